@@ -1,6 +1,6 @@
 import { version } from "../package.json";
 import { Arguments } from "./cli/arguments.ts";
-import { Exit } from "./model/stop.ts";
+import { Exit } from "./model/fatal.ts";
 import { stderr, stdout } from "./system/stream-sink.ts";
 
 async function dispatch(argv: readonly string[]): Promise<number> {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { FLAGS } from "../src/cli/flags.ts";
-import { rondoSchema } from "../src/rondo/json-schema.ts";
+import { rondoSchema } from "../src/rondo/parse/editor-schema.ts";
 import { folder } from "./support/folder.ts";
 import { binary, root } from "./support/refrain.ts";
 

@@ -27,9 +27,9 @@ export interface Check {
   readonly assertsBlank?: boolean;
   /** Whether this value would let any output pass, and so proves nothing after all. */
   passesAnything?(value: ValueTemplate, scope: Scope): boolean;
-  /** Throws a Failure for a value that could never work. Called as the rondo is read. */
+  /** Throws a ProblemError for a value that could never work. Called as the rondo is read. */
   verify?(value: ValueTemplate): void;
-  /** Empty where it holds. May throw a Failure. */
+  /** Empty where it holds. May throw a ProblemError. */
   judge(value: ValueTemplate, seen: Observation): Problem[];
 }
 

@@ -1,4 +1,4 @@
-import { Failure, type Problem } from "../model/problem.ts";
+import { type Problem, ProblemError } from "../model/problem.ts";
 
 /** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
 const REFUSALS: readonly number[] = [-32602, -32002];
@@ -22,14 +22,14 @@ export interface ErrorState {
 
 export function asTruth(text: string): boolean {
   const truth = TRUTHS.get(text.trim().toLowerCase());
-  if (truth === undefined) throw new Failure({ message: `is_error must be true or false, not "${text}"` });
+  if (truth === undefined) throw new ProblemError({ message: `is_error must be true or false, not "${text}"` });
   return truth;
 }
 
 export function asErrorCode(text: string): number | undefined {
   if (text.trim() === "" || text === "null") return undefined;
   if (/^\s*-?\d+\s*$/.test(text)) return Number(text);
-  throw new Failure({ message: `error_code must be a whole number such as -32602, not "${text}"` });
+  throw new ProblemError({ message: `error_code must be a whole number such as -32602, not "${text}"` });
 }
 
 /** An error that the step did not expect. */

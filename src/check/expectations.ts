@@ -1,11 +1,11 @@
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
+import type { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Setting } from "../template/setting.ts";
 import type { Template } from "../template/template.ts";
 import { isAllBlank, type ValueTemplate } from "../template/value.ts";
 import type { Check, Observation } from "./check.ts";
 import type { ExpectedError } from "./errors.ts";
-import type { Formula } from "./formula.ts";
 
 export interface Expectation {
   readonly key: string;

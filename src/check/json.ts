@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, type JsonPath, member, sameJson, textOf, tryParseJson } from "../model/json.ts";
-import { Failure, type Problem } from "../model/problem.ts";
+import { type Problem, ProblemError } from "../model/problem.ts";
 import { counted } from "../model/words.ts";
 import { parseData } from "../query/data.ts";
 import { formatPath } from "../query/json-path.ts";
@@ -61,7 +61,7 @@ function expectation(value: ValueTemplate, scope: Scope): ValueTemplate {
   const spelled = typeof filled === "string" ? tryParseJson(filled) : filled;
 
   if (filled === "" || (isObject(spelled) && Object.keys(spelled).length === 0)) {
-    throw new Failure({
+    throw new ProblemError({
       message: "json is empty, so it checks nothing",
       hint: "to assert an empty object, use equals",
     });

@@ -1,7 +1,7 @@
+import { compiledAt } from "../query/compiled-at.ts";
 import { compilePattern } from "../query/pattern.ts";
 import { templatesIn } from "../template/value.ts";
 import { actualOf, type Check, holdsEither } from "./check.ts";
-import { compiledAt } from "./compiled.ts";
 import { expectedTexts } from "./texts.ts";
 
 export const matches: Check = {

@@ -1,14 +1,14 @@
 import { isObject, type Json, type JsonObject, tryParseJson } from "../model/json.ts";
-import { Failure, type Problem } from "../model/problem.ts";
+import { type Problem, ProblemError } from "../model/problem.ts";
 import { suggest } from "../model/words.ts";
+import { compiledAt } from "../query/compiled-at.ts";
 import { QueryError } from "../query/error.ts";
-import { KEYWORDS, NOTES } from "../query/json-schema/keywords.ts";
-import { compileSchema } from "../query/schema.ts";
+import { compileSchema } from "../schema/compile.ts";
+import { KEYWORDS, NOTES } from "../schema/keywords.ts";
 import { readTyped } from "../template/cell-types.ts";
 import type { Scope } from "../template/scope.ts";
 import { fillValue, type ValueTemplate } from "../template/value.ts";
 import type { Check } from "./check.ts";
-import { compiledAt } from "./compiled.ts";
 
 const MOST_VIOLATIONS = 10;
 const TEXT_KEYWORDS: ReadonlySet<unknown> = new Set(["type", "pattern", "format", "title", "description", "$ref"]);
@@ -29,13 +29,13 @@ const OF_ARRAYS = ["items", "prefixItems", "minItems", "contains"];
 function strict(schema: Json): JsonObject {
   const keywords = isObject(schema) ? Object.keys(schema) : [];
   for (const keyword of keywords.filter((name) => !KEYWORDS.includes(name) && !NOTES.test(name))) {
-    throw new Failure({
+    throw new ProblemError({
       message: `JSON Schema has no keyword "${keyword}"`,
       hint: suggest(keyword, KEYWORDS, "keywords"),
     });
   }
   if (!isObject(schema) || keywords.every((name) => NOTES.test(name))) {
-    throw new Failure({
+    throw new ProblemError({
       message: "schema must be a JSON Schema with at least one keyword",
       actual: JSON.stringify(schema),
     });

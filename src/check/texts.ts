@@ -1,5 +1,5 @@
 import { isList, sortedJson } from "../model/json.ts";
-import { Failure } from "../model/problem.ts";
+import { ProblemError } from "../model/problem.ts";
 import { type Binding, isBlankCell, type Scope } from "../template/scope.ts";
 import { templatesIn, type ValueTemplate } from "../template/value.ts";
 
@@ -19,6 +19,6 @@ export function expectedTexts(check: string, value: ValueTemplate, scope: Scope)
       : [expectedText(binding)];
     if (texts.length > 0 && !texts.includes("")) return texts;
     const hint = "only a blank table cell switches a check off";
-    throw new Failure({ message: `${check} is empty, so it checks nothing`, place: template.place, hint });
+    throw new ProblemError({ message: `${check} is empty, so it checks nothing`, place: template.place, hint });
   });
 }

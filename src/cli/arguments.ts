@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { badInput } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { badInput } from "../model/stop.ts";
 import { listed, nearest, suggest } from "../model/words.ts";
 import { Inputs } from "../system/inputs.ts";
 import { COMMANDS, type Command, DEFAULT_COMMAND } from "./commands.ts";

@@ -1,4 +1,4 @@
-import type { ExitCode } from "../model/stop.ts";
+import type { ExitCode } from "../model/fatal.ts";
 import type { Arguments } from "./arguments.ts";
 import type { FlagName } from "./flags.ts";
 
@@ -15,7 +15,7 @@ export interface Command {
    * are the server's; with `verbatim`, all are.
    */
   readonly server?: { readonly at: number; readonly verbatim?: boolean };
-  /** `run` may throw a Stop. */
+  /** `run` may throw a FatalError. */
   load(): Promise<{ run(args: Arguments): Promise<ExitCode | number> }>;
 }
 

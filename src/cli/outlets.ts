@@ -1,4 +1,4 @@
-import { asStop, badInput, type Stop } from "../model/stop.ts";
+import { asFatal, badInput, type FatalError } from "../model/fatal.ts";
 import { listed, suggest } from "../model/words.ts";
 import { FORMATS } from "../report/formats.ts";
 import { COLOUR, PLAIN } from "../report/paint.ts";
@@ -59,16 +59,16 @@ export interface Outlets {
   /** In the order in which they are finished, the one for people last. */
   readonly outlets: readonly Outlet[];
   /** Why a report could not be opened. The others still tell of it. */
-  readonly stops: readonly Stop[];
+  readonly stops: readonly FatalError[];
 }
 
 export async function openOutlets(args: Arguments): Promise<Outlets> {
   const outlets: Outlet[] = [];
-  const stops: Stop[] = [];
+  const stops: FatalError[] = [];
   const add = (opening: Promise<Outlet>): Promise<unknown> =>
     opening.then(
       (outlet) => outlets.push(outlet),
-      (error) => stops.push(asStop(error)),
+      (error) => stops.push(asFatal(error)),
     );
   for (const request of args.values("report")) await add(fileOutlet(request, outlets));
   // A device is the likeliest to fail, and the reports after it can still say so.

@@ -1,6 +1,6 @@
+import { asFatal, Exit, type ExitCode } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import { Secrets } from "../model/secrets.ts";
-import { asStop, Exit, type ExitCode } from "../model/stop.ts";
 import { Presenter } from "../report/presenter.ts";
 import { renderProblem } from "../report/problem-text.ts";
 import type { Surroundings } from "../run/runtime.ts";
@@ -33,7 +33,7 @@ export async function withoutReports(
     await stdout.close();
     return code ?? Exit.ok;
   } catch (error) {
-    const stop = asStop(controller.signal.reason ?? error);
+    const stop = asFatal(controller.signal.reason ?? error);
     if (!(stop instanceof ReaderGone)) for (const problem of stop.problems) print("error", problem);
     return stop.exitCode;
   }

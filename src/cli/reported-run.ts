@@ -1,6 +1,6 @@
 import type { Notify, RunEvent } from "../model/event.ts";
+import { asFatal, type ExitCode, type FatalError } from "../model/fatal.ts";
 import { Secrets } from "../model/secrets.ts";
-import { asStop, type ExitCode, type Stop } from "../model/stop.ts";
 import { Verdict } from "../model/verdict.ts";
 import { Presenter } from "../report/presenter.ts";
 import type { Run } from "../run/runtime.ts";
@@ -62,7 +62,7 @@ class ReportedRun implements Run {
     else this.#start(event.type === "start" ? [event] : [EMPTY_START, event]);
   }
 
-  abort(stop: Stop): void {
+  abort(stop: FatalError): void {
     this.verdict.stop(stop);
     this.#controller.abort(stop);
   }
@@ -80,7 +80,7 @@ class ReportedRun implements Run {
         finished.push({ outlet, exitCode: summary.exitCode });
       } catch (error) {
         // The run is over, so a reader that leaves now has cut nothing short.
-        if (!(error instanceof ReaderGone)) this.#drop(outlet, asStop(error));
+        if (!(error instanceof ReaderGone)) this.#drop(outlet, asFatal(error));
       }
     }
     const { exitCode } = this.verdict.summary(durationMs);
@@ -113,12 +113,12 @@ class ReportedRun implements Run {
       try {
         use(outlet);
       } catch (error) {
-        this.#drop(outlet, asStop(error));
+        this.#drop(outlet, asFatal(error));
       }
     }
   }
 
-  #drop(outlet: Outlet, stop: Stop): void {
+  #drop(outlet: Outlet, stop: FatalError): void {
     const wasForPeople = outlet === this.#outlets.at(-1);
     this.#outlets = this.#outlets.filter((other) => other !== outlet);
     this.abort(stop);
@@ -138,9 +138,9 @@ export async function withReports(
   const run = new ReportedRun(args.inputs(), outlets, replay);
   onStopSignal((stop) => run.abort(stop));
   for (const event of ["uncaughtException", "unhandledRejection"])
-    process.on(event, (error) => run.abort(asStop(error)));
+    process.on(event, (error) => run.abort(asFatal(error)));
   const attempt = (work: () => unknown): Promise<unknown> =>
-    Promise.try(work).catch((error) => run.abort(asStop(error)));
+    Promise.try(work).catch((error) => run.abort(asFatal(error)));
   for (const stop of stops) run.abort(stop);
   await attempt(() => args.check());
   if (!run.signal.aborted) await attempt(() => command(run));

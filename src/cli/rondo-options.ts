@@ -1,6 +1,6 @@
 import type { ConnectOptions } from "../mcp/session.ts";
+import { badInput } from "../model/fatal.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { badInput } from "../model/stop.ts";
 import { suggest } from "../model/words.ts";
 import { visible } from "../report/paint.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";

@@ -1,15 +1,15 @@
-import { Formula } from "../check/formula.ts";
 import type { Shard } from "../model/event.ts";
+import { badInput, type FatalError } from "../model/fatal.ts";
 import { problemOf } from "../model/problem.ts";
-import { badInput, type Stop } from "../model/stop.ts";
 import type { Filters, RowRange } from "../run/selection.ts";
+import { Formula } from "../template/formula.ts";
 import { asTimeout } from "../template/setting.ts";
 import type { Arguments } from "./arguments.ts";
 import type { FlagName } from "./flags.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 
-function wrongValue(flag: FlagName, value: string, wanted: string): Stop {
+function wrongValue(flag: FlagName, value: string, wanted: string): FatalError {
   return badInput({ message: `--${flag} must be ${wanted}, not "${value}"` });
 }
 

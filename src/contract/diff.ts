@@ -1,7 +1,7 @@
 import type { Tool } from "../mcp/session.ts";
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
+import { type Rehearsed, rehearsalOf } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
-import { type Rehearsed, rehearsalOf } from "../rondo/rehearse.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { missingArguments, unlistedTool } from "../run/request.ts";
 import type { Selection } from "../run/selection.ts";

@@ -1,6 +1,6 @@
+import { badInput } from "../model/fatal.ts";
 import type { Place, Problem } from "../model/problem.ts";
 import type { CaseResult, Status } from "../model/result.ts";
-import { badInput } from "../model/stop.ts";
 import { compareTexts } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Run } from "../run/runtime.ts";

@@ -4,8 +4,8 @@ import type { Problem } from "../model/problem.ts";
 import { suggest } from "../model/words.ts";
 import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
-import { compileSchema, type Violation } from "../query/schema.ts";
-import { Slot } from "../template/slot.ts";
+import { compileSchema, type Violation } from "../schema/compile.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
 import { atCell, startsWith, type Use } from "./uses.ts";
 
 /** Keywords that judge a value by all that is in it, so that one unknown part leaves them undecided. */
@@ -44,20 +44,20 @@ export function violationsOf(tool: Tool, use: Use, keyword?: string): Problem[] 
     .map(({ path, message }) => atCell({ message: `the arguments do not fit ${tool.name}: ${message}` }, use, path));
 }
 
-function strays(value: Json, slot: Slot, path: JsonPath): { path: JsonPath; known: readonly string[] }[] {
-  if (isList(value)) return value.flatMap((item, index) => strays(item, slot.child(index), [...path, index]));
-  const known = slot.fields;
+function strays(value: Json, node: SchemaNode, path: JsonPath): { path: JsonPath; known: readonly string[] }[] {
+  if (isList(value)) return value.flatMap((item, index) => strays(item, node.child(index), [...path, index]));
+  const known = node.fields;
   // An object inside the arguments that describes no fields is meant to hold anything.
   if (!isObject(value) || (known.length === 0 && path.length > 0)) return [];
   return Object.entries(value).flatMap(([key, item]) => {
-    if (known.includes(key)) return strays(item, slot.child(key), [...path, key]);
-    return slot.isOpen || slot.required.includes(key) ? [] : [{ path: [...path, key], known }];
+    if (known.includes(key)) return strays(item, node.child(key), [...path, key]);
+    return node.isOpen || node.required.includes(key) ? [] : [{ path: [...path, key], known }];
   });
 }
 
 /** The arguments that the tool's schema does not describe. A server may well ignore them. */
 export function unknownArguments(tool: Tool, use: Use): Problem[] {
-  return strays(use.args, Slot.of(tool.inputSchema), []).map(({ path, known }) => ({
+  return strays(use.args, SchemaNode.of(tool.inputSchema), []).map(({ path, known }) => ({
     message: `${tool.name} has no argument ${formatPath(path)}`,
     hint: suggest(String(path.at(-1)), known, "arguments"),
   }));

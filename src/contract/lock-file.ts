@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import type { Tool } from "../mcp/session.ts";
+import { badInput } from "../model/fatal.ts";
 import { isObject, type Json, type JsonObject, mapStrings, member, parseJson, reviewableJson } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { badInput } from "../model/stop.ts";
 import { errorCode, reasonOf } from "../system/errno.ts";
 import type { Catalog } from "./catalog.ts";
 

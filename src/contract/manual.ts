@@ -1,6 +1,6 @@
-import type { ListKind, ServerInfo, Tool } from "../mcp/session.ts";
+import type { ServerInfo, Tool } from "../mcp/session.ts";
 import { type Json, listOrEmpty, member } from "../model/json.ts";
-import { Slot } from "../template/slot.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
 import { schemaProblems } from "./fit.ts";
 import { code, codeCell, inline, prose, table } from "./markdown.ts";
 
@@ -24,6 +24,8 @@ const HINTS = {
   openWorldHint: "reaches outside",
 };
 
+export type ListKind = "resources" | "resourceTemplates" | "prompts";
+
 export interface Offer {
   readonly info: ServerInfo;
   readonly tools: readonly Tool[];
@@ -35,9 +37,9 @@ function textAt(value: Json | undefined, key: string): string {
   return typeof found === "string" ? found : "";
 }
 
-function fieldRows(slot: Slot, prefix = "", depth = 1): string[][] {
-  return slot.fields.flatMap((name) => {
-    const field = slot.child(name);
+function fieldRows(node: SchemaNode, prefix = "", depth = 1): string[][] {
+  return node.fields.flatMap((name) => {
+    const field = node.child(name);
     const { keywords } = field;
     const constraints = CONSTRAINTS.filter((key) => keywords[key] !== undefined).map(
       (key) => `${key} ${codeCell(JSON.stringify(keywords[key]))}`,
@@ -54,7 +56,7 @@ function fieldRows(slot: Slot, prefix = "", depth = 1): string[][] {
       [
         codeCell(prefix + name),
         inline(field.types.join(" or ") || "any"),
-        slot.required.includes(name) ? "yes" : "no",
+        node.required.includes(name) ? "yes" : "no",
         about,
       ],
       ...inner,
@@ -72,8 +74,8 @@ function toolBlocks(tool: Tool): string[] {
     ...prose(textAt(definition, "description")),
     ...(hints.length > 0 ? [`Marked ${hints.join(", ")}.`] : []),
     ...schemaProblems(tool).map(({ message }) => `**Warning:** ${inline(message)}`),
-    ...table(["argument", "type", "required", "description"], fieldRows(Slot.of(tool.inputSchema))),
-    ...table(["output field", "type", "always there", "description"], fieldRows(Slot.of(tool.outputSchema))),
+    ...table(["argument", "type", "required", "description"], fieldRows(SchemaNode.of(tool.inputSchema))),
+    ...table(["output field", "type", "always there", "description"], fieldRows(SchemaNode.of(tool.outputSchema))),
   ];
 }
 

@@ -9,7 +9,7 @@ import {
   sortedJson,
   withPlainNumbers,
 } from "../model/json.ts";
-import { NOTES } from "../query/json-schema/keywords.ts";
+import { NOTES } from "../schema/keywords.ts";
 
 /** `narrows`: some value that fitted no longer does. `widens`: the reverse. `breaks`: it hurts callers either way. */
 export type Effect = "none" | "narrows" | "widens" | "breaks";

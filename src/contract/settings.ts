@@ -1,7 +1,7 @@
 import { textOf } from "../model/json.ts";
 import { type Problem, problemOf } from "../model/problem.ts";
+import { templatesOf } from "../rondo/analysis/step-templates.ts";
 import type { LeafStep } from "../rondo/plan.ts";
-import { templatesOf } from "../rondo/reads.ts";
 import type { Scope } from "../template/scope.ts";
 import { Template } from "../template/template.ts";
 import { bindValue, isAllBlank } from "../template/value.ts";

@@ -4,9 +4,9 @@ import type { Tool } from "../mcp/session.ts";
 import type { JsonObject, JsonPath } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CallStep } from "../rondo/plan.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
 import type { Binding, Scope } from "../template/scope.ts";
-import { Slot } from "../template/slot.ts";
 
 /** A place in the arguments, and the value that a template put there. */
 export interface Leaf {
@@ -27,17 +27,17 @@ function mayExpectError({ expect }: CallStep, scope: Scope): boolean {
   return isOpen || expectsError(expectedError(expect, scope));
 }
 
-/** Undefined where the arguments need not fit, or only a run can tell them. May throw a Failure. */
+/** Undefined where the arguments need not fit, or only a run can tell them. May throw a ProblemError. */
 export function useOf(step: CallStep, scope: Scope, tool: Tool): Use | undefined {
   if (step.action.kind !== "tool" || mayExpectError(step, scope)) return undefined;
   const leaves: Leaf[] = [];
-  const filled = fillArguments(step.action.args, scope, Slot.of(tool.inputSchema), (path, binding) =>
+  const filled = fillArguments(step.action.args, scope, SchemaNode.of(tool.inputSchema), (path, binding) =>
     leaves.push({ path, binding }),
   );
   return leaves.some(({ path, binding }) => path.length === 0 && binding?.pending) ? undefined : { ...filled, leaves };
 }
 
-/** The tool that a step calls, unless only a run can tell. May throw a Failure. */
+/** The tool that a step calls, unless only a run can tell. May throw a ProblemError. */
 export function toolNameOf({ action }: CallStep, scope: Scope): string | undefined {
   return action.kind !== "tool" || action.name.bind(scope)?.pending ? undefined : action.name.render(scope);
 }

@@ -1,7 +1,7 @@
 import type { Problem } from "../model/problem.ts";
 import { isFailure, type Status } from "../model/result.ts";
+import type { Rehearsed } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
-import type { Rehearsed } from "../rondo/rehearse.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { CaseStream } from "../run/case-stream.ts";
 import { rehearseCases } from "../run/rehearsal.ts";

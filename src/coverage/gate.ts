@@ -1,7 +1,7 @@
 import type { Panel } from "../model/event.ts";
+import { Exit, FatalError } from "../model/fatal.ts";
 import { type JsonObject, mapStrings } from "../model/json.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
-import { Exit, Stop } from "../model/stop.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { firstRow } from "../rondo/rows.ts";
 import type { Run, Runtime } from "../run/runtime.ts";
@@ -94,7 +94,7 @@ export class Gate {
       await Promise.allSettled([opening]);
       const problems = (await stages.close()).flat().flatMap((step) => step.problems);
       await opening;
-      if (problems.length > 0) throw new Stop(Exit.failed, problems);
+      if (problems.length > 0) throw new FatalError(Exit.failed, problems);
     }
   }
 }

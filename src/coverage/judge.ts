@@ -15,7 +15,7 @@ export type ToolRow = {
   readonly detail: string;
 };
 
-export interface Judged {
+export interface ToolVerdict {
   readonly row: ToolRow;
   /** Each says what to add. */
   readonly gaps: readonly Problem[];
@@ -44,7 +44,7 @@ function refusalGap({ probe, unprobed }: Evidence): Problem {
   };
 }
 
-export function judgeTool(ledger: Ledger, tool: Tool): Judged {
+export function judgeTool(ledger: Ledger, tool: Tool): ToolVerdict {
   const evidence = ledger.evidenceOf(tool.name);
   const { calls, asserted, errorChecked, probe } = evidence;
   const [skip, errorOnly, noBadArgs] = (["skip", "error_only", "no_bad_args"] as const).map((kind) =>

@@ -1,8 +1,8 @@
-import type { Answer, Tool } from "../mcp/session.ts";
+import type { McpResponse, Tool } from "../mcp/session.ts";
 import { type Json, type JsonObject, textOf, typeOf } from "../model/json.ts";
 import { resultText } from "../model/output.ts";
 import { listed } from "../model/words.ts";
-import { Slot } from "../template/slot.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
 
 /** None of these spells a type's name, so a server that only echoes the value gets no credit. */
 const WRONG_VALUES: readonly Json[] = ["wrong", 12345, true, [], {}];
@@ -17,26 +17,26 @@ export interface Probe {
 }
 
 export function takesArguments(tool: Tool): boolean {
-  const { fields, required } = Slot.of(tool.inputSchema);
+  const { fields, required } = SchemaNode.of(tool.inputSchema);
   return fields.length + required.length > 0;
 }
 
 /** Spoils a call that passed. Undefined where the schema rules nothing out. */
 export function probeOf(tool: Tool, passing: JsonObject): Probe | undefined {
-  const root = Slot.of(tool.inputSchema);
+  const root = SchemaNode.of(tool.inputSchema);
   const required = root.required.find((name) => Object.hasOwn(passing, name));
   if (required !== undefined) {
     const { [required]: _dropped, ...args } = passing;
     return { args, argument: required, types: root.child(required).types, change: `dropped ${required}` };
   }
   for (const argument of new Set([...Object.keys(passing), ...root.fields])) {
-    const slot = root.child(argument);
-    const wrong = WRONG_VALUES.find((value) => !slot.allows(typeof value === "number" ? "integer" : typeOf(value)));
+    const node = root.child(argument);
+    const wrong = WRONG_VALUES.find((value) => !node.allows(typeof value === "number" ? "integer" : typeOf(value)));
     if (wrong === undefined) continue;
     return {
       args: { ...passing, [argument]: wrong },
       argument,
-      types: slot.types,
+      types: node.types,
       change: `sent ${argument} as ${JSON.stringify(wrong)}`,
     };
   }
@@ -47,7 +47,7 @@ function hasWord(text: string, word: string): boolean {
   return new RegExp(String.raw`(?<![\p{L}\p{N}_])${RegExp.escape(word)}(?![\p{L}\p{N}_])`, "iu").test(text);
 }
 
-function errorText(answer: Exclude<Answer, { kind: "fault" }>): string | undefined {
+function errorText(answer: Exclude<McpResponse, { kind: "fault" }>): string | undefined {
   const joined = (message: string, data: Json | undefined): string =>
     `${message} ${data === undefined ? "" : textOf(data)}`.trim();
   if (answer.kind === "error") return joined(answer.message, answer.data);
@@ -57,7 +57,7 @@ function errorText(answer: Exclude<Answer, { kind: "fault" }>): string | undefin
 }
 
 /** What is wrong with a tool's answer to a probe; undefined where it is a clear error. */
-export function flawIn(answer: Answer, tool: Tool, { argument, types }: Probe): string | undefined {
+export function flawIn(answer: McpResponse, tool: Tool, { argument, types }: Probe): string | undefined {
   if (answer.kind === "fault") return `got no answer: ${answer.problem.message}`;
   const text = errorText(answer);
   if (text === undefined) return "the call succeeded";

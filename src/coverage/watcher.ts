@@ -1,6 +1,6 @@
 import type { Tool } from "../mcp/session.ts";
+import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
-import { unavailable } from "../model/stop.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Observed, Observer, PlayedStep, Runtime } from "../run/runtime.ts";
 import { type Ledger, openLedgers } from "./ledger.ts";
@@ -93,8 +93,8 @@ export class Watcher implements Observer {
     if (this.#probed.size === this.#probed.add(key).size) return;
     const { timeoutMs, run } = this.runtime;
     const session = await stage.reach(server);
-    const { answer } = await session.call(
-      { kind: "tool", name: tool.name, args: probe.args },
+    const { response: answer } = await session.request(
+      { method: "tools/call", params: { name: tool.name, arguments: probe.args } },
       { timeoutMs, signal: run.signal },
     );
     run.signal.throwIfAborted();

@@ -1,10 +1,10 @@
+import { asFatal } from "../model/fatal.ts";
 import { isFailure } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
-import { asStop } from "../model/stop.ts";
 import { counted } from "../model/words.ts";
+import { allSteps } from "../rondo/analysis/walk.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { serverOf } from "../rondo/servers.ts";
-import { allSteps } from "../rondo/walk.ts";
 import { caseOf, wasAnswered } from "../run/cases.ts";
 import { playRow } from "../run/row.ts";
 import type { PlayedStep, Run, Runtime } from "../run/runtime.ts";
@@ -104,7 +104,7 @@ export async function loadTest(selection: Selection, run: Run, runtime: Runtime,
     () => new Stages(selection.rondo, runtime),
   );
   const everyUser = (work: (stages: Stages) => Promise<void>): Promise<unknown> =>
-    Promise.all(users.map((stages) => work(stages).catch((error) => run.abort(asStop(error)))));
+    Promise.all(users.map((stages) => work(stages).catch((error) => run.abort(asFatal(error)))));
 
   run.emit({ type: "suite", suite: selection.rondo.suite });
   await everyUser((stages) => test.warmUp(stages));

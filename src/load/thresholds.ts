@@ -1,6 +1,6 @@
 import { DURATION_HINT, formatDuration, parseDuration } from "../model/duration.ts";
+import { badInput } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { badInput } from "../model/stop.ts";
 import type { Figures } from "./figures.ts";
 
 export interface Threshold {

@@ -2,9 +2,9 @@ import { formatDuration } from "../model/duration.ts";
 import type { Json } from "../model/json.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
-import type { Answer } from "./session.ts";
+import type { McpResponse } from "./session.ts";
 
-export type NoResult = Exclude<Answer, { kind: "result" }>;
+export type NoResult = Exclude<McpResponse, { kind: "result" }>;
 
 export function fault(problem: Problem): NoResult {
   return { kind: "fault", problem };

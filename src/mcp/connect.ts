@@ -1,5 +1,5 @@
+import { asFatal, FatalError, unavailable } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { asStop, Stop, unavailable } from "../model/stop.ts";
 import { Child, type ChildOptions } from "../system/process.ts";
 import { quoteCommand } from "../system/shell.ts";
 import { Link } from "./link.ts";
@@ -42,8 +42,8 @@ function whereabouts({ command, args, url }: ServerSettings): [string, string][]
   return url === undefined ? facts : [...facts, ["url", url]];
 }
 
-function startFailure(error: unknown, settings: ServerSettings, link: Link): Stop {
-  if (!(error instanceof Stop)) return asStop(error);
+function startFailure(error: unknown, settings: ServerSettings, link: Link): FatalError {
+  if (!(error instanceof FatalError)) return asFatal(error);
   const problem = error.problems[0] as Problem;
   const started = settings.command !== undefined;
   const ended = started && problem.message === link.lost?.message;
@@ -56,7 +56,7 @@ function startFailure(error: unknown, settings: ServerSettings, link: Link): Sto
   });
 }
 
-/** Starts or reaches a server, agrees on a protocol and lists its tools. A failure is a Stop, and leaves no process. */
+/** Starts or reaches a server, agrees on a protocol and lists its tools. A failure is a FatalError, and leaves no process. */
 export async function connect(settings: ServerSettings, options: ConnectOptions): Promise<Session> {
   const deadline = deadlineOf(options);
   const web = settings.url === undefined ? undefined : await import("./http/web-wire.ts");

@@ -10,7 +10,7 @@ import {
 import { LIMITS } from "../model/limits.ts";
 import { grouped } from "../model/words.ts";
 import { malformed } from "./answer.ts";
-import type { Answer } from "./session.ts";
+import type { McpResponse } from "./session.ts";
 
 /** What a server's line, body or event turned out to be. */
 export type Incoming =
@@ -64,7 +64,7 @@ export function plain(value: Json | undefined): Json | undefined {
 }
 
 /** What a JSON-RPC response says. */
-export function answerIn(response: JsonObject): Answer {
+export function answerIn(response: JsonObject): McpResponse {
   const { jsonrpc, result, error } = response;
   if (jsonrpc !== "2.0") return malformed('it lacks "jsonrpc": "2.0"', response);
   if (error === undefined || error === null) {

@@ -3,7 +3,7 @@ import { pause } from "../system/wait.ts";
 import { fault } from "./answer.ts";
 import type { Elicit } from "./peer.ts";
 import { UNANSWERED } from "./questions.ts";
-import type { Answer } from "./session.ts";
+import type { McpResponse } from "./session.ts";
 import { type Deadline, timeLeft } from "./wire.ts";
 
 /** Between rounds in which the server asks nothing, and only wants to be called back. */
@@ -14,11 +14,11 @@ const PACE_MS = 100;
  * request that carries the replies.
  */
 export async function callInRounds(
-  send: (params: JsonObject) => Promise<Answer>,
+  send: (params: JsonObject) => Promise<McpResponse>,
   params: JsonObject,
   deadline: Deadline,
   elicit: Elicit,
-): Promise<Answer> {
+): Promise<McpResponse> {
   let answer = await send(params);
   let cancelledBefore = false;
   while (answer.kind === "result" && answer.result.resultType === "input_required") {

@@ -17,7 +17,7 @@ import { within } from "../system/wait.ts";
 import { fault, malformed, type NoResult } from "./answer.ts";
 import type { Link } from "./link.ts";
 import { CLIENT_INFO, capabilitiesFor, type Handshake, type Peer, textOrNothing } from "./peer.ts";
-import type { Answer, ServerInfo } from "./session.ts";
+import type { McpResponse, ServerInfo } from "./session.ts";
 import { runAsTask } from "./task.ts";
 import { type Deadline, LONGEST_TIMER_MS, type Outgoing, timeLeft } from "./wire.ts";
 
@@ -26,9 +26,9 @@ const AS_IT_IS = unknown();
 const UNTIMED = { timeout: LONGEST_TIMER_MS };
 const SENT = Promise.resolve();
 
-interface Exchange {
+interface InFlight {
   readonly deadline: Deadline;
-  answer?: Answer;
+  answer?: McpResponse;
 }
 
 /**
@@ -37,7 +37,7 @@ interface Exchange {
  */
 class LegacyClient extends Protocol<Request, Notification, Result> {
   /** Of the request being made. The SDK sends it before `request` returns. */
-  #exchange!: Exchange;
+  #exchange!: InFlight;
 
   protected assertCapabilityForMethod(): void {}
   protected assertNotificationCapability(): void {}
@@ -67,11 +67,11 @@ class LegacyClient extends Protocol<Request, Notification, Result> {
     return this.connect(transport);
   }
 
-  readonly ask = async (method: string, params: JsonObject, deadline: Deadline): Promise<Answer> => {
-    const exchange: Exchange = { deadline, answer: undefined };
+  readonly ask = async (method: string, params: JsonObject, deadline: Deadline): Promise<McpResponse> => {
+    const exchange: InFlight = { deadline, answer: undefined };
     this.#exchange = exchange;
     await this.request({ method, params }, AS_IT_IS, UNTIMED);
-    return exchange.answer as Answer;
+    return exchange.answer as McpResponse;
   };
 }
 

@@ -3,7 +3,7 @@ import type { Problem } from "../model/problem.ts";
 import { CANCELLED, fault, malformed, timedOut } from "./answer.ts";
 import { answerIn, plain, readIncoming } from "./incoming.ts";
 import { Pending } from "./pending.ts";
-import type { Answer, ConnectOptions } from "./session.ts";
+import type { ConnectOptions, McpResponse } from "./session.ts";
 import { boundedWarnings, type Warn } from "./warnings.ts";
 import { type Deadline, type Outgoing, type Receiver, type RequestId, timeLeft, type Wire } from "./wire.ts";
 
@@ -47,7 +47,7 @@ export class Link implements Receiver {
   }
 
   /** Sends a request. `settle` is called once. */
-  request(message: Outgoing, { deadline, headers }: Terms, settle: (answer: Answer) => void): void {
+  request(message: Outgoing, { deadline, headers }: Terms, settle: (answer: McpResponse) => void): void {
     const { id, method } = message as Required<Outgoing>;
     this.#pending.add(id, { method, deadline, settle });
     if (typeof id === "number") this.#lastId = id;

@@ -1,28 +1,20 @@
-import type { JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { malformed, reasonFor } from "./answer.ts";
 import type { Link } from "./link.ts";
-import { listAll, toolsIn } from "./pages.ts";
+import { LIST_KINDS, listAll, toolsIn } from "./pages.ts";
 import type { Peer } from "./peer.ts";
 import { Questions, type Turns } from "./questions.ts";
 import {
-  type CallOptions,
-  type ListKind,
+  type Exchange,
+  type McpRequest,
   METHOD_NOT_FOUND,
-  type Reply,
-  type Request,
+  type RequestOptions,
   type ServerInfo,
   type Session,
   type Tool,
 } from "./session.ts";
 import { flawIn } from "./shape.ts";
 import { deadlineOf } from "./wire.ts";
-
-const METHODS = { tool: "tools/call", prompt: "prompts/get", resource: "resources/read" } as const;
-
-function paramsOf(request: Request): JsonObject {
-  return request.kind === "resource" ? { uri: request.uri } : { name: request.name, arguments: request.args };
-}
 
 /** What a session does in the same way in every era and on every wire. */
 export class LiveSession implements Session {
@@ -50,7 +42,7 @@ export class LiveSession implements Session {
     return this.#link.toolChanges > this.#changesListed;
   }
 
-  async refreshTools(options: CallOptions): Promise<Problem | undefined> {
+  async refreshTools(options: RequestOptions): Promise<Problem | undefined> {
     const link = this.#link;
     const changes = link.toolChanges;
     const answer = await listAll(this.#peer, "tools", deadlineOf(options), link.warn);
@@ -67,26 +59,25 @@ export class LiveSession implements Session {
     return offersNone ? undefined : reasonFor(answer, "tools/list");
   }
 
-  async list(kind: ListKind, options: CallOptions): Promise<Reply> {
-    const deadline = deadlineOf(options);
-    const answer = await listAll(this.#peer, kind, deadline, this.#link.warn);
-    return { answer, durationMs: performance.now() - deadline.startedAt, questions: [] };
-  }
-
-  async call(request: Request, options: CallOptions): Promise<Reply> {
+  async request({ method, params }: McpRequest, options: RequestOptions): Promise<Exchange> {
+    const list = LIST_KINDS.get(method);
+    if (list) {
+      const deadline = deadlineOf(options);
+      const response = await listAll(this.#peer, list, deadline, this.#link.warn);
+      return { response, durationMs: performance.now() - deadline.startedAt, questions: [] };
+    }
     const questions = new Questions(options.answers);
     const turn = this.#turns.enter(questions, options.answers !== undefined);
     if (turn) await turn;
     const deadline = deadlineOf(options);
-    const method = METHODS[request.kind];
-    const tool = request.kind === "tool" ? this.tools.get(request.name) : undefined;
-    let answer = await this.#peer.call(method, paramsOf(request), deadline, questions.elicit, tool);
+    const tool = method === "tools/call" ? this.tools.get(params.name as string) : undefined;
+    let response = await this.#peer.call(method, params, deadline, questions.elicit, tool);
     const durationMs = performance.now() - deadline.startedAt;
     this.#turns.leave(questions);
-    if (answer.kind === "result") {
-      const flaw = flawIn(answer.result, method);
-      if (flaw !== undefined) answer = malformed(flaw, answer.result);
+    if (response.kind === "result") {
+      const flaw = flawIn(response.result, method);
+      if (flaw !== undefined) response = malformed(flaw, response.result);
     }
-    return { answer, durationMs, questions: questions.asked };
+    return { response, durationMs, questions: questions.asked };
   }
 }

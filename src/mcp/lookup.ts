@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { badInput, type FatalError } from "../model/fatal.ts";
 import {
   isList,
   isObject,
@@ -12,7 +13,6 @@ import {
   textOf,
 } from "../model/json.ts";
 import { messageOf, type Place } from "../model/problem.ts";
-import { badInput, type Stop } from "../model/stop.ts";
 import { suggest } from "../model/words.ts";
 import { errorCode, reasonOf } from "../system/errno.ts";
 import type { ServerSettings } from "./session.ts";
@@ -44,7 +44,7 @@ function serversIn(file: string): JsonObject {
 }
 
 function settingsFrom(entry: Json, name: string, file: string): ServerSettings {
-  const wrong = (what: string): Stop => badInput({ message: `the server "${name}" ${what}`, place: { file } });
+  const wrong = (what: string): FatalError => badInput({ message: `the server "${name}" ${what}`, place: { file } });
   const expand = (value: Json): string =>
     textOf(value).replace(VARIABLE, (_, variable: string, fallback?: string) => {
       const found = fallback === undefined ? process.env[variable] : process.env[variable] || fallback;

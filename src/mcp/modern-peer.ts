@@ -7,7 +7,7 @@ import { callInRounds } from "./input-rounds.ts";
 import type { Link } from "./link.ts";
 import { headerObjection, modernHeaders } from "./modern-headers.ts";
 import { CLIENT_INFO, capabilitiesFor, type Handshake, type Peer, textOrNothing } from "./peer.ts";
-import type { Answer, ServerInfo, Tool } from "./session.ts";
+import type { McpResponse, ServerInfo, Tool } from "./session.ts";
 import { flawIn } from "./shape.ts";
 import { type Deadline, LONGEST_TIMER_MS, type Outgoing, type RequestId } from "./wire.ts";
 
@@ -18,14 +18,14 @@ const MANUAL = { timeout: LONGEST_TIMER_MS, allowInputRequired: true };
 const INTERNAL_ERROR = -32603;
 
 /** A request on its way. The answer is kept as it came, since the SDK's copy has rounded numbers. */
-interface Exchange {
+interface InFlight {
   readonly deadline: Deadline;
   readonly tool?: Tool | undefined;
-  answer?: Answer;
+  answer?: McpResponse;
 }
 
 /** The SDK's copy of an answer. It must get one for every request, or it would wait for ever. */
-function responseFor(id: RequestId, answer: Answer): JSONRPCMessage {
+function responseFor(id: RequestId, answer: McpResponse): JSONRPCMessage {
   if (answer.kind === "fault") return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message: "no answer" } };
   if (answer.kind === "error") {
     const { code, message, data = null } = answer;
@@ -43,7 +43,7 @@ function misfit(method: string, result: JsonObject, error: unknown): NoResult {
 }
 
 /** `current` gives the exchange of the request being sent, which the SDK does before `request` returns. */
-function transportOver(link: Link, current: () => Exchange): Transport {
+function transportOver(link: Link, current: () => InFlight): Transport {
   const transport: Transport = {
     async start() {},
     async close() {},
@@ -68,7 +68,7 @@ export async function greetModern({ link, deadline, elicitation }: Handshake): P
     capabilities: capabilitiesFor(elicitation),
     versionNegotiation: { mode: { pin: VERSION } },
   });
-  const discovery: Exchange = { deadline };
+  const discovery: InFlight = { deadline };
   let current = discovery;
   link.listener = undefined;
   try {
@@ -92,8 +92,8 @@ export async function greetModern({ link, deadline, elicitation }: Handshake): P
       link.wire.perRequest || void client.notification({ method: "notifications/cancelled", params: { requestId } }),
   };
 
-  async function request(method: string, params: JsonObject, limit: Deadline, tool?: Tool): Promise<Answer> {
-    const exchange: Exchange = { deadline: limit, tool };
+  async function request(method: string, params: JsonObject, limit: Deadline, tool?: Tool): Promise<McpResponse> {
+    const exchange: InFlight = { deadline: limit, tool };
     current = exchange;
     try {
       await client.request({ method, params }, AS_IT_IS, MANUAL);
@@ -104,7 +104,7 @@ export async function greetModern({ link, deadline, elicitation }: Handshake): P
         return misfit(method, exchange.answer.result, error);
       }
     }
-    return exchange.answer as Answer;
+    return exchange.answer as McpResponse;
   }
 
   return {

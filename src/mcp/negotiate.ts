@@ -1,5 +1,5 @@
+import { unavailable } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { unavailable } from "../model/stop.ts";
 import { type NoResult, reasonFor } from "./answer.ts";
 import type { Handshake, Peer } from "./peer.ts";
 import type { Protocol } from "./session.ts";
@@ -27,7 +27,7 @@ function refusal(failure: NoResult, method: string, otherEra: Protocol, { link, 
   };
 }
 
-/** Agrees on a protocol with the server, or throws a Stop. */
+/** Agrees on a protocol with the server, or throws a FatalError. */
 export async function negotiate(protocol: Protocol, handshake: Handshake): Promise<Peer> {
   const { link, deadline } = handshake;
   const first = await (protocol === "2026-07-28" ? modern : legacy)(handshake);

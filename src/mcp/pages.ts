@@ -3,7 +3,7 @@ import { LIMITS } from "../model/limits.ts";
 import { grouped } from "../model/words.ts";
 import { fault, malformed } from "./answer.ts";
 import type { Peer } from "./peer.ts";
-import type { Answer, ListKind, Tool } from "./session.ts";
+import type { McpResponse, Tool } from "./session.ts";
 import type { Warn } from "./warnings.ts";
 import type { Deadline } from "./wire.ts";
 
@@ -15,8 +15,14 @@ const LISTS = {
   resourceTemplates: { method: "resources/templates/list", key: "uriTemplate" },
 } as const;
 
+type ListKind = keyof typeof LISTS;
+
+export const LIST_KINDS: ReadonlyMap<string, ListKind> = new Map(
+  Object.entries(LISTS).map(([kind, { method }]) => [method, kind as ListKind]),
+);
+
 /** Every page of a list, as `{[kind]: [...]}`. An entry without a name is left out, with a warning. */
-export async function listAll(peer: Peer, kind: ListKind | "tools", deadline: Deadline, warn: Warn): Promise<Answer> {
+export async function listAll(peer: Peer, kind: ListKind, deadline: Deadline, warn: Warn): Promise<McpResponse> {
   const { method, key } = LISTS[kind];
   const entries: Json[] = [];
   const cursors = new Set<string>();

@@ -1,7 +1,7 @@
 import { version } from "../../package.json";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Link } from "./link.ts";
-import type { Answer, ServerInfo, Tool } from "./session.ts";
+import type { McpResponse, ServerInfo, Tool } from "./session.ts";
 import type { Deadline } from "./wire.ts";
 
 export const CLIENT_INFO: { name: string; version: string } = { name: "refrain", version };
@@ -12,9 +12,9 @@ export type Elicit = (params: JsonObject) => JsonObject;
 /** A server as one SDK speaks to it. No method rejects. */
 export interface Peer {
   readonly info: ServerInfo;
-  request(method: string, params: JsonObject, deadline: Deadline): Promise<Answer>;
+  request(method: string, params: JsonObject, deadline: Deadline): Promise<McpResponse>;
   /** A request that the era may stretch over several: a task, or rounds of questions. */
-  call(method: string, params: JsonObject, deadline: Deadline, elicit: Elicit, tool?: Tool): Promise<Answer>;
+  call(method: string, params: JsonObject, deadline: Deadline, elicit: Elicit, tool?: Tool): Promise<McpResponse>;
   /** Why the era's rules forbid calling this tool, if they do. */
   objection?(definition: JsonObject): string | undefined;
 }

@@ -1,10 +1,10 @@
-import type { Answer } from "./session.ts";
+import type { McpResponse } from "./session.ts";
 import { type Deadline, type RequestId, timeLeft } from "./wire.ts";
 
 export interface Waiter {
   readonly method: string;
   readonly deadline: Deadline;
-  readonly settle: (answer: Answer) => void;
+  readonly settle: (answer: McpResponse) => void;
   /** The last odd thing that the server sent meanwhile, which may be why no answer comes. */
   oddity?: string;
 }
@@ -38,7 +38,7 @@ export class Pending {
   }
 
   /** Whether the request was still waiting. */
-  settle(id: RequestId, answer: Answer): boolean {
+  settle(id: RequestId, answer: McpResponse): boolean {
     const waiter = this.#entries.get(id);
     if (!waiter) return false;
     this.#entries.delete(id);

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../model/json.ts";
 import { type Elicit, textOrNothing } from "./peer.ts";
-import type { Respond } from "./session.ts";
+import type { AnswerQuestion } from "./session.ts";
 
 /** The reply to a question for which no answer is left. */
 export const UNANSWERED: JsonObject = { action: "cancel" };
@@ -8,9 +8,9 @@ export const UNANSWERED: JsonObject = { action: "cancel" };
 /** The questions of one call, and the answers that it has for them. */
 export class Questions {
   readonly asked: string[] = [];
-  readonly #answers: readonly Respond[] | undefined;
+  readonly #answers: readonly AnswerQuestion[] | undefined;
 
-  constructor(answers?: readonly Respond[]) {
+  constructor(answers?: readonly AnswerQuestion[]) {
     this.#answers = answers;
   }
 

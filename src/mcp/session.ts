@@ -42,34 +42,35 @@ export interface Tool {
   readonly definition: JsonObject;
 }
 
-export type Request =
-  | { readonly kind: "tool"; readonly name: string; readonly args: JsonObject }
-  | { readonly kind: "prompt"; readonly name: string; readonly args: JsonObject }
-  | { readonly kind: "resource"; readonly uri: string };
-
-/** Gives the reply to a request for input, from the schema of the form that it asks to have filled. */
-export type Respond = (form: Json | undefined) => JsonObject;
-
-export interface CallOptions {
-  readonly timeoutMs: number;
-  readonly signal?: AbortSignal;
-  /** Replies, in order, to the server's requests for input. A call with answers has the session to itself. */
-  readonly answers?: readonly Respond[];
+export interface McpRequest {
+  readonly method: string;
+  readonly params: JsonObject;
 }
 
-export type Answer =
+/** Gives our answer to a server's request for input, from the schema of the form that it asks to have filled. */
+export type AnswerQuestion = (form: Json | undefined) => JsonObject;
+
+export interface RequestOptions {
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+  /** One for each of the server's questions, in order. A request with answers has the session to itself. */
+  readonly answers?: readonly AnswerQuestion[];
+}
+
+export type McpResponse =
   /** The whole result, of the right shape for its request. It may say `isError`. */
   | { readonly kind: "result"; readonly result: JsonObject }
   /** A JSON-RPC error that the server itself sent. */
   | { readonly kind: "error"; readonly code: number; readonly message: string; readonly data?: Json }
-  /** No proper answer: a timeout, a crash, a broken reply or a cancelled call. */
+  /** No proper response: a timeout, a crash, a broken message or a cancelled request. */
   | { readonly kind: "fault"; readonly problem: Problem };
 
-export interface Reply {
-  readonly answer: Answer;
-  /** From sending to the answer, without any wait for the session. */
+/** How one request went. */
+export interface Exchange {
+  readonly response: McpResponse;
+  /** From sending to the response, without any wait for the session. */
   readonly durationMs: number;
-  /** The messages of the requests for input that came during the call, whether or not an answer was left for them. */
+  /** The messages of the requests for input that came meanwhile, whether or not an answer was left for them. */
   readonly questions: readonly string[];
 }
 
@@ -82,8 +83,6 @@ export interface ServerInfo {
   readonly capabilities: JsonObject;
 }
 
-export type ListKind = "resources" | "resourceTemplates" | "prompts";
-
 /** A live server. SDK types and errors stop here, and nothing above knows which SDK ran. */
 export interface Session {
   readonly info: ServerInfo;
@@ -94,11 +93,9 @@ export interface Session {
   /** Whether the server has said that its tools changed since they were last listed. */
   readonly toolsChanged: boolean;
   /** Lists the tools again. Resolves to the problem if that fails. */
-  refreshTools(options: CallOptions): Promise<Problem | undefined>;
-  /** Every page of a list, as a result of the form `{[kind]: [...]}`. Never rejects. */
-  list(kind: ListKind, options: CallOptions): Promise<Reply>;
-  /** Sends the request once. Never rejects. */
-  call(request: Request, options: CallOptions): Promise<Reply>;
+  refreshTools(options: RequestOptions): Promise<Problem | undefined>;
+  /** Sends the request once. The pages of a list come back as one result. Never rejects. */
+  request(request: McpRequest, options: RequestOptions): Promise<Exchange>;
   /** Ends the session, and every process that was started for it. Never rejects. */
   close(): Promise<void>;
 }

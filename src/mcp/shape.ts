@@ -42,6 +42,7 @@ function checkList(result: JsonObject, field: string, check: Check): string | un
 export function flawIn(result: JsonObject, method: string): string | undefined {
   if (method === "resources/read") return checkList(result, "contents", checkContents);
   if (method === "prompts/get") return checkList(result, "messages", checkMessage);
+  if (method !== "tools/call") return undefined;
   if (typeof (result.isError ?? false) !== "boolean") return "isError is neither true nor false";
   if (result.content === undefined && result.structuredContent !== undefined) return undefined;
   return checkList(result, "content", checkBlock);

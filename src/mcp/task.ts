@@ -1,13 +1,17 @@
 import { type JsonObject, member } from "../model/json.ts";
 import { malformed } from "./answer.ts";
 import type { Peer } from "./peer.ts";
-import type { Answer } from "./session.ts";
+import type { McpResponse } from "./session.ts";
 import { type Deadline, deadlineOf } from "./wire.ts";
 
 const CANCEL_MS = 1000;
 
 /** Calls a tool as a task of protocol 2025-11-25. `tasks/result` waits for its end, so nothing is polled. */
-export async function runAsTask(request: Peer["request"], params: JsonObject, deadline: Deadline): Promise<Answer> {
+export async function runAsTask(
+  request: Peer["request"],
+  params: JsonObject,
+  deadline: Deadline,
+): Promise<McpResponse> {
   const created = await request("tools/call", { ...params, task: {} }, deadline);
   // A server may refuse bad arguments at once, with an ordinary result.
   if (created.kind !== "result" || created.result.task === undefined) return created;

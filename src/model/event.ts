@@ -1,7 +1,7 @@
+import type { ExitCode } from "./fatal.ts";
 import type { Json } from "./json.ts";
 import type { Problem } from "./problem.ts";
 import type { CaseResult, Status, Suite } from "./result.ts";
-import type { ExitCode } from "./stop.ts";
 
 export interface Shard {
   /** Counts from 1. */

@@ -41,14 +41,14 @@ export function messageOf(error: unknown): string {
 }
 
 /** Thrown where a value cannot be used. It fails the step that met it; met before the run, it is bad input. */
-export class Failure extends Error {
+export class ProblemError extends Error {
   constructor(readonly problem: Problem) {
     super(problem.message);
   }
 }
 
-/** The problem of a Failure. Anything else is thrown on. */
+/** The problem of a ProblemError. Anything else is thrown on. */
 export function problemOf(error: unknown): Problem {
-  if (error instanceof Failure) return error.problem;
+  if (error instanceof ProblemError) return error.problem;
   throw error;
 }

@@ -1,7 +1,7 @@
 import type { Summary } from "./event.ts";
+import { Exit, type ExitCode, type FatalError } from "./fatal.ts";
 import type { Problem } from "./problem.ts";
 import { isFailure, noCases, type Status } from "./result.ts";
-import { Exit, type ExitCode, type Stop } from "./stop.ts";
 
 const NOTHING_CHECKED: Problem = {
   message: "no call was answered, so nothing was checked",
@@ -29,7 +29,7 @@ export class Verdict {
     if (code > this.#worstCode) this.#worstCode = code;
   }
 
-  stop({ exitCode, problems }: Stop): void {
+  stop({ exitCode, problems }: FatalError): void {
     this.raise(exitCode);
     this.#stopped.push(...problems.filter((problem) => !this.#stopped.some((known) => Bun.deepEquals(known, problem))));
   }

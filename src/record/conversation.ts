@@ -10,7 +10,7 @@ const ELICITATION = "elicitation/create";
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 
 /** One call by the host, over however many messages it took. */
-export interface Call {
+export interface RecordedCall {
   readonly kind: CallKind;
   /** The tool's or prompt's name, or the URI. */
   readonly target: string;
@@ -27,18 +27,18 @@ type Continuation = (response: JsonObject) => void;
 /** Follows the messages between a host and a server, in either era of the protocol, and pieces the calls together. */
 export class Conversation {
   /** In the order of their requests. */
-  readonly calls: Call[] = [];
+  readonly calls: RecordedCall[] = [];
   protocol: "legacy" | "2026-07-28" = "legacy";
   /** Undefined until the host has listed the tools. */
   listedTools?: Set<Json | undefined>;
 
   readonly #ofHost = new Map<string, Continuation>();
   readonly #ofServer = new Map<string, Continuation>();
-  readonly #open = new Set<Call>();
-  readonly #tasks = new Map<Json | undefined, Call>();
-  readonly #awaitingInput = new Map<Call, JsonObject>();
+  readonly #open = new Set<RecordedCall>();
+  readonly #tasks = new Map<Json | undefined, RecordedCall>();
+  readonly #awaitingInput = new Map<RecordedCall, JsonObject>();
   /** Before 2026-07-28 a server's request does not say which call it belongs to. The first of these to end claims it. */
-  #unclaimed: { readonly suspects: readonly Call[]; readonly claim: (call: Call) => void }[] = [];
+  #unclaimed: { readonly suspects: readonly RecordedCall[]; readonly claim: (call: RecordedCall) => void }[] = [];
 
   constructor(private readonly onFinished: () => void) {}
 
@@ -90,7 +90,7 @@ export class Conversation {
   #called(kind: CallKind, params: JsonObject): Continuation | undefined {
     const target = kind === "resource" ? params.uri : params.name;
     if (typeof target !== "string") return undefined;
-    const fresh: Call = { kind, target, args: params.arguments, answers: [] };
+    const fresh: RecordedCall = { kind, target, args: params.arguments, answers: [] };
     const call = this.#resumed(fresh, params) ?? fresh;
     if (call === fresh) this.calls.push(call);
     this.#open.add(call);
@@ -106,9 +106,12 @@ export class Conversation {
   }
 
   /** From 2026-07-28 on, a host answers a server by repeating its call. */
-  #resumed({ kind, target, args = {} }: Call, { inputResponses, requestState }: JsonObject): Call | undefined {
+  #resumed(
+    { kind, target, args = {} }: RecordedCall,
+    { inputResponses, requestState }: JsonObject,
+  ): RecordedCall | undefined {
     if (inputResponses === undefined && requestState === undefined) return undefined;
-    const same = (call: Call): boolean =>
+    const same = (call: RecordedCall): boolean =>
       call.kind === kind && call.target === target && sameJson(call.args ?? {}, args);
     const [call, requests] = [...this.#awaitingInput].find(([waiting]) => same(waiting)) ?? [];
     if (!call) return undefined;
@@ -118,12 +121,12 @@ export class Conversation {
     return call;
   }
 
-  #noteInput(call: Call, method: Json | undefined, answer: Json | undefined): void {
+  #noteInput(call: RecordedCall, method: Json | undefined, answer: Json | undefined): void {
     if (method === ELICITATION && isObject(answer)) call.answers.push(answer);
     else call.needs = String(method);
   }
 
-  #finish(call: Call, response: JsonObject): void {
+  #finish(call: RecordedCall, response: JsonObject): void {
     if (!this.#open.delete(call)) return;
     call.response = response;
     for (const { suspects, claim } of this.#unclaimed) if (suspects.includes(call)) claim(call);

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import type { Notify } from "../model/event.ts";
+import { asFatal } from "../model/fatal.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
-import { asStop } from "../model/stop.ts";
 import { writeAtomically, writeNew } from "../system/atomic-file.ts";
 
 const SHORTEST_WAIT_MS = 50;
@@ -40,7 +40,7 @@ export class Recording {
       this.#write(this.text());
       this.hasFailed = false;
     } catch (error) {
-      if (!this.hasFailed) for (const problem of asStop(error).problems) this.notify("warning", problem);
+      if (!this.hasFailed) for (const problem of asFatal(error).problems) this.notify("warning", problem);
       this.hasFailed = true;
     }
     this.#waitMs = Math.max(SHORTEST_WAIT_MS, WAIT_PER_SAVING_TIME * (performance.now() - started));

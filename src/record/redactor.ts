@@ -1,6 +1,6 @@
 import { Secrets } from "../model/secrets.ts";
-import { looksTemplated, spellText } from "../rondo/spelling.ts";
-import { quoted } from "../rondo/yaml-text.ts";
+import { looksTemplated, spellText } from "../rondo/write/spelling.ts";
+import { quoted } from "../yaml/scalars.ts";
 
 /** Keeps the environment's credentials out of a recording, in a way that still replays where they are set. */
 export class Redactor {

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { readIncoming } from "../mcp/incoming.ts";
 import { Lines } from "../mcp/lines.ts";
+import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
-import { unavailable } from "../model/stop.ts";
 import { reasonOf } from "../system/errno.ts";
 import { quoteWord } from "../system/shell.ts";
 import { within } from "../system/wait.ts";
@@ -13,7 +13,7 @@ const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2"] as const
 /** A descendant of the server may hold its output open for ever. */
 const DRAIN_MS = 200;
 
-export interface Listener {
+export interface RelayListener {
   fromHost(message: JsonObject): void;
   fromServer(message: JsonObject): void;
   /** The process may be killed any moment now. */
@@ -21,7 +21,7 @@ export interface Listener {
 }
 
 /** An exit code, or the signal that ended the server. */
-export type Ending = number | NodeJS.Signals;
+export type ServerExit = number | NodeJS.Signals;
 
 /** Copies the bytes as they are, and reads along. */
 function tap(from: Readable, to: Writable, hear: (message: JsonObject) => void): void {
@@ -37,7 +37,7 @@ function tap(from: Readable, to: Writable, hear: (message: JsonObject) => void):
 }
 
 /** Runs the server between our standard input and output, and resolves to how it ended. */
-export async function relay([command = "", ...args]: readonly string[], listener: Listener): Promise<Ending> {
+export async function relay([command = "", ...args]: readonly string[], listener: RelayListener): Promise<ServerExit> {
   // Not in a group of its own: a host that kills our group must reach the server too.
   const server = spawn(command, args, { stdio: ["pipe", "pipe", "inherit"], windowsHide: true });
   for (const signal of PASSED_ON) {

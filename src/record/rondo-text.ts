@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
-import { spellKey, spellText, spellValue } from "../rondo/spelling.ts";
+import { spellKey, spellText, spellValue } from "../rondo/write/spelling.ts";
 import { blockResult } from "../snapshot/inline-edits.ts";
 import { snapshotOutput } from "../snapshot/normalise.ts";
-import type { Call, Conversation } from "./conversation.ts";
+import type { Conversation, RecordedCall } from "./conversation.ts";
 import { Redactor } from "./redactor.ts";
 
 const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])|:\/\/[^\s/:]+:[^\s/]+@/i;
@@ -12,7 +12,7 @@ const CREDENTIAL_WARNING =
 /** Writes a conversation as a rondo that replays under `--snapshot`. */
 export class RondoText {
   readonly #redactor = new Redactor(process.env);
-  readonly #steps = new WeakMap<Call, string>();
+  readonly #steps = new WeakMap<RecordedCall, string>();
 
   constructor(
     private readonly command: readonly string[],
@@ -43,11 +43,11 @@ export class RondoText {
     ].join("\n");
   }
 
-  #leftOut({ kind, target }: Call, why: string): string {
+  #leftOut({ kind, target }: RecordedCall, why: string): string {
     return `  # Left out: ${kind} ${this.#redactor.spell(target)} ${why}.`;
   }
 
-  #step(call: Call, listedTools: Conversation["listedTools"]): string {
+  #step(call: RecordedCall, listedTools: Conversation["listedTools"]): string {
     const { kind, target, args, answers, needs, response = {} } = call;
     const { spell } = this.#redactor;
     if (needs) return this.#leftOut(call, `needed ${spell(needs)} from the host, which a rondo cannot give`);

@@ -1,7 +1,7 @@
 import type { RunInfo, Summary } from "../model/event.ts";
+import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
-import { Exit } from "../model/stop.ts";
 import { Spool } from "../system/spool.ts";
 import { jsonLine } from "./json-line.ts";
 import { headline, roundedMs, stepPlace, stopReasons, totalOf } from "./outcome.ts";

@@ -1,7 +1,7 @@
 import type { Summary } from "../model/event.ts";
+import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
-import { Exit } from "../model/stop.ts";
 
 /** The first step that failed, and the first thing that was wrong with it. */
 export function firstFailure({ steps }: CaseResult): { step?: StepResult; problem?: Problem } {

@@ -3,7 +3,7 @@ import { headline } from "./outcome.ts";
 import { Blame } from "./suspects/blame.ts";
 import { causeOf } from "./suspects/cause.ts";
 import { sentence } from "./suspects/sentence.ts";
-import { Tally, ValueIds } from "./suspects/values.ts";
+import { ValueCounts, ValueIds } from "./suspects/values.ts";
 
 const MOST_CAUSES = 20;
 const OTHER_CAUSES = { key: "", text: "other causes" };
@@ -28,7 +28,7 @@ export interface Suspect {
 }
 
 class Cause {
-  readonly tally = new Tally();
+  readonly tally = new ValueCounts();
   readonly rows: number[] = [];
   readonly sample: Int16Array[] = [];
 
@@ -48,7 +48,7 @@ class Cause {
 }
 
 class SuiteSuspects {
-  readonly #passed = new Tally();
+  readonly #passed = new ValueCounts();
   readonly #causes = new Map<string, Cause>();
   readonly #ids: ValueIds;
 

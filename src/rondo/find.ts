@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, normalize, resolve } from "node:path";
 import type { Notify } from "../model/event.ts";
+import { badInput } from "../model/fatal.ts";
 import { LIMITS } from "../model/limits.ts";
-import { badInput } from "../model/stop.ts";
 import { reasonOf } from "../system/errno.ts";
 import type { Plan } from "./plan.ts";
 

@@ -1,14 +1,14 @@
 import type { Expectations } from "../check/expectations.ts";
-import type { Formula } from "../check/formula.ts";
 import type { Protocol, ServerSettings } from "../mcp/session.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import type { Grab } from "../query/grab.ts";
 import type { Pattern } from "../query/pattern.ts";
+import type { Formula } from "../template/formula.ts";
 import type { Setting } from "../template/setting.ts";
 import type { Template } from "../template/template.ts";
 import type { ValueTemplate } from "../template/value.ts";
-import type { Source } from "./source.ts";
+import type { Source } from "../yaml/source.ts";
 
 export type Action =
   | { readonly kind: "tool" | "prompt"; readonly name: Template; readonly args?: ValueTemplate }

@@ -1,26 +1,26 @@
+import { badInput } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import type { Suite } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { badInput } from "../model/stop.ts";
 import type { Inputs } from "../system/inputs.ts";
 import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Builtins, Scope } from "../template/scope.ts";
+import { Survey } from "./analysis/key-usage.ts";
+import { NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
+import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
-import { readPlan } from "./read-plan.ts";
 import { learnSecrets } from "./secrets.ts";
 import { resolveServers, unresolvedServers } from "./servers.ts";
-import { Survey } from "./survey.ts";
-import { checkUse, openTables, type TableOptions } from "./tables.ts";
+import { checkUse, type DataOptions, openTables } from "./tables.ts";
 import { selectByTags, type TagFilter } from "./tags.ts";
-import { NO_COLUMNS, stepsOf } from "./walk.ts";
 
 const MOST_PROBLEMS = 10;
 
-export interface PrepareOptions extends TableOptions {
+export interface PrepareOptions extends DataOptions {
   readonly overrides: ReadonlyMap<string, string>;
   readonly server?: string;
   readonly tags: TagFilter;

@@ -1,13 +1,13 @@
 import { isList, isObject, type Json, textOf } from "../model/json.ts";
-import { Failure, type Problem } from "../model/problem.ts";
+import { type Problem, ProblemError } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Table } from "../table/table.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Binding, Scope } from "../template/scope.ts";
+import { AnyRowKeys } from "./analysis/any-row-keys.ts";
+import { capturedBy, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf, variableIn } from "./builtins.ts";
 import type { Plan } from "./plan.ts";
-import { SurveyKeys } from "./survey-keys.ts";
-import { capturedBy, stepsOf } from "./walk.ts";
 
 /** A secret that has fields may be sent one field at a time. */
 export function addSecret(secrets: Secrets, value: Json): void {
@@ -19,7 +19,7 @@ function known(scope: Scope, name: string): Binding | undefined {
   try {
     return scope.find(name);
   } catch (error) {
-    if (error instanceof Failure) return undefined;
+    if (error instanceof ProblemError) return undefined;
     throw error;
   }
 }
@@ -42,7 +42,7 @@ export async function learnSecrets(
       if (binding && !binding.pending) addSecret(secrets, binding.value);
     }
   };
-  const anyRow = new SurveyKeys(layers, builtins);
+  const anyRow = new AnyRowKeys(layers, builtins);
   learn(anyRow);
   learn(new Keys({ ...layers, overrides: new Map() }, builtins));
   // A cell that -e overrides is still shown in the reports.

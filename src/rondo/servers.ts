@@ -1,13 +1,13 @@
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import { textOf } from "../model/json.ts";
-import { Failure } from "../model/problem.ts";
+import { ProblemError } from "../model/problem.ts";
 import { splitCommand } from "../system/shell.ts";
 import type { Scope } from "../template/scope.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
+import { allSteps } from "./analysis/walk.ts";
 import type { CallStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
-import { allSteps } from "./walk.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
   const optional = (text?: string): Template | undefined => (text === undefined ? undefined : read(text));
@@ -31,7 +31,7 @@ function lookUp(entry: ServerEntry): ServerPlan {
 /** `--server` replaces the command or URL. The rondo's other settings stay. */
 function replaced(entry: ServerEntry | undefined, line: string): ServerPlan {
   const words = splitCommand(line);
-  if (words.length === 0) throw new Failure({ message: "--server is empty" });
+  if (words.length === 0) throw new ProblemError({ message: "--server is empty" });
   const given = planOf(serverFromWords(words), (text) => Template.parse(text, () => ({ file: "--server" })));
   if (!entry || "configured" in entry) return given;
   const launched = given.command && entry.command ? entry.url : undefined;
@@ -55,7 +55,7 @@ export function resolveServers(plan: Plan, override: string | undefined): Map<st
   return new Map(
     servers.map(([key, server]) => {
       if (server?.command || server?.url) return [key, server];
-      throw new Failure({
+      throw new ProblemError({
         message: server ? `the server "${key}" has neither a command nor a url` : "the rondo names no server",
         place: { file: plan.file },
         hint: "give server a command or a url, or pass --server 'COMMAND'",

@@ -1,15 +1,15 @@
 import type { Notify } from "../model/event.ts";
-import { badInput, Stop } from "../model/stop.ts";
+import { badInput, FatalError } from "../model/fatal.ts";
 import { listed, nearest } from "../model/words.ts";
 import { crossTables } from "../table/cross.ts";
 import { listTable, matrixAxis } from "../table/list.ts";
 import { openTable } from "../table/open.ts";
 import type { Table } from "../table/table.ts";
 import type { KeyLayers } from "../template/keys.ts";
+import type { Survey } from "./analysis/key-usage.ts";
 import type { Plan } from "./plan.ts";
-import type { Survey } from "./survey.ts";
 
-export interface TableOptions {
+export interface DataOptions {
   readonly data: readonly string[];
   readonly matrix: readonly string[];
   readonly encoding?: string;
@@ -21,7 +21,7 @@ export interface TableOptions {
 /** The rondo's tables and the command line's, checked and crossed. `wanted` are the keys that the rondo reads. */
 export async function openTables(
   plan: Plan,
-  options: TableOptions,
+  options: DataOptions,
   wanted: () => readonly string[],
 ): Promise<Table | undefined> {
   const own = options.data.length > 0 ? undefined : plan.data;
@@ -30,7 +30,7 @@ export async function openTables(
     try {
       tables.push(await openTable(file, { ...options, wanted: wanted() }));
     } catch (error) {
-      throw plan.secrets.length > 0 && error instanceof Stop ? withoutExcerpts(error) : error;
+      throw plan.secrets.length > 0 && error instanceof FatalError ? withoutExcerpts(error) : error;
     }
   }
   tables.push(...options.matrix.map(matrixAxis));
@@ -38,8 +38,8 @@ export async function openTables(
 }
 
 /** The secrets in a table that cannot be read cannot be masked either. */
-function withoutExcerpts({ exitCode, problems }: Stop): Stop {
-  return new Stop(
+function withoutExcerpts({ exitCode, problems }: FatalError): FatalError {
+  return new FatalError(
     exitCode,
     problems.map((problem) => ({ ...problem, place: problem.place && { ...problem.place, excerpt: undefined } })),
   );

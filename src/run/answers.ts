@@ -1,9 +1,9 @@
-import type { Respond } from "../mcp/session.ts";
+import type { AnswerQuestion } from "../mcp/session.ts";
 import { type Json, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
 import type { AnswerPlan } from "../rondo/plan.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
 import type { Scope } from "../template/scope.ts";
-import { Slot } from "../template/slot.ts";
 
 function defaultsOf(form: Json | undefined): JsonObject {
   const fields = objectOrEmpty(member(form, "properties"));
@@ -12,11 +12,11 @@ function defaultsOf(form: Json | undefined): JsonObject {
 }
 
 /** Content is typed by the form that the server sends. Without any, a form is accepted as it comes, with its defaults. */
-export function responder({ action, content }: AnswerPlan, scope: Scope): Respond {
+export function responder({ action, content }: AnswerPlan, scope: Scope): AnswerQuestion {
   // Filled once now, so that a missing key fails the step before its call.
-  fillArguments(content, scope, Slot.of(undefined));
+  fillArguments(content, scope, SchemaNode.of(undefined));
   return (form): JsonObject => {
-    if (content) return { action, content: fillArguments(content, scope, Slot.of(form)).args };
+    if (content) return { action, content: fillArguments(content, scope, SchemaNode.of(form)).args };
     return action === "accept" ? { action, content: defaultsOf(form) } : { action };
   };
 }

@@ -1,5 +1,5 @@
 import { type ExpectedError, unexpectedError } from "../check/errors.ts";
-import type { CallOptions, Reply } from "../mcp/session.ts";
+import type { Exchange, RequestOptions } from "../mcp/session.ts";
 import { formatDuration } from "../model/duration.ts";
 import type { Problem } from "../model/problem.ts";
 import { counted } from "../model/words.ts";
@@ -9,13 +9,13 @@ import { pause } from "../system/wait.ts";
 import { responder } from "./answers.ts";
 import { type Heard, hear } from "./heard.ts";
 import type { Frame } from "./player.ts";
-import type { Outgoing } from "./request.ts";
+import { mcpRequestOf, type Outgoing } from "./request.ts";
 
 const DEFAULT_DELAY_MS = 5000;
 
 /** The last of a step's tries. */
 export interface Attempt {
-  readonly reply: Reply;
+  readonly reply: Exchange;
   /** Absent where the server gave no answer. */
   readonly heard?: Heard;
   readonly tries: number;
@@ -42,15 +42,13 @@ export async function attemptCall(
     const reached = player.session(server);
     const session = reached instanceof Promise ? await reached : reached;
     const leftMs = tries === 1 || deadline === undefined ? limitMs : Math.max(1, deadline - performance.now());
-    const options: CallOptions = {
+    const options: RequestOptions = {
       timeoutMs: leftMs ?? player.runtime.timeoutMs,
       signal,
       answers,
     };
-    const reply = await (request.kind === "list_resources"
-      ? session.list("resources", options)
-      : session.call(request, options));
-    const heard = reply.answer.kind === "fault" ? undefined : hear(request.kind, reply.answer);
+    const reply = await session.request(mcpRequestOf(request), options);
+    const heard = reply.response.kind === "fault" ? undefined : hear(request.kind, reply.response);
     if (!heard) {
       signal?.throwIfAborted();
       player.letGo(server);

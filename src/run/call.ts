@@ -9,7 +9,7 @@ import type { Frame } from "./player.ts";
 import { buildRequest, refusal, sentOf, targetOf } from "./request.ts";
 import { type Acted, failedWith, NOTHING } from "./results.ts";
 
-/** Plays one call of a tool, resource or prompt. Throws a Failure where a template cannot be filled. */
+/** Plays one call of a tool, resource or prompt. Throws a ProblemError where a template cannot be filled. */
 export async function playCall(step: CallStep, frame: Frame): Promise<Acted> {
   const { player, scope, signal } = frame;
   const { timeoutMs, safe, observer } = player.runtime;
@@ -38,7 +38,7 @@ export async function playCall(step: CallStep, frame: Frame): Promise<Acted> {
 
   const attempt = await attemptCall(step, request, expected, frame);
   const { reply, heard, tries, timedOut } = attempt;
-  const { answer } = reply;
+  const { response: answer } = reply;
   const judged = heard && judgeAnswer(call, attempt, heard, frame);
   const problems = answer.kind === "fault" ? [answer.problem] : (judged?.problems ?? []);
   if (timedOut) problems.push(timedOut);

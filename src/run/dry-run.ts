@@ -1,6 +1,6 @@
 import { textOf } from "../model/json.ts";
+import type { Rehearsed } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
-import type { Rehearsed } from "../rondo/rehearse.ts";
 import type { Scope } from "../template/scope.ts";
 import { bindValue, isAllBlank } from "../template/value.ts";
 import { buildRequest, sentOf, targetOf } from "./request.ts";

@@ -1,14 +1,14 @@
 import type { ErrorState } from "../check/errors.ts";
-import type { CallValues } from "../check/formula.ts";
-import type { Answer } from "../mcp/session.ts";
+import type { McpResponse } from "../mcp/session.ts";
 import { listOrEmpty, member } from "../model/json.ts";
 import { resultText, structuredOutput } from "../model/output.ts";
+import type { CallValues } from "../template/formula.ts";
 import type { Outgoing } from "./request.ts";
 
 /** An answer, read the way that checks and expressions see it. */
 export type Heard = CallValues & ErrorState;
 
-export function hear(kind: Outgoing["kind"], answer: Exclude<Answer, { kind: "fault" }>): Heard {
+export function hear(kind: Outgoing["kind"], answer: Exclude<McpResponse, { kind: "fault" }>): Heard {
   if (answer.kind === "error") {
     const { code, message, data } = answer;
     return {

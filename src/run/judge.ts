@@ -64,7 +64,7 @@ function compareSnapshot(
   const { player } = frame;
   const { kind } = request;
   return player.runtime.baselines?.judge({
-    ...player.spotOf(step, frame),
+    ...player.snapshotKeyOf(step, frame),
     step,
     passing,
     workspace: player.workspace,

@@ -1,15 +1,15 @@
 import { textOf } from "../model/json.ts";
 import { problemOf } from "../model/problem.ts";
 import { uniqueNames } from "../model/words.ts";
+import { loopItems } from "../rondo/analysis/walk.ts";
 import type { LeafStep, Step } from "../rondo/plan.ts";
-import { loopItems } from "../rondo/walk.ts";
 import { pause } from "../system/wait.ts";
 import type { Binding, Scope } from "../template/scope.ts";
 import { playCall } from "./call.ts";
 import type { Frame } from "./player.ts";
 import { type Acted, addResult, failedWith, PASSED, skippedFor } from "./results.ts";
 
-/** The result of a step whose `when` keeps it from playing. Throws a Failure where that cannot be evaluated. */
+/** The result of a step whose `when` keeps it from playing. Throws a ProblemError where that cannot be evaluated. */
 export function heldBack({ when }: Step, scope: Scope): Acted | undefined {
   return when && !when.holds(scope) ? skippedFor(`when is false: ${when.expression.source}`) : undefined;
 }

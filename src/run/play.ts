@@ -1,8 +1,8 @@
+import { asFatal } from "../model/fatal.ts";
 import { isFailure } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
-import { asStop } from "../model/stop.ts";
 import { counted } from "../model/words.ts";
-import { compileTemplates } from "../rondo/reads.ts";
+import { compileTemplates } from "../rondo/analysis/step-templates.ts";
 import { CaseStream, type Rerun } from "./case-stream.ts";
 import { statusOf } from "./cases.ts";
 import { expandStep } from "./dry-run.ts";
@@ -66,7 +66,7 @@ async function playRondo(
         cases.closings(closings, row);
       },
       isHalted: () => run.signal.aborted || (bail && (failed || run.verdict.failing)),
-      onError: (error) => run.abort(asStop(error)),
+      onError: (error) => run.abort(asFatal(error)),
       backlog: run.backlog,
     });
   } finally {

@@ -3,7 +3,7 @@ import type { Row } from "../model/row.ts";
 import type { Step } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { addSecret } from "../rondo/secrets.ts";
-import type { Spot } from "../snapshot/baselines.ts";
+import type { SnapshotKey } from "../snapshot/baselines.ts";
 import type { Scope } from "../template/scope.ts";
 import type { PlayedStep, Reach, Runtime } from "./runtime.ts";
 
@@ -50,7 +50,7 @@ export class Player {
     if (this.#sessions.get(server)?.lost) this.#sessions.delete(server);
   }
 
-  spotOf(step: Step, { path, item }: Frame): Spot {
+  snapshotKeyOf(step: Step, { path, item }: Frame): SnapshotKey {
     return { rondo: this.rondo, row: this.row, path: [...path, step.id], item };
   }
 

@@ -1,14 +1,14 @@
 import { textOf } from "../model/json.ts";
 import { problemOf } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
-import { type Rehearsed, rehearsalOf } from "../rondo/rehearse.ts";
+import { type Rehearsed, rehearsalOf } from "../rondo/analysis/preview-steps.ts";
 import { firstRow } from "../rondo/rows.ts";
 import type { CaseStream } from "./case-stream.ts";
 import { type Acted, failedWith, stepName } from "./results.ts";
 import type { PlayedStep, Run } from "./runtime.ts";
 import type { Selection } from "./selection.ts";
 
-/** Says how a step would fare. It may throw a Failure. */
+/** Says how a step would fare. It may throw a ProblemError. */
 export type Examine = (playing: Rehearsed) => Acted;
 
 function examined(playings: Iterable<Rehearsed>, examine: Examine): PlayedStep[] {

@@ -1,13 +1,23 @@
-import type { Request, Tool } from "../mcp/session.ts";
+import type { McpRequest, Tool } from "../mcp/session.ts";
 import { type JsonObject, textOf } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { listed, suggest } from "../model/words.ts";
 import type { Action, CallStep } from "../rondo/plan.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
 import type { Scope } from "../template/scope.ts";
-import { Slot } from "../template/slot.ts";
 
-export type Outgoing = Request | { readonly kind: "list_resources" };
+export type Outgoing =
+  | { readonly kind: "tool" | "prompt"; readonly name: string; readonly args: JsonObject }
+  | { readonly kind: "resource"; readonly uri: string }
+  | { readonly kind: "list_resources" };
+
+export function mcpRequestOf(request: Outgoing): McpRequest {
+  if (request.kind === "list_resources") return { method: "resources/list", params: {} };
+  if (request.kind === "resource") return { method: "resources/read", params: { uri: request.uri } };
+  const method = request.kind === "tool" ? "tools/call" : "prompts/get";
+  return { method, params: { name: request.name, arguments: request.args } };
+}
 
 export interface Built {
   readonly request: Outgoing;
@@ -16,7 +26,7 @@ export interface Built {
 }
 
 export function missingArguments(tool: Tool, args: JsonObject): Problem[] {
-  const missing = Slot.of(tool.inputSchema).required.filter((name) => !Object.hasOwn(args, name));
+  const missing = SchemaNode.of(tool.inputSchema).required.filter((name) => !Object.hasOwn(args, name));
   if (missing.length === 0) return [];
   const names = listed(missing.map((name) => `"${name}"`));
   return [
@@ -33,7 +43,7 @@ export function buildRequest(action: Action, scope: Scope, tool?: Tool): Built {
   if (action.kind === "resource")
     return { request: { kind: "resource", uri: action.uri.render(scope) }, objections: [] };
   const name = tool?.name ?? action.name.render(scope);
-  const { args, misfits } = fillArguments(action.args, scope, Slot.of(tool?.inputSchema));
+  const { args, misfits } = fillArguments(action.args, scope, SchemaNode.of(tool?.inputSchema));
   if (action.kind === "tool") {
     return {
       request: { kind: "tool", name, args },

@@ -34,7 +34,7 @@ export function forgiven<T extends Acted>(result: T, how: "ignored" | "rescued")
 /** Adds a step's result to its row, and says whether it passed. */
 export function addResult(step: Step, acted: Acted, frame: Frame, durationMs = 0): boolean {
   const { player, scope, item } = frame;
-  if (acted.status !== "passed") player.runtime.baselines?.keep(player.spotOf(step, frame));
+  if (acted.status !== "passed") player.runtime.baselines?.keep(player.snapshotKeyOf(step, frame));
   const { status, problems, notes, target, callMs, sent, outcome, toolCall } =
     "ignoreErrors" in step && step.ignoreErrors ? forgiven(acted, "ignored") : acted;
   const name = stepName(step, scope, item);

@@ -1,9 +1,9 @@
-import type { Answer, ConnectOptions, Session } from "../mcp/session.ts";
+import type { ConnectOptions, McpResponse, Session } from "../mcp/session.ts";
 import type { Notify, RunEvent } from "../model/event.ts";
+import type { FatalError } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { StepResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
-import type { Stop } from "../model/stop.ts";
 import type { Verdict } from "../model/verdict.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
@@ -12,7 +12,7 @@ import type { Inputs } from "../system/inputs.ts";
 /** What every command has. The engine never prints: all that it has to say goes through here. */
 export interface Surroundings {
   readonly secrets: Secrets;
-  /** Aborted, with a Stop as its reason, when the run has to end early. */
+  /** Aborted, with a FatalError as its reason, when the run has to end early. */
   readonly signal: AbortSignal;
   readonly notify: Notify;
   readonly inputs: Inputs;
@@ -25,7 +25,7 @@ export interface Run extends Surroundings {
   emit(event: Exclude<RunEvent, { type: "end" }>): void;
   /** Resolves once the reports' readers have caught up. */
   backlog(): Promise<unknown> | undefined;
-  abort(stop: Stop): void;
+  abort(stop: FatalError): void;
 }
 
 /** What a call shows about its tool. */
@@ -42,7 +42,7 @@ export interface ToolCall {
 
 export interface PlayedStep extends StepResult {
   /** Absent where no call was made. */
-  readonly outcome?: Answer["kind"];
+  readonly outcome?: McpResponse["kind"];
   readonly toolCall?: ToolCall;
 }
 

@@ -1,13 +1,13 @@
-import type { Formula } from "../check/formula.ts";
 import type { Shard } from "../model/event.ts";
-import { Failure, formatPlace } from "../model/problem.ts";
+import { badInput } from "../model/fatal.ts";
+import { formatPlace, ProblemError } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
-import { badInput } from "../model/stop.ts";
 import { counted } from "../model/words.ts";
+import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
+import { formulaProblems } from "../rondo/analysis/missing-keys.ts";
 import { builtinsOf } from "../rondo/builtins.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
-import { SurveyKeys } from "../rondo/survey-keys.ts";
-import { formulaProblems } from "../rondo/survey-steps.ts";
+import type { Formula } from "../template/formula.ts";
 import { Scope } from "../template/scope.ts";
 
 export type RowRange = readonly [first: number, last: number];
@@ -56,7 +56,7 @@ function whereTest(where: Formula, rondo: Rondo): Test {
     try {
       return where.holds(scopeOf(rondo, row));
     } catch (error) {
-      if (!(error instanceof Failure) || !row) throw error;
+      if (!(error instanceof ProblemError) || !row) throw error;
       throw badInput({
         ...error.problem,
         facts: [...(error.problem.facts ?? []), ["row", row.origins.map(formatPlace).join(", ")]],
@@ -68,7 +68,7 @@ function whereTest(where: Formula, rondo: Rondo): Test {
 /** Of several rondos, those that lack the keys of `--where` have no row that matches it. */
 function answerable(where: Formula, rondos: readonly Rondo[]): readonly Rondo[] {
   const problems = rondos.map(({ plan, layers }) =>
-    formulaProblems(where, new Scope(new SurveyKeys(layers, builtinsOf(plan)))),
+    formulaProblems(where, new Scope(new AnyRowKeys(layers, builtinsOf(plan)))),
   );
   const able = rondos.filter((_, index) => problems[index]?.length === 0);
   if (able.length === 0) throw badInput(...(problems[0] ?? []));

@@ -1,13 +1,13 @@
 import { connect } from "../mcp/connect.ts";
 import type { ServerSettings, Session } from "../mcp/session.ts";
+import { Exit, FatalError, unavailable } from "../model/fatal.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { Exit, Stop, unavailable } from "../model/stop.ts";
 import type { PlayedStep, Runtime } from "./runtime.ts";
 
 const MOST_FAILED_RESTARTS = 3;
 
 /** A failed start that errors only the rows which needed it. No `rescue` or `ignore_errors` clears it. */
-export class FailedStart extends Stop {
+export class FailedStart extends FatalError {
   asStep(): PlayedStep {
     return { name: "start", status: "errored", durationMs: 0, problems: this.problems, notes: [] };
   }
@@ -15,7 +15,7 @@ export class FailedStart extends Stop {
 
 /** The same failure, kept from ending the run. */
 export function onlyForItsRows(error: unknown): unknown {
-  return error instanceof Stop && error.exitCode === Exit.unavailable
+  return error instanceof FatalError && error.exitCode === Exit.unavailable
     ? new FailedStart(error.exitCode, error.problems)
     : error;
 }

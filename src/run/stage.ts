@@ -1,7 +1,7 @@
+import { unavailable } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import { isFailure } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
-import { unavailable } from "../model/stop.ts";
 import type { Step } from "../rondo/plan.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import { settingLabel } from "../rondo/rows.ts";

@@ -1,7 +1,7 @@
 import { problemOf } from "../model/problem.ts";
 import { isFailure } from "../model/result.ts";
+import { isLeaf, motifScope } from "../rondo/analysis/walk.ts";
 import type { BlockStep, MotifStep, Step } from "../rondo/plan.ts";
-import { isLeaf, motifScope } from "../rondo/walk.ts";
 import { heldBack, playLeaf } from "./leaf.ts";
 import type { Frame } from "./player.ts";
 import { addResult, failedWith, forgiven } from "./results.ts";

@@ -6,7 +6,7 @@ import type { CallStep } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 
 /** Where in a run a step stands. */
-export interface Spot {
+export interface SnapshotKey {
   readonly rondo: Rondo;
   /** Absent without a table, and in `before` and `after`. */
   readonly row?: Row;
@@ -17,7 +17,7 @@ export interface Spot {
 }
 
 /** One call's answer. */
-export interface Shot extends Spot {
+export interface Shot extends SnapshotKey {
   readonly step: CallStep;
   /** Before `grab`. */
   readonly output: string;
@@ -37,5 +37,5 @@ export interface Comparison {
 export interface Baselines {
   judge(shot: Shot): Comparison;
   /** The step was skipped or failed. Its baselines, and those of the steps in it, are not unused for that. */
-  keep(spot: Spot): void;
+  keep(spot: SnapshotKey): void;
 }

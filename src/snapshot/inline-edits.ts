@@ -15,7 +15,7 @@ import {
   visit,
   type YAMLMap,
 } from "yaml";
-import { doubleQuoted, quoted, readable } from "../rondo/yaml-text.ts";
+import { doubleQuoted, quoted, readable } from "../yaml/scalars.ts";
 
 export interface Edit {
   readonly start: number;

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import type { YAMLMap } from "yaml";
+import { unavailable } from "../model/fatal.ts";
 import { type Json, sameJson } from "../model/json.ts";
-import { Failure } from "../model/problem.ts";
-import { unavailable } from "../model/stop.ts";
-import { jsonOf } from "../rondo/node.ts";
-import { Source } from "../rondo/source.ts";
-import { parseYaml } from "../rondo/yaml-syntax.ts";
-import { readTree } from "../rondo/yaml-tree.ts";
+import { ProblemError } from "../model/problem.ts";
 import { writeAtomically } from "../system/atomic-file.ts";
+import { jsonOf } from "../yaml/node.ts";
+import { Source } from "../yaml/source.ts";
+import { parseYaml } from "../yaml/syntax.ts";
+import { readTree } from "../yaml/tree.ts";
 import { applyEdits, editableMaps, resultEdit } from "./inline-edits.ts";
 
 const BYTE_ORDER_MARK = "\ufeff";
@@ -33,7 +33,7 @@ function editedText(
     // YAML has more layouts than any editor foresees, so the result is read back before it is trusted.
     return sameJson(meaning(new Source(source.file, text)), meaning(source, baselines)) ? text : undefined;
   } catch (error) {
-    if (error instanceof Failure) return undefined;
+    if (error instanceof ProblemError) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
+import { badInput } from "../model/fatal.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { badInput } from "../model/stop.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel } from "../rondo/rows.ts";
 

@@ -1,13 +1,13 @@
 import { existsSync, rmSync } from "node:fs";
-import { Failure, problemOf } from "../model/problem.ts";
-import { badInput } from "../model/stop.ts";
+import { badInput } from "../model/fatal.ts";
+import { ProblemError, problemOf } from "../model/problem.ts";
 import { compareTexts } from "../model/words.ts";
-import { mistake, type Node } from "../rondo/node.ts";
-import { count, mapOf, record, text } from "../rondo/readers.ts";
-import { readSource } from "../rondo/source.ts";
-import { doubleQuoted, readable } from "../rondo/yaml-text.ts";
-import { readTree } from "../rondo/yaml-tree.ts";
 import { writeAtomically } from "../system/atomic-file.ts";
+import { mistake, type Node } from "../yaml/node.ts";
+import { count, mapOf, record, text } from "../yaml/readers.ts";
+import { doubleQuoted, readable } from "../yaml/scalars.ts";
+import { readSource } from "../yaml/source.ts";
+import { readTree } from "../yaml/tree.ts";
 
 const FORMAT = 1;
 /** YAML allows a key on the same line as its colon only up to 1024 characters. */
@@ -33,7 +33,7 @@ export function readSnap(file: string): Snap {
     format = formatOf(root);
     if (format <= FORMAT) {
       const { cases } = snapRecord.read(root, "a .snap file").values;
-      if (!cases) throw new Failure({ message: "it has no cases" });
+      if (!cases) throw new ProblemError({ message: "it has no cases" });
       return cases;
     }
   } catch (error) {

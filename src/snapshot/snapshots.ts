@@ -3,7 +3,7 @@ import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
-import type { Baselines, Comparison, Shot, Spot } from "./baselines.ts";
+import type { Baselines, Comparison, Shot, SnapshotKey } from "./baselines.ts";
 import { drift } from "./drift.ts";
 import { refuseSharedLabels } from "./labels.ts";
 import { normalise, sameOutput, snapshotOutput } from "./normalise.ts";
@@ -14,7 +14,7 @@ const MATCHED: Comparison = { problems: [], compared: true };
 
 const failed = (problem: Problem): Comparison => ({ problems: [problem], compared: false });
 
-export interface Ending {
+export interface SaveOptions {
   /** Whether every row and step was played, and passed. Only then is it known which baselines are unused. */
   readonly isComplete: boolean;
   readonly prune: boolean;
@@ -76,12 +76,12 @@ export class Snapshots implements Baselines {
         });
   }
 
-  keep(spot: Spot): void {
+  keep(spot: SnapshotKey): void {
     if (this.updates) this.#stores.get(spot.rondo)?.keep(spot);
   }
 
   /** Writes what `--update` has collected, also after a run that ended early. */
-  save({ isComplete, prune }: Ending, notify: Notify): void {
+  save({ isComplete, prune }: SaveOptions, notify: Notify): void {
     for (const store of this.updates ? this.#stores.values() : []) {
       const unused = isComplete ? store.unused() : [];
       const files = store.save(prune ? unused : []);

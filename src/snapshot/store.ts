@@ -1,8 +1,8 @@
 import { reviewableJson } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
-import type { Source } from "../rondo/source.ts";
-import type { Shot, Spot } from "./baselines.ts";
+import type { Source } from "../yaml/source.ts";
+import type { Shot, SnapshotKey } from "./baselines.ts";
 import { writeInline } from "./inline.ts";
 import { caseKey } from "./labels.ts";
 import { asData } from "./normalise.ts";
@@ -47,12 +47,12 @@ export class Store {
     return { ...this.#keysOf(shot), offset: !table && !loop && at.file === plan.file ? snapshot.offset : undefined };
   }
 
-  keep(spot: Spot): void {
+  keep(spot: SnapshotKey): void {
     const address = this.#keysOf(spot);
     this.#kept.getOrInsert(address.case, []).push(address.step);
   }
 
-  #keysOf({ row, path, item }: Spot): Address {
+  #keysOf({ row, path, item }: SnapshotKey): Address {
     const step = path.join(" > ") + (item === undefined ? "" : ` [${item}]`);
     return { case: caseKey(this.rondo, row, this.secrets), step: this.secrets.mask(step) };
   }

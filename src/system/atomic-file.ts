@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Stop, unavailable } from "../model/stop.ts";
+import { type FatalError, unavailable } from "../model/fatal.ts";
 import { onExit } from "./cleanup.ts";
 import { errorCode, reasonOf } from "./errno.ts";
 import { realPath } from "./inputs.ts";
@@ -82,7 +82,7 @@ export class AtomicFile implements ClosableSink {
     }
   }
 
-  #failure(error: unknown): Stop {
+  #failure(error: unknown): FatalError {
     return unavailable({ message: `cannot write ${this.path}: ${reasonOf(error)}` });
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { badInput } from "../model/stop.ts";
+import { badInput } from "../model/fatal.ts";
 
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(path);

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
+import { unavailable } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { unavailable } from "../model/stop.ts";
 import { onExit } from "./cleanup.ts";
 import { errorCode, reasonOf } from "./errno.ts";
 import { groupEnds, HAS_GROUPS, signalGroup } from "./process-group.ts";
@@ -72,7 +72,7 @@ export class Child {
   #tail: Buffer = Buffer.alloc(0);
   #stopped?: Promise<void>;
 
-  /** Throws a Stop if the command cannot be started. */
+  /** Throws a FatalError if the command cannot be started. */
   constructor(argv: readonly string[], options: ChildOptions) {
     const child = spawn(argv, options);
     this.#process = child;

@@ -1,6 +1,6 @@
 import { formatDuration } from "../model/duration.ts";
+import { asFatal } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { asStop } from "../model/stop.ts";
 import { Child } from "./process.ts";
 import { quoteCommand } from "./shell.ts";
 import { within } from "./wait.ts";
@@ -18,7 +18,7 @@ export async function runToEnd(argv: readonly string[], options: RunOptions): Pr
   try {
     child = new Child(argv, { cwd });
   } catch (error) {
-    return asStop(error).problems[0];
+    return asFatal(error).problems[0];
   }
   const ending = (await within(timeoutMs, child.ended, signal)) ? await child.ended : undefined;
   const cutShort = signal?.aborted ? "was cancelled" : `timed out after ${formatDuration(timeoutMs)}`;

@@ -1,4 +1,4 @@
-import { badInput } from "../model/stop.ts";
+import { badInput } from "../model/fatal.ts";
 
 const PLAIN_WORD = /^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./-]*$/u;
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029]/u;

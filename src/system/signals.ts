@@ -1,4 +1,4 @@
-import { Exit, Stop } from "../model/stop.ts";
+import { Exit, FatalError } from "../model/fatal.ts";
 
 const SIGNALS = [
   ["SIGINT", Exit.interrupted, "interrupted"],
@@ -8,13 +8,13 @@ const SIGNALS = [
 ] as const;
 
 /** The first signal asks the command to wind down and report. The second exits at once. */
-export function onStopSignal(windDown: (stop: Stop) => void): void {
+export function onStopSignal(windDown: (stop: FatalError) => void): void {
   let signalled = false;
   for (const [signal, exitCode, how] of SIGNALS) {
     process.on(signal, () => {
       if (signalled) process.exit(exitCode);
       signalled = true;
-      windDown(new Stop(exitCode, [{ message: `the run was ${how}` }]));
+      windDown(new FatalError(exitCode, [{ message: `the run was ${how}` }]));
     });
   }
 }

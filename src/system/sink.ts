@@ -1,6 +1,6 @@
 /** Where a report's text goes. */
 export interface Sink {
-  /** May hold the text back briefly. A failure to write is thrown, now or from a later call, as a Stop. */
+  /** May hold the text back briefly. A failure to write is thrown, now or from a later call, as a FatalError. */
   write(text: string): void;
   /** Resolves once the reader has caught up. Undefined while it keeps up, so that the hot path need not wait. */
   backlog(): Promise<void> | undefined;

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Stop, unavailable } from "../model/stop.ts";
+import { type FatalError, unavailable } from "../model/fatal.ts";
 import { reasonOf } from "./errno.ts";
 import { SINK_BUFFER, type Sink } from "./sink.ts";
 import { type TempFolder, tempFolder } from "./temp.ts";
@@ -81,7 +81,7 @@ export class Spool {
   }
 }
 
-function spoolFailure(folder: TempFolder, error: unknown): Stop {
+function spoolFailure(folder: TempFolder, error: unknown): FatalError {
   return unavailable({
     message: `cannot keep a report in ${folder.path}: ${reasonOf(error)}`,
     hint: "set TMPDIR to a folder with more room",

@@ -1,4 +1,4 @@
-import { Exit, Stop, unavailable } from "../model/stop.ts";
+import { Exit, FatalError, unavailable } from "../model/fatal.ts";
 import { errorCode, reasonOf } from "./errno.ts";
 import { type ClosableSink, SINK_BUFFER } from "./sink.ts";
 
@@ -6,7 +6,7 @@ import { type ClosableSink, SINK_BUFFER } from "./sink.ts";
 const LINGER_MS = 25;
 
 /** The reader has gone, as with `| head`. That is no news to whoever set it up. */
-export class ReaderGone extends Stop {
+export class ReaderGone extends FatalError {
   constructor(name: string) {
     super(Exit.unavailable, [{ message: `${name} was closed before the run ended` }]);
   }
@@ -21,7 +21,7 @@ class StreamSink implements ClosableSink {
   #pending = "";
   #timer?: Timer;
   #writing?: Promise<void>;
-  #failure?: Stop;
+  #failure?: FatalError;
 
   constructor(
     private readonly name: string,

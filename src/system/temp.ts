@@ -1,7 +1,7 @@
 import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { unavailable } from "../model/stop.ts";
+import { unavailable } from "../model/fatal.ts";
 import { onExit } from "./cleanup.ts";
 import { reasonOf } from "./errno.ts";
 

@@ -1,7 +1,7 @@
+import { badInput } from "../model/fatal.ts";
 import { textOf } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Column, Row } from "../model/row.ts";
-import { badInput } from "../model/stop.ts";
 import { grouped, looseName } from "../model/words.ts";
 import type { Table } from "./table.ts";
 

@@ -1,10 +1,10 @@
+import { badInput } from "../model/fatal.ts";
 import { type JsonObject, member } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
-import { badInput } from "../model/stop.ts";
 import { splitCells } from "./csv/cells.ts";
+import { TableProfile } from "./profile.ts";
 import { emptyTable } from "./reader.ts";
-import { Survey } from "./survey.ts";
 import type { Table } from "./table.ts";
 
 const BATCH_ROWS = 1024;
@@ -13,7 +13,7 @@ function heldTable(name: string, names: readonly string[], dialect: Column["dial
   if (rows.length === 0) throw emptyTable(name);
   return {
     name,
-    columns: new Survey().add(rows).columns(names, dialect),
+    columns: new TableProfile().add(rows).columns(names, dialect),
     rowCount: rows.length,
     // Cells are wrapped because JSON would write an absent one as null.
     digest: Bun.hash(JSON.stringify([names, rows.map((row) => row.cells.map((cell) => ({ cell })))])).toString(16),

@@ -1,16 +1,16 @@
 import type { Notify } from "../model/event.ts";
+import { badInput } from "../model/fatal.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
-import { badInput } from "../model/stop.ts";
 import { counted } from "../model/words.ts";
 import { csvReader } from "./csv/read.ts";
 import { markFromFlag } from "./csv/separator.ts";
 import { arrayItems, lineItems } from "./json/items.ts";
 import { jsonReader } from "./json/read.ts";
-import type { Reader } from "./reader.ts";
-import { openSource, type Source } from "./source.ts";
-import { Survey } from "./survey.ts";
+import { TableProfile } from "./profile.ts";
+import type { TableReader } from "./reader.ts";
+import { openSource, type TableSource } from "./source.ts";
 import type { Table } from "./table.ts";
 import { type TableText, tableText } from "./text.ts";
 
@@ -39,7 +39,7 @@ async function formatOf(text: TableText): Promise<Format> {
   return "csv";
 }
 
-async function checkArraySize(source: Source): Promise<void> {
+async function checkArraySize(source: TableSource): Promise<void> {
   const beyond = await source.read(LIMITS.jsonArrayBytes, 1);
   if (beyond.length === 0) return;
   throw badInput({
@@ -49,7 +49,7 @@ async function checkArraySize(source: Source): Promise<void> {
   });
 }
 
-function paddingWarning({ firstPadded, paddedCount }: Survey, names: readonly string[]): Problem | undefined {
+function paddingWarning({ firstPadded, paddedCount }: TableProfile, names: readonly string[]): Problem | undefined {
   if (!firstPadded) return undefined;
   return {
     message: `${counted(paddedCount, "cell has", "cells have")} outer spaces, first in column "${names[firstPadded.column]}"`,
@@ -59,7 +59,7 @@ function paddingWarning({ firstPadded, paddedCount }: Survey, names: readonly st
   };
 }
 
-async function* filledBatches(reader: Reader): AsyncGenerator<readonly Row[]> {
+async function* filledBatches(reader: TableReader): AsyncGenerator<readonly Row[]> {
   for await (const rows of reader.rows()) if (rows.length > 0) yield rows;
 }
 
@@ -76,14 +76,14 @@ export async function openTable(path: string, options: TableOptions): Promise<Ta
       ? await csvReader(text, { mark, wanted, notify })
       : jsonReader(text, format === "array" ? arrayItems : lineItems);
 
-  const survey = new Survey();
-  for await (const rows of reader.rows()) survey.add(rows);
-  const warning = paddingWarning(survey, reader.names());
+  const profile = new TableProfile();
+  for await (const rows of reader.rows()) profile.add(rows);
+  const warning = paddingWarning(profile, reader.names());
   if (warning) notify("warning", warning);
   return {
     name: source.name,
-    columns: survey.columns(reader.names(), reader.dialect),
-    rowCount: survey.rowCount,
+    columns: profile.columns(reader.names(), reader.dialect),
+    rowCount: profile.rowCount,
     digest: Bun.hash(JSON.stringify([text.digest(), encoding, mark])).toString(16),
     rows: (): AsyncIterable<readonly Row[]> => filledBatches(reader),
   };

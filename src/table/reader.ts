@@ -1,11 +1,11 @@
+import { badInput, type FatalError } from "../model/fatal.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Place } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
-import { badInput, type Stop } from "../model/stop.ts";
 import { reasonOf } from "../system/errno.ts";
 
 /** What each format makes of a table's text. */
-export interface Reader {
+export interface TableReader {
   readonly dialect: Column["dialect"];
   /** Complete once every row has been read, since a JSON row may bring new keys. */
   names(): readonly string[];
@@ -18,14 +18,14 @@ export function isOversized(row: string): boolean {
   return row.length * 3 > LIMITS.rowBytes && Buffer.byteLength(row) > LIMITS.rowBytes;
 }
 
-export function oversizedRow(place: Place, hint?: string): Stop {
+export function oversizedRow(place: Place, hint?: string): FatalError {
   return badInput({ message: `the row is larger than the limit of ${formatBytes(LIMITS.rowBytes)}`, place, hint });
 }
 
-export function emptyTable(file: string): Stop {
+export function emptyTable(file: string): FatalError {
   return badInput({ message: "the table is empty: it has no rows", place: { file }, hint: "add at least one row" });
 }
 
-export function unreadable(name: string, error: unknown): Stop {
+export function unreadable(name: string, error: unknown): FatalError {
   return badInput({ message: `cannot read the table: ${reasonOf(error)}`, place: { file: name } });
 }

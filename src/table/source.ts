@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { unreadable } from "./reader.ts";
 
 /** The bytes of a table, which can be read any number of times. */
-export interface Source {
+export interface TableSource {
   readonly name: string;
   /** Gives fewer than `length` bytes only at the end. */
   read(position: number, length: number): Promise<Uint8Array>;
@@ -34,18 +34,18 @@ function isPipe(path: string): boolean {
   }
 }
 
-export async function openSource(path: string, signal?: AbortSignal): Promise<Source> {
+export async function openSource(path: string, signal?: AbortSignal): Promise<TableSource> {
   const name = path === "-" ? "standard input" : path;
-  const spool = path === "-" || isPipe(path) ? (await import("./spool.ts")).spoolOf(path, name) : undefined;
+  const copy = path === "-" || isPipe(path) ? (await import("./pipe-copy.ts")).pipeCopyOf(path, name) : undefined;
   return {
     name,
     async read(position: number, length: number): Promise<Uint8Array> {
       // Reads are synchronous, so a long pass must give signal handlers a turn.
       if (position > 0) await new Promise(setImmediate);
       signal?.throwIfAborted();
-      await spool?.fill(position + length, signal);
+      await copy?.fill(position + length, signal);
       try {
-        return readAt(spool?.path ?? path, position, length);
+        return readAt(copy?.path ?? path, position, length);
       } catch (error) {
         throw unreadable(name, error);
       }

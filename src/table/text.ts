@@ -1,5 +1,5 @@
-import { badInput } from "../model/stop.ts";
-import type { Source } from "./source.ts";
+import { badInput } from "../model/fatal.ts";
+import type { TableSource } from "./source.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -34,7 +34,7 @@ function decode(decoder: TextDecoder, bytes: Uint8Array, more: boolean, file: st
   }
 }
 
-export function tableText(source: Source, encoding = "utf-8"): TableText {
+export function tableText(source: TableSource, encoding = "utf-8"): TableText {
   const file = source.name;
   // One hash for each chunk, so a change is caught before any row that was not checked is given out.
   const hashes: (number | bigint)[] = [];

@@ -1,9 +1,9 @@
 import { isObject, type Json, type JsonObject, type JsonPath, textOf, typeOf } from "../model/json.ts";
-import { Failure, type Problem } from "../model/problem.ts";
+import { type Problem, ProblemError } from "../model/problem.ts";
 import { listed, withArticle } from "../model/words.ts";
+import type { SchemaNode } from "../schema/schema-node.ts";
 import { AMBIGUOUS_COMMA, AMBIGUOUS_POINT, isWholeNumber, readTyped } from "./cell-types.ts";
 import type { Binding, Scope } from "./scope.ts";
-import type { Slot } from "./slot.ts";
 import type { Template } from "./template.ts";
 import { fillValue, type ValueTemplate } from "./value.ts";
 
@@ -15,19 +15,19 @@ export interface FilledArguments {
 
 const MISFIT = Symbol("misfit");
 
-function fits(value: Json, slot: Slot): boolean {
+function fits(value: Json, node: SchemaNode): boolean {
   const type = typeOf(value);
-  return slot.allows(type) || (type === "number" && slot.allows("integer") && isWholeNumber(value as number));
+  return node.allows(type) || (type === "number" && node.allows("integer") && isWholeNumber(value as number));
 }
 
-function typed(binding: Binding, slot: Slot): Json | undefined | typeof MISFIT {
+function typed(binding: Binding, node: SchemaNode): Json | undefined | typeof MISFIT {
   const { value } = binding;
   if (binding.exact || binding.pending) return value;
-  if (typeof value === "string" && slot.allowsText(value)) return value;
-  if (typeof value === "string" && value.trim() === "" && !slot.allows("string")) return undefined;
+  if (typeof value === "string" && node.allowsText(value)) return value;
+  if (typeof value === "string" && value.trim() === "" && !node.allows("string")) return undefined;
   const read = readTyped(binding);
-  if (read !== undefined && fits(read, slot)) return read;
-  return slot.allows("string") ? textOf(value) : MISFIT;
+  if (read !== undefined && fits(read, node)) return read;
+  return node.allows("string") ? textOf(value) : MISFIT;
 }
 
 function wanted(types: readonly string[]): string {
@@ -62,17 +62,17 @@ function wholeArguments(template: Template, scope: Scope): JsonObject {
   if (!binding || binding.pending || binding.value === null || textOf(binding.value).trim() === "") return {};
   const args = readTyped(binding);
   if (isObject(args)) return args;
-  throw new Failure(misfit(binding, template, "args", ["object"]));
+  throw new ProblemError(misfit(binding, template, "args", ["object"]));
 }
 
 /**
- * Fills `args`, giving each lone placeholder the type of its slot.
+ * Fills `args`, giving each lone placeholder the type of its node.
  * `onLeaf` sees the binding behind each templated place.
  */
 export function fillArguments(
   value: ValueTemplate | undefined,
   scope: Scope,
-  root: Slot,
+  root: SchemaNode,
   onLeaf?: (path: JsonPath, binding: Binding | undefined) => void,
 ): FilledArguments {
   const misfits: Problem[] = [];
@@ -85,17 +85,17 @@ export function fillArguments(
     const binding = template.bind(scope);
     onLeaf?.(path, binding);
     if (!binding) return undefined;
-    const slot = path.reduce((parent: Slot, key) => parent.child(key), root);
-    const sent = typed(binding, slot);
+    const node = path.reduce((parent: SchemaNode, key) => parent.child(key), root);
+    const sent = typed(binding, node);
     if (sent !== MISFIT) return sent;
-    misfits.push(misfit(binding, template, `the argument "${path.join(".")}"`, slot.types));
+    misfits.push(misfit(binding, template, `the argument "${path.join(".")}"`, node.types));
     return binding.value;
   });
   return { args: args as JsonObject, misfits };
 }
 
 /** Types `key=value` pairs from the command line. */
-export function typedArguments(pairs: ReadonlyMap<string, string>, root: Slot): FilledArguments {
+export function typedArguments(pairs: ReadonlyMap<string, string>, root: SchemaNode): FilledArguments {
   const misfits: Problem[] = [];
   const entries = [...pairs].flatMap(([key, value]) => {
     const sent = typed({ value }, root.child(key));

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, textOf } from "../model/json.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
-import { Failure } from "../model/problem.ts";
+import { ProblemError } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
 import { listed, nearest } from "../model/words.ts";
 import type { ColumnIndex } from "./columns.ts";
@@ -86,13 +86,13 @@ export class Keys implements KeySource {
     this.#resolving ??= [];
     if (this.#resolving.includes(name)) {
       const cycle = [...this.#resolving.slice(this.#resolving.indexOf(name)), name].join(" → ");
-      throw new Failure({ message: `the keys form a cycle: ${cycle}`, place: templatesIn(value)[0]?.place });
+      throw new ProblemError({ message: `the keys form a cycle: ${cycle}`, place: templatesIn(value)[0]?.place });
     }
     this.#resolving.push(name);
     try {
       const binding = bindValue(value, new Scope(this));
       if (textOf(binding.value).length > LIMITS.rondoBytes) {
-        throw new Failure({
+        throw new ProblemError({
           message: `the key "${name}" expands past a rondo's limit of ${formatBytes(LIMITS.rondoBytes)}`,
           place: templatesIn(value)[0]?.place,
         });

@@ -1,4 +1,4 @@
-import { Failure, type Place } from "../model/problem.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
 import { suggest } from "../model/words.ts";
 import { FILTERS, type Filter } from "./filters.ts";
 
@@ -45,7 +45,7 @@ function readPlaceholder(written: string, locate: Locate): Part {
   for (const [, filterName = "", text] of inside.slice(head.length).matchAll(FILTER_CALL)) {
     const mistake = filterMistake(filterName, text);
     if (mistake && tentative) return written;
-    if (mistake) throw new Failure({ ...mistake, place: locate(written) });
+    if (mistake) throw new ProblemError({ ...mistake, place: locate(written) });
     filters.push({ filter: FILTERS.get(filterName) as Filter, text: unquote(text ?? "") });
   }
   return name === "" ? written : { written, name, filters, tentative };

@@ -1,5 +1,5 @@
 import { DURATION_HINT, parseDuration } from "../model/duration.ts";
-import { Failure, problemOf } from "../model/problem.ts";
+import { ProblemError, problemOf } from "../model/problem.ts";
 import type { Scope } from "./scope.ts";
 import type { Template } from "./template.ts";
 
@@ -8,7 +8,7 @@ export class Setting<T> {
   readonly #parse: (text: string) => T;
   readonly #fixed?: { value: T };
 
-  /** `parse` throws a Failure for text that it cannot read. */
+  /** `parse` throws a ProblemError for text that it cannot read. */
   constructor(
     readonly template: Template,
     parse: (text: string) => T,
@@ -25,19 +25,19 @@ export class Setting<T> {
     try {
       return this.#parse(text);
     } catch (error) {
-      throw new Failure({ ...problemOf(error), place: this.template.place });
+      throw new ProblemError({ ...problemOf(error), place: this.template.place });
     }
   }
 }
 
 export function asDuration(text: string): number {
   const ms = parseDuration(text);
-  if (ms === undefined) throw new Failure({ message: `"${text}" is not a duration`, hint: DURATION_HINT });
+  if (ms === undefined) throw new ProblemError({ message: `"${text}" is not a duration`, hint: DURATION_HINT });
   return ms;
 }
 
 export function asTimeout(text: string): number {
   const ms = asDuration(text);
-  if (ms === 0) throw new Failure({ message: "a timeout must be longer than 0" });
+  if (ms === 0) throw new ProblemError({ message: "a timeout must be longer than 0" });
   return ms;
 }

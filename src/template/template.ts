@@ -1,5 +1,5 @@
 import { textOf } from "../model/json.ts";
-import { Failure, type Place } from "../model/problem.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
 import { compileRenderer, type Renderer } from "./renderer.ts";
 import { type Locate, type Part, type Placeholder, scan } from "./scan.ts";
 import type { Binding, Scope } from "./scope.ts";
@@ -48,7 +48,11 @@ export class Template {
     let binding = scope.find(name);
     if (!binding && placeholder.tentative) return { value: written, exact: true };
     if (!binding && !filters.some(({ filter }) => filter.sparesMissing)) {
-      throw new Failure({ message: `no key named "${name}"`, place: this.#locate(written), hint: scope.explain(name) });
+      throw new ProblemError({
+        message: `no key named "${name}"`,
+        place: this.#locate(written),
+        hint: scope.explain(name),
+      });
     }
     for (const { filter, text } of filters) binding = filter.apply(binding, text);
     return binding;
@@ -84,7 +88,7 @@ export class Template {
     try {
       return this.render(scope);
     } catch (error) {
-      if (error instanceof Failure) return this.source;
+      if (error instanceof ProblemError) return this.source;
       throw error;
     }
   }

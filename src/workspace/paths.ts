@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { Failure, type Place } from "../model/problem.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
 
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -10,5 +10,5 @@ export function isWithin(folder: string, path: string): boolean {
 export function pathInside(folder: string, name: string, place?: Place): string {
   const path = resolve(folder, name);
   if (path !== folder && isWithin(folder, path) && !name.includes("\0")) return path;
-  throw new Failure({ message: `"${name}" is not a path inside the workspace`, place });
+  throw new ProblemError({ message: `"${name}" is not a path inside the workspace`, place });
 }

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { Failure, type Place } from "../model/problem.ts";
-import { unavailable } from "../model/stop.ts";
+import { unavailable } from "../model/fatal.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
+import { besideFile } from "../rondo/parse/read-plan.ts";
 import type { WorkspacePlan } from "../rondo/plan.ts";
-import { besideFile } from "../rondo/read-plan.ts";
 import { filledWords } from "../rondo/servers.ts";
 import { reasonOf } from "../system/errno.ts";
 import { runToEnd } from "../system/run-to-end.ts";
@@ -23,7 +23,7 @@ function attempt(what: string, place: Place | undefined, work: () => void): void
   try {
     work();
   } catch (error) {
-    throw error instanceof Failure ? error : unavailable({ message: `cannot ${what}: ${reasonOf(error)}`, place });
+    throw error instanceof ProblemError ? error : unavailable({ message: `cannot ${what}: ${reasonOf(error)}`, place });
   }
 }
 

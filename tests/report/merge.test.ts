@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { badInput, unavailable } from "../../src/model/stop.ts";
+import { judgeShards, mergedEvents } from "../../src/merge/merge-shards.ts";
+import { readTap } from "../../src/merge/read-tap.ts";
+import { openShards } from "../../src/merge/shard-files.ts";
+import { badInput, unavailable } from "../../src/model/fatal.ts";
 import { Verdict } from "../../src/model/verdict.ts";
-import { judgeShards, mergedEvents } from "../../src/report/tap/merge.ts";
-import { readTap } from "../../src/report/tap/read.ts";
-import { openShards } from "../../src/report/tap/shards.ts";
 import { folder } from "../support/folder.ts";
 import { seeded } from "../support/property.ts";
 import { events, hostile, hostileCases, row, rowless, saved, written, zones } from "./runs.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Exit, Stop } from "../../src/model/stop.ts";
-import { passedRows } from "../../src/report/tap-reader.ts";
+import { passedRows } from "../../src/merge/passed-rows.ts";
+import { Exit, FatalError } from "../../src/model/fatal.ts";
 import { events, row, rowless, saved, written, zones } from "./runs.ts";
 
 const read = async (...run) => passedRows(saved(await written("tap", events(...run))));
@@ -35,7 +35,7 @@ test("a rondo without a table has passed only if it ran to its end", async () =>
   expect(await has(["passed", "skipped"])).toBe(true);
   expect(await has(["passed", "failed"])).toBe(false);
   expect(await has([])).toBe(false);
-  expect(await has(["passed"], { stop: new Stop(Exit.interrupted, [{ message: "interrupted" }]) })).toBe(false);
+  expect(await has(["passed"], { stop: new FatalError(Exit.interrupted, [{ message: "interrupted" }]) })).toBe(false);
 });
 
 test("a cut-off report shows the rows before the cut", async () => {

@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { root } from "../../scripts/compile.ts";
-import { Failure } from "../../src/model/problem.ts";
+import { ProblemError } from "../../src/model/problem.ts";
 import { renderProblem } from "../../src/report/problem-text.ts";
-import { readPlan } from "../../src/rondo/read-plan.ts";
+import { readPlan } from "../../src/rondo/parse/read-plan.ts";
 import { folder } from "../support/folder.ts";
 import { seeded } from "../support/property.ts";
 
@@ -60,7 +60,7 @@ test("a damaged rondo is read, or refused with its place", () => {
       try {
         expect(readPlan(file).steps).not.toBeEmpty();
       } catch (error) {
-        if (!(error instanceof Failure)) throw error;
+        if (!(error instanceof ProblemError)) throw error;
         expect(renderProblem("error", error.problem)).toContain(`--> ${file}`);
       }
     },

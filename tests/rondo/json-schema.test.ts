@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { parse } from "yaml";
 import { root } from "../../scripts/compile.ts";
-import { rondoSchema } from "../../src/rondo/json-schema.ts";
+import { rondoSchema } from "../../src/rondo/parse/editor-schema.ts";
 
 const shipped = JSON.parse(readFileSync(join(root, "docs/rondo.schema.json"), "utf8"));
 const fits = new Ajv({ strict: false }).compile(shipped);

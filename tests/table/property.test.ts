@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { FatalError } from "../../src/model/fatal.ts";
 import { isObject, member, tryParseJson } from "../../src/model/json.ts";
-import { Stop } from "../../src/model/stop.ts";
 import { csvReader } from "../../src/table/csv/read.ts";
 import { arrayItems, lineItems } from "../../src/table/json/items.ts";
 import { jsonReader } from "../../src/table/json/read.ts";
@@ -44,7 +44,7 @@ async function readInChunks(format, content, sizes, wanted = ["a", "b"]) {
 /** What was read, or undefined if the table was refused as bad input. */
 function outcomeOf(format, content, sizes) {
   return readInChunks(format, content, sizes).catch((error) => {
-    if (!(error instanceof Stop)) throw error;
+    if (!(error instanceof FatalError)) throw error;
     expect(error.problems[0].place.line ?? 1).toBeWithin(1, nextLine(content) + 1);
   });
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Stop } from "../../src/model/stop.ts";
+import { FatalError } from "../../src/model/fatal.ts";
 import { openTable } from "../../src/table/open.ts";
 import { folder } from "../support/folder.ts";
 
@@ -32,7 +32,7 @@ export async function problemOf(work) {
   try {
     await work();
   } catch (error) {
-    if (error instanceof Stop && error.exitCode === 2) return error.problems[0];
+    if (error instanceof FatalError && error.exitCode === 2) return error.problems[0];
     throw error;
   }
   throw new Error("the input was accepted");

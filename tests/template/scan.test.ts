@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Failure } from "../../src/model/problem.ts";
+import { ProblemError } from "../../src/model/problem.ts";
 import { scan } from "../../src/template/scan.ts";
 import { Scope } from "../../src/template/scope.ts";
 import { Template } from "../../src/template/template.ts";
@@ -47,7 +47,7 @@ test("the scanner loses no text, and fails only on a filter", () => {
             .join(""),
         ).toBe(source);
       } catch (error) {
-        if (!(error instanceof Failure && source.includes("|"))) throw error;
+        if (!(error instanceof ProblemError && source.includes("|"))) throw error;
       }
     }),
     seeded(2000),

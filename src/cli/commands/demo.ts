@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { DEMO_RONDO, DEMO_TABLE, writeDemo } from "../../demo/files.ts";
-import { Exit, type ExitCode } from "../../model/stop.ts";
+import { Exit, type ExitCode } from "../../model/fatal.ts";
 import { quoteCommand, quoteWord } from "../../system/shell.ts";
 import { stderr } from "../../system/stream-sink.ts";
 import { tempFolder } from "../../system/temp.ts";

@@ -1,7 +1,7 @@
 import { liveCatalogs } from "../../contract/catalog.ts";
 import { diffRondo } from "../../contract/diff.ts";
 import { emitFindings } from "../../contract/findings.ts";
-import type { ExitCode } from "../../model/stop.ts";
+import type { ExitCode } from "../../model/fatal.ts";
 import type { Arguments } from "../arguments.ts";
 import { withReports } from "../reported-run.ts";
 import { prepareOne, runtimeOf } from "../rondo-options.ts";

@@ -1,7 +1,7 @@
-import { manualOf, type Offer } from "../../contract/manual.ts";
-import { type CallOptions, type ListKind, METHOD_NOT_FOUND, type Session } from "../../mcp/session.ts";
+import { type ListKind, manualOf, type Offer } from "../../contract/manual.ts";
+import { METHOD_NOT_FOUND, type RequestOptions, type Session } from "../../mcp/session.ts";
+import { type ExitCode, unavailable } from "../../model/fatal.ts";
 import { type Json, listOrEmpty, mapStrings } from "../../model/json.ts";
-import { type ExitCode, unavailable } from "../../model/stop.ts";
 import { writeAtomically } from "../../system/atomic-file.ts";
 import { stdout } from "../../system/stream-sink.ts";
 import type { Arguments } from "../arguments.ts";
@@ -9,9 +9,10 @@ import { withServer } from "../lone-server.ts";
 import { withoutReports } from "../plain-run.ts";
 import { timeoutOf } from "../values.ts";
 
-async function listOf(session: Session, kind: ListKind, options: CallOptions): Promise<readonly Json[]> {
+async function listOf(session: Session, kind: ListKind, options: RequestOptions): Promise<readonly Json[]> {
   if (!session.info.capabilities[kind === "prompts" ? "prompts" : "resources"]) return [];
-  const { answer } = await session.list(kind, options);
+  const method = kind === "resourceTemplates" ? "resources/templates/list" : `${kind}/list`;
+  const { response: answer } = await session.request({ method, params: {} }, options);
   if (answer.kind === "result") return listOrEmpty(answer.result[kind]);
   if (answer.kind === "error" && answer.code === METHOD_NOT_FOUND) return [];
   const problem = answer.kind === "fault" ? answer.problem : answer;

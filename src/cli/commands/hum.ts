@@ -1,15 +1,15 @@
 import { unexpectedError } from "../../check/errors.ts";
 import { unknownArguments } from "../../contract/fit.ts";
 import type { Session, Tool } from "../../mcp/session.ts";
+import { badInput, Exit, type ExitCode, FatalError } from "../../model/fatal.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { badInput, Exit, type ExitCode, Stop } from "../../model/stop.ts";
 import { visible } from "../../report/paint.ts";
 import { hear } from "../../run/heard.ts";
-import { unlistedTool } from "../../run/request.ts";
+import { mcpRequestOf, unlistedTool } from "../../run/request.ts";
+import { SchemaNode } from "../../schema/schema-node.ts";
 import { stdout } from "../../system/stream-sink.ts";
 import { isTerminal } from "../../system/terminal.ts";
 import { typedArguments } from "../../template/arguments.ts";
-import { Slot } from "../../template/slot.ts";
 import type { Arguments } from "../arguments.ts";
 import { withServer } from "../lone-server.ts";
 import { withoutReports } from "../plain-run.ts";
@@ -38,7 +38,7 @@ function argumentsFor({ tools }: Session, name: string, pairs: ReadonlyMap<strin
   const tool = tools.get(name);
   if (!tool) throw badInput(unlistedTool(name, tools));
   if (safe && !tool.readOnly) throw badInput({ message: `--safe refuses ${name}, which is not marked read-only` });
-  const { args, misfits } = typedArguments(pairs, Slot.of(tool.inputSchema));
+  const { args, misfits } = typedArguments(pairs, SchemaNode.of(tool.inputSchema));
   if (misfits.length > 0) throw badInput(...misfits);
   return args;
 }
@@ -51,11 +51,14 @@ export function run(args: Arguments): Promise<ExitCode> {
       const use = { args: request.args, leaves: [], misfits: [] };
       for (const warning of unknownArguments(session.tools.get(tool) as Tool, use))
         surroundings.notify("warning", warning);
-      const { answer } = await session.call(request, { timeoutMs: timeoutOf(args), signal: surroundings.signal });
-      if (answer.kind === "fault") throw new Stop(Exit.failed, [answer.problem]);
+      const { response: answer } = await session.request(mcpRequestOf(request), {
+        timeoutMs: timeoutOf(args),
+        signal: surroundings.signal,
+      });
+      if (answer.kind === "fault") throw new FatalError(Exit.failed, [answer.problem]);
       const heard = hear("tool", answer);
       const error = unexpectedError({ isError: false }, heard);
-      if (error) throw new Stop(Exit.failed, [error]);
+      if (error) throw new FatalError(Exit.failed, [error]);
       // A script gets the output untouched; a terminal must not be taken over by it.
       const output = surroundings.secrets.mask(heard.output);
       stdout.write(isTerminal("stdout") ? output.split("\n").map(visible).join("\n") : output);

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { schemaProblems } from "../../contract/fit.ts";
-import { serverLines, starterRondo, starterTable } from "../../contract/starter.ts";
-import { FORMULA, type StarterRow, starterRows } from "../../contract/starter-rows.ts";
 import type { Tool } from "../../mcp/session.ts";
 import type { Notify } from "../../model/event.ts";
-import { badInput, type ExitCode, type Stop } from "../../model/stop.ts";
+import { badInput, type ExitCode, type FatalError } from "../../model/fatal.ts";
 import { counted } from "../../model/words.ts";
 import { visible } from "../../report/paint.ts";
+import { serverLines, starterRondo, starterTable } from "../../scaffold/starter.ts";
+import { FORMULA, type StarterRow, starterRows } from "../../scaffold/starter-rows.ts";
 import { writeNew } from "../../system/atomic-file.ts";
 import { quoteWord } from "../../system/shell.ts";
 import { stdout } from "../../system/stream-sink.ts";
@@ -14,7 +14,7 @@ import type { Arguments } from "../arguments.ts";
 import { serverWords, withServer } from "../lone-server.ts";
 import { withoutReports } from "../plain-run.ts";
 
-const taken = (file: string): Stop =>
+const taken = (file: string): FatalError =>
   badInput({ message: `${file} exists, and init never overwrites a file`, hint: "choose another name" });
 
 function rowsOf(tool: Tool, notify: Notify): StarterRow[] {

@@ -1,6 +1,6 @@
 import { loadTest } from "../../load/load-test.ts";
 import { parseThreshold } from "../../load/thresholds.ts";
-import { badInput, type ExitCode } from "../../model/stop.ts";
+import { badInput, type ExitCode } from "../../model/fatal.ts";
 import { grouped } from "../../model/words.ts";
 import type { Arguments } from "../arguments.ts";
 import { withReports } from "../reported-run.ts";

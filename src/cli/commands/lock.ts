@@ -3,7 +3,7 @@ import { emitFindings } from "../../contract/findings.ts";
 import { schemaProblems } from "../../contract/fit.ts";
 import { compareLocks } from "../../contract/lock-check.ts";
 import { type Lock, lockOf, lockText, readLock } from "../../contract/lock-file.ts";
-import { badInput, type ExitCode } from "../../model/stop.ts";
+import { badInput, type ExitCode } from "../../model/fatal.ts";
 import { counted } from "../../model/words.ts";
 import { visible } from "../../report/paint.ts";
 import { firstRow } from "../../rondo/rows.ts";

@@ -1,5 +1,5 @@
 import type { Gate } from "../../coverage/gate.ts";
-import type { ExitCode } from "../../model/stop.ts";
+import type { ExitCode } from "../../model/fatal.ts";
 import { Presenter } from "../../report/presenter.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { rowValues } from "../../rondo/rows.ts";
@@ -26,7 +26,7 @@ function checkFlags(args: Arguments): void {
 
 async function passedBefore(file: string | undefined, inputs: string, run: Run): Promise<Filters["passedBefore"]> {
   if (file === undefined) return undefined;
-  const passed = await (await import("../../report/tap-reader.ts")).passedRows(file);
+  const passed = await (await import("../../merge/passed-rows.ts")).passedRows(file);
   const isSameRun = passed.inputs?.startsWith(inputs) !== false;
   if (!isSameRun) {
     run.notify("warning", {

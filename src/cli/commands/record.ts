@@ -1,8 +1,8 @@
 import { constants } from "node:os";
-import { asStop, badInput, Exit } from "../../model/stop.ts";
+import { asFatal, badInput, Exit } from "../../model/fatal.ts";
 import { Conversation } from "../../record/conversation.ts";
 import { Recording } from "../../record/recording.ts";
-import { type Ending, relay } from "../../record/relay.ts";
+import { relay, type ServerExit } from "../../record/relay.ts";
 import { RondoText } from "../../record/rondo-text.ts";
 import { stderr } from "../../system/stream-sink.ts";
 import type { Arguments } from "../arguments.ts";
@@ -11,7 +11,7 @@ import { problemPrinter } from "../plain-run.ts";
 const KILLED_BY_SIGNAL = 128;
 
 /** The host sees the server's own ending. */
-async function endAs(ending: Ending): Promise<number> {
+async function endAs(ending: ServerExit): Promise<number> {
   if (typeof ending === "number") return ending;
   await stderr.close();
   process.removeAllListeners(ending);
@@ -41,7 +41,7 @@ export async function run(args: Arguments): Promise<number> {
     recording.save();
     return recording.hasFailed && ending === Exit.ok ? Exit.unavailable : endAs(ending);
   } catch (error) {
-    const { problems, exitCode } = asStop(error);
+    const { problems, exitCode } = asFatal(error);
     for (const problem of problems) print("error", problem);
     return exitCode;
   }

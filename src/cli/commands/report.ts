@@ -1,6 +1,6 @@
-import type { ExitCode } from "../../model/stop.ts";
-import { judgeShards, mergedEvents, wholeRun } from "../../report/tap/merge.ts";
-import { openShards } from "../../report/tap/shards.ts";
+import { judgeShards, mergedEvents, wholeRun } from "../../merge/merge-shards.ts";
+import { openShards } from "../../merge/shard-files.ts";
+import type { ExitCode } from "../../model/fatal.ts";
 import type { Run } from "../../run/runtime.ts";
 import type { Arguments } from "../arguments.ts";
 import { type Replay, withReports } from "../reported-run.ts";

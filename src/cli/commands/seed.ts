@@ -1,5 +1,5 @@
 import type { ServerSettings } from "../../mcp/session.ts";
-import { badInput, type ExitCode } from "../../model/stop.ts";
+import { badInput, type ExitCode } from "../../model/fatal.ts";
 import { visible } from "../../report/paint.ts";
 import { firstRow } from "../../rondo/rows.ts";
 import { learnCredentials } from "../../run/server.ts";

@@ -1,5 +1,5 @@
+import { badInput } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
-import { badInput } from "../../model/stop.ts";
 import type { ServerSettings } from "../session.ts";
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;

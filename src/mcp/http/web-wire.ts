@@ -1,6 +1,6 @@
 import { formatDuration } from "../../model/duration.ts";
+import { unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
-import { unavailable } from "../../model/stop.ts";
 import type { Child } from "../../system/process.ts";
 import { within } from "../../system/wait.ts";
 import { CANCELLED } from "../answer.ts";

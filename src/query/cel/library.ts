@@ -3,12 +3,12 @@ import { lazy } from "../../model/lazy.ts";
 
 export type Parsed = ReturnType<typeof parse>;
 export type Expr = Parsed["expr"];
-export type Call = Extract<Expr["exprKind"], { case: "callExpr" }>["value"];
+export type CallExpression = Extract<Expr["exprKind"], { case: "callExpr" }>["value"];
 
 export const cel: () => typeof import("@bufbuild/cel") = lazy(() => require("@bufbuild/cel"));
 export const extensions: () => typeof import("@bufbuild/cel/ext") = lazy(() => require("@bufbuild/cel/ext"));
 
-export function callOf(expr: Expr | undefined): Call | undefined {
+export function callOf(expr: Expr | undefined): CallExpression | undefined {
   return expr?.exprKind.case === "callExpr" ? expr.exprKind.value : undefined;
 }
 

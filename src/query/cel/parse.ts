@@ -2,7 +2,7 @@ import { nearest } from "../../model/words.ts";
 import { QueryError } from "../error.ts";
 import { compilePattern } from "../pattern.ts";
 import { environment } from "./environment.ts";
-import { type Call, callOf, cel, type Expr, literalOf, nameOf, nodesOf, type Parsed } from "./library.ts";
+import { type CallExpression, callOf, cel, type Expr, literalOf, nameOf, nodesOf, type Parsed } from "./library.ts";
 
 const STRING = /\b[rR](?:"[^"]*"|'[^']*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gs;
 const PLACEHOLDER = /<<([^<>]+)>>|\{\{([^{}:]+)\}\}/;
@@ -74,11 +74,11 @@ function checkNode(node: Expr, offset: number | undefined): void {
 }
 
 /** `strings.quote(x)` is one function, although it parses as a method of `strings`. */
-export function isQuote(call: Call): boolean {
+export function isQuote(call: CallExpression): boolean {
   return call.function === "quote" && nameOf(call.target) === "strings";
 }
 
-function checkSignature({ function: name, target, args }: Call, offset: number | undefined): void {
+function checkSignature({ function: name, target, args }: CallExpression, offset: number | undefined): void {
   const overloads = [...(environment().funcs.find(name) ?? [])];
   if (overloads.some((known) => !known.target === !target && known.arguments.length === args.length)) return;
   const usages = overloads.map(

@@ -3,13 +3,13 @@ import { type Json, textOf, typeOf } from "../../model/json.ts";
 export type Operator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "%" | "!%";
 
 /** The operand has no type of its own: it is read as whatever type it is compared with. */
-export interface Comparison {
+export interface Condition {
   readonly operator: Operator;
   readonly operand: string;
 }
 
 /** As in gjson, null, lists and objects satisfy no comparison, not even `!=`. */
-export function satisfies(value: Json, { operator, operand }: Comparison): boolean {
+export function satisfies(value: Json, { operator, operand }: Condition): boolean {
   if (operator === "%" || operator === "!%") {
     return typeof value === "string" && isLike([...value], operand) === (operator === "%");
   }

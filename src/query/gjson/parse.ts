@@ -1,6 +1,6 @@
 import { tryParseJson } from "../../model/json.ts";
 import { QueryError } from "../error.ts";
-import type { Comparison, Operator } from "./compare.ts";
+import type { Condition, Operator } from "./compare.ts";
 
 export type Segment =
   | { readonly kind: "key"; readonly key: string }
@@ -10,7 +10,7 @@ export type Segment =
       readonly kind: "query";
       readonly path: readonly Segment[];
       /** Without one, the query asks only that its path exists. */
-      readonly comparison?: Comparison;
+      readonly comparison?: Condition;
       readonly all: boolean;
     };
 

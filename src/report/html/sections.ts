@@ -1,6 +1,6 @@
 import { formatDuration } from "../../model/duration.ts";
 import type { Panel, RunInfo, Summary } from "../../model/event.ts";
-import { Exit } from "../../model/stop.ts";
+import { Exit } from "../../model/fatal.ts";
 import { counted, grouped } from "../../model/words.ts";
 import { stopReasons, totalOf } from "../outcome.ts";
 import { visible } from "../paint.ts";

@@ -1,5 +1,5 @@
 import { chanceAmong, logChance } from "./chance.ts";
-import type { Tally, Value } from "./values.ts";
+import type { Value, ValueCounts } from "./values.ts";
 
 /** How often failures that are scattered at random may get something named. */
 const SIGNIFICANCE = 0.01;
@@ -10,7 +10,7 @@ const MOST_FINDINGS = 10;
 
 /** The rows that failed for one cause. */
 export interface Failures {
-  readonly tally: Tally;
+  readonly tally: ValueCounts;
   /** The ids of some of them, to tell whether two groups are the same rows. */
   readonly sample: readonly Int16Array[];
 }
@@ -33,14 +33,14 @@ export interface Blamed extends Group {
 /** Finds the values that separate a table's failing rows from its passing ones. */
 export class Blame {
   readonly #values: readonly Value[];
-  readonly #passed: Tally;
-  readonly #all: readonly Tally[];
+  readonly #passed: ValueCounts;
+  readonly #all: readonly ValueCounts[];
   readonly #rows: number;
   readonly #groupsBySize = new Map<number, number>();
   /** The groups that fail more often than the table as a whole, beyond what chance allows. */
   readonly #unlikely: (Group & { chance: number })[] = [];
 
-  constructor(values: readonly Value[], passed: Tally, failed: readonly Tally[]) {
+  constructor(values: readonly Value[], passed: ValueCounts, failed: readonly ValueCounts[]) {
     this.#values = values;
     this.#passed = passed;
     this.#all = [passed, ...failed];

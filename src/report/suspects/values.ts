@@ -72,7 +72,7 @@ function cell(a: number, b: number): number {
 }
 
 /** Counts rows by each value, and each pair of values, that they hold. */
-export class Tally {
+export class ValueCounts {
   rows = 0;
   #counts = new Uint32Array(0);
   #capacity = 0;

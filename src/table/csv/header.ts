@@ -1,6 +1,6 @@
 import type { Notify } from "../../model/event.ts";
+import { badInput } from "../../model/fatal.ts";
 import type { Place } from "../../model/problem.ts";
-import { badInput } from "../../model/stop.ts";
 import { counted, looseName } from "../../model/words.ts";
 import { linesOf } from "../lines.ts";
 import { emptyTable } from "../reader.ts";

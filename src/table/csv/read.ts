@@ -1,7 +1,7 @@
+import { badInput, type FatalError } from "../../model/fatal.ts";
 import type { Row } from "../../model/row.ts";
-import { badInput, type Stop } from "../../model/stop.ts";
 import { counted } from "../../model/words.ts";
-import type { Reader } from "../reader.ts";
+import type { TableReader } from "../reader.ts";
 import { ENCODING_HINT, type TableText } from "../text.ts";
 import { heightOf, isFilled } from "./cells.ts";
 import { findHeader, type Header, type HeaderOptions } from "./header.ts";
@@ -18,7 +18,7 @@ function checkNames({ cells, place }: Header): void {
   }
 }
 
-function wrongWidth({ line, excerpt, cells }: CsvRecord, header: Header, width: number): Stop {
+function wrongWidth({ line, excerpt, cells }: CsvRecord, header: Header, width: number): FatalError {
   const mark = JSON.stringify(header.separator.mark);
   const few = cells.length < width;
   return badInput({
@@ -28,7 +28,7 @@ function wrongWidth({ line, excerpt, cells }: CsvRecord, header: Header, width: 
   });
 }
 
-function unnamedColumn({ line, excerpt }: CsvRecord, header: Header, index: number): Stop {
+function unnamedColumn({ line, excerpt }: CsvRecord, header: Header, index: number): FatalError {
   return badInput({
     message: `column ${index + 1} holds a value, but has no name in the header on line ${header.place.line}`,
     place: { file: header.place.file, line, excerpt },
@@ -69,7 +69,7 @@ async function* rowsUnder(header: Header, text: TableText): AsyncGenerator<Row[]
 }
 
 /** Reads CSV, TSV and their like. */
-export async function csvReader(text: TableText, options: HeaderOptions): Promise<Reader> {
+export async function csvReader(text: TableText, options: HeaderOptions): Promise<TableReader> {
   const header = await findHeader(text, options);
   checkNames(header);
   return {

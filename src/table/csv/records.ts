@@ -1,7 +1,7 @@
+import { badInput, type FatalError } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Place } from "../../model/problem.ts";
-import { badInput, type Stop } from "../../model/stop.ts";
 import { LINE_END, type Lines, linesFrom, linesOf } from "../lines.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import type { TableText } from "../text.ts";
@@ -16,7 +16,7 @@ export interface CsvRecord {
 
 const UNCLOSED_HINT = 'close the quote; a quote that is part of the text is written twice, as in "5"" disk"';
 
-export function quoteError(fault: NonNullable<Split["fault"]>, place: Place): Stop {
+export function quoteError(fault: NonNullable<Split["fault"]>, place: Place): FatalError {
   if (fault === "unclosed") return badInput({ message: "a quote is never closed", place, hint: UNCLOSED_HINT });
   return badInput({
     message: "a quote is not closed at the end of its cell",

@@ -1,4 +1,4 @@
-import { badInput } from "../../model/stop.ts";
+import { badInput } from "../../model/fatal.ts";
 import { type Separator, withoutSpaces } from "./cells.ts";
 
 /** Where a header splits equally well at several, the first wins: a name holds a comma sooner than a tab. */

@@ -1,5 +1,5 @@
+import { badInput, type FatalError } from "../../model/fatal.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { badInput, type Stop } from "../../model/stop.ts";
 import { linesOf } from "../lines.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import type { TableText } from "../text.ts";
@@ -103,7 +103,7 @@ class ArrayScanner {
     return item;
   }
 
-  private unexpected(rest: string): Stop {
+  private unexpected(rest: string): FatalError {
     const { wanted, hint } = EXPECTED[this.expected];
     const [found] = rest;
     return badInput({

@@ -1,13 +1,13 @@
+import { badInput, type FatalError } from "../../model/fatal.ts";
 import { isObject, type Json, type JsonObject, member, parseJson, typeOf } from "../../model/json.ts";
 import { messageOf, type Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
-import { badInput, type Stop } from "../../model/stop.ts";
-import { emptyTable, type Reader } from "../reader.ts";
+import { emptyTable, type TableReader } from "../reader.ts";
 import type { TableText } from "../text.ts";
 import { firstLine, type Item } from "./items.ts";
 import { shapeProblem } from "./shape.ts";
 
-function badRow(file: string, { line, text }: Item, problem: Problem): Stop {
+function badRow(file: string, { line, text }: Item, problem: Problem): FatalError {
   return badInput({ ...problem, place: { file, line, excerpt: firstLine(text) } });
 }
 
@@ -34,7 +34,7 @@ function checkShape(file: string, item: Item, keyCount: number): void {
 }
 
 /** Reads a JSON array or JSON Lines, given the function that cuts the text into rows. */
-export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncIterable<Item[]>): Reader {
+export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncIterable<Item[]>): TableReader {
   const { file } = text;
   const known = new Set<string>();
   const names: string[] = [];

@@ -1,0 +1,117 @@
+import type { RunInfo } from "../model/event.ts";
+import { badInput, Exit, FatalError } from "../model/fatal.ts";
+import type { Problem } from "../model/problem.ts";
+import type { CaseResult } from "../model/result.ts";
+import type { Verdict } from "../model/verdict.ts";
+import { uniqueNames } from "../model/words.ts";
+import { headline, totalOf } from "../report/outcome.ts";
+import { type Content, cutOff, missingShards, type ShardFile } from "./shard-files.ts";
+
+/** What the run would have said of itself, had it been played whole. */
+export function wholeRun(shards: readonly ShardFile[]): RunInfo {
+  const runs = shards.map((shard) => shard.run);
+  const known = runs.every((run) => run.expectedRows !== undefined);
+  return {
+    inputs: runs.find((run) => run.inputs !== undefined)?.inputs,
+    expectedRows: known ? runs.reduce((sum, run) => sum + (run.expectedRows ?? 0), 0) : undefined,
+    dryRun: runs[0]?.dryRun,
+  };
+}
+
+/** Tells whether another shard has said the same. Only so much is remembered. */
+function firstToSay(): (what: unknown, shard: ShardFile) => boolean {
+  const said = new Map<number | bigint, ShardFile>();
+  return (what, shard) => {
+    const hash = Bun.hash(JSON.stringify(what));
+    if (!said.has(hash) && said.size < 10_000) said.set(hash, shard);
+    return (said.get(hash) ?? shard) === shard;
+  };
+}
+
+/** Among the shards that are still in this suite. What is not a row goes first. */
+function withLowestRow(shards: readonly ShardFile[]): ShardFile | undefined {
+  let lowest: ShardFile | undefined;
+  let least = Number.POSITIVE_INFINITY;
+  for (const shard of shards) {
+    const { head } = shard;
+    if (!head || head.type === "suite") continue;
+    const number = head.type === "case" ? (head.result.row?.number ?? 0) : 0;
+    if (number < least) [lowest, least] = [shard, number];
+  }
+  return lowest;
+}
+
+/** Puts one suite's cases from all the shards into the order, and under the names, that a single run gives them. */
+class SuiteMerge {
+  readonly #isNew = firstToSay();
+  readonly #unique = uniqueNames();
+  readonly #closing: CaseResult[] = [];
+  #lastRow?: number;
+
+  /** Gives the case if its turn is now. */
+  add(result: CaseResult, shard: ShardFile): CaseResult | undefined {
+    if (result.row) this.#lastRow = result.row.number;
+    if (result.row || result.suite.columns.length === 0) return result;
+    // What is left are the `before` and `after` steps. An isolated row has its own; otherwise every shard plays them.
+    if (result.rerun?.endsWith(` --row ${this.#lastRow}`)) return this.#renamed(result);
+    if (!this.#isNew([result.name, headline(result)], shard)) return undefined;
+    if (this.#lastRow === undefined) return this.#renamed(result);
+    this.#closing.push(result);
+    return undefined;
+  }
+
+  /** The cases that follow the last row. */
+  closing(): CaseResult[] {
+    return this.#closing.map((result) => this.#renamed(result));
+  }
+
+  /** Each shard has numbered those of one name by itself. */
+  #renamed(result: CaseResult): CaseResult {
+    return { ...result, name: this.#unique(result.name.replace(/ \(\d+\)$/, "")) };
+  }
+}
+
+/** The events between `start` and `end`: suite by suite, and each suite's rows in order. */
+export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerator<Content> {
+  const isNew = firstToSay();
+  // That a shard has no rows is no news about a run that has some.
+  const isIdle = ({ run }: ShardFile): boolean => run.expectedRows === 0;
+  const allIdle = shards.every(isIdle);
+  for (let waiting = shards; waiting.length > 0; waiting = shards.filter((shard) => shard.head)) {
+    const opening = waiting[0]?.head;
+    const suite = opening?.type === "suite" ? opening.suite : undefined;
+    const merge = new SuiteMerge();
+    if (suite) yield { type: "suite", suite };
+    for (const shard of waiting) await shard.advance();
+    for (let shard = withLowestRow(shards); shard?.head; shard = withLowestRow(shards)) {
+      const event = shard.head;
+      if (event.type === "case") {
+        const own = { ...event.result, suite: suite ?? event.result.suite };
+        const result = shards.length === 1 ? own : merge.add(own, shard);
+        if (result) yield { type: "case", result };
+      } else if ((allIdle || !isIdle(shard)) && isNew(event, shard)) yield event;
+      await shard.advance();
+    }
+    for (const result of merge.closing()) yield { type: "case", result };
+  }
+}
+
+/** Adds to the verdict what the cases do not tell, once the shards are read. Gives the longest shard's time. */
+export function judgeShards(shards: readonly ShardFile[], verdict: Verdict): number {
+  const summaries = shards.flatMap(({ summary }) => summary ?? []);
+  // A shard without rows may pass alone, but it does not vouch for the others.
+  const played = summaries.filter(({ counts }) => totalOf(counts) > 0);
+  if ((played.length > 0 ? played : summaries).some(({ checked }) => checked)) verdict.markChecked();
+
+  const isNew = firstToSay();
+  for (const shard of shards) {
+    const { summary, file } = shard;
+    const isOwn = (problem: Problem): boolean => isNew(problem, shard);
+    if (!summary) verdict.stop(badInput(cutOff(file)));
+    else if (summary.worstCode !== Exit.ok)
+      verdict.stop(new FatalError(summary.worstCode, summary.stopped.filter(isOwn)));
+  }
+  const missing = missingShards(shards);
+  if (missing) verdict.stop(badInput(missing));
+  return Math.max(0, ...summaries.map(({ durationMs }) => durationMs));
+}

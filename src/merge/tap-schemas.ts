@@ -1,0 +1,76 @@
+import * as z from "zod/mini";
+import { Exit } from "../model/fatal.ts";
+import type { Json } from "../model/json.ts";
+
+const text = z.optional(z.string());
+const number = z.optional(z.number());
+const texts = z.array(z.string());
+const count = z.int().check(z.nonnegative());
+const status = z.enum(["passed", "failed", "errored", "skipped"]);
+const exitCode = z.literal(Object.values(Exit));
+
+const place = z.optional(z.object({ file: z.string(), line: number, column: number, length: number, excerpt: text }));
+
+const problem = z.object({
+  message: z.string(),
+  place,
+  hint: text,
+  expected: text,
+  actual: text,
+  diff: text,
+  facts: z.optional(z.array(z.tuple([z.string(), z.string()]))),
+  stderr: text,
+});
+
+const step = z.object({
+  name: z.string(),
+  at: place,
+  status,
+  durationMs: z.number(),
+  target: text,
+  callMs: number,
+  sent: text,
+  problems: z.array(problem),
+  notes: texts,
+});
+
+const shard = z.object({ index: count, count }).check(z.refine(({ index, count }) => index >= 1 && index <= count));
+
+/** What each of our comments holds. */
+export const COMMENTS = {
+  start: z.object({ inputs: text, shard: z.optional(shard), expectedRows: number, dryRun: z.optional(z.boolean()) }),
+  suite: z.object({ name: z.string(), file: z.string(), columns: texts }),
+  notice: z.object({ level: z.enum(["note", "warning"]), problem }),
+  panel: z.object({
+    key: z.string(),
+    title: z.string(),
+    head: texts,
+    rows: z.array(z.object({ status: z.optional(status), cells: texts })),
+    data: z.optional(z.custom<Json>()),
+  }),
+  steps: z.array(
+    z.union([z.array(z.number()), z.object({ name: text, inPanel: z.optional(z.boolean()), steps: z.array(step) })]),
+  ),
+  end: z.object({
+    counts: z.record(status, count),
+    durationMs: z.number(),
+    exitCode,
+    stopped: z.array(problem),
+    checked: z.boolean(),
+    worstCode: exitCode,
+  }),
+};
+
+export type StepEntry = z.infer<typeof COMMENTS.steps>[number];
+
+/** The fields of a test's YAML block that are read back. The row's values are checked against its suite. */
+export const BLOCK = z.object({
+  source: text,
+  row_number: z.optional(count),
+  row: z.optional(z.custom<Json>()),
+  duration_ms: z.number(),
+  status: z.optional(z.enum(["failed", "errored"])),
+  step: text,
+  message: text,
+  rerun: text,
+});

@@ -1,0 +1,21 @@
+import type { Column } from "../../model/row.ts";
+import { Keys } from "../../template/keys.ts";
+import { type Binding, pendingBinding } from "../../template/scope.ts";
+
+/** Keys for a row that is any row: its cells are pending, and it notes what is asked of it. */
+export class AnyRowKeys extends Keys {
+  readonly asked = new Set<string>();
+  readonly usedColumns = new Set<number>();
+
+  override get(name: string): Binding | undefined {
+    this.asked.add(name);
+    return super.get(name);
+  }
+
+  protected override cell(index: number, name: string): Binding {
+    this.usedColumns.add(index);
+    const column = this.layers.table.columns[index] as Column;
+    const blank = column.alwaysBlank && !(column.dialect === "json" && this.layers.defaults.has(name));
+    return { ...(blank ? { value: "" } : pendingBinding(name)), cell: { column } };
+  }
+}

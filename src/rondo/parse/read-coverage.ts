@@ -1,0 +1,24 @@
+import { type Entry, type MapNode, mistake, placeOf } from "../../yaml/node.ts";
+import { choice, described, mapOf, mapped, type Reader, record, scalarOrNothing } from "../../yaml/readers.ts";
+import type { CoveragePlan, WaiverKind } from "../plan.ts";
+
+function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
+  return mapped(mapOf(scalarOrNothing), (reasons, node) =>
+    [...reasons].map(([tool, reason]) => {
+      const { key } = (node as MapNode).entries.get(tool) as Entry;
+      if (typeof reason.value === "string" && reason.text.trim() !== "")
+        return { kind, tool, reason: reason.text, place: placeOf(key) };
+      throw mistake(key, `the waiver for ${tool} needs a reason`, "say why, so that the next reader can judge it");
+    }),
+  );
+}
+
+export const coverage: Reader<CoveragePlan> = mapped(
+  record("coverage", {
+    probe: described("Which tools may be sent bad arguments.", choice(["read-only", "all", "none"] as const)),
+    skip: described("Tools that need no test, each with the reason.", waivers("skip")),
+    error_only: described("Tools that need no successful call, each with the reason.", waivers("error_only")),
+    no_bad_args: described("Tools that need not refuse bad arguments, each with the reason.", waivers("no_bad_args")),
+  }),
+  ({ values: { probe = "read-only", ...kinds } }) => ({ probe, waivers: Object.values(kinds).flat() }),
+);

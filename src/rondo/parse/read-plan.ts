@@ -1,0 +1,124 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { LIMITS } from "../../model/limits.ts";
+import { type Place, ProblemError } from "../../model/problem.ts";
+import { grouped } from "../../model/words.ts";
+import { type MapNode, mistake, type Node, type ScalarNode } from "../../yaml/node.ts";
+import { oneSpelling } from "../../yaml/readers.ts";
+import { readSource, type Source } from "../../yaml/source.ts";
+import { readTree } from "../../yaml/tree.ts";
+import type { MotifStep, Plan, Step } from "../plan.ts";
+import { readSteps } from "./read-steps.ts";
+import { rondoRecord } from "./rondo-fields.ts";
+
+type Motif = Pick<MotifStep, "keys" | "steps">;
+type FilledRondo = ReturnType<typeof rondoRecord.read>;
+
+/** A file that is being read, with how deep the motifs below it go and how many steps they come to. */
+interface OpenFile {
+  readonly file: string;
+  readonly real: string;
+  depth: number;
+  size: number;
+}
+
+const IDLE_IN_MOTIFS = ["data", "case", "before", "after", "secrets", "workspace", "isolate", "coverage"];
+
+/** A path as written in a file, made relative to the current folder. */
+export function besideFile(file: string, path: string): string {
+  return isAbsolute(path) ? path : join(dirname(file), path);
+}
+
+/** A file that is a plain list is just the steps. */
+function asRondoMap(root: Node): MapNode | Node {
+  if (root.kind === "scalar" && root.absent)
+    throw new ProblemError({ message: "the rondo is empty", place: { file: root.source.file } });
+  if (root.kind !== "list") return root;
+  const key: ScalarNode = { ...root, kind: "scalar", text: "rondo", value: "rondo" };
+  return { ...root, kind: "map", entries: new Map([["rondo", { key, value: root }]]) };
+}
+
+function keysOf({ values: { keys = new Map(), params = [] } }: FilledRondo): Motif["keys"] {
+  const defaults = params.flatMap(({ values }) =>
+    values.name && values.default ? [[values.name, values.default] as const] : [],
+  );
+  return new Map([...defaults, ...keys]);
+}
+
+/** Reads a rondo and the motifs below it, each file once. */
+class Loader {
+  readonly sources: Source[] = [];
+  readonly #motifs = new Map<string, Motif & { readonly depth: number; readonly size: number }>();
+  readonly #open: OpenFile[] = [];
+
+  read<T>(source: Source, build: (filled: FilledRondo, motif: Motif) => T): { built: T; depth: number; size: number } {
+    const filled = rondoRecord.read(asRondoMap(readTree(source)), "a rondo");
+    const nodes = oneSpelling(filled, ["rondo", "steps", "tasks"]) ?? [];
+    if (nodes.length === 0) throw mistake(filled.node, "the rondo has no steps", "list them under rondo");
+    const frame = { file: source.file, real: realpathSync(source.file), depth: 0, size: 0 };
+    this.sources.push(source);
+    this.#open.push(frame);
+    const built = build(filled, { keys: keysOf(filled), steps: this.steps(nodes) });
+    this.#open.pop();
+    return { built, depth: frame.depth, size: frame.size + nodes.length };
+  }
+
+  steps(nodes: readonly Node[] = []): Step[] {
+    return readSteps(nodes, (path, place) => this.#motif(besideFile(place.file, path), place));
+  }
+
+  #motif(file: string, place: Place): Motif {
+    const tooDeep = new ProblemError({
+      message: `motifs are nested deeper than the limit of ${LIMITS.motifDepth}`,
+      place,
+    });
+    const { keys, steps, depth, size } = this.#motifs.getOrInsertComputed(file, () => {
+      const source = readSource(file, { namedAt: place });
+      const again = this.#open.findIndex(({ real }) => real === realpathSync(file));
+      const cycle = [...this.#open.slice(again).map((frame) => frame.file), file].join(" → ");
+      if (again >= 0) throw new ProblemError({ message: `the motifs form a cycle: ${cycle}`, place });
+      if (this.#open.length > LIMITS.motifDepth) throw tooDeep;
+      const { built, ...extent } = this.read(source, ({ node, blame }, motif) => {
+        const idle = IDLE_IN_MOTIFS.find((key) => node.entries.has(key));
+        if (idle) throw blame(idle, `${idle} has no effect in a motif`, "move it to the rondo that plays the motif");
+        return motif;
+      });
+      return { ...built, ...extent };
+    });
+    if (this.#open.length + depth > LIMITS.motifDepth) throw tooDeep;
+    const caller = this.#open.at(-1) as OpenFile;
+    caller.depth = Math.max(caller.depth, depth + 1);
+    caller.size += size;
+    if (caller.size > LIMITS.motifSteps)
+      throw new ProblemError({
+        message: `motifs expand the rondo past the limit of ${grouped(LIMITS.motifSteps)} steps`,
+        place,
+      });
+    return { keys, steps };
+  }
+}
+
+/** Throws a ProblemError for the first mistake in the rondo or its motifs. */
+export function readPlan(file: string): Plan {
+  const loader = new Loader();
+  return loader.read(readSource(file), ({ values, blame }, { keys, steps }): Plan => {
+    const { server, servers, data, workspace, coverage } = values;
+    if (server && servers) throw blame("server", "server has no effect beside servers", "move it into servers");
+    return {
+      file,
+      keys,
+      steps,
+      workspace,
+      coverage,
+      sources: loader.sources,
+      name: values.name ?? basename(file).replace(/(\.rondo)?\.(ya?ml|json)$/i, ""),
+      servers: servers ?? new Map(server && [["default", server]]),
+      data: data && "file" in data ? { ...data, file: besideFile(file, data.file) } : data,
+      label: values.case,
+      before: loader.steps(values.before),
+      after: loader.steps(values.after),
+      secrets: values.secrets ?? [],
+      isolateRows: values.isolate === "row",
+    };
+  }).built;
+}

@@ -1,0 +1,52 @@
+import { PROTOCOLS } from "../../mcp/session.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { Setting } from "../../template/setting.ts";
+import { mistake, placeOf } from "../../yaml/node.ts";
+import {
+  choiceOf,
+  described,
+  either,
+  filledText,
+  listOf,
+  mapOf,
+  mapped,
+  type Reader,
+  record,
+} from "../../yaml/readers.ts";
+import { setting, template, templateOrNothing } from "../../yaml/template-readers.ts";
+import type { ServerEntry, ServerPlan } from "../plan.ts";
+
+function templatedChoice<T extends string>(key: string, choices: readonly T[]): Reader<Setting<T>> {
+  const schema: JsonObject = { anyOf: [{ enum: choices }, { type: "string", pattern: "<<|\\{\\{" }] };
+  return { ...setting((word) => choiceOf(key, choices, word.trim())), schema };
+}
+
+const fields = {
+  command: described("The program to start.", template),
+  args: described("Its arguments.", listOf(template)),
+  env: described("Variables to add to its environment.", mapOf(templateOrNothing)),
+  cwd: described("The folder to start it in; the current one unless given.", template),
+  url: described("Where it listens. With a command, Refrain starts that and waits for this URL.", template),
+  headers: described("Sent with every request.", mapOf(template)),
+  transport: described("sse for the older HTTP transport.", templatedChoice("transport", ["http", "sse"])),
+  protocol: described("auto tries initialize first, and then 2026-07-28.", templatedChoice("protocol", PROTOCOLS)),
+};
+
+const NEEDS = { args: "command", env: "command", cwd: "command", headers: "url", transport: "url" } as const;
+
+/** A server with neither a command nor a URL gets one from `--server`, so any of its keys may come to matter. */
+const writtenOut: Reader<ServerPlan> = mapped(record("a server", fields), ({ values, node, blame }) => {
+  if (node.entries.size === 0) throw mistake(node, "a server needs a command or a url");
+  for (const [key, needed] of Object.entries(NEEDS)) {
+    if (key in values && !values[needed] && (values.command || values.url)) {
+      throw blame(key, `${key} has no effect on a server without a ${needed}`);
+    }
+  }
+  return { ...values, args: values.args ?? [], env: values.env ?? new Map(), headers: values.headers ?? new Map() };
+});
+
+export const server: Reader<ServerEntry> = either(
+  "scalar",
+  mapped(described("A name in .mcp.json.", filledText), (configured, node) => ({ configured, place: placeOf(node) })),
+  writtenOut,
+);

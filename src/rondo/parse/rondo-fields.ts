@@ -1,0 +1,72 @@
+import type { JsonObject } from "../../model/json.ts";
+import { jsonOf, mistake, placeOf } from "../../yaml/node.ts";
+import {
+  anything,
+  choice,
+  described,
+  either,
+  filledText,
+  listOf,
+  mapOf,
+  mapped,
+  oneOrMany,
+  placedName,
+  type Reader,
+  record,
+  text,
+} from "../../yaml/readers.ts";
+import { jsonValue, keyValue, template } from "../../yaml/template-readers.ts";
+import type { DataPlan } from "../plan.ts";
+import { coverage } from "./read-coverage.ts";
+import { server } from "./read-server.ts";
+import { workspace } from "./read-workspace.ts";
+import { STEP_FIELDS, stepNodes } from "./step-fields.ts";
+
+// Read as a value first, which refuses a cell that a comment has emptied.
+const row = mapped(mapOf(jsonValue), (_, node) => ({ place: placeOf(node), values: jsonOf(node) as JsonObject }));
+
+const data: Reader<DataPlan> = either(
+  "list",
+  mapped(listOf(row), (rows, node) => {
+    if (rows.length === 0) throw mistake(node, "data has no rows");
+    return { rows };
+  }),
+  mapped(filledText, (file, node) => ({ file, place: placeOf(node) })),
+);
+
+const param = record("a param", {
+  name: filledText,
+  default: keyValue,
+  type: anything,
+  description: anything,
+  required: anything,
+});
+
+export const rondoRecord = record(
+  "a rondo",
+  {
+    name: described("The suite's name; the file's unless given.", filledText),
+    description: described("A note for readers.", text),
+    server: described("The server to test.", server),
+    servers: described("Servers by name. The first is the default.", mapOf(server)),
+    keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),
+    data: described("A table's path, or a list of rows. --data replaces it.", data),
+    case: described("A template for each row's label.", template),
+    secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),
+    workspace: described("A fresh temporary folder, seeded before the server starts.", workspace),
+    isolate: described("row gives every row its own workspace and server.", choice(["none", "row"])),
+    coverage: described("Probes and waivers for --coverage.", coverage),
+    before: described("Steps played once before the rows that share a server.", stepNodes),
+    rondo: described("The steps.", stepNodes),
+    steps: described("The same as rondo.", stepNodes),
+    tasks: described("The same as rondo.", stepNodes),
+    after: described("Steps played once after the rows that share a server.", stepNodes),
+    params: described("A param's default acts as a key.", listOf(param)),
+    return: described("Accepted and unused.", anything),
+    llm: described("Accepted and unused.", anything),
+  },
+  {
+    ignoring: "x-",
+    misplaced: (key) => (Object.hasOwn(STEP_FIELDS, key) ? "it belongs in a step, in the list under rondo" : undefined),
+  },
+);

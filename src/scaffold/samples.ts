@@ -1,0 +1,107 @@
+import { isList, type Json, type JsonObject } from "../model/json.ts";
+import type { SchemaNode } from "../schema/schema-node.ts";
+
+const DEEPEST = 6;
+const LONGEST = 1000;
+const MOST_CHOICES = 8;
+
+const BY_FORMAT: Readonly<Record<string, string>> = {
+  date: "2026-01-31",
+  "date-time": "2026-01-31T12:00:00Z",
+  time: "12:00:00Z",
+  email: "user@example.com",
+  hostname: "example.com",
+  ipv4: "192.0.2.1",
+  uri: "https://example.com/",
+  url: "https://example.com/",
+  uuid: "00000000-0000-4000-8000-000000000000",
+};
+
+/** A value for one argument, and the words for it. */
+export type Variant = readonly [about: string, value: Json];
+
+const numeric = (value: Json | undefined): number | undefined => (typeof value === "number" ? value : undefined);
+
+/** Generators put ±(2^53 - 1) on every integer, which is no boundary that anybody chose. */
+function range({ minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonObject): (number | undefined)[] {
+  const [above, below] = [numeric(exclusiveMinimum), numeric(exclusiveMaximum)];
+  const ends = [
+    numeric(minimum) ?? (above === undefined ? undefined : above + 1),
+    numeric(maximum) ?? (below === undefined ? undefined : below - 1),
+  ];
+  return ends.map((end) => (end !== undefined && Math.abs(end) < Number.MAX_SAFE_INTEGER ? end : undefined));
+}
+
+function sized(node: SchemaNode, size: number, depth: number): Json {
+  if (node.keywords.type !== "array") return "x".repeat(size);
+  return Array.from({ length: size }, (_, index) => sampleOf(node.child(index), depth + 1));
+}
+
+/** A value that is likely to fit: the schema's own default, example or first choice, or else one made up for its type. */
+export function sampleOf(node: SchemaNode, depth = 0): Json {
+  const { keywords } = node;
+  const given = [
+    keywords.default,
+    keywords.const,
+    ...[keywords.examples, keywords.enum].filter(isList).map(([first]) => first),
+  ];
+  const own = given.find((value) => value !== undefined && value !== null);
+  if (own !== undefined) return own;
+  const [least = Number.NEGATIVE_INFINITY, most = Number.POSITIVE_INFINITY] = range(keywords);
+  switch (depth > DEEPEST ? "null" : (node.types.find((type) => type !== "null") ?? "string")) {
+    case "null":
+      return null;
+    case "boolean":
+      return false;
+    case "number":
+    case "integer":
+      return least > most ? (least + most) / 2 : Math.min(Math.max(1, least), most);
+    case "array":
+      return sized(
+        node,
+        Math.min(Math.max(1, numeric(keywords.minItems) ?? 1), numeric(keywords.maxItems) ?? MOST_CHOICES),
+        depth,
+      );
+    case "object":
+      return requiredSamples(node, depth + 1);
+    default: {
+      const format = String(keywords.format);
+      const text = "example"
+        .padEnd(Math.min(numeric(keywords.minLength) ?? 0, LONGEST), "x")
+        .slice(0, numeric(keywords.maxLength));
+      return Object.hasOwn(BY_FORMAT, format) ? (BY_FORMAT[format] as string) : text;
+    }
+  }
+}
+
+export function requiredSamples(node: SchemaNode, depth = 0): JsonObject {
+  return Object.fromEntries(node.required.map((name) => [name, sampleOf(node.child(name), depth)]));
+}
+
+/** Values at and just past what a schema allows. The schema itself then tells which are which. */
+export function variantsOf(node: SchemaNode): Variant[] {
+  const { keywords } = node;
+  const [least, most] = range(keywords);
+  const [shortest, longest] = [keywords.minLength ?? keywords.minItems, keywords.maxLength ?? keywords.maxItems].map(
+    numeric,
+  );
+  const ofSize = (about: string, size: number): Variant[] =>
+    size >= 0 && size <= LONGEST ? [[about, sized(node, size, 0)]] : [];
+  const choices = isList(keywords.enum) ? keywords.enum : undefined;
+  const variants: (Variant[] | false | undefined)[] = [
+    least !== undefined && [
+      ["at its minimum", least],
+      ["below its minimum", least - 1],
+    ],
+    most !== undefined && [
+      ["at its maximum", most],
+      ["above its maximum", most + 1],
+    ],
+    shortest !== undefined && [...ofSize("at its shortest", shortest), ...ofSize("too short", shortest - 1)],
+    longest !== undefined && [...ofSize("at its longest", longest), ...ofSize("too long", longest + 1)],
+    choices?.slice(0, MOST_CHOICES).map((choice) => [`set to ${JSON.stringify(choice)}`, choice]),
+    choices && [["not among its choices", "none of these"]],
+    node.types.length > 0 && [["of the wrong type", node.allows("string") ? 12345 : "wrong"]],
+  ];
+  return variants.flatMap((group) => group || []);
+}

@@ -1,0 +1,67 @@
+import { isList, isObject, type Json, textOf, typeOf } from "../model/json.ts";
+
+/** What the value of a keyword must be. Checking this way spares compiling a meta-schema, which is slow. */
+export interface Shape {
+  readonly wanted: string;
+  fits(value: Json): boolean;
+  /** How the value holds further schemas, if it does. */
+  readonly holds?: "schemas" | "named schemas";
+}
+
+const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
+
+const isText = (value: Json): boolean => typeof value === "string";
+const isNames = (value: Json): boolean => isList(value) && value.every(isText);
+const isType = (value: Json): boolean => TYPES.includes(value as string);
+const isFilled = (value: Json): value is readonly Json[] => isList(value) && value.length > 0;
+const amount = (value: Json): number => (typeOf(value) === "number" ? Number(textOf(value)) : Number.NaN);
+
+const SHAPES: readonly [keywords: string, shape: Shape][] = [
+  [
+    "not if then else contains propertyNames additionalProperties additionalItems unevaluatedProperties unevaluatedItems",
+    { wanted: "a schema", fits: (value) => !isList(value), holds: "schemas" },
+  ],
+  ["items", { wanted: "a schema", fits: () => true, holds: "schemas" }],
+  ["allOf anyOf oneOf prefixItems", { wanted: "a list of schemas", fits: isFilled, holds: "schemas" }],
+  [
+    "properties patternProperties dependentSchemas dependencies definitions $defs",
+    { wanted: "an object of schemas", fits: isObject, holds: "named schemas" },
+  ],
+  [
+    "minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains",
+    { wanted: "a whole number, 0 or more", fits: (value) => Number.isInteger(amount(value)) && amount(value) >= 0 },
+  ],
+  [
+    "minimum maximum exclusiveMinimum exclusiveMaximum",
+    { wanted: "a number", fits: (value) => typeOf(value) === "number" },
+  ],
+  ["multipleOf", { wanted: "a number above 0", fits: (value) => amount(value) > 0 }],
+  ["required", { wanted: "a list of names", fits: isNames }],
+  [
+    "dependentRequired",
+    { wanted: "an object of lists of names", fits: (value) => isObject(value) && Object.values(value).every(isNames) },
+  ],
+  ["enum", { wanted: "a list", fits: isList }],
+  ["uniqueItems", { wanted: "true or false", fits: (value) => typeof value === "boolean" }],
+  ["$id $ref $anchor $schema pattern format", { wanted: "a string", fits: isText }],
+  [
+    "type",
+    {
+      wanted: `one or more of ${TYPES.map((type) => `"${type}"`).join(", ")}`,
+      fits: (value) => (isFilled(value) ? value.every(isType) : isType(value)),
+    },
+  ],
+];
+
+export function shapeOf(keyword: string): Shape | undefined {
+  return BY_KEYWORD.get(keyword);
+}
+
+const BY_KEYWORD = new Map(SHAPES.flatMap(([keywords, shape]) => keywords.split(" ").map((name) => [name, shape])));
+
+/** The keywords that rule something out, or may. */
+export const KEYWORDS: readonly string[] = [...BY_KEYWORD.keys(), "const", "default", "nullable"];
+
+/** The keywords that only describe. */
+export const NOTES: RegExp =
+  /^(description|title|examples?|deprecated|readOnly|writeOnly|\$comment|\$schema|\$id|x-.*)$/;

@@ -1,0 +1,87 @@
+import { isList, isObject, type Json, type JsonObject, type JsonPath, withPlainNumbers } from "../model/json.ts";
+import { clip } from "../model/words.ts";
+import { QueryError } from "../query/error.ts";
+import { formatPath } from "../query/json-path.ts";
+import { shapeOf } from "./keywords.ts";
+
+/** A schema that has been checked and rewritten for Ajv. */
+export interface Prepared {
+  readonly schema: Json;
+  /** Draft 07 or older, and so not 2020-12. */
+  readonly old: boolean;
+  /** Where each list of schemas, such as that of an `anyOf`, is. */
+  readonly places: ReadonlyMap<unknown, JsonPath>;
+}
+
+interface Walk {
+  readonly draft: number;
+  readonly places: Map<unknown, JsonPath>;
+}
+
+/** Ajv gives these a meaning that JSON Schema does not, or has been told the dialect already. */
+const DROPPED = new Set(["$schema", "$async", "id"]);
+
+export function prepare(schema: Json): Prepared {
+  const walk: Walk = { draft: draftOf(schema), places: new Map() };
+  return { schema: prepareSchema(schema, [], walk), old: walk.draft < 2020, places: walk.places };
+}
+
+function draftOf(schema: Json): number {
+  const uri = isObject(schema) ? schema.$schema : undefined;
+  if (typeof uri !== "string" || /json-schema\.org\/(?:draft\/2020-12\/)?schema#?$/.test(uri)) return 2020;
+  const draft = /json-schema\.org\/draft-0([3-7])\/schema#?$/.exec(uri)?.[1];
+  if (draft !== undefined) return Number(draft);
+  throw new QueryError(`the schema's dialect ${uri} is not supported`, { hint: "use 2020-12 or draft 07" });
+}
+
+function prepareSchema(schema: Json, path: JsonPath, walk: Walk): Json {
+  if (typeof schema === "boolean") return schema;
+  if (!isObject(schema)) throw invalid(path, "an object, true or false", schema);
+  const fields = Object.entries(walk.draft <= 4 ? withNumericBounds(schema) : schema)
+    .filter(([keyword]) => !DROPPED.has(keyword) && (keyword !== "nullable" || isNullable(schema)))
+    .map(([keyword, value]) => [keyword, prepareKeyword(keyword, value, [...path, keyword], walk)]);
+  return Object.fromEntries(fields);
+}
+
+/** OpenAPI's `nullable`, in the only form that Ajv accepts without doubt. */
+function isNullable(schema: JsonObject): boolean {
+  return schema.nullable === true && schema.type !== undefined;
+}
+
+function prepareKeyword(keyword: string, value: Json, path: JsonPath, walk: Walk): Json {
+  const shape = shapeOf(keyword);
+  if (shape !== undefined && !shape.fits(value)) throw invalid(path, shape.wanted, value);
+  if (keyword === "const" || keyword === "enum") return value;
+  if (shape?.holds === undefined) return withPlainNumbers(value) as Json;
+  if (shape.holds === "named schemas") {
+    const named = Object.entries(value as JsonObject).map(([name, item]) => [
+      name,
+      keyword === "dependencies" && isList(item) ? item : prepareSchema(item, [...path, name], walk),
+    ]);
+    return Object.fromEntries(named);
+  }
+  if (!isList(value)) return prepareSchema(value, path, walk);
+  if (keyword === "items" && walk.draft === 2020)
+    throw invalid(path, "one schema", value, "2020-12 calls a list prefixItems");
+  const schemas = value.map((item, index) => prepareSchema(item, [...path, index], walk));
+  walk.places.set(schemas, path);
+  return schemas;
+}
+
+/** Draft 04 writes an exclusive bound as `minimum` with `exclusiveMinimum: true`. */
+function withNumericBounds(schema: JsonObject): JsonObject {
+  const copy = { ...schema };
+  for (const [flag, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
+    if (copy[flag] === true && copy[bound] !== undefined) copy[flag] = copy[bound];
+    else if (typeof copy[flag] === "boolean") delete copy[flag];
+  }
+  return copy;
+}
+
+function invalid(path: JsonPath, wanted: string, value: Json, hint?: string): QueryError {
+  const found = clip(JSON.stringify(value), 60);
+  return new QueryError(`invalid schema: ${formatPath(path) || "it"} must be ${wanted}, not ${found}`, { hint });
+}

@@ -1,0 +1,104 @@
+import type { ErrorObject } from "ajv";
+import type { Json, JsonPath } from "../model/json.ts";
+import { follow, formatPath } from "../query/json-path.ts";
+import { fromPointer, type Validator } from "./validator.ts";
+import { allowedBy, complaint, fieldOf, isTypeOfConstants, mustBe } from "./wording.ts";
+
+export interface Violation {
+  /** Leads to the value at fault, or to the field that is missing or not allowed. */
+  readonly path: JsonPath;
+  readonly keyword: string;
+  /** Plain words that include the path. */
+  readonly message: string;
+}
+
+/** A value, and its path in the whole. */
+interface Located {
+  readonly path: JsonPath;
+  readonly value: Json;
+}
+
+type Errors = readonly ErrorObject[];
+
+export function violation(path: JsonPath, keyword: string, words: string): Violation {
+  return { path, keyword, message: `${formatPath(path) || "the value"} ${words}` };
+}
+
+/** Ajv's errors for `subject` as violations. Ajv lists the errors of every choice just before that of their `anyOf`. */
+export function violationsOf(errors: Errors, subject: Located, validator: Validator): Violation[] {
+  const groups: Violation[][] = [];
+  for (let at = errors.length - 1; at >= 0; at--) {
+    const error = errors[at] as ErrorObject;
+    const inner = follow(subject.value, fromPointer(error.instancePath));
+    const located = { path: [...subject.path, ...inner.path], value: inner.value };
+    const choices = choicesOf(error, located.value, validator);
+    at -= choices.reduce((count, choice) => count + choice.length, 0);
+    if (isDetail(error)) continue;
+    const fitsNone = choices.length > 0 && choices.every((choice) => choice.length > 0);
+    groups.push(fitsNone ? explainChoices(error.keyword, choices, located, validator) : [describe(error, located)]);
+  }
+  const byMessage = new Map(
+    groups
+      .reverse()
+      .flat()
+      .map((found) => [found.message, found]),
+  );
+  return [...byMessage.values()];
+}
+
+function describe(error: ErrorObject, { path, value }: Located): Violation {
+  const field = fieldOf(error);
+  return violation(field === undefined ? path : [...path, field], error.keyword, complaint(error, value));
+}
+
+/** Errors that only lead up to another, which says it better. */
+function isDetail(error: ErrorObject): boolean {
+  const { keyword, propertyName, schemaPath } = error;
+  return (
+    keyword === "if" ||
+    isTypeOfConstants(error) ||
+    propertyName !== undefined ||
+    /(?<!\/properties|\/\$defs|\/definitions)\/contains\//.test(schemaPath)
+  );
+}
+
+/** The errors of each choice that Ajv tried for an `anyOf` or `oneOf`. It stops at a second choice that fits. */
+function choicesOf(error: ErrorObject, value: Json, validator: Validator): Errors[] {
+  const place = /^(?:any|one)Of$/.test(error.keyword) ? validator.places.get(error.schema) : undefined;
+  if (place === undefined) return [];
+  const tried = (error.schema as Json[]).slice(0, (error.params.passingSchemas?.[1] ?? Number.POSITIVE_INFINITY) + 1);
+  return tried.map((_, index) => validator.errors(error.propertyName ?? value, [...place, index]));
+}
+
+/** Says what the choices allow or, if the value is of the right kind for some, why the nearest one does not fit. */
+function explainChoices(
+  keyword: string,
+  choices: readonly Errors[],
+  subject: Located,
+  validator: Validator,
+): Violation[] {
+  const near = choices.filter((errors) => !errors.some(isWrongKind));
+  if (near.length === 0)
+    return [violation(subject.path, keyword, mustBe(choices.flat().filter(isWrongKind), subject.value))];
+  const nearest = near.reduce((best, errors) => (distance(errors) < distance(best) ? errors : best));
+  const reasons = violationsOf(nearest, subject, validator);
+  if (near.length === 1) return reasons;
+  return [
+    violation(
+      subject.path,
+      keyword,
+      `fits none of its ${choices.length} choices; for the nearest, ${reasons[0]?.message}`,
+    ),
+  ];
+}
+
+function isWrongKind(error: ErrorObject): boolean {
+  return error.instancePath === "" && allowedBy(error) !== undefined;
+}
+
+/** A wrong constant in a field, such as `kind`, means that another choice was meant. */
+function distance(errors: Errors): number {
+  const isTag = ({ keyword, instancePath }: ErrorObject): boolean =>
+    /^(?:const|enum)$/.test(keyword) && instancePath.lastIndexOf("/") === 0;
+  return errors.length + (errors.some(isTag) ? 1000 : 0);
+}

@@ -1,0 +1,82 @@
+import type { ErrorObject } from "ajv";
+import { isList, isObject, type Json, typeOf } from "../model/json.ts";
+import { clip, counted, listed, withArticle } from "../model/words.ts";
+
+const UNITS: Record<string, string> = { Length: "character", Items: "item", Properties: "field" };
+const BOUNDS: Record<string, string> = { ">=": "at least", "<=": "at most", ">": "more than", "<": "less than" };
+
+/** What a `type`, `const` or `enum` error allows. Undefined for any other error. */
+export function allowedBy({ keyword, schema }: ErrorObject): string[] | undefined {
+  if (keyword === "type") return [schema as string | string[]].flat().map(withArticle);
+  if (keyword === "const") return [shown(schema as Json)];
+  return keyword === "enum" ? (schema as Json[]).map(shown) : undefined;
+}
+
+/** A `type` error beside a failed `const` or `enum`, which says more exactly what is allowed. */
+export function isTypeOfConstants({ keyword, parentSchema = {}, data }: ErrorObject): boolean {
+  if (keyword !== "type") return false;
+  const constants: Json[] | undefined = "const" in parentSchema ? [parentSchema.const] : parentSchema.enum;
+  return constants?.every((constant) => typeOf(constant) !== typeOf(data as Json)) === true;
+}
+
+/** `must be a string or null, not a number`. */
+export function mustBe(errors: readonly ErrorObject[], value: Json): string {
+  const allowed = new Set(errors.flatMap((error) => (isTypeOfConstants(error) ? [] : (allowedBy(error) ?? []))));
+  const isFraction = allowed.has("an integer") && typeOf(value) === "number";
+  const byType = errors.every(({ keyword }) => keyword === "type") && !isFraction;
+  return `must be ${listed([...allowed], "or") || "absent"}, not ${byType ? withArticle(typeOf(value)) : shown(value)}`;
+}
+
+/** The field that an error is about, where Ajv reports it on the object. */
+export function fieldOf({ params }: ErrorObject): string | undefined {
+  return params.missingProperty ?? params.additionalProperty ?? params.unevaluatedProperty ?? params.propertyName;
+}
+
+/** What is wrong, worded to follow the path. */
+export function complaint(error: ErrorObject, value: Json): string {
+  const { keyword, params } = error;
+  if (allowedBy(error) !== undefined) return mustBe([error], value);
+  if (params.comparison) return `must be ${BOUNDS[params.comparison]} ${params.limit}, not ${shown(value)}`;
+  const [, side, measure = ""] = /^(min|max)(Length|Items|Properties)$/.exec(keyword) ?? [];
+  if (side || params.limit !== undefined) {
+    const limit = counted(params.limit, UNITS[measure] ?? "item");
+    return `must have ${side === "min" ? "at least" : "at most"} ${limit}, not ${sizeOf(value)}`;
+  }
+  switch (keyword) {
+    case "required":
+      return "is missing";
+    case "dependencies":
+    case "dependentRequired":
+      return `is missing, and ${shown(params.property)} needs it`;
+    case "additionalProperties":
+    case "unevaluatedProperties":
+    case "false schema":
+      return "is not allowed";
+    case "propertyNames":
+      return "is not an allowed name";
+    case "pattern":
+      return `must match ${params.pattern}, but is ${shown(value)}`;
+    case "multipleOf":
+      return `must be a multiple of ${params.multipleOf}, not ${shown(value)}`;
+    case "uniqueItems":
+      return "must not hold the same item twice";
+    case "contains": {
+      const count = params.maxContains === undefined ? "at least " : `${params.minContains} to `;
+      return `must have ${count}${counted(params.maxContains ?? params.minContains, "item")} fitting "contains"`;
+    }
+    case "not":
+      return 'must not fit the schema under "not"';
+    default:
+      return params.passingSchemas
+        ? 'must fit only one choice of "oneOf", but fits several'
+        : `does not fit "${keyword}"`;
+  }
+}
+
+function sizeOf(value: Json): number {
+  return isObject(value) ? Object.keys(value).length : isList(value) ? value.length : [...String(value)].length;
+}
+
+function shown(value: Json): string {
+  return clip(JSON.stringify(value), 80);
+}

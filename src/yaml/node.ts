@@ -1,0 +1,54 @@
+import type { Json, JsonObject } from "../model/json.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
+import type { Source } from "./source.ts";
+
+interface Span {
+  readonly source: Source;
+  readonly start: number;
+  readonly end: number;
+  /** It is tagged `!literal`, so no text in it is a template. */
+  readonly literal: boolean;
+}
+
+export interface ScalarNode extends Span {
+  readonly kind: "scalar";
+  readonly value: Json;
+  /** As it is spelled, so that `007` and `1.10` survive. */
+  readonly text: string;
+  /** Nothing was written, or only a comment. */
+  readonly absent?: "nothing" | "comment";
+}
+
+export interface ListNode extends Span {
+  readonly kind: "list";
+  readonly items: readonly Node[];
+}
+
+export interface Entry {
+  readonly key: ScalarNode;
+  readonly value: Node;
+}
+
+export interface MapNode extends Span {
+  readonly kind: "map";
+  readonly entries: ReadonlyMap<string, Entry>;
+}
+
+/** YAML with its aliases and merge keys resolved, and its positions kept. */
+export type Node = ScalarNode | ListNode | MapNode;
+
+export function placeOf({ source, start, end }: Node): Place {
+  return source.place(start, end);
+}
+
+export function mistake(node: Node, message: string, hint?: string): ProblemError {
+  return new ProblemError({ message, place: placeOf(node), hint });
+}
+
+/** `amend` may change what any map comes to. */
+export function jsonOf(node: Node, amend?: (map: MapNode, fields: JsonObject) => JsonObject): Json {
+  if (node.kind === "scalar") return node.value;
+  if (node.kind === "list") return node.items.map((item) => jsonOf(item, amend));
+  const fields = Object.fromEntries([...node.entries].map(([key, { value }]) => [key, jsonOf(value, amend)]));
+  return amend?.(node, fields) ?? fields;
+}

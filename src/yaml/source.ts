@@ -1,0 +1,60 @@
+import { readFileSync, statSync } from "node:fs";
+import { formatBytes, LIMITS } from "../model/limits.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
+import { reasonOf } from "../system/errno.ts";
+
+/** A YAML file's text, which can say where an offset lies. */
+export class Source {
+  readonly #lineStarts: number[] = [0];
+
+  constructor(
+    readonly file: string,
+    readonly text: string,
+  ) {
+    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#lineStarts.push(at + 1);
+  }
+
+  place(start: number, end: number = start + 1): Place {
+    let low = 0;
+    let high = this.#lineStarts.length;
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((this.#lineStarts[middle] as number) <= start) low = middle;
+      else high = middle;
+    }
+    const lineStart = this.#lineStarts[low] as number;
+    const excerpt = this.text.slice(lineStart, this.#lineStarts[high]).trimEnd();
+    const length = Math.max(1, Math.min(end, lineStart + excerpt.length) - start);
+    return { file: this.file, line: low + 1, column: start - lineStart + 1, length, excerpt };
+  }
+}
+
+interface ReadOptions {
+  readonly namedAt?: Place;
+  readonly mostBytes?: number;
+}
+
+function readBytes(file: string, { namedAt, mostBytes = LIMITS.rondoBytes }: ReadOptions): Buffer {
+  try {
+    const stats = statSync(file);
+    if (stats.isCharacterDevice()) throw new Error("it is a device");
+    if (stats.size <= mostBytes) return readFileSync(file);
+  } catch (error) {
+    throw new ProblemError({ message: `cannot read ${file}: ${reasonOf(error)}`, place: namedAt });
+  }
+  const hint = "keep bulk data in a table";
+  throw new ProblemError({
+    message: `${file} is larger than a rondo's limit of ${formatBytes(mostBytes)}`,
+    place: namedAt,
+    hint,
+  });
+}
+
+export function readSource(file: string, options: ReadOptions = {}): Source {
+  const bytes = readBytes(file, options);
+  try {
+    return new Source(file, new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  } catch {
+    throw new ProblemError({ message: `${file} is not UTF-8 text`, place: options.namedAt, hint: "save it as UTF-8" });
+  }
+}

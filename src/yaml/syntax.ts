@@ -1,0 +1,52 @@
+import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
+import { LIMITS } from "../model/limits.ts";
+import { type Problem, ProblemError } from "../model/problem.ts";
+import type { Source } from "./source.ts";
+
+export function tooDeep(source: Source, offset: number): ProblemError {
+  return new ProblemError({
+    message: `the rondo is nested deeper than the limit of ${LIMITS.rondoDepth} levels`,
+    place: source.place(offset),
+  });
+}
+
+function* tokensOf(source: Source): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(source.text)) {
+    yield* parser.next(lexeme);
+    // The stack also holds the document and the scalar being read.
+    if (parser.stack.length > LIMITS.rondoDepth + 2) throw tooDeep(source, parser.offset - 1);
+  }
+  yield* parser.end();
+}
+
+function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAMLError): Problem {
+  if (code === "NON_STRING_KEY" && source.text.startsWith("{{", start - 1)) {
+    const place = source.place(start - 1, Math.max(end, source.text.indexOf("}}", start) + 2));
+    return { message: "YAML reads an unquoted {{ as a map", place, hint: "write <<key>>, or put the value in quotes" };
+  }
+  const hints: Partial<Record<YAMLError["code"], string>> = {
+    BLOCK_AS_IMPLICIT_KEY: 'if the value holds ": ", put it in quotes; otherwise check the indentation',
+    TAB_AS_INDENT: "indent with spaces",
+    BAD_DQ_ESCAPE: "use single quotes for text with backslashes",
+    BAD_SCALAR_START: "put the value in quotes",
+  };
+  const clause = message.charAt(0).toLowerCase() + message.slice(1);
+  return { message: `this is not valid YAML: ${clause}`, place: source.place(start, end), hint: hints[code] };
+}
+
+/** The file's one document, free of syntax errors. Duplicate keys are left to the caller, who finds them faster. */
+export function parseYaml(source: Source): Document.Parsed {
+  const composer = new Composer({ stringKeys: true, uniqueKeys: false, schema: "core" });
+  const [first, second] = composer.compose(tokensOf(source), true, source.text.length);
+  const document = first as Document.Parsed;
+  const [error] = document.errors;
+  if (error) throw new ProblemError(syntaxProblem(source, error));
+  if (!second) return document;
+  const place = source.place(second.range[0], second.range[0] + 3);
+  throw new ProblemError({
+    message: "a rondo is one YAML document, but a second starts here",
+    place,
+    hint: "give it a file of its own",
+  });
+}

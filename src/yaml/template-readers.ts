@@ -1,0 +1,60 @@
+import { Formula } from "../template/formula.ts";
+import type { Locate } from "../template/scan.ts";
+import { Setting } from "../template/setting.ts";
+import { Template } from "../template/template.ts";
+import { templatesIn, type ValueTemplate } from "../template/value.ts";
+import { jsonOf, type Node, placeOf, type ScalarNode } from "./node.ts";
+import { either, filledText, mapped, type Reader, scalar, scalarOrNothing, wrongShape } from "./readers.ts";
+
+function locator({ source, start, end }: Node): Locate {
+  return (written) => {
+    const offset = written === undefined ? -1 : source.text.slice(start, end).indexOf(written);
+    return written && offset >= 0
+      ? source.place(start + offset, start + offset + written.length)
+      : source.place(start, end);
+  };
+}
+
+function templateOf(node: ScalarNode): Template {
+  return (node.literal ? Template.literal : Template.parse)(node.text, locator(node));
+}
+
+export const template: Reader<Template> = mapped(scalar, templateOf);
+export const templateOrNothing: Reader<Template> = mapped(scalarOrNothing, templateOf);
+
+export function setting<T>(parse: (text: string) => T): Reader<Setting<T>> {
+  return mapped(template, (value) => new Setting(value, parse));
+}
+
+export const formula: Reader<Formula> = mapped(
+  filledText,
+  (source, node, key) => new Formula(key, source, placeOf(node)),
+);
+
+function valueTemplateOf(node: Node, key: string): ValueTemplate {
+  if (node.kind === "scalar" && node.absent === "comment") throw wrongShape(node, key, "a value");
+  let value: ValueTemplate | undefined;
+  if (node.literal) value = undefined;
+  else if (node.kind === "list") value = { kind: "list", items: node.items.map((item) => valueTemplateOf(item, key)) };
+  else if (node.kind === "map")
+    value = {
+      kind: "map",
+      entries: [...node.entries].map(([name, entry]) => [name, valueTemplateOf(entry.value, name)]),
+    };
+  else if (typeof node.value === "string") value = { kind: "text", template: templateOf(node) };
+  const isTemplated = value && templatesIn(value).some(({ isLiteral }) => !isLiteral);
+  return value && isTemplated ? value : { kind: "literal", value: jsonOf(node) };
+}
+
+/** Any JSON value. Its literal parts keep their types. */
+export const jsonValue: Reader<ValueTemplate> = { schema: {}, read: valueTemplateOf };
+
+export function asValue(template: Template): ValueTemplate {
+  return { kind: "text", template };
+}
+
+/** A key's value: text that keeps its spelling, or a list or map to reach into. */
+export const keyValue: Reader<ValueTemplate> = {
+  ...either("scalar", mapped(templateOrNothing, asValue), jsonValue),
+  schema: {},
+};

@@ -1,0 +1,106 @@
+import { isAlias, isMap, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import { JSON_NUMBER, type Json, numberFrom } from "../model/json.ts";
+import { formatBytes, LIMITS } from "../model/limits.ts";
+import { ProblemError } from "../model/problem.ts";
+import { suggest } from "../model/words.ts";
+import { type Entry, type MapNode, mistake, type Node, placeOf, type ScalarNode } from "./node.ts";
+import type { Source } from "./source.ts";
+import { parseYaml, tooDeep } from "./syntax.ts";
+
+/** What a node costs beyond its text. With it, aliases can add about two million nodes. */
+const NODE_WEIGHT = 32;
+
+interface Measured {
+  readonly node: Node;
+  readonly weight: number;
+  readonly depth: number;
+}
+
+function scalarValue({ value, source: text = "" }: Scalar): Json {
+  if (typeof value !== "number") return typeof value === "boolean" || value === null ? value : String(text);
+  if (JSON_NUMBER.test(text)) return numberFrom(text);
+  // A leading zero marks a code such as 00420, which would lose its meaning as a number.
+  return /^[+-]?0\d/.test(text) || !Number.isFinite(value) ? text : value;
+}
+
+class TreeBuilder {
+  readonly #anchors = new Map<string, Measured>();
+  #aliasedWeight = 0;
+
+  constructor(readonly source: Source) {}
+
+  build(yaml: ParsedNode | null, near: number): Measured {
+    const { source } = this;
+    const [start, end] = yaml?.range ?? [near, near];
+    if (isAlias(yaml)) return this.#alias(yaml.source, start, end);
+    const span = { source, start, end, literal: yaml?.tag === "!literal" };
+    const children: Measured[] = [];
+    const child = (item: ParsedNode | null, at: number): Node => {
+      children.push(this.build(item, at));
+      return (children.at(-1) as Measured).node;
+    };
+    let node: Node;
+    if (isMap(yaml)) node = { kind: "map", ...span, entries: entriesOf(yaml, child) };
+    else if (isSeq(yaml)) node = { kind: "list", ...span, items: yaml.items.map((item) => child(item, start)) };
+    else {
+      const written = yaml && (yaml.source !== "" || yaml.type !== "PLAIN");
+      const absent = written ? undefined : yaml?.comment === undefined ? "nothing" : "comment";
+      node = { kind: "scalar", ...span, value: yaml ? scalarValue(yaml) : null, text: yaml?.source ?? "", absent };
+    }
+    if (yaml?.tag?.startsWith("!") && !span.literal) {
+      throw mistake(node, `YAML reads ${yaml.tag} as a tag, and the only tag is !literal`, "put the value in quotes");
+    }
+    const weight = children.reduce(
+      (sum, part) => sum + part.weight,
+      NODE_WEIGHT + (node.kind === "scalar" ? end - start : 0),
+    );
+    const depth = node.kind === "scalar" ? 0 : 1 + children.reduce((most, part) => Math.max(most, part.depth), 0);
+    if (depth > LIMITS.rondoDepth) throw tooDeep(source, start);
+    if (yaml?.anchor) this.#anchors.set(yaml.anchor, { node, weight, depth });
+    return { node, weight, depth };
+  }
+
+  #alias(name: string, start: number, end: number): Measured {
+    const place = this.source.place(start, end);
+    const target = this.#anchors.get(name);
+    if (!target) {
+      const hint =
+        this.#anchors.size > 0
+          ? suggest(name, [...this.#anchors.keys()], "anchors")
+          : "put text that starts with * in quotes";
+      throw new ProblemError({ message: `no anchor named "${name}" is complete before this alias`, place, hint });
+    }
+    this.#aliasedWeight += target.weight;
+    if (this.#aliasedWeight <= LIMITS.rondoBytes) return target;
+    throw new ProblemError({
+      message: `aliases expand the rondo past its limit of ${formatBytes(LIMITS.rondoBytes)}`,
+      place,
+    });
+  }
+}
+
+function entriesOf(yaml: YAMLMap.Parsed, build: (item: ParsedNode | null, near: number) => Node): MapNode["entries"] {
+  const entries = new Map<string, Entry>();
+  const own = new Set<string>();
+  for (const pair of yaml.items) {
+    const key = build(pair.key, yaml.range[0]) as ScalarNode;
+    const value = build(pair.value, key.end);
+    if (key.text === "<<" && (pair.key as Scalar).type === "PLAIN") {
+      for (const merged of value.kind === "list" ? value.items : [value]) {
+        if (merged.kind !== "map") throw mistake(key, "a merge key takes a map, or a list of maps");
+        for (const [name, entry] of merged.entries) entries.getOrInsert(name, entry);
+      }
+    } else if (own.has(key.text)) {
+      const first = placeOf((entries.get(key.text) as Entry).key);
+      throw mistake(key, `the key "${key.text}" appears twice`, `it is also on line ${first.line}`);
+    } else {
+      own.add(key.text);
+      entries.set(key.text, { key, value });
+    }
+  }
+  return entries;
+}
+
+export function readTree(source: Source): Node {
+  return new TreeBuilder(source).build(parseYaml(source).contents, 0).node;
+}
