@@ -1,9 +1,9 @@
 import { tryParseJson } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import { LineSplitter } from "../system/lines.ts";
 import type { Child } from "../system/process.ts";
 import { within } from "../system/wait.ts";
 import { TOO_LARGE } from "./answer.ts";
-import { Lines } from "./lines.ts";
 import type { Receiver, Wire } from "./wire.ts";
 
 /** A process that closes its output is nearly always about to exit, and its exit code says more. */
@@ -38,7 +38,7 @@ export function stdioWire(receiver: Receiver, start: (onOutput: (chunk: Uint8Arr
     receiver.lose(problem);
     receiver.fail(problem);
   };
-  const lines = new Lines(
+  const lines = new LineSplitter(
     (line) => /\S/.test(line) && receiver.receive(line),
     () => breakOff(TOO_LARGE),
   );

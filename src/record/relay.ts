@@ -2,10 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { readIncoming } from "../mcp/incoming.ts";
-import { Lines } from "../mcp/lines.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import { reasonOf } from "../system/errno.ts";
+import { LineSplitter } from "../system/lines.ts";
 import { quoteWord } from "../system/shell.ts";
 import { within } from "../system/wait.ts";
 
@@ -29,7 +29,7 @@ function tap(from: Readable, to: Writable, hear: (message: JsonObject) => void):
     const incoming = readIncoming(line);
     if (incoming.kind === "message") hear(incoming.message);
   };
-  const lines = new Lines(onLine, () => {});
+  const lines = new LineSplitter(onLine, () => {});
   // The writer then finds its pipe closed, as it would without us.
   to.on("error", () => from.destroy());
   from.pipe(to);

@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, type JsonPath, withPlainNumbers } from "../model/json.ts";
-import { clip } from "../model/words.ts";
+import { quoteValue } from "../model/quote.ts";
 import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
 import { shapeOf } from "./keywords.ts";
@@ -82,6 +82,6 @@ function withNumericBounds(schema: JsonObject): JsonObject {
 }
 
 function invalid(path: JsonPath, wanted: string, value: Json, hint?: string): QueryError {
-  const found = clip(JSON.stringify(value), 60);
+  const found = quoteValue(value);
   return new QueryError(`invalid schema: ${formatPath(path) || "it"} must be ${wanted}, not ${found}`, { hint });
 }

@@ -1,6 +1,7 @@
 import type { ErrorObject } from "ajv";
 import { isList, isObject, type Json, typeOf } from "../model/json.ts";
-import { clip, counted, listed, withArticle } from "../model/words.ts";
+import { quoteValue } from "../model/quote.ts";
+import { counted, listed, withArticle } from "../model/words.ts";
 
 const UNITS: Record<string, string> = { Length: "character", Items: "item", Properties: "field" };
 const BOUNDS: Record<string, string> = { ">=": "at least", "<=": "at most", ">": "more than", "<": "less than" };
@@ -8,8 +9,8 @@ const BOUNDS: Record<string, string> = { ">=": "at least", "<=": "at most", ">":
 /** What a `type`, `const` or `enum` error allows. Undefined for any other error. */
 export function allowedBy({ keyword, schema }: ErrorObject): string[] | undefined {
   if (keyword === "type") return [schema as string | string[]].flat().map(withArticle);
-  if (keyword === "const") return [shown(schema as Json)];
-  return keyword === "enum" ? (schema as Json[]).map(shown) : undefined;
+  if (keyword === "const") return [quoteValue(schema as Json)];
+  return keyword === "enum" ? (schema as Json[]).map(quoteValue) : undefined;
 }
 
 /** A `type` error beside a failed `const` or `enum`, which says more exactly what is allowed. */
@@ -24,7 +25,7 @@ export function mustBe(errors: readonly ErrorObject[], value: Json): string {
   const allowed = new Set(errors.flatMap((error) => (isTypeOfConstants(error) ? [] : (allowedBy(error) ?? []))));
   const isFraction = allowed.has("an integer") && typeOf(value) === "number";
   const byType = errors.every(({ keyword }) => keyword === "type") && !isFraction;
-  return `must be ${listed([...allowed], "or") || "absent"}, not ${byType ? withArticle(typeOf(value)) : shown(value)}`;
+  return `must be ${listed([...allowed], "or") || "absent"}, not ${byType ? withArticle(typeOf(value)) : quoteValue(value)}`;
 }
 
 /** The field that an error is about, where Ajv reports it on the object. */
@@ -36,7 +37,7 @@ export function fieldOf({ params }: ErrorObject): string | undefined {
 export function complaint(error: ErrorObject, value: Json): string {
   const { keyword, params } = error;
   if (allowedBy(error) !== undefined) return mustBe([error], value);
-  if (params.comparison) return `must be ${BOUNDS[params.comparison]} ${params.limit}, not ${shown(value)}`;
+  if (params.comparison) return `must be ${BOUNDS[params.comparison]} ${params.limit}, not ${quoteValue(value)}`;
   const [, side, measure = ""] = /^(min|max)(Length|Items|Properties)$/.exec(keyword) ?? [];
   if (side || params.limit !== undefined) {
     const limit = counted(params.limit, UNITS[measure] ?? "item");
@@ -47,7 +48,7 @@ export function complaint(error: ErrorObject, value: Json): string {
       return "is missing";
     case "dependencies":
     case "dependentRequired":
-      return `is missing, and ${shown(params.property)} needs it`;
+      return `is missing, and ${quoteValue(params.property)} needs it`;
     case "additionalProperties":
     case "unevaluatedProperties":
     case "false schema":
@@ -55,9 +56,9 @@ export function complaint(error: ErrorObject, value: Json): string {
     case "propertyNames":
       return "is not an allowed name";
     case "pattern":
-      return `must match ${params.pattern}, but is ${shown(value)}`;
+      return `must match ${params.pattern}, but is ${quoteValue(value)}`;
     case "multipleOf":
-      return `must be a multiple of ${params.multipleOf}, not ${shown(value)}`;
+      return `must be a multiple of ${params.multipleOf}, not ${quoteValue(value)}`;
     case "uniqueItems":
       return "must not hold the same item twice";
     case "contains": {
@@ -75,8 +76,4 @@ export function complaint(error: ErrorObject, value: Json): string {
 
 function sizeOf(value: Json): number {
   return isObject(value) ? Object.keys(value).length : isList(value) ? value.length : [...String(value)].length;
-}
-
-function shown(value: Json): string {
-  return clip(JSON.stringify(value), 80);
 }

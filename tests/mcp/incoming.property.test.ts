@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { answerIn, readIncoming } from "../../src/mcp/incoming.ts";
-import { Lines } from "../../src/mcp/lines.ts";
+import { LineSplitter } from "../../src/system/lines.ts";
 import { seeded } from "../support/property.ts";
 
 test("lines come out the same however the bytes are cut", () => {
@@ -9,7 +9,7 @@ test("lines come out the same however the bytes are cut", () => {
   fc.assert(
     fc.property(lines, fc.integer({ min: 1, max: 40 }), (sent, size) => {
       const received = [];
-      const reader = new Lines((line) => received.push(line), expect.unreachable);
+      const reader = new LineSplitter((line) => received.push(line), expect.unreachable);
       const bytes = Buffer.from(sent.map((line) => `${line}\n`).join(""));
       for (let at = 0; at < bytes.length; at += size) reader.push(bytes.subarray(at, at + size));
       expect(received).toEqual(sent);

@@ -1,5 +1,5 @@
 import type { CelFunc } from "@bufbuild/cel";
-import { clip } from "../../model/words.ts";
+import { quoteValue } from "../../model/quote.ts";
 import { cel } from "./library.ts";
 
 type Numeric = number | bigint;
@@ -57,6 +57,6 @@ export function conversions(): CelFunc[] {
 
 function digits(text: string, pattern: RegExp, wanted: string): string {
   const trimmed = text.trim();
-  if (!pattern.test(trimmed)) throw new Error(`${JSON.stringify(clip(text, 60))} is not ${wanted}`);
+  if (!pattern.test(trimmed)) throw new Error(`${quoteValue(text)} is not ${wanted}`);
   return trimmed;
 }

@@ -4,7 +4,7 @@ const NEWLINE = 10;
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** Cuts a stream of bytes into lines. A long line is joined once, at its end, so that its cost stays linear. */
-export class Lines {
+export class LineSplitter {
   readonly #onLine: (line: string) => void;
   readonly #onOverflow: () => void;
   #held: Buffer[] = [];
