@@ -3,10 +3,11 @@ import { quotePattern } from "../model/words.ts";
 import type { Binding } from "./scope.ts";
 
 export interface Filter {
+  /** It is written with a text after its name, as in `default "x"`. */
   readonly takesText?: boolean;
-  /** A missing key is no failure. */
+  /** With this filter, a missing key is not an error. */
   readonly sparesMissing?: boolean;
-  /** Undefined, in or out, is no value at all. */
+  /** Takes undefined for a missing key, and gives undefined to leave the value out. */
   apply(binding: Binding | undefined, text: string): Binding | undefined;
 }
 
@@ -14,12 +15,14 @@ function isEmpty(binding: Binding | undefined): boolean {
   return binding === undefined || binding.value === "";
 }
 
+/** A filter that makes new text. A value that only a real run can tell passes through unchanged. */
 function rewriting(rewrite: (binding: Binding) => string): Filter {
   return {
     apply: (binding) => (binding && !binding.pending ? { value: rewrite(binding), cell: binding.cell } : binding),
   };
 }
 
+/** Each is registered as the Handlebars helper of the same name. */
 export const FILTERS: ReadonlyMap<string, Filter> = new Map<string, Filter>([
   ["url", rewriting(({ value }) => encodeURIComponent(textOf(value).toWellFormed()))],
   ["json", rewriting(({ value }) => JSON.stringify(value))],

@@ -1,27 +1,72 @@
 import { lazy } from "../model/lazy.ts";
-import type { Part } from "./scan.ts";
+import { FILTERS } from "./filters.ts";
+import { HELPERS, type Rendering } from "./helpers.ts";
+import type { Locate, Part, Placeholder } from "./scan.ts";
+import type { Binding, Scope } from "./scope.ts";
 
-/** Takes the text of each placeholder, in order. */
-export type Renderer = (texts: readonly string[]) => string;
+/** Fills in any parts of the shape that it was compiled for. */
+export type Renderer = (parts: readonly Part[], scope: Scope, locate: Locate) => Binding | undefined;
 
-const handlebars = lazy(() => (require("handlebars/dist/cjs/handlebars") as typeof import("handlebars")).create());
-/** A partial skips the wrapping of every helper that Handlebars otherwise repeats for each call. None is used. */
-const AS_PARTIAL = { partial: true };
-const loc = { start: { line: 1, column: 0 }, end: { line: 1, column: 0 } };
+/** Handlebars with our helpers, loaded on first use. */
+export const handlebars: () => typeof import("handlebars") = lazy(() => {
+  const instance = (require("handlebars/dist/cjs/handlebars") as typeof import("handlebars")).create();
+  instance.registerHelper(HELPERS);
+  return instance;
+});
+
+const COMPILE_OPTIONS: CompileOptions = {
+  assumeObjects: true,
+  knownHelpersOnly: true,
+  knownHelpers: Object.fromEntries(Object.keys(HELPERS).map((name) => [name, true])),
+};
+
+const renderers = new Map<string, Renderer>();
+
+function path(...steps: readonly (string | number)[]): object {
+  return { type: "PathExpression", data: false, depth: 0, parts: steps.map(String), original: steps.join(".") };
+}
+
+function call(helper: string, ...params: readonly object[]): object {
+  return { type: "SubExpression", path: path(helper), params };
+}
+
+/** At index 1, `<<q | default "x" | url>>` becomes `(url (default (key 1) [1].filters.[0].text))`. */
+function expressionOf({ filters }: Placeholder, index: number): object {
+  return filters.reduce(
+    (input, { name }, position) =>
+      FILTERS.get(name)?.takesText ? call(name, input, path(index, "filters", position, "text")) : call(name, input),
+    call("key", { type: "NumberLiteral", value: index }),
+  );
+}
+
+function statementOf(part: Part, index: number, isAlone: boolean): object {
+  const statement = { type: "MustacheStatement", escaped: false, strip: {} };
+  if (typeof part === "string") return { ...statement, path: path(index), params: [] };
+  const expression = expressionOf(part, index);
+  return { ...(isAlone ? call("keep", expression) : expression), ...statement };
+}
 
 /**
- * Handlebars, the project's template engine, gets a ready syntax tree whose names are positions. Its own parser would misread test data:
- * `{{log}}` would call a helper, and `{"a":{{n}}}` would not parse.
+ * Handlebars gets a syntax tree, because its parser would misread test data: `{{log}}` would call a helper, and
+ * `{"a":{{n}}}` would not parse. The tree refers to the parts by position, and they are the context when it runs.
  */
-export function compileRenderer(parts: readonly Part[]): Renderer {
-  let position = 0;
-  const body = parts.map((part) => {
-    if (typeof part === "string") return { type: "ContentStatement", value: part, original: part, loc };
-    const name = String(position++);
-    const path = { type: "PathExpression", data: false, depth: 0, parts: [name], original: name, loc };
-    return { type: "MustacheStatement", path, params: [], escaped: false, strip: { open: false, close: false }, loc };
-  });
-  const program = { type: "Program", body, strip: {}, loc };
-  const render = handlebars().compile(program, { strict: true, knownHelpersOnly: true, data: false });
-  return (texts) => render(texts, AS_PARTIAL);
+function compile(shape: readonly Part[]): Renderer {
+  const isAlone = shape.length === 1 && typeof shape[0] !== "string";
+  const program = { type: "Program", body: shape.map((part, index) => statementOf(part, index, isAlone)), strip: {} };
+  const { helpers } = handlebars();
+  const run = handlebars().compile(program, COMPILE_OPTIONS);
+  return (parts, scope, locate) => {
+    const data: Rendering = { scope, locate, pending: false, kept: undefined };
+    // Run as a partial, a program takes the helpers as they are. Otherwise each call would wrap all of them anew.
+    const text = run(parts, { partial: true, helpers, data });
+    return isAlone ? data.kept : { value: text, exact: true, pending: data.pending };
+  };
+}
+
+/** Compiling is slow, so templates that differ only in their texts and key names share one program. */
+export function rendererFor(parts: readonly Part[]): Renderer {
+  const shape = parts.map((part) =>
+    typeof part === "string" ? "" : ["key", ...part.filters.map(({ name }) => name)].join("|"),
+  );
+  return renderers.getOrInsertComputed(shape.join(), () => compile(parts));
 }

@@ -1,12 +1,12 @@
 import { type Place, ProblemError } from "../model/problem.ts";
 import { suggest } from "../model/words.ts";
-import { FILTERS, type Filter } from "./filters.ts";
+import { FILTERS } from "./filters.ts";
 
 export interface Placeholder {
   /** As written, delimiters included. */
   readonly written: string;
   readonly name: string;
-  readonly filters: readonly { readonly filter: Filter; readonly text: string }[];
+  readonly filters: readonly { readonly name: string; readonly text: string }[];
   /** It is a placeholder only if its key exists, and otherwise plain text. */
   readonly tentative: boolean;
 }
@@ -46,7 +46,7 @@ function readPlaceholder(written: string, locate: Locate): Part {
     const mistake = filterMistake(filterName, text);
     if (mistake && tentative) return written;
     if (mistake) throw new ProblemError({ ...mistake, place: locate(written) });
-    filters.push({ filter: FILTERS.get(filterName) as Filter, text: unquote(text ?? "") });
+    filters.push({ name: filterName, text: unquote(text ?? "") });
   }
   return name === "" ? written : { written, name, filters, tentative };
 }

@@ -1,6 +1,7 @@
 import { textOf } from "../model/json.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
-import { compileRenderer, type Renderer } from "./renderer.ts";
+import { asWritten, findKey } from "./helpers.ts";
+import { type Renderer, rendererFor } from "./renderer.ts";
 import { type Locate, type Part, type Placeholder, scan } from "./scan.ts";
 import type { Binding, Scope } from "./scope.ts";
 
@@ -44,37 +45,23 @@ export class Template {
 
   /** One placeholder's value after its filters; undefined where `optional` leaves it out. */
   resolve(placeholder: Placeholder, scope: Scope): Binding | undefined {
-    const { name, written, filters } = placeholder;
-    let binding = scope.find(name);
-    if (!binding && placeholder.tentative) return { value: written, exact: true };
-    if (!binding && !filters.some(({ filter }) => filter.sparesMissing)) {
-      throw new ProblemError({
-        message: `no key named "${name}"`,
-        place: this.#locate(written),
-        hint: scope.explain(name),
-      });
-    }
-    for (const { filter, text } of filters) binding = filter.apply(binding, text);
-    return binding;
+    // Every placeholder is checked before a server starts, so loading Handlebars for a bare key would delay each run.
+    if (placeholder.filters.length === 0) return findKey(placeholder, scope, this.#locate) ?? asWritten(placeholder);
+    if (this.isWhole) return this.compile()(this.#parts, scope, this.#locate);
+    const parts = [placeholder];
+    return rendererFor(parts)(parts, scope, this.#locate);
   }
 
   /** A lone placeholder gives its key's own binding, which a schema may type. Anything longer is text. */
   bind(scope: Scope): Binding | undefined {
     const first = this.placeholders[0];
     if (!first) return { value: this.source, exact: true };
-    if (this.isWhole) return this.resolve(first, scope);
-    let pending = false;
-    const texts = this.placeholders.map((placeholder) => {
-      const binding = this.resolve(placeholder, scope);
-      pending ||= binding?.pending === true;
-      return binding ? textOf(binding.value) : "";
-    });
-    return { value: this.compile()(texts), exact: true, pending };
+    return this.isWhole ? this.resolve(first, scope) : this.compile()(this.#parts, scope, this.#locate);
   }
 
-  /** Done on first use, unless there is time for it earlier. */
+  /** Happens on first use. Calling it earlier moves the cost to a moment when the run is waiting anyway. */
   compile(): Renderer {
-    this.#renderer ??= compileRenderer(this.#parts);
+    this.#renderer ??= rendererFor(this.#parts);
     return this.#renderer;
   }
 
