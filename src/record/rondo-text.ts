@@ -1,18 +1,26 @@
-import { isObject, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
-import { spellKey, spellText, spellValue } from "../rondo/write/spelling.ts";
-import { blockResult } from "../snapshot/inline-edits.ts";
+import { Pair, YAMLMap, YAMLSeq } from "yaml";
+import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
+import { CachedMap, commentOf, yamlText } from "../rondo/write/document.ts";
+import { baselineNode, keyNode, valueNode } from "../rondo/write/nodes.ts";
 import { snapshotOutput } from "../snapshot/normalise.ts";
 import type { Conversation, RecordedCall } from "./conversation.ts";
-import { Redactor } from "./redactor.ts";
+import { EnvironmentCredentials } from "./environment-credentials.ts";
 
 const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])|:\/\/[^\s/:]+:[^\s/]+@/i;
 const CREDENTIAL_WARNING =
-  "# The arguments below seem to hold a credential. Replace it with <<env.NAME>> before you commit this.";
+  "The arguments below seem to hold a credential. Replace it with <<env.NAME>> before you commit this.";
+
+/** An accepted answer always gets a `content`, because without one it would be replayed with the form's defaults. */
+function replayableAnswer({ action = "cancel", content }: JsonObject): JsonObject {
+  return action === "accept" ? { action, content: objectOrEmpty(content) } : { action };
+}
 
 /** Writes a conversation as a rondo that replays under `--snapshot`. */
 export class RondoText {
-  readonly #redactor = new Redactor(process.env);
-  readonly #steps = new WeakMap<RecordedCall, string>();
+  readonly #credentials = new EnvironmentCredentials(process.env);
+  /** A finished call never changes, and the file is written again after each one. */
+  readonly #steps = new WeakMap<RecordedCall, CachedMap>();
+  readonly #yamlOfNames = new Map<string, string>();
 
   constructor(
     private readonly command: readonly string[],
@@ -20,61 +28,80 @@ export class RondoText {
   ) {}
 
   /** Undefined until a call has finished that can be played again. */
-  of({ calls, protocol, listedTools }: Conversation): string | undefined {
+  of(conversation: Conversation): string | undefined {
+    const { calls, protocol } = conversation;
     if (calls.every(({ response, needs }) => !response || needs)) return undefined;
-    const steps = calls.map((call) =>
-      call.response
-        ? this.#steps.getOrInsertComputed(call, () => this.#step(call, listedTools))
-        : this.#leftOut(call, "got no answer"),
-    );
-    const [program = "", ...args] = this.command.map(this.#redactor.spell);
-    const secrets = [...this.#redactor.used].map((name) => spellText(`env.${name}`));
-    return [
-      `# Recorded by refrain record.${this.withResults ? " Play it with --snapshot." : ""}`,
-      ...(CREDENTIAL.test(args.filter((word) => !word.includes("<<env.")).join(" ")) ? [CREDENTIAL_WARNING] : []),
-      "server:",
-      `  command: ${program}`,
-      ...(args.length > 0 ? [`  args: [${args.join(", ")}]`] : []),
-      `  protocol: ${protocol}`,
-      ...(secrets.length > 0 ? [`secrets: [${secrets.join(", ")}]`] : []),
-      "rondo:",
-      ...steps,
-      "",
-    ].join("\n");
+    const rondo = this.#stepList(conversation);
+    const [command, ...args] = this.command.map(this.#credentials.nodeOf);
+    const server = {
+      command,
+      args: args.length > 0 ? Object.assign(new YAMLSeq(), { flow: true, items: args }) : undefined,
+      protocol,
+    };
+    const secrets = [...this.#credentials.used].map((name) => `env.${name}`);
+    const writtenOut = args.map(({ value }) => value).filter((word) => !word.includes("<<env."));
+    return yamlText({ server, secrets: secrets.length > 0 ? valueNode(secrets) : undefined, rondo }, [
+      `Recorded by refrain record.${this.withResults ? " Play it with --snapshot." : ""}`,
+      ...(CREDENTIAL.test(writtenOut.join(" ")) ? [CREDENTIAL_WARNING] : []),
+    ]);
   }
 
-  #leftOut({ kind, target }: RecordedCall, why: string): string {
-    return `  # Left out: ${kind} ${this.#redactor.spell(target)} ${why}.`;
+  /** A call that cannot be played again stands as a comment in its place. */
+  #stepList({ calls, listedTools }: Conversation): YAMLSeq {
+    const list = new YAMLSeq();
+    const leftOut: string[] = [];
+    for (const call of calls) {
+      if (call.response && !call.needs) {
+        const step = this.#steps.getOrInsertComputed(call, () => this.#step(call, listedTools));
+        step.commentBefore = commentOf(leftOut.splice(0));
+        list.add(step);
+      } else leftOut.push(this.#whyLeftOut(call));
+    }
+    list.comment = commentOf(leftOut);
+    return list;
   }
 
-  #step(call: RecordedCall, listedTools: Conversation["listedTools"]): string {
-    const { kind, target, args, answers, needs, response = {} } = call;
-    const { spell } = this.#redactor;
-    if (needs) return this.#leftOut(call, `needed ${spell(needs)} from the host, which a rondo cannot give`);
+  #whyLeftOut({ kind, target, response, needs }: RecordedCall): string {
+    const why =
+      response && needs
+        ? `needed ${this.#nameInComment(needs)} from the host, which a rondo cannot give`
+        : "got no answer";
+    return `Left out: ${kind} ${this.#nameInComment(target)} ${why}.`;
+  }
+
+  /** Written as YAML, so that a line break in a name cannot end the comment. */
+  #nameInComment(name: string): string {
+    return this.#yamlOfNames.getOrInsertComputed(name, () => yamlText(this.#credentials.nodeOf(name)).trimEnd());
+  }
+
+  #step(
+    { kind, target, args, answers, response = {} }: RecordedCall,
+    listedTools: Conversation["listedTools"],
+  ): CachedMap {
+    const { nodeOf } = this.#credentials;
     const result = isObject(response.result) ? response.result : undefined;
-    const fields = Object.entries(objectOrEmpty(args)).map(
-      ([key, value]) => `  ${spellKey(this.#redactor.mask(key))}: ${spellValue(value, spell)}`,
-    );
-    // An accepted answer without content would be replayed with the form's defaults.
-    const given = answers.map(
-      ({ action = "cancel", content }): JsonObject =>
-        action === "accept" ? { action, content: objectOrEmpty(content) } : { action },
-    );
     const failed = !result || result.isError === true;
     const isUnlisted = kind === "tool" && (listedTools ? !listedTools.has(target) : failed);
-    const lines = [
-      ...(fields.length > 0 ? ["args:", ...fields] : []),
-      ...(given.length > 0 ? ["answers:", ...given.map((answer) => `  - ${spellValue(answer, spell)}`)] : []),
-      ...(isUnlisted ? ["allow_unlisted: true"] : []),
-      ...(failed
-        ? ["expect:", result ? "  is_error: true" : `  error_code: ${Number(member(response.error, "code"))}`]
-        : []),
-    ];
+    const error = result ? { is_error: true } : { error_code: Number(member(response.error, "code")) };
     const output = snapshotOutput({
       output: String(member(response.error, "message")),
       content: result && { kind, result },
     });
-    if (this.withResults) lines.push(blockResult(this.#redactor.mask(output), "    "));
-    return [`  - ${kind}: ${spell(target)}`, ...lines.map((line) => `    ${line}`)].join("\n");
+    return new CachedMap({
+      [kind]: nodeOf(target),
+      args: this.#arguments(args),
+      answers: answers.length > 0 ? answers.map((answer) => valueNode(replayableAnswer(answer), nodeOf)) : undefined,
+      allow_unlisted: isUnlisted || undefined,
+      expect: failed ? error : undefined,
+      result: this.withResults ? [{ type: "text", text: baselineNode(this.#credentials.mask(output)) }] : undefined,
+    });
+  }
+
+  /** One line for each argument. */
+  #arguments(args: Json | undefined): YAMLMap | undefined {
+    const items = Object.entries(objectOrEmpty(args)).map(
+      ([key, value]) => new Pair(keyNode(this.#credentials.mask(key)), valueNode(value, this.#credentials.nodeOf)),
+    );
+    return items.length > 0 ? Object.assign(new YAMLMap(), { items }) : undefined;
   }
 }

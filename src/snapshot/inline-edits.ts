@@ -65,7 +65,7 @@ function endsBlockScalar(text: string, at: number, indent: number): boolean {
   return shallower.test(text);
 }
 
-export function blockResult(baseline: string, indent: string, mayUseLines = true): string {
+function blockResult(baseline: string, indent: string, mayUseLines: boolean): string {
   const scalar = mayUseLines ? readable(baseline, `${indent}      `) : quoted(baseline);
   return `result:\n${indent}  - type: text\n${indent}    text: ${scalar}`;
 }

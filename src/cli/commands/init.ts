@@ -5,7 +5,7 @@ import type { Notify } from "../../model/event.ts";
 import { badInput, type ExitCode, type FatalError } from "../../model/fatal.ts";
 import { counted } from "../../model/words.ts";
 import { visible } from "../../report/paint.ts";
-import { serverLines, starterRondo, starterTable } from "../../scaffold/starter.ts";
+import { starterRondo, starterServer, starterTable } from "../../scaffold/starter.ts";
 import { FORMULA, type StarterRow, starterRows } from "../../scaffold/starter-rows.ts";
 import { writeNew } from "../../system/atomic-file.ts";
 import { quoteWord } from "../../system/shell.ts";
@@ -50,7 +50,7 @@ export function run(args: Arguments): Promise<ExitCode> {
       if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
       const texts = {
         [tableFile]: starterTable(rows),
-        [rondoFile]: starterRondo(serverLines(serverWords(words), settings), tableFile, rows),
+        [rondoFile]: starterRondo(starterServer(serverWords(words), settings), tableFile, rows),
       };
       for (const [file, text] of Object.entries(texts))
         if (!writeNew(file, surroundings.secrets.mask(text))) throw taken(file);

@@ -1,10 +1,10 @@
+import type { Scalar } from "yaml";
 import { Secrets } from "../model/secrets.ts";
-import { looksTemplated, spellText } from "../rondo/write/spelling.ts";
-import { quoted } from "../yaml/scalars.ts";
+import { looksTemplated, quotedNode, textNode } from "../rondo/write/nodes.ts";
 
 /** Keeps the environment's credentials out of a recording, in a way that still replays where they are set. */
-export class Redactor {
-  /** The variables whose values turned up. */
+export class EnvironmentCredentials {
+  /** The names of the variables whose values were found in the recording. */
   readonly used = new Set<string>();
   readonly #all = new Secrets();
   readonly #variables: { readonly name: string; readonly value: string; readonly secrets: Secrets }[] = [];
@@ -19,7 +19,7 @@ export class Redactor {
     this.#variables.sort((a, b) => b.value.length - a.value.length);
   }
 
-  /** For what the server said. */
+  /** Hides each credential behind a mask. For what the server said. */
   mask(text: string): string {
     const masked = this.#all.mask(text);
     if (masked === text) return text;
@@ -27,12 +27,15 @@ export class Redactor {
     return masked;
   }
 
-  /** For what is sent to the server, as YAML. A credential becomes `<<env.NAME>>`. */
-  readonly spell = (text: string): string => {
+  /** The node for text that is sent to the server. Each credential in it becomes `<<env.NAME>>`. */
+  readonly nodeOf = (text: string): Scalar<string> => {
     const masked = this.mask(text);
-    if (masked === text || looksTemplated(text)) return spellText(masked);
-    return quoted(
-      this.mask(this.#variables.reduce((all, { name, value }) => all.replaceAll(value, () => `<<env.${name}>>`), text)),
+    // Text that is tagged !literal cannot also hold a placeholder.
+    if (masked === text || looksTemplated(text)) return textNode(masked);
+    const template = this.#variables.reduce(
+      (all, { name, value }) => all.replaceAll(value, () => `<<env.${name}>>`),
+      text,
     );
+    return quotedNode(this.mask(template));
   };
 }
