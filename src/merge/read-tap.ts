@@ -5,6 +5,7 @@ import { badInput, FatalError } from "../model/fatal.ts";
 import { totalOf } from "../report/outcome.ts";
 import { COMMENT_PREFIX } from "../report/tap/syntax.ts";
 import { reasonOf } from "../system/errno.ts";
+import { LineBuffer, splitLines } from "../system/lines.ts";
 import { Damage, Rebuild } from "./rebuild-events.ts";
 
 const OPENING = `TAP version 13\n${COMMENT_PREFIX}start `;
@@ -14,22 +15,21 @@ const LAST_LINE = /^(1\.\.\d|Bail out!)/;
 /** Whole lines, a batch at a time. A last line without its end was cut off, unless it is the plan. */
 async function* linesOf(path: string): AsyncGenerator<string[]> {
   const decoder = new TextDecoder();
-  let rest = "";
+  const batches: string[][] = [];
+  const buffer = new LineBuffer({ ends: "lf", onLines: (text) => batches.push(splitLines(text, "lf")) });
   let opened = false;
   try {
     for await (const bytes of createReadStream(path)) {
       const text = decoder.decode(bytes, { stream: true }).replaceAll("\r", "");
-      if (!opened) opened = checkOpening(rest + text, path);
-      const lines = text.split("\n");
-      lines[0] = rest + lines[0];
-      rest = lines.pop() as string;
-      yield lines;
+      if (!opened) opened = checkOpening(buffer.unfinished + text, path);
+      buffer.push(text);
+      yield* batches.splice(0);
     }
   } catch (error) {
     if (error instanceof FatalError) throw error;
     throw badInput({ message: `cannot read the report: ${reasonOf(error)}`, place: { file: path } });
   }
-  if (LAST_LINE.test(rest)) yield [rest];
+  if (LAST_LINE.test(buffer.unfinished)) yield [buffer.unfinished];
 }
 
 /** Whether enough has been read to know that the report is ours. */
@@ -63,7 +63,7 @@ class TapLines {
     else throw new Damage("a test's details break off here");
   }
 
-  /** The parser keeps every test for totals that nobody asks of it here. */
+  /** Frees the tests that the parser keeps for its own totals, which are not used here. */
   forget(): void {
     this.#parser.pointsSeen.clear();
     for (const kept of [this.#parser.failures, this.#parser.skips, this.#parser.comments]) kept.length = 0;

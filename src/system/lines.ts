@@ -1,61 +1,114 @@
 import { LIMITS } from "../model/limits.ts";
 
-const NEWLINE = 10;
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const LF = 10;
 
-/** Cuts a stream of bytes into lines. A long line is joined once, at its end, so that its cost stays linear. */
-export class LineSplitter {
-  readonly #onLine: (line: string) => void;
-  readonly #onOverflow: () => void;
-  #held: Buffer[] = [];
+export const ANY_LINE_END: RegExp = /\r\n?|\n/g;
+
+/** What ends a line: only LF, or any of CR, LF and CRLF. */
+export type LineEnds = "lf" | "any";
+
+/** The lines of a text, without their ends. */
+export function splitLines(text: string, ends: LineEnds): string[] {
+  const lines = text.split(ends === "any" && text.includes("\r") ? ANY_LINE_END : "\n");
+  if (lines[lines.length - 1] === "") lines.pop();
+  return lines;
+}
+
+export interface LineBufferOptions {
+  readonly ends: LineEnds;
+  /** Takes one or more whole lines, with their ends. */
+  readonly onLines: (text: string) => void;
+  /**
+   * Bounds, in UTF-8 bytes, a line that spans several pieces. One that grows past it is reported at once, and is
+   * passed on empty when it ends.
+   */
+  readonly limit?: { readonly bytes: number; readonly onOverflow: () => void };
+}
+
+/** Gathers pieces of text, which may end anywhere, into whole lines. Each piece is searched once, however long its line. */
+export class LineBuffer {
+  readonly #options: LineBufferOptions;
+  #held = "";
   #heldBytes = 0;
+  /** A CR at the end of a piece waits here, because the next piece may start with its LF. */
+  #lastCr = "";
 
-  /** A line past the limit is reported as soon as it gets there, and the rest of it is dropped. */
-  constructor(onLine: (line: string) => void, onOverflow: () => void) {
-    this.#onLine = onLine;
-    this.#onOverflow = onOverflow;
+  constructor(options: LineBufferOptions) {
+    this.#options = options;
   }
 
-  /** The line that has not ended yet. */
+  /** The text after the last line that was passed on. */
   get unfinished(): string {
-    return Buffer.concat(this.#held).toString();
+    return this.#held + this.#lastCr;
   }
 
-  push(bytes: Uint8Array): void {
-    if (this.#heldBytes === 0 && bytes.at(-1) === NEWLINE) {
-      const lines = utf8.decode(bytes).split("\n");
-      for (let index = 0; index < lines.length - 1; index++) this.#onLine(lines[index] as string);
-      return;
-    }
-    const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      if (this.#heldBytes === 0) {
-        this.#onLine(chunk.toString("utf8", start, end));
-      } else {
-        this.#hold(chunk.subarray(start, end));
-        const line = this.unfinished;
-        this.drop();
-        this.#onLine(line);
-      }
-      start = end + 1;
-    }
-    if (start < chunk.length) this.#hold(chunk.subarray(start));
+  push(piece: string): void {
+    const takesCr = this.#options.ends === "any";
+    const text = takesCr ? this.#withoutLastCr(this.#lastCr + piece) : piece;
+    const end = Math.max(text.lastIndexOf("\n"), takesCr ? text.lastIndexOf("\r") : -1) + 1;
+    if (end > 0) this.#passOn(text.slice(0, end));
+    if (end < text.length) this.#hold(text.slice(end));
   }
 
-  /** Forgets the line that has not ended yet. */
+  /** Forgets what is held of the unfinished line. */
   drop(): void {
-    this.#held = [];
+    this.#held = "";
     this.#heldBytes = 0;
   }
 
-  #hold(part: Buffer): void {
-    if (this.#heldBytes > LIMITS.messageBytes) return;
-    this.#heldBytes += part.length;
-    this.#held.push(part);
-    if (this.#heldBytes > LIMITS.messageBytes) {
-      this.#held = [];
-      this.#onOverflow();
+  #withoutLastCr(text: string): string {
+    this.#lastCr = text.endsWith("\r") ? "\r" : "";
+    return text.slice(0, text.length - this.#lastCr.length);
+  }
+
+  #passOn(lines: string): void {
+    let whole = lines;
+    if (this.#heldBytes > 0) {
+      const firstEnd = this.#options.ends === "any" ? lines.search(ANY_LINE_END) : lines.indexOf("\n");
+      this.#hold(lines.slice(0, firstEnd));
+      whole = this.#held + lines.slice(firstEnd);
+      this.drop();
     }
+    this.#options.onLines(whole);
+  }
+
+  #hold(part: string): void {
+    const { limit } = this.#options;
+    if (limit && this.#heldBytes > limit.bytes) return;
+    this.#held += part;
+    this.#heldBytes += Buffer.byteLength(part);
+    if (!limit || this.#heldBytes <= limit.bytes) return;
+    this.#held = "";
+    limit.onOverflow();
+  }
+}
+
+/** Feeds a LineBuffer the UTF-8 bytes of a stdio stream, and gives each message's line on its own. */
+export class LineSplitter {
+  readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  readonly #buffer: LineBuffer;
+
+  constructor(onLine: (line: string) => void, onOverflow: () => void) {
+    this.#buffer = new LineBuffer({
+      ends: "lf",
+      onLines(text: string): void {
+        for (const line of splitLines(text, "lf")) onLine(line);
+      },
+      limit: { bytes: LIMITS.messageBytes, onOverflow },
+    });
+  }
+
+  get unfinished(): string {
+    return this.#buffer.unfinished;
+  }
+
+  push(bytes: Uint8Array): void {
+    // Most reads end with a whole message, and decoding is faster when no character can be cut in two.
+    const isWhole = bytes[bytes.length - 1] === LF;
+    this.#buffer.push(isWhole ? this.#decoder.decode(bytes) : this.#decoder.decode(bytes, { stream: true }));
+  }
+
+  drop(): void {
+    this.#buffer.drop();
   }
 }

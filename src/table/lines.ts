@@ -1,8 +1,7 @@
 import { LIMITS } from "../model/limits.ts";
-import { isOversized, oversizedRow } from "./reader.ts";
+import { LineBuffer, splitLines } from "../system/lines.ts";
+import { oversizedRow } from "./reader.ts";
 import type { TableText } from "./text.ts";
-
-export const LINE_END: RegExp = /\r\n?|\n/g;
 
 /** Whole lines that follow each other. */
 export interface Lines {
@@ -14,32 +13,25 @@ export interface Lines {
 }
 
 export function linesFrom(first: number, raw: string): Lines {
-  const texts = raw.split(raw.includes("\r") ? LINE_END : "\n");
-  if (texts.at(-1) === "") texts.pop();
-  return { first, texts, raw };
+  return { first, texts: splitLines(raw, "any"), raw };
 }
 
-/** Where the last line end stops. A final CR does not count, as the next piece may start with its LF. */
-function afterLastLine(piece: string): number {
-  return Math.max(piece.lastIndexOf("\n"), piece.slice(0, -1).lastIndexOf("\r")) + 1;
-}
-
-/** Cuts a table's text at line ends of any kind. */
+/** A table's lines with their numbers, a batch at a time. */
 export async function* linesOf(text: TableText): AsyncGenerator<Lines> {
-  let first = 1;
-  let unfinished = "";
-  const take = (raw: string): Lines => {
-    const lines = linesFrom(first, raw);
-    const oversized = lines.texts.findIndex(isOversized);
-    if (oversized >= 0) throw oversizedRow({ file: text.file, line: first + oversized });
-    first += lines.texts.length;
-    return lines;
+  const batches: Lines[] = [];
+  let next = 1;
+  const onLines = (raw: string): void => {
+    const lines = linesFrom(next, raw);
+    next += lines.texts.length;
+    batches.push(lines);
   };
+  const onOverflow = (): never => {
+    throw oversizedRow({ file: text.file, line: next });
+  };
+  const buffer = new LineBuffer({ ends: "any", onLines, limit: { bytes: LIMITS.rowBytes, onOverflow } });
   for await (const piece of text.pieces()) {
-    const end = afterLastLine(piece);
-    if (end > 0) yield take(unfinished + piece.slice(0, end));
-    unfinished = end > 0 ? piece.slice(end) : unfinished + piece;
-    if (unfinished.length > LIMITS.rowBytes + "\r".length) throw oversizedRow({ file: text.file, line: first });
+    buffer.push(piece);
+    yield* batches.splice(0);
   }
-  if (unfinished !== "") yield take(unfinished);
+  if (buffer.unfinished !== "") yield linesFrom(next, buffer.unfinished);
 }

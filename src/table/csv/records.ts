@@ -2,7 +2,8 @@ import { badInput, type FatalError } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Place } from "../../model/problem.ts";
-import { LINE_END, type Lines, linesFrom, linesOf } from "../lines.ts";
+import { ANY_LINE_END } from "../../system/lines.ts";
+import { type Lines, linesFrom, linesOf } from "../lines.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import type { TableText } from "../text.ts";
 import { heightOf, isFilled, type Separator, type Split, splitCells } from "./cells.ts";
@@ -48,7 +49,7 @@ function recordsIn(lines: Lines, separator: Separator, file: string): { records:
   const { first, texts, raw } = lines;
   if (texts.length === 0) return { records: [], open: lines };
   const split = splitCells(texts, separator);
-  const ends = lazy((): string[] => raw.match(LINE_END) ?? []);
+  const ends = lazy((): string[] => raw.match(ANY_LINE_END) ?? []);
   const hasCr = raw.includes("\r");
   const records: CsvRecord[] = [];
   let at = 0;
