@@ -1,8 +1,8 @@
 import type { Problem } from "../model/problem.ts";
-import { malformed, reasonFor } from "./answer.ts";
-import type { Link } from "./link.ts";
+import type { McpClient } from "./client/client.ts";
+import { deadlineOf } from "./deadline.ts";
+import { malformed, reasonFor } from "./failure.ts";
 import { LIST_KINDS, listAll, toolsIn } from "./pages.ts";
-import type { Peer } from "./peer.ts";
 import { Questions, type Turns } from "./questions.ts";
 import {
   type Exchange,
@@ -14,56 +14,55 @@ import {
   type Tool,
 } from "./session.ts";
 import { flawIn } from "./shape.ts";
-import { deadlineOf } from "./wire.ts";
+import type { ServerTransport } from "./transport/transport.ts";
 
-/** What a session does in the same way in every era and on every wire. */
+/** What a session does in the same way in every era and over every transport. */
 export class LiveSession implements Session {
   readonly info: ServerInfo;
   tools: ReadonlyMap<string, Tool> = new Map();
-  readonly close: () => Promise<void>;
-  readonly #link: Link;
-  readonly #peer: Peer;
+  readonly #transport: ServerTransport;
+  readonly #client: McpClient;
   readonly #turns: Turns;
+  /** The value of `toolChanges` when the newest list that we have was asked for. */
   #changesListed = 0;
 
-  constructor(link: Link, peer: Peer, turns: Turns, close: () => Promise<void>) {
-    this.info = peer.info;
-    this.close = close;
-    this.#link = link;
-    this.#peer = peer;
+  constructor(transport: ServerTransport, client: McpClient, turns: Turns) {
+    this.info = client.info;
+    this.#transport = transport;
+    this.#client = client;
     this.#turns = turns;
   }
 
   get lost(): Problem | undefined {
-    return this.#link.lost;
+    return this.#transport.connection.lost;
   }
 
   get toolsChanged(): boolean {
-    return this.#link.toolChanges > this.#changesListed;
+    return this.#client.toolChanges > this.#changesListed;
   }
 
   async refreshTools(options: RequestOptions): Promise<Problem | undefined> {
-    const link = this.#link;
-    const changes = link.toolChanges;
-    const answer = await listAll(this.#peer, "tools", deadlineOf(options), link.warn);
-    if (answer.kind === "result") {
-      if (changes >= this.#changesListed) this.tools = toolsIn(answer.result, this.#peer, link.warn);
+    const { warn } = this.#transport.connection;
+    const changes = this.#client.toolChanges;
+    const response = await listAll(this.#client, "tools", deadlineOf(options), warn);
+    if (response.kind === "result") {
+      if (changes >= this.#changesListed) this.tools = toolsIn(response.result, this.#client, warn);
       this.#changesListed = Math.max(changes, this.#changesListed);
       return undefined;
     }
-    // Some servers have tools without declaring them, so all are asked, but only those that declare them must answer.
+    // Some servers have tools without declaring them, so all are asked, but only those that declare them must list them.
     const offersNone =
       this.tools.size === 0 &&
-      answer.kind === "error" &&
-      (answer.code === METHOD_NOT_FOUND || !this.info.capabilities.tools);
-    return offersNone ? undefined : reasonFor(answer, "tools/list");
+      response.kind === "error" &&
+      (response.code === METHOD_NOT_FOUND || !this.info.capabilities.tools);
+    return offersNone ? undefined : reasonFor(response, "tools/list");
   }
 
   async request({ method, params }: McpRequest, options: RequestOptions): Promise<Exchange> {
     const list = LIST_KINDS.get(method);
     if (list) {
       const deadline = deadlineOf(options);
-      const response = await listAll(this.#peer, list, deadline, this.#link.warn);
+      const response = await listAll(this.#client, list, deadline, this.#transport.connection.warn);
       return { response, durationMs: performance.now() - deadline.startedAt, questions: [] };
     }
     const questions = new Questions(options.answers);
@@ -71,7 +70,7 @@ export class LiveSession implements Session {
     if (turn) await turn;
     const deadline = deadlineOf(options);
     const tool = method === "tools/call" ? this.tools.get(params.name as string) : undefined;
-    let response = await this.#peer.call(method, params, deadline, questions.elicit, tool);
+    let response = await this.#client.call(method, params, deadline, questions.elicit, tool);
     const durationMs = performance.now() - deadline.startedAt;
     this.#turns.leave(questions);
     if (response.kind === "result") {
@@ -79,5 +78,9 @@ export class LiveSession implements Session {
       if (flaw !== undefined) response = malformed(flaw, response.result);
     }
     return { response, durationMs, questions: questions.asked };
+  }
+
+  close(): Promise<void> {
+    return this.#transport.shutDown();
   }
 }

@@ -1,11 +1,11 @@
 import { isList, isObject, type Json, type JsonObject, member } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { grouped } from "../model/words.ts";
-import { fault, malformed } from "./answer.ts";
-import type { Peer } from "./peer.ts";
+import type { McpClient } from "./client/client.ts";
+import type { Deadline } from "./deadline.ts";
+import { fault, malformed } from "./failure.ts";
 import type { McpResponse, Tool } from "./session.ts";
 import type { Warn } from "./warnings.ts";
-import type { Deadline } from "./wire.ts";
 
 /** Each list's method, and the field that names an entry. */
 const LISTS = {
@@ -22,16 +22,16 @@ export const LIST_KINDS: ReadonlyMap<string, ListKind> = new Map(
 );
 
 /** Every page of a list, as `{[kind]: [...]}`. An entry without a name is left out, with a warning. */
-export async function listAll(peer: Peer, kind: ListKind, deadline: Deadline, warn: Warn): Promise<McpResponse> {
+export async function listAll(client: McpClient, kind: ListKind, deadline: Deadline, warn: Warn): Promise<McpResponse> {
   const { method, key } = LISTS[kind];
   const entries: Json[] = [];
   const cursors = new Set<string>();
   let params: JsonObject = {};
   for (let page = 0; page < LIMITS.listPages; page++) {
-    const answer = await peer.request(method, params, deadline);
-    if (answer.kind !== "result") return answer;
-    const { [kind]: list, nextCursor: cursor = null } = answer.result;
-    if (!isList(list)) return malformed(`its answer to ${method} has no list of ${kind}`, answer.result);
+    const response = await client.request(method, params, deadline);
+    if (response.kind !== "result") return response;
+    const { [kind]: list, nextCursor: cursor = null } = response.result;
+    if (!isList(list)) return malformed(`its answer to ${method} has no list of ${kind}`, response.result);
     for (const entry of list) {
       if (typeof member(entry, key) === "string") entries.push(entry);
       else warn({ message: `an entry of ${method} has no ${key}, and is left out`, facts: shown(entry) });
@@ -65,12 +65,12 @@ function toolFrom(definition: JsonObject): Tool {
 }
 
 /** The tools of a whole list, by name. */
-export function toolsIn(list: JsonObject, peer: Peer, warn: Warn): Map<string, Tool> {
+export function toolsIn(list: JsonObject, client: McpClient, warn: Warn): Map<string, Tool> {
   const tools = new Map<string, Tool>();
   for (const definition of list.tools as JsonObject[]) {
     const tool = toolFrom(definition);
     const facts = [["tool", tool.name]] as const;
-    const objection = peer.objection?.(definition);
+    const objection = client.objection?.(definition);
     if (objection !== undefined) {
       warn({ message: "a tool breaks the protocol's rules, and is left out", facts: [...facts, ["why", objection]] });
     } else if (tools.has(tool.name)) {

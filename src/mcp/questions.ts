@@ -1,8 +1,8 @@
 import type { JsonObject } from "../model/json.ts";
-import { type Elicit, textOrNothing } from "./peer.ts";
+import { type Elicit, textOrNothing } from "./client/client.ts";
 import type { AnswerQuestion } from "./session.ts";
 
-/** The reply to a question for which no answer is left. */
+/** What we answer when the step's own answers have run out. */
 export const UNANSWERED: JsonObject = { action: "cancel" };
 
 /** The questions of one call, and the answers that it has for them. */
@@ -20,14 +20,17 @@ export class Questions {
   };
 }
 
-/** Lets calls share a session, or have it to themselves, in the order in which they came. */
+/**
+ * Admits calls to a session in the order in which they came. A legacy server's question does not name its call, so a
+ * call with answers must be the only one under way.
+ */
 export class Turns {
   /** The calls under way. */
   readonly #active = new Set<Questions>();
   readonly #queue: { call: Questions; alone: boolean; begin: () => void }[] = [];
   #taken = false;
 
-  /** Undefined where the call may begin at once. */
+  /** Resolves when the call may begin. Undefined where it may begin at once, which saves an `await`. */
   enter(call: Questions, alone: boolean): Promise<void> | undefined {
     if (this.#queue.length === 0 && this.#admit(call, alone)) return undefined;
     return new Promise((begin) => this.#queue.push({ call, alone, begin }));
@@ -42,7 +45,7 @@ export class Turns {
     }
   }
 
-  /** A question that does not name its call goes to every call under way. Only a call that is alone has answers. */
+  /** Puts a question to every call under way, since any of them may have caused it. */
   readonly elicit: Elicit = (params) => [...this.#active].map((call) => call.elicit(params))[0] ?? UNANSWERED;
 
   #admit(call: Questions, alone: boolean): boolean {

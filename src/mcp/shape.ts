@@ -8,7 +8,7 @@ const BLOCK_FIELDS: ReadonlyMap<Json, readonly string[]> = new Map([
   ["resource_link", ["uri"]],
 ]);
 
-/** Says what is wrong with a value, in words that follow its name. */
+/** Says what is wrong with a value, as text to append to its path: ".text is missing". */
 type Check = (value: Json | undefined) => string | undefined;
 
 function lacks(value: Json | undefined, fields: readonly string[]): string | undefined {

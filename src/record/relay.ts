@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
-import { readIncoming } from "../mcp/incoming.ts";
+import { readIncoming } from "../mcp/transport/incoming.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import { reasonOf } from "../system/errno.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { answerIn, readIncoming } from "../../src/mcp/incoming.ts";
+import { readIncoming, responseIn } from "../../src/mcp/transport/incoming.ts";
 import { LineSplitter } from "../../src/system/lines.ts";
 import { seeded } from "../support/property.ts";
 
@@ -18,11 +18,11 @@ test("lines come out the same however the bytes are cut", () => {
   );
 });
 
-test("a reply that is cut short is never taken for a result", () => {
+test("a response that is cut short is never taken for a result", () => {
   fc.assert(
     fc.property(fc.dictionary(fc.string(), fc.jsonValue()), fc.nat(), (result, at) => {
       const whole = JSON.stringify({ jsonrpc: "2.0", id: 1, result });
-      expect(answerIn(readIncoming(whole).message).kind).toBe("result");
+      expect(responseIn(readIncoming(whole).message).kind).toBe("result");
       expect(readIncoming(whole.slice(0, at % whole.length)).kind).not.toBe("message");
     }),
     seeded(),

@@ -6,22 +6,22 @@ import {
   objectOrEmpty,
   parseJson,
   tryParseJson,
-} from "../model/json.ts";
-import { LIMITS } from "../model/limits.ts";
-import { grouped } from "../model/words.ts";
-import { malformed } from "./answer.ts";
-import type { McpResponse } from "./session.ts";
+} from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { grouped } from "../../model/words.ts";
+import { malformed } from "../failure.ts";
+import type { McpResponse } from "../session.ts";
 
 /** What a server's line, body or event turned out to be. */
 export type Incoming =
   /** `noise` is other output that came first, with no line break after it. */
   | { readonly kind: "message"; readonly message: JsonObject; readonly noise?: string }
-  /** Meant as a reply, but it cannot be read. */
+  /** Meant as a response, but it cannot be read. */
   | { readonly kind: "garbled"; readonly why: string; readonly id?: number }
   | { readonly kind: "noise" };
 
 const MESSAGE_START = /\{\s*"(?:jsonrpc|result|error|id|method)"\s*:/;
-const REPLY_START = /^\s*\{\s*["']?(?:jsonrpc|result|id)\b/;
+const RESPONSE_START = /^\s*\{\s*["']?(?:jsonrpc|result|id)\b/;
 
 /** A JSON log line may have an `id` or a `method` too, so it takes more to count as a message. */
 function isMessage(value: Json | undefined): value is JsonObject {
@@ -40,11 +40,12 @@ function accept(message: JsonObject, text: string, noise?: string): Incoming {
   return { kind: "garbled", why: `is nested deeper than the limit of ${grouped(LIMITS.jsonDepth)} levels`, id };
 }
 
+/** Looks for a message, or the id of a broken one, in text that is not valid JSON. */
 function salvage(text: string): Incoming {
   const start = text.search(MESSAGE_START);
   const message = start > 0 ? tryParseJson(text.slice(start)) : undefined;
   if (isObject(message) && "jsonrpc" in message) return accept(message, text, text.slice(0, start));
-  if (!REPLY_START.test(text) || /^[^[]{0,40}"method"/.test(text)) return { kind: "noise" };
+  if (!RESPONSE_START.test(text) || /^[^[]{0,40}"method"/.test(text)) return { kind: "noise" };
   const id = /^[^[]{0,40}?["']id["']\s*:\s*(\d+)/.exec(text) ?? /["']id["']\s*:\s*(\d+)\s*\}\s*$/.exec(text.slice(-40));
   return { kind: "garbled", why: "is not valid JSON", id: id ? Number(id[1]) : undefined };
 }
@@ -63,8 +64,8 @@ export function plain(value: Json | undefined): Json | undefined {
   return isExactNumber(value) ? Number(value.rawJSON) : value;
 }
 
-/** What a JSON-RPC response says. */
-export function answerIn(response: JsonObject): McpResponse {
+/** The result or error in a JSON-RPC response, or a fault if it has neither in a valid form. */
+export function responseIn(response: JsonObject): McpResponse {
   const { jsonrpc, result, error } = response;
   if (jsonrpc !== "2.0") return malformed('it lacks "jsonrpc": "2.0"', response);
   if (error === undefined || error === null) {
@@ -74,7 +75,7 @@ export function answerIn(response: JsonObject): McpResponse {
   if (result !== undefined && result !== null) return malformed("it has both a result and an error", response);
   const { code: written, message, data } = objectOrEmpty(error);
   const code = plain(written);
-  if (typeof code === "number" && Number.isInteger(code) && typeof message === "string") {
+  if (typeof code === "number" && Number.isSafeInteger(code) && typeof message === "string") {
     return { kind: "error", code, message, data };
   }
   return malformed("its error lacks an integer code or a message", response);

@@ -1,33 +1,27 @@
-import type { Problem } from "../../model/problem.ts";
-import { within } from "../../system/wait.ts";
-import { CANCELLED, timedOut } from "../answer.ts";
-import { type Deadline, type Outgoing, type Receiver, timeLeft, type Wire } from "../wire.ts";
+import type { Problem } from "../../../model/problem.ts";
+import { within } from "../../../system/wait.ts";
+import { type Deadline, timeLeft } from "../../deadline.ts";
+import { CANCELLED, timedOut } from "../../failure.ts";
+import type { OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, readEvents, readText } from "./body.ts";
-import { type Endpoint, WebError } from "./endpoint.ts";
-import { expired, networkProblem, statusProblem } from "./trouble.ts";
+import { HttpError } from "./endpoint.ts";
+import { HttpTransport } from "./http-transport.ts";
+import { expired, networkProblem, statusProblem } from "./problems.ts";
 
 const WRONG_TRANSPORT = 'check the path of the URL, which often ends in /sse; a newer server needs no "transport: sse"';
 
-/** The older HTTP transport: every answer comes on one event stream, which first names the address to post to. */
-export class SseWire implements Wire {
-  readonly perRequest = false;
-  readonly #receiver: Receiver;
-  readonly #endpoint: Endpoint;
+/** The older HTTP transport: every response comes on one event stream, which first names the address to post to. */
+export class SseTransport extends HttpTransport {
   readonly #closing = new AbortController();
   #postTo?: URL;
 
-  constructor(receiver: Receiver, endpoint: Endpoint) {
-    this.#receiver = receiver;
-    this.#endpoint = endpoint;
-  }
-
-  async open(deadline: Deadline): Promise<Problem | undefined> {
+  protected override async openStream(deadline: Deadline): Promise<Problem | undefined> {
     const { promise: opened, resolve } = Promise.withResolvers<Problem | undefined>();
     void this.#listen(() => resolve(undefined))
-      .catch((error) => networkProblem(error, this.#endpoint.url))
+      .catch((error) => networkProblem(error, this.endpoint.url))
       .then((problem) => {
-        this.#receiver.lose(problem);
-        this.#receiver.fail(problem);
+        this.lose(problem);
+        this.fail(problem);
         resolve(problem);
       });
     if (await within(timeLeft(deadline), opened, deadline.signal)) return opened;
@@ -35,18 +29,18 @@ export class SseWire implements Wire {
     return { ...timedOut("with an endpoint event", deadline.timeoutMs), hint: WRONG_TRANSPORT };
   }
 
-  async send(body: string, { id, method }: Outgoing): Promise<void> {
-    const problem = await this.#post(body).catch((error) => networkProblem(error, this.#endpoint.url));
-    if (problem && id !== undefined && method !== undefined) this.#receiver.fail(problem, id);
+  protected async write(body: string, { id, method }: OutgoingMessage): Promise<void> {
+    const problem = await this.#post(body).catch((error) => networkProblem(error, this.endpoint.url));
+    if (problem && id !== undefined && method !== undefined) this.fail(problem, id);
   }
 
-  async close(): Promise<void> {
+  protected override async disconnect(): Promise<void> {
     this.#closing.abort();
   }
 
   async #post(body: string): Promise<Problem | undefined> {
     const headers = { "content-type": JSON_TYPE };
-    const response = await this.#endpoint.fetch(
+    const response = await this.endpoint.fetch(
       { method: "POST", headers, body, signal: this.#closing.signal },
       this.#postTo,
     );
@@ -54,21 +48,21 @@ export class SseWire implements Wire {
     if (response.ok) return undefined;
     if (response.status !== 404) return statusProblem(response, text);
     const gone = expired(response, text);
-    this.#receiver.lose(gone);
+    this.lose(gone);
     return gone;
   }
 
   /** Resolves to the reason why the stream ended. */
   async #listen(onOpen: () => void): Promise<Problem> {
     const { signal } = this.#closing;
-    const response = await this.#endpoint.fetch({ method: "GET", headers: { accept: EVENT_STREAM }, signal });
+    const response = await this.endpoint.fetch({ method: "GET", headers: { accept: EVENT_STREAM }, signal });
     if (!response.ok || mediaType(response) !== EVENT_STREAM) {
       const problem = statusProblem(response, await readText(response));
       if (response.status === 401 || response.status === 403) return problem;
       return { ...problem, message: `${problem.message}, and no event stream`, hint: WRONG_TRANSPORT };
     }
     await readEvents(response, (type, data) => {
-      if (type === "message") this.#receiver.receive(data);
+      if (type === "message") this.connection.receive(data);
       if (type !== "endpoint") return;
       this.#postTo = this.#sameOrigin(data);
       onOpen();
@@ -77,8 +71,8 @@ export class SseWire implements Wire {
   }
 
   #sameOrigin(address: string): URL {
-    const url = new URL(address, this.#endpoint.url);
-    if (url.origin === this.#endpoint.url.origin) return url;
-    throw new WebError({ message: `the server wants messages at ${url}, which is another origin and gets none` });
+    const url = new URL(address, this.endpoint.url);
+    if (url.origin === this.endpoint.url.origin) return url;
+    throw new HttpError({ message: `the server wants messages at ${url}, which is another origin and gets none` });
   }
 }

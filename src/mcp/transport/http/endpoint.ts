@@ -1,12 +1,12 @@
-import { badInput } from "../../model/fatal.ts";
-import type { Problem } from "../../model/problem.ts";
-import type { ServerSettings } from "../session.ts";
+import { badInput } from "../../../model/fatal.ts";
+import type { Problem } from "../../../model/problem.ts";
+import type { ServerSettings } from "../../session.ts";
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 const MOST_REDIRECTS = 5;
 
-/** A failure that already has its words. */
-export class WebError extends Error {
+/** A failure of an HTTP request, with the problem to show for it. */
+export class HttpError extends Error {
   constructor(readonly problem: Problem) {
     super(problem.message);
   }
@@ -61,7 +61,7 @@ export class Endpoint {
       await response.body?.cancel();
       target = this.#redirected(new URL(location, target), request.method === "GET" || response.status >= 307);
     }
-    throw new WebError({ message: `the server redirected more than ${MOST_REDIRECTS} times` });
+    throw new HttpError({ message: `the server redirected more than ${MOST_REDIRECTS} times` });
   }
 
   #redirected(target: URL, keepsMethod: boolean): URL {
@@ -69,7 +69,7 @@ export class Endpoint {
     const why = keepsMethod
       ? "which is another origin and gets none of our headers"
       : "in a way that drops the request";
-    throw new WebError({
+    throw new HttpError({
       message: `the server redirected to ${target}, ${why}`,
       hint: "if that is the MCP server, give its URL instead",
     });

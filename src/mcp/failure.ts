@@ -4,20 +4,21 @@ import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
 import type { McpResponse } from "./session.ts";
 
-export type NoResult = Exclude<McpResponse, { kind: "result" }>;
+/** The server's own JSON-RPC error, or a fault. */
+export type FailedResponse = Exclude<McpResponse, { kind: "result" }>;
 
-export function fault(problem: Problem): NoResult {
+export function fault(problem: Problem): FailedResponse {
   return { kind: "fault", problem };
 }
 
-/** The server answered, but not as the protocol says. */
-export function malformed(what: string, received: Json, ...facts: [string, string][]): NoResult {
+/** The fault for a response that breaks the protocol. */
+export function malformed(what: string, received: Json, ...facts: [string, string][]): FailedResponse {
   const message = `the server sent a malformed reply: ${what}`;
   return fault({ message, facts: [["received", JSON.stringify(received)], ...facts] });
 }
 
-/** A failure of something that had to succeed, such as `initialize`. */
-export function reasonFor(failure: NoResult, method: string): Problem {
+/** The problem to show when a request that had to succeed, such as `initialize`, did not. */
+export function reasonFor(failure: FailedResponse, method: string): Problem {
   if (failure.kind === "fault") return failure.problem;
   const facts = failure.data === undefined ? undefined : ([["data", JSON.stringify(failure.data)]] as const);
   return { message: `the server refused ${method} with error ${failure.code}: ${failure.message}`, facts };

@@ -1,12 +1,12 @@
 import { createParser } from "eventsource-parser";
-import { LIMITS } from "../../model/limits.ts";
-import { TOO_LARGE } from "../answer.ts";
-import { WebError } from "./endpoint.ts";
+import { LIMITS } from "../../../model/limits.ts";
+import { TOO_LARGE } from "../../failure.ts";
+import { HttpError } from "./endpoint.ts";
 
 export const EVENT_STREAM = "text/event-stream";
 export const JSON_TYPE = "application/json";
 
-/** How far an event stream has got, so that it can be taken up again. */
+/** How far an event stream has got, so that it can be resumed. */
 export interface Position {
   lastEventId?: string;
   retryMs?: number;
@@ -21,7 +21,7 @@ export async function readText(response: Response): Promise<string> {
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
     bytes += chunk.length;
-    if (bytes > LIMITS.messageBytes) throw new WebError(TOO_LARGE);
+    if (bytes > LIMITS.messageBytes) throw new HttpError(TOO_LARGE);
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
@@ -43,7 +43,7 @@ export async function readEvents(
       position.retryMs = ms;
     },
     onError({ type }) {
-      if (type === "max-buffer-size-exceeded") throw new WebError(TOO_LARGE);
+      if (type === "max-buffer-size-exceeded") throw new HttpError(TOO_LARGE);
     },
   });
   const decoder = new TextDecoder();

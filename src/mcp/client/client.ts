@@ -1,30 +1,34 @@
-import { version } from "../../package.json";
-import type { Json, JsonObject } from "../model/json.ts";
-import type { Link } from "./link.ts";
-import type { McpResponse, ServerInfo, Tool } from "./session.ts";
-import type { Deadline } from "./wire.ts";
+import { version } from "../../../package.json";
+import type { Json, JsonObject } from "../../model/json.ts";
+import type { Deadline } from "../deadline.ts";
+import type { McpResponse, ServerInfo, Tool } from "../session.ts";
+import type { ServerTransport } from "../transport/transport.ts";
 
 export const CLIENT_INFO: { name: string; version: string } = { name: "refrain", version };
 
-/** Gives the reply to a server's request for input. */
+/** Gives our answer to a server's request for input. */
 export type Elicit = (params: JsonObject) => JsonObject;
 
-/** A server as one SDK speaks to it. No method rejects. */
-export interface Peer {
+/** One era's SDK, connected to a server. No method rejects. */
+export interface McpClient {
   readonly info: ServerInfo;
+  /** How often the server has said that its tools changed. */
+  readonly toolChanges: number;
+  /** Sends exactly one JSON-RPC request. */
   request(method: string, params: JsonObject, deadline: Deadline): Promise<McpResponse>;
-  /** A request that the era may stretch over several: a task, or rounds of questions. */
+  /** Sends a request, and any that must follow it: for the result of a task, or with answers to questions. */
   call(method: string, params: JsonObject, deadline: Deadline, elicit: Elicit, tool?: Tool): Promise<McpResponse>;
   /** Why the era's rules forbid calling this tool, if they do. */
   objection?(definition: JsonObject): string | undefined;
 }
 
+/** What a client needs in order to connect. */
 export interface Handshake {
-  readonly link: Link;
+  readonly transport: ServerTransport;
   readonly deadline: Deadline;
   /** Whether to declare that the server may ask for input. */
   readonly elicitation: boolean;
-  /** For questions that arrive as requests of their own, which do not say to which call they belong. */
+  /** Answers a legacy server's questions, which arrive as requests of their own and do not name their call. */
   readonly elicit: Elicit;
 }
 

@@ -1,7 +1,7 @@
-import { isList, isObject, type Json, type JsonObject, member, textOf, typeOf } from "../model/json.ts";
-import { plain } from "./incoming.ts";
-import type { Tool } from "./session.ts";
-import type { Outgoing } from "./wire.ts";
+import { isList, isObject, type Json, type JsonObject, member, textOf, typeOf } from "../../model/json.ts";
+import type { Tool } from "../session.ts";
+import { plain } from "../transport/incoming.ts";
+import type { HttpHeaders, OutgoingMessage } from "../transport/transport.ts";
 
 const MARK = "x-mcp-header";
 const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
@@ -10,7 +10,7 @@ const HEADER_TYPES: readonly Json[] = ["string", "integer", "number", "boolean"]
 /** Keywords whose values are data and not schemas. */
 const DATA_KEYWORDS = new Set(["const", "default", "enum", "examples"]);
 
-/** An argument that a tool wants repeated in a header. It has no path unless only `properties` lead to it. */
+/** An argument that a tool wants repeated in a header. `path` is undefined if it lies under `items`, `anyOf` or the like. */
 interface Mirror {
   readonly header: Json;
   readonly type: Json | undefined;
@@ -51,12 +51,18 @@ function headerText(value: Json): string {
 }
 
 /** Protocol 2026-07-28 repeats parts of a request in its headers, for gateways to route by. */
-export function modernHeaders(version: string, { method = "", params }: Outgoing, tool?: Tool): Record<string, string> {
+export function standardHeaders(version: string, { method = "", params }: OutgoingMessage): HttpHeaders {
   const headers: Record<string, string> = { "mcp-protocol-version": version, "mcp-method": method };
   const name = params?.name ?? params?.uri;
   if (typeof name === "string") headers["mcp-name"] = encode(name);
-  for (const { header, path = [] } of mirrorsIn(tool?.inputSchema, [])) {
-    const value = path.reduce(member, params?.arguments) ?? null;
+  return headers;
+}
+
+/** The headers for the arguments that a tool marks with `x-mcp-header`. */
+export function argumentHeaders(tool: Tool, params: JsonObject): HttpHeaders {
+  const headers: Record<string, string> = {};
+  for (const { header, path = [] } of mirrorsIn(tool.inputSchema, [])) {
+    const value = path.reduce(member, params.arguments) ?? null;
     if (HEADER_TYPES.includes(typeOf(value))) headers[`mcp-param-${header}`] = encode(headerText(value));
   }
   return headers;

@@ -1,7 +1,7 @@
-import { messageOf, type Problem } from "../../model/problem.ts";
-import { errorCode } from "../../system/errno.ts";
+import { messageOf, type Problem } from "../../../model/problem.ts";
+import { errorCode } from "../../../system/errno.ts";
 import { mediaType } from "./body.ts";
-import { WebError } from "./endpoint.ts";
+import { HttpError } from "./endpoint.ts";
 
 const CREDENTIALS = 'give the credentials that it wants under "headers"';
 const ADDRESS = 'check the path of the URL, which often ends in /mcp; an older server needs "transport: sse"';
@@ -22,8 +22,8 @@ export function expired(response: Response, body: string): Problem {
   return { message: `the server has ended the session (HTTP ${response.status})`, facts };
 }
 
-/** The status said yes, but no answer came with it. */
-export function unanswered(response: Response, body: string): Problem {
+/** The HTTP status meant success, but the body held no JSON-RPC response. */
+export function withoutResponse(response: Response, body: string): Problem {
   if (body === "") return { message: "the server ended its response without an answer" };
   return {
     message: `the server answered with ${mediaType(response) || "a body"} that holds no MCP reply`,
@@ -38,7 +38,7 @@ export function isRefusal(error: unknown): boolean {
 
 /** Why a request got no response, or only part of one. */
 export function networkProblem(error: unknown, url: URL): Problem {
-  if (error instanceof WebError) return error.problem;
+  if (error instanceof HttpError) return error.problem;
   const code = String(errorCode(error));
   if (isRefusal(error)) {
     return {

@@ -1,0 +1,50 @@
+import { unavailable } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
+import { timeLeft } from "../deadline.ts";
+import { type FailedResponse, reasonFor } from "../failure.ts";
+import type { Protocol } from "../session.ts";
+import type { Handshake, McpClient } from "./client.ts";
+
+const UNSUPPORTED_VERSION = -32022;
+
+// Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
+async function legacy(handshake: Handshake): Promise<McpClient | FailedResponse> {
+  // This makes the SDK's check of each message several times faster, but only if it is loaded before the SDK.
+  await import("zod/compile");
+  return (await import("./legacy.ts")).connectLegacy(handshake);
+}
+
+async function modern(handshake: Handshake): Promise<McpClient | FailedResponse> {
+  return (await import("./modern.ts")).connectModern(handshake);
+}
+
+function refusal(
+  failure: FailedResponse,
+  method: string,
+  otherEra: Protocol,
+  { transport, deadline }: Handshake,
+): Problem {
+  const problem = reasonFor(failure, method);
+  if (transport.connection.lost || timeLeft(deadline) === 0) return problem;
+  return {
+    ...problem,
+    hint: problem.hint ?? `if the server speaks only the other protocol, set "protocol: ${otherEra}"`,
+  };
+}
+
+/** Agrees on a protocol with the server, or throws a FatalError. */
+export async function negotiate(protocol: Protocol, handshake: Handshake): Promise<McpClient> {
+  const { transport, deadline } = handshake;
+  const first = await (protocol === "2026-07-28" ? modern : legacy)(handshake);
+  if (!("kind" in first)) return first;
+  if (protocol === "2026-07-28") throw unavailable(refusal(first, "server/discover", "legacy", handshake));
+  if (protocol === "legacy") throw unavailable(refusal(first, "initialize", "2026-07-28", handshake));
+  const problem = reasonFor(first, "initialize");
+  if (transport.connection.lost || timeLeft(deadline) === 0 || deadline.signal?.aborted) throw unavailable(problem);
+  const second = await modern(handshake);
+  if (!("kind" in second)) return second;
+  const later = reasonFor(second, "server/discover");
+  if (first.kind === "error" && first.code === UNSUPPORTED_VERSION) throw unavailable(later);
+  if (later.message === problem.message) throw unavailable(problem);
+  throw unavailable({ ...problem, facts: [...(problem.facts ?? []), ["with 2026-07-28", later.message]] });
+}

@@ -1,0 +1,62 @@
+import { unavailable } from "../../../model/fatal.ts";
+import type { Problem } from "../../../model/problem.ts";
+import type { Child } from "../../../system/process.ts";
+import { within } from "../../../system/wait.ts";
+import type { Deadline } from "../../deadline.ts";
+import type { ConnectOptions } from "../../session.ts";
+import type { RequestId } from "../connection.ts";
+import { ServerTransport } from "../transport.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { untilListening } from "./port.ts";
+
+/** A dying server's sockets break just before its exit is known, so we wait to report its exit code instead. */
+const EXIT_WAIT_MS = 250;
+
+export interface HttpServer {
+  readonly endpoint: Endpoint;
+  /** The server's process, where we started it. */
+  readonly child: Child | undefined;
+  /** For the start. */
+  readonly deadline: Deadline;
+}
+
+/** What the two HTTP transports share: an endpoint, and perhaps a process of ours behind it. */
+export abstract class HttpTransport extends ServerTransport {
+  protected readonly endpoint: Endpoint;
+  readonly #server: HttpServer;
+
+  constructor(server: HttpServer, options: ConnectOptions) {
+    super(options);
+    this.endpoint = server.endpoint;
+    this.#server = server;
+    if (server.child) this.supervise(server.child);
+  }
+
+  protected override async open(): Promise<void> {
+    const { endpoint, child, deadline } = this.#server;
+    const problem =
+      (child && (await untilListening(endpoint.url, child, deadline))) ?? (await this.openStream(deadline));
+    if (problem) throw unavailable(this.connection.lost ?? problem);
+  }
+
+  /** Opens whatever must be open before the first message. Resolves to the problem if that fails. */
+  protected async openStream(_deadline: Deadline): Promise<Problem | undefined> {
+    return undefined;
+  }
+
+  /** `Connection.fail`, unless the server's process turns out to have ended. */
+  protected fail(problem: Problem, id?: RequestId): void {
+    this.#unlessEnded(() => this.connection.fail(problem, id));
+  }
+
+  /** `Connection.lose`, unless the server's process turns out to have ended. */
+  protected lose(problem: Problem): void {
+    this.#unlessEnded(() => this.connection.lose(problem));
+  }
+
+  #unlessEnded(report: () => void): void {
+    const { child } = this.#server;
+    if (child) void within(EXIT_WAIT_MS, child.ended).then((ended) => ended || report());
+    else report();
+  }
+}

@@ -1,0 +1,65 @@
+import { tryParseJson } from "../../model/json.ts";
+import type { Problem } from "../../model/problem.ts";
+import { LineSplitter } from "../../system/lines.ts";
+import { Child } from "../../system/process.ts";
+import { within } from "../../system/wait.ts";
+import { TOO_LARGE } from "../failure.ts";
+import type { ConnectOptions, ServerSettings } from "../session.ts";
+import { ServerTransport } from "./transport.ts";
+
+/** A process that closes its output is nearly always about to exit, so we wait to report its exit code instead. */
+const EXIT_WAIT_MS = 1000;
+
+const LOG_ON_STDOUT: Problem = {
+  message: "the server wrote a line to stdout that is not an MCP message",
+  hint: "a server must write its logs to stderr",
+};
+
+/** Starts a server, and exchanges one message on each line of its standard input and output. */
+export class StdioTransport extends ServerTransport {
+  readonly #child: Child;
+  readonly #lines: LineSplitter;
+  /** The lines that wait to be written together. Undefined while none has been written in this turn. */
+  #batch: string | undefined;
+
+  /** Throws a FatalError if the command cannot be started. */
+  constructor({ command = "", args, cwd, env }: ServerSettings, options: ConnectOptions) {
+    super(options, LOG_ON_STDOUT);
+    const { connection } = this;
+    const lines = new LineSplitter(
+      (line) => /\S/.test(line) && connection.receive(line),
+      () => connection.breakOff(TOO_LARGE),
+    );
+    const child = new Child([command, ...args], { cwd, env, onOutput: (chunk) => lines.push(chunk) });
+    this.#lines = lines;
+    this.#child = child;
+    this.supervise(child);
+    void child.outputEnded.then(async () => {
+      if (await within(EXIT_WAIT_MS, child.ended)) return;
+      connection.breakOff({ message: "the server closed its standard output" });
+    });
+  }
+
+  override takeUnfinished(): string | undefined {
+    const { unfinished } = this.#lines;
+    // A whole response that lacks only its line break would run into the next one, and spoil it.
+    if (tryParseJson(unfinished) !== undefined) this.#lines.drop();
+    return unfinished;
+  }
+
+  /** The first message of a turn goes out at once. Those that follow it go together, to save system calls. */
+  protected write(text: string): undefined {
+    if (this.#batch !== undefined) {
+      this.#batch += `${text}\n`;
+      return;
+    }
+    this.#child.write(`${text}\n`);
+    this.#batch = "";
+    queueMicrotask(this.#flush);
+  }
+
+  readonly #flush = (): void => {
+    if (this.#batch) this.#child.write(this.#batch);
+    this.#batch = undefined;
+  };
+}

@@ -1,0 +1,159 @@
+import type { Transport as ModernTransport, TransportSendOptions } from "@modelcontextprotocol/client";
+import type { Transport as LegacyTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import type { Json, JsonObject } from "../../model/json.ts";
+import type { Problem } from "../../model/problem.ts";
+import type { Child } from "../../system/process.ts";
+import type { ConnectOptions, McpResponse } from "../session.ts";
+import { Connection, type RequestId } from "./connection.ts";
+
+const SENT = Promise.resolve();
+const CLOSED: Problem = { message: "the session was closed" };
+const NOT_A_MESSAGE: Problem = { message: "the server sent something that is not an MCP message" };
+
+/** The reason with which a request is aborted when Refrain itself is stopping, which tells that from a timeout. */
+export const INTERRUPTED = "the run was interrupted";
+
+/** A JSON-RPC request, notification or response, as an SDK hands it over to be sent. */
+export interface OutgoingMessage {
+  readonly id?: RequestId;
+  readonly method?: string;
+  readonly params?: JsonObject;
+}
+
+export type HttpHeaders = Readonly<Record<string, string>>;
+
+/** The part of a JSON-RPC response beside its id. */
+export type ResponseBody =
+  | { readonly result: JsonObject }
+  | { readonly error: { readonly code: number; readonly message: string; readonly data?: unknown } };
+
+/** What a transport must do differently for each SDK. */
+export interface SdkAdapter {
+  /** Puts a response in a form that the SDK accepts. It would drop any other, and wait for its timeout. */
+  bodyOf(response: McpResponse, method: string): ResponseBody;
+  /** The HTTP headers that the SDK's era requires of every request. */
+  headersFor?(request: OutgoingMessage): HttpHeaders;
+}
+
+/**
+ * The `Transport` of both SDKs, with a subclass for each way to reach a server. The SDKs' own transports round large
+ * numbers, turn crashes and broken messages into timeouts, and leave a server's child processes running.
+ */
+export abstract class ServerTransport implements LegacyTransport, ModernTransport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onerror?: (error: Error) => void;
+  onclose?: () => void;
+  /** Whether each request has an HTTP response of its own. Protocol 2026-07-28 cancels a request by closing that. */
+  readonly hasPerRequestStream: boolean = false;
+  readonly connection: Connection;
+  /** Set by a client before it connects its SDK. */
+  adapter?: SdkAdapter;
+  /** The version that the handshake agreed on. */
+  protocolVersion?: string;
+  #child?: Child;
+  #started?: Promise<void>;
+
+  /** `noise` is the warning for text from the server that is not a message. */
+  constructor(options: ConnectOptions, noise: Problem = NOT_A_MESSAGE) {
+    this.connection = new Connection(options, noise, {
+      onResponse: (id, method, response) => this.#deliver({ id, ...this.adapter?.bodyOf(response, method) }),
+      onServerMessage: (message) => this.#deliver(message),
+      stderr: () => this.#child?.stderr,
+    });
+  }
+
+  /** Resolves once messages can be sent, and else rejects with a FatalError. Only the first call does any work. */
+  start(): Promise<void> {
+    this.#started ??= this.open();
+    return this.#started;
+  }
+
+  /** Never rejects. What goes wrong with a request comes back to `onmessage`, as a fault. */
+  send(sdkMessage: object, options?: TransportSendOptions): Promise<void> {
+    const message = sdkMessage as OutgoingMessage;
+    const { id, method } = message;
+    if (method === "notifications/cancelled") return this.#cancel(message);
+    if (id === undefined || method === undefined) return this.#transmit(message);
+    this.connection.expect(id, method);
+    if (!this.hasPerRequestStream) return this.#transmit(message);
+    options?.requestSignal?.addEventListener("abort", () => this.#stopWaiting(id, false));
+    return this.#transmit(message, { ...this.adapter?.headersFor?.(message), ...options?.headers });
+  }
+
+  setProtocolVersion(version: string): void {
+    this.protocolVersion = version;
+  }
+
+  /**
+   * Lets go of the SDK, but leaves the server running until `shutDown`. An SDK closes its transport when its handshake
+   * fails, and the other era's SDK must then reach the same process.
+   */
+  async close(): Promise<void> {
+    const { onclose } = this;
+    this.onmessage = this.onerror = this.onclose = this.adapter = undefined;
+    onclose?.();
+  }
+
+  /** Fails the requests in flight, disconnects, and ends the server's processes if we started it. Never rejects. */
+  async shutDown(): Promise<void> {
+    this.connection.breakOff(CLOSED);
+    await this.disconnect();
+    await this.#child?.stop();
+  }
+
+  /** What has arrived of a message that is not yet whole. Asked when a request is given up, or the server ends. */
+  takeUnfinished(): string | undefined {
+    return undefined;
+  }
+
+  protected async open(): Promise<void> {}
+
+  /** A promise, where one is returned, resolves when the server has taken the message. It never rejects. */
+  protected abstract write(text: string, message: OutgoingMessage, headers?: HttpHeaders): Promise<void> | undefined;
+
+  /** Frees whatever is held open for a request whose response is no longer wanted. */
+  protected release(_id: RequestId): void {}
+
+  protected async disconnect(): Promise<void> {}
+
+  /** Ties the connection to the server's process, so that its exit fails the requests in flight at once. */
+  protected supervise(child: Child): void {
+    this.#child = child;
+    void child.ended.then(({ how }) => {
+      const unfinished = this.takeUnfinished();
+      const facts = unfinished ? ([["last output", unfinished]] as const) : undefined;
+      this.connection.breakOff({ message: `the server ${how}`, facts });
+    });
+  }
+
+  #deliver(message: object): void {
+    this.onmessage?.({ jsonrpc: "2.0", ...message } as JSONRPCMessage);
+  }
+
+  #transmit(message: OutgoingMessage, headers?: HttpHeaders): Promise<void> {
+    const { connection } = this;
+    if (connection.lost) {
+      if (message.id !== undefined && message.method !== undefined) connection.fail(connection.lost, message.id);
+      return SENT;
+    }
+    const text = JSON.stringify(message);
+    connection.trace?.("sent", text);
+    return this.write(text, message, headers) ?? SENT;
+  }
+
+  /** The SDK sends `notifications/cancelled` when a request times out or is aborted. */
+  #cancel(notification: OutgoingMessage): Promise<void> {
+    const { requestId, reason } = notification.params as { requestId: RequestId; reason?: Json };
+    const method = this.connection.methodOf(requestId);
+    // The 1.x SDK would also cancel `initialize`, which the protocol forbids.
+    const sent = method === undefined || method === "initialize" ? SENT : this.#transmit(notification);
+    this.#stopWaiting(requestId, reason !== INTERRUPTED);
+    return sent;
+  }
+
+  #stopWaiting(id: RequestId, warnIfLate: boolean): void {
+    this.connection.abandon(id, warnIfLate);
+    this.release(id);
+  }
+}
