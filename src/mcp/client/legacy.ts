@@ -32,9 +32,10 @@ const NO_VALIDATOR = {
 };
 
 /**
- * The SDK's `Client`, with its own handshake, less two of its checks. It would refuse a server that has no
- * `serverInfo`. It would also refuse a question that was not invited, a form with nested fields, and an answer that is
- * invalid on purpose or has an exact number, all of which a test must be able to see or send.
+ * The SDK's `Client`, with its own handshake, which takes only a millisecond longer to load than its bare `Protocol`.
+ * Two of its checks are relaxed. One refuses a server that has no `serverInfo`. The other refuses an uninvited
+ * question, a form with nested fields, and an answer that is invalid on purpose or has an exact number, all of which a
+ * test must be able to see or send.
  */
 class TolerantClient extends Client {
   readonly #startDeadline: Deadline;
@@ -44,12 +45,14 @@ class TolerantClient extends Client {
     this.#startDeadline = deadline;
   }
 
+  /** `connect` sends `initialize` through this method. Its result has already passed `flawInInitialize`. */
   override request: Client["request"] = (request, schema, options) =>
     super.request(request, request.method === "initialize" ? (ANY_RESULT as never) : schema, options);
 
   /** `Client` wraps an elicitation handler in its checks, and its base class does not. */
   override setRequestHandler: Client["setRequestHandler"] = Protocol.prototype.setRequestHandler;
 
+  /** Lets the elicitation handler be set where the capability is not declared, so that an uninvited question is seen. */
   protected override assertRequestHandlerCapability(): void {}
 
   /** `connect` awaits `notifications/initialized` with no timeout, and an HTTP server may never take it. */
@@ -67,6 +70,7 @@ function flawInInitialize(result: JsonObject): FailedResponse | undefined {
   return fault({ message: `the server answered initialize with the unknown protocol version ${protocolVersion}` });
 }
 
+/** The SDK drops a response whose `_meta` it cannot read. */
 function bodyOf(response: McpResponse, method: string): ResponseBody {
   if (response.kind !== "result") return errorBody(response);
   const { result } = response;

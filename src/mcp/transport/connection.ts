@@ -160,7 +160,7 @@ export class Connection {
 
 /** The SDKs drop a request or notification that has a field too many, or `params: null`. */
 function standardFields({ id, params }: JsonObject, method: string): JsonObject {
-  return { ...(id !== undefined && { id }), method, ...(isObject(params) && { params }) };
+  return { jsonrpc: "2.0", ...(id !== undefined && { id }), method, ...(isObject(params) && { params }) };
 }
 
 function received(text: string): Problem["facts"] {

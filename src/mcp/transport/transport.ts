@@ -11,6 +11,9 @@ const SENT = Promise.resolve();
 const CLOSED: Problem = { message: "the session was closed" };
 const NOT_A_MESSAGE: Problem = { message: "the server sent something that is not an MCP message" };
 
+/** Servers send these by the thousand and no handler uses them, so the SDK is spared its slow check of each. */
+const UNUSED_NOTIFICATIONS: ReadonlySet<unknown> = new Set(["notifications/message", "notifications/progress"]);
+
 /** The reason with which a request is aborted when Refrain itself is stopping, which tells that from a timeout. */
 export const INTERRUPTED = "the run was interrupted";
 
@@ -57,8 +60,11 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   /** `noise` is the warning for text from the server that is not a message. */
   constructor(options: ConnectOptions, noise: Problem = NOT_A_MESSAGE) {
     this.connection = new Connection(options, noise, {
-      onResponse: (id, method, response) => this.#deliver({ id, ...this.adapter?.bodyOf(response, method) }),
-      onServerMessage: (message) => this.#deliver(message),
+      onResponse: (id, method, response) =>
+        this.#deliver({ jsonrpc: "2.0", id, ...this.adapter?.bodyOf(response, method) }),
+      onServerMessage: (message) => {
+        if (!UNUSED_NOTIFICATIONS.has(message.method)) this.#deliver(message);
+      },
       stderr: () => this.#child?.stderr,
     });
   }
@@ -128,7 +134,7 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   }
 
   #deliver(message: object): void {
-    this.onmessage?.({ jsonrpc: "2.0", ...message } as JSONRPCMessage);
+    this.onmessage?.(message as JSONRPCMessage);
   }
 
   #transmit(message: OutgoingMessage, headers?: HttpHeaders): Promise<void> {
