@@ -13,8 +13,11 @@ type Check = (value: Json | undefined) => string | undefined;
 
 function lacks(value: Json | undefined, fields: readonly string[]): string | undefined {
   if (!isObject(value)) return " is not an object";
-  const field = fields.find((name) => typeof value[name] !== "string");
-  return field && `.${field} is ${value[field] === undefined ? "missing" : "not a string"}`;
+  for (const field of fields) {
+    if (typeof value[field] !== "string")
+      return `.${field} is ${value[field] === undefined ? "missing" : "not a string"}`;
+  }
+  return undefined;
 }
 
 function at(name: string, flaw: string | undefined): string | undefined {

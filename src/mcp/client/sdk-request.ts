@@ -2,7 +2,8 @@ import { messageOf } from "../../model/problem.ts";
 import { type Deadline, LONGEST_TIMER_MS, timeLeft } from "../deadline.ts";
 import { CANCELLED, type FailedResponse, fault, timedOut } from "../failure.ts";
 import type { McpResponse } from "../session.ts";
-import { INTERRUPTED, type ServerTransport } from "../transport/transport.ts";
+import type { ServerTransport } from "../transport/transport.ts";
+import { RequestSignal } from "./request-signal.ts";
 import { unrepaired } from "./sdk-response.ts";
 
 /** The request options with which either SDK times a request out, or cancels it. */
@@ -13,23 +14,6 @@ export interface SdkLimits {
 
 /** Says what an SDK's rejection means: a failed response, the SDK's own timeout, or neither. */
 export type ReadRejection = (error: unknown) => FailedResponse | "timeout" | undefined;
-
-const controllersBySignal = new WeakMap<AbortSignal, Set<AbortController>>();
-
-/**
- * The controllers of the requests in flight that this signal aborts. A run's signal cannot be given to the 1.x SDK
- * itself, which never removes its listeners: they would pile up, and on abort cancel every request ever made.
- */
-function controllersFollowing(signal: AbortSignal): Set<AbortController> {
-  const known = controllersBySignal.get(signal);
-  if (known) return known;
-  const controllers = new Set<AbortController>();
-  controllersBySignal.set(signal, controllers);
-  signal.addEventListener("abort", () => {
-    for (const controller of controllers) controller.abort(INTERRUPTED);
-  });
-  return controllers;
-}
 
 /** Makes requests through an SDK, each within its deadline, and turns the outcome into a response. */
 export class SdkRequester {
@@ -54,17 +38,16 @@ export class SdkRequester {
     if (signal?.aborted) return fault(CANCELLED);
     if (left === 0) return fault({ ...timedOut(method, deadline.timeoutMs), stderr: connection.stderr() });
 
-    const controllers = signal && controllersFollowing(signal);
-    const controller = signal && new AbortController();
-    if (controller) controllers?.add(controller);
+    const requestSignal = signal && new RequestSignal(signal);
     // Timers count whole milliseconds, and the one more keeps this from firing just before the deadline.
     const timeout = Math.min(Math.ceil(left) + 1, LONGEST_TIMER_MS);
     try {
-      return { kind: "result", result: unrepaired(await send({ timeout, signal: controller?.signal })) };
+      const result = await send({ timeout, signal: requestSignal as AbortSignal | undefined });
+      return { kind: "result", result: unrepaired(result) };
     } catch (error) {
       return this.#failure(error, method, deadline);
     } finally {
-      if (controller) controllers?.delete(controller);
+      requestSignal?.release();
     }
   }
 

@@ -60,10 +60,9 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   /** `noise` is the warning for text from the server that is not a message. */
   constructor(options: ConnectOptions, noise: Problem = NOT_A_MESSAGE) {
     this.connection = new Connection(options, noise, {
-      onResponse: (id, method, response) =>
-        this.#deliver({ jsonrpc: "2.0", id, ...this.adapter?.bodyOf(response, method) }),
+      onResponse: (id, method, response) => this.#deliverResponse(id, this.adapter?.bodyOf(response, method)),
       onServerMessage: (message) => {
-        if (!UNUSED_NOTIFICATIONS.has(message.method)) this.#deliver(message);
+        if (!UNUSED_NOTIFICATIONS.has(message.method)) this.onmessage?.(message as JSONRPCMessage);
       },
       stderr: () => this.#child?.stderr,
     });
@@ -133,8 +132,11 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
     });
   }
 
-  #deliver(message: object): void {
-    this.onmessage?.(message as JSONRPCMessage);
+  #deliverResponse(id: RequestId, body: ResponseBody | undefined): void {
+    if (!body) return;
+    this.onmessage?.(
+      "result" in body ? { jsonrpc: "2.0", id, result: body.result } : { jsonrpc: "2.0", id, error: body.error },
+    );
   }
 
   #transmit(message: OutgoingMessage, headers?: HttpHeaders): Promise<void> {
