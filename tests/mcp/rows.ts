@@ -3,7 +3,7 @@ import { playRondo } from "../support/rondos.ts";
 /** Plays a rondo that is given as an object, since JSON is YAML. */
 export const playObject = (rondo, args = [], options = {}) => playRondo(JSON.stringify(rondo), { args, ...options });
 
-/** One row for each of the faulty server's tools, which passes if the answer holds `ok`. */
+/** One row for each of the faulty server's tools, which passes if the response holds `ok`. */
 export function playTools(server, tools, args = []) {
   const data = tools.map((tool) => ({ tool }));
   return playObject({ server, data, rondo: [{ tool: "<<tool>>", expect: { contains: "ok" } }] }, args);

@@ -14,7 +14,7 @@ export const { values: flags } = parseArgs({
     "exit-at-start": on,
     /** Exits at start if this file exists, and else makes it: a server that starts only once. */
     "start-once": value,
-    /** Never answers anything. */
+    /** Never responds to anything. */
     mute: on,
     /** Prints a line to stdout as it starts. */
     banner: on,
@@ -25,11 +25,11 @@ export const { values: flags } = parseArgs({
     /** Lists entries that are not tools among its tools. */
     "bad-tools": on,
     "no-tools": on,
-    /** Answers `initialize` with this protocol version. */
+    /** Responds to `initialize` with this protocol version. */
     version: value,
-    /** Answers every HTTP request with this status. */
+    /** Responds to every HTTP request with this status. */
     status: value,
-    /** Answers 401 without this bearer token. */
+    /** Responds with 401 without this bearer token. */
     token: value,
     /** Redirects requests for /mcp to this address. */
     redirect: value,

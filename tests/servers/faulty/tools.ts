@@ -38,7 +38,7 @@ const BEHAVIOURS = {
     process.exit(7);
   },
   hang: () => writeSync(2, "waiting for a lock\n"),
-  /** Answers only when the next call comes. */
+  /** Responds only when the next call comes. */
   late({ reply }) {
     overdue = () => reply(text("late"));
   },
@@ -105,7 +105,7 @@ const BEHAVIOURS = {
     http.socket.destroy();
   },
   end_stream: ({ write, http }) => write(": nothing more\n\n").then(() => http.end()),
-  /** Ends the stream early, and answers on the one that takes it up. */
+  /** Ends the stream early, and responds on the one that resumes it. */
   resume: ({ id, write, http, onResume }) => {
     onResume({ id, result: text("ok") });
     write("id: 1\nretry: 1\ndata:\n\n").then(() => http.end());
