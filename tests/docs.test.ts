@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { FLAGS } from "../src/cli/flags.ts";
+import { ALL_FLAGS } from "../src/cli/parse/route.ts";
 import { rondoSchema } from "../src/rondo/parse/editor-schema.ts";
 import { folder } from "./support/folder.ts";
 import { binary, root } from "./support/refrain.ts";
@@ -72,7 +72,9 @@ describe("the manual names", () => {
 
   test("every flag", () => {
     const internal = ["serve", "version"];
-    expect(Object.keys(FLAGS).filter((flag) => !internal.includes(flag) && !manual.includes(`--${flag}`))).toEqual([]);
+    expect(
+      ALL_FLAGS.map(({ name }) => name).filter((flag) => !internal.includes(flag) && !manual.includes(`--${flag}`)),
+    ).toEqual([]);
   });
 
   test("every key of a rondo", () => {

@@ -8,6 +8,7 @@ const src = join(import.meta.dir, "../src");
 const ORDER = [
   "model",
   "system",
+  "masking",
   "query",
   "schema",
   "template",
@@ -15,6 +16,7 @@ const ORDER = [
   "table",
   "mcp",
   "check",
+  "action",
   "rondo",
   "snapshot",
   "workspace",
@@ -22,6 +24,7 @@ const ORDER = [
   "report",
   "merge",
   "coverage",
+  "engine",
   "contract",
   "scaffold",
   "load",
@@ -31,12 +34,13 @@ const ORDER = [
   "main.ts",
 ];
 
-const imports = [...new Bun.Glob("**/*.ts").scanSync(src)].flatMap((file) =>
-  [...readFileSync(join(src, file), "utf8").matchAll(/(?:from |import\(|require\()"([^"]+)"/g)].map(([, path]) => ({
-    file,
-    path,
-  })),
+const sources = new Map(
+  [...new Bun.Glob("**/*.ts").scanSync(src)].sort().map((file) => [file, readFileSync(join(src, file), "utf8")]),
 );
+const imports = [...sources].flatMap(([file, text]) =>
+  [...text.matchAll(/(?:from |import\(|require\()"([^"]+)"/g)].map(([, path]) => ({ file, path })),
+);
+const filesWith = (pattern) => [...sources.keys()].filter((file) => pattern.test(sources.get(file)));
 const rank = (file) => ORDER.indexOf(file.split("/")[0]);
 
 test("every folder has its place in the order", () => {
@@ -54,4 +58,52 @@ test("the MCP SDKs stop at the session", () => {
   expect(
     imports.filter(({ file, path }) => path.startsWith("@modelcontextprotocol/") && !/^(mcp|demo)\//.test(file)),
   ).toEqual([]);
+});
+
+const importersOf = (...modules) =>
+  [
+    ...new Set(imports.filter(({ path }) => modules.some((module) => path.endsWith(module))).map(({ file }) => file)),
+  ].sort();
+
+test("text leaves only through the files that mask it", () => {
+  expect(importersOf("/stream-sink.ts", "/atomic-file.ts").filter((file) => !file.startsWith("system/"))).toEqual([
+    // The reports, whose events have passed the Redactor.
+    "cli/output/open-reports.ts",
+    "cli/output/with-reports.ts",
+    "cli/output/without-reports.ts",
+    // These write only Refrain's own words: its version, the demo, and what is left in a buffer.
+    "cli/parse/route.ts",
+    "demo/files.ts",
+    "main.ts",
+    "masking/masked-output.ts",
+    // Recordings and baselines are masked as they are made, since they are compared in that form.
+    "record/recording.ts",
+    "snapshot/inline.ts",
+    "snapshot/snap-file.ts",
+  ]);
+  expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual(["record/relay.ts"]);
+});
+
+test("text is cut only after it is masked", () => {
+  // A diff is made of two baselines, which are masked already.
+  const early = filesWith(/\bclip\(/).filter((file) => !/^(masking|report)\//.test(file));
+  expect(early).toEqual(["model/words.ts", "snapshot/drift.ts"]);
+});
+
+test("no type's name is exported twice", () => {
+  const names = [...sources.values()].flatMap(
+    (text) => text.match(/(?<=^export (?:type|interface|class) )\w+/gm) ?? [],
+  );
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
+});
+
+test("no files import each other in a circle, not even for types", () => {
+  const left = Map.groupBy(
+    imports.filter(({ path }) => path.startsWith(".")),
+    ({ file }) => file,
+  );
+  const isLoose = ([, edges]) => edges.every(({ file, path }) => !left.has(normalize(join(dirname(file), path))));
+  for (let loose = [...left].filter(isLoose); loose.length > 0; loose = [...left].filter(isLoose))
+    for (const [file] of loose) left.delete(file);
+  expect([...left.keys()]).toEqual([]);
 });

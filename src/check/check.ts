@@ -1,43 +1,74 @@
-import type { JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import type { CallValues, Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
 import type { ValueTemplate } from "../template/value.ts";
+import type { Fields, Reader, ValuesOf } from "../yaml/readers.ts";
 
-/** What a call gave, as its checks see it. */
-export interface Observation {
-  /** After `grab`, where the step has one. */
-  readonly output: string;
+/** A response as checks see it. */
+export interface CallOutput extends CallValues {
   /** The result's text, where that is a second place to look: it differs from the output and is not empty. */
   readonly fallback?: string;
-  readonly text: string;
-  readonly response: JsonObject;
+  readonly isError: boolean;
+  /** Set for a JSON-RPC error. */
+  readonly code?: number;
   readonly durationMs: number;
-  readonly expectsError: boolean;
-  readonly scope: Scope;
 }
 
-/** One key under `expect`. */
-export interface Check {
-  readonly doc: string;
-  /** How its value is read from the rondo. */
-  readonly takes: "text" | "texts" | "json";
+/** A check with one row's values filled in. */
+export interface Assertion {
+  /** Any output would pass, so passing proves nothing about the content. */
+  readonly passesAnything?: boolean;
+  /** Empty where it holds. */
+  judge(call: CallOutput): Problem[];
+}
+
+export type CheckValue = ValueTemplate | Formula;
+
+/** A key under `expect` that judges the output. It is filled in after the call, so it may read the step's own `echo`. */
+export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields = Fields> {
+  readonly kind: "output";
+  readonly value: Reader<V>;
+  /** Further keys under `expect` that only qualify this one. */
+  readonly options?: O;
   /** Whether passing says something about the content, which is what coverage asks for. */
   readonly provesContent: boolean;
   /** Whether a blank cell is something to check for, rather than the way to switch the check off. */
   readonly assertsBlank?: boolean;
-  /** Whether this value would let any output pass, and so proves nothing after all. */
-  passesAnything?(value: ValueTemplate, scope: Scope): boolean;
-  /** Throws a ProblemError for a value that could never work. Called as the rondo is read. */
-  verify?(value: ValueTemplate): void;
-  /** Empty where it holds. May throw a ProblemError. */
-  judge(value: ValueTemplate, seen: Observation): Problem[];
+  /** Throws a ProblemError for a value that could never work. */
+  resolve(value: V, scope: Scope, options: ValuesOf<O>): Assertion;
 }
 
-export function holdsEither({ output, fallback }: Observation, holds: (text: string) => boolean): boolean {
+export interface ExpectedError {
+  readonly isError?: boolean;
+  readonly code?: number;
+}
+
+/** A key under `expect` that asks for an error. It is filled in before the call, which may then break the schema. */
+export interface ErrorCheck<V extends ValueTemplate = ValueTemplate> {
+  readonly kind: "error";
+  readonly value: Reader<V>;
+  readonly options?: never;
+  /** Throws a ProblemError for a value that could never work. */
+  resolve(value: V, scope: Scope): ExpectedError;
+}
+
+export type Check = OutputCheck | ErrorCheck;
+
+export function outputCheck<V extends CheckValue, O extends Fields>(
+  check: Omit<OutputCheck<V, O>, "kind">,
+): OutputCheck<V, O> {
+  return { kind: "output", ...check };
+}
+
+export function errorCheck<V extends ValueTemplate>(check: Omit<ErrorCheck<V>, "kind">): ErrorCheck<V> {
+  return { kind: "error", ...check };
+}
+
+export function holdsEither({ output, fallback }: CallOutput, holds: (text: string) => boolean): boolean {
   return holds(output) || (fallback !== undefined && holds(fallback));
 }
 
 /** The output for a failure, and beside it the text where that was looked at too. */
-export function actualOf({ output, fallback }: Observation): Pick<Problem, "actual" | "facts"> {
+export function actualOf({ output, fallback }: CallOutput): Pick<Problem, "actual" | "facts"> {
   return { actual: output, facts: fallback === undefined ? undefined : [["text", fallback]] };
 }

@@ -1,12 +1,15 @@
 import type { Check } from "./check.ts";
 import { contains, notContains } from "./contains.ts";
 import { equals } from "./equals.ts";
+import { errorCode } from "./error-code.ts";
+import { isError } from "./is-error.ts";
 import { json } from "./json.ts";
 import { matches } from "./matches.ts";
 import { maxDuration } from "./max-duration.ts";
+import { rule } from "./rule.ts";
 import { schema } from "./schema.ts";
 
-/** The templated checks under `expect`, by key. The parser and the rondo's JSON Schema both read this table. */
+/** Every check, by its key under `expect`. The parser and the editors' schema both read this table. */
 export const CHECKS: Readonly<Record<string, Check>> = {
   contains,
   not_contains: notContains,
@@ -15,4 +18,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   json,
   schema,
   max_duration: maxDuration,
+  is_error: isError,
+  error_code: errorCode,
+  rule,
 };

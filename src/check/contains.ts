@@ -1,22 +1,35 @@
-import { actualOf, type Check, holdsEither } from "./check.ts";
-import { expectedTexts } from "./texts.ts";
+import { described } from "../yaml/readers.ts";
+import { actualOf, holdsEither, outputCheck } from "./check.ts";
+import { expectedTexts, textOrTexts } from "./values.ts";
 
-export const contains: Check = {
-  doc: "The output holds this text, or each text of this list.",
-  takes: "texts",
+export const contains = outputCheck({
+  value: described("The output holds this text, or each text of this list.", textOrTexts),
   provesContent: true,
-  judge: (value, seen) =>
-    expectedTexts("contains", value, seen.scope)
-      .filter((expected) => !holdsEither(seen, (text) => text.includes(expected)))
-      .map((expected) => ({ message: "the output does not contain the expected text", expected, ...actualOf(seen) })),
-};
+  resolve(value, scope) {
+    const texts = expectedTexts("contains", value, scope);
+    return {
+      judge: (call) =>
+        texts
+          .filter((expected) => !holdsEither(call, (text) => text.includes(expected)))
+          .map((expected) => ({
+            message: "the output does not contain the expected text",
+            expected,
+            ...actualOf(call),
+          })),
+    };
+  },
+});
 
-export const notContains: Check = {
-  doc: "Neither the output nor the text holds this text, or any text of this list.",
-  takes: "texts",
+export const notContains = outputCheck({
+  value: described("Neither the output nor the text holds this text, or any text of this list.", textOrTexts),
   provesContent: false,
-  judge: (value, seen) =>
-    expectedTexts("not_contains", value, seen.scope)
-      .filter((unwanted) => holdsEither(seen, (text) => text.includes(unwanted)))
-      .map((unwanted) => ({ message: `the output must not contain "${unwanted}"`, ...actualOf(seen) })),
-};
+  resolve(value, scope) {
+    const texts = expectedTexts("not_contains", value, scope);
+    return {
+      judge: (call) =>
+        texts
+          .filter((unwanted) => holdsEither(call, (text) => text.includes(unwanted)))
+          .map((unwanted) => ({ message: `the output must not contain "${unwanted}"`, ...actualOf(call) })),
+    };
+  },
+});

@@ -1,16 +1,23 @@
 import { bindValue } from "../template/value.ts";
-import { actualOf, type Check, holdsEither } from "./check.ts";
-import { expectedText } from "./texts.ts";
+import { described } from "../yaml/readers.ts";
+import { textValue } from "../yaml/template-readers.ts";
+import { actualOf, holdsEither, outputCheck } from "./check.ts";
+import { expectedText } from "./values.ts";
 
-export const equals: Check = {
-  doc: "The output is this text, apart from white space at either end.",
-  takes: "text",
+export const equals = outputCheck({
+  value: described("The output is this text, apart from white space at either end.", textValue),
   provesContent: true,
   assertsBlank: true,
-  judge(value, seen) {
-    const expected = expectedText(bindValue(value, seen.scope)).trim();
-    // Blank text beside a structured output is not "empty output".
-    if (holdsEither(seen, (text) => text.trim() === expected && (expected !== "" || text === seen.output))) return [];
-    return [{ message: "the output is not the expected text", expected, ...actualOf(seen) }];
+  resolve(value, scope) {
+    const expected = expectedText(bindValue(value, scope)).trim();
+    return {
+      judge(call) {
+        // Blank text beside a structured output is not "empty output".
+        const isExpected = (text: string): boolean =>
+          text.trim() === expected && (expected !== "" || text === call.output);
+        if (holdsEither(call, isExpected)) return [];
+        return [{ message: "the output is not the expected text", expected, ...actualOf(call) }];
+      },
+    };
   },
-};
+});

@@ -1,61 +1,63 @@
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
-import type { Formula } from "../template/formula.ts";
+import { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
-import type { Setting } from "../template/setting.ts";
-import type { Template } from "../template/template.ts";
 import { isAllBlank, type ValueTemplate } from "../template/value.ts";
-import type { Check, Observation } from "./check.ts";
-import type { ExpectedError } from "./errors.ts";
+import type { CallOutput, Check, CheckValue, ExpectedError } from "./check.ts";
 
+/** One check as a step wrote it. */
 export interface Expectation {
   readonly key: string;
   readonly check: Check;
-  readonly value: ValueTemplate;
+  readonly value: CheckValue;
+  readonly options: Readonly<Record<string, unknown>>;
   readonly place: Place;
-}
-
-/** A step's `expect`. */
-export interface Expectations {
-  readonly checks: readonly Expectation[];
-  readonly isError?: Setting<boolean>;
-  readonly errorCode?: Setting<number | undefined>;
-  readonly rule?: Formula;
-  readonly message?: Template;
 }
 
 export interface Judgement {
   readonly problems: Problem[];
-  /** Whether a check on the content was made. */
+  /** Whether the content was held to something. */
   readonly contentChecked: boolean;
 }
 
-export function expectedError({ isError, errorCode }: Expectations, scope: Scope): ExpectedError {
-  return { isError: isError?.resolve(scope) ?? false, code: errorCode?.resolve(scope) };
+function isBlank({ value }: Expectation, scope: Scope): boolean {
+  return !(value instanceof Formula) && isAllBlank(value, scope);
 }
 
-function ruleProblems({ rule, message }: Expectations, seen: Observation): Problem[] {
-  const objection = rule?.objection(seen.scope, seen);
-  if (!rule || !objection) return [];
-  if (!message || objection.broken) return [objection];
-  const facts = [["rule", rule.expression.source] as const, ...(objection.facts ?? [])];
-  return [{ message: message.renderOrSource(seen.scope), facts }];
+/** A blank cell switches its check off, except one that asserts blank output of a call that is to succeed. */
+export function isSwitchedOff(expectation: Expectation, scope: Scope, expectsError: boolean): boolean {
+  const { check } = expectation;
+  const assertsBlank = check.kind === "output" && check.assertsBlank && !expectsError;
+  return !assertsBlank && isBlank(expectation, scope);
 }
 
-/** Makes every check that is not switched off, and reports all that fail. */
-export function judgeContent(expectations: Expectations, seen: Observation): Judgement {
+/** The error that the step asks for in this row. Throws a ProblemError for a value that could never work. */
+export function expectedError(expectations: readonly Expectation[], scope: Scope): ExpectedError {
+  const expected = {};
+  for (const { check, value } of expectations) {
+    if (check.kind === "error") Object.assign(expected, check.resolve(value as ValueTemplate, scope));
+  }
+  return expected;
+}
+
+/** Makes every check on the output that is not switched off, and reports all that fail. */
+export function judgeOutput(
+  expectations: readonly Expectation[],
+  call: CallOutput,
+  scope: Scope,
+  expectsError: boolean,
+): Judgement {
   const problems: Problem[] = [];
-  // A rule that never looks at the answer proves nothing about it.
-  let contentChecked = expectations.rule?.readsAnswer(seen.scope) ?? false;
-  for (const { check, value } of expectations.checks) {
+  let contentChecked = false;
+  for (const expectation of expectations) {
+    const { check, value, options } = expectation;
     try {
-      const blank = isAllBlank(value, seen.scope);
-      if (blank && (!check.assertsBlank || seen.expectsError)) continue;
-      problems.push(...check.judge(value, seen));
-      contentChecked ||= check.provesContent && !blank && !check.passesAnything?.(value, seen.scope);
+      if (check.kind !== "output" || isSwitchedOff(expectation, scope, expectsError)) continue;
+      const assertion = check.resolve(value, scope, options);
+      problems.push(...assertion.judge(call));
+      contentChecked ||= check.provesContent && !assertion.passesAnything && !isBlank(expectation, scope);
     } catch (error) {
       problems.push(problemOf(error));
     }
   }
-  if (expectations.rule) problems.push(...ruleProblems(expectations, seen));
   return { problems, contentChecked };
 }

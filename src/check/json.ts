@@ -6,7 +6,9 @@ import { formatPath } from "../query/json-path.ts";
 import { readTyped } from "../template/cell-types.ts";
 import { type Binding, isBlankCell, type Scope } from "../template/scope.ts";
 import { bindValue, isAllBlank, type ValueTemplate } from "../template/value.ts";
-import type { Check } from "./check.ts";
+import { described } from "../yaml/readers.ts";
+import { type CallOutput, outputCheck } from "./check.ts";
+import { writtenJson } from "./values.ts";
 
 const MOST_DIFFERENCES = 20;
 
@@ -69,23 +71,29 @@ function expectation(value: ValueTemplate, scope: Scope): ValueTemplate {
   return value.kind === "text" && (isObject(spelled) || isList(spelled)) ? literal(spelled) : value;
 }
 
-export const json: Check = {
-  doc: "The output holds these values. Objects may have more fields; arrays match in length and order.",
-  takes: "json",
+function judge(wanted: ValueTemplate, { output, fallback }: CallOutput, scope: Scope): Problem[] {
+  const attempts = (fallback === undefined ? [output] : [output, fallback]).map((text) => {
+    const data = parseData(text);
+    return { data, problems: differences(wanted, data === undefined ? text : data, [], scope) };
+  });
+  if (attempts.some(({ problems }) => problems.length === 0)) return [];
+  // The attempt that got furthest is the one that the user meant.
+  const found = (problems: Problem[]): boolean => problems.some(({ actual }) => actual !== undefined);
+  const best = attempts.find(({ data, problems }) => data !== undefined && found(problems)) ?? attempts[0];
+  const problems = best?.problems.slice(0, MOST_DIFFERENCES) ?? [];
+  return found(problems)
+    ? problems
+    : problems.map((problem, index) => (index === 0 ? { ...problem, facts: [["output", output]] } : problem));
+}
+
+export const json = outputCheck({
+  value: described(
+    "The output holds these values. Objects may have more fields; arrays match in length and order.",
+    writtenJson,
+  ),
   provesContent: true,
-  judge(value, { output, fallback, scope }) {
+  resolve(value, scope) {
     const wanted = expectation(value, scope);
-    const attempts = (fallback === undefined ? [output] : [output, fallback]).map((text) => {
-      const data = parseData(text);
-      return { data, problems: differences(wanted, data === undefined ? text : data, [], scope) };
-    });
-    if (attempts.some(({ problems }) => problems.length === 0)) return [];
-    // The attempt that got furthest is the one that the user meant.
-    const found = (problems: Problem[]): boolean => problems.some(({ actual }) => actual !== undefined);
-    const best = attempts.find(({ data, problems }) => data !== undefined && found(problems)) ?? attempts[0];
-    const problems = best?.problems.slice(0, MOST_DIFFERENCES) ?? [];
-    return found(problems)
-      ? problems
-      : problems.map((problem, index) => (index === 0 ? { ...problem, facts: [["output", output]] } : problem));
+    return { judge: (call) => judge(wanted, call, scope) };
   },
-};
+});

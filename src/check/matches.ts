@@ -1,26 +1,34 @@
 import { compiledAt } from "../query/compiled-at.ts";
 import { compilePattern } from "../query/pattern.ts";
-import { templatesIn } from "../template/value.ts";
-import { actualOf, type Check, holdsEither } from "./check.ts";
-import { expectedTexts } from "./texts.ts";
+import { leavesOf, type ValueTemplate } from "../template/value.ts";
+import { described, mapped, type Reader } from "../yaml/readers.ts";
+import { textValue } from "../yaml/template-readers.ts";
+import { actualOf, holdsEither, outputCheck } from "./check.ts";
+import { expectedTexts } from "./values.ts";
 
-export const matches: Check = {
-  doc: "This RE2 pattern matches somewhere in the output.",
-  takes: "text",
+const patternValue: Reader<ValueTemplate> = mapped(textValue, (value) => {
+  for (const { isLiteral, source, place } of leavesOf(value)) if (isLiteral) compiledAt(place, compilePattern, source);
+  return value;
+});
+
+export const matches = outputCheck({
+  value: described("This RE2 pattern matches somewhere in the output.", patternValue),
   provesContent: true,
-  passesAnything: (value, scope) =>
-    expectedTexts("matches", value, scope).every((source) =>
-      ["", "\0"].every((text) => compilePattern(source).test(text)),
-    ),
-  verify(value) {
-    for (const { isLiteral, source, place } of templatesIn(value)) {
-      if (isLiteral) compiledAt(place, compilePattern, source);
-    }
+  resolve(value, scope) {
+    const patterns = expectedTexts("matches", value, scope).map((source) => ({
+      source,
+      pattern: compiledAt(undefined, compilePattern, source),
+    }));
+    return {
+      passesAnything: patterns.every(({ pattern }) => pattern.test("") && pattern.test("\0")),
+      judge: (call) =>
+        patterns
+          .filter(({ pattern }) => !holdsEither(call, (text) => pattern.test(text)))
+          .map(({ source }) => ({
+            message: "the output does not match the pattern",
+            expected: source,
+            ...actualOf(call),
+          })),
+    };
   },
-  judge: (value, seen) =>
-    expectedTexts("matches", value, seen.scope).flatMap((expected) => {
-      const pattern = compiledAt(undefined, compilePattern, expected);
-      if (holdsEither(seen, (text) => pattern.test(text))) return [];
-      return [{ message: "the output does not match the pattern", expected, ...actualOf(seen) }];
-    }),
-};
+});

@@ -1,22 +1,20 @@
 import { formatDuration } from "../model/duration.ts";
-import { asDuration, Setting } from "../template/setting.ts";
-import { templatesIn } from "../template/value.ts";
-import type { Check } from "./check.ts";
+import { asDuration } from "../template/setting.ts";
+import { described } from "../yaml/readers.ts";
+import { setting } from "../yaml/template-readers.ts";
+import { outputCheck } from "./check.ts";
 
-export const maxDuration: Check = {
-  doc: "The last attempt's call took no longer than this, such as 500ms.",
-  takes: "text",
+export const maxDuration = outputCheck({
+  value: described("The last attempt's call took no longer than this, such as 500ms.", setting(asDuration)),
   provesContent: false,
-  verify(value) {
-    for (const template of templatesIn(value)) new Setting(template, asDuration);
+  resolve(value, scope) {
+    const mostMs = value.resolve(scope) ?? Number.POSITIVE_INFINITY;
+    return {
+      judge({ durationMs }) {
+        if (durationMs <= mostMs) return [];
+        const expected = `at most ${formatDuration(mostMs)}`;
+        return [{ message: "the call took too long", expected, actual: formatDuration(durationMs) }];
+      },
+    };
   },
-  judge: (value, { scope, durationMs }) =>
-    templatesIn(value)
-      .map((template) => new Setting(template, asDuration).resolve(scope))
-      .filter((most) => durationMs > most)
-      .map((most) => ({
-        message: "the call took too long",
-        expected: `at most ${formatDuration(most)}`,
-        actual: formatDuration(durationMs),
-      })),
-};
+});

@@ -8,7 +8,9 @@ import { KEYWORDS, NOTES } from "../schema/keywords.ts";
 import { readTyped } from "../template/cell-types.ts";
 import type { Scope } from "../template/scope.ts";
 import { fillValue, type ValueTemplate } from "../template/value.ts";
-import type { Check } from "./check.ts";
+import { described, mapped, type Reader } from "../yaml/readers.ts";
+import { outputCheck } from "./check.ts";
+import { writtenJson } from "./values.ts";
 
 const MOST_VIOLATIONS = 10;
 const TEXT_KEYWORDS: ReadonlySet<unknown> = new Set(["type", "pattern", "format", "title", "description", "$ref"]);
@@ -55,26 +57,31 @@ function compiled(schema: Json): ReturnType<typeof compileSchema> {
   );
 }
 
-export const schema: Check = {
-  doc: "The output fits this JSON Schema.",
-  takes: "json",
+const schemaValue: Reader<ValueTemplate> = mapped(writtenJson, (value) => {
+  if (value.kind === "literal") compiled(value.value);
+  return value;
+});
+
+export const schema = outputCheck({
+  value: described("The output fits this JSON Schema.", schemaValue),
   provesContent: true,
-  verify(value) {
-    if (value.kind === "literal") compiled(value.value);
-  },
-  judge(value, { output, scope }) {
-    const data = tryParseJson(output);
+  resolve(value, scope) {
     const checker = compiled(filledSchema(value, scope));
-    const violations = checker.violations(data === undefined ? output : data);
-    // A grabbed "12" reads as a number, but is a string too.
-    if (violations.length === 0 || (typeof data !== "object" && checker.violations(output).length === 0)) return [];
-    const reasons = violations.slice(0, MOST_VIOLATIONS).map(({ message }) => message);
-    return [{ message: `the output does not fit the schema: ${reasons.join("; ")}`, actual: output }];
+    return {
+      judge({ output }) {
+        const data = tryParseJson(output);
+        const violations = checker.violations(data === undefined ? output : data);
+        // A grabbed "12" reads as a number, but is a string too.
+        if (violations.length === 0 || (typeof data !== "object" && checker.violations(output).length === 0)) return [];
+        const reasons = violations.slice(0, MOST_VIOLATIONS).map(({ message }) => message);
+        return [{ message: `the output does not fit the schema: ${reasons.join("; ")}`, actual: output }];
+      },
+    };
   },
-};
+});
 
 /** A successful result against what its tool's `outputSchema` promises. */
-export function brokenPromises(outputSchema: Json, structured: Json | undefined): Problem[] {
+export function outputSchemaProblems(outputSchema: Json, structured: Json | undefined): Problem[] {
   if (structured === undefined)
     return [{ message: "the tool has an outputSchema, but its result has no structuredContent" }];
   try {

@@ -1,9 +1,10 @@
+import { missingArguments, unlistedTool } from "../action/tool.ts";
 import type { Tool } from "../mcp/session.ts";
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
-import { type Rehearsed, rehearsalOf } from "../rondo/analysis/preview-steps.ts";
+import { type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
 import { serverOf } from "../rondo/servers.ts";
-import { missingArguments, unlistedTool } from "../run/request.ts";
+import { toolStepOf } from "../rondo/tool-steps.ts";
 import type { Selection } from "../run/selection.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Catalog, CatalogOf } from "./catalog.ts";
@@ -31,14 +32,15 @@ class Usage {
 
   constructor(private readonly selection: Selection) {}
 
-  add(playings: Iterable<Rehearsed>, catalog: Catalog): void {
+  add(steps: Iterable<PreviewedStep>, catalog: Catalog): void {
     this.catalogs.add(catalog);
-    for (const { step, scope, skipped } of playings) {
-      if (step.kind !== "call" || step.action.kind !== "tool" || (skipped && !step.action.name.isLiteral)) continue;
-      const name = toolNameOf(step, scope);
+    for (const { step, scope, skipped } of steps) {
+      const toolStep = toolStepOf(step);
+      if (step.kind !== "call" || !toolStep || (skipped && !toolStep.name.isLiteral)) continue;
+      const name = toolNameOf(toolStep, scope);
       const server = serverOf(step, this.selection.rondo);
       const tools = catalog.get(server) ?? new Map();
-      if (name === undefined || (step.allowUnlisted && !tools.has(name))) continue;
+      if (name === undefined || (toolStep.allow_unlisted && !tools.has(name))) continue;
       const fresh = (): Used => ({ server, tool: name, at: step.at, problems: new Map(), notes: new Set() });
       const used = this.used.getOrInsertComputed(JSON.stringify([server, name]), fresh);
       const tool = tools.get(name);
@@ -67,14 +69,14 @@ export async function diffRondo(
   catalogOf: CatalogOf,
   signal: AbortSignal,
 ): Promise<ToolFinding[]> {
-  const rehearsal = rehearsalOf(selection.rondo);
+  const preview = previewOf(selection.rondo);
   const usage = new Usage(selection);
   for await (const batch of selection.rows()) {
     for (const row of batch) {
       const catalog = (await catalogOf(row)) as Catalog;
       if (!usage.catalogs.has(catalog))
-        for (const hook of [rehearsal.before(), rehearsal.after()]) usage.add(hook, catalog);
-      usage.add(rehearsal.row(row), catalog);
+        for (const hook of [preview.before(), preview.after()]) usage.add(hook, catalog);
+      usage.add(preview.row(row), catalog);
     }
     signal.throwIfAborted();
   }

@@ -1,9 +1,9 @@
 import { badInput } from "../model/fatal.ts";
 import type { Place, Problem } from "../model/problem.ts";
-import type { CaseResult, Status } from "../model/result.ts";
+import type { CaseResult, Status, StepResult } from "../model/result.ts";
 import { compareTexts } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
-import type { Run } from "../run/runtime.ts";
+import type { Run } from "../run/services.ts";
 
 export interface ToolFinding {
   readonly server: string;
@@ -21,7 +21,8 @@ function toolCases({ suite, servers }: Rondo, findings: readonly ToolFinding[]):
     .map(({ server, tool, problems = [], notes = [], at, isAside }) => {
       const name = servers.size > 1 || !servers.has(server) ? `${server}.${tool}` : tool;
       const status: Status = problems.length > 0 ? "failed" : isAside ? "skipped" : "passed";
-      return { name, suite, status, durationMs: 0, steps: [{ name, at, status, durationMs: 0, problems, notes }] };
+      const step: StepResult = { name, at, status, durationMs: 0, problems, notes, basis: "analysis" };
+      return { name, suite, status, durationMs: 0, steps: [step] };
     })
     .sort((a, b) => compareTexts(a.name, b.name));
 }
@@ -30,5 +31,4 @@ export function emitFindings(rondo: Rondo, findings: readonly ToolFinding[], run
   if (findings.length === 0) throw badInput({ message: `${rondo.plan.file} calls no tool, and its server lists none` });
   run.emit({ type: "suite", suite: rondo.suite });
   for (const result of toolCases(rondo, findings)) run.emit({ type: "case", result });
-  run.verdict.markChecked();
 }

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { MaskedOutput } from "../masking/masked-output.ts";
 import type { Tool } from "../mcp/session.ts";
 import { badInput } from "../model/fatal.ts";
 import { isObject, type Json, type JsonObject, mapStrings, member, parseJson, reviewableJson } from "../model/json.ts";
@@ -14,7 +15,10 @@ function mapValues<A, B>(map: Iterable<readonly [string, A]>, change: (value: A,
   return new Map(Array.from(map, ([key, value]) => [key, change(value, key)]));
 }
 
-/** All four fields are always there, since a lock with only the first two is compared on those alone. */
+/**
+ * Masked as a lock file is, so that the two compare. All four fields are always there, since a lock with only the
+ * first two is compared on those alone.
+ */
 export function lockOf(catalog: Catalog, secrets: Secrets): Lock {
   const locked = ({
     definition: { description = "", inputSchema = null, outputSchema = null, annotations = null },
@@ -34,9 +38,9 @@ export function catalogOf(lock: Lock): Catalog {
   return mapValues(lock, (tools) => mapValues(tools, tool));
 }
 
-export function lockText(lock: Lock): string {
+export function writeLock(file: string, lock: Lock, output: MaskedOutput): void {
   const servers = Object.fromEntries(mapValues(lock, (tools) => Object.fromEntries(tools)));
-  return `${reviewableJson({ servers })}\n`;
+  output.writeFile(file, { servers }, (masked) => `${reviewableJson(masked)}\n`);
 }
 
 function entries(value: Json | undefined, what: string): [string, Json][] {

@@ -1,8 +1,9 @@
-import type { ServerInfo, Tool } from "../mcp/session.ts";
+import type { Tool } from "../mcp/session.ts";
 import { type Json, listOrEmpty, member } from "../model/json.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import { schemaProblems } from "./fit.ts";
 import { code, codeCell, inline, prose, table } from "./markdown.ts";
+import type { Offer } from "./offer.ts";
 
 const DEEPEST_FIELD = 3;
 const CONSTRAINTS = [
@@ -23,14 +24,6 @@ const HINTS = {
   idempotentHint: "idempotent",
   openWorldHint: "reaches outside",
 };
-
-export type ListKind = "resources" | "resourceTemplates" | "prompts";
-
-export interface Offer {
-  readonly info: ServerInfo;
-  readonly tools: readonly Tool[];
-  readonly lists: Readonly<Record<ListKind, readonly Json[]>>;
-}
 
 function textAt(value: Json | undefined, key: string): string {
   const found = member(value, key);

@@ -1,11 +1,13 @@
-import { expectsError } from "../check/errors.ts";
 import { expectedError } from "../check/expectations.ts";
+import { expectsError } from "../check/expected-error.ts";
 import type { Tool } from "../mcp/session.ts";
 import type { JsonObject, JsonPath } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CallStep } from "../rondo/plan.ts";
+import { type ToolStep, toolStepOf } from "../rondo/tool-steps.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
+import { isPending } from "../template/references.ts";
 import type { Binding, Scope } from "../template/scope.ts";
 
 /** A place in the arguments, and the value that a template put there. */
@@ -23,23 +25,23 @@ export interface Use {
 
 /** A step that expects an error, or may, is free to break the schema. */
 function mayExpectError({ expect }: CallStep, scope: Scope): boolean {
-  const isOpen = [expect.isError, expect.errorCode].some((setting) => setting?.template.bind(scope)?.pending);
+  const isOpen = expect.some(({ check, value }) => check.kind === "error" && isPending(value, scope));
   return isOpen || expectsError(expectedError(expect, scope));
 }
 
 /** Undefined where the arguments need not fit, or only a run can tell them. May throw a ProblemError. */
 export function useOf(step: CallStep, scope: Scope, tool: Tool): Use | undefined {
-  if (step.action.kind !== "tool" || mayExpectError(step, scope)) return undefined;
+  if (mayExpectError(step, scope)) return undefined;
   const leaves: Leaf[] = [];
-  const filled = fillArguments(step.action.args, scope, SchemaNode.of(tool.inputSchema), (path, binding) =>
+  const filled = fillArguments(toolStepOf(step)?.args, scope, SchemaNode.of(tool.inputSchema), (path, binding) =>
     leaves.push({ path, binding }),
   );
   return leaves.some(({ path, binding }) => path.length === 0 && binding?.pending) ? undefined : { ...filled, leaves };
 }
 
 /** The tool that a step calls, unless only a run can tell. May throw a ProblemError. */
-export function toolNameOf({ action }: CallStep, scope: Scope): string | undefined {
-  return action.kind !== "tool" || action.name.bind(scope)?.pending ? undefined : action.name.render(scope);
+export function toolNameOf({ name }: ToolStep, scope: Scope): string | undefined {
+  return isPending(name, scope) ? undefined : name.render(scope);
 }
 
 export function startsWith(path: JsonPath, prefix: JsonPath): boolean {

@@ -1,29 +1,25 @@
-import type { Problem } from "../model/problem.ts";
-import { isFailure, type Status } from "../model/result.ts";
-import type { Rehearsed } from "../rondo/analysis/preview-steps.ts";
+import { unlistedTool } from "../action/tool.ts";
+import { type Problem, problemOf } from "../model/problem.ts";
+import { isFailure } from "../model/result.ts";
+import type { PreviewedStep } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
 import { serverOf } from "../rondo/servers.ts";
-import { CaseStream } from "../run/case-stream.ts";
-import { rehearseCases } from "../run/rehearsal.ts";
-import { unlistedTool } from "../run/request.ts";
-import { type Acted, failedWith, PASSED, skippedFor } from "../run/results.ts";
-import type { PlayedStep, Run } from "../run/runtime.ts";
+import { type ToolStep, toolStepOf } from "../rondo/tool-steps.ts";
+import { CaseEmitter } from "../run/cases.ts";
+import { previewCases } from "../run/preview-cases.ts";
 import type { Selection } from "../run/selection.ts";
+import type { Run } from "../run/services.ts";
+import { failedWith, PASSED, type StepOutcome } from "../run/step/outcome.ts";
+import { previewStep } from "../run/step/preview-step.ts";
 import type { Scope } from "../template/scope.ts";
-import type { Catalog, CatalogOf } from "./catalog.ts";
+import type { Catalog, CatalogOf, Tools } from "./catalog.ts";
 import { schemaProblems, unknownArguments, violationsOf } from "./fit.ts";
-import { settingProblems } from "./settings.ts";
 import { toolNameOf, useOf } from "./uses.ts";
 
 const MOST_WARNINGS = 100;
 
-function statusOf(steps: readonly PlayedStep[]): Status {
-  if (steps.some(isFailure)) return "failed";
-  return steps.some(({ status }) => status === "passed") ? "passed" : "skipped";
-}
-
-/** Checks one rondo's steps, for each row, against the tools' schemas. */
-export class Validator {
+/** Checks one rondo's steps for each row: as a dry run does, and against the tools' schemas. */
+export class RondoValidator {
   readonly #warned = new Set<string>();
 
   constructor(
@@ -32,44 +28,46 @@ export class Validator {
     private readonly strict: boolean,
   ) {}
 
-  async validate(catalogOf: CatalogOf): Promise<void> {
+  validate(catalogOf: CatalogOf): Promise<void> {
     const { selection, run } = this;
-    await rehearseCases(selection, new CaseStream(selection.rondo, run, statusOf), run, async (row) => {
+    return previewCases(selection, new CaseEmitter(selection.rondo, run.emit), run, async (row) => {
       const catalog = await catalogOf(row);
-      return (playing) => this.#examine(playing, catalog);
+      return (previewed) => ({ ...this.#examine(previewed, catalog), basis: "analysis" });
     });
-    run.verdict.markChecked();
   }
 
-  #examine({ step, scope, skipped }: Rehearsed, catalog: Catalog | undefined): Acted {
-    const ofCall =
-      step.kind === "call" && catalog ? (skipped ? this.#dormant : this.#called)(step, scope, catalog) : [];
-    const problems = skipped ? ofCall : [...ofCall, ...settingProblems(step, scope)];
-    if (problems.length > 0) return failedWith(...problems);
-    return skipped ? skippedFor("when is false") : PASSED;
+  #examine(previewed: PreviewedStep, catalog: Catalog | undefined): StepOutcome {
+    const outcome = previewStep(previewed);
+    const unfit = catalog && !previewed.problem ? this.#toolProblems(previewed, catalog) : [];
+    // Both look at the arguments, and may have found the same mistake.
+    const others = outcome.problems.filter(({ message }) => !unfit.some((known) => known.message === message));
+    if (unfit.length > 0 || isFailure(outcome)) return failedWith(...unfit, ...others);
+    return previewed.skipped === undefined ? PASSED : outcome;
   }
 
-  /** A row that `when` keeps from a step need not suit it. But the tool is gone for all rows, unless servers vary. */
-  readonly #dormant = (step: CallStep, _scope: Scope, catalog: Catalog): Problem[] => {
-    const { rondo } = this.selection;
-    const { action } = step;
-    if (
-      action.kind !== "tool" ||
-      !action.name.isLiteral ||
-      step.allowUnlisted ||
-      rondo.survey.serversUsingRows.size > 0
-    )
-      return [];
-    const tools = catalog.get(serverOf(step, rondo)) ?? new Map();
-    return tools.has(action.name.source) ? [] : this.#warnOf(step, [unlistedTool(action.name.source, tools)]);
-  };
-
-  readonly #called = (step: CallStep, scope: Scope, catalog: Catalog): Problem[] => {
-    const name = toolNameOf(step, scope);
-    if (name === undefined) return [];
+  #toolProblems({ step, scope, skipped }: PreviewedStep, catalog: Catalog): Problem[] {
+    const toolStep = toolStepOf(step);
+    if (step.kind !== "call" || !toolStep) return [];
     const tools = catalog.get(serverOf(step, this.selection.rondo)) ?? new Map();
+    try {
+      return skipped === undefined ? this.#called(step, toolStep, scope, tools) : this.#dormant(step, toolStep, tools);
+    } catch (error) {
+      return [problemOf(error)];
+    }
+  }
+
+  /** A row that skips a step need not suit it. But a tool that is gone is gone for all rows, unless servers vary. */
+  #dormant(step: CallStep, { name, allow_unlisted }: ToolStep, tools: Tools): Problem[] {
+    const serversVary = this.selection.rondo.usage.serversUsingRows.size > 0;
+    if (!name.isLiteral || allow_unlisted || serversVary || tools.has(name.source)) return [];
+    return this.#warnOf(step, [unlistedTool(name.source, tools)]);
+  }
+
+  #called(step: CallStep, toolStep: ToolStep, scope: Scope, tools: Tools): Problem[] {
+    const name = toolNameOf(toolStep, scope);
+    if (name === undefined) return [];
     const tool = tools.get(name);
-    if (!tool) return step.allowUnlisted ? [] : [unlistedTool(name, tools)];
+    if (!tool) return toolStep.allow_unlisted ? [] : [unlistedTool(name, tools)];
     const unusable = schemaProblems(tool);
     const use = unusable.length === 0 ? useOf(step, scope, tool) : undefined;
     if (!use) return unusable;
@@ -77,7 +75,7 @@ export class Validator {
     const unknown = unknownArguments(tool, use);
     // Beside a missing argument, an unknown one is likely its misspelling.
     return violations.length > 0 ? [...violations, ...unknown] : this.#warnOf(step, unknown);
-  };
+  }
 
   /** Returns them under `--strict`, where they are failures. Otherwise each is said once for its step. */
   #warnOf({ at }: CallStep, warnings: Problem[]): Problem[] {

@@ -1,15 +1,14 @@
+import { MaskedOutput } from "../masking/masked-output.ts";
 import type { Panel } from "../model/event.ts";
-import { Exit, FatalError } from "../model/fatal.ts";
-import { type JsonObject, mapStrings } from "../model/json.ts";
+import type { JsonObject } from "../model/json.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { firstRow } from "../rondo/rows.ts";
-import type { Run, Runtime } from "../run/runtime.ts";
-import { Stages } from "../run/stages.ts";
-import { writeAtomically } from "../system/atomic-file.ts";
+import { withEnvironment } from "../run/environment/environment-pool.ts";
+import type { PlayContext, Run } from "../run/services.ts";
 import { type Finding, findingsOf } from "./findings.ts";
 import { manifestOf } from "./manifest.ts";
-import { Watcher } from "./watcher.ts";
+import { CoverageObserver } from "./observer.ts";
 
 function caseOf({ name, status, gaps, row }: Finding, suite: Suite): CaseResult {
   const notes = row && gaps.length === 0 ? [row.detail] : [];
@@ -38,20 +37,20 @@ function panelOf(findings: readonly Finding[], data: JsonObject): Panel {
 
 /** `--coverage`: requires of every tool that it was asserted, and that it refuses bad arguments clearly. */
 export class Gate {
-  #watcher?: Watcher;
+  #observer?: CoverageObserver;
 
   constructor(private readonly manifestFile: string = "mcp_tool_coverage.json") {}
 
-  /** Returns the runtime to play these rondos with. */
-  watch(rondos: readonly Rondo[], runtime: Runtime): Runtime {
-    runtime.run.inputs.refuse("--manifest", this.manifestFile);
-    this.#watcher = new Watcher(rondos, runtime);
-    return { ...runtime, observer: this.#watcher };
+  /** Returns the context to play these rondos with. */
+  watch(rondos: readonly Rondo[], context: PlayContext): PlayContext {
+    context.inputs.refuse("--manifest", this.manifestFile);
+    this.#observer = new CoverageObserver(rondos, context);
+    return { ...context, observer: this.#observer };
   }
 
-  /** Adds a case for each tool. Call it once the rondos have been played, with the runtime from `watch`. */
-  async judge(run: Run, runtime: Runtime): Promise<void> {
-    if (!run.verdict.failing) await this.#askIdleServers(runtime);
+  /** Adds a case for each tool. Call it once the rondos have been played, with the context from `watch`. */
+  async judge(run: Run, context: PlayContext): Promise<void> {
+    if (!run.hasFailed()) await this.#askIdleServers(context);
     const findings = this.#findings();
     const byServer = Map.groupBy(findings, ({ server }) => server);
     for (const [server, own] of byServer) {
@@ -70,12 +69,15 @@ export class Gate {
   writeManifest(run: Run): void {
     run.inputs.refuse("--manifest", this.manifestFile);
     const manifest = this.#manifest(this.#findings(), run.signal.aborted ? ["the run ended early"] : []);
-    const masked = mapStrings(manifest, (text) => run.secrets.mask(text));
-    writeAtomically(this.manifestFile, `${JSON.stringify(masked, null, 2)}\n`);
+    new MaskedOutput(run.secrets).writeFile(
+      this.manifestFile,
+      manifest,
+      (masked) => `${JSON.stringify(masked, null, 2)}\n`,
+    );
   }
 
   #findings(): Finding[] {
-    return this.#watcher ? findingsOf(this.#watcher.ledgers) : [];
+    return this.#observer ? findingsOf(this.#observer.ledgers) : [];
   }
 
   #manifest(findings: readonly Finding[], problems: readonly string[]): JsonObject {
@@ -87,14 +89,10 @@ export class Gate {
   }
 
   /** A server whose rondo had no row to play still has tools to answer for. */
-  async #askIdleServers(runtime: Runtime): Promise<void> {
-    for (const rondo of this.#watcher?.unasked ?? []) {
-      const stages = new Stages(rondo, runtime);
-      const opening = stages.lease(await firstRow(rondo.table?.rows() ?? [])).stage.open();
-      await Promise.allSettled([opening]);
-      const problems = (await stages.close()).flat().flatMap((step) => step.problems);
-      await opening;
-      if (problems.length > 0) throw new FatalError(Exit.failed, problems);
+  async #askIdleServers(context: PlayContext): Promise<void> {
+    for (const rondo of this.#observer?.unasked ?? []) {
+      // The observer asks as the environment closes.
+      await withEnvironment(rondo, context, await firstRow(rondo.table?.rows() ?? []), async () => {});
     }
   }
 }

@@ -1,6 +1,8 @@
+import type { ServerResponse } from "../action/call-output.ts";
+import { bySize } from "../action/content.ts";
+import { tool as toolAction } from "../action/tool.ts";
 import type { McpResponse, Tool } from "../mcp/session.ts";
 import { type Json, type JsonObject, textOf, typeOf } from "../model/json.ts";
-import { resultText } from "../model/output.ts";
 import { listed } from "../model/words.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 
@@ -47,19 +49,19 @@ function hasWord(text: string, word: string): boolean {
   return new RegExp(String.raw`(?<![\p{L}\p{N}_])${RegExp.escape(word)}(?![\p{L}\p{N}_])`, "iu").test(text);
 }
 
-function errorText(answer: Exclude<McpResponse, { kind: "fault" }>): string | undefined {
+function errorText(response: ServerResponse): string | undefined {
   const joined = (message: string, data: Json | undefined): string =>
     `${message} ${data === undefined ? "" : textOf(data)}`.trim();
-  if (answer.kind === "error") return joined(answer.message, answer.data);
-  return answer.result.isError === true
-    ? joined(resultText("tool", answer.result), answer.result.structuredContent)
+  if (response.kind === "error") return joined(response.message, response.data);
+  return response.result.isError === true
+    ? joined(toolAction.text(response.result, bySize), response.result.structuredContent)
     : undefined;
 }
 
-/** What is wrong with a tool's answer to a probe; undefined where it is a clear error. */
-export function flawIn(answer: McpResponse, tool: Tool, { argument, types }: Probe): string | undefined {
-  if (answer.kind === "fault") return `got no answer: ${answer.problem.message}`;
-  const text = errorText(answer);
+/** What is wrong with a tool's response to a probe; undefined where it is a clear error. */
+export function flawIn(response: McpResponse, tool: Tool, { argument, types }: Probe): string | undefined {
+  if (response.kind === "fault") return `got no answer: ${response.problem.message}`;
+  const text = errorText(response);
   if (text === undefined) return "the call succeeded";
   if (text === "") return "the error has no message";
   // "get-file failed" does not name the argument `file`.

@@ -1,6 +1,5 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../system/atomic-file.ts";
+import { writeNew } from "../system/atomic-file.ts";
 
 export const DEMO_RONDO = "convert.rondo.yaml";
 export const DEMO_TABLE = "convert.csv";
@@ -39,6 +38,6 @@ rondo:
 /** Files that are already there may have been edited, and are left alone. */
 export function writeDemo(folder: string): void {
   for (const [name, text] of Object.entries({ [DEMO_RONDO]: rondo(), [DEMO_TABLE]: TABLE })) {
-    if (!existsSync(join(folder, name))) writeAtomically(join(folder, name), text);
+    writeNew(join(folder, name), text);
   }
 }

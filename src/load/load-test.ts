@@ -1,16 +1,15 @@
 import { asFatal } from "../model/fatal.ts";
-import { isFailure } from "../model/result.ts";
+import type { StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { allSteps } from "../rondo/analysis/walk.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { serverOf } from "../rondo/servers.ts";
-import { caseOf, wasAnswered } from "../run/cases.ts";
-import { playRow } from "../run/row.ts";
-import type { PlayedStep, Run, Runtime } from "../run/runtime.ts";
+import { caseOf } from "../run/cases.ts";
+import { EnvironmentPool, type FailedAfters } from "../run/environment/environment-pool.ts";
+import { playRow } from "../run/play-row.ts";
 import type { Selection } from "../run/selection.ts";
-import { type Closings, Stages } from "../run/stages.ts";
-import { playSteps } from "../run/steps.ts";
+import type { PlayContext, Run } from "../run/services.ts";
 import { figuresPanel, gateCases, histogramPanel } from "./summary.ts";
 import { Tally } from "./tally.ts";
 import { formatPercent, formatRate, type Threshold } from "./thresholds.ts";
@@ -39,7 +38,7 @@ async function* cycled(selection: Selection): AsyncGenerator<Row | undefined, ne
 class LoadTest {
   readonly tally = new Tally();
   readonly #rows: AsyncGenerator<Row | undefined, never>;
-  #failedAfter?: readonly PlayedStep[];
+  #failedAfter?: readonly StepResult[];
   #dealt = 0;
 
   constructor(
@@ -51,32 +50,30 @@ class LoadTest {
   }
 
   /** Starts a user's servers before the clock does. */
-  async warmUp(stages: Stages): Promise<void> {
+  async warmUp(environments: EnvironmentPool): Promise<void> {
     const { rondo } = this.selection;
     if (rondo.isolated) return;
-    const lease = stages.lease(await firstRow(this.selection.rows()));
-    await lease.stage.open();
-    for (const step of allSteps(rondo.plan.steps)) {
-      if (step.kind === "call" && !step.when) await lease.stage.reach(serverOf(step, rondo));
-    }
-    await stages.release(lease);
+    await environments.lend(await firstRow(this.selection.rows()), async (environment) => {
+      for (const step of allSteps(rondo.plan.steps)) {
+        if (step.kind === "call" && !step.when) await environment.session(serverOf(step, rondo));
+      }
+    });
   }
 
-  async playAs(stages: Stages): Promise<void> {
+  async playAs(environments: EnvironmentPool): Promise<void> {
     const { run, options, tally } = this;
     while (!run.signal.aborted && tally.elapsedMs < options.durationMs && this.#dealt++ < options.iterations) {
       const { value: row } = await this.#rows.next();
-      const played = await playRow(stages, run, row, (frame) => playSteps(this.selection.rondo.plan.steps, frame));
-      tally.add(played);
-      this.noteClosings(played.closings);
-      if (wasAnswered(played.steps)) run.verdict.markChecked();
+      const { value: steps, failedAfters } = await playRow(environments, row);
+      tally.add(row, steps);
+      this.noteFailedAfters(failedAfters);
       // A row that waits for no server would keep signals and the other users from their turn.
-      else await new Promise(setImmediate);
+      if (!steps.some(({ basis }) => basis === "response")) await new Promise(setImmediate);
     }
   }
 
-  noteClosings(closings: Closings = []): void {
-    this.#failedAfter ??= closings.find((steps) => steps.some(isFailure));
+  noteFailedAfters([first]: FailedAfters = []): void {
+    this.#failedAfter ??= first;
   }
 
   showProgress(): void {
@@ -97,23 +94,28 @@ class LoadTest {
 }
 
 /** Plays rows over and over, each user on servers of its own. A run that ends early still reports its figures. */
-export async function loadTest(selection: Selection, run: Run, runtime: Runtime, options: LoadOptions): Promise<void> {
+export async function loadTest(
+  selection: Selection,
+  run: Run,
+  context: PlayContext,
+  options: LoadOptions,
+): Promise<void> {
   const test = new LoadTest(selection, run, options);
   const users = Array.from(
     { length: Math.min(options.users, options.iterations) },
-    () => new Stages(selection.rondo, runtime),
+    () => new EnvironmentPool(selection.rondo, context),
   );
-  const everyUser = (work: (stages: Stages) => Promise<void>): Promise<unknown> =>
-    Promise.all(users.map((stages) => work(stages).catch((error) => run.abort(asFatal(error)))));
+  const everyUser = (work: (environments: EnvironmentPool) => Promise<void>): Promise<unknown> =>
+    Promise.all(users.map((environments) => work(environments).catch((error) => run.abort(asFatal(error)))));
 
   run.emit({ type: "suite", suite: selection.rondo.suite });
-  await everyUser((stages) => test.warmUp(stages));
+  await everyUser((environments) => test.warmUp(environments));
   const hasStarted = !run.signal.aborted;
   test.tally.start();
   const progress = setInterval(() => test.showProgress(), PROGRESS_MS);
-  await everyUser((stages) => test.playAs(stages));
+  await everyUser((environments) => test.playAs(environments));
   test.tally.stop();
   clearInterval(progress);
-  await everyUser(async (stages) => test.noteClosings(await stages.close()));
+  await everyUser(async (environments) => test.noteFailedAfters(await environments.close()));
   if (hasStarted) test.report();
 }

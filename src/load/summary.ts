@@ -66,6 +66,7 @@ export function gateCases(rondo: Rondo, tally: Tally, thresholds: readonly Thres
     name: row ? `${step.name} (row ${row.number}: ${rowLabel(rondo, row)})` : step.name,
     callMs: undefined,
   }));
+  const basis = (["failed-start", "response"] as const).find((known) => tally.bases.has(known));
   const gateCase = (name: string, breach: Problem | undefined, showsExamples: boolean): CaseResult => {
     const step: StepResult = {
       name,
@@ -73,6 +74,7 @@ export function gateCases(rondo: Rondo, tally: Tally, thresholds: readonly Thres
       durationMs: 0,
       problems: breach ? [breach] : [],
       notes: [],
+      basis,
     };
     return {
       name,

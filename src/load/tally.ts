@@ -1,6 +1,5 @@
-import { isFailure } from "../model/result.ts";
-import type { PlayedRow } from "../run/row.ts";
-import type { PlayedStep } from "../run/runtime.ts";
+import { type Basis, isFailure, type StepResult } from "../model/result.ts";
+import type { Row } from "../model/row.ts";
 import { Figures } from "./figures.ts";
 
 /** Tool names may come from a table, so there may be any number of them. */
@@ -12,7 +11,9 @@ export class Tally {
   readonly overall = new Figures(() => this.elapsedMs);
   readonly byTarget = new Map<string, Figures>();
   /** The first failure of the first few steps that failed. */
-  readonly examples = new Map<string, { readonly step: PlayedStep; readonly row: PlayedRow["row"] }>();
+  readonly examples = new Map<string, { readonly step: StepResult; readonly row?: Row }>();
+  /** What the steps rested on. The cases that sum them up carry it to the verdict. */
+  readonly bases = new Set<Basis>();
   rows = 0;
   #started?: number;
   #ended?: number;
@@ -29,13 +30,15 @@ export class Tally {
     this.#ended ??= performance.now();
   }
 
-  add({ row, steps }: PlayedRow): void {
+  add(row: Row | undefined, steps: readonly StepResult[]): void {
     this.rows++;
     for (const step of steps) {
       const failed = isFailure(step);
-      if (step.outcome === undefined && !failed) continue;
+      if (step.basis) this.bases.add(step.basis);
+      const wasSent = step.basis === "response" || step.basis === "fault";
+      if (!wasSent && !failed) continue;
       // A call that timed out took at least that long. Leaving it out would flatter the percentiles.
-      const latencyMs = step.outcome && (step.callMs ?? step.durationMs);
+      const latencyMs = wasSent ? (step.callMs ?? step.durationMs) : undefined;
       const target = step.target ?? step.name;
       const key = this.byTarget.size < MOST_TARGETS || this.byTarget.has(target) ? target : "others";
       this.overall.add(failed, latencyMs);

@@ -1,8 +1,7 @@
-import type { RunInfo } from "../model/event.ts";
-import { badInput, Exit, FatalError } from "../model/fatal.ts";
+import type { MergedEnding, RunInfo } from "../model/event.ts";
+import { badInput, Exit, type ExitCode, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CaseResult } from "../model/result.ts";
-import type { Verdict } from "../model/verdict.ts";
 import { uniqueNames } from "../model/words.ts";
 import { headline, totalOf } from "../report/outcome.ts";
 import { type Content, cutOff, missingShards, type ShardFile } from "./shard-files.ts";
@@ -96,22 +95,24 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
   }
 }
 
-/** Adds to the verdict what the cases do not tell, once the shards are read. Gives the longest shard's time. */
-export function judgeShards(shards: readonly ShardFile[], verdict: Verdict): number {
+/** What the cases do not tell of how the shards ended. Ask once they are read. */
+export function mergedEnding(shards: readonly ShardFile[]): MergedEnding {
   const summaries = shards.flatMap(({ summary }) => summary ?? []);
   // A shard without rows may pass alone, but it does not vouch for the others.
   const played = summaries.filter(({ counts }) => totalOf(counts) > 0);
-  if ((played.length > 0 ? played : summaries).some(({ checked }) => checked)) verdict.markChecked();
-
   const isNew = firstToSay();
-  for (const shard of shards) {
+  const endings = shards.flatMap((shard): FatalError[] => {
     const { summary, file } = shard;
-    const isOwn = (problem: Problem): boolean => isNew(problem, shard);
-    if (!summary) verdict.stop(badInput(cutOff(file)));
-    else if (summary.worstCode !== Exit.ok)
-      verdict.stop(new FatalError(summary.worstCode, summary.stopped.filter(isOwn)));
-  }
+    if (!summary) return [badInput(cutOff(file))];
+    const own = (): Problem[] => summary.stopped.filter((problem) => isNew(problem, shard));
+    return summary.worstCode === Exit.ok ? [] : [new FatalError(summary.worstCode, own())];
+  });
   const missing = missingShards(shards);
-  if (missing) verdict.stop(badInput(missing));
-  return Math.max(0, ...summaries.map(({ durationMs }) => durationMs));
+  if (missing) endings.push(badInput(missing));
+  return {
+    checked: (played.length > 0 ? played : summaries).some(({ checked }) => checked),
+    worstCode: Math.max(Exit.ok, ...endings.map(({ exitCode }) => exitCode)) as ExitCode,
+    stopped: endings.flatMap(({ problems }) => problems),
+    durationMs: Math.max(0, ...summaries.map(({ durationMs }) => durationMs)),
+  };
 }

@@ -34,7 +34,7 @@ export interface Summary {
   readonly exitCode: ExitCode;
   /** Why the run ended early or checked nothing. Empty where it ran to its end. */
   readonly stopped: readonly Problem[];
-  /** Whether any case got an answer from a server, or the run was allowed to be empty. */
+  /** Whether any case got a response from a server, or the run was allowed to be empty. */
   readonly checked: boolean;
   /** The exit code, leaving aside whether anything was checked. Shards add up by this. */
   readonly worstCode: ExitCode;
@@ -52,5 +52,21 @@ export type RunEvent =
   | { readonly type: "progress"; readonly fraction: number; readonly text: string }
   | { readonly type: "panel"; readonly panel: Panel }
   | { readonly type: "end"; readonly summary: Summary };
+
+/** The command that plays a case alone. It is kept in pieces, because quoting would hide a secret from the mask. */
+export interface RerunCommand {
+  readonly file: string;
+  readonly flags: readonly string[];
+  readonly row?: number;
+}
+
+/** How the runs that a report is merged from ended. */
+export type MergedEnding = Pick<Summary, "checked" | "worstCode" | "stopped" | "durationMs">;
+
+/** What a command tells its run, before masking. The run adds `end` itself. */
+export type RawEvent =
+  | Exclude<RunEvent, { type: "case" | "end" }>
+  | { readonly type: "case"; readonly result: CaseResult; readonly rerun?: RerunCommand }
+  | { readonly type: "merged"; readonly ending: MergedEnding };
 
 export type Notify = (level: "note" | "warning", problem: Problem) => void;

@@ -30,3 +30,9 @@ export function asFatal(error: unknown): FatalError {
   const stack = error instanceof Error ? error.stack : undefined;
   return unavailable({ message: `internal error: ${messageOf(error)}`, facts: stack ? [["stack", stack]] : undefined });
 }
+
+/** The reason of an aborted signal. One that names no exit code counts as an interruption. */
+export function asInterruption(reason: unknown): FatalError {
+  if (reason instanceof FatalError) return reason;
+  return new FatalError(Exit.interrupted, [{ message: "the run was interrupted" }]);
+}

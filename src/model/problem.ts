@@ -52,3 +52,13 @@ export function problemOf(error: unknown): Problem {
   if (error instanceof ProblemError) return error.problem;
   throw error;
 }
+
+/** The problem that `attempt` throws, if it throws one. */
+export function problemsIn(attempt: () => unknown): Problem[] {
+  try {
+    attempt();
+    return [];
+  } catch (error) {
+    return [problemOf(error)];
+  }
+}

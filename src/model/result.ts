@@ -1,6 +1,25 @@
+import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
 
 export type Status = "passed" | "failed" | "errored" | "skipped";
+
+/**
+ * What a step's status rests on: the server's response, a call that got none (a fault), an analysis that needs no
+ * call, or a server that would not start. The verdict is derived from this.
+ */
+export type Basis = "response" | "fault" | "analysis" | "failed-start";
+
+/** What a call shows about its tool, for the coverage gate. */
+export interface ToolCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly args: JsonObject;
+  /** By itself: an ignored or rescued failure has not passed. */
+  readonly passed: boolean;
+  readonly succeeded: boolean;
+  /** Its content, or its error's message or code, was checked. */
+  readonly checked: boolean;
+}
 
 export interface StepResult {
   readonly name: string;
@@ -9,13 +28,16 @@ export interface StepResult {
   readonly durationMs: number;
   /** What it called: a tool's name, `resource`, `list_resources` or `prompt NAME`. */
   readonly target?: string;
-  /** How long the server took over the last attempt. Absent where it gave no answer. */
+  /** How long the server took over the last attempt. Absent where it gave no response. */
   readonly callMs?: number;
   /** The arguments as JSON, or the URI. Kept only for a failure or a dry run. */
   readonly sent?: string;
   /** Never empty for a step that failed or errored. */
   readonly problems: readonly Problem[];
   readonly notes: readonly string[];
+  /** Absent where the step asked nothing of a server. Neither this nor `toolCall` reaches a report. */
+  readonly basis?: Basis;
+  readonly toolCall?: ToolCall;
 }
 
 export interface Suite {

@@ -1,37 +1,54 @@
-import type { Summary } from "./event.ts";
-import { Exit, type ExitCode, type FatalError } from "./fatal.ts";
+import type { MergedEnding, RawEvent, Summary } from "./event.ts";
+import { Exit, type ExitCode } from "./fatal.ts";
 import type { Problem } from "./problem.ts";
-import { isFailure, noCases, type Status } from "./result.ts";
+import { type CaseResult, isFailure, noCases, type Status } from "./result.ts";
 
 const NOTHING_CHECKED: Problem = {
   message: "no call was answered, so nothing was checked",
   hint: "every step was skipped, made no call, or had its failure ignored",
 };
 
-/** The one place where results become an exit code. The highest code that applies wins. */
+/** Why a run ended early, and with which code. A FatalError is one. */
+interface EarlyEnd {
+  readonly exitCode: ExitCode;
+  readonly problems: readonly Problem[];
+}
+
+/** Derives the exit code from a run's events, so that no command has to remember to. The highest code wins. */
 export class Verdict {
   readonly #counts: Record<Status, number> = noCases();
   readonly #stopped: Problem[] = [];
   #worstCode: ExitCode = Exit.ok;
   #checked = false;
+  #merged?: MergedEnding;
 
-  count(result: { readonly status: Status }): void {
-    this.#counts[result.status]++;
-    if (isFailure(result)) this.raise(Exit.failed);
+  observe(event: RawEvent): void {
+    switch (event.type) {
+      case "start":
+        // The user asked for these two kinds of run, in which nothing is called.
+        this.#checked ||= event.run.dryRun === true || event.run.expectedRows === 0;
+        return;
+      case "case":
+        this.#count(event.result);
+        return;
+      case "merged":
+        this.#merged = event.ending;
+        this.#checked ||= event.ending.checked;
+        this.stop({ exitCode: event.ending.worstCode, problems: event.ending.stopped });
+        return;
+      case "suite":
+      case "notice":
+      case "progress":
+      case "panel":
+        return;
+      default:
+        event satisfies never;
+    }
   }
 
-  /** A server answered a case, or the run may rightly be empty. Without this, no run exits 0. */
-  markChecked(): void {
-    this.#checked = true;
-  }
-
-  raise(code: ExitCode): void {
-    if (code > this.#worstCode) this.#worstCode = code;
-  }
-
-  stop({ exitCode, problems }: FatalError): void {
-    this.raise(exitCode);
-    this.#stopped.push(...problems.filter((problem) => !this.#stopped.some((known) => Bun.deepEquals(known, problem))));
+  stop({ exitCode, problems }: EarlyEnd): void {
+    this.#raise(exitCode);
+    this.#stopped.push(...unknownAmong(this.#stopped, problems));
   }
 
   get failing(): boolean {
@@ -42,15 +59,40 @@ export class Verdict {
     return this.#checked && !this.failing;
   }
 
+  /** A merged report keeps the time of the runs that it came from. */
   summary(durationMs: number): Summary {
     const idle = !this.#checked && !this.failing;
     return {
       counts: { ...this.#counts },
-      durationMs,
+      durationMs: this.#merged?.durationMs ?? durationMs,
       exitCode: idle ? Exit.badInput : this.#worstCode,
       stopped: idle ? [NOTHING_CHECKED] : [...this.#stopped],
       checked: this.#checked,
       worstCode: this.#worstCode,
     };
   }
+
+  #count(result: CaseResult): void {
+    this.#counts[result.status]++;
+    if (isFailure(result)) this.#raise(Exit.failed);
+    for (const { basis } of result.steps) {
+      if (basis === "response" || basis === "analysis") this.#checked = true;
+      else if (basis === "failed-start") this.#raise(Exit.unavailable);
+    }
+  }
+
+  #raise(code: ExitCode): void {
+    if (code > this.#worstCode) this.#worstCode = code;
+  }
+}
+
+function unknownAmong(known: readonly Problem[], problems: readonly Problem[]): Problem[] {
+  return problems.filter((problem) => !known.some((other) => Bun.deepEquals(other, problem)));
+}
+
+/** A finished run's summary, with a failure that came on top, such as a report that could not be written. */
+export function withFailure(summary: Summary, { exitCode, problems }: EarlyEnd): Summary {
+  const worstCode = Math.max(summary.worstCode, exitCode) as ExitCode;
+  const earlier = summary.worstCode === Exit.ok ? [] : summary.stopped;
+  return { ...summary, exitCode: worstCode, worstCode, stopped: [...earlier, ...unknownAmong(earlier, problems)] };
 }

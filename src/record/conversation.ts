@@ -1,5 +1,7 @@
 import { isList, isObject, type Json, type JsonObject, member, objectOrEmpty, sameJson } from "../model/json.ts";
-import type { CallKind } from "../model/output.ts";
+
+/** The actions that a recording can hold. */
+export type CallKind = "tool" | "resource" | "prompt";
 
 const KINDS: ReadonlyMap<unknown, CallKind> = new Map([
   ["tools/call", "tool"],

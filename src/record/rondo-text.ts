@@ -1,4 +1,7 @@
 import { Pair, YAMLMap, YAMLSeq } from "yaml";
+import { prompt } from "../action/prompt.ts";
+import { resource } from "../action/resource.ts";
+import { tool } from "../action/tool.ts";
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
 import { CachedMap, commentOf, yamlText } from "../rondo/write/document.ts";
 import { baselineNode, keyNode, valueNode } from "../rondo/write/nodes.ts";
@@ -6,6 +9,7 @@ import { snapshotOutput } from "../snapshot/normalise.ts";
 import type { Conversation, RecordedCall } from "./conversation.ts";
 import { EnvironmentCredentials } from "./environment-credentials.ts";
 
+const RECORDED_ACTIONS = { tool, resource, prompt };
 const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])|:\/\/[^\s/:]+:[^\s/]+@/i;
 const CREDENTIAL_WARNING =
   "The arguments below seem to hold a credential. Replace it with <<env.NAME>> before you commit this.";
@@ -83,10 +87,9 @@ export class RondoText {
     const failed = !result || result.isError === true;
     const isUnlisted = kind === "tool" && (listedTools ? !listedTools.has(target) : failed);
     const error = result ? { is_error: true } : { error_code: Number(member(response.error, "code")) };
-    const output = snapshotOutput({
-      output: String(member(response.error, "message")),
-      content: result && { kind, result },
-    });
+    const output = result
+      ? snapshotOutput(RECORDED_ACTIONS[kind], { kind: "result", result })
+      : String(member(response.error, "message"));
     return new CachedMap({
       [kind]: nodeOf(target),
       args: this.#arguments(args),

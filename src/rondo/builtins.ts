@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { type Builtins, pendingBinding } from "../template/scope.ts";
 import type { Plan } from "./plan.ts";
 
-export interface Venue {
+export interface LiveBuiltins {
   workspace(): string | undefined;
   port(): number | undefined;
 }
@@ -11,13 +11,13 @@ export function variableIn(name: string): string | undefined {
   return name.startsWith("env.") ? name.slice(4) : undefined;
 }
 
-/** Without `venue`, the workspace and the port are pending. */
-export function builtinsOf(plan: Plan, venue?: Venue): Builtins {
+/** Without `live`, the workspace and the port are pending. */
+export function builtinsOf(plan: Plan, live?: LiveBuiltins): Builtins {
   return (name) => {
     if (name === "rondo_dir") return { value: resolve(dirname(plan.file)) };
     if (name === "port" || (name === "workspace" && plan.workspace)) {
-      const value = venue?.[name]();
-      return venue ? (value === undefined ? undefined : { value: String(value) }) : pendingBinding(name);
+      const value = live?.[name]();
+      return live ? (value === undefined ? undefined : { value: String(value) }) : pendingBinding(name);
     }
     const variable = variableIn(name);
     const value = variable !== undefined && Object.hasOwn(process.env, variable) ? process.env[variable] : undefined;

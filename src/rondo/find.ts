@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, normalize, resolve } from "node:path";
+import { ACTIONS } from "../action/actions.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -8,7 +9,8 @@ import type { Plan } from "./plan.ts";
 
 const RONDO_NAME = /\.rondo\.yaml$/;
 const STEP_LIST = /^(?:rondo|steps|tasks):|^- /m;
-const ACTION = /(?:^|[\s{,])(?:tool|resource|list_resources|prompt|motif):/;
+const CALLS = Object.keys(ACTIONS).filter((key) => ACTIONS[key]?.kind === "call");
+const ACTION = new RegExp(String.raw`(?:^|[\s{,])(?:${[...CALLS, "motif"].join("|")}):`);
 
 /** Links are followed, but no folder is entered twice. */
 function yamlFilesBelow(folder: string, entered = new Set<string>()): string[] {

@@ -1,4 +1,5 @@
-import type { Expectations } from "../check/expectations.ts";
+import type { Action, CallAction, LocalAction } from "../action/action.ts";
+import type { Expectation } from "../check/expectations.ts";
 import type { Protocol, ServerSettings } from "../mcp/session.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
@@ -10,12 +11,14 @@ import type { Template } from "../template/template.ts";
 import type { ValueTemplate } from "../template/value.ts";
 import type { Source } from "../yaml/source.ts";
 
-export type Action =
-  | { readonly kind: "tool" | "prompt"; readonly name: Template; readonly args?: ValueTemplate }
-  | { readonly kind: "resource"; readonly uri: Template }
-  | { readonly kind: "list_resources" };
+/** An action as one step wrote it. Only the action itself knows the types of its value and options. */
+export interface WrittenAction<A extends Action> {
+  readonly action: A;
+  readonly value: unknown;
+  readonly options: Readonly<Record<string, unknown>>;
+}
 
-interface StepBase {
+export interface StepBase {
   /** Its `name`, or else what it does. */
   readonly name: Template;
   /** Unique among its siblings, and independent of their order where their names differ. */
@@ -32,7 +35,7 @@ interface LeafBase extends StepBase {
 
 export interface Retry {
   readonly retries: number;
-  readonly delay?: Setting<number>;
+  readonly delay?: Setting<number | undefined>;
   readonly until?: Formula;
 }
 
@@ -50,30 +53,20 @@ export interface SnapshotSettings {
   readonly offset: number;
 }
 
-export interface CallStep extends LeafBase {
+export interface CallStep extends LeafBase, WrittenAction<CallAction> {
   readonly kind: "call";
-  readonly action: Action;
   readonly server?: { readonly name: string; readonly place: Place };
   readonly grab?: Setting<Grab | undefined>;
   readonly echo?: string;
   readonly retry?: Retry;
   readonly timeout?: Setting<number>;
   readonly answers?: readonly AnswerPlan[];
-  readonly allowDestructive: boolean;
-  readonly allowUnlisted: boolean;
-  readonly expect: Expectations;
+  readonly expect: readonly Expectation[];
   readonly snapshot: SnapshotSettings;
 }
 
-export interface SetStep extends LeafBase {
-  readonly kind: "set";
-  /** In alphabetical order. */
-  readonly values: readonly (readonly [key: string, formula: Formula])[];
-}
-
-export interface SleepStep extends LeafBase {
-  readonly kind: "sleep";
-  readonly duration: Setting<number>;
+export interface LocalStep extends LeafBase, WrittenAction<LocalAction> {
+  readonly kind: "local";
 }
 
 export interface BlockStep extends StepBase {
@@ -90,7 +83,7 @@ export interface MotifStep extends StepBase {
   readonly steps: readonly Step[];
 }
 
-export type LeafStep = CallStep | SetStep | SleepStep;
+export type LeafStep = CallStep | LocalStep;
 export type Step = LeafStep | BlockStep | MotifStep;
 
 export interface ServerPlan {

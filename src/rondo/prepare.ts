@@ -8,7 +8,7 @@ import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Builtins, Scope } from "../template/scope.ts";
-import { Survey } from "./analysis/key-usage.ts";
+import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
 import { NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
 import { readPlan } from "./parse/read-plan.ts";
@@ -41,7 +41,7 @@ export interface Rondo {
   readonly layers: KeyLayers;
   readonly servers: ReadonlyMap<string, ServerPlan>;
   readonly defaultServer: string;
-  readonly survey: Survey;
+  readonly usage: KeyUsage;
   /** Of all its steps, chosen or not. */
   readonly tags: readonly string[];
   /** Whether each row gets its own workspace and servers. */
@@ -80,29 +80,29 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   for (const input of [...whole.sources, whole.data]) if (input && "file" in input) options.inputs.add(input.file);
   options.inputs.add(`${file}.snap`);
   const plan = tagged(whole, options.tags);
-  const surveyed = options.serversOnly ? { ...plan, before: [], steps: [], after: [], label: undefined } : plan;
+  const analysed = options.serversOnly ? { ...plan, before: [], steps: [], after: [], label: undefined } : plan;
   const servers = options.offline ? unresolvedServers(plan) : resolveServers(plan, options.server);
   const overrides = new Map([...options.overrides].map(([name, value]) => [name, { value }]));
   const bare: KeyLayers = { overrides, table: NO_COLUMNS, defaults: plan.keys };
 
-  const table = await openTables(plan, options, () => [...new Survey(plan, servers, bare).asked]);
+  const table = await openTables(plan, options, () => [...keyUsageOf(plan, servers, bare).asked]);
   const layers = table ? { ...bare, table: new ColumnIndex(table.name, table.columns) } : bare;
-  const survey = new Survey(surveyed, servers, layers, options.offline);
-  for (const name of survey.variables) options.secrets.addVariable(name, String(process.env[name] ?? ""));
-  const problems = [...survey.problems, ...(await learnSecrets(whole, layers, table, options.secrets))];
+  const usage = keyUsageOf(analysed, servers, layers, options.offline);
+  for (const name of usage.variables) options.secrets.addVariable(name, String(process.env[name] ?? ""));
+  const problems = [...usage.problems, ...(await learnSecrets(whole, layers, table, options.secrets))];
   if (problems.length > 0) throw badInput(...distinct(problems));
-  if (surveyed.steps.length > 0) checkUse(plan, layers, survey, options.notify);
+  if (analysed.steps.length > 0) checkUse(plan, layers, usage, options.notify);
 
   return {
     plan,
     table,
     layers,
     servers,
-    survey,
+    usage,
     defaultServer: [...servers.keys()][0] as string,
     suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
     tags: stepsOf(whole).flatMap(({ tags }) => tags),
-    isolated: plan.isolateRows || survey.workspaceUsesRows,
+    isolated: plan.isolateRows || usage.workspaceUsesRows,
     elicitation: stepsOf(whole).some((step) => step.kind === "call" && step.answers !== undefined),
   };
 }

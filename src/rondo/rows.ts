@@ -23,8 +23,8 @@ export function rowLabel(rondo: Rondo, row: Row, { values }: RowValues = rowValu
 }
 
 /** The cells that decide this row's servers, as one text; none where all rows have the same servers. */
-export function settingLabel({ survey, suite }: Rondo, row: Row | undefined): string[] {
-  const cells = [...survey.serverColumns].map((index) => `${suite.columns[index]}=${textOf(row?.cells[index] ?? "")}`);
+export function settingLabel({ usage, suite }: Rondo, row: Row | undefined): string[] {
+  const cells = [...usage.serverColumns].map((index) => `${suite.columns[index]}=${textOf(row?.cells[index] ?? "")}`);
   return cells.length > 0 ? [cells.join(", ")] : [];
 }
 

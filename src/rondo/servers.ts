@@ -79,21 +79,6 @@ export function serversCalledBy(steps: readonly Step[], rondo: { readonly defaul
   return new Set([...allSteps(steps)].flatMap((step) => (step.kind === "call" ? [serverOf(step, rondo)] : [])));
 }
 
-export function serverTemplates(server: ServerPlan): Template[] {
-  const { command, args, env, cwd, url, headers, transport, protocol } = server;
-  const all = [
-    command,
-    ...args,
-    ...env.values(),
-    cwd,
-    url,
-    ...headers.values(),
-    transport?.template,
-    protocol?.template,
-  ];
-  return all.filter((template) => template !== undefined);
-}
-
 /** The texts of these templates, without those that `optional` leaves out. */
 export function filledWords(templates: readonly Template[], scope: Scope): string[] {
   return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));

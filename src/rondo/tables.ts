@@ -6,7 +6,7 @@ import { listTable, matrixAxis } from "../table/list.ts";
 import { openTable } from "../table/open.ts";
 import type { Table } from "../table/table.ts";
 import type { KeyLayers } from "../template/keys.ts";
-import type { Survey } from "./analysis/key-usage.ts";
+import type { KeyUsage } from "./analysis/key-usage.ts";
 import type { Plan } from "./plan.ts";
 
 export interface DataOptions {
@@ -46,18 +46,18 @@ function withoutExcerpts({ exitCode, problems }: FatalError): FatalError {
 }
 
 /** Refuses a table that makes no difference, and warns of names that look like misspelled keys. */
-export function checkUse(plan: Plan, { table, overrides, defaults }: KeyLayers, survey: Survey, notify: Notify): void {
-  const atDefault = [...survey.asked].filter(
+export function checkUse(plan: Plan, { table, overrides, defaults }: KeyLayers, usage: KeyUsage, notify: Notify): void {
+  const atDefault = [...usage.asked].filter(
     (name) => defaults.has(name) && !overrides.has(name) && table.indexOf(name) === undefined,
   );
-  const unused = table.columns.filter(({ name }, index) => !survey.usedColumns.has(index) && !overrides.has(name));
+  const unused = table.columns.filter(({ name }, index) => !usage.usedColumns.has(index) && !overrides.has(name));
   const strays = [
     ...unused.map(({ name }) => ({ name, what: `the column "${name}" of ${table.tableName}` })),
-    ...[...overrides.keys()].filter((name) => !survey.asked.has(name)).map((name) => ({ name, what: `-e ${name}` })),
+    ...[...overrides.keys()].filter((name) => !usage.asked.has(name)).map((name) => ({ name, what: `-e ${name}` })),
   ];
   // A JSON row that misspells a key leaves that cell blank, which switches its check off.
   const keysOfRows = table.columns
-    .filter(({ dialect }, index) => dialect === "json" && survey.usedColumns.has(index))
+    .filter(({ dialect }, index) => dialect === "json" && usage.usedColumns.has(index))
     .map(({ name }) => name);
   for (const { name, what } of strays) {
     const near = nearest(name, [...atDefault, ...keysOfRows]);
@@ -68,7 +68,7 @@ export function checkUse(plan: Plan, { table, overrides, defaults }: KeyLayers, 
         hint: `did you mean "${near}"?`,
       });
   }
-  if (table.columns.length === 0 || survey.usedColumns.size > 0) return;
+  if (table.columns.length === 0 || usage.usedColumns.size > 0) return;
   const names = table.columns.map(({ name }) => name);
   throw badInput({
     message: `${plan.file} uses no column of ${table.tableName}, so every row would test the same thing`,

@@ -1,31 +1,52 @@
-import type { CaseResult, RowValues, Status } from "../model/result.ts";
+import type { RawEvent } from "../model/event.ts";
+import { type CaseResult, isFailure, type RowValues, type Status, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel, rowValues } from "../rondo/rows.ts";
-import type { PlayedStep } from "./runtime.ts";
+import type { FailedAfters } from "./environment/environment-pool.ts";
 
-/** A row in which no call was made is skipped, not passed. */
-export function statusOf(steps: readonly PlayedStep[]): Status {
+/** A row that asked nothing of a server is skipped, not passed. */
+function statusOf(steps: readonly StepResult[]): Status {
   if (steps.some(({ status }) => status === "errored")) return "errored";
   if (steps.some(({ status }) => status === "failed")) return "failed";
-  return steps.some(({ outcome }) => outcome !== undefined) ? "passed" : "skipped";
+  return steps.some(({ status, basis }) => status === "passed" && basis !== undefined) ? "passed" : "skipped";
 }
 
-export function wasAnswered(steps: readonly PlayedStep[]): boolean {
-  return steps.some(({ outcome }) => outcome === "result" || outcome === "error");
+export function caseOf(name: string, { suite }: Rondo, steps: readonly StepResult[], row?: RowValues): CaseResult {
+  const durationMs = steps.reduce((sum, step) => sum + step.durationMs, 0);
+  return { name, suite, status: statusOf(steps), durationMs, row, steps };
 }
 
-export function caseOf(
-  name: string,
-  { suite }: Rondo,
-  steps: readonly PlayedStep[],
-  status: Status = statusOf(steps),
-  row?: RowValues,
-): CaseResult {
-  return { name, suite, status, durationMs: steps.reduce((sum, step) => sum + step.durationMs, 0), row, steps };
-}
+/** Emits the results of one rondo's steps as cases: each row with a table, and each step without. */
+export class CaseEmitter {
+  /** With `rerunFlags`, a failure carries the command that plays it alone. */
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly emit: (event: RawEvent) => void,
+    private readonly rerunFlags?: readonly string[],
+  ) {}
 
-export function rowCase(rondo: Rondo, row: Row, steps: readonly PlayedStep[], status: Status): CaseResult {
-  const values = rowValues(row);
-  return caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, status, values);
+  row(row: Row | undefined, steps: readonly StepResult[]): void {
+    const { rondo } = this;
+    if (row) {
+      const values = rowValues(row);
+      this.#emit(caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, values), row);
+    } else {
+      for (const step of steps) this.#emit({ ...caseOf(step.name, rondo, [step]), status: step.status });
+    }
+  }
+
+  hook(name: "before" | "after", steps: readonly StepResult[]): void {
+    if (steps.length > 0) this.#emit(caseOf(name, this.rondo, steps));
+  }
+
+  /** `row` is the one at whose end these were played. */
+  failedAfters(afters: FailedAfters = [], row?: Row): void {
+    for (const steps of afters) this.#emit(caseOf("after", this.rondo, steps), this.rondo.isolated ? row : undefined);
+  }
+
+  #emit(result: CaseResult, row?: Row): void {
+    const flags = isFailure(result) ? this.rerunFlags : undefined;
+    this.emit({ type: "case", result, rerun: flags && { file: this.rondo.plan.file, flags, row: row?.number } });
+  }
 }

@@ -4,7 +4,7 @@ import { formatPlace, ProblemError } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
-import { formulaProblems } from "../rondo/analysis/missing-keys.ts";
+import { keyProblems } from "../rondo/analysis/missing-keys.ts";
 import { builtinsOf } from "../rondo/builtins.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import type { Formula } from "../template/formula.ts";
@@ -68,7 +68,7 @@ function whereTest(where: Formula, rondo: Rondo): Test {
 /** Of several rondos, those that lack the keys of `--where` have no row that matches it. */
 function answerable(where: Formula, rondos: readonly Rondo[]): readonly Rondo[] {
   const problems = rondos.map(({ plan, layers }) =>
-    formulaProblems(where, new Scope(new AnyRowKeys(layers, builtinsOf(plan)))),
+    keyProblems(where, new Scope(new AnyRowKeys(layers, builtinsOf(plan)))),
   );
   const able = rondos.filter((_, index) => problems[index]?.length === 0);
   if (able.length === 0) throw badInput(...(problems[0] ?? []));

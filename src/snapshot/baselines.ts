@@ -1,5 +1,4 @@
-import type { JsonObject } from "../model/json.ts";
-import type { CallKind } from "../model/output.ts";
+import type { ServerResponse } from "../action/call-output.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import type { CallStep } from "../rondo/plan.ts";
@@ -16,13 +15,10 @@ export interface SnapshotKey {
   readonly item?: string;
 }
 
-/** One call's answer. */
-export interface Shot extends SnapshotKey {
+/** One call's response, to be held to its baseline. */
+export interface Snapshot extends SnapshotKey {
   readonly step: CallStep;
-  /** Before `grab`. */
-  readonly output: string;
-  /** Absent where the output is not a result's content: a list of resources, or an error's message. */
-  readonly content?: { readonly kind: CallKind; readonly result: JsonObject };
+  readonly response: ServerResponse;
   readonly workspace?: string;
   /** Whether the step has passed its other checks. */
   readonly passing: boolean;
@@ -35,7 +31,7 @@ export interface Comparison {
 }
 
 export interface Baselines {
-  judge(shot: Shot): Comparison;
+  judge(snapshot: Snapshot): Comparison;
   /** The step was skipped or failed. Its baselines, and those of the steps in it, are not unused for that. */
-  keep(spot: SnapshotKey): void;
+  keep(key: SnapshotKey): void;
 }

@@ -1,3 +1,6 @@
+import type { CallAction } from "../action/action.ts";
+import type { ServerResponse } from "../action/call-output.ts";
+import { type DescribeBinary, structuredOutput } from "../action/content.ts";
 import {
   isList,
   isObject,
@@ -8,14 +11,13 @@ import {
   sortedJson,
   tryParseJson,
 } from "../model/json.ts";
-import { type DescribeBinary, resultText, structuredOutput } from "../model/output.ts";
 import { Secrets } from "../model/secrets.ts";
 import { parseData } from "../query/data.ts";
 import type { Grab } from "../query/grab.ts";
 import type { Pattern } from "../query/pattern.ts";
 import { recent } from "../query/recent.ts";
 import type { SnapshotSettings } from "../rondo/plan.ts";
-import type { Shot } from "./baselines.ts";
+import type { Snapshot } from "./baselines.ts";
 
 const MASKED = "<<masked>>";
 const BINARY = "<<binary>>";
@@ -27,14 +29,14 @@ const byHash: DescribeBinary = (label, data) => {
 };
 
 /** The output as a baseline holds it: binary content stands as its hash. */
-export function snapshotOutput({ output, content }: Pick<Shot, "output" | "content">): string {
-  if (!content) return output;
+export function snapshotOutput(action: CallAction, response: ServerResponse): string {
+  if (response.kind === "error") return response.message;
   const hashes: string[] = [];
-  const text = resultText(content.kind, content.result, (label, data) => {
+  const text = action.text(response.result, (label, data) => {
     hashes.push(byHash(label, data));
     return hashes.at(-1) as string;
   });
-  const structured = structuredOutput(content.result);
+  const structured = structuredOutput(response.result);
   if (structured === undefined || hashes.length === 0) return structured ?? text;
   // Structured output takes the place of the text, but does not speak for an image beside it.
   const data = parseJson(structured);
@@ -95,7 +97,7 @@ const spellingsOf = recent((folder) => {
 });
 
 /** Takes out of an output whatever is expected to change from run to run. */
-export function normalise(text: string, { step, workspace }: Shot, secrets: Secrets): string {
+export function normalise(text: string, { step, workspace }: Snapshot, secrets: Secrets): string {
   const hidden = secrets.mask(workspace === undefined ? text : spellingsOf(workspace).mask(text, WORKSPACE));
   return step.snapshot.masks.length > 0 ? applyMasks(hidden, step.snapshot.masks) : hidden;
 }

@@ -3,7 +3,7 @@ import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
-import type { Baselines, Comparison, Shot, SnapshotKey } from "./baselines.ts";
+import type { Baselines, Comparison, Snapshot, SnapshotKey } from "./baselines.ts";
 import { drift } from "./drift.ts";
 import { refuseSharedLabels } from "./labels.ts";
 import { normalise, sameOutput, snapshotOutput } from "./normalise.ts";
@@ -39,17 +39,17 @@ export class Snapshots implements Baselines {
     return snapshots;
   }
 
-  judge(shot: Shot): Comparison {
-    const { enabled, baseline: inline } = shot.step.snapshot;
-    if (!enabled || (this.updates && !shot.passing)) return NOT_COMPARED;
-    const store = this.#stores.get(shot.rondo) as Store;
-    const address = store.addressOf(shot);
+  judge(snapshot: Snapshot): Comparison {
+    const { enabled, baseline: inline } = snapshot.step.snapshot;
+    if (!enabled || (this.updates && !snapshot.passing)) return NOT_COMPARED;
+    const store = this.#stores.get(snapshot.rondo) as Store;
+    const address = store.addressOf(snapshot);
     const isRepeat = store.use(address);
-    const output = normalise(snapshotOutput(shot), shot, this.secrets);
+    const output = normalise(snapshotOutput(snapshot.step.action, snapshot.response), snapshot, this.secrets);
     const stored = store.get(address) ?? inline;
     // A recording, or a baseline from before a mask was added, has not been normalised yet.
     const baseline =
-      stored === undefined || sameOutput(stored, output) ? stored : normalise(stored, shot, this.secrets);
+      stored === undefined || sameOutput(stored, output) ? stored : normalise(stored, snapshot, this.secrets);
     if (baseline !== undefined && sameOutput(baseline, output)) return this.updates ? NOT_COMPARED : MATCHED;
     if (this.updates && !isRepeat) {
       store.set(address, output);
@@ -60,7 +60,7 @@ export class Snapshots implements Baselines {
         message: "this call has no baseline",
         actual: output,
         hint: "run with --update to write it",
-        inexcusable: shot.passing,
+        inexcusable: snapshot.passing,
       });
     const diff = drift(baseline, output);
     return this.updates
@@ -76,8 +76,8 @@ export class Snapshots implements Baselines {
         });
   }
 
-  keep(spot: SnapshotKey): void {
-    if (this.updates) this.#stores.get(spot.rondo)?.keep(spot);
+  keep(key: SnapshotKey): void {
+    if (this.updates) this.#stores.get(key.rondo)?.keep(key);
   }
 
   /** Writes what `--update` has collected, also after a run that ended early. */

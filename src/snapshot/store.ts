@@ -2,7 +2,7 @@ import { reviewableJson } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Source } from "../yaml/source.ts";
-import type { Shot, SnapshotKey } from "./baselines.ts";
+import type { Snapshot, SnapshotKey } from "./baselines.ts";
 import { writeInline } from "./inline.ts";
 import { caseKey } from "./labels.ts";
 import { asData } from "./normalise.ts";
@@ -41,14 +41,17 @@ export class Store {
     return this.#changes.length;
   }
 
-  addressOf(shot: Shot): Address {
+  addressOf(snapshot: Snapshot): Address {
     const { table, plan } = this.rondo;
-    const { loop, at, snapshot } = shot.step;
-    return { ...this.#keysOf(shot), offset: !table && !loop && at.file === plan.file ? snapshot.offset : undefined };
+    const { loop, at, snapshot: settings } = snapshot.step;
+    return {
+      ...this.#keysOf(snapshot),
+      offset: !table && !loop && at.file === plan.file ? settings.offset : undefined,
+    };
   }
 
-  keep(spot: SnapshotKey): void {
-    const address = this.#keysOf(spot);
+  keep(key: SnapshotKey): void {
+    const address = this.#keysOf(key);
     this.#kept.getOrInsert(address.case, []).push(address.step);
   }
 

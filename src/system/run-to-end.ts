@@ -5,14 +5,14 @@ import { Child } from "./process.ts";
 import { quoteCommand } from "./shell.ts";
 import { within } from "./wait.ts";
 
-export interface RunOptions {
+export interface CommandOptions {
   readonly cwd?: string;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
 }
 
 /** Runs a command without a shell, and resolves to the problem if it fails. By then its whole group has gone. */
-export async function runToEnd(argv: readonly string[], options: RunOptions): Promise<Problem | undefined> {
+export async function runToEnd(argv: readonly string[], options: CommandOptions): Promise<Problem | undefined> {
   const { cwd, timeoutMs, signal } = options;
   let child: Child;
   try {

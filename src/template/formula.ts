@@ -31,8 +31,13 @@ export class Formula {
     this.expression = compiledAt(place, compileExpression, source);
   }
 
-  /** A key named `text` or `response` hides the answer's. */
-  readsAnswer(scope: Scope): boolean {
+  /** Whether it reads a value that only a run can tell. */
+  isPending(scope: Scope): boolean {
+    return this.expression.variables.some((name) => scope.find(name)?.pending);
+  }
+
+  /** Whether it looks at the call at all. A key named `text` or `response` hides the call's. */
+  readsCall(scope: Scope): boolean {
     return this.expression.variables.some(
       (name) => name === "output" || (CALL_VARIABLES.includes(name) && !scope.find(name)),
     );

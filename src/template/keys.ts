@@ -5,7 +5,7 @@ import type { Column, Row } from "../model/row.ts";
 import { listed, nearest } from "../model/words.ts";
 import type { ColumnIndex } from "./columns.ts";
 import { type Binding, type Builtins, type KeySource, Scope } from "./scope.ts";
-import { bindValue, templatesIn, type ValueTemplate } from "./value.ts";
+import { bindValue, leavesOf, type ValueTemplate } from "./value.ts";
 
 export interface KeyLayers {
   /** `-e` values, or a motif's `with`. */
@@ -86,7 +86,7 @@ export class Keys implements KeySource {
     this.#resolving ??= [];
     if (this.#resolving.includes(name)) {
       const cycle = [...this.#resolving.slice(this.#resolving.indexOf(name)), name].join(" → ");
-      throw new ProblemError({ message: `the keys form a cycle: ${cycle}`, place: templatesIn(value)[0]?.place });
+      throw new ProblemError({ message: `the keys form a cycle: ${cycle}`, place: leavesOf(value)[0]?.place });
     }
     this.#resolving.push(name);
     try {
@@ -94,7 +94,7 @@ export class Keys implements KeySource {
       if (textOf(binding.value).length > LIMITS.rondoBytes) {
         throw new ProblemError({
           message: `the key "${name}" expands past a rondo's limit of ${formatBytes(LIMITS.rondoBytes)}`,
-          place: templatesIn(value)[0]?.place,
+          place: leavesOf(value)[0]?.place,
         });
       }
       this.#resolved = (this.#resolved ?? new Map()).set(name, binding);

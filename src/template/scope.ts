@@ -41,8 +41,8 @@ export class Scope {
   #captures?: Map<string, Binding>;
   /** The scope of `before`, whose captures this one sees. */
   #earlier?: Scope;
-  /** Set inside a loop, where captures belong to the scope around it. */
-  #loop?: { readonly outer: Scope; readonly item: Binding };
+  /** Set where this scope only lays one key over another, to which its captures then belong. */
+  #overlay?: { readonly outer: Scope; readonly name: string; readonly binding: Binding };
 
   constructor(readonly source: KeySource) {}
 
@@ -65,15 +65,14 @@ export class Scope {
   }
 
   capture(name: string, binding: Binding): void {
-    const owner = this.#loop?.outer ?? this;
-    owner.#captures ??= new Map();
-    owner.#captures.set(name, binding);
+    if (this.#overlay) this.#overlay.outer.capture(name, binding);
+    else this.#captures = (this.#captures ?? new Map()).set(name, binding);
   }
 
-  /** The same keys and captures, with `item` set. */
-  withItem(item: Binding): Scope {
+  /** The same keys and captures, with one more key, such as a loop's `item`. */
+  with(name: string, binding: Binding): Scope {
     const scope = new Scope(this.source);
-    scope.#loop = { outer: this, item };
+    scope.#overlay = { outer: this, name, binding };
     return scope;
   }
 
@@ -89,12 +88,12 @@ export class Scope {
   }
 
   #capturedNames(): string[] {
-    const outer = this.#loop?.outer ?? this.#earlier;
+    const outer = this.#overlay?.outer ?? this.#earlier;
     return [...(this.#captures?.keys() ?? []), ...(outer ? outer.#capturedNames() : [])];
   }
 
   #get(name: string): Binding | undefined {
-    if (this.#loop) return name === "item" ? this.#loop.item : this.#loop.outer.#get(name);
+    if (this.#overlay) return name === this.#overlay.name ? this.#overlay.binding : this.#overlay.outer.#get(name);
     const earlier = this.#earlier ? this.#earlier.#captures : undefined;
     return this.#captures?.get(name) ?? earlier?.get(name) ?? this.source.get(name);
   }

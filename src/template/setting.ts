@@ -1,10 +1,13 @@
 import { DURATION_HINT, parseDuration } from "../model/duration.ts";
+import { textOf } from "../model/json.ts";
 import { ProblemError, problemOf } from "../model/problem.ts";
 import type { Scope } from "./scope.ts";
 import type { Template } from "./template.ts";
 
 /** A template whose text must mean something, such as a duration. Without placeholders, it is checked at once. */
 export class Setting<T> {
+  /** With `template`, this makes it a ValueTemplate too. */
+  readonly kind = "text";
   readonly #parse: (text: string) => T;
   readonly #fixed?: { value: T };
 
@@ -17,8 +20,11 @@ export class Setting<T> {
     if (template.isLiteral) this.#fixed = { value: this.#read(template.source) };
   }
 
-  resolve(scope: Scope): T {
-    return this.#fixed ? this.#fixed.value : this.#read(this.template.render(scope));
+  /** Undefined in a preview, where only a run can tell the text. */
+  resolve(scope: Scope): T | undefined {
+    if (this.#fixed) return this.#fixed.value;
+    const binding = this.template.bind(scope);
+    return binding?.pending ? undefined : this.#read(binding ? textOf(binding.value) : "");
   }
 
   #read(text: string): T {

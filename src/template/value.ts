@@ -14,9 +14,10 @@ function childrenOf(value: ValueTemplate): readonly ValueTemplate[] {
   return value.kind === "map" ? value.entries.map(([, child]) => child) : [];
 }
 
-export function templatesIn(value: ValueTemplate | undefined): Template[] {
+/** The templates that stand for its strings, in order. */
+export function leavesOf(value: ValueTemplate | undefined): Template[] {
   if (!value) return [];
-  return value.kind === "text" ? [value.template] : childrenOf(value).flatMap(templatesIn);
+  return value.kind === "text" ? [value.template] : childrenOf(value).flatMap(leavesOf);
 }
 
 /** Whether it consists of blank table cells and nothing else. */

@@ -202,6 +202,14 @@ function located<T>(node: Node, read: () => T): T {
   }
 }
 
+/** Those of the values that these fields describe. */
+export function valuesOf(
+  fields: Fields | undefined,
+  values: Readonly<Record<string, unknown>>,
+): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(values).filter(([key]) => fields && Object.hasOwn(fields, key)));
+}
+
 /** The value of whichever of these synonyms was used. */
 export function oneSpelling<F extends Fields, K extends keyof F & string>(
   filled: Filled<F>,

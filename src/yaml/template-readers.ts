@@ -2,7 +2,7 @@ import { Formula } from "../template/formula.ts";
 import type { Locate } from "../template/scan.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
-import { templatesIn, type ValueTemplate } from "../template/value.ts";
+import { leavesOf, type ValueTemplate } from "../template/value.ts";
 import { jsonOf, type Node, placeOf, type ScalarNode } from "./node.ts";
 import { either, filledText, mapped, type Reader, scalar, scalarOrNothing, wrongShape } from "./readers.ts";
 
@@ -42,16 +42,19 @@ function valueTemplateOf(node: Node, key: string): ValueTemplate {
       entries: [...node.entries].map(([name, entry]) => [name, valueTemplateOf(entry.value, name)]),
     };
   else if (typeof node.value === "string") value = { kind: "text", template: templateOf(node) };
-  const isTemplated = value && templatesIn(value).some(({ isLiteral }) => !isLiteral);
+  const isTemplated = value && leavesOf(value).some(({ isLiteral }) => !isLiteral);
   return value && isTemplated ? value : { kind: "literal", value: jsonOf(node) };
 }
 
 /** Any JSON value. Its literal parts keep their types. */
 export const jsonValue: Reader<ValueTemplate> = { schema: {}, read: valueTemplateOf };
 
-export function asValue(template: Template): ValueTemplate {
+function asValue(template: Template): ValueTemplate {
   return { kind: "text", template };
 }
+
+/** A text that may be one placeholder, which then keeps its key's value as it is. */
+export const textValue: Reader<ValueTemplate> = mapped(template, asValue);
 
 /** A key's value: text that keeps its spelling, or a list or map to reach into. */
 export const keyValue: Reader<ValueTemplate> = {

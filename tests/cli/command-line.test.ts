@@ -17,7 +17,7 @@ test("--help lists every command, with examples and the exit codes", async () =>
 
 test.each(Object.entries(COMMANDS))("%s --help shows its flags and examples", async (name, { flags, examples }) => {
   const { stdout } = await refrain([name, "--help"]);
-  for (const words of [...flags.map((flag) => `--${flag}`), ...examples]) expect(stdout).toContain(words);
+  for (const words of [...flags.map((flag) => `--${flag.name}`), ...examples]) expect(stdout).toContain(words);
 });
 
 test("no arguments at all is not a pass", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { judgeShards, mergedEvents } from "../../src/merge/merge-shards.ts";
+import { mergedEnding, mergedEvents } from "../../src/merge/merge-shards.ts";
 import { readTap } from "../../src/merge/read-tap.ts";
 import { openShards } from "../../src/merge/shard-files.ts";
 import { badInput, unavailable } from "../../src/model/fatal.ts";
@@ -21,8 +21,8 @@ async function merge(...pending) {
   const merged = await Array.fromAsync(mergedEvents(shards));
   const cases = merged.flatMap((event) => event.result ?? []);
   const verdict = new Verdict();
-  for (const result of cases) verdict.count(result);
-  const { exitCode, stopped } = verdict.summary(judgeShards(shards, verdict));
+  for (const event of [...merged, { type: "merged", ending: mergedEnding(shards) }]) verdict.observe(event);
+  const { exitCode, stopped } = verdict.summary(0);
   return { merged, names: cases.map(({ name }) => name), exitCode, reasons: stopped.map(({ message }) => message) };
 }
 

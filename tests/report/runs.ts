@@ -37,8 +37,8 @@ export function rowless(name, status = "passed", { suite = zones, ...problem } =
 /** The events of a run with these cases. `extra` events come just before its end. */
 export function events(cases, { run = {}, suites, stop, checked = true, extra = [] } = {}) {
   const verdict = new Verdict();
-  for (const result of cases) verdict.count(result);
-  if (checked) verdict.markChecked();
+  for (const result of cases) verdict.observe({ type: "case", result });
+  verdict.observe({ type: "merged", ending: { checked, worstCode: 0, stopped: [], durationMs: 12.5 } });
   if (stop) verdict.stop(stop);
   return [
     { type: "start", run },

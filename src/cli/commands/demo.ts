@@ -1,29 +1,43 @@
 import { join } from "node:path";
 import { DEMO_RONDO, DEMO_TABLE, writeDemo } from "../../demo/files.ts";
-import { Exit, type ExitCode } from "../../model/fatal.ts";
+import { runRondos } from "../../engine/run-rondos.ts";
+import { MaskedOutput } from "../../masking/masked-output.ts";
+import { Exit } from "../../model/fatal.ts";
+import { Secrets } from "../../model/secrets.ts";
 import { quoteCommand, quoteWord } from "../../system/shell.ts";
-import { stderr } from "../../system/stream-sink.ts";
 import { tempFolder } from "../../system/temp.ts";
-import type { Arguments } from "../arguments.ts";
-import { withReports } from "../reported-run.ts";
-import { play } from "./play.ts";
+import type { Command, Flag } from "../command.ts";
+import { QUIET, REPORT_FLAGS } from "../flags/output-flags.ts";
+import { ROW_FLAGS } from "../flags/rondo-flags.ts";
+import { SERVER_FLAGS } from "../flags/server-flags.ts";
+import { withReports } from "../output/with-reports.ts";
+import { PACE_FLAGS, runOptionsOf } from "./play.ts";
+
+const SERVE: Flag = { name: "serve", help: "Runs the demo's server on stdio" };
 
 function nextSteps(folder: string | undefined): string {
   if (folder === undefined) return "To get these files and change them, run: refrain demo tour";
   return `Change a row in ${quoteWord(join(folder, DEMO_TABLE))}, then run: ${quoteCommand(["refrain", join(folder, DEMO_RONDO)])}`;
 }
 
-export async function run(args: Arguments): Promise<ExitCode> {
-  if (args.has("serve")) {
-    await (await import("../../demo/server.ts")).serveDemo();
-    return Exit.ok;
-  }
-  const [folder] = args.words;
-  const code = await withReports(args, (reported) => {
-    if (folder === undefined) process.chdir(tempFolder().path);
-    writeDemo(folder ?? ".");
-    return play(args, reported, [join(folder ?? ".", DEMO_RONDO)]);
-  });
-  if (code === Exit.ok && !args.has("quiet")) stderr.write(`\n${nextSteps(folder)}\n`);
-  return code;
-}
+export const demo: Command = {
+  usage: "[DIR]",
+  summary: "Plays a built-in rondo and table; with DIR, leaves the files there to edit",
+  flags: [...REPORT_FLAGS, ...ROW_FLAGS, ...PACE_FLAGS, ...SERVER_FLAGS, SERVE],
+  examples: ["refrain demo", "refrain demo tour"],
+  words: [0, 1],
+  async run(line) {
+    if (line.has(SERVE)) {
+      await (await import("../../demo/server.ts")).serveDemo();
+      return Exit.ok;
+    }
+    const [folder] = line.words;
+    const code = await withReports(line, (signal, listener) => {
+      if (folder === undefined) process.chdir(tempFolder().path);
+      writeDemo(folder ?? ".");
+      return runRondos({ ...runOptionsOf(line), paths: [join(folder ?? ".", DEMO_RONDO)] }, signal, listener);
+    });
+    if (code === Exit.ok && !line.has(QUIET)) new MaskedOutput(new Secrets()).printAside(`\n${nextSteps(folder)}\n`);
+    return code;
+  },
+};

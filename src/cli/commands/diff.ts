@@ -1,16 +1,30 @@
 import { liveCatalogs } from "../../contract/catalog.ts";
 import { diffRondo } from "../../contract/diff.ts";
 import { emitFindings } from "../../contract/findings.ts";
-import type { ExitCode } from "../../model/fatal.ts";
-import type { Arguments } from "../arguments.ts";
-import { withReports } from "../reported-run.ts";
-import { prepareOne, runtimeOf } from "../rondo-options.ts";
+import { selectOneRondo } from "../../engine/select-rondos.ts";
+import type { Run } from "../../run/services.ts";
+import type { Command, CommandLine } from "../command.ts";
+import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
+import { asRun, withReports } from "../output/with-reports.ts";
 
-export function run(args: Arguments): Promise<ExitCode> {
-  return withReports(args, async (reported) => {
-    const runtime = runtimeOf(args, reported);
-    const selection = await prepareOne(args, reported);
-    const { rondo } = selection;
-    emitFindings(rondo, await diffRondo(selection, liveCatalogs(rondo, runtime), reported.signal), reported);
-  });
+async function compare(line: CommandLine, run: Run): Promise<void> {
+  const context = contextOf(line, run);
+  const selection = await selectOneRondo("diff", rondoOptionsOf(line), run);
+  const { rondo } = selection;
+  emitFindings(rondo, await diffRondo(selection, liveCatalogs(rondo, context), run.signal), run);
 }
+
+export const diff: Command = {
+  usage: "RONDO",
+  summary: "Shows what the live server's tools mean for a rondo",
+  flags: [...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS, KEEP_WORKSPACE],
+  examples: ["refrain diff zones.rondo.yaml --data zones.csv"],
+  words: [1, 1],
+  run: (line) =>
+    withReports(
+      line,
+      asRun((run) => compare(line, run)),
+    ),
+};

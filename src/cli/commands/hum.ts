@@ -1,69 +1,74 @@
-import { unexpectedError } from "../../check/errors.ts";
+import { callOutputOf } from "../../action/call-output.ts";
+import { tool as toolAction, unlistedTool } from "../../action/tool.ts";
+import { unexpectedError } from "../../check/expected-error.ts";
 import { unknownArguments } from "../../contract/fit.ts";
-import type { Session, Tool } from "../../mcp/session.ts";
-import { badInput, Exit, type ExitCode, FatalError } from "../../model/fatal.ts";
-import type { JsonObject } from "../../model/json.ts";
+import type { Session } from "../../mcp/session.ts";
+import { badInput, Exit, FatalError } from "../../model/fatal.ts";
 import { visible } from "../../report/paint.ts";
-import { hear } from "../../run/heard.ts";
-import { mcpRequestOf, unlistedTool } from "../../run/request.ts";
+import type { PlayContext } from "../../run/services.ts";
 import { SchemaNode } from "../../schema/schema-node.ts";
-import { stdout } from "../../system/stream-sink.ts";
 import { isTerminal } from "../../system/terminal.ts";
 import { typedArguments } from "../../template/arguments.ts";
-import type { Arguments } from "../arguments.ts";
+import { type Command, type CommandLine, MANY } from "../command.ts";
+import { contextOf, SAFE, SERVER_FLAGS } from "../flags/server-flags.ts";
+import { pairsOf } from "../flags/values.ts";
 import { withServer } from "../lone-server.ts";
-import { withoutReports } from "../plain-run.ts";
-import { pairOf, timeoutOf } from "../values.ts";
+import { withoutReports } from "../output/without-reports.ts";
 
-/** The last `--` is ours: the server's command line may have one of its own. */
-function split({ words, dashesAt = 0 }: Arguments): {
-  server: readonly string[];
-  tool: string;
-  pairs: Map<string, string>;
-} {
-  const later = words.lastIndexOf("--");
-  const server = words.slice(0, later < 0 ? dashesAt : later);
-  const [tool, ...given] = words.slice(later < 0 ? dashesAt : later + 1);
-  if (server.length === 0 || tool === undefined)
-    throw badInput({ message: "hum needs a server, then --, then a tool", hint: "see refrain hum --help" });
-  const pairs = given.map((word) => {
-    const pair = pairOf(word);
-    if (pair) return pair;
-    throw badInput({ message: `an argument must be key=value, not "${word}"` });
-  });
-  return { server, tool, pairs: new Map(pairs) };
+interface WantedCall {
+  readonly server: readonly string[];
+  readonly name: string;
+  readonly pairs: ReadonlyMap<string, string>;
 }
 
-function argumentsFor({ tools }: Session, name: string, pairs: ReadonlyMap<string, string>, safe: boolean): JsonObject {
-  const tool = tools.get(name);
-  if (!tool) throw badInput(unlistedTool(name, tools));
+/** The last `--` is ours: the server's command line may have one of its own. */
+function wantedCall({ words, dashesAt = 0 }: CommandLine): WantedCall {
+  const later = words.lastIndexOf("--");
+  const server = words.slice(0, later < 0 ? dashesAt : later);
+  const [name, ...given] = words.slice(later < 0 ? dashesAt : later + 1);
+  if (server.length === 0 || name === undefined)
+    throw badInput({ message: "hum needs a server, then --, then a tool", hint: "see refrain hum --help" });
+  return { server, name, pairs: pairsOf(given, "an argument") };
+}
+
+/** Resolves to the tool's output. */
+async function callOnce(session: Session, { name, pairs }: WantedCall, context: PlayContext): Promise<string> {
+  const { safe, notify, timeoutMs, signal } = context;
+  const tool = session.tools.get(name);
+  if (!tool) throw badInput(unlistedTool(name, session.tools));
   if (safe && !tool.readOnly) throw badInput({ message: `--safe refuses ${name}, which is not marked read-only` });
   const { args, misfits } = typedArguments(pairs, SchemaNode.of(tool.inputSchema));
   if (misfits.length > 0) throw badInput(...misfits);
-  return args;
+  for (const warning of unknownArguments(tool, { args, leaves: [], misfits })) notify("warning", warning);
+
+  const request = { method: "tools/call", params: { name, arguments: args } };
+  const { response, durationMs } = await session.request(request, { timeoutMs, signal });
+  if (response.kind === "fault") throw new FatalError(Exit.failed, [response.problem]);
+  const call = callOutputOf(toolAction, response, durationMs);
+  const error = unexpectedError({}, call);
+  if (error) throw new FatalError(Exit.failed, [error]);
+  return call.output;
 }
 
-export function run(args: Arguments): Promise<ExitCode> {
-  return withoutReports(args, (surroundings) => {
-    const { server, tool, pairs } = split(args);
-    return withServer(server, args, surroundings, async (session) => {
-      const request = { kind: "tool", name: tool, args: argumentsFor(session, tool, pairs, args.has("safe")) } as const;
-      const use = { args: request.args, leaves: [], misfits: [] };
-      for (const warning of unknownArguments(session.tools.get(tool) as Tool, use))
-        surroundings.notify("warning", warning);
-      const { response: answer } = await session.request(mcpRequestOf(request), {
-        timeoutMs: timeoutOf(args),
-        signal: surroundings.signal,
-      });
-      if (answer.kind === "fault") throw new FatalError(Exit.failed, [answer.problem]);
-      const heard = hear("tool", answer);
-      const error = unexpectedError({ isError: false }, heard);
-      if (error) throw new FatalError(Exit.failed, [error]);
-      // A script gets the output untouched; a terminal must not be taken over by it.
-      const output = surroundings.secrets.mask(heard.output);
-      stdout.write(isTerminal("stdout") ? output.split("\n").map(visible).join("\n") : output);
-      if (!output.endsWith("\n")) stdout.write("\n");
-      return undefined;
-    });
-  });
+/** A script gets the output untouched; a terminal must not be taken over by it. */
+function printable(output: string): string {
+  const shown = isTerminal("stdout") ? output.split("\n").map(visible).join("\n") : output;
+  return output.endsWith("\n") ? shown : `${shown}\n`;
 }
+
+export const hum: Command = {
+  usage: "SERVER… -- TOOL [key=value…]",
+  summary: "Calls one tool and prints its output",
+  flags: [...SERVER_FLAGS, SAFE],
+  examples: ["refrain hum node server.js -- get_time timezone=UTC"],
+  words: [2, MANY],
+  server: { at: 0 },
+  run: (line) =>
+    withoutReports(line, (services, output) => {
+      const wanted = wantedCall(line);
+      const context = contextOf(line, services);
+      return withServer(wanted.server, context, async (session) =>
+        output.print(await callOnce(session, wanted, context), printable),
+      );
+    }),
+};

@@ -1,27 +1,59 @@
-import { loadTest } from "../../load/load-test.ts";
+import { selectOneRondo } from "../../engine/select-rondos.ts";
 import { parseThreshold } from "../../load/thresholds.ts";
-import { badInput, type ExitCode } from "../../model/fatal.ts";
+import { badInput } from "../../model/fatal.ts";
 import { grouped } from "../../model/words.ts";
-import type { Arguments } from "../arguments.ts";
-import { withReports } from "../reported-run.ts";
-import { prepareOne, runtimeOf } from "../rondo-options.ts";
-import { countOf, durationOf } from "../values.ts";
+import type { Run } from "../../run/services.ts";
+import type { Command, CommandLine, Flag } from "../command.ts";
+import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import { contextOf, KEEP_WORKSPACE, SAFE, SERVER_FLAGS } from "../flags/server-flags.ts";
+import { countOf, durationOf } from "../flags/values.ts";
+import { asRun, withReports } from "../output/with-reports.ts";
+
+const VUS: Flag = { name: "vus", value: "N", help: "Users at once, each with its own session (1)" };
+const DURATION: Flag = { name: "duration", value: "DURATION", help: "How long to run (10s)" };
+const ITERATIONS: Flag = {
+  name: "iterations",
+  value: "N",
+  help: "How many rows to play in all, instead of a duration",
+};
+const THRESHOLD: Flag = {
+  name: "threshold",
+  value: "LIMIT",
+  repeats: true,
+  help: "Such as 'p95<500ms', 'max<2s', 'errors<1%' or 'rate>100'",
+};
 
 const DEFAULT_DURATION_MS = 10_000;
 const MOST_USERS = 10_000;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
-export function run(args: Arguments): Promise<ExitCode> {
-  return withReports(args, async (reported) => {
-    const iterations = countOf(args, "iterations");
-    const options = {
-      users: countOf(args, "vus") ?? 1,
-      durationMs: durationOf(args, "duration") ?? (iterations ? NO_LIMIT : DEFAULT_DURATION_MS),
-      iterations: iterations ?? NO_LIMIT,
-      thresholds: args.values("threshold").map(parseThreshold),
-    };
-    if (options.users > MOST_USERS) throw badInput({ message: `--vus is past its limit of ${grouped(MOST_USERS)}` });
-    const runtime = runtimeOf(args, reported);
-    await loadTest(await prepareOne(args, reported), reported, runtime, options);
-  });
+async function putUnderLoad(line: CommandLine, run: Run): Promise<void> {
+  const iterations = countOf(line, ITERATIONS);
+  const options = {
+    users: countOf(line, VUS) ?? 1,
+    durationMs: durationOf(line, DURATION) ?? (iterations ? NO_LIMIT : DEFAULT_DURATION_MS),
+    iterations: iterations ?? NO_LIMIT,
+    thresholds: line.values(THRESHOLD).map(parseThreshold),
+  };
+  if (options.users > MOST_USERS) throw badInput({ message: `--vus is past its limit of ${grouped(MOST_USERS)}` });
+  const context = contextOf(line, run);
+  const { loadTest } = await import("../../load/load-test.ts");
+  await loadTest(await selectOneRondo("load", rondoOptionsOf(line), run), run, context, options);
 }
+
+export const load: Command = {
+  usage: "RONDO",
+  summary: "Plays a rondo over and over with several users, and gates on latency",
+  flags: [
+    ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS],
+    ...[VUS, DURATION, ITERATIONS, THRESHOLD, SAFE, KEEP_WORKSPACE],
+  ],
+  examples: ["refrain load zones.rondo.yaml --data zones.csv --vus 8 --duration 30s --threshold 'p95<500ms'"],
+  words: [1, 1],
+  run: (line) =>
+    withReports(
+      line,
+      asRun((run) => putUnderLoad(line, run)),
+    ),
+};

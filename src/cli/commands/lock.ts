@@ -2,61 +2,77 @@ import { askServers } from "../../contract/catalog.ts";
 import { emitFindings } from "../../contract/findings.ts";
 import { schemaProblems } from "../../contract/fit.ts";
 import { compareLocks } from "../../contract/lock-check.ts";
-import { type Lock, lockOf, lockText, readLock } from "../../contract/lock-file.ts";
-import { badInput, type ExitCode } from "../../model/fatal.ts";
+import { type Lock, lockOf, readLock, writeLock } from "../../contract/lock-file.ts";
+import { selectOneRondo } from "../../engine/select-rondos.ts";
+import type { MaskedOutput } from "../../masking/masked-output.ts";
+import { badInput } from "../../model/fatal.ts";
 import { counted } from "../../model/words.ts";
 import { visible } from "../../report/paint.ts";
 import { firstRow } from "../../rondo/rows.ts";
-import type { Run, Surroundings } from "../../run/runtime.ts";
 import type { Selection } from "../../run/selection.ts";
-import { writeAtomically } from "../../system/atomic-file.ts";
+import type { Run, RunServices } from "../../run/services.ts";
 import { quoteCommand } from "../../system/shell.ts";
-import { stdout } from "../../system/stream-sink.ts";
-import type { Arguments } from "../arguments.ts";
-import { withoutReports } from "../plain-run.ts";
-import { withReports } from "../reported-run.ts";
-import { prepareOne, runtimeOf } from "../rondo-options.ts";
-import { requireWith } from "../values.ts";
+import type { Command, CommandLine, Flag } from "../command.ts";
+import { OUT, OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../flags/output-flags.ts";
+import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";
+import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
+import { requireWith } from "../flags/values.ts";
+import { asRun, withReports } from "../output/with-reports.ts";
+import { withoutReports } from "../output/without-reports.ts";
 
-const fileOf = (args: Arguments, { rondo }: Selection): string => args.value("out") ?? `${rondo.plan.file}.lock`;
+const CHECK: Flag = { name: "check", help: "Fails if a locked tool is gone or has changed" };
+
 const toolCount = (servers: Lock): number => [...servers.values()].reduce((sum, { size }) => sum + size, 0);
 
-async function liveLock(args: Arguments, { rondo, rows }: Selection, surroundings: Surroundings): Promise<Lock> {
+async function target(line: CommandLine, services: RunServices): Promise<{ selection: Selection; file: string }> {
+  const selection = await selectOneRondo("lock", rondoOptionsOf(line), services, { serversOnly: true });
+  return { selection, file: line.value(OUT) ?? `${selection.rondo.plan.file}.lock` };
+}
+
+async function liveLock(line: CommandLine, { rondo, rows }: Selection, services: RunServices): Promise<Lock> {
   const row = await firstRow(rows());
-  const catalog = await askServers(rondo, runtimeOf(args, surroundings), row);
-  if (rondo.survey.serversUsingRows.size > 0)
-    surroundings.notify("note", { message: `the server's settings are those of row ${row?.number}` });
+  const catalog = await askServers(rondo, contextOf(line, services), row);
+  if (rondo.usage.serversUsingRows.size > 0)
+    services.notify("note", { message: `the server's settings are those of row ${row?.number}` });
   for (const tools of catalog.values())
-    for (const problem of [...tools.values()].flatMap(schemaProblems)) surroundings.notify("warning", problem);
-  return lockOf(catalog, surroundings.secrets);
+    for (const problem of [...tools.values()].flatMap(schemaProblems)) services.notify("warning", problem);
+  return lockOf(catalog, services.secrets);
 }
 
-async function write(args: Arguments, surroundings: Surroundings): Promise<undefined> {
-  requireWith(args, "output", "check");
-  requireWith(args, "report", "check");
-  const selection = await prepareOne(args, surroundings, true);
-  const file = fileOf(args, selection);
-  surroundings.inputs.refuse("--out", file);
-  const lock = await liveLock(args, selection, surroundings);
-  if (toolCount(lock) === 0) throw badInput({ message: "the server lists no tools, so there is nothing to lock" });
-  writeAtomically(file, lockText(lock));
-  if (!args.has("quiet")) stdout.write(`Locked ${counted(toolCount(lock), "tool")} in ${visible(file)}\n`);
+async function write(line: CommandLine, services: RunServices, output: MaskedOutput): Promise<void> {
+  requireWith(line, OUTPUT, CHECK);
+  requireWith(line, REPORT, CHECK);
+  const { selection, file } = await target(line, services);
+  services.inputs.refuse("--out", file);
+  const live = await liveLock(line, selection, services);
+  if (toolCount(live) === 0) throw badInput({ message: "the server lists no tools, so there is nothing to lock" });
+  writeLock(file, live, output);
+  if (!line.has(QUIET))
+    output.print(file, (shown) => `Locked ${counted(toolCount(live), "tool")} in ${visible(shown)}\n`);
 }
 
-async function check(args: Arguments, reported: Run): Promise<void> {
-  const selection = await prepareOne(args, reported, true);
+async function check(line: CommandLine, run: Run): Promise<void> {
+  const { selection, file } = await target(line, run);
   const { rondo } = selection;
-  const file = fileOf(args, selection);
-  reported.inputs.add(file);
-  const command = quoteCommand(["refrain", "lock", rondo.plan.file, ...(args.has("out") ? ["--out", file] : [])]);
+  run.inputs.add(file);
+  const command = quoteCommand(["refrain", "lock", rondo.plan.file, ...(line.has(OUT) ? ["--out", file] : [])]);
   const locked = readLock(file, command);
   if (toolCount(locked) === 0) throw badInput({ message: `${file} locks no tools`, hint: `write it with: ${command}` });
-  emitFindings(rondo, compareLocks(locked, await liveLock(args, selection, reported)), reported);
-  if (reported.verdict.failing) reported.notify("note", { message: `to accept these changes, run: ${command}` });
+  emitFindings(rondo, compareLocks(locked, await liveLock(line, selection, run)), run);
+  if (run.hasFailed()) run.notify("note", { message: `to accept these changes, run: ${command}` });
 }
 
-export function run(args: Arguments): Promise<ExitCode> {
-  return args.has("check")
-    ? withReports(args, (reported) => check(args, reported))
-    : withoutReports(args, (plain) => write(args, plain));
-}
+export const lock: Command = {
+  usage: "RONDO",
+  summary: "Writes the tools' schemas to a lock file, or checks them against it",
+  flags: [...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, CHECK, OUT, KEEP_WORKSPACE],
+  examples: ["refrain lock zones.rondo.yaml", "refrain lock zones.rondo.yaml --check --report junit=drift.xml"],
+  words: [1, 1],
+  run: (line) =>
+    line.has(CHECK)
+      ? withReports(
+          line,
+          asRun((run) => check(line, run)),
+        )
+      : withoutReports(line, (services, output) => write(line, services, output)),
+};

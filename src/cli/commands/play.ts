@@ -1,103 +1,95 @@
-import type { Gate } from "../../coverage/gate.ts";
-import type { ExitCode } from "../../model/fatal.ts";
-import { Presenter } from "../../report/presenter.ts";
-import type { Rondo } from "../../rondo/prepare.ts";
-import { rowValues } from "../../rondo/rows.ts";
-import { playRondos } from "../../run/play.ts";
-import type { Run } from "../../run/runtime.ts";
-import { type Filters, select } from "../../run/selection.ts";
-import type { Snapshots } from "../../snapshot/snapshots.ts";
-import type { Arguments } from "../arguments.ts";
-import type { FlagName } from "../flags.ts";
-import { withReports } from "../reported-run.ts";
-import { inputsOf, rerunOf } from "../rerun.ts";
-import { prepareRondos, runtimeOf } from "../rondo-options.ts";
-import { countOf, filtersOf, refuseTogether, requireWith } from "../values.ts";
+import type { RunOptions } from "../../engine/options.ts";
+import { runRondos } from "../../engine/run-rondos.ts";
+import type { Shard } from "../../model/event.ts";
+import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
+import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { DATA, RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import { KEEP_WORKSPACE, SAFE, SERVER_FLAGS, serverOptionsOf, TIMEOUT } from "../flags/server-flags.ts";
+import { countOf, flagWords, refuseTogether, requireWith, wrongValue } from "../flags/values.ts";
+import { withReports } from "../output/with-reports.ts";
 
-const FILTERS: readonly FlagName[] = ["row", "where", "rerun", "tags", "skip-tags"];
+const RERUN: Flag = {
+  name: "rerun",
+  value: "FILE.tap",
+  help: "Only the rows that this report does not show as passed",
+};
+const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, starting at row I" };
+const JOBS: Flag = { name: "jobs", value: "N", help: "Rows in flight at once (1)" };
+const BAIL: Flag = { name: "bail", help: "Starts no more rows after a failure" };
+const DRY_RUN: Flag = { name: "dry-run", help: "Shows the expanded steps and starts nothing" };
+const SNAPSHOT: Flag = { name: "snapshot", help: "Compares each output with its baseline" };
+const UPDATE: Flag = { name: "update", help: "Writes baselines" };
+const PRUNE: Flag = { name: "prune", help: "With --update, drops the baselines that were not used" };
+const COVERAGE: Flag = { name: "coverage", help: "Fails unless every tool was asserted and refuses bad arguments" };
+const MANIFEST: Flag = {
+  name: "manifest",
+  value: "FILE",
+  help: "Where --coverage writes its verdicts (mcp_tool_coverage.json)",
+};
 
-function checkFlags(args: Arguments): void {
-  refuseTogether(args, "shard", ["coverage", "update"], "that needs to see every row, so give it a job of its own");
-  refuseTogether(args, "dry-run", ["coverage", "update"], "a dry run makes no call");
-  requireWith(args, "prune", "update");
-  refuseTogether(args, "prune", FILTERS, "only an unfiltered run can tell which baselines are unused");
-  requireWith(args, "manifest", "coverage");
+export const PACE_FLAGS: readonly Flag[] = [JOBS, BAIL, DRY_RUN];
+
+/** The flags that decide what a row is and how it is judged, which its rerun command must repeat. */
+const SHAPING: readonly Flag[] = [...RONDO_FLAGS, ...TAG_FLAGS, TIMEOUT, SAFE, SNAPSHOT];
+
+function shardOf(text: string | undefined): Shard | undefined {
+  if (text === undefined) return undefined;
+  const [, index, count] = (/^([1-9]\d{0,8})\/([1-9]\d{0,8})$/.exec(text) ?? []).map(Number);
+  if (index && count && index <= count) return { index, count };
+  throw wrongValue(SHARD, text, "I/N with I from 1 to N, such as 2/4");
 }
 
-async function passedBefore(file: string | undefined, inputs: string, run: Run): Promise<Filters["passedBefore"]> {
-  if (file === undefined) return undefined;
-  const passed = await (await import("../../merge/passed-rows.ts")).passedRows(file);
-  const isSameRun = passed.inputs?.startsWith(inputs) !== false;
-  if (!isSameRun) {
-    run.notify("warning", {
-      message: `${file} comes from other rondos, tables or flags; the rows that passed there are not played`,
-    });
-  }
-  const presenter = new Presenter(run.secrets);
-  return ({ suite }, row) => {
-    const values = row && rowValues(row);
-    // Once the table has changed, the report cannot show whether a secret in it has.
-    if (!isSameRun && values?.values.some((value) => run.secrets.mask(value) !== value)) return false;
-    return passed.has(suite.file, values && presenter.row(values), suite.columns);
-  };
+function coverageOf(line: CommandLine): RunOptions["coverage"] {
+  return line.has(COVERAGE) ? { manifest: line.value(MANIFEST) } : undefined;
 }
 
-async function openSnapshots(args: Arguments, rondos: readonly Rondo[], run: Run): Promise<Snapshots | undefined> {
-  if (!args.has("snapshot") && !args.has("update")) return undefined;
-  return (await import("../../snapshot/snapshots.ts")).Snapshots.open(rondos, args.has("update"), run.secrets);
-}
-
-export async function play(args: Arguments, run: Run, paths: readonly string[], gate?: Gate): Promise<void> {
-  checkFlags(args);
-  const basics = runtimeOf(args, run);
-  const dryRun = args.has("dry-run");
-  const options = {
-    jobs: countOf(args, "jobs") ?? 1,
-    bail: args.has("bail"),
-    dryRun,
-    rerun: rerunOf(args, run.secrets),
-  };
-  const filters = filtersOf(args);
-  const rondos = await prepareRondos(args, run, { paths });
-  const hash = inputsOf(args, rondos, run.secrets);
-  const selections = await select(
-    rondos,
-    { ...filters, passedBefore: await passedBefore(args.value("rerun"), hash, run) },
-    run.signal,
+export function runOptionsOf(line: CommandLine): RunOptions {
+  refuseTogether(line, SHARD, [COVERAGE, UPDATE], "that needs to see every row, so give it a job of its own");
+  refuseTogether(line, DRY_RUN, [COVERAGE, UPDATE], "a dry run makes no call");
+  requireWith(line, PRUNE, UPDATE);
+  refuseTogether(
+    line,
+    PRUNE,
+    [...ROW_FLAGS, RERUN, ...TAG_FLAGS],
+    "only an unfiltered run can tell which baselines are unused",
   );
-  const baselines = await openSnapshots(args, rondos, run);
-  const runtime = { ...(gate?.watch(rondos, basics) ?? basics), baselines };
-
-  // The shards of a rerun must not merge with those of a whole run.
-  const inputs = args.has("rerun") ? `${hash}-rerun` : hash;
-  const expectedRows = selections.reduce((sum, { count }) => sum + count, 0);
-  run.emit({
-    type: "start",
-    run: { inputs, shard: filters.shard, expectedRows, dryRun },
-  });
-  run.signal.throwIfAborted();
-  if (dryRun || expectedRows === 0) run.verdict.markChecked();
-  if (expectedRows === 0)
-    run.notify("note", { message: filters.shard ? "this shard has no rows" : "there is nothing to rerun" });
-  let isComplete = false;
-  try {
-    await playRondos(selections, run, runtime, options);
-    isComplete = run.verdict.passing && !FILTERS.some((flag) => args.has(flag));
-  } finally {
-    baselines?.save({ isComplete, prune: args.has("prune") }, run.notify);
-  }
-  await gate?.judge(run, runtime);
-  for (const { plan } of gate || dryRun ? [] : rondos) {
-    if (plan.coverage)
-      run.notify("note", { message: `the coverage block of ${plan.file} went unchecked`, hint: "add --coverage" });
-  }
+  requireWith(line, MANIFEST, COVERAGE);
+  return {
+    ...serverOptionsOf(line),
+    ...rondoOptionsOf(line),
+    shard: shardOf(line.value(SHARD)),
+    rerun: line.value(RERUN),
+    jobs: countOf(line, JOBS),
+    bail: line.has(BAIL),
+    dryRun: line.has(DRY_RUN),
+    snapshot: line.has(SNAPSHOT),
+    update: line.has(UPDATE),
+    prune: line.has(PRUNE),
+    coverage: coverageOf(line),
+    rerunFlags: flagWords(line, SHAPING),
+  };
 }
 
-export async function run(args: Arguments): Promise<ExitCode> {
-  const gate = args.has("coverage")
-    ? new (await import("../../coverage/gate.ts")).Gate(args.value("manifest"))
-    : undefined;
-  return withReports(args, (reported) => play(args, reported, args.words, gate), {
-    atEnd: (reported) => gate?.writeManifest(reported),
-  });
-}
+export const play: Command = {
+  usage: "RONDO…",
+  summary: "Plays rondos, or folders of them, against their servers (the default)",
+  flags: [
+    ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS],
+    ...[RERUN, SHARD, ...PACE_FLAGS, SAFE, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
+  ],
+  examples: [
+    "refrain zones.rondo.yaml --data zones.csv",
+    "refrain zones.rondo.yaml --data zones.csv --output junit > results.xml",
+    "refrain zones.rondo.yaml --data zones.csv --row 7 --trace",
+    "refrain tests/ --coverage --report html=report.html",
+  ],
+  words: [1, MANY],
+  run: (line) =>
+    withReports(
+      line,
+      (signal, listener) => runRondos(runOptionsOf(line), signal, listener),
+      // Even then the manifest is written, so that no earlier one stands in for it.
+      (signal, listener) =>
+        runRondos({ paths: line.words, data: line.values(DATA), coverage: coverageOf(line) }, signal, listener),
+    ),
+};

@@ -1,48 +1,51 @@
 import { constants } from "node:os";
-import { asFatal, badInput, Exit } from "../../model/fatal.ts";
-import { Conversation } from "../../record/conversation.ts";
-import { Recording } from "../../record/recording.ts";
-import { relay, type ServerExit } from "../../record/relay.ts";
-import { RondoText } from "../../record/rondo-text.ts";
-import { stderr } from "../../system/stream-sink.ts";
-import type { Arguments } from "../arguments.ts";
-import { problemPrinter } from "../plain-run.ts";
+import { asFatal, badInput } from "../../model/fatal.ts";
+import { Secrets } from "../../model/secrets.ts";
+import { type Command, type Flag, MANY } from "../command.ts";
+import { paneOf } from "../output/open-reports.ts";
+import { problemPrinter } from "../output/without-reports.ts";
+
+const NO_RESULT: Flag = { name: "no-result", help: "Leaves out the baselines" };
+const FORCE: Flag = { name: "force", help: "Replaces the file if it exists" };
 
 const KILLED_BY_SIGNAL = 128;
 
-/** The host sees the server's own ending. */
-async function endAs(ending: ServerExit): Promise<number> {
-  if (typeof ending === "number") return ending;
-  await stderr.close();
-  process.removeAllListeners(ending);
-  process.kill(process.pid, ending);
-  return KILLED_BY_SIGNAL + constants.signals[ending];
+/** The host must see the server's own ending, so we end by the same signal. */
+async function endBy(signal: NodeJS.Signals): Promise<number> {
+  await paneOf("stderr").sink.close();
+  process.removeAllListeners(signal);
+  process.kill(process.pid, signal);
+  return KILLED_BY_SIGNAL + constants.signals[signal];
 }
 
-export async function run(args: Arguments): Promise<number> {
-  const print = problemPrinter();
-  try {
-    args.check();
-    const [file = "", ...command] = args.words;
-    if (!/\.ya?ml$/i.test(file))
-      throw badInput({ message: `the file to write comes first, and "${file}" does not end in .yaml` });
-    if (/^https?:/i.test(command[0] ?? ""))
-      throw badInput({ message: "record relays stdio, so it needs a command and not a URL" });
-    const text = new RondoText(command, !args.has("no-result"));
-    const conversation = new Conversation(() => recording.saveSoon());
-    const recording: Recording = new Recording(file, args.has("force"), () => text.of(conversation), print);
-    const ending = await relay(command, {
-      fromHost: (message) => conversation.fromHost(message),
-      fromServer: (message) => conversation.fromServer(message),
-      onSignal: () => recording.save(),
-    });
-    // A call that never got its answer is noted too.
-    if (conversation.calls.some(({ response }) => !response)) recording.saveSoon();
-    recording.save();
-    return recording.hasFailed && ending === Exit.ok ? Exit.unavailable : endAs(ending);
-  } catch (error) {
-    const { problems, exitCode } = asFatal(error);
-    for (const problem of problems) print("error", problem);
-    return exitCode;
-  }
-}
+export const record: Command = {
+  usage: "OUT.yaml [--] COMMAND…",
+  summary: "Stands between a host and a server, and writes each call as a step",
+  flags: [NO_RESULT, FORCE],
+  examples: ["refrain record session.rondo.yaml -- node server.js"],
+  words: [2, MANY],
+  server: { at: 1, verbatim: true },
+  // Signals belong to the server here, so this does without `withoutReports`.
+  async run(line) {
+    const notify = problemPrinter(new Secrets());
+    try {
+      line.check();
+      const [file = "", ...command] = line.words;
+      if (!/\.ya?ml$/i.test(file))
+        throw badInput({ message: `the file to write comes first, and "${file}" does not end in .yaml` });
+      if (/^https?:/i.test(command[0] ?? ""))
+        throw badInput({ message: "record relays stdio, so it needs a command and not a URL" });
+      const { recordRondo } = await import("../../record/record.ts");
+      const exit = await recordRondo(file, command, {
+        withResults: !line.has(NO_RESULT),
+        force: line.has(FORCE),
+        notify,
+      });
+      return typeof exit === "number" ? exit : endBy(exit);
+    } catch (error) {
+      const { problems, exitCode } = asFatal(error);
+      for (const problem of problems) notify("error", problem);
+      return exitCode;
+    }
+  },
+};

@@ -1,22 +1,32 @@
-import { judgeShards, mergedEvents, wholeRun } from "../../merge/merge-shards.ts";
-import { openShards } from "../../merge/shard-files.ts";
-import type { ExitCode } from "../../model/fatal.ts";
-import type { Run } from "../../run/runtime.ts";
-import type { Arguments } from "../arguments.ts";
-import { type Replay, withReports } from "../reported-run.ts";
+import { withRun } from "../../engine/with-run.ts";
+import type { Run } from "../../run/services.ts";
+import { type Command, MANY } from "../command.ts";
+import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { withReports } from "../output/with-reports.ts";
 
-async function report(files: readonly string[], run: Run, replay: Replay): Promise<void> {
-  const shards = await openShards(files);
+async function replay(files: readonly string[], run: Run): Promise<void> {
+  const { mergedEnding, mergedEvents, wholeRun } = await import("../../merge/merge-shards.ts");
+  const shards = await (await import("../../merge/shard-files.ts")).openShards(files);
   run.emit({ type: "start", run: wholeRun(shards) });
   for await (const event of mergedEvents(shards)) {
     run.emit(event);
     await run.backlog();
     run.signal.throwIfAborted();
   }
-  replay.durationMs = judgeShards(shards, run.verdict);
+  run.emit({ type: "merged", ending: mergedEnding(shards) });
 }
 
-export function run(args: Arguments): Promise<ExitCode> {
-  const replay = { durationMs: 0 };
-  return withReports(args, (reported) => report(args.words, reported, replay), { replay });
-}
+export const report: Command = {
+  usage: "FILE.tap…",
+  summary: "Merges the TAP reports of a run's shards into any format, and exits as the run would",
+  flags: REPORT_FLAGS,
+  examples: [
+    "refrain report shards/*.tap --report junit=results.xml",
+    "refrain report run.tap --output html > run.html",
+  ],
+  words: [1, MANY],
+  run: (line) =>
+    withReports(line, (signal, listener) =>
+      withRun((run) => replay(line.words, run), signal, listener, { isReplay: true }),
+    ),
+};

@@ -1,36 +1,45 @@
+import { selectOneRondo } from "../../engine/select-rondos.ts";
 import type { ServerSettings } from "../../mcp/session.ts";
-import { badInput, type ExitCode } from "../../model/fatal.ts";
+import { badInput } from "../../model/fatal.ts";
 import { visible } from "../../report/paint.ts";
 import { firstRow } from "../../rondo/rows.ts";
-import { learnCredentials } from "../../run/server.ts";
-import { Site } from "../../run/site.ts";
+import { withEnvironment } from "../../run/environment/environment-pool.ts";
+import { withoutHooks } from "../../run/environment/hooks.ts";
+import { learnCredentials } from "../../run/environment/server.ts";
 import { quoteCommand, quoteWord } from "../../system/shell.ts";
-import { stderr, stdout } from "../../system/stream-sink.ts";
-import type { Arguments } from "../arguments.ts";
-import { withoutReports } from "../plain-run.ts";
-import { prepareOne, runtimeOf } from "../rondo-options.ts";
+import type { Command } from "../command.ts";
+import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";
+import { contextOf, TIMEOUT } from "../flags/server-flags.ts";
+import { withoutReports } from "../output/without-reports.ts";
 
-function commandLine({ command, args, env, cwd, url }: ServerSettings, mask: (text: string) => string): string {
-  if (command === undefined) return visible(mask(url ?? ""));
+function commandLine({ command, args, env, cwd, url }: ServerSettings): string {
+  if (command === undefined) return `${visible(url ?? "")}\n`;
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-  const line = quoteCommand([...(variables.length > 0 ? ["env", ...variables] : []), command, ...args].map(mask));
-  return cwd === undefined ? line : `(cd ${quoteWord(mask(cwd))} && ${line})`;
+  const line = quoteCommand([...(variables.length > 0 ? ["env", ...variables] : []), command, ...args]);
+  return cwd === undefined ? `${line}\n` : `(cd ${quoteWord(cwd)} && ${line})\n`;
 }
 
-export function run(args: Arguments): Promise<ExitCode> {
-  return withoutReports(args, async (surroundings) => {
-    const { secrets } = surroundings;
-    const { rondo, rows } = await prepareOne(args, surroundings, true);
-    if (!rondo.plan.workspace) throw badInput({ message: `${rondo.plan.file} has no workspace to seed` });
-    const site = new Site(rondo, runtimeOf(args, surroundings), await firstRow(rows()));
-    await site.seed();
-    const servers = [...site.servers.values()].map(({ setup }) => setup.settings());
-    site.keepWorkspace();
-    for (const settings of servers) {
-      learnCredentials(settings, secrets);
-      stderr.write(`${commandLine(settings, (text) => secrets.mask(text))}\n`);
-    }
-    stdout.write(`${site.workspace}\n`);
-    return undefined;
-  });
-}
+export const seed: Command = {
+  usage: "RONDO",
+  summary: "Builds a rondo's workspace and keeps it, for probing the server by hand",
+  flags: [...RONDO_FLAGS, TIMEOUT, ...ROW_FLAGS],
+  examples: ['cd "$(refrain seed files.rondo.yaml)"'],
+  words: [1, 1],
+  run: (line) =>
+    withoutReports(line, async (services, output) => {
+      const { rondo, rows } = await selectOneRondo("seed", rondoOptionsOf(line), services, { serversOnly: true });
+      if (!rondo.plan.workspace) throw badInput({ message: `${rondo.plan.file} has no workspace to seed` });
+      await withEnvironment(
+        withoutHooks(rondo),
+        contextOf(line, services),
+        await firstRow(rows()),
+        async (environment) => {
+          const servers = [...rondo.servers.keys()].map((name) => environment.settingsOf(name));
+          environment.workspace?.keep();
+          for (const settings of servers) learnCredentials(settings, services.secrets);
+          for (const settings of servers) output.printAside(settings, commandLine);
+          output.print(`${environment.workspace?.path}\n`);
+        },
+      );
+    }),
+};

@@ -1,18 +1,23 @@
 import { existsSync } from "node:fs";
 import { type CatalogOf, liveCatalogs } from "../../contract/catalog.ts";
 import { catalogOf, readLock } from "../../contract/lock-file.ts";
-import { Validator } from "../../contract/validate.ts";
-import { badInput, type ExitCode } from "../../model/fatal.ts";
+import { RondoValidator } from "../../contract/validate.ts";
+import { selectRondos } from "../../engine/select-rondos.ts";
+import { badInput } from "../../model/fatal.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { serversCalledBy } from "../../rondo/servers.ts";
-import type { Run } from "../../run/runtime.ts";
-import { select } from "../../run/selection.ts";
+import type { Run } from "../../run/services.ts";
 import { quoteCommand } from "../../system/shell.ts";
-import type { Arguments } from "../arguments.ts";
-import { withReports } from "../reported-run.ts";
-import { prepareRondos, runtimeOf } from "../rondo-options.ts";
-import { filtersOf, refuseTogether } from "../values.ts";
+import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
+import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, SERVER, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
+import { refuseTogether } from "../flags/values.ts";
+import { asRun, withReports } from "../output/with-reports.ts";
+
+const STRICT: Flag = { name: "strict", help: "Fails on warnings too" };
+const OFFLINE: Flag = { name: "offline", help: "Starts no server, and uses the lock file if there is one" };
 
 function lockedCatalogs({ plan: { file } }: Rondo, { notify }: Run, strict: boolean): CatalogOf {
   const [lock, command] = [`${file}.lock`, quoteCommand(["refrain", "lock", file])];
@@ -26,19 +31,40 @@ function lockedCatalogs({ plan: { file } }: Rondo, { notify }: Run, strict: bool
   return () => catalog;
 }
 
-export function run(args: Arguments): Promise<ExitCode> {
-  return withReports(args, async (reported) => {
-    refuseTogether(args, "offline", ["server"], "--offline starts no server");
-    const runtime = runtimeOf(args, reported);
-    const selections = await select(await prepareRondos(args, reported), filtersOf(args), reported.signal);
-    reported.emit({ type: "start", run: { expectedRows: selections.reduce((sum, { count }) => sum + count, 0) } });
-    for (const selection of selections.filter(({ count }) => count > 0)) {
-      const { rondo } = selection;
-      reported.emit({ type: "suite", suite: rondo.suite });
-      const catalogs = args.has("offline")
-        ? lockedCatalogs(rondo, reported, args.has("strict"))
-        : liveCatalogs(rondo, runtime, serversCalledBy(stepsOf(rondo.plan), rondo));
-      await new Validator(selection, reported, args.has("strict")).validate(catalogs);
-    }
-  });
+async function validateAll(line: CommandLine, run: Run): Promise<void> {
+  refuseTogether(line, OFFLINE, [SERVER], "--offline starts no server");
+  const [offline, strict] = [line.has(OFFLINE), line.has(STRICT)];
+  const context = contextOf(line, run);
+  const selections = await selectRondos(rondoOptionsOf(line), run, { offline });
+  run.emit({ type: "start", run: { expectedRows: selections.reduce((sum, { count }) => sum + count, 0) } });
+  for (const selection of selections.filter(({ count }) => count > 0)) {
+    const { rondo } = selection;
+    run.emit({ type: "suite", suite: rondo.suite });
+    const catalogs = offline
+      ? lockedCatalogs(rondo, run, strict)
+      : liveCatalogs(rondo, context, serversCalledBy(stepsOf(rondo.plan), rondo));
+    await new RondoValidator(selection, run, strict).validate(catalogs);
+  }
 }
+
+export const validate: Command = {
+  usage: "RONDO…",
+  summary: "Checks every step, for every row, against the tools' schemas, and calls no tool",
+  flags: [
+    ...RONDO_FLAGS,
+    ...SERVER_FLAGS,
+    ...REPORT_FLAGS,
+    ...ROW_FLAGS,
+    ...TAG_FLAGS,
+    STRICT,
+    OFFLINE,
+    KEEP_WORKSPACE,
+  ],
+  examples: ["refrain validate zones.rondo.yaml --data zones.csv --strict", "refrain validate tests/ --offline"],
+  words: [1, MANY],
+  run: (line) =>
+    withReports(
+      line,
+      asRun((run) => validateAll(line, run)),
+    ),
+};

@@ -1,14 +1,52 @@
 import type { Problem } from "../../model/problem.ts";
 import { type KeyLayers, Keys } from "../../template/keys.ts";
 import { type Builtins, pendingBinding, Scope } from "../../template/scope.ts";
-import type { Template } from "../../template/template.ts";
 import { builtinsOf, variableIn } from "../builtins.ts";
 import type { Plan, ServerPlan, Step } from "../plan.ts";
-import { serverOf, serverTemplates } from "../servers.ts";
+import { serverOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
-import { stepProblems, templateProblems } from "./missing-keys.ts";
-import { workspaceTemplates } from "./step-templates.ts";
+import { keyProblems, stepProblems } from "./missing-keys.ts";
 import { type Visit, walk } from "./walk.ts";
+
+/** Which keys a rondo reads, and what therefore depends on the row. */
+export interface KeyUsage {
+  /** Keys that nothing supplies, and the like. */
+  readonly problems: readonly Problem[];
+  /** The names that the rondo asks for, whether or not the table has them. */
+  readonly asked: ReadonlySet<string>;
+  readonly usedColumns: ReadonlySet<number>;
+  /** The names of the environment variables that it reads. */
+  readonly variables: ReadonlySet<string>;
+  readonly serversUsingRows: ReadonlySet<string>;
+  /** The columns that the servers' settings use. */
+  readonly serverColumns: ReadonlySet<number>;
+  readonly serversUsingPort: ReadonlySet<string>;
+  readonly workspaceUsesRows: boolean;
+}
+
+/** The built-in keys, noting what is asked of them. */
+class WatchedBuiltins {
+  readonly variables = new Set<string>();
+  portAsked = false;
+  /** An unset variable is an error only where it is sure to be needed. */
+  needsVariables = true;
+  readonly #builtins: Builtins;
+
+  constructor(
+    plan: Plan,
+    private readonly offline: boolean,
+  ) {
+    this.#builtins = builtinsOf(plan);
+  }
+
+  readonly get: Builtins = (name) => {
+    const variable = variableIn(name);
+    if (variable !== undefined) this.variables.add(variable);
+    this.portAsked ||= name === "port";
+    const isSpared = variable !== undefined && (this.offline || !this.needsVariables);
+    return this.#builtins(name) ?? (isSpared ? pendingBinding(name) : undefined);
+  };
+}
 
 function mayBeSkipped({ step, within }: Visit): boolean {
   const chain = [...within.map((outer) => outer.step), step];
@@ -17,84 +55,53 @@ function mayBeSkipped({ step, within }: Visit): boolean {
   return chain.some((outer, index) => outer.when !== undefined || rescues(outer, index));
 }
 
-/** Follows every key that a rondo reads, without playing it: which are missing, and what depends on the row. */
-export class Survey {
-  readonly problems: Problem[] = [];
-  /** The names that the rondo asks for, whether or not the table has them. */
-  readonly asked = new Set<string>();
-  readonly usedColumns = new Set<number>();
-  /** The names of the environment variables that it reads. */
-  readonly variables = new Set<string>();
-  readonly serversUsingRows = new Set<string>();
-  /** The columns that the servers' settings use. */
-  readonly serverColumns = new Set<number>();
-  readonly serversUsingPort = new Set<string>();
-  readonly workspaceUsesRows: boolean;
-
-  readonly #layers: KeyLayers;
-  readonly #builtins: Builtins;
-  /** An unset variable is an error only where it is sure to be needed. */
-  #sparesVariables = false;
-  #portAsked = false;
-
-  constructor(plan: Plan, servers: ReadonlyMap<string, ServerPlan>, layers: KeyLayers, offline = false) {
-    this.#layers = layers;
-    const builtins = builtinsOf(plan);
-    this.#builtins = (name) => {
-      const variable = variableIn(name);
-      if (variable !== undefined) this.variables.add(variable);
-      this.#portAsked ||= name === "port";
-      return (
-        builtins(name) ??
-        (variable !== undefined && (offline || this.#sparesVariables) ? pendingBinding(name) : undefined)
-      );
-    };
-    const needed = this.#surveySteps(plan, servers);
-    for (const [name, server] of servers) {
-      this.#sparesVariables = !needed.has(name);
-      this.#portAsked = false;
-      for (const column of this.#columnsOf(serverTemplates(server))) {
-        this.serverColumns.add(column);
-        this.serversUsingRows.add(name);
-      }
-      if (this.#portAsked) this.serversUsingPort.add(name);
+/** Follows every key that a rondo reads, without playing it. `offline` spares it the environment's variables. */
+export function keyUsageOf(
+  plan: Plan,
+  servers: ReadonlyMap<string, ServerPlan>,
+  layers: KeyLayers,
+  offline = false,
+): KeyUsage {
+  const builtins = new WatchedBuiltins(plan, offline);
+  const problems: Problem[] = [];
+  const serverNames = [...servers.keys()];
+  const surelyCalled = new Set<string>();
+  const follow = (steps: readonly Step[], scope: Scope): void => {
+    for (const visit of walk(steps, scope)) {
+      const { step } = visit;
+      builtins.needsVariables = !mayBeSkipped(visit);
+      problems.push(...stepProblems(step, visit.scope, serverNames));
+      if (step.kind === "call" && builtins.needsVariables)
+        surelyCalled.add(serverOf(step, { defaultServer: serverNames[0] ?? "" }));
     }
-    this.#sparesVariables = false;
-    this.workspaceUsesRows =
-      plan.workspace !== undefined && this.#columnsOf(workspaceTemplates(plan.workspace)).size > 0;
-    // A column that is only in the label changes nothing that is tested, so this does not count as a use.
-    const labelKeys = new AnyRowKeys(layers, this.#builtins);
-    this.problems.push(...templateProblems(plan.label ? [plan.label] : [], new Scope(labelKeys)));
-  }
+  };
+  const readBy = (piece: unknown, isNeeded = true): { keys: AnyRowKeys; usesPort: boolean } => {
+    const keys = new AnyRowKeys(layers, builtins.get);
+    builtins.needsVariables = isNeeded;
+    builtins.portAsked = false;
+    problems.push(...keyProblems(piece, new Scope(keys)));
+    return { keys, usesPort: builtins.portAsked };
+  };
 
-  /** Returns the servers that are sure to be called. */
-  #surveySteps(plan: Plan, servers: ReadonlyMap<string, ServerPlan>): Set<string> {
-    const needed = new Set<string>();
-    const [defaultServer = ""] = servers.keys();
-    const survey = (steps: readonly Step[], scope: Scope): void => {
-      for (const visit of walk(steps, scope)) {
-        const { step } = visit;
-        this.#sparesVariables = mayBeSkipped(visit);
-        this.problems.push(...stepProblems(step, visit.scope, [...servers.keys()]));
-        if (step.kind === "call" && !this.#sparesVariables) needed.add(serverOf(step, { defaultServer }));
-      }
-    };
-    const hooks = new Scope(new Keys(this.#layers, this.#builtins));
-    survey(plan.before, hooks);
-    this.#noting((keys) => survey(plan.steps, hooks.handedTo(keys)));
-    survey(plan.after, hooks);
-    return needed;
-  }
+  const hooks = new Scope(new Keys(layers, builtins.get));
+  const ofSteps = new AnyRowKeys(layers, builtins.get);
+  follow(plan.before, hooks);
+  follow(plan.steps, hooks.handedTo(ofSteps));
+  follow(plan.after, hooks);
+  const ofServers = [...servers].map(([name, server]) => ({ name, ...readBy(server, surelyCalled.has(name)) }));
+  const ofWorkspace = readBy(plan.workspace).keys;
+  // A column that is only in the label changes nothing that is tested, so it does not count as used.
+  readBy(plan.label);
 
-  #columnsOf(templates: readonly Template[]): Set<number> {
-    return this.#noting((keys) => this.problems.push(...templateProblems(templates, new Scope(keys)))).usedColumns;
-  }
-
-  #noting(read: (keys: AnyRowKeys) => void): AnyRowKeys {
-    const keys = new AnyRowKeys(this.#layers, this.#builtins);
-    read(keys);
-    for (const name of keys.asked) this.asked.add(name);
-    for (const index of keys.usedColumns) this.usedColumns.add(index);
-    return keys;
-  }
+  const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofWorkspace];
+  return {
+    problems,
+    asked: new Set(all.flatMap(({ asked }) => [...asked])),
+    usedColumns: new Set(all.flatMap(({ usedColumns }) => [...usedColumns])),
+    variables: builtins.variables,
+    serversUsingRows: new Set(ofServers.filter(({ keys }) => keys.usedColumns.size > 0).map(({ name }) => name)),
+    serverColumns: new Set(ofServers.flatMap(({ keys }) => [...keys.usedColumns])),
+    serversUsingPort: new Set(ofServers.filter(({ usesPort }) => usesPort).map(({ name }) => name)),
+    workspaceUsesRows: ofWorkspace.usedColumns.size > 0,
+  };
 }

@@ -1,31 +1,19 @@
-import { type Problem, problemOf } from "../../model/problem.ts";
+import type { Check } from "../../check/check.ts";
+import { type Expectation, isSwitchedOff } from "../../check/expectations.ts";
+import { type Problem, problemOf, problemsIn } from "../../model/problem.ts";
 import { suggest } from "../../model/words.ts";
 import { CALL_VARIABLES, type Formula } from "../../template/formula.ts";
+import { referencesIn } from "../../template/references.ts";
 import { pendingBinding, type Scope } from "../../template/scope.ts";
-import type { Template } from "../../template/template.ts";
-import { isAllBlank, templatesIn } from "../../template/value.ts";
-import type { CallStep, Step } from "../plan.ts";
-import { templatesOf } from "./step-templates.ts";
+import { Template } from "../../template/template.ts";
+import type { CallStep, LocalStep, Step } from "../plan.ts";
 import { isLeaf } from "./walk.ts";
 
-export function templateProblems(templates: readonly Template[], scope: Scope): Problem[] {
-  return templates.flatMap((template) =>
-    template.placeholders.flatMap((placeholder) => {
-      try {
-        template.resolve(placeholder, scope);
-        return [];
-      } catch (error) {
-        return [problemOf(error)];
-      }
-    }),
-  );
+function templateProblems(template: Template, scope: Scope): Problem[] {
+  return template.placeholders.flatMap((placeholder) => problemsIn(() => template.resolve(placeholder, scope)));
 }
 
-export function formulaProblems(
-  { expression, place }: Formula,
-  scope: Scope,
-  supplied: readonly string[] = [],
-): Problem[] {
+function formulaProblems({ expression, place }: Formula, scope: Scope, supplied: readonly string[] = []): Problem[] {
   scope.source.row(expression.variables.includes("row") ? undefined : expression.columns);
   for (const [written, name = ""] of expression.source.matchAll(/(?:<<|\{\{) *([\w.-]+) *(?:>>|\}\})/g)) {
     if (scope.find(name))
@@ -46,53 +34,76 @@ export function formulaProblems(
   });
 }
 
-function checkProblems({ expect }: CallStep, scope: Scope): Problem[] {
-  return expect.checks.flatMap(({ key, check, value, place }) => {
-    const missing = templateProblems(templatesIn(value), scope);
-    if (missing.length > 0 || !check.provesContent || check.assertsBlank || !isAllBlank(value, scope)) return missing;
-    return [
-      {
-        message: `${key} is blank in every row of the table, so it checks nothing`,
-        place,
-        hint: "fill in the column, or remove the check",
-      },
-    ];
-  });
+/** What is wrong with the keys that a piece of a rondo reads. `supplied` are names that its formulas see besides. */
+export function keyProblems(piece: unknown, scope: Scope, supplied?: readonly string[]): Problem[] {
+  return referencesIn(piece).flatMap((reference) =>
+    reference instanceof Template ? templateProblems(reference, scope) : formulaProblems(reference, scope, supplied),
+  );
+}
+
+function expectationProblems(expectation: Expectation, scope: Scope): Problem[] {
+  const { key, check, value, options, place } = expectation;
+  const missing = keyProblems([value, options], scope, CALL_VARIABLES);
+  const isIdle =
+    missing.length === 0 && check.kind === "output" && check.provesContent && isSwitchedOff(expectation, scope, false);
+  if (!isIdle) return missing;
+  return [
+    {
+      message: `${key} is blank in every row of the table, so it checks nothing`,
+      place,
+      hint: "fill in the column, or remove the check",
+    },
+  ];
+}
+
+function serverProblems({ server }: CallStep, servers: readonly string[]): Problem[] {
+  if (!server || servers.includes(server.name)) return [];
+  const { name, place } = server;
+  return [{ message: `no server named "${name}"`, place, hint: suggest(name, servers, "servers") }];
 }
 
 function callProblems(step: CallStep, scope: Scope, servers: readonly string[]): Problem[] {
-  const { server, echo, expect } = step;
-  const problems = templateProblems(expect.message ? [expect.message] : [], scope);
-  if (server && !servers.includes(server.name)) {
-    problems.push({
-      message: `no server named "${server.name}"`,
-      place: server.place,
-      hint: suggest(server.name, servers, "servers"),
-    });
-  }
-  problems.push(...(step.retry?.until ? formulaProblems(step.retry.until, scope, CALL_VARIABLES) : []));
-  // The checks come after the capture, and may read it.
-  if (echo !== undefined && !scope.find(echo)) scope.capture(echo, pendingBinding(echo));
-  return [
-    ...problems,
-    ...checkProblems(step, scope),
-    ...(expect.rule ? formulaProblems(expect.rule, scope, CALL_VARIABLES) : []),
+  const { name: _name, when: _when, loop: _loop, action: _action, value, options, expect, ...modifiers } = step;
+  const inPhase = (kind: Check["kind"]): Problem[] =>
+    expect.filter(({ check }) => check.kind === kind).flatMap((expectation) => expectationProblems(expectation, scope));
+  const beforeCall = [
+    ...keyProblems([value, options], scope),
+    ...keyProblems(modifiers, scope, CALL_VARIABLES),
+    ...inPhase("error"),
+    ...serverProblems(step, servers),
   ];
+  // The checks on the output come after the capture, and may read it.
+  if (step.echo !== undefined && !scope.find(step.echo)) scope.capture(step.echo, pendingBinding(step.echo));
+  return [...beforeCall, ...inPhase("output")];
 }
 
-/** What is wrong with one step that can be known before any call. */
-export function stepProblems(step: Step, outer: Scope, servers: readonly string[]): Problem[] {
-  const loop = isLeaf(step) ? step.loop : undefined;
-  const scope = loop ? outer.withItem(pendingBinding("item")) : outer;
-  const problems = [
-    ...templateProblems(templatesIn(loop), outer),
-    ...(step.when ? formulaProblems(step.when, scope) : []),
-    ...templateProblems(templatesOf(step), scope),
-  ];
-  if (step.kind === "call") return [...problems, ...callProblems(step, scope, servers)];
-  for (const [key, formula] of step.kind === "set" ? step.values : []) {
-    problems.push(...formulaProblems(formula, scope));
+function localProblems({ action, value, options }: LocalStep, scope: Scope): Problem[] {
+  const problems = keyProblems(options, scope);
+  if (!action.captures) return [...keyProblems(value, scope), ...problems];
+  // Each key may read those that were set before it.
+  for (const [key, source] of action.captures(value)) {
+    problems.push(...keyProblems(source, scope));
     scope.capture(key, pendingBinding(key));
   }
   return problems;
+}
+
+function ownProblems(step: Step, scope: Scope, servers: readonly string[]): Problem[] {
+  switch (step.kind) {
+    case "call":
+      return callProblems(step, scope, servers);
+    case "local":
+      return localProblems(step, scope);
+    case "motif":
+      return keyProblems(step.with, scope);
+    case "block":
+      return [];
+  }
+}
+
+/** What is wrong with one step that can be known without a row. */
+export function stepProblems(step: Step, outer: Scope, servers: readonly string[]): Problem[] {
+  const loop = isLeaf(step) ? step.loop : undefined;
+  const scope = loop ? outer.with("item", pendingBinding("item")) : outer;
+  return [...keyProblems(loop, outer), ...keyProblems(step.when, scope), ...ownProblems(step, scope, servers)];
 }

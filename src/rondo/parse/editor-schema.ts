@@ -1,11 +1,11 @@
 import type { JsonObject } from "../../model/json.ts";
 import { stepRecord } from "./read-steps.ts";
 import { rondoRecord } from "./rondo-fields.ts";
-import { ACTIONS, stepNodes } from "./step-fields.ts";
+import { STEP_KINDS, stepNodes } from "./step-fields.ts";
 
 /** The JSON Schema of a rondo file, for editors. It is made from the parser's own tables. */
 export function rondoSchema(): JsonObject {
-  const actions = Object.entries(ACTIONS).map(([action, others]) => ({
+  const actions = Object.entries(STEP_KINDS).map(([action, others]) => ({
     required: [action],
     propertyNames: { enum: [action, ...others] },
   }));

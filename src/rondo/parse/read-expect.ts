@@ -1,46 +1,38 @@
-import type { Check } from "../../check/check.ts";
+import type { CheckValue } from "../../check/check.ts";
 import { CHECKS } from "../../check/checks.ts";
-import { asErrorCode, asTruth } from "../../check/errors.ts";
-import type { Expectation, Expectations } from "../../check/expectations.ts";
-import type { ValueTemplate } from "../../template/value.ts";
+import type { Expectation } from "../../check/expectations.ts";
+import { Formula } from "../../template/formula.ts";
 import { mistake, placeOf } from "../../yaml/node.ts";
-import { described, mapped, oneOrMany, type Reader, record, wrongShape } from "../../yaml/readers.ts";
-import { asValue, formula, jsonValue, setting, template } from "../../yaml/template-readers.ts";
+import { type Fields, type Filled, mapped, type Reader, record, valuesOf } from "../../yaml/readers.ts";
 
-const VALUE_READERS: Readonly<Record<Check["takes"], Reader<ValueTemplate>>> = {
-  text: mapped(template, asValue),
-  texts: mapped(oneOrMany(template), (templates, node, key) => {
-    if (templates.length === 0) throw mistake(node, `${key} is an empty list, so it checks nothing`);
-    return { kind: "list", items: templates.map(asValue) };
-  }),
-  json: mapped(jsonValue, (value, node, key) => {
-    if (node.kind === "scalar" && node.absent) throw wrongShape(node, key, "a value");
-    return value;
-  }),
-};
-
-function checkReader(check: Check): Reader<Expectation> {
-  return mapped(described(check.doc, VALUE_READERS[check.takes]), (value, node, key) => {
-    check.verify?.(value);
-    return { key, check, value, place: placeOf(node) };
-  });
-}
-
-const checkFields = Object.fromEntries(Object.entries(CHECKS).map(([key, check]) => [key, checkReader(check)]));
-
-const fields = {
-  ...checkFields,
-  is_error: described("The server answers with isError, or refuses the request.", setting(asTruth)),
-  error_code: described("The server answers with this JSON-RPC error.", setting(asErrorCode)),
-  rule: described("This CEL expression is true.", formula),
-  message: described("What to say when the rule is false.", template),
-};
+const fields: Fields = Object.fromEntries(
+  Object.entries(CHECKS).flatMap(([key, { value, options }]) => [[key, value], ...Object.entries(options ?? {})]),
+);
 
 export const EXPECT_KEYS: readonly string[] = Object.keys(fields);
 
-export const expectations: Reader<Expectations> = mapped(record("expect", fields), ({ values, node, blame }) => {
-  const { is_error: isError, error_code: errorCode, rule, message, ...checks } = values;
+function refuseLoneOptions({ node: { entries }, blame }: Filled<Fields>): void {
+  for (const [key, { options = {} }] of Object.entries(CHECKS)) {
+    const lone = entries.has(key) ? undefined : Object.keys(options).find((option) => entries.has(option));
+    if (lone) throw blame(lone, `${lone} has no effect without a ${key}`);
+  }
+}
+
+/** The first failure heads a report, and a plain comparison says more there than an expression does. */
+function rankOf({ check, value }: Expectation): number {
+  if (value instanceof Formula) return 2;
+  return check.kind === "error" ? 1 : 0;
+}
+
+export const expectations: Reader<Expectation[]> = mapped(record("expect", fields), (filled) => {
+  const { values, node } = filled;
   if (node.entries.size === 0) throw mistake(node, "expect is empty, so it checks nothing");
-  if (message && !rule) throw blame("message", "message has no effect without a rule");
-  return { checks: Object.values<Expectation>(checks), isError, errorCode, rule, message };
+  refuseLoneOptions(filled);
+  const written = [...node.entries].flatMap(([key, entry]): Expectation[] => {
+    const check = CHECKS[key];
+    if (!check) return [];
+    const options = valuesOf(check.options, values);
+    return [{ key, check, value: values[key] as CheckValue, options, place: placeOf(entry.value) }];
+  });
+  return written.sort((a, b) => rankOf(a) - rankOf(b));
 });

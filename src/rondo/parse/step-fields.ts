@@ -1,3 +1,6 @@
+import type { Action } from "../../action/action.ts";
+import { ACTIONS } from "../../action/actions.ts";
+import { argumentMap } from "../../action/args.ts";
 import { tryParseJson } from "../../model/json.ts";
 import { compiledAt } from "../../query/compiled-at.ts";
 import { compileGrab } from "../../query/grab.ts";
@@ -10,6 +13,7 @@ import {
   choice,
   count,
   described,
+  type Fields,
   filledText,
   flag,
   listOf,
@@ -20,6 +24,7 @@ import {
   type Reader,
   record,
   scalarOrNothing,
+  type ValuesOf,
   wrongShape,
 } from "../../yaml/readers.ts";
 import { formula, jsonValue, keyValue, setting, template } from "../../yaml/template-readers.ts";
@@ -31,16 +36,6 @@ const DEFAULT_RETRIES = 3;
 /** Steps are read by the caller, which knows the file that motifs are relative to. */
 export const stepNodes: Reader<Node[]> = listOf({ ...anything, schema: { $ref: "#/definitions/step" } });
 
-const args: Reader<ValueTemplate | undefined> = {
-  schema: { type: ["object", "string", "null"] },
-  read(node, key) {
-    if (node.kind === "scalar" && node.value === null && node.absent !== "comment") return undefined;
-    const value = jsonValue.read(node, key);
-    if (node.kind === "map" || value.kind === "text") return value;
-    throw wrongShape(node, key, "a map of arguments, or a template that gives one");
-  },
-};
-
 const loop: Reader<ValueTemplate> = {
   schema: { type: ["array", "string"] },
   read(node, key) {
@@ -51,10 +46,13 @@ const loop: Reader<ValueTemplate> = {
   },
 };
 
+/** Rows that never retry need not fill in a delay. */
+const asDelay = (text: string): number | undefined => (text.trim() === "" ? undefined : asDuration(text));
+
 const retry: Reader<Retry> = mapped(
   record("retry", {
     retries: described("Extra tries; 3 when only until is given.", count),
-    delay: described("The wait between tries; 5s unless given.", setting(asDuration)),
+    delay: described("The wait between tries; 5s unless given.", setting(asDelay)),
     until: described("A CEL expression on the output before grab. Without it, errors are retried.", formula),
   }),
   ({ values: { retries, delay, until }, node }) => {
@@ -66,7 +64,7 @@ const retry: Reader<Retry> = mapped(
 const answer: Reader<AnswerPlan> = mapped(
   record("an answer", {
     action: choice(["accept", "decline", "cancel"]),
-    content: described("The values that the server asked for.", args),
+    content: described("The values that the server asked for.", argumentMap),
   }),
   ({ values: { action, content }, node }) => {
     if (!action) throw mistake(node, "an answer needs an action", "write action: accept, decline or cancel");
@@ -82,20 +80,14 @@ const mask: Reader<SnapshotSettings["masks"][number]> = mapped(filledText, (text
 
 const resultBlock = record("a result block", { type: filledText, text: scalarOrNothing });
 
-export const STEP_FIELDS = {
-  tool: described("Calls this tool.", template),
-  resource: described("Reads this URI.", template),
-  list_resources: described("Lists every resource's URI, as a JSON array. Its value does not matter.", anything),
-  prompt: described("Gets this prompt.", template),
-  set: described("Sets keys to the values of CEL expressions, in the keys' alphabetical order.", mapOf(formula)),
-  sleep: described("Waits this long, such as 250ms.", setting(asDuration)),
+/** The keys that belong to no one action: those of groups, and the modifiers. */
+const COMMON_FIELDS = {
   motif: described("Plays the steps of this file.", filledText),
   block: described("Plays these steps up to their first failure.", stepNodes),
 
   name: described("The step's name in reports.", template),
   tags: described("For --tags and --skip-tags. Nested steps inherit them.", oneOrMany(filledText)),
   when: described("A CEL expression. Where it is false, the step is skipped.", formula),
-  args: described("The arguments of the tool or prompt.", args),
   with: described("The keys that the motif sees.", mapOf(keyValue)),
   rescue: described("Played if the block fails. If they pass, so does the block.", stepNodes),
   always: described("Played after the block, whatever happened.", stepNodes),
@@ -110,10 +102,8 @@ export const STEP_FIELDS = {
   retry: described("Tries the call again.", retry),
   timeout: described("A deadline for the step, retries included.", setting(asTimeout)),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
-  allow_destructive: described("Calls the tool under --safe even if it is not read-only.", flag),
-  allow_unlisted: described("Calls the tool even if the server does not list it.", flag),
-  answers: described("Replies, in order, to the server's requests for input.", listOf(answer)),
-  expect: described("What must hold of the answer.", expectations),
+  answers: described("Answers, in order, to the server's requests for input.", listOf(answer)),
+  expect: described("What must hold of the response.", expectations),
   result: described(
     "The baseline for --snapshot.",
     mapped(listOf(resultBlock), (blocks) => blocks.map(({ values }) => values.text?.text ?? "").join("\n")),
@@ -122,35 +112,42 @@ export const STEP_FIELDS = {
   snapshot: described("false leaves the step out of snapshots.", flag),
 };
 
-export type StepKey = keyof typeof STEP_FIELDS;
+/** Each action's own key, and then its options. */
+function actionFields(): Fields {
+  const fields: Record<string, Reader<unknown>> = {};
+  for (const [key, { value }] of Object.entries(ACTIONS)) fields[key] = value;
+  for (const [key, reader] of Object.values(ACTIONS).flatMap(({ options }) => Object.entries(options ?? {}))) {
+    if (key in COMMON_FIELDS || (fields[key] ?? reader) !== reader)
+      throw new Error(`the step key ${key} has two readers`);
+    fields[key] = reader;
+  }
+  return fields;
+}
 
-const GROUP: readonly StepKey[] = ["name", "tags", "when"];
-const CALL: readonly StepKey[] = [
-  ...GROUP,
-  "server",
-  "loop",
-  "grab",
-  "echo",
-  "register",
-  "retry",
-  "timeout",
-  "ignore_errors",
-  "expect",
-  "result",
-  "mask",
-  "snapshot",
-];
+export const STEP_FIELDS: Fields & typeof COMMON_FIELDS = { ...actionFields(), ...COMMON_FIELDS };
 
-/** Each action, with the other keys that have an effect beside it. */
-export const ACTIONS = {
-  tool: [...CALL, "args", "answers", "allow_destructive", "allow_unlisted"],
-  resource: [...CALL, "answers"],
-  list_resources: CALL,
-  prompt: [...CALL, "args", "answers"],
-  set: [...GROUP, "loop", "ignore_errors"],
-  sleep: [...GROUP, "loop"],
-  motif: [...GROUP, "with"],
-  block: [...GROUP, "rescue", "always"],
-} satisfies Partial<Record<StepKey, readonly StepKey[]>>;
+export type StepValues = ValuesOf<typeof COMMON_FIELDS> & Readonly<Record<string, unknown>>;
 
-export type ActionKey = keyof typeof ACTIONS;
+type Modifier = keyof typeof COMMON_FIELDS;
+
+const OF_EVERY_STEP: readonly Modifier[] = ["name", "tags", "when"];
+
+const MODIFIERS: Readonly<Record<Action["kind"], readonly Modifier[]>> = {
+  call: [
+    ...OF_EVERY_STEP,
+    ...(["server", "loop", "grab", "echo", "register", "retry", "timeout", "ignore_errors"] as const),
+    ...(["expect", "result", "mask", "snapshot", "answers"] as const),
+  ],
+  local: [...OF_EVERY_STEP, "loop", "ignore_errors"],
+};
+
+function keysBeside({ kind, options = {}, without = [] }: Action): string[] {
+  return [...MODIFIERS[kind].filter((key) => !without.includes(key)), ...Object.keys(options)];
+}
+
+/** Each key that says what a step does, with the other keys that have an effect beside it. */
+export const STEP_KINDS: Readonly<Record<string, readonly string[]>> = {
+  ...Object.fromEntries(Object.entries(ACTIONS).map(([key, action]) => [key, keysBeside(action)])),
+  motif: [...OF_EVERY_STEP, "with"],
+  block: [...OF_EVERY_STEP, "rescue", "always"],
+};

@@ -1,0 +1,78 @@
+import type { McpRequest, Tool } from "../mcp/session.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Problem } from "../model/problem.ts";
+import type { Scope } from "../template/scope.ts";
+import type { Fields, Reader, ValuesOf } from "../yaml/readers.ts";
+import type { DescribeBinary } from "./content.ts";
+
+interface ActionBase<V, O extends Fields> {
+  /** Reads what stands behind the action's own key. */
+  readonly value: Reader<V>;
+  /** The other keys of a step that belong to this action. Actions that share a key must share its reader. */
+  readonly options?: O;
+  /** The modifiers that actions of its kind usually take, but that would have no effect on it. */
+  readonly without?: readonly string[];
+  /** Follows the key in the name of a step that has none. A value that is a template is the name by itself. */
+  label?(value: V): string;
+}
+
+export interface RequestContext {
+  readonly scope: Scope;
+  /** Whether the row asks for an error, and so may break the schema on purpose. */
+  readonly expectsError: boolean;
+  /** The server's tools. Absent in a preview that starts no server. */
+  readonly tools?: ReadonlyMap<string, Tool>;
+  readonly safe?: boolean;
+}
+
+export interface ActionRequest extends McpRequest {
+  /** What reports say was called. */
+  readonly target: string;
+  /** What reports show as sent, if not `params` as JSON. It is asked for only by a failure or a dry run. */
+  sent?(): string | undefined;
+  /** Why it should not be sent. A row that expects an error sends it all the same. */
+  readonly objections?: readonly Problem[];
+  /** The listed tool that it calls. */
+  readonly tool?: Tool;
+}
+
+/** An action that sends one request to a server. Retries, `grab`, checks and snapshots come with it. */
+export interface CallAction<V = unknown, O extends Fields = Fields> extends ActionBase<V, O> {
+  readonly kind: "call";
+  /** Fills the templates for one row. Throws a ProblemError where that fails. */
+  request(value: V, options: ValuesOf<O>, context: RequestContext): ActionRequest;
+  /** The text of a result. */
+  text(result: JsonObject, describe: DescribeBinary): string;
+}
+
+export interface LocalContext {
+  readonly signal?: AbortSignal;
+  capture(key: string, value: string): void;
+}
+
+/** A local action with one row's values filled in. */
+export interface LocalTask {
+  /** What a dry run says that it would do. */
+  readonly description: string;
+  /** Throws a ProblemError to fail the step. */
+  perform(context: LocalContext): void | Promise<void>;
+}
+
+/** An action that calls no server. */
+export interface LocalAction<V = unknown, O extends Fields = Fields> extends ActionBase<V, O> {
+  readonly kind: "local";
+  /** The keys that it sets, in order, each with the piece of its value that the key comes from. */
+  captures?(value: V): Iterable<readonly [key: string, source: unknown]>;
+  /** Fills the templates for one row. Throws a ProblemError where that fails. */
+  resolve(value: V, options: ValuesOf<O>, scope: Scope): LocalTask;
+}
+
+export type Action = CallAction | LocalAction;
+
+export function callAction<V, O extends Fields>(action: Omit<CallAction<V, O>, "kind">): CallAction<V, O> {
+  return { kind: "call", ...action };
+}
+
+export function localAction<V, O extends Fields>(action: Omit<LocalAction<V, O>, "kind">): LocalAction<V, O> {
+  return { kind: "local", ...action };
+}

@@ -1,0 +1,24 @@
+import { type JsonObject, textOf } from "../model/json.ts";
+import type { Scope } from "../template/scope.ts";
+import type { ValueTemplate } from "../template/value.ts";
+import { described, type Reader, wrongShape } from "../yaml/readers.ts";
+import { jsonValue } from "../yaml/template-readers.ts";
+
+/** A map of named values, or one template that gives the whole map. */
+export const argumentMap: Reader<ValueTemplate | undefined> = {
+  schema: { type: ["object", "string", "null"] },
+  read(node, key) {
+    if (node.kind === "scalar" && node.value === null && node.absent !== "comment") return undefined;
+    const value = jsonValue.read(node, key);
+    if (node.kind === "map" || value.kind === "text") return value;
+    throw wrongShape(node, key, "a map of arguments, or a template that gives one");
+  },
+};
+
+export const args: Reader<ValueTemplate | undefined> = described("The arguments of the tool or prompt.", argumentMap);
+
+/** The arguments as JSON or, in a dry run where a capture gives them all, its placeholder. */
+export function shownArguments(written: ValueTemplate | undefined, filled: JsonObject, scope: Scope): string {
+  const whole = written?.kind === "text" ? written.template.bind(scope) : undefined;
+  return whole?.pending ? textOf(whole.value) : JSON.stringify(filled);
+}

@@ -1,0 +1,26 @@
+import { member, textOf } from "../model/json.ts";
+import { SchemaNode } from "../schema/schema-node.ts";
+import { fillArguments } from "../template/arguments.ts";
+import { described } from "../yaml/readers.ts";
+import { template } from "../yaml/template-readers.ts";
+import { callAction } from "./action.ts";
+import { args, shownArguments } from "./args.ts";
+import { blockText, joined } from "./content.ts";
+
+export const prompt = callAction({
+  value: described("Gets this prompt.", template),
+  options: { args },
+  request(value, options, { scope }) {
+    const name = value.render(scope);
+    const filled = fillArguments(options.args, scope, SchemaNode.of(undefined));
+    // The protocol has only text for a prompt's arguments.
+    const texts = Object.fromEntries(Object.entries(filled.args).map(([key, given]) => [key, textOf(given)]));
+    return {
+      method: "prompts/get",
+      params: { name, arguments: texts },
+      target: `prompt ${name}`,
+      sent: () => shownArguments(options.args, texts, scope),
+    };
+  },
+  text: (result, describe) => joined(result.messages, (message) => blockText(member(message, "content"), describe)),
+});

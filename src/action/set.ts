@@ -1,0 +1,33 @@
+import { textOf } from "../model/json.ts";
+import { compareTexts } from "../model/words.ts";
+import type { Formula } from "../template/formula.ts";
+import { mistake } from "../yaml/node.ts";
+import { described, mapOf, mapped } from "../yaml/readers.ts";
+import { formula } from "../yaml/template-readers.ts";
+import { localAction } from "./action.ts";
+
+type Assignments = ReadonlyMap<string, Formula>;
+
+const assignments = mapped(mapOf(formula), (formulas, node): Assignments => {
+  if (formulas.size === 0) throw mistake(node, "set has no keys");
+  return formulas;
+});
+
+function inOrder(formulas: Assignments): [string, Formula][] {
+  return [...formulas].sort(([a], [b]) => compareTexts(a, b));
+}
+
+export const set = localAction({
+  value: described("Sets keys to the values of CEL expressions, in the keys' alphabetical order.", assignments),
+  label: (formulas) => [...formulas.keys()].join(", "),
+  captures: inOrder,
+  resolve(formulas, _options, scope) {
+    const ordered = inOrder(formulas);
+    return {
+      description: ordered.map(([key, { expression }]) => `${key} = ${expression.source}`).join("; "),
+      perform({ capture }) {
+        for (const [key, source] of ordered) capture(key, textOf(source.value(scope)));
+      },
+    };
+  },
+});

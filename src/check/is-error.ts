@@ -1,0 +1,20 @@
+import { ProblemError } from "../model/problem.ts";
+import { described } from "../yaml/readers.ts";
+import { setting } from "../yaml/template-readers.ts";
+import { errorCheck } from "./check.ts";
+
+const TRUTHS: ReadonlyMap<string, boolean> = new Map([
+  ...["true", "yes", "1"].map((word) => [word, true] as const),
+  ...["false", "no", "0", "", "null"].map((word) => [word, false] as const),
+]);
+
+function asTruth(text: string): boolean {
+  const truth = TRUTHS.get(text.trim().toLowerCase());
+  if (truth === undefined) throw new ProblemError({ message: `is_error must be true or false, not "${text}"` });
+  return truth;
+}
+
+export const isError = errorCheck({
+  value: described("The server answers with isError, or refuses the request.", setting(asTruth)),
+  resolve: (value, scope) => ({ isError: value.resolve(scope) }),
+});

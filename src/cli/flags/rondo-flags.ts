@@ -1,0 +1,52 @@
+import type { RondoOptions } from "../../engine/options.ts";
+import type { RowRange } from "../../run/selection.ts";
+import type { CommandLine, Flag } from "../command.ts";
+import { commaList, pairsOf, wrongValue } from "./values.ts";
+
+export const DATA: Flag = {
+  name: "data",
+  value: "FILE",
+  repeats: true,
+  help: "A table of rows; - is standard input. Repeated, the tables are crossed",
+};
+const MATRIX: Flag = { name: "matrix", value: "key=a,b", repeats: true, help: "One more axis to cross" };
+const ENCODING: Flag = { name: "encoding", value: "NAME", help: "For a table that is not UTF-8, such as windows-1252" };
+const DELIMITER: Flag = { name: "delimiter", value: "CHAR", help: "For a table whose separator is unusual" };
+const EXTRA_VARS: Flag = { name: "extra-vars", value: "key=value", short: "e", repeats: true, help: "Overrides a key" };
+export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
+const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
+const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };
+const TAGS: Flag = { name: "tags", value: "a,b", repeats: true, help: "Only the steps with one of these tags" };
+const SKIP_TAGS: Flag = {
+  name: "skip-tags",
+  value: "a,b",
+  repeats: true,
+  help: "Leaves out the steps with one of these tags",
+};
+
+/** Of every command that reads a rondo. */
+export const RONDO_FLAGS: readonly Flag[] = [DATA, MATRIX, ENCODING, DELIMITER, EXTRA_VARS, SERVER];
+export const ROW_FLAGS: readonly Flag[] = [ROW, WHERE];
+export const TAG_FLAGS: readonly Flag[] = [TAGS, SKIP_TAGS];
+
+function rangeOf(item: string): RowRange {
+  const [, first, last = first] = /^([1-9]\d*)(?:-([1-9]\d*))?$/.exec(item) ?? [];
+  if (first && Number(first) <= Number(last)) return [Number(first), Number(last)];
+  throw wrongValue(ROW, item, "row numbers from 1 up, such as 3 or 7-9");
+}
+
+export function rondoOptionsOf(line: CommandLine): RondoOptions {
+  return {
+    paths: line.words,
+    data: line.values(DATA),
+    matrix: line.values(MATRIX),
+    encoding: line.value(ENCODING),
+    delimiter: line.value(DELIMITER),
+    overrides: pairsOf(line.values(EXTRA_VARS), "-e"),
+    server: line.value(SERVER),
+    tags: commaList(line, TAGS),
+    skipTags: commaList(line, SKIP_TAGS),
+    rows: line.has(ROW) ? commaList(line, ROW).map(rangeOf) : undefined,
+    where: line.value(WHERE),
+  };
+}

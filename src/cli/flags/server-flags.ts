@@ -1,0 +1,24 @@
+import { playContextOf, type ServerOptions } from "../../engine/options.ts";
+import type { PlayContext, RunServices } from "../../run/services.ts";
+import type { CommandLine, Flag } from "../command.ts";
+import { durationOf } from "./values.ts";
+
+export const TIMEOUT: Flag = {
+  name: "timeout",
+  value: "DURATION",
+  help: "For a call, a server's start or a setup command (60s)",
+};
+export const TRACE: Flag = { name: "trace", help: "Logs every JSON-RPC message to stderr" };
+export const SAFE: Flag = { name: "safe", help: "Refuses tools that are not marked read-only" };
+export const KEEP_WORKSPACE: Flag = { name: "keep-workspace", help: "Leaves the workspace in place" };
+
+/** Of every command that starts a server. */
+export const SERVER_FLAGS: readonly Flag[] = [TIMEOUT, TRACE];
+
+export function serverOptionsOf(line: CommandLine): ServerOptions {
+  return { timeoutMs: durationOf(line, TIMEOUT), safe: line.has(SAFE), keepWorkspace: line.has(KEEP_WORKSPACE) };
+}
+
+export function contextOf(line: CommandLine, services: RunServices): PlayContext {
+  return playContextOf(serverOptionsOf(line), services);
+}

@@ -1,0 +1,70 @@
+import { badInput, type FatalError } from "../../model/fatal.ts";
+import { problemOf } from "../../model/problem.ts";
+import { asTimeout } from "../../template/setting.ts";
+import type { CommandLine, Flag } from "../command.ts";
+
+export function wrongValue({ name }: Flag, value: string, wanted: string): FatalError {
+  return badInput({ message: `--${name} must be ${wanted}, not "${value}"` });
+}
+
+export function countOf(line: CommandLine, flag: Flag): number | undefined {
+  const value = line.value(flag);
+  if (value === undefined) return undefined;
+  if (/^[1-9]\d{0,11}$/.test(value)) return Number(value);
+  throw wrongValue(flag, value, "a whole number from 1 up");
+}
+
+export function durationOf(line: CommandLine, flag: Flag): number | undefined {
+  const value = line.value(flag);
+  try {
+    return value === undefined ? undefined : asTimeout(value);
+  } catch (error) {
+    const { message, hint } = problemOf(error);
+    throw badInput({ message: `--${flag.name}: ${message}`, hint });
+  }
+}
+
+export function commaList(line: CommandLine, flag: Flag): string[] {
+  const items = line.values(flag).flatMap((value) => value.split(",").map((item) => item.trim()));
+  if (items.includes("")) throw badInput({ message: `--${flag.name} has an empty item` });
+  return items;
+}
+
+/** Splits `key=value` at its first `=`. */
+export function pairOf(text: string): [key: string, value: string] | undefined {
+  const at = text.indexOf("=");
+  return at > 0 ? [text.slice(0, at), text.slice(at + 1)] : undefined;
+}
+
+/** `what` names the words in the error for one that is no pair. */
+export function pairsOf(texts: readonly string[], what: string): Map<string, string> {
+  return new Map(
+    texts.map((text) => {
+      const pair = pairOf(text);
+      if (pair) return pair;
+      throw badInput({ message: `${what} must be key=value, not "${text}"` });
+    }),
+  );
+}
+
+/** The words that give these flags again, with the values that they had. */
+export function flagWords(line: CommandLine, flags: readonly Flag[]): string[] {
+  return flags.flatMap((flag) =>
+    line.values(flag).flatMap((value) => {
+      if (!flag.value) return [`--${flag.name}`];
+      return /^-./.test(value)
+        ? [`--${flag.name}=${value}`]
+        : [flag.short ? `-${flag.short}` : `--${flag.name}`, value];
+    }),
+  );
+}
+
+export function refuseTogether(line: CommandLine, flag: Flag, others: readonly Flag[], why: string): void {
+  const other = line.has(flag) ? others.find((candidate) => line.has(candidate)) : undefined;
+  if (other) throw badInput({ message: `--${flag.name} cannot be used with --${other.name}`, hint: why });
+}
+
+export function requireWith(line: CommandLine, flag: Flag, needed: Flag): void {
+  if (line.has(flag) && !line.has(needed))
+    throw badInput({ message: `--${flag.name} has no effect without --${needed.name}` });
+}

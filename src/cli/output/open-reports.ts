@@ -1,0 +1,89 @@
+import { asFatal, badInput, type FatalError } from "../../model/fatal.ts";
+import { listed, suggest } from "../../model/words.ts";
+import { FORMATS } from "../../report/formats.ts";
+import { COLOUR, PLAIN } from "../../report/paint.ts";
+import type { CreateReporter, Reporter } from "../../report/reporter.ts";
+import type { Pane } from "../../report/text/screen.ts";
+import { createTextReporter } from "../../report/text/text.ts";
+import { AtomicFile } from "../../system/atomic-file.ts";
+import type { ClosableSink } from "../../system/sink.ts";
+import { stderr, stdout } from "../../system/stream-sink.ts";
+import { hasColour, isInteractive, type Stream, terminalWidth } from "../../system/terminal.ts";
+import type { CommandLine } from "../command.ts";
+import { OUTPUT, QUIET, REPORT } from "../flags/output-flags.ts";
+import { TRACE } from "../flags/server-flags.ts";
+import { pairOf } from "../flags/values.ts";
+
+/** A report, and where it goes. */
+export interface OpenReport {
+  readonly reporter: Reporter;
+  readonly sink: ClosableSink;
+  readonly file?: AtomicFile;
+}
+
+export function paneOf(stream: Stream): Pane & { readonly sink: ClosableSink } {
+  return { sink: { stdout, stderr }[stream], paint: hasColour(stream) ? COLOUR : PLAIN };
+}
+
+async function formatNamed(name: string): Promise<CreateReporter> {
+  const load = Object.hasOwn(FORMATS, name) ? FORMATS[name] : undefined;
+  if (load) return (await load()).createReporter;
+  throw badInput({ message: `no report format named "${name}"`, hint: suggest(name, Object.keys(FORMATS), "formats") });
+}
+
+/** What a person reads: the whole text report, or only failures and the summary beside a machine format. */
+function humanReport(line: CommandLine, stream: Stream): OpenReport {
+  const report = paneOf(stream);
+  const width = isInteractive("stderr") ? (): number => terminalWidth("stderr") : undefined;
+  const quiet = line.has(QUIET);
+  // A bar would be torn by a trace, or by a machine format on the same terminal.
+  const showsProgress = !quiet && !line.has(TRACE) && (stream === "stdout" || !isInteractive("stdout"));
+  const options = { listsCases: stream === "stdout" && !quiet, showsProgress };
+  return { sink: report.sink, reporter: createTextReporter({ report, aside: paneOf("stderr"), width }, options) };
+}
+
+async function fileReport(request: string, others: readonly OpenReport[]): Promise<OpenReport> {
+  const [format, path] = pairOf(request) ?? [];
+  if (!format || !path) {
+    throw badInput({
+      message: `--report must be FORMAT=FILE, not "${request}"`,
+      hint: `the formats are ${listed(Object.keys(FORMATS))}`,
+    });
+  }
+  const create = await formatNamed(format);
+  if (others.some(({ file }) => file?.isAt(path)))
+    throw badInput({ message: `two reports would be written to ${path}` });
+  const sink = new AtomicFile(path);
+  return { sink, file: sink, reporter: create(sink) };
+}
+
+export interface OpenedReports {
+  /** In the order in which they are finished, the one for people last. */
+  readonly reports: readonly OpenReport[];
+  /** Why a report could not be opened. The others still tell of it. */
+  readonly failures: readonly FatalError[];
+}
+
+export async function openReports(line: CommandLine): Promise<OpenedReports> {
+  const reports: OpenReport[] = [];
+  const failures: FatalError[] = [];
+  const add = (opening: Promise<OpenReport>): Promise<unknown> =>
+    opening.then(
+      (report) => reports.push(report),
+      (error) => failures.push(asFatal(error)),
+    );
+  for (const request of line.values(REPORT)) await add(fileReport(request, reports));
+  // A device is the likeliest to fail, and the reports after it can still say so.
+  reports.sort((a, b) => Number(b.file?.isDevice) - Number(a.file?.isDevice));
+  const output = line.value(OUTPUT) ?? "text";
+  if (output !== "text") await add(formatNamed(output).then((create) => ({ sink: stdout, reporter: create(stdout) })));
+  if (process.env.GITHUB_ACTIONS === "true") {
+    await add(
+      import("../../report/annotations.ts").then(({ createReporter }) => ({
+        sink: stderr,
+        reporter: createReporter(stderr),
+      })),
+    );
+  }
+  return { reports: [...reports, humanReport(line, output === "text" ? "stdout" : "stderr")], failures };
+}

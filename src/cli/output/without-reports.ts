@@ -1,0 +1,52 @@
+import { MaskedOutput } from "../../masking/masked-output.ts";
+import { Redactor } from "../../masking/redactor.ts";
+import { asFatal, Exit, type ExitCode } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
+import { Secrets } from "../../model/secrets.ts";
+import { visible } from "../../report/paint.ts";
+import { renderProblem } from "../../report/problem-text.ts";
+import type { RunServices } from "../../run/services.ts";
+import { Inputs } from "../../system/inputs.ts";
+import { onStopSignal } from "../../system/signals.ts";
+import { ReaderGone, stdout } from "../../system/stream-sink.ts";
+import type { CommandLine } from "../command.ts";
+import { TRACE } from "../flags/server-flags.ts";
+import { paneOf } from "./open-reports.ts";
+
+export type PrintProblem = (level: "error" | "warning" | "note", problem: Problem) => void;
+
+export function problemPrinter(secrets: Secrets): PrintProblem {
+  const { sink, paint } = paneOf("stderr");
+  const redactor = new Redactor(secrets);
+  return (level, problem) => sink.write(`${renderProblem(level, redactor.problem(problem), paint)}\n`);
+}
+
+export function traceLine(direction: "sent" | "received", message: string): string {
+  return `${direction === "sent" ? "→" : "←"} ${visible(message)}\n`;
+}
+
+/** Runs a command that has no cases and no reports. Its errors and notices go to stderr. */
+export async function withoutReports(
+  line: CommandLine,
+  work: (services: RunServices, output: MaskedOutput) => Promise<void>,
+): Promise<ExitCode> {
+  const secrets = new Secrets();
+  const output = new MaskedOutput(secrets);
+  const notify = problemPrinter(secrets);
+  const trace: RunServices["trace"] = (direction, message) =>
+    output.printAside(message, (masked) => traceLine(direction, masked));
+  const controller = new AbortController();
+  const { signal } = controller;
+  onStopSignal((reason) => controller.abort(reason));
+  try {
+    line.check();
+    await work({ secrets, signal, notify, inputs: new Inputs(), trace: line.has(TRACE) ? trace : undefined }, output);
+    signal.throwIfAborted();
+    await stdout.close();
+    return Exit.ok;
+  } catch (error) {
+    const fatal = asFatal(signal.reason ?? error);
+    if (!(fatal instanceof ReaderGone)) for (const problem of fatal.problems) notify("error", problem);
+    return fatal.exitCode;
+  }
+}

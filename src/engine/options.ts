@@ -1,0 +1,57 @@
+import { connect } from "../mcp/connect.ts";
+import type { Shard } from "../model/event.ts";
+import type { RowRange } from "../run/selection.ts";
+import type { PlayContext, RunServices } from "../run/services.ts";
+
+export const DEFAULT_TIMEOUT_MS = 60_000;
+
+/** Which rondos to read, and which of their steps and rows. Paths are relative to the current folder. */
+export interface RondoOptions {
+  /** Rondos, or folders of them. */
+  readonly paths: readonly string[];
+  /** Tables, which are crossed. They replace a rondo's own `data`. */
+  readonly data?: readonly string[];
+  /** Further axes, each written `key=a,b`. */
+  readonly matrix?: readonly string[];
+  readonly encoding?: string;
+  readonly delimiter?: string;
+  /** Keys that override the rows. */
+  readonly overrides?: ReadonlyMap<string, string>;
+  /** A command line or URL that replaces the default server's. */
+  readonly server?: string;
+  readonly tags?: readonly string[];
+  readonly skipTags?: readonly string[];
+  readonly rows?: readonly RowRange[];
+  /** A CEL expression. */
+  readonly where?: string;
+  readonly shard?: Shard;
+}
+
+/** How servers are started and called. */
+export interface ServerOptions {
+  readonly timeoutMs?: number;
+  readonly safe?: boolean;
+  readonly keepWorkspace?: boolean;
+}
+
+export interface RunOptions extends RondoOptions, ServerOptions {
+  /** A TAP report, whose passed rows are not played again. */
+  readonly rerun?: string;
+  readonly jobs?: number;
+  readonly bail?: boolean;
+  readonly dryRun?: boolean;
+  readonly snapshot?: boolean;
+  readonly update?: boolean;
+  readonly prune?: boolean;
+  readonly coverage?: { readonly manifest?: string };
+  /** The flags for the command that plays a failed row alone. Without them, failures carry no such command. */
+  readonly rerunFlags?: readonly string[];
+}
+
+export function playContextOf(
+  options: ServerOptions,
+  { secrets, inputs, signal, notify, trace }: RunServices,
+): PlayContext {
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, safe = false, keepWorkspace = false } = options;
+  return { secrets, inputs, signal, notify, trace, connect, timeoutMs, safe, keepWorkspace };
+}

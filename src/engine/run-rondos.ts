@@ -1,0 +1,90 @@
+import type { Gate } from "../coverage/gate.ts";
+import type { Summary } from "../model/event.ts";
+import { asFatal } from "../model/fatal.ts";
+import { counted } from "../model/words.ts";
+import type { Rondo } from "../rondo/prepare.ts";
+import { CaseEmitter } from "../run/cases.ts";
+import { playRondo } from "../run/play-rondo.ts";
+import { previewCases } from "../run/preview-cases.ts";
+import { type Selection, select } from "../run/selection.ts";
+import type { PlayContext, Run } from "../run/services.ts";
+import { previewStep } from "../run/step/preview-step.ts";
+import type { Snapshots } from "../snapshot/snapshots.ts";
+import { playContextOf, type RunOptions } from "./options.ts";
+import { inputsHash, passedBefore } from "./rerun.ts";
+import { filtersOf, prepareRondos } from "./select-rondos.ts";
+import { type RunListener, withRun } from "./with-run.ts";
+
+async function openSnapshots(options: RunOptions, rondos: readonly Rondo[], run: Run): Promise<Snapshots | undefined> {
+  if (!options.snapshot && !options.update) return undefined;
+  return (await import("../snapshot/snapshots.ts")).Snapshots.open(rondos, options.update === true, run.secrets);
+}
+
+function isFiltered({ rows, where, shard, rerun, tags, skipTags }: RunOptions): boolean {
+  return Boolean(rows || where !== undefined || shard || rerun !== undefined || tags?.length || skipTags?.length);
+}
+
+async function playEach(
+  selections: readonly Selection[],
+  options: RunOptions,
+  run: Run,
+  context: PlayContext,
+): Promise<void> {
+  const { jobs = 1, bail = false, dryRun, rerunFlags } = options;
+  let unplayed = 0;
+  for (const selection of selections) {
+    run.emit({ type: "suite", suite: selection.rondo.suite });
+    if (selection.count === 0) continue;
+    const cases = new CaseEmitter(selection.rondo, run.emit, rerunFlags);
+    if (dryRun) await previewCases(selection, cases, run, () => previewStep);
+    else unplayed += selection.count - (await playRondo(selection, cases, run, context, { jobs, bail }));
+  }
+  if (unplayed > 0) run.notify("note", { message: `--bail left ${counted(unplayed, "row")} unplayed` });
+}
+
+async function play(options: RunOptions, run: Run, gate: Gate | undefined): Promise<void> {
+  const { shard, rerun, dryRun = false, prune = false } = options;
+  const filters = filtersOf(options);
+  const rondos = await prepareRondos(options, run);
+  const hash = inputsHash(options, rondos, run.secrets);
+  const passed = rerun === undefined ? undefined : await passedBefore(rerun, hash, run);
+  const selections = await select(rondos, { ...filters, passedBefore: passed }, run.signal);
+  const baselines = await openSnapshots(options, rondos, run);
+  const plain = { ...playContextOf(options, run), baselines };
+  const context = gate?.watch(rondos, plain) ?? plain;
+
+  // The shards of a rerun must not merge with those of a whole run.
+  const inputs = rerun === undefined ? hash : `${hash}-rerun`;
+  const expectedRows = selections.reduce((sum, { count }) => sum + count, 0);
+  run.emit({ type: "start", run: { inputs, shard, expectedRows, dryRun } });
+  run.signal.throwIfAborted();
+  if (expectedRows === 0)
+    run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });
+  let isComplete = false;
+  try {
+    await playEach(selections, options, run, context);
+    isComplete = run.isPassing() && !isFiltered(options);
+  } finally {
+    await baselines?.save({ isComplete, prune }, run.notify);
+  }
+  await gate?.judge(run, context);
+  for (const { plan } of gate || dryRun ? [] : rondos) {
+    if (plan.coverage)
+      run.notify("note", { message: `the coverage block of ${plan.file} went unchecked`, hint: "add --coverage" });
+  }
+}
+
+/**
+ * The engine's front door: plays rondos, tells the listener what happens, and resolves to the summary with its exit
+ * code. It prints nothing, never rejects and keeps no state, so it may be called again, or several times at once.
+ * When the signal is aborted, the run plays `always` and `after`, stops its servers and ends as failed.
+ */
+export function runRondos(options: RunOptions, signal: AbortSignal, listener: RunListener): Promise<Summary> {
+  const work = async (run: Run): Promise<void> => {
+    const gate = options.coverage && new (await import("../coverage/gate.ts")).Gate(options.coverage.manifest);
+    run.inputs.add(...options.paths, ...(options.data ?? []));
+    if (!run.signal.aborted) await play(options, run, gate).catch((error) => run.abort(asFatal(error)));
+    gate?.writeManifest(run);
+  };
+  return withRun(work, signal, listener);
+}

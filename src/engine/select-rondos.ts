@@ -1,0 +1,79 @@
+import { badInput } from "../model/fatal.ts";
+import { suggest } from "../model/words.ts";
+import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
+import { type PrepareOptions, prepareRondo, type Rondo } from "../rondo/prepare.ts";
+import { type Filters, type Selection, select } from "../run/selection.ts";
+import type { RunServices } from "../run/services.ts";
+import { Formula } from "../template/formula.ts";
+import type { RondoOptions } from "./options.ts";
+
+/** For commands that play no step, or start no server. */
+export type Purpose = Pick<PrepareOptions, "serversOnly" | "offline">;
+
+/** Reads and checks the rondos, with their tables, keys and tags. No server is started. */
+export async function prepareRondos(
+  options: RondoOptions,
+  { secrets, notify, signal, inputs }: RunServices,
+  purpose: Purpose = {},
+): Promise<Rondo[]> {
+  const { paths, data = [], matrix = [], encoding, delimiter, overrides = new Map(), server } = options;
+  const tags = { only: options.tags ?? [], skip: options.skipTags ?? [] };
+  const common = {
+    secrets,
+    notify,
+    signal,
+    inputs,
+    data,
+    matrix,
+    encoding,
+    delimiter,
+    overrides,
+    server,
+    tags,
+    ...purpose,
+  };
+  inputs.add(...paths, ...data);
+  const found = findRondos(paths);
+  const rondos: Rondo[] = [];
+  for (const file of found.files) rondos.push(await prepareRondo(file, common));
+  warnOfPassedOver(
+    found,
+    rondos.map(({ plan }) => plan),
+    notify,
+  );
+  const known = [...new Set(rondos.flatMap((rondo) => rondo.tags))];
+  for (const tag of [...tags.only, ...tags.skip].filter((given) => !known.includes(given))) {
+    notify("warning", { message: `no step has the tag "${tag}"`, hint: suggest(tag, known, "tags") });
+  }
+  return rondos;
+}
+
+export function filtersOf({ rows, where, shard }: RondoOptions): Filters {
+  return {
+    ranges: rows,
+    shard,
+    where: where === undefined ? undefined : new Formula("--where", where, { file: "--where" }),
+  };
+}
+
+/** The rondos, each with the rows that the options choose. */
+export async function selectRondos(
+  options: RondoOptions,
+  services: RunServices,
+  purpose?: Purpose,
+): Promise<Selection[]> {
+  const filters = filtersOf(options);
+  return select(await prepareRondos(options, services, purpose), filters, services.signal);
+}
+
+/** For a command that takes one rondo. */
+export async function selectOneRondo(
+  command: string,
+  options: RondoOptions,
+  services: RunServices,
+  purpose?: Purpose,
+): Promise<Selection> {
+  const selections = await selectRondos(options, services, purpose);
+  if (selections.length === 1) return selections[0] as Selection;
+  throw badInput({ message: `${command} takes one rondo, but ${options.paths[0]} holds ${selections.length}` });
+}

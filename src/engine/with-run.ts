@@ -1,0 +1,130 @@
+import { Redactor } from "../masking/redactor.ts";
+import type { Notify, RawEvent, RunEvent, Summary } from "../model/event.ts";
+import { asFatal, asInterruption, type FatalError } from "../model/fatal.ts";
+import { Secrets } from "../model/secrets.ts";
+import { Verdict } from "../model/verdict.ts";
+import type { Run } from "../run/services.ts";
+import { Inputs } from "../system/inputs.ts";
+
+const MOST_REPEATS = 3;
+const MOST_REMEMBERED = 1000;
+
+/** Hears of one run. Every text that it gets is masked. If it throws, the run ends. */
+export interface RunListener {
+  /** `start` comes first, whatever happens. In place of `end`, the run resolves to its summary. */
+  onEvent(event: RunEvent): void;
+  /** Comes just before `start`, with the files that the run reads. */
+  onInputs?(inputs: Inputs): void;
+  /** With this, the run tells of every JSON-RPC message. */
+  onTrace?(direction: "sent" | "received", message: string): void;
+  /** While this gives a promise, no further row is started. */
+  backlog?(): Promise<unknown> | undefined;
+}
+
+type ReportedEvent = Exclude<RawEvent, { type: "merged" }>;
+
+/** Carries a command's events past the verdict and the redactor to the listener. All of a run's state is here. */
+class ActiveRun implements Run {
+  readonly secrets = new Secrets();
+  readonly inputs = new Inputs();
+  readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
+  readonly trace: Run["trace"];
+  readonly #verdict = new Verdict();
+  readonly #redactor?: Redactor;
+  readonly #noticed = new Map<string, number>();
+  readonly #startedAt = performance.now();
+  /** Notices that came before `start`. Undefined from then on. */
+  #early?: ReportedEvent[] = [];
+
+  constructor(
+    private readonly listener: RunListener,
+    isReplay: boolean,
+  ) {
+    this.#redactor = isReplay ? undefined : new Redactor(this.secrets);
+    this.trace =
+      listener.onTrace && ((direction, message) => listener.onTrace?.(direction, this.secrets.mask(message)));
+  }
+
+  /** A server that crashes on every row would otherwise be noted for every row. */
+  readonly notify: Notify = (level, problem) => {
+    const times = (this.#noticed.get(problem.message) ?? 0) + 1;
+    if (times > MOST_REPEATS) return;
+    if (times > 1 || this.#noticed.size < MOST_REMEMBERED) this.#noticed.set(problem.message, times);
+    const message = times === MOST_REPEATS ? `${problem.message} (not shown again)` : problem.message;
+    this.emit({ type: "notice", level, problem: { ...problem, message } });
+  };
+
+  readonly emit = (event: RawEvent): void => {
+    this.#verdict.observe(event);
+    if (event.type === "merged") return;
+    if (!this.#early) this.#send(event);
+    else if (event.type === "notice") this.#early.push(event);
+    else this.#start(event);
+  };
+
+  readonly backlog = (): Promise<unknown> | undefined => this.listener.backlog?.();
+
+  abort(reason: FatalError): void {
+    this.#verdict.stop(reason);
+    this.#controller.abort(reason);
+  }
+
+  hasFailed(): boolean {
+    return this.#verdict.failing;
+  }
+
+  isPassing(): boolean {
+    return this.#verdict.passing;
+  }
+
+  end(): Summary {
+    if (this.#early) this.#start();
+    const summary = this.#verdict.summary(performance.now() - this.#startedAt);
+    return this.#redactor?.summary(summary) ?? summary;
+  }
+
+  #start(first?: ReportedEvent): void {
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    try {
+      this.listener.onInputs?.(this.inputs);
+    } catch (error) {
+      this.abort(asFatal(error));
+    }
+    this.#send(first?.type === "start" ? first : { type: "start", run: {} });
+    for (const notice of early) this.#send(notice);
+    if (first && first.type !== "start") this.#send(first);
+  }
+
+  #send(event: ReportedEvent): void {
+    try {
+      this.listener.onEvent(this.#redactor?.event(event) ?? event);
+    } catch (error) {
+      this.abort(asFatal(error));
+    }
+  }
+}
+
+/**
+ * Does a command's work as one run, and resolves to its summary. It never rejects: whatever the work throws, and the
+ * reason of an aborted signal, become part of the verdict. A replay's events were masked and cut when first written.
+ */
+export async function withRun(
+  work: (run: Run) => Promise<void>,
+  signal: AbortSignal,
+  listener: RunListener,
+  { isReplay = false } = {},
+): Promise<Summary> {
+  const run = new ActiveRun(listener, isReplay);
+  const abort = (): void => run.abort(asInterruption(signal.reason));
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  try {
+    await work(run);
+  } catch (error) {
+    run.abort(asFatal(error));
+  }
+  signal.removeEventListener("abort", abort);
+  return run.end();
+}

@@ -1,0 +1,122 @@
+import type { Panel, RawEvent, RerunCommand, RunEvent, Summary } from "../model/event.ts";
+import { mapStrings } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Problem } from "../model/problem.ts";
+import type { CaseResult, RowValues, StepResult } from "../model/result.ts";
+import { type Secrets, starCredentials } from "../model/secrets.ts";
+import { clip, commonStart, uniqueNames } from "../model/words.ts";
+import { quoteCommand } from "../system/shell.ts";
+
+const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, stderrLines: 20, problems: 25 };
+/** How much is kept of what two long values share, ahead of their first difference. */
+const LEAD = 80;
+
+function tailOf(text: string): string {
+  const whole = text.trimEnd();
+  const tail = whole.slice(-MOST.value).split("\n").slice(-MOST.stderrLines).join("\n");
+  return tail.length < whole.length ? `…${tail}` : tail;
+}
+
+/** Stands between a run and all its reports. It masks secrets, and only then cuts long values. */
+export class Redactor {
+  #unique = uniqueNames();
+
+  constructor(private readonly secrets: Secrets) {}
+
+  event(event: Exclude<RawEvent, { type: "merged" }>): RunEvent {
+    switch (event.type) {
+      case "case":
+        return { type: "case", result: this.#case(event.result, event.rerun) };
+      case "suite":
+        this.#unique = uniqueNames();
+        return event;
+      case "notice":
+        return { ...event, problem: this.problem(event.problem) };
+      case "panel":
+        return { type: "panel", panel: this.#panel(event.panel) };
+      case "start":
+      case "progress":
+        return event;
+    }
+  }
+
+  summary(summary: Summary): Summary {
+    return { ...summary, stopped: summary.stopped.map((problem) => this.problem(problem)) };
+  }
+
+  row(row: RowValues): RowValues {
+    const most = LIMITS.reportedValueLength;
+    if (this.secrets.isEmpty && row.values.every((value) => value.length <= most)) return row;
+    return { ...row, values: row.values.map((value) => this.#text(value, most)) };
+  }
+
+  problem({ message, place, hint, expected, actual, diff, facts, stderr }: Problem): Problem {
+    const [wanted, found] = [expected, actual].map((value) => value && this.secrets.mask(value));
+    const isLong = wanted && found && Math.max(wanted.length, found.length) > MOST.value;
+    const from = isLong ? Math.max(0, commonStart(wanted, found) - LEAD) : 0;
+    const cut = (value?: string): string | undefined =>
+      value && `${from > 0 ? "…" : ""}${clip(value.slice(from), MOST.value)}`;
+    const shown = place?.excerpt && starCredentials(place.excerpt);
+    const excerpt = shown && this.secrets.mask(shown);
+    return {
+      message: this.#text(message, MOST.message),
+      place: place && (excerpt === shown ? { ...place, excerpt } : { file: place.file, line: place.line, excerpt }),
+      hint: hint && this.#text(hint, MOST.message),
+      expected: cut(wanted),
+      actual: cut(found),
+      diff: diff && this.#text(diff, MOST.diff),
+      facts: facts?.map(([label, value]) => [this.#text(label, MOST.name), this.#text(value, MOST.value)]),
+      stderr: stderr && tailOf(this.secrets.mask(stderr)),
+    };
+  }
+
+  #text(text: string, most: number): string {
+    return clip(this.secrets.mask(text), most);
+  }
+
+  #case({ name, suite, status, durationMs, row, steps, inPanel }: CaseResult, rerun?: RerunCommand): CaseResult {
+    // A row's number is what makes its name unique, so no mask may touch it.
+    const label = row ? name.indexOf(": ") + 2 : 0;
+    const shown = name.slice(0, label) + this.#text(name.slice(label), MOST.name);
+    return {
+      name: row ? shown : this.#unique(shown),
+      suite,
+      status,
+      durationMs,
+      row: row && this.row(row),
+      steps: steps.map((step) => this.#step(step)),
+      rerun: rerun && this.#command(rerun),
+      inPanel,
+    };
+  }
+
+  #command({ file, flags, row }: RerunCommand): string {
+    const words = [
+      "refrain",
+      "play",
+      file.startsWith("-") ? `./${file}` : file,
+      ...flags.map((word) => this.secrets.mask(word)),
+    ];
+    return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);
+  }
+
+  #step({ name, at, status, durationMs, target, callMs, sent, problems, notes }: StepResult): StepResult {
+    return {
+      name: this.#text(name, MOST.name),
+      at: at && { file: at.file, line: at.line },
+      status,
+      durationMs,
+      target: target && this.#text(target, MOST.name),
+      callMs,
+      sent: sent && this.#text(sent, MOST.value),
+      problems:
+        problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
+      notes: notes.length === 0 ? notes : notes.map((note) => this.#text(note, MOST.message)),
+    };
+  }
+
+  #panel(panel: Panel): Panel {
+    const rows = panel.rows.map((row) => ({ ...row, cells: row.cells.map((cell) => this.#text(cell, MOST.message)) }));
+    return { ...panel, rows, data: panel.data && mapStrings(panel.data, (text) => this.#text(text, MOST.message)) };
+  }
+}

@@ -1,0 +1,76 @@
+import { isList, isObject, type Json, textOf } from "../../model/json.ts";
+import { type Problem, ProblemError, problemOf } from "../../model/problem.ts";
+import { uniqueNames } from "../../model/words.ts";
+import { parseData } from "../../query/data.ts";
+import { type Binding, isBlankCell, pendingBinding, type Scope } from "../../template/scope.ts";
+import { bindValue, leavesOf, type ValueTemplate } from "../../template/value.ts";
+import type { Step } from "../plan.ts";
+import { isLeaf } from "./walk.ts";
+
+/** One turn of a step: its only one, or one for an item of its loop. */
+export interface Iteration {
+  readonly scope: Scope;
+  /** The loop item, numbered where it repeats: `a`, `a (2)`. */
+  readonly item?: string;
+  /** Why it is not played. */
+  readonly skipped?: string;
+  /** Why it fails before it can start. */
+  readonly problem?: Problem;
+}
+
+/** A `when` that only a run can tell lets the step through, so that a preview still shows it. */
+function applyWhen({ when }: Step, scope: Scope, item?: string): Iteration {
+  try {
+    if (!when || when.isPending(scope) || when.holds(scope)) return { scope, item };
+    return { scope, item, skipped: `when is false: ${when.expression.source}` };
+  } catch (error) {
+    return { scope, item, problem: problemOf(error) };
+  }
+}
+
+export function isPlayed({ skipped, problem }: Iteration): boolean {
+  return skipped === undefined && problem === undefined;
+}
+
+function loopItems(loop: ValueTemplate, scope: Scope): Binding[] {
+  if (loop.kind === "list") return loop.items.map((item) => bindValue(item, scope));
+  const binding = bindValue(loop, scope);
+  if (binding.pending) return [pendingBinding("item")];
+  if (isBlankCell(binding)) return [];
+  const items = typeof binding.value === "string" ? parseData(binding.value) : binding.value;
+  // Like any key, an item is text, unless it comes from a JSON table or has fields to reach into.
+  const item = (value: Json): Binding =>
+    binding.cell && binding.exact
+      ? { value, exact: true }
+      : { value: isList(value) || isObject(value) ? value : textOf(value) };
+  if (isList(items)) return items.map(item);
+  throw new ProblemError({
+    message: "loop needs a JSON array",
+    actual: textOf(binding.value),
+    place: leavesOf(loop)[0]?.place,
+  });
+}
+
+function* loopIterations(step: Step, loop: ValueTemplate, scope: Scope): Generator<Iteration, unknown> {
+  // A `when` that does not look at the item may be there to guard the list itself.
+  const guard = step.when?.expression.variables.includes("item") ? { scope } : applyWhen(step, scope);
+  if (!isPlayed(guard)) return yield guard;
+  let items: Binding[];
+  try {
+    items = loopItems(loop, scope);
+  } catch (error) {
+    return yield { scope, problem: problemOf(error) };
+  }
+  if (items.length === 0) return yield { scope, skipped: "the loop has no items" };
+  const unique = uniqueNames();
+  for (const item of items) yield applyWhen(step, scope.with("item", item), unique(textOf(item.value)));
+  return undefined;
+}
+
+/**
+ * What `when` and `loop` make of a step, for playing and for previews alike. Take one iteration at a time:
+ * its `when` may read what the one before captured.
+ */
+export function iterationsOf(step: Step, scope: Scope): Iterable<Iteration> {
+  return isLeaf(step) && step.loop ? loopIterations(step, step.loop, scope) : [applyWhen(step, scope)];
+}

@@ -1,0 +1,139 @@
+import { Exit, FatalError } from "../../model/fatal.ts";
+import { isFailure, type StepResult } from "../../model/result.ts";
+import type { Row } from "../../model/row.ts";
+import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
+import { templatesIn } from "../../template/references.ts";
+import type { PlayContext } from "../services.ts";
+import { Environment } from "./environment.ts";
+
+/** However many distinct settings a table has, no more environments than this wait with their servers running. */
+const MOST_IDLE = 8;
+
+/** The steps of each `after` that failed as its environment was closed. */
+export type FailedAfters = readonly (readonly StepResult[])[];
+
+export interface Returned<T> {
+  readonly value: T;
+  /** Set only where taking the environment back meant closing some. */
+  readonly failedAfters?: FailedAfters;
+}
+
+/** The text that tells apart the settings which rows give to the servers. */
+export function settingOf(rondo: Rondo): (row: Row | undefined) => string {
+  const varying = templatesIn([...rondo.usage.serversUsingRows].map((name) => rondo.servers.get(name)));
+  if (varying.length === 0) return () => "";
+  return (row) => {
+    const scope = scopeOf(rondo, row);
+    return JSON.stringify(varying.map((template) => template.renderOrSource(scope)));
+  };
+}
+
+interface Loan {
+  readonly environment: Environment;
+  borrowers: number;
+}
+
+function rethrow(error: unknown): never {
+  throw error;
+}
+
+/** Lends a rondo's rows their environments: one for all, one for each server setting, or one for each row. */
+export class EnvironmentPool {
+  /** Absent with hooks, which one setting would otherwise play on what the others still use. */
+  readonly #shared?: Environment;
+  readonly #settingOf: (row: Row | undefined) => string;
+  readonly #loans = new Map<string, Loan>();
+  #evictions = 0;
+
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly context: PlayContext,
+  ) {
+    const hasHooks = rondo.plan.before.length + rondo.plan.after.length > 0;
+    this.#shared = rondo.isolated || hasHooks ? undefined : new Environment(rondo, context);
+    this.#settingOf = settingOf(rondo);
+  }
+
+  /**
+   * Opens the row's environment, hands it to `use`, and takes it back. `recover` may turn a failure of either into
+   * a value. If it throws, the environment is left for `close`.
+   */
+  async lend<T>(
+    row: Row | undefined,
+    use: (environment: Environment) => Promise<T>,
+    recover: (error: unknown) => T = rethrow,
+  ): Promise<Returned<T>> {
+    const loan = this.#loanFor(row);
+    loan.borrowers++;
+    let value: T;
+    try {
+      const opening = loan.environment.open();
+      if (opening) await opening;
+      value = await use(loan.environment);
+    } catch (error) {
+      value = recover(error);
+    }
+    loan.borrowers--;
+    const surplus = this.#surplus(loan);
+    return surplus ? { value, failedAfters: await this.#close(surplus) } : { value };
+  }
+
+  async close(): Promise<FailedAfters> {
+    try {
+      return await this.#close([...this.#loans.keys()]);
+    } finally {
+      await this.#shared?.close();
+    }
+  }
+
+  #loanFor(row: Row | undefined): Loan {
+    const setting = this.#settingOf(row);
+    const key = this.rondo.isolated ? String(row?.number) : setting;
+    let loan = this.#loans.get(key);
+    if (!loan) {
+      const environment = new Environment(this.rondo, this.context, { row, setting, shared: this.#shared });
+      loan = { environment, borrowers: 0 };
+      this.#loans.set(key, loan);
+    }
+    return loan;
+  }
+
+  /** The keys of the environments to close, now that this one is back. */
+  #surplus(returned: Loan): string[] | undefined {
+    const { isolated } = this.rondo;
+    if (!isolated && this.#loans.size <= MOST_IDLE) return undefined;
+    const idle = [...this.#loans].filter(([, { borrowers }]) => borrowers === 0);
+    if (isolated) return idle.map(([key]) => key);
+    if (idle.length <= MOST_IDLE) return undefined;
+    // Chosen at random: a matrix cycles through its settings, so the one used least recently is the one needed next.
+    const others = idle.filter(([, loan]) => loan !== returned).map(([key]) => key);
+    return others.splice(Bun.hash.murmur32v3(String(this.#evictions++)) % others.length, 1);
+  }
+
+  async #close(keys: readonly string[]): Promise<FailedAfters> {
+    const closing = keys.map((key) => {
+      const loan = this.#loans.get(key);
+      this.#loans.delete(key);
+      return loan?.environment.close() ?? [];
+    });
+    await Promise.allSettled(closing);
+    return (await Promise.all(closing)).filter((steps) => steps.some(isFailure));
+  }
+}
+
+/** For a command that needs one environment, once. It is closed whatever happens, and a failing `after` is thrown. */
+export async function withEnvironment<T>(
+  rondo: Rondo,
+  context: PlayContext,
+  row: Row | undefined,
+  use: (environment: Environment) => Promise<T>,
+): Promise<T> {
+  const pool = new EnvironmentPool(rondo, context);
+  const lent = pool.lend(row, use);
+  await Promise.allSettled([lent]);
+  const atClose = await pool.close();
+  const { value, failedAfters = [] } = await lent;
+  const problems = [...failedAfters, ...atClose].flat().flatMap((step) => step.problems);
+  if (problems.length > 0) throw new FatalError(Exit.failed, problems);
+  return value;
+}

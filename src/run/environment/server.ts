@@ -1,0 +1,122 @@
+import type { ServerSettings, Session } from "../../mcp/session.ts";
+import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import type { PlayContext } from "../services.ts";
+
+const MOST_FAILED_RESTARTS = 3;
+
+/** A failed start that errors only the rows which needed it. No `rescue` or `ignore_errors` clears it. */
+export class FailedStart extends FatalError {}
+
+/** A failure to start as a FailedStart, so that it does not end the run. Any other error stays as it is. */
+export function onlyForItsRows(error: unknown): unknown {
+  return error instanceof FatalError && error.exitCode === Exit.unavailable
+    ? new FailedStart(error.exitCode, error.problems)
+    : error;
+}
+
+export function learnCredentials({ headers, env, url }: ServerSettings, secrets: Secrets): void {
+  for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
+  for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
+  if (url !== undefined) secrets.addVariable("password", URL.parse(url)?.password ?? "");
+}
+
+export interface ServerSetup {
+  readonly name: string;
+  readonly elicitation: boolean;
+  /** Whether row values go into its settings or its workspace. */
+  readonly usesRows: boolean;
+  readonly port: () => number;
+  readonly settings: () => ServerSettings;
+}
+
+/** One server over its lifetime: started when first needed, and again after a crash. */
+export class Server {
+  #session?: Session;
+  #started?: Promise<Session>;
+  #restarting?: Promise<Session>;
+  #failedRestarts = 0;
+
+  constructor(
+    readonly setup: ServerSetup,
+    private readonly context: PlayContext,
+  ) {}
+
+  get hasStarted(): boolean {
+    return this.#session !== undefined;
+  }
+
+  get isLost(): boolean {
+    return this.#session?.lost !== undefined || this.#failedRestarts > 0 || this.#restarting !== undefined;
+  }
+
+  /** Whether a start was tried and never worked. */
+  get neverRan(): boolean {
+    return this.#started !== undefined && !this.#session;
+  }
+
+  /** Its present session, whatever state that is in. */
+  current(): Session | Promise<Session> {
+    if (this.#session) return this.#session;
+    this.#started ??= this.#connect().catch((error) => {
+      throw this.setup.usesRows ? onlyForItsRows(error) : error;
+    });
+    return this.#started;
+  }
+
+  /** A session that works. If that takes a new server, `prepare` is played on it first. */
+  working(prepare: (name: string) => Promise<void>): Session | Promise<Session> {
+    if (!this.#restarting && this.isLost) {
+      this.#restarting = this.#restart(prepare).finally(() => {
+        this.#restarting = undefined;
+      });
+    }
+    return this.#restarting ?? this.current();
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.#started, this.#restarting]);
+    await this.#session?.close();
+  }
+
+  async #connect(): Promise<Session> {
+    const { connect, secrets, notify, timeoutMs, trace } = this.context;
+    const settings = this.setup.settings();
+    learnCredentials(settings, secrets);
+    // A server that `always` or `after` needs must still start after a signal.
+    const signal = this.context.signal.aborted ? undefined : this.context.signal;
+    try {
+      this.#session = await connect(settings, {
+        timeoutMs,
+        trace,
+        signal,
+        notify,
+        elicitation: this.setup.elicitation,
+      });
+      return this.#session;
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error;
+    }
+  }
+
+  async #restart(prepare: (name: string) => Promise<void>): Promise<Session> {
+    const name = this.setup.name === "default" ? "the server" : `the server "${this.setup.name}"`;
+    const cause = this.#session?.lost?.message;
+    this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
+    await this.#session?.close();
+    try {
+      const session = await this.#connect();
+      await prepare(this.setup.name);
+      this.#failedRestarts = 0;
+      return session;
+    } catch (error) {
+      const failed = onlyForItsRows(error);
+      if (!(failed instanceof FailedStart) || ++this.#failedRestarts < MOST_FAILED_RESTARTS) throw failed;
+      throw unavailable(
+        { message: `${name} failed to start again ${MOST_FAILED_RESTARTS} times in a row` },
+        ...failed.problems,
+      );
+    }
+  }
+}

@@ -1,0 +1,64 @@
+/** A row starts only this close to the next one to report, so that one slow row cannot pile up results. */
+const WINDOW_PER_JOB = 64;
+const SMALLEST_WINDOW = 512;
+
+export interface OrderedPool<T, R> {
+  readonly jobs: number;
+  work(item: T): Promise<R>;
+  /** Gets the results in the order of their items. */
+  report(result: R, item: T): void;
+  /** Asked before each start. */
+  isHalted(): boolean;
+  /** Hears at once of work that threw, so that the rest can be cancelled. */
+  onError(error: unknown): void;
+  backlog(): Promise<unknown> | undefined;
+}
+
+/** Works on up to `jobs` items at once. Whatever happens, it waits for all that it started and reports those that finished. */
+export async function runInOrder<T, R>(batches: AsyncIterable<readonly T[]>, pool: OrderedPool<T, R>): Promise<void> {
+  const window = Math.max(SMALLEST_WINDOW, pool.jobs * WINDOW_PER_JOB);
+  const queue: { done: boolean; finished?: { result: R; item: T } }[] = [];
+  let running = 0;
+  let wake: (() => void) | undefined;
+
+  const start = async (item: T): Promise<void> => {
+    const entry: (typeof queue)[number] = { done: false };
+    queue.push(entry);
+    running++;
+    try {
+      entry.finished = { result: await pool.work(item), item };
+    } catch (error) {
+      pool.onError(error);
+    }
+    entry.done = true;
+    running--;
+    wake?.();
+  };
+  const reportFinished = (): void => {
+    while (queue[0]?.done) {
+      const finished = queue.shift()?.finished;
+      if (finished) pool.report(finished.result, finished.item);
+    }
+  };
+  const isFull = (): boolean => running >= pool.jobs || queue.length >= window;
+  const nextFinish = (): Promise<void> =>
+    new Promise((resolve) => {
+      wake = resolve;
+    });
+
+  try {
+    for await (const batch of batches) {
+      for (const item of batch) {
+        // Results are reported after the next row has been sent, while the server is busy with it.
+        while (isFull()) {
+          reportFinished();
+          if (isFull()) await (pool.backlog() ?? nextFinish());
+        }
+        if (pool.isHalted()) return;
+        void start(item);
+      }
+    }
+  } finally {
+    for (reportFinished(); running > 0; reportFinished()) await nextFinish();
+  }
+}

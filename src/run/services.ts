@@ -1,0 +1,56 @@
+import type { ConnectOptions, ServerSettings, Session } from "../mcp/session.ts";
+import type { Notify, RawEvent } from "../model/event.ts";
+import type { FatalError } from "../model/fatal.ts";
+import type { StepResult } from "../model/result.ts";
+import type { Secrets } from "../model/secrets.ts";
+import type { Rondo } from "../rondo/prepare.ts";
+import type { Baselines } from "../snapshot/baselines.ts";
+import type { Inputs } from "../system/inputs.ts";
+
+/** What every command is given. Nothing below the command line prints: all that it has to say goes through here. */
+export interface RunServices {
+  readonly secrets: Secrets;
+  readonly inputs: Inputs;
+  /** Aborted, with a FatalError as its reason, when the run has to end early. */
+  readonly signal: AbortSignal;
+  readonly notify: Notify;
+  /** Set where somebody wants to see every JSON-RPC message. */
+  readonly trace?: ConnectOptions["trace"];
+}
+
+/** The services of a command that has cases, and so a verdict. */
+export interface Run extends RunServices {
+  emit(event: RawEvent): void;
+  /** Resolves once the reports' readers have caught up. Undefined while they keep up. */
+  backlog(): Promise<unknown> | undefined;
+  abort(reason: FatalError): void;
+  hasFailed(): boolean;
+  /** Whether something was checked, and nothing has failed so far. */
+  isPassing(): boolean;
+}
+
+/** An environment's servers, as those who follow a run see them. */
+export interface ObservedEnvironment {
+  readonly rondo: Rondo;
+  /** Tells apart the settings that rows give to the servers. */
+  readonly setting: string;
+  session(server: string): Session | Promise<Session>;
+  hasStarted(server: string): boolean;
+}
+
+export interface EnvironmentObserver {
+  played(environment: ObservedEnvironment, steps: readonly StepResult[]): void;
+  /** The last chance to call these servers: `after` comes next, and then they are stopped. */
+  closing(environment: ObservedEnvironment): Promise<void>;
+}
+
+/** All that it takes to start a rondo's servers and to play steps on them. */
+export interface PlayContext extends RunServices {
+  /** For a call, a server's start or a setup command. */
+  readonly timeoutMs: number;
+  readonly safe: boolean;
+  readonly keepWorkspace: boolean;
+  connect(settings: ServerSettings, options: ConnectOptions): Promise<Session>;
+  readonly baselines?: Baselines;
+  readonly observer?: EnvironmentObserver;
+}

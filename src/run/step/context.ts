@@ -1,0 +1,41 @@
+import type { Row } from "../../model/row.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import type { Step } from "../../rondo/plan.ts";
+import type { Rondo } from "../../rondo/prepare.ts";
+import { addSecret } from "../../rondo/secrets.ts";
+import type { Baselines, SnapshotKey } from "../../snapshot/baselines.ts";
+import type { Scope } from "../../template/scope.ts";
+import type { RowSessions } from "./row-sessions.ts";
+
+/** All that a step needs in order to play. A block, motif or loop hands its steps a changed copy. */
+export interface StepContext {
+  readonly rondo: Rondo;
+  /** Absent without a table, and in `before` and `after`. */
+  readonly row?: Row;
+  readonly sessions: RowSessions;
+  readonly workspace?: string;
+  readonly timeoutMs: number;
+  readonly safe: boolean;
+  readonly secrets: Secrets;
+  readonly baselines?: Baselines;
+
+  readonly scope: Scope;
+  /** The ids of the blocks and motifs around the step. */
+  readonly path: readonly string[];
+  /** The loop item, numbered where it repeats. */
+  readonly item?: string;
+  /** Inside `block`, the first failure ends the list. */
+  readonly stopsAtFailure: boolean;
+  /** Absent inside `always` and `after`, which play on after a first signal. */
+  readonly signal?: AbortSignal;
+}
+
+export function snapshotKeyOf(step: Step, { rondo, row, path, item }: StepContext): SnapshotKey {
+  return { rondo, row, path: [...path, step.id], item };
+}
+
+/** Stores a value for the rest of the row. If the rondo lists the key as a secret, it is masked from now on. */
+export function capture({ rondo, scope, secrets }: StepContext, key: string, value: string): void {
+  scope.capture(key, { value });
+  if (rondo.plan.secrets.some(({ name }) => name === key)) addSecret(secrets, value);
+}

@@ -1,0 +1,96 @@
+import { asFatal, type FatalError } from "../../model/fatal.ts";
+import { problemOf } from "../../model/problem.ts";
+import { isFailure, type StepResult } from "../../model/result.ts";
+import { type Iteration, iterationsOf } from "../../rondo/analysis/iterations.ts";
+import { isLeaf, motifScope } from "../../rondo/analysis/walk.ts";
+import type { BlockStep, LeafStep, LocalStep, MotifStep, Step } from "../../rondo/plan.ts";
+import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
+import { failedWith, forgiven, PASSED, type StepOutcome, stepResult, unplayedOutcome } from "./outcome.ts";
+import { playCall } from "./play-call.ts";
+
+export interface PlayedSteps {
+  /** One for each iteration that ended, in order. Blocks and motifs give those of their steps. */
+  readonly results: readonly StepResult[];
+  /** What cut the steps short: a signal, or a server that would not start. */
+  readonly interruptedBy?: FatalError;
+}
+
+function finished(step: Step, outcome: StepOutcome, context: StepContext, durationMs?: number): StepResult {
+  if (outcome.status !== "passed") context.baselines?.keep(snapshotKeyOf(step, context));
+  const judged = isLeaf(step) && step.ignoreErrors ? forgiven(outcome, "ignored") : outcome;
+  return stepResult(step, context, judged, durationMs);
+}
+
+async function playLocal({ action, value, options }: LocalStep, context: StepContext): Promise<StepOutcome> {
+  const { scope, signal } = context;
+  await action.resolve(value, options, scope).perform({ signal, capture: (key, text) => capture(context, key, text) });
+  signal?.throwIfAborted();
+  return PASSED;
+}
+
+async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResult> {
+  const started = performance.now();
+  let outcome: StepOutcome;
+  try {
+    outcome = await (step.kind === "call" ? playCall(step, context) : playLocal(step, context));
+  } catch (error) {
+    outcome = failedWith(problemOf(error));
+  }
+  // A plain call's time is the server's alone, so that the first row does not carry the server's start.
+  const callMs = step.kind === "call" && !step.retry ? outcome.callMs : undefined;
+  return finished(step, outcome, context, callMs ?? performance.now() - started);
+}
+
+async function playWithRescue({ block, rescue }: BlockStep, context: StepContext): Promise<PlayedSteps> {
+  const tried = await playSteps(block, { ...context, stopsAtFailure: true });
+  if (tried.interruptedBy || !tried.results.some(isFailure)) return tried;
+  const { results, interruptedBy } = await playSteps(rescue, { ...context, stopsAtFailure: false });
+  // A rescue in which every step was skipped has rescued nothing.
+  const isRescued = !interruptedBy && !results.some(isFailure) && results.some(({ status }) => status === "passed");
+  const earlier = isRescued ? tried.results.map((result) => forgiven(result, "rescued")) : tried.results;
+  return { results: [...earlier, ...results], interruptedBy };
+}
+
+async function playBlock(step: BlockStep, context: StepContext): Promise<PlayedSteps> {
+  const main = await playWithRescue(step, context);
+  const always = await playSteps(step.always, { ...context, stopsAtFailure: false, signal: undefined });
+  return { results: [...main.results, ...always.results], interruptedBy: always.interruptedBy ?? main.interruptedBy };
+}
+
+async function playGroup(step: BlockStep | MotifStep, context: StepContext): Promise<PlayedSteps> {
+  const path = [...context.path, step.id];
+  if (step.kind === "block") return playBlock(step, { ...context, path });
+  try {
+    return await playSteps(step.steps, { ...context, path, scope: motifScope(step, context.scope) });
+  } catch (error) {
+    return { results: [finished(step, failedWith(problemOf(error)), context)] };
+  }
+}
+
+function contextOf({ scope, item }: Iteration, outer: StepContext): StepContext {
+  return scope === outer.scope ? outer : { ...outer, scope, item };
+}
+
+/** Plays steps in order. It never rejects, so that the results so far outlive an interruption. */
+export async function playSteps(steps: readonly Step[], outer: StepContext): Promise<PlayedSteps> {
+  const results: StepResult[] = [];
+  try {
+    for (const step of steps) {
+      for (const iteration of iterationsOf(step, outer.scope)) {
+        outer.signal?.throwIfAborted();
+        const context = contextOf(iteration, outer);
+        const unplayed = unplayedOutcome(iteration);
+        let played: PlayedSteps;
+        if (unplayed) played = { results: [finished(step, unplayed, context)] };
+        else if (isLeaf(step)) played = { results: [await playLeaf(step, context)] };
+        else played = await playGroup(step, context);
+        for (const result of played.results) results.push(result);
+        if (played.interruptedBy) return { results, interruptedBy: played.interruptedBy };
+        if (outer.stopsAtFailure && played.results.some(isFailure)) return { results };
+      }
+    }
+    return { results };
+  } catch (error) {
+    return { results, interruptedBy: asFatal(error) };
+  }
+}

@@ -1,0 +1,53 @@
+import type { ActionRequest, RequestContext } from "../../action/action.ts";
+import type { ExpectedError } from "../../check/check.ts";
+import { expectedError } from "../../check/expectations.ts";
+import { expectsError } from "../../check/expected-error.ts";
+import type { AnswerQuestion } from "../../mcp/session.ts";
+import type { Grab } from "../../query/grab.ts";
+import type { CallStep } from "../../rondo/plan.ts";
+import type { Scope } from "../../template/scope.ts";
+import { answerOf } from "./answers.ts";
+
+const DEFAULT_RETRY_DELAY_MS = 5000;
+
+/** A call step with one row's values filled in. */
+export interface ResolvedCall {
+  readonly step: CallStep;
+  readonly request: ActionRequest;
+  readonly expected: ExpectedError;
+  readonly grab?: Grab;
+  readonly answers?: readonly AnswerQuestion[];
+  /** The step's own limit, for all its tries together. */
+  readonly timeoutMs?: number;
+  readonly retryDelayMs: number;
+}
+
+/**
+ * Fills in all that a call needs before it is sent, for playing and for previews alike.
+ * Throws a ProblemError for a value that could never work.
+ */
+export function resolveCall(
+  step: CallStep,
+  scope: Scope,
+  { tools, safe }: Pick<RequestContext, "tools" | "safe"> = {},
+): ResolvedCall {
+  const expected = expectedError(step.expect, scope);
+  return {
+    step,
+    expected,
+    request: step.action.request(step.value, step.options, {
+      scope,
+      tools,
+      safe,
+      expectsError: expectsError(expected),
+    }),
+    grab: step.grab?.resolve(scope),
+    answers: step.answers?.map((answer) => answerOf(answer, scope)),
+    timeoutMs: step.timeout?.resolve(scope),
+    retryDelayMs: step.retry?.delay?.resolve(scope) ?? DEFAULT_RETRY_DELAY_MS,
+  };
+}
+
+export function sentBy(request: ActionRequest): string | undefined {
+  return request.sent ? request.sent() : JSON.stringify(request.params);
+}

@@ -1,0 +1,59 @@
+import { callOutputOf } from "../../action/call-output.ts";
+import type { CallOutput } from "../../check/check.ts";
+import { unexpectedError } from "../../check/expected-error.ts";
+import type { Exchange } from "../../mcp/session.ts";
+import { formatDuration } from "../../model/duration.ts";
+import type { Problem } from "../../model/problem.ts";
+import { counted } from "../../model/words.ts";
+import { serverOf } from "../../rondo/servers.ts";
+import { pause } from "../../system/wait.ts";
+import type { StepContext } from "./context.ts";
+import type { ResolvedCall } from "./resolve-call.ts";
+
+export interface LastTry {
+  readonly exchange: Exchange;
+  /** Absent after a fault. */
+  readonly output?: CallOutput;
+  /** How many tries there were, this one included. */
+  readonly tries: number;
+  /** Why `until` does not hold. */
+  readonly unmet?: Problem;
+  /** Set where the step's deadline left no room for the next try. */
+  readonly timedOut?: Problem;
+}
+
+/** Sends the request, and again for as long as `retry` asks for it. */
+export async function sendWithRetries(call: ResolvedCall, context: StepContext): Promise<LastTry> {
+  const { step, request, expected, answers, timeoutMs: limitMs, retryDelayMs } = call;
+  const { sessions, scope, signal } = context;
+  const { retry } = step;
+  const server = serverOf(step, context.rondo);
+  const deadline = limitMs === undefined ? undefined : performance.now() + limitMs;
+  for (let tries = 1; ; tries++) {
+    const reached = sessions.get(server);
+    const session = reached instanceof Promise ? await reached : reached;
+    const leftMs = tries === 1 || deadline === undefined ? limitMs : Math.max(1, deadline - performance.now());
+    const exchange = await session.request(request, { timeoutMs: leftMs ?? context.timeoutMs, signal, answers });
+    const { response, durationMs } = exchange;
+    const output = response.kind === "fault" ? undefined : callOutputOf(step.action, response, durationMs);
+    if (!output) {
+      signal?.throwIfAborted();
+      sessions.forgetIfLost(server);
+    }
+    if (!retry) return { exchange, output, tries };
+
+    const objection = output && retry.until?.objection(scope, output);
+    const unmet = objection && {
+      ...objection,
+      message: `after ${counted(tries, "try", "tries")}, ${objection.message}`,
+    };
+    const settled = output && (retry.until ? !unmet : !unexpectedError(expected, output));
+    if (settled || tries > retry.retries) return { exchange, output, tries, unmet };
+    if (deadline !== undefined && performance.now() + retryDelayMs >= deadline) {
+      const message = `the step timed out: its ${formatDuration(limitMs ?? 0)} leave no room for try ${tries + 1}`;
+      return { exchange, output, tries, unmet, timedOut: { message } };
+    }
+    await pause(retryDelayMs, signal);
+    signal?.throwIfAborted();
+  }
+}

@@ -1,0 +1,35 @@
+import type { Session } from "../../mcp/session.ts";
+
+/** Gives the session of one of a rondo's servers, starting it if need be. */
+export type SessionSource = (server: string) => Session | Promise<Session>;
+
+/**
+ * The sessions that one row, or one hook, has used. A row keeps a session even after it has died,
+ * so that no restart can quietly wipe the state that its earlier steps built.
+ */
+export class RowSessions {
+  readonly #source: SessionSource;
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(source: SessionSource) {
+    this.#source = source;
+  }
+
+  /** A promise only while the server starts, which spares every other call a turn of the event loop. */
+  get(server: string): Session | Promise<Session> {
+    const session = this.#sessions.get(server) ?? this.#source(server);
+    return session instanceof Promise
+      ? session.then((started) => this.#keep(server, started))
+      : this.#keep(server, session);
+  }
+
+  /** Call it once a fault has been reported. If that was the server's death, the next call gets a new server. */
+  forgetIfLost(server: string): void {
+    if (this.#sessions.get(server)?.lost) this.#sessions.delete(server);
+  }
+
+  #keep(server: string, session: Session): Session {
+    this.#sessions.set(server, session);
+    return session;
+  }
+}

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { schemaProblems } from "../contract/fit.ts";
+import type { MaskedOutput } from "../masking/masked-output.ts";
+import type { ServerSettings, Tool } from "../mcp/session.ts";
+import type { Notify } from "../model/event.ts";
+import { badInput, type FatalError } from "../model/fatal.ts";
+import { counted } from "../model/words.ts";
+import { visible } from "../report/paint.ts";
+import { quoteWord } from "../system/shell.ts";
+import { starterRondo, starterServer, starterTable } from "./starter.ts";
+import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
+
+export interface StarterFiles {
+  readonly rondo: string;
+  readonly table: string;
+}
+
+/** A server as the command line named it, and what that came to. */
+export interface StarterSource {
+  readonly words: readonly string[];
+  readonly settings: ServerSettings;
+  readonly tools: readonly Tool[];
+}
+
+const taken = (file: string): FatalError =>
+  badInput({ message: `${file} exists, and init never overwrites a file`, hint: "choose another name" });
+
+/** The names of the rondo and its table. Throws unless both are free. */
+export function starterFiles(rondo: string): StarterFiles {
+  if (!/\.ya?ml$/i.test(rondo))
+    throw badInput({ message: `the rondo's name comes first, and "${rondo}" does not end in .yaml` });
+  const table = rondo.replace(/(\.rondo)?\.ya?ml$/i, ".csv");
+  for (const file of [rondo, table]) if (existsSync(file)) throw taken(file);
+  return { rondo, table };
+}
+
+function rowsOf(tool: Tool, notify: Notify): StarterRow[] {
+  const reason =
+    schemaProblems(tool)[0]?.message ?? (FORMULA.test(tool.name) && "a spreadsheet would read its name as a formula");
+  if (reason) notify("warning", { message: `${tool.name} gets no rows: ${reason}` });
+  return reason ? [] : starterRows(tool);
+}
+
+function nextSteps(files: StarterFiles, rows: readonly StarterRow[]): string {
+  const tools = new Set(rows.map(({ tool }) => tool)).size;
+  const off = rows.filter(({ run }) => run === "no").length;
+  const [rondo, table] = [quoteWord(files.rondo), visible(files.table)];
+  return `Wrote ${visible(files.rondo)} and ${table}: ${counted(rows.length, "row")} for ${counted(tools, "tool")}.
+${off > 0 ? `${counted(off, "row")} ${off === 1 ? "is" : "are"} switched off, because the tool may change something or needs a real value.\n` : ""}
+Next:
+  1. In ${table}, replace the made-up arguments and fill in expected.
+  2. refrain validate ${rondo} --strict
+  3. refrain ${rondo}
+  4. Give the rondo a workspace with data to throw away, set run to yes, and add --coverage.
+`;
+}
+
+/** Writes a first rondo and table for a server's tools, and says what to do next. */
+export function writeStarter(
+  files: StarterFiles,
+  { words, settings, tools }: StarterSource,
+  output: MaskedOutput,
+  notify: Notify,
+): void {
+  const rows = tools.flatMap((tool) => rowsOf(tool, notify));
+  if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
+  const rondoText = (masked: Omit<StarterSource, "tools">): string =>
+    starterRondo(starterServer(masked.words, masked.settings), files.table, rows);
+  if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
+  if (!output.createFile(files.rondo, { words, settings }, rondoText)) throw taken(files.rondo);
+  output.print(files, (shown) => nextSteps(shown, rows));
+}
