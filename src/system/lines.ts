@@ -1,6 +1,5 @@
 import { LIMITS } from "../model/limits.ts";
-
-const LF = 10;
+import { Utf8Decoder } from "./utf8.ts";
 
 export const ANY_LINE_END: RegExp = /\r\n?|\n/g;
 
@@ -85,7 +84,7 @@ export class LineBuffer {
 
 /** Feeds a LineBuffer the UTF-8 bytes of a stdio stream, and gives each message's line on its own. */
 export class LineSplitter {
-  readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  readonly #decoder = new Utf8Decoder({ keepsByteOrderMark: true });
   readonly #buffer: LineBuffer;
 
   constructor(onLine: (line: string) => void, onOverflow: () => void) {
@@ -103,9 +102,7 @@ export class LineSplitter {
   }
 
   push(bytes: Uint8Array): void {
-    // Most reads end with a whole message, and decoding is faster when no character can be cut in two.
-    const isWhole = bytes[bytes.length - 1] === LF;
-    this.#buffer.push(isWhole ? this.#decoder.decode(bytes) : this.#decoder.decode(bytes, { stream: true }));
+    this.#buffer.push(this.#decoder.decode(bytes));
   }
 
   drop(): void {

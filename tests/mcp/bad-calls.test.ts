@@ -56,6 +56,7 @@ describe.each([
       wrong_error: "lacks an integer code",
       string_id: "its id is a string",
       null_id: "it has no id",
+      latin1: "is not UTF-8, as MCP requires; it may be in Latin-1",
       abyss: "deeper than the limit of 1,000 levels",
     });
     expect(fact(problemOf(run.guilty.malformed), "received")).toEndWith('"content":[');
@@ -164,4 +165,8 @@ describe("on HTTP", () => {
     expect(run.cases[1].message).toContain("broke off the connection");
     expect(run.json.errors.at(-1).message).toContain("was refused");
   });
+});
+
+test("a log line in Latin-1 spoils no response, not even one with U+FFFD in it", async () => {
+  expect(statuses(await playTools(stdio(), ["latin1_log"]))).toEqual(["passed"]);
 });

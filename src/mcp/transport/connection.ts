@@ -164,5 +164,5 @@ function standardFields({ id, params }: JsonObject, method: string): JsonObject 
 }
 
 function received(text: string): Problem["facts"] {
-  return [["received", text]];
+  return [["received", text.toWellFormed()]];
 }

@@ -33,11 +33,19 @@ function deeperThan(levels: number, value: Json): boolean {
   return levels === 0 || Object.values(value).some((inner) => deeperThan(levels - 1, inner));
 }
 
+function whyUnusable(message: JsonObject, text: string): string | undefined {
+  if (text.length >= 2 * LIMITS.jsonDepth && deeperThan(LIMITS.jsonDepth, message))
+    return `is nested deeper than the limit of ${grouped(LIMITS.jsonDepth)} levels`;
+  // Read leniently, all its bad bytes would be one character, and two different results would compare as equal.
+  if (message.method === undefined && !text.isWellFormed())
+    return "is not UTF-8, as MCP requires; it may be in Latin-1 or Windows-1252";
+  return undefined;
+}
+
 function accept(message: JsonObject, text: string, noise?: string): Incoming {
-  if (text.length < 2 * LIMITS.jsonDepth || !deeperThan(LIMITS.jsonDepth, message))
-    return { kind: "message", message, noise };
-  const id = typeof message.id === "number" ? message.id : undefined;
-  return { kind: "garbled", why: `is nested deeper than the limit of ${grouped(LIMITS.jsonDepth)} levels`, id };
+  const why = whyUnusable(message, noise === undefined ? text : text.slice(noise.length));
+  if (why === undefined) return { kind: "message", message, noise };
+  return { kind: "garbled", why, id: typeof message.id === "number" ? message.id : undefined };
 }
 
 /** Looks for a message, or the id of a broken one, in text that is not valid JSON. */

@@ -57,6 +57,15 @@ const BEHAVIOURS = {
   /** Deep enough to overflow the stack of whatever walks it. */
   abyss: ({ id, send }) =>
     send(`{"jsonrpc":"2.0","id":${id},"result":{"content":${"[".repeat(1e5)}${"]".repeat(1e5)}}}`),
+  latin1({ id, write, http }) {
+    const message = JSON.stringify({ jsonrpc: "2.0", id, result: text("Växjö") });
+    write(Buffer.from(http ? `data: ${message}\n\n` : `${message}\n`, "latin1")).then(() => http?.end());
+  },
+  /** A log line in Latin-1, and behind it a sound response that holds the replacement character. */
+  latin1_log({ id, write }) {
+    const message = JSON.stringify({ jsonrpc: "2.0", id, result: text("\ufffd") });
+    write(Buffer.concat([Buffer.from("Växjö\n", "latin1"), Buffer.from(`${message}\n`)]));
+  },
   wrong_error: ({ id, send }) => send({ id, error: "it broke" }),
   log_stdout({ reply, write }) {
     write("Connecting to the database\n");

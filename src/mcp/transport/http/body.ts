@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { LIMITS } from "../../../model/limits.ts";
+import { Utf8Decoder } from "../../../system/utf8.ts";
 import { TOO_LARGE } from "../../failure.ts";
 import { HttpError } from "./endpoint.ts";
 
@@ -24,7 +25,7 @@ export async function readText(response: Response): Promise<string> {
     if (bytes > LIMITS.messageBytes) throw new HttpError(TOO_LARGE);
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return new Utf8Decoder().decode(Buffer.concat(chunks));
 }
 
 /** Reads an event stream to its end. */
@@ -46,6 +47,6 @@ export async function readEvents(
       if (type === "max-buffer-size-exceeded") throw new HttpError(TOO_LARGE);
     },
   });
-  const decoder = new TextDecoder();
-  for await (const chunk of response.body ?? []) parser.feed(decoder.decode(chunk, { stream: true }));
+  const decoder = new Utf8Decoder();
+  for await (const chunk of response.body ?? []) parser.feed(decoder.decode(chunk));
 }
