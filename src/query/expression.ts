@@ -1,10 +1,11 @@
-import type { CelInput, CelResult, CelValue } from "@bufbuild/cel";
+import type { CelInput, CelResult } from "@bufbuild/cel";
 import { type Json, typeOf } from "../model/json.ts";
-import { appendInPlace, convert, environment } from "./cel/environment.ts";
+import { environment, spell } from "./cel/environment.ts";
 import { explain, type Fault } from "./cel/explain.ts";
 import { cel, type Expr } from "./cel/library.ts";
 import { parseExpression } from "./cel/parse.ts";
 import { type Reference, referencesOf } from "./cel/references.ts";
+import { repair } from "./cel/repairs.ts";
 import { toCel, toJson } from "./cel/values.ts";
 import { QueryError } from "./error.ts";
 import { follow, formatPath } from "./json-path.ts";
@@ -42,7 +43,7 @@ function compile(source: string): Expression {
   const { expr } = parseExpression(source);
   const references = referencesOf(expr);
   const names = namesOf(references);
-  appendInPlace(expr);
+  repair(expr);
   const program = cel().plan(environment(), expr);
   const evaluate = (lookup: Lookup): Evaluation => {
     const values = names.map((name) => lookup(name));
@@ -89,10 +90,6 @@ function bind(names: readonly string[], values: readonly (Json | undefined)[]): 
 
 function conclude(result: CelResult, expr: Expr, reads: Evaluation["reads"]): Evaluation {
   return cel().isCelError(result) ? { error: explain(result, expr), reads } : { value: toJson(result, spell), reads };
-}
-
-function spell(value: CelValue): string {
-  return convert("string", value) as string;
 }
 
 function requireBoolean(evaluation: Evaluation): Evaluation {

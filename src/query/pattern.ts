@@ -10,6 +10,9 @@ export interface Pattern {
   replaceAll(text: string, replacement: string): string;
 }
 
+/** A longer piece of a pattern could be a telling part of a secret, which masking would not recognise. */
+const LONGEST_FRAGMENT = 7;
+
 const re2 = lazy((): typeof import("re2js") => require("re2js"));
 
 /** Compiles an RE2 pattern. Throws a QueryError. */
@@ -34,7 +37,8 @@ function explain(source: string, reason: string, fragment: string): QueryError {
   const offset = Math.max(source.indexOf(fragment), 0);
   if (/^\(\?<?[=!]/.test(fragment)) return new QueryError("RE2 patterns cannot look ahead or behind", { offset });
   if (/^\\[1-9k]/.test(fragment)) return new QueryError("RE2 patterns cannot refer back to a group", { offset });
-  const culprit = fragment === "" || fragment === source ? "" : ` at ${fragment}`;
+  const isQuotable = fragment !== "" && fragment !== source && fragment.length <= LONGEST_FRAGMENT;
+  const culprit = isQuotable ? ` at ${fragment}` : "";
   const hint = "a backslash makes a special character ordinary, as in \\( or \\*";
   return new QueryError(`invalid pattern: ${reason}${culprit}`, { offset, hint });
 }

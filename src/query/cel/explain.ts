@@ -17,7 +17,7 @@ const REWORDINGS: readonly [RegExp, string][] = [
   [/^index (\S+) out of bounds.*/, "no item at index $1"],
   [/^type mismatch: expected bool, got (.*)/, "&& and || need true or false, not a value of type $1"],
   [/^type mismatch: iterable vs (.*)/, "cannot go through a value of type $1, only a list or a map"],
-  [/^int (?:divide|modulus) by zero/, "cannot divide by zero"],
+  [/^u?int (?:divide|modulus) by zero/, "cannot divide by zero"],
 ];
 
 /** An error of the library, in the words of someone who writes rondos. */

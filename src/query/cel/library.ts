@@ -12,6 +12,14 @@ export function callOf(expr: Expr | undefined): CallExpression | undefined {
   return expr?.exprKind.case === "callExpr" ? expr.exprKind.value : undefined;
 }
 
+/** A call that stands where `origin` stood in the source. */
+export function callNode(origin: Expr, name: string, args: Expr[]): Expr {
+  return {
+    ...origin,
+    exprKind: { case: "callExpr", value: { $typeName: "cel.expr.Expr.Call", function: name, args } },
+  };
+}
+
 export function nameOf(expr: Expr | undefined): string | undefined {
   return expr?.exprKind.case === "identExpr" ? expr.exprKind.value.name : undefined;
 }

@@ -1,5 +1,4 @@
 import type { CelFunc } from "@bufbuild/cel";
-import { quoteValue } from "../../model/quote.ts";
 import { cel } from "./library.ts";
 
 type Numeric = number | bigint;
@@ -13,14 +12,11 @@ const OPERATIONS: Record<string, Operation> = {
   "_/_": (left, right) => left / right,
 };
 
-const WHOLE = /^[+-]?\d+$/;
-const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
-
 /** Arithmetic that mixes ints and doubles, since JSON does not tell them apart. */
 export function arithmetic(): CelFunc[] {
-  const { celFunc, CelScalar } = cel();
-  const { INT, DOUBLE, DYN } = CelScalar;
-  return Object.entries(OPERATIONS).flatMap(([name, operation]) => {
+  const { celFunc, celUint, CelScalar } = cel();
+  const { INT, UINT, DOUBLE, DYN } = CelScalar;
+  const mixed = Object.entries(OPERATIONS).flatMap(([name, operation]) => {
     const apply = (left: Numeric, right: Numeric): Numeric => calculate(name, operation, left, right);
     return [
       celFunc(name, [INT, DOUBLE], DYN, apply),
@@ -28,6 +24,12 @@ export function arithmetic(): CelFunc[] {
       celFunc(name, [DOUBLE, DOUBLE], DYN, apply),
     ];
   });
+  // The library holds the quotient of two uints to the range of an int.
+  const uintDivision = celFunc("_/_", [UINT, UINT], UINT, (left, right) => {
+    if (right.value === 0n) throw new Error("cannot divide by zero");
+    return celUint(left.value / right.value);
+  });
+  return [...mixed, uintDivision];
 }
 
 function calculate(name: string, operation: Operation, left: Numeric, right: Numeric): Numeric {
@@ -42,21 +44,4 @@ function calculate(name: string, operation: Operation, left: Numeric, right: Num
 
 function isWhole(number: Numeric): boolean {
   return typeof number === "bigint" || Number.isSafeInteger(number);
-}
-
-/** Conversions from text that refuse what is not a number. The library reads "" as 0 and "abc" as NaN. */
-export function conversions(): CelFunc[] {
-  const { celFunc, celUint, CelScalar } = cel();
-  const { INT, UINT, DOUBLE, STRING } = CelScalar;
-  return [
-    celFunc("int", [STRING], INT, (text) => BigInt(digits(text, WHOLE, "a whole number"))),
-    celFunc("uint", [STRING], UINT, (text) => celUint(BigInt(digits(text, /^\d+$/, "an unsigned whole number")))),
-    celFunc("double", [STRING], DOUBLE, (text) => Number(digits(text, DECIMAL, "a number"))),
-  ];
-}
-
-function digits(text: string, pattern: RegExp, wanted: string): string {
-  const trimmed = text.trim();
-  if (!pattern.test(trimmed)) throw new Error(`${quoteValue(text)} is not ${wanted}`);
-  return trimmed;
 }

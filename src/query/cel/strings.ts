@@ -1,0 +1,99 @@
+import type { CelFunc } from "@bufbuild/cel";
+import { counted } from "../../model/words.ts";
+import { format } from "./format.ts";
+import { cel } from "./library.ts";
+
+const SURROGATE = /[\ud800-\udfff]/;
+const ESCAPE_LETTERS = new Map([..."\x07\b\f\n\r\t\v"].map((char, index) => [char, "abfnrtv"[index]]));
+
+/** The string functions in which the library differs from cel-go, chiefly by counting UTF-16 units. */
+export function stringFunctions(): CelFunc[] {
+  const { celFunc, celMethod, listType, CelScalar } = cel();
+  const { DYN, INT, STRING } = CelScalar;
+  const LIST = listType(DYN);
+  return [
+    celMethod("charAt", STRING, [INT], STRING, charAt),
+    celMethod("indexOf", STRING, [STRING], INT, indexOf),
+    celMethod("indexOf", STRING, [STRING, INT], INT, indexOf),
+    celMethod("lastIndexOf", STRING, [STRING], INT, lastIndexOf),
+    celMethod("lastIndexOf", STRING, [STRING, INT], INT, lastIndexOf),
+    celMethod("substring", STRING, [INT], STRING, substring),
+    celMethod("substring", STRING, [INT, INT], STRING, substring),
+    celMethod("split", STRING, [STRING], LIST, split),
+    celMethod("split", STRING, [STRING, INT], LIST, split),
+    celMethod("replace", STRING, [STRING, STRING], STRING, replace),
+    celMethod("replace", STRING, [STRING, STRING, INT], STRING, replace),
+    celMethod("reverse", STRING, [], STRING, reverse),
+    celMethod("format", STRING, [LIST], STRING, format),
+    celFunc("strings.quote", [STRING], STRING, quote),
+  ];
+}
+
+function countCodePoints(text: string): number {
+  return SURROGATE.test(text) ? [...text].length : text.length;
+}
+
+/** Where the code point with this index starts, in UTF-16 units. The end of the text counts as a place. */
+function unitsBefore(text: string, index: bigint): number {
+  const size = countCodePoints(text);
+  if (index < 0 || index > size) throw new Error(`index ${index} is outside a text of ${counted(size, "character")}`);
+  return size === text.length ? Number(index) : [...text].slice(0, Number(index)).join("").length;
+}
+
+function indexAt(text: string, units: number): bigint {
+  return BigInt(units < 0 ? -1 : countCodePoints(text.slice(0, units)));
+}
+
+function charAt(this: string, index: bigint): string {
+  const code = this.codePointAt(unitsBefore(this, index));
+  return code === undefined ? "" : String.fromCodePoint(code);
+}
+
+/** A search that starts at the end or beyond it finds only the empty text. */
+function search(text: string, part: string, from: bigint, direction: "indexOf" | "lastIndexOf"): bigint {
+  const size = BigInt(countCodePoints(text));
+  if (from >= size) return part === "" ? size : -1n;
+  return indexAt(text, text[direction](part, unitsBefore(text, from)));
+}
+
+function indexOf(this: string, part: string, from = 0n): bigint {
+  return search(this, part, from, "indexOf");
+}
+
+function lastIndexOf(this: string, part: string, from?: bigint): bigint {
+  return from === undefined ? indexAt(this, this.lastIndexOf(part)) : search(this, part, from, "lastIndexOf");
+}
+
+function substring(this: string, start: bigint, end?: bigint): string {
+  if (end !== undefined && start > end) throw new Error(`a substring cannot start at ${start} and end at ${end}`);
+  return this.slice(unitsBefore(this, start), end === undefined ? undefined : unitsBefore(this, end));
+}
+
+/** No more than `most` pieces, of which the last keeps the rest. A negative number sets no limit. */
+function limited(pieces: string[], separator: string, most: bigint): string[] {
+  if (most < 0 || most >= pieces.length) return pieces;
+  const last = Number(most) - 1;
+  return last < 0 ? [] : [...pieces.slice(0, last), pieces.slice(last).join(separator)];
+}
+
+function split(this: string, separator: string, most = -1n): string[] {
+  return limited(separator === "" ? [...this] : this.split(separator), separator, most);
+}
+
+function replace(this: string, old: string, replacement: string, times = -1n): string {
+  // The empty text is found before each code point, and at the end.
+  const pieces = old === "" ? ["", ...this, ""] : this.split(old);
+  return limited(pieces, old, times < 0 ? times : times + 1n).join(replacement);
+}
+
+function reverse(this: string): string {
+  return [...this].reverse().join("");
+}
+
+function quote(text: string): string {
+  const escaped = text.toWellFormed().replace(/["\\\p{Cc}]/gu, (char) => {
+    const letter = char === '"' || char === "\\" ? char : ESCAPE_LETTERS.get(char);
+    return letter === undefined ? char : `\\${letter}`;
+  });
+  return `"${escaped}"`;
+}
