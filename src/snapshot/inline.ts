@@ -38,15 +38,26 @@ function editedText(
   }
 }
 
-/** Writes baselines, by their steps' offsets, into a rondo's own text. Returns the offsets that it wrote. */
-export function writeInline(source: Source, baselines: ReadonlyMap<number, string>): Set<number> {
-  if (baselines.size === 0) return new Set();
+/** A rondo's text with baselines written into it, and the offsets of the steps that got one. */
+export interface InlineEdit {
+  readonly text: string;
+  readonly offsets: ReadonlySet<number>;
+}
+
+/** Undefined where none of these baselines, given by their steps' offsets, can stand in the rondo. */
+export function inlineEdit(source: Source, baselines: ReadonlyMap<number, string>): InlineEdit | undefined {
+  if (baselines.size === 0) return undefined;
   const maps = editableMaps(parseYaml(source));
   const editable = new Map([...baselines].filter(([offset]) => maps.has(offset)));
   const text = editable.size > 0 ? editedText(source, maps, editable) : undefined;
-  if (text === undefined) return new Set();
+  return text === undefined ? undefined : { text, offsets: new Set(editable.keys()) };
+}
+
+/** Refuses to write over what another run, or a person, has changed since the rondo was read. */
+export function writeInline(source: Source, { text }: InlineEdit): void {
   const present = readFileSync(source.file, "utf8");
   const mark = present.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  if (present === mark + text) return;
   if (present !== mark + source.text) {
     throw unavailable({
       message: `${source.file} was changed during the run, so no baseline was written into it`,
@@ -54,5 +65,4 @@ export function writeInline(source: Source, baselines: ReadonlyMap<number, strin
     });
   }
   writeAtomically(source.file, mark + text);
-  return new Set(editable.keys());
 }

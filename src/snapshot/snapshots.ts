@@ -1,4 +1,5 @@
 import type { Notify } from "../model/event.ts";
+import { asFatal, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
@@ -81,21 +82,31 @@ export class Snapshots implements Baselines {
   }
 
   /** Writes what `--update` has collected, also after a run that ended early. */
-  save({ isComplete, prune }: SaveOptions, notify: Notify): void {
-    for (const store of this.updates ? this.#stores.values() : []) {
-      const unused = isComplete ? store.unused() : [];
-      const files = store.save(prune ? unused : []);
-      if (store.changed > 0)
-        notify("note", { message: `wrote ${counted(store.changed, "baseline")} to ${listed(files)}` });
-      if (unused.length === 0) continue;
-      const amount = counted(unused.length, "unused baseline");
-      notify(
-        "note",
-        prune
-          ? { message: `dropped ${amount} from ${store.file}` }
-          : { message: `${store.file} has ${amount}`, hint: "--update --prune drops those" },
+  async save(options: SaveOptions, notify: Notify): Promise<void> {
+    const failures: FatalError[] = [];
+    // A file that cannot be written must not cost the other rondos their baselines.
+    for (const store of this.updates ? this.#stores.values() : [])
+      await saveStore(store, options, notify).catch((error) => failures.push(asFatal(error)));
+    if (options.prune && !options.isComplete)
+      notify("warning", { message: "nothing was pruned, because the run did not pass" });
+    if (failures[0])
+      throw new FatalError(
+        failures[0].exitCode,
+        failures.flatMap(({ problems }) => problems),
       );
-    }
-    if (prune && !isComplete) notify("warning", { message: "nothing was pruned, because the run did not pass" });
   }
+}
+
+async function saveStore(store: Store, { isComplete, prune }: SaveOptions, notify: Notify): Promise<void> {
+  const unused = isComplete ? store.unused() : [];
+  const files = await store.save(prune ? unused : [], notify);
+  if (store.changed > 0) notify("note", { message: `wrote ${counted(store.changed, "baseline")} to ${listed(files)}` });
+  if (unused.length === 0) return;
+  const amount = counted(unused.length, "unused baseline");
+  notify(
+    "note",
+    prune
+      ? { message: `dropped ${amount} from ${store.file}` }
+      : { message: `${store.file} has ${amount}`, hint: "--update --prune drops those" },
+  );
 }

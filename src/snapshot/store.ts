@@ -1,9 +1,11 @@
+import type { Notify } from "../model/event.ts";
 import { reviewableJson } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
+import { withFileLock } from "../system/file-lock.ts";
 import type { Source } from "../yaml/source.ts";
 import type { Snapshot, SnapshotKey } from "./baselines.ts";
-import { writeInline } from "./inline.ts";
+import { inlineEdit, writeInline } from "./inline.ts";
 import { caseKey } from "./labels.ts";
 import { asData } from "./normalise.ts";
 import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
@@ -16,6 +18,8 @@ export interface Address {
   readonly offset?: number;
 }
 
+type Change = Address & { readonly text: string };
+
 function spreadOut(text: string): string {
   const data = asData(text);
   return data === undefined ? text : reviewableJson(data);
@@ -27,7 +31,7 @@ export class Store {
   readonly #snap: Snap;
   readonly #used = new Map<string, Set<string>>();
   readonly #kept = new Map<string, string[]>();
-  readonly #changes: (Address & { readonly text: string })[] = [];
+  readonly #changes: Change[] = [];
 
   constructor(
     private readonly rondo: Rondo,
@@ -88,20 +92,27 @@ export class Store {
     );
   }
 
-  /** Writes the changes and drops the given baselines. Returns the files that it changed. */
-  save(dropped: readonly Address[]): string[] {
+  /** Writes the changes and drops the given baselines. Resolves to the files that it changed. */
+  async save(dropped: readonly Address[], notify: Notify): Promise<string[]> {
+    const locked = (file: string, write: () => void): Promise<void> =>
+      withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
     const plain = this.#changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
-    const inlined = writeInline(source, new Map(plain));
-    const rest = this.#changes.filter(({ offset }) => offset === undefined || !inlined.has(offset));
-    const files = inlined.size > 0 ? [source.file] : [];
-    if (rest.length + dropped.length === 0) return files;
-    // Read again, so as to keep what another run wrote meanwhile.
+    const edit = inlineEdit(source, new Map(plain));
+    const rest = this.#changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
+    const changesSnap = rest.length + dropped.length > 0;
+    // This file goes first, since writing the rondo fails where another run has changed it.
+    if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped));
+    if (edit) await locked(source.file, () => writeInline(source, edit));
+    return [...(edit ? [source.file] : []), ...(changesSnap ? [this.file] : [])];
+  }
+
+  /** Reads the file again, so as to keep what other runs wrote meanwhile. */
+  #mergeIntoFile(changes: readonly Change[], dropped: readonly Address[]): void {
     const snap = readSnap(this.file);
-    for (const change of rest)
+    for (const change of changes)
       snap.getOrInsertComputed(change.case, () => new Map()).set(change.step, spreadOut(change.text));
     for (const address of dropped) snap.get(address.case)?.delete(address.step);
     writeSnap(this.file, snap);
-    return [...files, this.file];
   }
 }
