@@ -1,5 +1,7 @@
+import { resolve } from "node:path";
 import type { Place } from "../model/problem.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
+import { defuseCommands } from "../system/workflow-commands.ts";
 import { failureLines } from "./failure-text.ts";
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
@@ -13,10 +15,12 @@ function escaped(text: string, special: RegExp): string {
 }
 
 function annotation(place: Place | undefined, title: string, body: string): string {
-  const properties = Object.entries({ file: place?.file, line: place?.line, title: visible(title) })
+  // The runner takes a relative path to start at the repository's root, whatever folder the step runs in.
+  const file = place && resolve(place.file);
+  const properties = Object.entries({ file, line: place?.line, title: defuseCommands(visible(title)) })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${escaped(String(value), /[%\r\n:,]/g)}`);
-  return `::error ${properties.join(",")}::${escaped(body, /[%\r\n]/g)}\n`;
+  return `::error ${properties.join(",")}::${escaped(defuseCommands(body), /[%\r\n]/g)}\n`;
 }
 
 /** The row's line in its table, or else the failed step's in its rondo. */

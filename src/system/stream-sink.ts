@@ -1,6 +1,7 @@
 import { Exit, FatalError, unavailable } from "../model/fatal.ts";
 import { errorCode, reasonOf } from "./errno.ts";
 import { type ClosableSink, SINK_BUFFER } from "./sink.ts";
+import { mayReachRunner, withoutCommands } from "./workflow-commands.ts";
 
 /** Text is never held back longer than this, so that a reader sees rows as they finish. */
 const LINGER_MS = 25;
@@ -73,5 +74,11 @@ class StreamSink implements ClosableSink {
   }
 }
 
-export const stdout: ClosableSink = new StreamSink("standard output", Bun.stdout);
-export const stderr: ClosableSink = new StreamSink("standard error", Bun.stderr);
+function guarded(descriptor: 1 | 2, sink: ClosableSink): ClosableSink {
+  return mayReachRunner(descriptor) ? withoutCommands(sink) : sink;
+}
+
+/** Standard error for the workflow commands that Refrain itself gives. The other two sinks let none through. */
+export const commandChannel: ClosableSink = new StreamSink("standard error", Bun.stderr);
+export const stdout: ClosableSink = guarded(1, new StreamSink("standard output", Bun.stdout));
+export const stderr: ClosableSink = guarded(2, commandChannel);

@@ -155,7 +155,7 @@ test("under GitHub Actions a failure is also an annotation on the table's line",
   const run = await playRondo(rondo, { server, table: 'n\n1\n"5%,\n::warning::x"\n', env: { GITHUB_ACTIONS: "true" } });
   const commands = `${run.stdout}${run.stderr}`.split("\n").filter((line) => line.trimStart().startsWith("::"));
   expect(commands).toEqual([
-    expect.stringMatching(/^::error file=t\.csv,line=3,title=row 2%3A n=5%25%2C.*::say .*%0A/),
+    expect.stringMatching(/^::error file=\/.+\/t\.csv,line=3,title=row 2%3A n=5%25%2C.*::say .*%0A/),
   ]);
   expect(run.stderr).toContain(commands[0]);
 });

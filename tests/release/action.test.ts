@@ -90,7 +90,7 @@ describe("with a binary's path", () => {
     const files = { ...FILES, "t.csv": "km,mi\n5,3.11\n5,99\n" };
     const run = await runAction({ ...PLAIN, binary }, { files, env: { GITHUB_ACTIONS: "true" } });
     expect(run.code).toBe(1);
-    expect(run.stderr).toContain("::error file=t.csv,line=3");
+    expect(run.stderr).toMatch(/::error file=\/.+\/t\.csv,line=3/);
   });
 });
 

@@ -7,8 +7,15 @@ import type { Pane } from "../../report/text/screen.ts";
 import { createTextReporter } from "../../report/text/text.ts";
 import { AtomicFile } from "../../system/atomic-file.ts";
 import type { ClosableSink } from "../../system/sink.ts";
-import { stderr, stdout } from "../../system/stream-sink.ts";
+import { commandChannel, stderr, stdout } from "../../system/stream-sink.ts";
 import { hasColour, isInteractive, type Stream, terminalWidth } from "../../system/terminal.ts";
+import {
+  characterReference,
+  mayReachRunner,
+  pathMayReachRunner,
+  UNDER_GITHUB_ACTIONS,
+  withoutCommands,
+} from "../../system/workflow-commands.ts";
 import type { CommandLine } from "../command.ts";
 import { OUTPUT, QUIET, REPORT } from "../flags/output-flags.ts";
 import { TRACE } from "../flags/server-flags.ts";
@@ -42,6 +49,16 @@ function humanReport(line: CommandLine, stream: Stream): OpenReport {
   return { sink: report.sink, reporter: createTextReporter({ report, aside: paneOf("stderr"), width }, options) };
 }
 
+/** For a report that GitHub's runner may read. Markup has an escape of its own, which keeps its values. */
+function forRunner(format: string, sink: ClosableSink): ClosableSink {
+  return withoutCommands(sink, format === "junit" || format === "html" ? characterReference : undefined);
+}
+
+async function stdoutReport(format: string): Promise<OpenReport> {
+  const create = await formatNamed(format);
+  return { sink: stdout, reporter: create(mayReachRunner(1) ? forRunner(format, stdout) : stdout) };
+}
+
 async function fileReport(request: string, others: readonly OpenReport[]): Promise<OpenReport> {
   const [format, path] = pairOf(request) ?? [];
   if (!format || !path) {
@@ -54,7 +71,7 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
   if (others.some(({ file }) => file?.isAt(path)))
     throw badInput({ message: `two reports would be written to ${path}` });
   const sink = new AtomicFile(path);
-  return { sink, file: sink, reporter: create(sink) };
+  return { sink, file: sink, reporter: create(pathMayReachRunner(path) ? forRunner(format, sink) : sink) };
 }
 
 export interface OpenedReports {
@@ -76,12 +93,12 @@ export async function openReports(line: CommandLine): Promise<OpenedReports> {
   // A device is the likeliest to fail, and the reports after it can still say so.
   reports.sort((a, b) => Number(b.file?.isDevice) - Number(a.file?.isDevice));
   const output = line.value(OUTPUT) ?? "text";
-  if (output !== "text") await add(formatNamed(output).then((create) => ({ sink: stdout, reporter: create(stdout) })));
-  if (process.env.GITHUB_ACTIONS === "true") {
+  if (output !== "text") await add(stdoutReport(output));
+  if (UNDER_GITHUB_ACTIONS) {
     await add(
       import("../../report/annotations.ts").then(({ createReporter }) => ({
         sink: stderr,
-        reporter: createReporter(stderr),
+        reporter: createReporter(commandChannel),
       })),
     );
   }
