@@ -13,6 +13,8 @@ const MOST_REMEMBERED = 1000;
 export interface RunListener {
   /** `start` comes first, whatever happens. In place of `end`, the run resolves to its summary. */
   onEvent(event: RunEvent): void;
+  /** Comes before the work, so that the caller can add the secrets that only it knows of. */
+  onSecrets?(secrets: Secrets): void;
   /** Comes just before `start`, with the files that the run reads. */
   onInputs?(inputs: Inputs): void;
   /** With this, the run tells of every JSON-RPC message. */
@@ -121,6 +123,7 @@ export async function withRun(
   if (signal.aborted) abort();
   signal.addEventListener("abort", abort);
   try {
+    listener.onSecrets?.(run.secrets);
     await work(run);
   } catch (error) {
     run.abort(asFatal(error));

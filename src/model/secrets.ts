@@ -4,15 +4,57 @@ const MASK = "***";
 
 /** Shorter values are masked only when listed under `secrets`: they would blot out ordinary text. */
 const SHORTEST_GUESSED = 8;
+/** The same goes for a shorter line of a secret that has several, such as a closing brace. */
+const SHORTEST_LINE = 4;
 const SECRET_VARIABLE = /TOKEN|SECRET|PASSWORD|CREDENTIAL|API_KEY/i;
 const CREDENTIAL_HEADER = /auth|cookie|token|secret|password|credential|key/i;
+
+const CREDENTIAL_PARAMETER =
+  /(?:auth(?:orization)?|token|secret|pass(?:word|wd)?|pwd|credentials?|key|sig(?:nature)?|jwt)$/i;
+/** A password may hold a slash or a question mark that nobody escaped, but a port is no password. */
+const USER_INFO = /:\/\/([^\s/?#:]*)(?::([^\s/?#]*|(?!\d*[/?#])[^\s"'@]*))?@/g;
+const PARAMETER = /(?<=[?&;#])([\w.%-]+)=([^\s&;#"'<>]+)/g;
 
 const WRITTEN_CREDENTIAL =
   /(\b(?:Bearer|Basic) |(?:token|secret|password|credential|api.?key)["']?: ?["']?)([^\s"',<>{}]{8,})/gi;
 
 /** For a line of a file that could not be read far enough to know its secrets. It keeps its length, for the caret. */
 export function starCredentials(line: string): string {
-  return line.replace(WRITTEN_CREDENTIAL, (_, lead: string, value: string) => lead + "*".repeat(value.length));
+  const starred = line.replace(WRITTEN_CREDENTIAL, (_, lead: string, value: string) => lead + "*".repeat(value.length));
+  return starValues(
+    starred,
+    credentialsInUrls(line).filter((value) => !/<<|\{\{/.test(value)),
+  );
+}
+
+/** Puts a star for each character of these values, so that every position in the text stays where it was. */
+export function starValues(text: string, values: readonly string[]): string {
+  const longestFirst = values.toSorted((a, b) => b.length - a.length);
+  return longestFirst.reduce((starred, value) => starred.replaceAll(value, "*".repeat(value.length)), text);
+}
+
+/** A short credential comes with the name in front of it, since alone it would blot out ordinary text. */
+export function credentialsInUrls(text: string): string[] {
+  const start = text.search(/:\/\/|\?/);
+  if (start < 0) return [];
+  const isLong = (value: string): boolean => value.length >= SHORTEST_GUESSED;
+  const users = [...text.matchAll(USER_INFO)].flatMap(([, user = "", password]) => {
+    // A user without a password may be a token.
+    if (!password) return isLong(user) ? [user] : [];
+    return [isLong(password) && password !== user ? password : `${user}:${password}`];
+  });
+  const parameters = [...text.slice(start).matchAll(PARAMETER)]
+    .filter(([, name = ""]) => CREDENTIAL_PARAMETER.test(name))
+    .map(([pair, , value = ""]) => (isLong(value) ? value : pair));
+  return [...users, ...parameters];
+}
+
+function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
 
 /** The ways a server may spell a value that it hands back. */
@@ -34,7 +76,9 @@ function spellings(value: string): string[] {
   const lowerCase = urls.map((text) => text.replace(/%[0-9A-F]{2}/g, (code) => code.toLowerCase()));
   // JSON in a result's text, in a message, in a trace: each level escapes it once more.
   const twice = dialects.map(inJson);
-  return [value, quotePattern(value), ...dialects, ...twice, ...twice.map(inJson), ...urls, ...lowerCase];
+  // A command line is shown as a shell would take it.
+  const inShell = [value.replaceAll("'", "'\\''"), value.replaceAll("'", "''")];
+  return [value, quotePattern(value), ...inShell, ...dialects, ...twice, ...twice.map(inJson), ...urls, ...lowerCase];
 }
 
 /** The values to hide. A table may hold thousands, so the cost of masking does not depend on their number. */
@@ -48,6 +92,21 @@ export class Secrets {
   }
 
   add(value: string): void {
+    this.#addWhole(value);
+    if (!/[\r\n]/.test(value)) return;
+    // Stray output is reported line by line, and a diff or an excerpt puts its own marks between the lines.
+    for (const line of value.split(/[\r\n]+/)) if (line.trim().length >= SHORTEST_LINE) this.#addWhole(line.trim());
+  }
+
+  /** Learns the passwords and the credential parameters of any URLs in the text. */
+  addUrls(text: string): void {
+    for (const value of credentialsInUrls(text)) {
+      this.add(value);
+      this.add(percentDecoded(value));
+    }
+  }
+
+  #addWhole(value: string): void {
     if (value.trim() === "" || this.#spellings.has(value)) return;
     for (const spelling of new Set([...spellings(value), value.trim()])) {
       this.#spellings.add(spelling);
@@ -63,9 +122,11 @@ export class Secrets {
 
   addVariable(name: string, value: string): void {
     if (SECRET_VARIABLE.test(name) && value.length >= SHORTEST_GUESSED) this.add(value);
+    this.addUrls(value);
   }
 
   addHeader(name: string, value: string): void {
+    this.addUrls(value);
     if (!CREDENTIAL_HEADER.test(name)) return;
     // A server may quote the token without its scheme.
     for (const part of [value, value.replace(/^\w+ +/, "")]) if (part.length >= SHORTEST_GUESSED) this.add(part);

@@ -3,6 +3,7 @@ import { prompt } from "../action/prompt.ts";
 import { resource } from "../action/resource.ts";
 import { tool } from "../action/tool.ts";
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
+import { credentialsInUrls } from "../model/secrets.ts";
 import { CachedMap, commentOf, yamlText } from "../rondo/write/document.ts";
 import { baselineNode, keyNode, valueNode } from "../rondo/write/nodes.ts";
 import { snapshotOutput } from "../snapshot/normalise.ts";
@@ -10,7 +11,7 @@ import type { Conversation, RecordedCall } from "./conversation.ts";
 import { EnvironmentCredentials } from "./environment-credentials.ts";
 
 const RECORDED_ACTIONS = { tool, resource, prompt };
-const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])|:\/\/[^\s/:]+:[^\s/]+@/i;
+const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])/i;
 const CREDENTIAL_WARNING =
   "The arguments below seem to hold a credential. Replace it with <<env.NAME>> before you commit this.";
 
@@ -43,10 +44,13 @@ export class RondoText {
       protocol,
     };
     const secrets = [...this.#credentials.used].map((name) => `env.${name}`);
-    const writtenOut = args.map(({ value }) => value).filter((word) => !word.includes("<<env."));
+    const writtenOut = args
+      .map(({ value }) => value)
+      .filter((word) => !word.includes("<<env."))
+      .join(" ");
     return yamlText({ server, secrets: secrets.length > 0 ? valueNode(secrets) : undefined, rondo }, [
       `Recorded by refrain record.${this.withResults ? " Play it with --snapshot." : ""}`,
-      ...(CREDENTIAL.test(writtenOut.join(" ")) ? [CREDENTIAL_WARNING] : []),
+      ...(CREDENTIAL.test(writtenOut) || credentialsInUrls(writtenOut).length > 0 ? [CREDENTIAL_WARNING] : []),
     ]);
   }
 

@@ -4,6 +4,7 @@ import type { MaskedOutput } from "../masking/masked-output.ts";
 import type { ServerSettings, Tool } from "../mcp/session.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput, type FatalError } from "../model/fatal.ts";
+import { credentialsInUrls } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
 import { visible } from "../report/paint.ts";
 import { quoteWord } from "../system/shell.ts";
@@ -68,5 +69,11 @@ export function writeStarter(
     starterRondo(starterServer(masked.words, masked.settings), files.table, rows);
   if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
   if (!output.createFile(files.rondo, { words, settings }, rondoText)) throw taken(files.rondo);
+  if (words.some((word) => credentialsInUrls(word).length > 0)) {
+    notify("warning", {
+      message: `${files.rondo} has *** where the server's URL holds a credential`,
+      hint: "write <<env.NAME>> there, and set that variable",
+    });
+  }
   output.print(files, (shown) => nextSteps(shown, rows));
 }

@@ -90,8 +90,8 @@ export class Child {
   get stderr(): string | undefined {
     const text = this.#tail.toString();
     // Half a line may hold half a secret, which masking would not know.
-    const whole = this.#tail.length < TAIL_BYTES ? text : text.replace(/^[^\n]*\n(?=.)/s, "");
-    return whole.trimEnd() || undefined;
+    if (this.#tail.length < TAIL_BYTES) return text.trimEnd() || undefined;
+    return text.replace(/^[^\r\n]*[\r\n]*/, "").trimEnd() || `(a line of more than ${TAIL_BYTES / 1024} KiB)`;
   }
 
   /** A process that no longer reads is not an error here: it shows as an ending, or as silence. */

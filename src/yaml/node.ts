@@ -42,7 +42,7 @@ export function placeOf({ source, start, end }: Node): Place {
 }
 
 export function mistake(node: Node, message: string, hint?: string): ProblemError {
-  return new ProblemError({ message, place: placeOf(node), hint });
+  return new ProblemError({ message: node.source.conceal(message), place: placeOf(node), hint });
 }
 
 /** `amend` may change what any map comes to. */

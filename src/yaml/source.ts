@@ -1,15 +1,20 @@
 import { readFileSync, statSync } from "node:fs";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
+import { starValues } from "../model/secrets.ts";
 import { reasonOf } from "../system/errno.ts";
+import { inlineSecrets, listedSecrets } from "./inline-secrets.ts";
 
 /** A YAML file's text, which can say where an offset lies. */
 export class Source {
   readonly #lineStarts: number[] = [0];
+  #secrets?: readonly string[];
 
   constructor(
     readonly file: string,
     readonly text: string,
+    /** The rondo that plays this file as a motif, and so lists its secrets. */
+    private readonly rondo?: Source,
   ) {
     for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#lineStarts.push(at + 1);
   }
@@ -25,13 +30,31 @@ export class Source {
     const lineStart = this.#lineStarts[low] as number;
     const excerpt = this.text.slice(lineStart, this.#lineStarts[high]).trimEnd();
     const length = Math.max(1, Math.min(end, lineStart + excerpt.length) - start);
-    return { file: this.file, line: low + 1, column: start - lineStart + 1, length, excerpt };
+    const conceal = (): string => this.conceal(excerpt);
+    return {
+      file: this.file,
+      line: low + 1,
+      column: start - lineStart + 1,
+      length,
+      // Every step has a place, and few are ever shown.
+      get excerpt(): string {
+        return conceal();
+      },
+    };
+  }
+
+  /** Stars the secrets that are written in this file. It works before the file is read, and if it cannot be. */
+  conceal(text: string): string {
+    this.#secrets ??= inlineSecrets(this.text, listedSecrets((this.rondo ?? this).text));
+    return starValues(text, this.#secrets);
   }
 }
 
 interface ReadOptions {
   readonly namedAt?: Place;
   readonly mostBytes?: number;
+  /** For a motif: the rondo that plays it. */
+  readonly rondo?: Source;
 }
 
 function readBytes(file: string, { namedAt, mostBytes = LIMITS.rondoBytes }: ReadOptions): Buffer {
@@ -53,7 +76,7 @@ function readBytes(file: string, { namedAt, mostBytes = LIMITS.rondoBytes }: Rea
 export function readSource(file: string, options: ReadOptions = {}): Source {
   const bytes = readBytes(file, options);
   try {
-    return new Source(file, new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    return new Source(file, new TextDecoder("utf-8", { fatal: true }).decode(bytes), options.rondo);
   } catch {
     throw new ProblemError({ message: `${file} is not UTF-8 text`, place: options.namedAt, hint: "save it as UTF-8" });
   }

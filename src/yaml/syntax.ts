@@ -31,7 +31,7 @@ function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAM
     BAD_DQ_ESCAPE: "use single quotes for text with backslashes",
     BAD_SCALAR_START: "put the value in quotes",
   };
-  const clause = message.charAt(0).toLowerCase() + message.slice(1);
+  const clause = source.conceal(message).replace(/^./, (first) => first.toLowerCase());
   return { message: `this is not valid YAML: ${clause}`, place: source.place(start, end), hint: hints[code] };
 }
 

@@ -68,7 +68,8 @@ class TreeBuilder {
         this.#anchors.size > 0
           ? suggest(name, [...this.#anchors.keys()], "anchors")
           : "put text that starts with * in quotes";
-      throw new ProblemError({ message: `no anchor named "${name}" is complete before this alias`, place, hint });
+      const message = `no anchor named "${this.source.conceal(name)}" is complete before this alias`;
+      throw new ProblemError({ message, place, hint });
     }
     this.#aliasedWeight += target.weight;
     if (this.#aliasedWeight <= LIMITS.rondoBytes) return target;

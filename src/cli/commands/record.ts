@@ -3,6 +3,7 @@ import { asFatal, badInput } from "../../model/fatal.ts";
 import { Secrets } from "../../model/secrets.ts";
 import { type Command, type Flag, MANY } from "../command.ts";
 import { paneOf } from "../output/open-reports.ts";
+import { learnTypedCredentials } from "../output/typed-credentials.ts";
 import { problemPrinter } from "../output/without-reports.ts";
 
 const NO_RESULT: Flag = { name: "no-result", help: "Leaves out the baselines" };
@@ -27,7 +28,9 @@ export const record: Command = {
   server: { at: 1, verbatim: true },
   // Signals belong to the server here, so this does without `withoutReports`.
   async run(line) {
-    const notify = problemPrinter(new Secrets());
+    const secrets = new Secrets();
+    learnTypedCredentials(line, secrets);
+    const notify = problemPrinter(secrets);
     try {
       line.check();
       const [file = "", ...command] = line.words;

@@ -12,7 +12,13 @@ export const DATA: Flag = {
 const MATRIX: Flag = { name: "matrix", value: "key=a,b", repeats: true, help: "One more axis to cross" };
 const ENCODING: Flag = { name: "encoding", value: "NAME", help: "For a table that is not UTF-8, such as windows-1252" };
 const DELIMITER: Flag = { name: "delimiter", value: "CHAR", help: "For a table whose separator is unusual" };
-const EXTRA_VARS: Flag = { name: "extra-vars", value: "key=value", short: "e", repeats: true, help: "Overrides a key" };
+export const EXTRA_VARS: Flag = {
+  name: "extra-vars",
+  value: "key=value",
+  short: "e",
+  repeats: true,
+  help: "Overrides a key",
+};
 export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
 const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
 const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };

@@ -1,6 +1,7 @@
 import { type RunListener, withRun } from "../../engine/with-run.ts";
 import type { RunEvent, Summary } from "../../model/event.ts";
 import { asFatal, type ExitCode, type FatalError } from "../../model/fatal.ts";
+import type { Secrets } from "../../model/secrets.ts";
 import { withFailure } from "../../model/verdict.ts";
 import type { Run } from "../../run/services.ts";
 import type { Inputs } from "../../system/inputs.ts";
@@ -10,6 +11,7 @@ import type { CommandLine } from "../command.ts";
 import { DATA } from "../flags/rondo-flags.ts";
 import { TRACE } from "../flags/server-flags.ts";
 import { type OpenReport, openReports } from "./open-reports.ts";
+import { learnTypedCredentials } from "./typed-credentials.ts";
 import { traceLine } from "./without-reports.ts";
 
 /** Hands a run's events to its reports, and sees to it that each of them ends. */
@@ -33,6 +35,10 @@ class Reports implements RunListener {
   fail(failure: FatalError): void {
     if (this.signal.aborted || this.#isFinishing) this.#laterFailures.push(failure);
     else this.#controller.abort(failure);
+  }
+
+  onSecrets(secrets: Secrets): void {
+    learnTypedCredentials(this.line, secrets);
   }
 
   onInputs(inputs: Inputs): void {

@@ -12,6 +12,7 @@ import { ReaderGone, stdout } from "../../system/stream-sink.ts";
 import type { CommandLine } from "../command.ts";
 import { TRACE } from "../flags/server-flags.ts";
 import { paneOf } from "./open-reports.ts";
+import { learnTypedCredentials } from "./typed-credentials.ts";
 
 export type PrintProblem = (level: "error" | "warning" | "note", problem: Problem) => void;
 
@@ -31,6 +32,7 @@ export async function withoutReports(
   work: (services: RunServices, output: MaskedOutput) => Promise<void>,
 ): Promise<ExitCode> {
   const secrets = new Secrets();
+  learnTypedCredentials(line, secrets);
   const output = new MaskedOutput(secrets);
   const notify = problemPrinter(secrets);
   const trace: RunServices["trace"] = (direction, message) =>

@@ -73,7 +73,7 @@ class Loader {
       place,
     });
     const { keys, steps, depth, size } = this.#motifs.getOrInsertComputed(file, () => {
-      const source = readSource(file, { namedAt: place });
+      const source = readSource(file, { namedAt: place, rondo: this.sources[0] });
       const again = this.#open.findIndex(({ real }) => real === realpathSync(file));
       const cycle = [...this.#open.slice(again).map((frame) => frame.file), file].join(" → ");
       if (again >= 0) throw new ProblemError({ message: `the motifs form a cycle: ${cycle}`, place });

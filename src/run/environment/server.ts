@@ -15,10 +15,11 @@ export function onlyForItsRows(error: unknown): unknown {
     : error;
 }
 
-export function learnCredentials({ headers, env, url }: ServerSettings, secrets: Secrets): void {
+export function learnCredentials({ headers, env, url = "", args }: ServerSettings, secrets: Secrets): void {
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
   for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
-  if (url !== undefined) secrets.addVariable("password", URL.parse(url)?.password ?? "");
+  // A message may show the URL as it was written, or as it is sent.
+  for (const text of [url, URL.parse(url)?.href ?? "", ...args]) secrets.addUrls(text);
 }
 
 export interface ServerSetup {
