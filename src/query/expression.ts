@@ -6,9 +6,13 @@ import { cel, type Expr } from "./cel/library.ts";
 import { parseExpression } from "./cel/parse.ts";
 import { type Reference, referencesOf } from "./cel/references.ts";
 import { repair } from "./cel/repairs.ts";
+import { timestampOf } from "./cel/time.ts";
 import { toCel, toJson } from "./cel/values.ts";
 import { QueryError } from "./error.ts";
 import { follow, formatPath } from "./json-path.ts";
+
+/** The time of the evaluation, unless the lookup has a value of that name. */
+export const NOW = "now";
 
 export type Lookup = (name: string) => Json | undefined;
 
@@ -47,9 +51,13 @@ function compile(source: string): Expression {
   const program = cel().plan(environment(), expr);
   const evaluate = (lookup: Lookup): Evaluation => {
     const values = names.map((name) => lookup(name));
-    const reads = (): [string, string][] => readsOf(references, (name) => values[names.indexOf(name)]);
+    const now = names.includes(NOW) && values[names.indexOf(NOW)] === undefined ? new Date() : undefined;
+    const read: Lookup = (name) => (now && name === NOW ? now.toISOString() : values[names.indexOf(name)]);
+    const reads = (): [string, string][] => readsOf(references, read);
     try {
-      return conclude(program(bind(names, values)), expr, reads);
+      const bindings = bind(names, values);
+      if (now) bindings[NOW] = timestampOf(now);
+      return conclude(program(bindings), expr, reads);
     } catch (error) {
       return conclude(cel().celError(error), expr, reads);
     }

@@ -5,13 +5,24 @@ import { compilePattern } from "../../src/query/pattern.ts";
 
 const page = await Bun.file(new URL("../../docs/expressions.md", import.meta.url)).text();
 
-/** The code in the first two cells of each row of the table whose first heading is `heading`. */
+/** The code in the first two cells of each row of the tables whose first heading is `heading`. */
 function examples(heading) {
-  const table = page.split("\n\n").find((block) => block.startsWith(`| ${heading} `));
-  return [...table.matchAll(/^\| `(.+?)` +\| (?:`(.+?)` +\|)?/gm)].map(([, first, second]) => [first, second ?? ""]);
+  const tables = page.split("\n\n").filter((block) => block.startsWith(`| ${heading} `));
+  return [...tables.join("\n").matchAll(/^\| `(.+?)` +\| (?:`(.+?)` +\|)?/gm)].map(([, first, second]) => [
+    first,
+    second ?? "",
+  ]);
 }
 
-const output = { total: 3, count: 1, items: [{ n: 1 }], next: "b", at: "2026-02-01T00:00:00Z" };
+const output = {
+  total: 3,
+  count: 1,
+  items: [{ n: 1 }],
+  next: "b",
+  tags: ["a", "b"],
+  body: '{"ok":true}',
+  at: "2026-02-01T00:00:00Z",
+};
 const keys = { city: "Oslo", age: "18", plan: "pro", price: "1.5", text: "OK, done", output };
 
 test.each(examples("expression"))("the manual's expression %s holds", (source, _) => {

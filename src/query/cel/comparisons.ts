@@ -14,9 +14,7 @@ export function comparisons(standard: CelEnv): CelFunc[] {
   const equals = (left: CelValue, right: CelValue): boolean => same(left, right) || refuseText(left, right);
   const isIn = (value: CelValue, list: CelList): boolean => {
     const items = [...list];
-    if (items.some((item) => same(value, item))) return true;
-    // A list that holds the value's own type is mixed on purpose.
-    return !items.some((item) => kindOf(item) === kindOf(value)) && items.some((item) => refuseText(value, item));
+    return items.some((item) => same(value, item)) || refuseTextAmong(value, items);
   };
   const orderings = ["_<_", "_<=_", "_>_", "_>=_"].flatMap((name) =>
     [INT, UINT, DOUBLE, BOOL].flatMap((other) => [
@@ -30,6 +28,11 @@ export function comparisons(standard: CelEnv): CelFunc[] {
     celFunc("@in", [DYN, listType(DYN)], BOOL, isIn),
     ...orderings,
   ];
+}
+
+/** For a value that was not found among the items. A list that holds the value's own type is mixed on purpose. */
+export function refuseTextAmong(value: CelValue, items: readonly CelValue[]): boolean {
+  return !items.some((item) => kindOf(item) === kindOf(value)) && items.some((item) => refuseText(value, item));
 }
 
 function refuseText(left: CelValue, right: CelValue, where = ""): false {
@@ -50,6 +53,6 @@ function refuseTextWithin(left: CelValue, right: CelValue): false {
   return false;
 }
 
-function kindOf(value: CelValue): string {
+export function kindOf(value: CelValue): string {
   return typeof value === "bigint" || cel().isCelUint(value) ? "number" : typeof value;
 }

@@ -1,6 +1,8 @@
-import type { CelFunc } from "@bufbuild/cel";
+import type { CelFunc, CelValue } from "@bufbuild/cel";
+import { tryParseJson } from "../../model/json.ts";
 import { quoteValue } from "../../model/quote.ts";
 import { cel } from "./library.ts";
+import { toCel } from "./values.ts";
 
 const WHOLE = /^[+-]?\d+$/;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
@@ -10,13 +12,14 @@ const FALSE = /^(?:0|f|F|false|False|FALSE)$/;
 /** Conversions from and to text. The library reads "" as 0 and "abc" as NaN, and drops a byte order mark. */
 export function conversions(): CelFunc[] {
   const { celFunc, celUint, CelScalar } = cel();
-  const { BOOL, BYTES, INT, UINT, DOUBLE, STRING } = CelScalar;
+  const { BOOL, BYTES, DYN, INT, UINT, DOUBLE, STRING } = CelScalar;
   return [
     celFunc("int", [STRING], INT, (text) => BigInt(digits(text, WHOLE, "a whole number"))),
     celFunc("uint", [STRING], UINT, (text) => celUint(BigInt(digits(text, /^\d+$/, "an unsigned whole number")))),
     celFunc("double", [STRING], DOUBLE, toDouble),
     celFunc("bool", [STRING], BOOL, toBoolean),
     celFunc("string", [BYTES], STRING, decode),
+    celFunc("json", [STRING], DYN, fromJsonText),
   ];
 }
 
@@ -43,4 +46,11 @@ function decode(bytes: Uint8Array): string {
   } catch {
     throw new Error("the bytes are not UTF-8 text");
   }
+}
+
+function fromJsonText(text: string): CelValue {
+  // The parser's own message would quote a piece of the text.
+  const value = tryParseJson(text);
+  if (value === undefined) throw new Error(`${quoteValue(text)} is not JSON`);
+  return toCel(value);
 }

@@ -4,9 +4,12 @@ import { compilePattern } from "../pattern.ts";
 import { comparisons } from "./comparisons.ts";
 import { conversions } from "./conversions.ts";
 import { cel, extensions } from "./library.ts";
+import { listFunctions } from "./lists.ts";
+import { mathFunctions } from "./math.ts";
 import { arithmetic } from "./numbers.ts";
 import { orderings } from "./ordering.ts";
 import { repairFunctions } from "./repairs.ts";
+import { setFunctions } from "./sets.ts";
 import { stringFunctions } from "./strings.ts";
 import { timeFunctions } from "./time.ts";
 
@@ -23,6 +26,9 @@ export const environment: () => CelEnv = lazy(() => {
     ...comparisons(standard),
     ...orderings(),
     ...timeFunctions(standard),
+    ...mathFunctions(),
+    ...listFunctions(),
+    ...setFunctions(),
     ...repairFunctions(),
     matchesFunction(),
   ];

@@ -51,7 +51,9 @@ function explainComparison(message: string, text: Expr | undefined, other: strin
 function explainOverload(name: string, given: readonly (string | undefined)[]): Fault {
   const types = given.filter((type): type is string => Boolean(type));
   const operator = name === "_?_:_" ? "? :" : name.replace(/^[_@]|_$/g, "");
-  const converts = types.includes("string") && !/^[a-z]/.test(name);
+  const converts = /^[a-z]/.test(name)
+    ? /^(?:math\.|lists\.range$|slice$|flatten$|charAt$|substring$)/.test(name)
+    : types.includes("string");
   return {
     message: `cannot apply ${operator} to ${listed(types)}`,
     hint: converts ? "convert a value with int(), double(), bool() or string()" : undefined,

@@ -32,6 +32,12 @@ export function arithmetic(): CelFunc[] {
   return [...mixed, uintDivision];
 }
 
+/** Ints add up to an int, with every digit. */
+export function add(left: Numeric, right: Numeric): Numeric {
+  if (typeof left === "bigint" && typeof right === "bigint") return left + right;
+  return calculate("_+_", OPERATIONS["_+_"] as Operation, left, right);
+}
+
 function calculate(name: string, operation: Operation, left: Numeric, right: Numeric): Numeric {
   // Infinity or NaN would make the comparison around it quietly true or false.
   if (Number(right) === 0 && (name === "_/_" || name === "_%_")) throw new Error("cannot divide by zero");

@@ -1,7 +1,7 @@
-import type { CelFunc } from "@bufbuild/cel";
+import type { CelFunc, CelValue } from "@bufbuild/cel";
 import { commonStart } from "../../model/words.ts";
 import { cel } from "./library.ts";
-import { numberIn } from "./types.ts";
+import { isTime, nanosecondsOf, numberIn, typeNameOf } from "./types.ts";
 
 const OPERATORS: Readonly<Record<string, (order: number) => boolean>> = {
   "_<_": (order) => order < 0,
@@ -40,4 +40,17 @@ export function compareNumbers(left: number | bigint, right: number | bigint): n
   if (Number.isNaN(left) || Number.isNaN(right))
     throw new Error("cannot tell whether NaN is less or greater than a number");
   return left < right ? -1 : Number(left > right);
+}
+
+/** The order for sorting. Ints and doubles mix, since a JSON list of numbers may hold both. */
+export function compareValues(left: CelValue, right: CelValue): number {
+  if (typeof left === "string" && typeof right === "string") return compareCodePoints(left, right);
+  const [leftNumber, rightNumber] = [numberIn(left), numberIn(right)];
+  if (leftNumber !== undefined && rightNumber !== undefined) return compareNumbers(leftNumber, rightNumber);
+  const types = [typeNameOf(left), typeNameOf(right)];
+  if (types[0] !== types[1]) throw new Error(`cannot sort values of two types, ${types.sort().join(" and ")}`);
+  if (typeof left === "boolean") return Number(left) - Number(right);
+  if (left instanceof Uint8Array) return Buffer.compare(left, right as Uint8Array);
+  if (isTime(left) && isTime(right)) return compareNumbers(nanosecondsOf(left), nanosecondsOf(right));
+  throw new Error(`cannot sort values of type ${types[0]}`);
 }

@@ -1,8 +1,8 @@
-import { nearest } from "../../model/words.ts";
 import { QueryError } from "../error.ts";
 import { compilePattern } from "../pattern.ts";
-import { environment } from "./environment.ts";
-import { type CallExpression, callOf, cel, type Expr, literalOf, nameOf, nodesOf, type Parsed } from "./library.ts";
+import { checkSignature, joinNamespace } from "./calls.ts";
+import { callOf, cel, type Expr, literalOf, nodesOf, type Parsed } from "./library.ts";
+import { expandMacro } from "./macros.ts";
 
 const STRING = /\b[rR](?:"[^"]*"|'[^']*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gs;
 const PLACEHOLDER = /<<([^<>]+)>>|\{\{([^{}:]+)\}\}/;
@@ -14,17 +14,18 @@ const SYNTAX_HINTS: readonly [RegExp, string][] = [
   [/^[\p{L}_]/u, 'a key whose name is not one plain word is written row["first name"]'],
 ];
 
-const MACROS = new Map([
-  ["has", "has(output.field)"],
-  ...["all", "exists", "exists_one", "filter"].map((name) => [name, `list.${name}(x, x > 0)`] as const),
-  ["map", "list.map(x, x.id)"],
-]);
-
-/** Parses an expression and checks its calls. Throws a QueryError. */
+/** Parses an expression, expands its macros and checks its calls. Throws a QueryError. */
 export function parseExpression(source: string): Parsed {
   if (source.trim() === "") throw new QueryError("the expression is empty");
   const parsed = parseSyntax(source);
-  for (const node of nodesOf(parsed.expr)) checkNode(node, parsed.sourceInfo?.positions[String(node.id)]);
+  const offsetOf = (node: Expr): number | undefined => parsed.sourceInfo?.positions[String(node.id)];
+  // Innermost first, since a macro copies its arguments.
+  for (const node of nodesOf(parsed.expr).reverse()) {
+    const call = callOf(node);
+    if (call) joinNamespace(call);
+    expandMacro(node, offsetOf(node));
+  }
+  for (const node of nodesOf(parsed.expr)) checkNode(node, offsetOf(node));
   return parsed;
 }
 
@@ -63,7 +64,7 @@ function checkNode(node: Expr, offset: number | undefined): void {
     throw new QueryError(`unexpected { after ${node.exprKind.value.messageName}`, { offset });
   }
   const call = callOf(node);
-  if (call === undefined || !/^\w+$/.test(call.function) || isQuote(call)) return;
+  if (call === undefined || !/^[\w.]+$/.test(call.function)) return;
   checkSignature(call, offset);
   const pattern = call.function === "matches" ? literalOf(call.args.at(-1)) : undefined;
   try {
@@ -71,27 +72,4 @@ function checkNode(node: Expr, offset: number | undefined): void {
   } catch (error) {
     throw error instanceof QueryError ? new QueryError(error.message, { hint: error.hint, offset }) : error;
   }
-}
-
-/** `strings.quote(x)` is one function, although it parses as a method of `strings`. */
-export function isQuote(call: CallExpression): boolean {
-  return call.function === "quote" && nameOf(call.target) === "strings";
-}
-
-function checkSignature({ function: name, target, args }: CallExpression, offset: number | undefined): void {
-  const overloads = [...(environment().funcs.find(name) ?? [])];
-  if (overloads.some((known) => !known.target === !target && known.arguments.length === args.length)) return;
-  const usages = overloads.map(
-    (known) => `${known.target ? "x." : ""}${name}(${[..."abc"].slice(0, known.arguments.length).join(", ")})`,
-  );
-  const usage = MACROS.get(name) ?? [...new Set(usages)].join(" or ");
-  if (usage !== "") throw new QueryError(`${name} cannot be called this way`, { offset, hint: `write ${usage}` });
-  const names = [...MACROS.keys(), ...Array.from(environment().funcs, (known) => known.name)];
-  const near = /^len(?:gth)?$/.test(name)
-    ? "size"
-    : nearest(
-        name,
-        names.filter((known) => /^[a-z]/.test(known)),
-      );
-  throw new QueryError(`no function named "${name}"`, { offset, hint: near && `did you mean "${near}"?` });
 }

@@ -1,6 +1,5 @@
 import type { JsonPath } from "../../model/json.ts";
 import { type CallExpression, callOf, childrenOf, type Expr, literalOf, nameOf } from "./library.ts";
-import { isQuote } from "./parse.ts";
 
 /** A free name with the literal fields and indexes after it, such as `output.items[0].n`. */
 export interface Reference {
@@ -27,7 +26,6 @@ export function referencesOf(expr: Expr, bound: readonly string[] = []): Referen
 
 /** `type`, `list` and `string` make good column names, so they are types only when compared with `type(x)`. */
 function operandsOf(expr: Expr, call: CallExpression): Expr[] {
-  if (isQuote(call)) return call.args;
   const comparesTypes =
     /^(?:_[=!]=_|@in)$/.test(call.function) && call.args.some((arg) => callOf(arg)?.function === "type");
   if (!comparesTypes) return childrenOf(expr);

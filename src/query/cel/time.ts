@@ -51,7 +51,11 @@ export function timeFunctions(standard: CelEnv): CelFunc[] {
   ];
 }
 
-export function timestampAt(seconds: bigint, nanos: number): TimeMessage {
+export function timestampOf(date: Date): TimeMessage {
+  return timestampAt(BigInt(Math.floor(date.getTime() / 1000)), date.getUTCMilliseconds() * 1_000_000);
+}
+
+function timestampAt(seconds: bigint, nanos: number): TimeMessage {
   if (seconds < FIRST_SECOND || seconds > LAST_SECOND) throw new Error("a timestamp must lie in the years 1 to 9999");
   return { $typeName: TIMESTAMP, seconds, nanos };
 }

@@ -2,6 +2,7 @@ import type { Check } from "../../check/check.ts";
 import { type Expectation, isSwitchedOff } from "../../check/expectations.ts";
 import { type Problem, problemOf, problemsIn } from "../../model/problem.ts";
 import { suggest } from "../../model/words.ts";
+import { NOW } from "../../query/expression.ts";
 import { CALL_VARIABLES, type Formula } from "../../template/formula.ts";
 import { referencesIn } from "../../template/references.ts";
 import { pendingBinding, type Scope } from "../../template/scope.ts";
@@ -23,7 +24,7 @@ function formulaProblems({ expression, place }: Formula, scope: Scope, supplied:
   }
   return expression.variables.flatMap((name) => {
     try {
-      if (scope.find(name) || name === "row" || supplied.includes(name)) return [];
+      if (scope.find(name) || name === "row" || name === NOW || supplied.includes(name)) return [];
     } catch (error) {
       return [problemOf(error)];
     }

@@ -1,0 +1,101 @@
+import type { CelFunc, CelValue } from "@bufbuild/cel";
+import { cel } from "./library.ts";
+import { compareNumbers } from "./ordering.ts";
+import { numberIn, typeNameOf } from "./types.ts";
+
+const BITS = 64;
+
+const ROUNDINGS: Readonly<Record<string, (value: number) => number>> = {
+  ceil: Math.ceil,
+  floor: Math.floor,
+  trunc: Math.trunc,
+  // A half goes away from zero, where JavaScript rounds it up.
+  round: (value) => Math.sign(value) * Math.round(Math.abs(value)),
+};
+
+const TESTS: Readonly<Record<string, (value: number) => boolean>> = {
+  isNaN: Number.isNaN,
+  isFinite: Number.isFinite,
+  isInf: (value) => Math.abs(value) === Number.POSITIVE_INFINITY,
+};
+
+type BitOperation = (left: bigint, right: bigint) => bigint;
+
+const BITWISE: Readonly<Record<string, BitOperation>> = {
+  bitAnd: (left, right) => left & right,
+  bitOr: (left, right) => left | right,
+  bitXor: (left, right) => left ^ right,
+};
+
+const SHIFTS: Readonly<Record<string, BitOperation>> = {
+  bitShiftLeft: (value, by) => value << shiftOf(by),
+  // Zeros come in from the left, also for a negative int.
+  bitShiftRight: (value, by) => BigInt.asUintN(BITS, value) >> shiftOf(by),
+};
+
+/** cel-go's math extension. */
+export function mathFunctions(): CelFunc[] {
+  const { celFunc, celUint, CelScalar } = cel();
+  const { BOOL, DOUBLE, DYN, INT, UINT } = CelScalar;
+  return [
+    celFunc("math.greatest", [DYN], DYN, (numbers) => extreme("math.greatest", numbers, 1)),
+    celFunc("math.least", [DYN], DYN, (numbers) => extreme("math.least", numbers, -1)),
+    ...Object.entries(ROUNDINGS).map(([name, round]) => celFunc(`math.${name}`, [DOUBLE], DOUBLE, round)),
+    ...Object.entries(TESTS).map(([name, test]) => celFunc(`math.${name}`, [DOUBLE], BOOL, test)),
+    ...[DOUBLE, INT, UINT].map((type) =>
+      celFunc("math.sqrt", [type], DOUBLE, (value) => Math.sqrt(Number(numberIn(value)))),
+    ),
+    celFunc("math.abs", [DOUBLE], DOUBLE, Math.abs),
+    celFunc("math.abs", [INT], INT, absoluteInt),
+    celFunc("math.abs", [UINT], UINT, (value) => value),
+    celFunc("math.sign", [DOUBLE], DOUBLE, (value) => (value === 0 ? 0 : Math.sign(value))),
+    celFunc("math.sign", [INT], INT, (value) => BigInt(compareNumbers(value, 0))),
+    celFunc("math.sign", [UINT], UINT, ({ value }) => celUint(BigInt(compareNumbers(value, 0)))),
+    ...bitFunctions(),
+  ];
+}
+
+function bitFunctions(): CelFunc[] {
+  const { celFunc, celUint, CelScalar } = cel();
+  const { INT, UINT } = CelScalar;
+  const int = (bits: bigint): bigint => BigInt.asIntN(BITS, bits);
+  const uint = (bits: bigint): ReturnType<typeof celUint> => celUint(BigInt.asUintN(BITS, bits));
+  return [
+    celFunc("math.bitNot", [INT], INT, (value) => ~value),
+    celFunc("math.bitNot", [UINT], UINT, ({ value }) => uint(~value)),
+    ...Object.entries(BITWISE).flatMap(([name, combine]) => [
+      celFunc(`math.${name}`, [INT, INT], INT, combine),
+      celFunc(`math.${name}`, [UINT, UINT], UINT, (left, right) => uint(combine(left.value, right.value))),
+    ]),
+    ...Object.entries(SHIFTS).flatMap(([name, shift]) => [
+      celFunc(`math.${name}`, [INT, INT], INT, (value, by) => int(shift(value, by))),
+      celFunc(`math.${name}`, [UINT, INT], UINT, ({ value }, by) => uint(shift(value, by))),
+    ]),
+  ];
+}
+
+function shiftOf(by: bigint): bigint {
+  if (by < 0) throw new Error(`cannot shift by ${by} bits`);
+  return by > BITS ? BigInt(BITS) : by;
+}
+
+function absoluteInt(value: bigint): bigint {
+  if (value === -(2n ** 63n)) throw new Error("int overflow during math.abs");
+  return value < 0 ? -value : value;
+}
+
+/** Of equal numbers, the first. It keeps its type. */
+function extreme(name: string, given: CelValue, direction: 1 | -1): CelValue {
+  const items = cel().isCelList(given) ? [...given] : [given];
+  const numberOf = (item: CelValue): number | bigint => {
+    const number = numberIn(item);
+    if (number === undefined) throw new Error(`${name} takes numbers, not a value of type ${typeNameOf(item)}`);
+    return number;
+  };
+  const [first] = items;
+  if (first === undefined) throw new Error(`${name} needs at least one number`);
+  return items.reduce(
+    (best, item) => (compareNumbers(numberOf(item), numberOf(best)) === direction ? item : best),
+    first,
+  );
+}
