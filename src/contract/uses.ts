@@ -33,9 +33,9 @@ function mayExpectError({ expect }: CallStep, scope: Scope): boolean {
 export function useOf(step: CallStep, scope: Scope, tool: Tool): Use | undefined {
   if (mayExpectError(step, scope)) return undefined;
   const leaves: Leaf[] = [];
-  const filled = fillArguments(toolStepOf(step)?.args, scope, SchemaNode.of(tool.inputSchema), (path, binding) =>
-    leaves.push({ path, binding }),
-  );
+  const filled = fillArguments(toolStepOf(step)?.args, scope, SchemaNode.of(tool.inputSchema), {
+    onLeaf: (path, binding) => leaves.push({ path, binding }),
+  });
   return leaves.some(({ path, binding }) => path.length === 0 && binding?.pending) ? undefined : { ...filled, leaves };
 }
 

@@ -26,12 +26,14 @@ export function takesArguments(tool: Tool): boolean {
 /** Spoils a call that passed. Undefined where the schema rules nothing out. */
 export function probeOf(tool: Tool, passing: JsonObject): Probe | undefined {
   const root = SchemaNode.of(tool.inputSchema);
-  const required = root.required.find((name) => Object.hasOwn(passing, name));
+  const sent = root.required.filter((name) => Object.hasOwn(passing, name));
+  // A server may rightly fill in the default of an argument that it lists as required.
+  const required = sent.find((name) => !root.child(name).hasDefault);
   if (required !== undefined) {
     const { [required]: _dropped, ...args } = passing;
     return { args, argument: required, types: root.child(required).types, change: `dropped ${required}` };
   }
-  for (const argument of new Set([...Object.keys(passing), ...root.fields])) {
+  for (const argument of new Set([...sent, ...Object.keys(passing), ...root.fields])) {
     const node = root.child(argument);
     const wrong = WRONG_VALUES.find((value) => !node.allows(typeof value === "number" ? "integer" : typeOf(value)));
     if (wrong === undefined) continue;

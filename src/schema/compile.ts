@@ -1,5 +1,9 @@
-import { type Json, parseJson } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonPath, parseJson } from "../model/json.ts";
+import { lazy } from "../model/lazy.ts";
+import type { Problem } from "../model/problem.ts";
+import { quoteValue } from "../model/quote.ts";
 import { QueryError } from "../query/error.ts";
+import { formatPath } from "../query/json-path.ts";
 import { recent } from "../query/recent.ts";
 import { prepare } from "./prepare.ts";
 import { createValidator, type Validator } from "./validator.ts";
@@ -10,36 +14,76 @@ export type { Violation };
 export interface Schema {
   /** Empty if the value fits. */
   violations(value: Json): Violation[];
+  /** The parts of the schema that are not checked. */
+  readonly warnings: readonly Problem[];
 }
 
-const byObject = new WeakMap<object, Schema | QueryError>();
+/** Makes `build` run once for each schema, also where it throws a QueryError. */
+export function onceForEach(build: (schema: Json) => Schema): (schema: Json) => Schema {
+  const byObject = new WeakMap<object, Schema | QueryError>();
+  // A templated schema is a new object for every row, but mostly the same text.
+  const byText = recent((text): Schema | QueryError => {
+    try {
+      return build(parseJson(text));
+    } catch (error) {
+      if (error instanceof RangeError)
+        return new QueryError("invalid schema: it nests too deeply, or a $ref is circular");
+      if (error instanceof QueryError) return error;
+      throw error;
+    }
+  });
+  const built = (schema: Json): Schema | QueryError => byText(JSON.stringify(schema));
+  return (schema) => {
+    const isKey = typeof schema === "object" && schema !== null;
+    const compiled = isKey ? byObject.getOrInsertComputed(schema, () => built(schema)) : built(schema);
+    if (compiled instanceof QueryError) throw compiled;
+    return compiled;
+  };
+}
 
-// A templated schema is a new object for every row, but mostly the same text.
-const byText = recent((text): Schema | QueryError => {
-  try {
-    const validator = createValidator(prepare(parseJson(text)));
-    return { violations: (value) => check(validator, value) };
-  } catch (error) {
-    if (error instanceof RangeError)
-      return new QueryError("invalid schema: it nests too deeply, or a $ref is circular");
-    if (error instanceof QueryError) return error;
-    throw error;
-  }
+/** Compiles a server's JSON Schema, in the dialect that it names or else 2020-12. Throws a QueryError. */
+export const compileSchema: (schema: Json) => Schema = onceForEach((schema) => {
+  const prepared = prepare(schema);
+  const validator = createValidator(prepared, { unreadableMatches: true });
+  const opposite = lazy(() => createValidator(prepared, { unreadableMatches: false }));
+  return {
+    warnings: unreadablePatterns(schema, validator).map((message) => ({ message, hint: "it is not checked" })),
+    violations(value) {
+      const found = validate(validator, value);
+      if (found.length === 0 || validator.unreadable.size === 0) return found;
+      // Under `not` or `oneOf` a match can be what fails, so only what is wrong either way counts.
+      const otherwise = new Set(validate(opposite(), value).map(identity));
+      return found.filter((one) => otherwise.has(identity(one)));
+    },
+  };
 });
 
-/** Compiles a JSON Schema of draft 2020-12, or of draft 07 or older if `$schema` says so. Throws a QueryError. */
-export function compileSchema(schema: Json): Schema {
-  const isKey = typeof schema === "object" && schema !== null;
-  let compiled = isKey ? byObject.get(schema) : undefined;
-  if (compiled === undefined) {
-    compiled = byText(JSON.stringify(schema));
-    if (isKey) byObject.set(schema, compiled);
-  }
-  if (compiled instanceof QueryError) throw compiled;
-  return compiled;
+/** The words for a failed choice depend on which branch came nearest. */
+function identity({ path, keyword, message }: Violation): string {
+  return keyword.endsWith("Of") ? `${formatPath(path)} ${keyword}` : message;
 }
 
-function check(validator: Validator, value: Json): Violation[] {
+/** A message for each pattern in `schema` that the validator could not read. */
+export function unreadablePatterns(schema: Json, { unreadable }: Validator): string[] {
+  return [...unreadable].flatMap(([source, reason]) =>
+    placesOfPattern(source, schema, []).map(
+      (path) => `the pattern ${quoteValue(source)} at ${formatPath(path)} cannot be read: ${reason}`,
+    ),
+  );
+}
+
+/** Looks under every key, since a `$ref` may lead anywhere. */
+function placesOfPattern(source: string, value: Json, path: JsonPath): JsonPath[] {
+  if (isList(value)) return value.flatMap((item, index) => placesOfPattern(source, item, [...path, index]));
+  return Object.entries(isObject(value) ? value : {}).flatMap(([key, item]) => {
+    if (key === "pattern" && item === source) return [[...path, key]];
+    return key === source && path.at(-1) === "patternProperties"
+      ? [path]
+      : placesOfPattern(source, item, [...path, key]);
+  });
+}
+
+export function validate(validator: Validator, value: Json): Violation[] {
   try {
     const errors = validator.errors(value);
     if (errors.length === 0) return [];

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, textOf, typeOf } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonObject, type JsonPath, textOf, typeOf } from "../model/json.ts";
 
 /** What the value of a keyword must be. Checking this way spares compiling a meta-schema, which is slow. */
 export interface Shape {
@@ -43,7 +43,10 @@ const SHAPES: readonly [keywords: string, shape: Shape][] = [
   ],
   ["enum", { wanted: "a list", fits: isList }],
   ["uniqueItems", { wanted: "true or false", fits: (value) => typeof value === "boolean" }],
-  ["$id $ref $anchor $schema pattern format", { wanted: "a string", fits: isText }],
+  [
+    "$id $ref $anchor $dynamicRef $dynamicAnchor $recursiveRef $schema pattern format",
+    { wanted: "a string", fits: isText },
+  ],
   [
     "type",
     {
@@ -60,8 +63,48 @@ export function shapeOf(keyword: string): Shape | undefined {
 const BY_KEYWORD = new Map(SHAPES.flatMap(([keywords, shape]) => keywords.split(" ").map((name) => [name, shape])));
 
 /** The keywords that rule something out, or may. */
-export const KEYWORDS: readonly string[] = [...BY_KEYWORD.keys(), "const", "default", "nullable"];
+export const KEYWORDS: readonly string[] = [...BY_KEYWORD.keys(), "const", "default", "nullable", "$recursiveAnchor"];
 
 /** The keywords that only describe. */
 export const NOTES: RegExp =
   /^(description|title|examples?|deprecated|readOnly|writeOnly|\$comment|\$schema|\$id|x-.*)$/;
+
+/** Notes, and the keywords that tell a reader how to use a value without ruling any out. */
+export function onlyDescribes(keyword: string): boolean {
+  return NOTES.test(keyword) || /^(?:content(?:Encoding|MediaType|Schema)|discriminator|\$vocabulary)$/.test(keyword);
+}
+
+/** A copy of a schema in which `change` has replaced each schema directly inside it. */
+export function mapSubschemas(schema: JsonObject, change: (inner: Json, steps: JsonPath) => Json): JsonObject {
+  const changed = (keyword: string, value: Json): Json => {
+    const holds = shapeOf(keyword)?.holds;
+    if (holds === "schemas")
+      return isList(value) ? value.map((item, index) => change(item, [keyword, index])) : change(value, [keyword]);
+    if (holds === undefined || !isObject(value)) return value;
+    // `dependencies` may hold lists of names among its schemas.
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, isList(item) ? item : change(item, [keyword, name])]),
+    );
+  };
+  return Object.fromEntries(Object.entries(schema).map(([keyword, value]) => [keyword, changed(keyword, value)]));
+}
+
+/** Each schema directly inside this one, with the keyword and the name or index that lead to it. */
+export function subschemasOf(schema: JsonObject): [steps: JsonPath, inner: Json][] {
+  const found: [JsonPath, Json][] = [];
+  mapSubschemas(schema, (inner, steps) => found.push([steps, inner]));
+  return found;
+}
+
+/** The values that `const` or `enum` allows, if the schema has either. */
+export function constantsOf(schema: JsonObject): readonly Json[] | undefined {
+  if (Object.hasOwn(schema, "const")) return [schema.const as Json];
+  return isList(schema.enum) ? schema.enum : undefined;
+}
+
+/** The types that a schema names itself, with `const`, `enum` or `type`. */
+export function namedTypes(schema: JsonObject): string[] | undefined {
+  const named = typeof schema.type === "string" ? [schema.type] : schema.type;
+  const types = constantsOf(schema)?.map(typeOf) ?? (isList(named) ? named.map(String) : undefined);
+  return types && schema.nullable === true ? [...types, "null"] : types;
+}

@@ -1,14 +1,23 @@
-import { isList, isObject, type Json, type JsonObject, type JsonPath, withPlainNumbers } from "../model/json.ts";
+import {
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+  member,
+  withPlainNumbers,
+} from "../model/json.ts";
 import { quoteValue } from "../model/quote.ts";
 import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
+import { draftOf, ignoresSiblings } from "./dialect.ts";
+import { EXACT_KEYWORDS } from "./exact-keywords.ts";
 import { shapeOf } from "./keywords.ts";
 
 /** A schema that has been checked and rewritten for Ajv. */
 export interface Prepared {
   readonly schema: Json;
-  /** Draft 07 or older, and so not 2020-12. */
-  readonly old: boolean;
+  readonly draft: number;
   /** Where each list of schemas, such as that of an `anyOf`, is. */
   readonly places: ReadonlyMap<unknown, JsonPath>;
 }
@@ -21,24 +30,30 @@ interface Walk {
 /** Ajv gives these a meaning that JSON Schema does not, or has been told the dialect already. */
 const DROPPED = new Set(["$schema", "$async", "id"]);
 
-export function prepare(schema: Json): Prepared {
-  const walk: Walk = { draft: draftOf(schema), places: new Map() };
-  return { schema: prepareSchema(schema, [], walk), old: walk.draft < 2020, places: walk.places };
-}
+/** Beside a `$ref`, Ajv heeds these even when told to ignore the rest. The rest stays, since a `$ref` may lead into it. */
+const HEEDED_BY_AJV = new Set(["type", "nullable", "$id"]);
 
-function draftOf(schema: Json): number {
-  const uri = isObject(schema) ? schema.$schema : undefined;
-  if (typeof uri !== "string" || /json-schema\.org\/(?:draft\/2020-12\/)?schema#?$/.test(uri)) return 2020;
-  const draft = /json-schema\.org\/draft-0([3-7])\/schema#?$/.exec(uri)?.[1];
-  if (draft !== undefined) return Number(draft);
-  throw new QueryError(`the schema's dialect ${uri} is not supported`, { hint: "use 2020-12 or draft 07" });
+/** The schema may well be valid, but it needs something that Refrain does not have. */
+export class UnsupportedSchemaError extends QueryError {}
+
+export function prepare(schema: Json): Prepared {
+  const draft = draftOf(schema);
+  if (draft === undefined) {
+    const message = `the schema's dialect ${member(schema, "$schema")} is not supported`;
+    throw new UnsupportedSchemaError(message, { hint: "use 2020-12, 2019-09 or draft 07" });
+  }
+  const walk: Walk = { draft, places: new Map() };
+  return { schema: prepareSchema(schema, [], walk), ...walk };
 }
 
 function prepareSchema(schema: Json, path: JsonPath, walk: Walk): Json {
   if (typeof schema === "boolean") return schema;
   if (!isObject(schema)) throw invalid(path, "an object, true or false", schema);
+  const isIgnored = (keyword: string): boolean =>
+    HEEDED_BY_AJV.has(keyword) && ignoresSiblings(schema, walk.draft) && (keyword !== "$id" || path.length > 0);
   const fields = Object.entries(walk.draft <= 4 ? withNumericBounds(schema) : schema)
-    .filter(([keyword]) => !DROPPED.has(keyword) && (keyword !== "nullable" || isNullable(schema)))
+    .filter(([keyword]) => !DROPPED.has(keyword) && !isIgnored(keyword))
+    .filter(([keyword]) => keyword !== "nullable" || isNullable(schema))
     .map(([keyword, value]) => [keyword, prepareKeyword(keyword, value, [...path, keyword], walk)]);
   return Object.fromEntries(fields);
 }
@@ -51,7 +66,7 @@ function isNullable(schema: JsonObject): boolean {
 function prepareKeyword(keyword: string, value: Json, path: JsonPath, walk: Walk): Json {
   const shape = shapeOf(keyword);
   if (shape !== undefined && !shape.fits(value)) throw invalid(path, shape.wanted, value);
-  if (keyword === "const" || keyword === "enum") return value;
+  if (EXACT_KEYWORDS.some((exact) => exact.keyword === keyword)) return value;
   if (shape?.holds === undefined) return withPlainNumbers(value) as Json;
   if (shape.holds === "named schemas") {
     const named = Object.entries(value as JsonObject).map(([name, item]) => [

@@ -1,109 +1,121 @@
-import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, typeOf } from "../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../model/json.ts";
+import {
+  type Allowed,
+  type Alternative,
+  allowedByAll,
+  alternativesOf,
+  childSchemas,
+  combined,
+  refusesBlank,
+  requiredByAll,
+  tupleOf,
+} from "./alternatives.ts";
+import { type Branch, type Discriminator, discriminatorsOf } from "./discriminators.ts";
+import { SchemaDocument } from "./document.ts";
 
-/** What a schema allows at one place in a value. Undefined stands for no limit. */
-interface Allowed {
-  readonly types?: ReadonlySet<string>;
-  /** The only strings allowed, from `enum` or `const`. */
-  readonly strings?: ReadonlySet<string>;
-}
+/** A union with many discriminators has more ways to be narrowed than are worth remembering. */
+const MOST_NARROWINGS = 256;
 
-/** The schemas that all apply at one place, for one choice among `anyOf` and `oneOf`. */
-type Alternative = readonly JsonObject[];
-
-/** Past this, a schema is taken to say nothing, so that a pathological one cannot stall the run. */
-const MOST_ALTERNATIVES = 256;
-const DEEPEST_REFERENCE = 32;
-
-function resolveReference(root: Json, reference: string): Json | undefined {
-  if (!reference.startsWith("#")) return undefined;
-  const steps = reference.split("/").slice(1);
-  const decode = (step: string): string => require("node:querystring").unescape(step);
-  return steps.map((step) => decode(step).replaceAll("~1", "/").replaceAll("~0", "~")).reduce(member, root);
-}
-
-function combined(choices: readonly (readonly Alternative[])[]): readonly Alternative[] {
-  return choices.reduce(
-    (all, next) =>
-      all.length * next.length > MOST_ALTERNATIVES ? all : all.flatMap((a) => next.map((b) => [...a, ...b])),
-    [[]],
-  );
-}
-
-function alternativesOf(schema: Json | undefined, root: Json, within: readonly Json[] = []): readonly Alternative[] {
-  if (schema === false) return [];
-  if (!isObject(schema) || within.includes(schema) || within.length > DEEPEST_REFERENCE) return [[]];
-  const expand = (child: Json | undefined): readonly Alternative[] => alternativesOf(child, root, [...within, schema]);
-  const referred = typeof schema.$ref === "string" ? [resolveReference(root, schema.$ref)] : [];
-  const choices = [schema.anyOf, schema.oneOf].filter(isList).map((options) => options.flatMap(expand));
-  return combined([[[schema]], ...[...referred, ...listOrEmpty(schema.allOf)].map(expand), ...choices]);
-}
-
-function allowedBy(schema: JsonObject): Allowed {
-  const values = Object.hasOwn(schema, "const") ? [schema.const as Json] : schema.enum;
-  const named = typeof schema.type === "string" ? [schema.type] : schema.type;
-  const types = isList(values) ? values.map(typeOf) : isList(named) ? named.map(String) : undefined;
-  if (!types) return {};
-  if (schema.nullable === true) types.push("null");
-  if (types.includes("number")) types.push("integer");
-  const strings = isList(values) ? new Set(values.filter((value) => typeof value === "string")) : undefined;
-  return { types: new Set(types), strings };
-}
-
-function allowedByAll(alternative: Alternative): Allowed {
-  const both = <T>(a?: ReadonlySet<T>, b?: ReadonlySet<T>): ReadonlySet<T> | undefined =>
-    a && b ? a.intersection(b) : (a ?? b);
-  return alternative
-    .map(allowedBy)
-    .reduce((a, b) => ({ types: both(a.types, b.types), strings: both(a.strings, b.strings) }), {});
-}
-
-function childSchema(schema: JsonObject, key: string | number): Json | undefined {
-  if (typeof key === "number") {
-    const tuple = isList(schema.items) ? schema.items : listOrEmpty(schema.prefixItems);
-    return tuple[key] ?? (isList(schema.items) ? schema.additionalItems : schema.items);
-  }
-  const patterned = isObject(schema.patternProperties) ? Object.values(schema.patternProperties) : undefined;
-  return member(schema.properties, key) ?? (patterned ? { anyOf: patterned } : schema.additionalProperties);
+function takesText({ types, strings }: Allowed, text: string): boolean {
+  return (!types || types.has("string")) && (!strings || strings.has(text));
 }
 
 /** One place in a tool's arguments, as its schema describes it. */
 export class SchemaNode {
   static readonly #roots = new WeakMap<JsonObject, SchemaNode>();
-  static readonly #unconstrained = new SchemaNode([[]], true);
+  static readonly #unconstrained = new SchemaNode([[]], new SchemaDocument(true));
 
   readonly #alternatives: readonly Alternative[];
   readonly #allowed: readonly Allowed[];
-  readonly #root: Json;
+  readonly #document: SchemaDocument;
   readonly #children = new Map<string | number, SchemaNode>();
+  readonly #narrowings = new Map<string, SchemaNode>();
+  #discriminators?: readonly Discriminator[];
+  #refusesEmpty?: boolean;
   /** The fields that every alternative requires. */
   readonly required: readonly string[];
 
-  private constructor(alternatives: readonly Alternative[], root: Json) {
+  private constructor(alternatives: readonly Alternative[], document: SchemaDocument) {
     this.#alternatives = alternatives.length > 0 ? alternatives : [[]];
     this.#allowed = this.#alternatives.map(allowedByAll);
-    this.#root = root;
-    const [first = [], ...others] = this.#alternatives.map((all) =>
-      all.flatMap((schema) => listOrEmpty(schema.required).map(String)),
-    );
+    this.#document = document;
+    const [first = [], ...others] = this.#alternatives.map(requiredByAll);
     this.required = [...new Set(first)].filter((name) => others.every((names) => names.includes(name)));
   }
 
   static of(schema: Json | undefined): SchemaNode {
     if (!isObject(schema)) return SchemaNode.#unconstrained;
-    return SchemaNode.#roots.getOrInsertComputed(schema, () => new SchemaNode(alternativesOf(schema, schema), schema));
+    return SchemaNode.#roots.getOrInsertComputed(schema, () => {
+      const document = new SchemaDocument(schema);
+      return new SchemaNode(alternativesOf(schema, document), document);
+    });
   }
 
   child(key: string | number): SchemaNode {
-    return this.#children.getOrInsertComputed(key, () => {
-      const describing = this.#alternatives
-        .map((all) => all.map((schema) => childSchema(schema, key)).filter((child) => child !== undefined))
-        .filter((children) => children.length > 0);
-      const expand = (child: Json): readonly Alternative[] => alternativesOf(child, this.#root);
-      return new SchemaNode(
-        describing.flatMap((children) => combined(children.map(expand))),
-        this.#root,
-      );
+    return this.#children.get(key) ?? this.#children.getOrInsert(key, this.#describe(key));
+  }
+
+  #describe(key: string | number): SchemaNode {
+    const describing = this.#alternatives
+      .map((all) => childSchemas(all, key))
+      .filter((children) => children.length > 0);
+    const expand = (child: Json): readonly Alternative[] => alternativesOf(child, this.#document);
+    return new SchemaNode(
+      describing.flatMap((children) => combined(children.map(expand))),
+      this.#document,
+    );
+  }
+
+  /** The same place, where a further part of the same schema applies too. */
+  and(schema: Json | undefined): SchemaNode {
+    return new SchemaNode(combined([this.#alternatives, alternativesOf(schema, this.#document)]), this.#document);
+  }
+
+  /** A place in the same schema of which nothing is known yet. */
+  elsewhere(): SchemaNode {
+    return new SchemaNode([[]], this.#document);
+  }
+
+  /** Empty unless this is a union of objects that differ in the constants of some field. */
+  get discriminators(): readonly Discriminator[] {
+    this.#discriminators ??= discriminatorsOf(this.#alternatives, this.#document);
+    return this.#discriminators;
+  }
+
+  /** Only the branches that `fits` keeps. A discriminator that would leave none is passed over. */
+  narrowed(fits: (name: string) => (branch: Branch) => boolean): SchemaNode {
+    let kept = this.#alternatives.map((_, index) => index);
+    for (const { name, branches } of this.discriminators) {
+      const fitsField = fits(name);
+      const fitting = kept.filter((index) => fitsField(branches[index] as Branch));
+      if (fitting.length > 0) kept = fitting;
+    }
+    if (this.#narrowings.size === MOST_NARROWINGS) this.#narrowings.clear();
+    return this.#narrowings.getOrInsertComputed(kept.join(), () => {
+      const alternatives = kept.map((index) => this.#alternatives[index] as Alternative);
+      return new SchemaNode(alternatives, this.#document);
     });
+  }
+
+  /** Whether this field or item can be left out. An item of a tuple cannot, since the next would take its place. */
+  isOptional(key: string | number): boolean {
+    if (typeof key === "string") return !this.required.includes(key);
+    return this.#alternatives.every((all) => all.every((schema) => key >= tupleOf(schema).length));
+  }
+
+  /** Whether it rules out empty text, and also this text, which is empty or white space. */
+  refusesBlank(blank: string): boolean {
+    const refuses = (text: string): boolean =>
+      this.#alternatives.every(
+        (all, index) =>
+          !takesText(this.#allowed[index] as Allowed, text) || all.some((schema) => refusesBlank(schema, text)),
+      );
+    this.#refusesEmpty ??= refuses("");
+    return this.#refusesEmpty && (blank === "" || refuses(blank));
+  }
+
+  get hasDefault(): boolean {
+    return this.#alternatives.flat().some((schema) => Object.hasOwn(schema, "default"));
   }
 
   /** The fields that any alternative describes. */
@@ -134,9 +146,7 @@ export class SchemaNode {
   }
 
   allowsText(text: string): boolean {
-    return this.#allowed.some(
-      ({ types, strings }) => (!types || types.has("string")) && (!strings || strings.has(text)),
-    );
+    return this.#allowed.some((allowed) => takesText(allowed, text));
   }
 
   /** The types that it names; empty where it allows any. */

@@ -1,7 +1,8 @@
 import type { ErrorObject } from "ajv";
 import type { Json, JsonPath } from "../model/json.ts";
 import { follow, formatPath } from "../query/json-path.ts";
-import { fromPointer, type Validator } from "./validator.ts";
+import { fromPointer } from "./document.ts";
+import type { Validator } from "./validator.ts";
 import { allowedBy, complaint, fieldOf, isTypeOfConstants, mustBe } from "./wording.ts";
 
 export interface Violation {

@@ -4,7 +4,13 @@ import { quoteValue } from "../model/quote.ts";
 import { counted, listed, withArticle } from "../model/words.ts";
 
 const UNITS: Record<string, string> = { Length: "character", Items: "item", Properties: "field" };
-const BOUNDS: Record<string, string> = { ">=": "at least", "<=": "at most", ">": "more than", "<": "less than" };
+const BOUNDS: Record<string, string> = {
+  minimum: "at least",
+  maximum: "at most",
+  exclusiveMinimum: "more than",
+  exclusiveMaximum: "less than",
+  multipleOf: "a multiple of",
+};
 
 /** What a `type`, `const` or `enum` error allows. Undefined for any other error. */
 export function allowedBy({ keyword, schema }: ErrorObject): string[] | undefined {
@@ -37,7 +43,8 @@ export function fieldOf({ params }: ErrorObject): string | undefined {
 export function complaint(error: ErrorObject, value: Json): string {
   const { keyword, params } = error;
   if (allowedBy(error) !== undefined) return mustBe([error], value);
-  if (params.comparison) return `must be ${BOUNDS[params.comparison]} ${params.limit}, not ${quoteValue(value)}`;
+  if (keyword in BOUNDS)
+    return `must be ${BOUNDS[keyword]} ${quoteValue(error.schema as Json)}, not ${quoteValue(value)}`;
   const [, side, measure = ""] = /^(min|max)(Length|Items|Properties)$/.exec(keyword) ?? [];
   if (side || params.limit !== undefined) {
     const limit = counted(params.limit, UNITS[measure] ?? "item");
@@ -57,8 +64,8 @@ export function complaint(error: ErrorObject, value: Json): string {
       return "is not an allowed name";
     case "pattern":
       return `must match ${params.pattern}, but is ${quoteValue(value)}`;
-    case "multipleOf":
-      return `must be a multiple of ${params.multipleOf}, not ${quoteValue(value)}`;
+    case "format":
+      return `must have the format ${params.format}, but is ${quoteValue(value)}`;
     case "uniqueItems":
       return "must not hold the same item twice";
     case "contains": {

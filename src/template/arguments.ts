@@ -1,9 +1,10 @@
-import { isObject, type Json, type JsonObject, type JsonPath, textOf, typeOf } from "../model/json.ts";
+import { isObject, type Json, type JsonObject, type JsonPath, textOf } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
 import { listed, withArticle } from "../model/words.ts";
 import type { SchemaNode } from "../schema/schema-node.ts";
-import { AMBIGUOUS_COMMA, AMBIGUOUS_POINT, isWholeNumber, readTyped } from "./cell-types.ts";
-import type { Binding, Scope } from "./scope.ts";
+import { chosenBranch, holderOf } from "./branches.ts";
+import { AMBIGUOUS_COMMA, AMBIGUOUS_POINT, fitsNode, readTyped } from "./cell-types.ts";
+import { type Binding, isBlankCell, type Scope } from "./scope.ts";
 import type { Template } from "./template.ts";
 import { fillValue, type ValueTemplate } from "./value.ts";
 
@@ -13,20 +14,21 @@ export interface FilledArguments {
   readonly misfits: readonly Problem[];
 }
 
-const MISFIT = Symbol("misfit");
-
-function fits(value: Json, node: SchemaNode): boolean {
-  const type = typeOf(value);
-  return node.allows(type) || (type === "number" && node.allows("integer") && isWholeNumber(value as number));
+export interface FillOptions {
+  /** A blank cell is then sent even where the schema rules it out, since that may be the error under test. */
+  readonly expectsError?: boolean;
+  /** Sees the binding behind each templated place. */
+  readonly onLeaf?: (path: JsonPath, binding: Binding | undefined) => void;
 }
+
+const MISFIT = Symbol("misfit");
 
 function typed(binding: Binding, node: SchemaNode): Json | undefined | typeof MISFIT {
   const { value } = binding;
-  if (binding.exact || binding.pending) return value;
   if (typeof value === "string" && node.allowsText(value)) return value;
   if (typeof value === "string" && value.trim() === "" && !node.allows("string")) return undefined;
   const read = readTyped(binding);
-  if (read !== undefined && fits(read, node)) return read;
+  if (read !== undefined && fitsNode(read, node)) return read;
   return node.allows("string") ? textOf(value) : MISFIT;
 }
 
@@ -65,15 +67,12 @@ function wholeArguments(template: Template, scope: Scope): JsonObject {
   throw new ProblemError(misfit(binding, template, "args", ["object"]));
 }
 
-/**
- * Fills `args`, giving each lone placeholder the type of its node.
- * `onLeaf` sees the binding behind each templated place.
- */
+/** Fills `args`, giving each lone placeholder the type of its node. */
 export function fillArguments(
   value: ValueTemplate | undefined,
   scope: Scope,
   root: SchemaNode,
-  onLeaf?: (path: JsonPath, binding: Binding | undefined) => void,
+  { expectsError, onLeaf }: FillOptions = {},
 ): FilledArguments {
   const misfits: Problem[] = [];
   if (!value) return { args: {}, misfits };
@@ -85,7 +84,12 @@ export function fillArguments(
     const binding = template.bind(scope);
     onLeaf?.(path, binding);
     if (!binding) return undefined;
-    const node = path.reduce((parent: SchemaNode, key) => parent.child(key), root);
+    if (binding.exact || binding.pending) return binding.value;
+    const holder = holderOf(path, root, value, scope);
+    const key = path[path.length - 1] as string | number;
+    const node = holder.child(key);
+    const meansAbsent = !expectsError && isBlankCell(binding) && node.refusesBlank(binding.value as string);
+    if (meansAbsent && holder.isOptional(key)) return undefined;
     const sent = typed(binding, node);
     if (sent !== MISFIT) return sent;
     misfits.push(misfit(binding, template, `the argument "${path.join(".")}"`, node.types));
@@ -95,7 +99,8 @@ export function fillArguments(
 }
 
 /** Types `key=value` pairs from the command line. */
-export function typedArguments(pairs: ReadonlyMap<string, string>, root: SchemaNode): FilledArguments {
+export function typedArguments(pairs: ReadonlyMap<string, string>, schema: SchemaNode): FilledArguments {
+  const root = chosenBranch(schema, (name) => (pairs.has(name) ? { value: pairs.get(name) as string } : undefined));
   const misfits: Problem[] = [];
   const entries = [...pairs].flatMap(([key, value]) => {
     const sent = typed({ value }, root.child(key));

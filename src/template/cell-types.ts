@@ -1,4 +1,5 @@
 import { canonicalNumber, type ExactNumber, type Json, numberFrom, tryParseJson, typeOf } from "../model/json.ts";
+import type { SchemaNode } from "../schema/schema-node.ts";
 import type { Binding } from "./scope.ts";
 
 const TYPED_NUMBER = /^([+-]?)(\d*)(?:\.(\d*))?([eE][+-]?\d+)?$/;
@@ -21,8 +22,13 @@ function readNumber(text: string, decimalComma: boolean): number | ExactNumber |
   return numberFrom(`${sign === "-" ? "-" : ""}${digits}${fraction && `.${fraction}`}${exponent}`);
 }
 
-export function isWholeNumber(value: number | ExactNumber): boolean {
+function isWholeNumber(value: number | ExactNumber): boolean {
   return typeof value === "number" ? Number.isInteger(value) : !canonicalNumber(value).includes("e-");
+}
+
+export function fitsNode(value: Json, node: SchemaNode): boolean {
+  const type = typeOf(value);
+  return node.allows(type) || (type === "number" && node.allows("integer") && isWholeNumber(value as number));
 }
 
 /** What a piece of text spells other than a string: a number, a boolean, null, a list or an object. */

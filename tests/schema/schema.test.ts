@@ -111,7 +111,6 @@ test.each([
   [{ required: true }, "invalid schema: required must be a list of names, not true"],
   [{ anyOf: [] }, "invalid schema: anyOf must be a list of schemas"],
   [{ items: [{}] }, "invalid schema: items must be one schema"],
-  [{ pattern: "(" }, "invalid schema: invalid regular expression"],
   [{ $ref: "#/$defs/gone" }, "invalid schema: $ref #/$defs/gone points at nothing"],
   [{ $ref: "https://example.com/a.json" }, "the schema has a remote $ref, https://example.com/a.json"],
   [{ $schema: "https://example.com/own" }, "the schema's dialect https://example.com/own is not supported"],

@@ -1,0 +1,109 @@
+import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../model/json.ts";
+import type { SchemaDocument } from "./document.ts";
+import { formatRefusesBlank } from "./formats.ts";
+import { constantsOf, namedTypes } from "./keywords.ts";
+import { readPattern } from "./pattern/read.ts";
+
+/** The schemas that all apply at one place, for one choice among `anyOf` and `oneOf`. */
+export type Alternative = readonly JsonObject[];
+
+/** What a schema allows at one place in a value. Undefined stands for no limit. */
+export interface Allowed {
+  readonly types?: ReadonlySet<string>;
+  /** The only strings allowed, from `enum` or `const`. */
+  readonly strings?: ReadonlySet<string>;
+}
+
+/** Past this, a schema is taken to say nothing, so that a pathological one cannot stall the run. */
+const MOST_ALTERNATIVES = 256;
+const DEEPEST_REFERENCE = 32;
+
+export function combined(choices: readonly (readonly Alternative[])[]): readonly Alternative[] {
+  return choices.reduce(
+    (all, next) =>
+      all.length * next.length > MOST_ALTERNATIVES ? all : all.flatMap((a) => next.map((b) => [...a, ...b])),
+    [[]],
+  );
+}
+
+export function alternativesOf(
+  written: Json | undefined,
+  document: SchemaDocument,
+  within: readonly Json[] = [],
+): readonly Alternative[] {
+  if (written === false) return [];
+  if (!isObject(written) || within.includes(written) || within.length > DEEPEST_REFERENCE) return [[]];
+  const expand = (child: Json | undefined): readonly Alternative[] =>
+    alternativesOf(child, document, [...within, written]);
+  const schema = document.inForce(written);
+  const always = [document.targetOf(written), ...listOrEmpty(schema.allOf)];
+  const choices = [schema.anyOf, schema.oneOf].filter(isList).map((options) => options.flatMap(expand));
+  return combined([[[schema]], ...always.map(expand), ...choices]);
+}
+
+function allowedBy(schema: JsonObject): Allowed {
+  const types = namedTypes(schema);
+  if (!types) return {};
+  const strings = constantsOf(schema)?.filter((value) => typeof value === "string");
+  return {
+    types: new Set(types.includes("number") ? [...types, "integer"] : types),
+    strings: strings && new Set(strings),
+  };
+}
+
+export function allowedByAll(alternative: Alternative): Allowed {
+  const both = <T>(a?: ReadonlySet<T>, b?: ReadonlySet<T>): ReadonlySet<T> | undefined =>
+    a && b ? a.intersection(b) : (a ?? b);
+  return alternative
+    .map(allowedBy)
+    .reduce((a, b) => ({ types: both(a.types, b.types), strings: both(a.strings, b.strings) }), {});
+}
+
+export function requiredByAll(alternative: Alternative): string[] {
+  return alternative.flatMap((schema) => listOrEmpty(schema.required).map(String));
+}
+
+/** Undefined where the pattern cannot be read. */
+function matches(pattern: string, text: string): boolean | undefined {
+  const read = readPattern(pattern);
+  return read instanceof RegExp ? read.test(text) : undefined;
+}
+
+/** Whether a length, a pattern or a format rules out this text, which is empty or white space. */
+export function refusesBlank({ minLength, pattern, format }: JsonObject, blank: string): boolean {
+  if (typeof minLength === "number" && blank.length < minLength) return true;
+  if (typeof format === "string" && formatRefusesBlank(format)) return true;
+  return typeof pattern === "string" && matches(pattern, blank) === false;
+}
+
+export function tupleOf(schema: JsonObject): readonly Json[] {
+  return isList(schema.items) ? schema.items : listOrEmpty(schema.prefixItems);
+}
+
+function fieldSchemas(schema: JsonObject, name: string): (Json | undefined)[] {
+  const patterned = Object.entries(objectOrEmpty(schema.patternProperties));
+  const where = (outcome: boolean | undefined): Json[] =>
+    patterned.filter(([pattern]) => matches(pattern, name) === outcome).map(([, inner]) => inner);
+  const own = [member(schema.properties, name), ...where(true)].filter((inner) => inner !== undefined);
+  if (own.length > 0) return own;
+  const possible = where(undefined);
+  return [
+    possible.length > 0 ? { anyOf: [...possible, schema.additionalProperties ?? false] } : schema.additionalProperties,
+  ];
+}
+
+function itemSchema(schema: JsonObject, index: number): Json | undefined {
+  return tupleOf(schema)[index] ?? (isList(schema.items) ? schema.additionalItems : schema.items);
+}
+
+/** The schemas that apply to a field or an item. Empty where the alternative does not describe it. */
+export function childSchemas(alternative: Alternative, key: string | number): Json[] {
+  const isItem = typeof key === "number";
+  const described = alternative
+    .flatMap((schema) => (isItem ? [itemSchema(schema, key)] : fieldSchemas(schema, key)))
+    .filter((child) => child !== undefined);
+  if (described.length > 0) return described;
+  return alternative
+    .map((schema) => (isItem ? schema.unevaluatedItems : schema.unevaluatedProperties))
+    .filter((child) => child !== undefined);
+}

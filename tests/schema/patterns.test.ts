@@ -1,0 +1,93 @@
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { compileSchema } from "../../src/schema/compile.ts";
+import { readPattern } from "../../src/schema/pattern/read.ts";
+import { translatePattern } from "../../src/schema/pattern/translate.ts";
+import { seeded } from "../support/property.ts";
+import { messagesOf } from "./messages.ts";
+
+describe.each([
+  ["^.{1,3}$", "😀😀", "😀😀😀😀"],
+  ["^\\-.{2}$", "-😀😀", "-😀"],
+  ["^[\\w-.]+$", "a-b.c", "a,b"],
+  ["^[^]\\-$", "\n-", "-"],
+  ["^[\\ud800-\\udbff][\\udc00-\\udfff]$", "😀", "ab"],
+  ["^\\ud83d\\ude00\\:$", "😀:", ":"],
+  ["^{a}]$", "{a}]", "a"],
+  ["(?i)^växjö$", "VÄXJÖ", "vaxjo"],
+  ["^(?i)a(?-i)b$", "Ab", "AB"],
+  ["^(a(?i)b|c)d$", "Cd", "CD"],
+  ["(?s)^a.b$", "a\nb", "ab"],
+  ["(?m)^b$", "a\nb", "ab"],
+  ["(?m)\\Ab\\z", "b", "a\nb"],
+  ["(?x) ^ a + # letters\n [ ] b $", "aa b", "aab"],
+  ["^a(?#note)b\\Z", "ab", "abZ"],
+  ["^(?P<one>.)(?P=one)$", "aa", "ab"],
+  ["(?i)^(?=.*\\d)(?!x)\\w+$", "A1", "X1"],
+  ["^a{,2}$", "aa", "aaa"],
+  ["^(?>a+)(b)\\1$", "aabb", "aab"],
+  ["^a*+a|^b$", "b", "aa"],
+  ["^\\U0001F600\\x{e5}\\101\\a$", "😀åA\x07", "U"],
+  ["^[]a]$", "]", "b"],
+  ["^[[(]a[)]\\-$", "[a)-", "a"],
+  ["^[+--]\\_$", ",_", "a_"],
+  ["^\\pL\\PL$", "é1", "pLPL"],
+  ["^\\p{Greek}\\p{^Greek}$", "αa", "αα"],
+  ["^\\p{sc:greek}\\p{alphabetic}$", "αa", "α1"],
+  ["^[[:alpha:]_][[:^digit:]]$", "a-", "a1"],
+  ["^\\Qa.b\\E+$", "a.bb", "axb"],
+  ["^[a-z&&[^aeiou]]$", "b", "a"],
+  ["^[\\pL--\\p{Lu}]$", "é", "É"],
+  ["^[[a-c][x-z]]$", "y", "m"],
+  ["\\b{start}a\\b{end}", "b a", "ba"],
+])("the pattern %j", (pattern, good, bad) => {
+  test("takes what it should", () => expect(messagesOf(compileSchema({ pattern }), good)).toEqual([]));
+  test("refuses the rest", () => expect(messagesOf(compileSchema({ pattern }), bad)).toHaveLength(1));
+});
+
+test.each([["("], ["a)"], ["[a"], ["a\\"], ["*a"], ["\\h"], ["\\p{Nonsense}"], ["(?(1)a|b)"], ["(a)\\2"], ["[z-a]"]])(
+  "%j cannot be read",
+  (pattern) => expect(readPattern(pattern)).toBeInstanceOf(SyntaxError),
+);
+
+test("translating a standard pattern does not change what it matches", () => {
+  const atom = fc.constantFrom("a", "b", "😀", ".", "\\d", "\\.", "[a-c]", "[^a]", "[-a]", "(a|b)", "(?:ab)", "\\p{L}");
+  const piece = fc.tuple(atom, fc.constantFrom("", "*", "+?", "?", "{2}", "{1,2}", "|", "\\b", "(?!a)"));
+  const text = fc.string({ unit: fc.constantFrom("a", "b", "1", ".", "-", "😀"), maxLength: 4 });
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 3 }), text, (pieces, subject) => {
+      const source = `^${pieces.flat().join("")}$`;
+      expect(new RegExp(translatePattern(source), "v").test(subject)).toBe(new RegExp(source, "u").test(subject));
+    }),
+    seeded(),
+  );
+});
+
+describe("a pattern that cannot be read", () => {
+  const schema = compileSchema({
+    properties: {
+      code: { pattern: "(", maxLength: 2 },
+      other: { not: { pattern: "\\h" } },
+      map: { patternProperties: { "[": { type: "number" } }, additionalProperties: false, required: ["a"] },
+    },
+  });
+
+  test("is named, with its place", () => {
+    expect(schema.warnings.map(({ message }) => message)).toEqual([
+      'the pattern "(" at properties.code.pattern cannot be read: a ( is never closed',
+      'the pattern "\\\\h" at properties.other.not.pattern cannot be read: unknown escape \\h',
+      'the pattern "[" at properties.map.patternProperties cannot be read: a [ is never closed',
+    ]);
+  });
+
+  test("fails no value", () => {
+    expect(messagesOf(schema, { code: "a", other: "a", map: { a: "a" } })).toEqual([]);
+  });
+
+  test("spoils no other check", () => {
+    expect(messagesOf(schema, { code: "abc", map: {} })).toEqual([
+      "code must have at most 2 characters, not 3",
+      "map.a is missing",
+    ]);
+  });
+});
