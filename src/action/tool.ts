@@ -50,10 +50,10 @@ export const tool = callAction({
   value: described("Calls this tool.", template),
   options: OPTIONS,
   request(value, options, context) {
-    const { scope } = context;
+    const { scope, expectsError } = context;
     const name = value.render(scope);
     const found = permittedTool(name, options, context);
-    const filled = fillArguments(options.args, scope, SchemaNode.of(found?.inputSchema));
+    const filled = fillArguments(options.args, scope, SchemaNode.of(found?.inputSchema), { expectsError });
     return {
       method: "tools/call",
       params: { name, arguments: filled.args },

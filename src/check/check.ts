@@ -18,6 +18,8 @@ export interface CallOutput extends CallValues {
 export interface Assertion {
   /** Any output would pass, so passing proves nothing about the content. */
   readonly passesAnything?: boolean;
+  /** What the user should hear of these values, such as a part of them that checks nothing. */
+  readonly warnings?: readonly Problem[];
   /** Empty where it holds. */
   judge(call: CallOutput): Problem[];
 }
@@ -34,6 +36,8 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
   readonly provesContent: boolean;
   /** Whether a blank cell is something to check for, rather than the way to switch the check off. */
   readonly assertsBlank?: boolean;
+  /** The warnings that need no row, and so come before the run. */
+  warnings?(value: V): readonly Problem[];
   /** Throws a ProblemError for a value that could never work. */
   resolve(value: V, scope: Scope, options: ValuesOf<O>): Assertion;
 }

@@ -1,4 +1,5 @@
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
+import type { WarnOnce } from "../model/warn-once.ts";
 import { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
 import { isAllBlank, type ValueTemplate } from "../template/value.ts";
@@ -39,20 +40,30 @@ export function expectedError(expectations: readonly Expectation[], scope: Scope
   return expected;
 }
 
+/** What a step's checks have to warn of before any row is played. */
+export function warningsOf(expectations: readonly Expectation[]): Problem[] {
+  return expectations.flatMap(({ check, value, place }) => {
+    const warnings = check.kind === "output" ? check.warnings?.(value) : undefined;
+    return (warnings ?? []).map((warning) => ({ ...warning, place }));
+  });
+}
+
 /** Makes every check on the output that is not switched off, and reports all that fail. */
 export function judgeOutput(
   expectations: readonly Expectation[],
   call: CallOutput,
   scope: Scope,
   expectsError: boolean,
+  warn: WarnOnce,
 ): Judgement {
   const problems: Problem[] = [];
   let contentChecked = false;
   for (const expectation of expectations) {
-    const { check, value, options } = expectation;
+    const { check, value, options, place } = expectation;
     try {
       if (check.kind !== "output" || isSwitchedOff(expectation, scope, expectsError)) continue;
       const assertion = check.resolve(value, scope, options);
+      for (const warning of assertion.warnings ?? []) warn({ ...warning, place });
       problems.push(...assertion.judge(call));
       contentChecked ||= check.provesContent && !assertion.passesAnything && !isBlank(expectation, scope);
     } catch (error) {

@@ -9,7 +9,7 @@ import type { Selection } from "../run/selection.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Catalog, CatalogOf } from "./catalog.ts";
 import type { ToolFinding } from "./findings.ts";
-import { schemaProblems, unknownArguments, violationsOf } from "./fit.ts";
+import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
 import { toolNameOf, type Use, useOf } from "./uses.ts";
 
 interface Used {
@@ -52,7 +52,7 @@ class Usage {
   }
 
   #compare(step: CallStep, scope: Scope, tool: Tool, { problems, notes }: Used): void {
-    for (const { message } of schemaProblems(tool)) notes.add(message);
+    for (const { message } of [...schemaProblems(tool), ...uncheckedParts(tool)]) notes.add(message);
     try {
       const use = useOf(step, scope, tool);
       for (const problem of use ? lacking(tool, use) : []) problems.getOrInsert(problem.message, problem);

@@ -1,3 +1,4 @@
+import { SCHEMA_KEYS, schemaOf, schemaWarnings } from "../check/tool-schemas.ts";
 import type { Tool } from "../mcp/session.ts";
 import { isList, isObject, type Json, type JsonPath } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
@@ -13,17 +14,17 @@ const WHOLESALE = ["anyOf", "oneOf", "not", "if", "const", "enum", "contains", "
 
 /** Why a tool's schemas cannot be used: one is invalid, or has a remote `$ref`. */
 export function schemaProblems(tool: Tool): Problem[] {
-  return (["inputSchema", "outputSchema"] as const).flatMap((key) => {
-    try {
-      const schema = tool[key];
-      if (schema !== undefined) compileSchema(schema);
-      return [];
-    } catch (error) {
-      if (error instanceof QueryError)
-        return [{ message: `the ${key} of ${tool.name} cannot be used: ${error.message}` }];
-      throw error;
-    }
+  return SCHEMA_KEYS.flatMap((key) => {
+    const schema = schemaOf(tool, key);
+    return schema instanceof QueryError
+      ? [{ message: `the ${key} of ${tool.name} cannot be used: ${schema.message}` }]
+      : [];
   });
+}
+
+/** The parts of a tool's schemas that are not checked, such as a pattern that cannot be read. */
+export function uncheckedParts(tool: Tool): Problem[] {
+  return SCHEMA_KEYS.flatMap((key) => schemaWarnings(tool, key));
 }
 
 function isUndecided({ path, keyword }: Violation, { leaves }: Use): boolean {

@@ -1,7 +1,7 @@
 import type { Tool } from "../mcp/session.ts";
 import { type Json, listOrEmpty, member } from "../model/json.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
-import { schemaProblems } from "./fit.ts";
+import { schemaProblems, uncheckedParts } from "./fit.ts";
 import { code, codeCell, inline, prose, table } from "./markdown.ts";
 import type { Offer } from "./offer.ts";
 
@@ -66,7 +66,7 @@ function toolBlocks(tool: Tool): string[] {
     `### ${code(tool.name)}`,
     ...prose(textAt(definition, "description")),
     ...(hints.length > 0 ? [`Marked ${hints.join(", ")}.`] : []),
-    ...schemaProblems(tool).map(({ message }) => `**Warning:** ${inline(message)}`),
+    ...[...schemaProblems(tool), ...uncheckedParts(tool)].map(({ message }) => `**Warning:** ${inline(message)}`),
     ...table(["argument", "type", "required", "description"], fieldRows(SchemaNode.of(tool.inputSchema))),
     ...table(["output field", "type", "always there", "description"], fieldRows(SchemaNode.of(tool.outputSchema))),
   ];

@@ -13,15 +13,11 @@ import { failedWith, PASSED, type StepOutcome } from "../run/step/outcome.ts";
 import { previewStep } from "../run/step/preview-step.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Catalog, CatalogOf, Tools } from "./catalog.ts";
-import { schemaProblems, unknownArguments, violationsOf } from "./fit.ts";
+import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
 import { toolNameOf, useOf } from "./uses.ts";
-
-const MOST_WARNINGS = 100;
 
 /** Checks one rondo's steps for each row: as a dry run does, and against the tools' schemas. */
 export class RondoValidator {
-  readonly #warned = new Set<string>();
-
   constructor(
     private readonly selection: Selection,
     private readonly run: Run,
@@ -74,18 +70,14 @@ export class RondoValidator {
     const violations = use.misfits.length > 0 ? use.misfits : violationsOf(tool, use);
     const unknown = unknownArguments(tool, use);
     // Beside a missing argument, an unknown one is likely its misspelling.
-    return violations.length > 0 ? [...violations, ...unknown] : this.#warnOf(step, unknown);
+    const unfit = violations.length > 0 ? [...violations, ...unknown] : this.#warnOf(step, unknown);
+    return [...unfit, ...this.#warnOf(step, uncheckedParts(tool))];
   }
 
   /** Returns them under `--strict`, where they are failures. Otherwise each is said once for its step. */
   #warnOf({ at }: CallStep, warnings: Problem[]): Problem[] {
     if (this.strict) return warnings;
-    for (const warning of warnings) {
-      const key = `${at.file}:${at.line} ${warning.message}`;
-      if (this.#warned.size >= MOST_WARNINGS || this.#warned.has(key)) continue;
-      this.#warned.add(key);
-      this.run.notify("warning", { ...warning, place: at });
-    }
+    for (const warning of warnings) this.selection.rondo.warn({ ...warning, place: at });
     return [];
   }
 }

@@ -1,6 +1,10 @@
+import { schemaOf } from "../check/tool-schemas.ts";
 import type { Tool } from "../mcp/session.ts";
 import type { Problem } from "../model/problem.ts";
+import { quoteValue } from "../model/quote.ts";
 import { counted } from "../model/words.ts";
+import { QueryError } from "../query/error.ts";
+import { UnsupportedSchemaError } from "../schema/prepare.ts";
 import type { Evidence, Ledger } from "./ledger.ts";
 import { takesArguments } from "./probe.ts";
 
@@ -44,6 +48,23 @@ function refusalGap({ probe, unprobed }: Evidence): Problem {
   };
 }
 
+/** A remote `$ref` or an unknown dialect is no fault of the tool's. */
+function whyInvalid(tool: Tool): string | undefined {
+  const listed = tool.definition.inputSchema;
+  if (listed !== undefined && !tool.inputSchema)
+    return `invalid schema: it must be an object, not ${quoteValue(listed)}`;
+  const schema = schemaOf(tool, "inputSchema");
+  return schema instanceof QueryError && !(schema instanceof UnsupportedSchemaError) ? schema.message : undefined;
+}
+
+function schemaGaps(tool: Tool): Problem[] {
+  const reason = whyInvalid(tool);
+  if (reason === undefined) return [];
+  return [
+    { message: `its inputSchema cannot be used: ${reason}`, hint: "mend the schema, since a host may refuse the tool" },
+  ];
+}
+
 export function judgeTool(ledger: Ledger, tool: Tool): ToolVerdict {
   const evidence = ledger.evidenceOf(tool.name);
   const { calls, asserted, errorChecked, probe } = evidence;
@@ -53,6 +74,7 @@ export function judgeTool(ledger: Ledger, tool: Tool): ToolVerdict {
   const mustRefuse = !skip && !noBadArgs && takesArguments(tool);
   const refuses = errorChecked || (probe !== undefined && probe.flaw === undefined);
   const gaps = [
+    ...(skip ? [] : schemaGaps(tool)),
     ...(skip || errorOnly || asserted ? [] : [assertionGap(evidence)]),
     ...(mustRefuse && !refuses ? [refusalGap(evidence)] : []),
   ];
@@ -64,7 +86,7 @@ export function judgeTool(ledger: Ledger, tool: Tool): ToolVerdict {
       ? "error checked by a step"
       : refuses
         ? `probe ${probe?.change}`
-        : !takesArguments(tool) && "takes no arguments",
+        : !takesArguments(tool) && whyInvalid(tool) === undefined && "takes no arguments",
     ...[skip, errorOnly, noBadArgs].map((waiver) => waiver && `${waiver.kind}: ${waiver.reason}`),
     ...gaps.map(({ message }) => message),
   ];

@@ -1,8 +1,10 @@
+import { warningsOf } from "../check/expectations.ts";
 import { badInput } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import type { Suite } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
+import { type WarnOnce, warnOnce } from "../model/warn-once.ts";
 import type { Inputs } from "../system/inputs.ts";
 import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
@@ -48,6 +50,8 @@ export interface Rondo {
   readonly isolated: boolean;
   /** Whether servers are told that they may ask for input. */
   readonly elicitation: boolean;
+  /** For a warning about one of its steps, which every row may earn again. */
+  readonly warn: WarnOnce;
 }
 
 /** The keys of one row, or of none. Without `builtins`, the workspace and the port are pending. */
@@ -92,8 +96,11 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   const problems = [...usage.problems, ...(await learnSecrets(whole, layers, table, options.secrets))];
   if (problems.length > 0) throw badInput(...distinct(problems));
   if (analysed.steps.length > 0) checkUse(plan, layers, usage, options.notify);
+  const warn = warnOnce(options.notify);
+  for (const step of stepsOf(analysed)) if (step.kind === "call") warningsOf(step.expect).forEach(warn);
 
   return {
+    warn,
     plan,
     table,
     layers,

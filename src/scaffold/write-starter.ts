@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { schemaWarnings } from "../check/tool-schemas.ts";
 import { schemaProblems } from "../contract/fit.ts";
 import type { MaskedOutput } from "../masking/masked-output.ts";
 import type { ServerSettings, Tool } from "../mcp/session.ts";
@@ -39,6 +40,7 @@ function rowsOf(tool: Tool, notify: Notify): StarterRow[] {
   const reason =
     schemaProblems(tool)[0]?.message ?? (FORMULA.test(tool.name) && "a spreadsheet would read its name as a formula");
   if (reason) notify("warning", { message: `${tool.name} gets no rows: ${reason}` });
+  for (const warning of schemaWarnings(tool, "inputSchema")) notify("warning", warning);
   return reason ? [] : starterRows(tool);
 }
 

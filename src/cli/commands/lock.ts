@@ -1,6 +1,6 @@
 import { askServers } from "../../contract/catalog.ts";
 import { emitFindings } from "../../contract/findings.ts";
-import { schemaProblems } from "../../contract/fit.ts";
+import { schemaProblems, uncheckedParts } from "../../contract/fit.ts";
 import { compareLocks } from "../../contract/lock-check.ts";
 import { type Lock, lockOf, readLock, writeLock } from "../../contract/lock-file.ts";
 import { selectOneRondo } from "../../engine/select-rondos.ts";
@@ -35,7 +35,8 @@ async function liveLock(line: CommandLine, { rondo, rows }: Selection, services:
   if (rondo.usage.serversUsingRows.size > 0)
     services.notify("note", { message: `the server's settings are those of row ${row?.number}` });
   for (const tools of catalog.values())
-    for (const problem of [...tools.values()].flatMap(schemaProblems)) services.notify("warning", problem);
+    for (const problem of [...tools.values()].flatMap((tool) => [...schemaProblems(tool), ...uncheckedParts(tool)]))
+      services.notify("warning", problem);
   return lockOf(catalog, services.secrets);
 }
 

@@ -12,11 +12,11 @@ function defaultsOf(form: Json | undefined): JsonObject {
 }
 
 /** Content is typed by the form that the server sends. Without any, a form is accepted as it comes, with its defaults. */
-export function answerOf({ action, content }: AnswerPlan, scope: Scope): AnswerQuestion {
+export function answerOf({ action, content }: AnswerPlan, scope: Scope, expectsError: boolean): AnswerQuestion {
   // Filled once now, so that a missing key fails the step before its call.
   fillArguments(content, scope, SchemaNode.of(undefined));
   return (form): JsonObject => {
-    if (content) return { action, content: fillArguments(content, scope, SchemaNode.of(form)).args };
+    if (content) return { action, content: fillArguments(content, scope, SchemaNode.of(form), { expectsError }).args };
     return action === "accept" ? { action, content: defaultsOf(form) } : { action };
   };
 }

@@ -2,7 +2,7 @@ import type { ServerResponse } from "../../action/call-output.ts";
 import type { CallOutput } from "../../check/check.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError } from "../../check/expected-error.ts";
-import { outputSchemaProblems } from "../../check/schema.ts";
+import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
 import type { Problem } from "../../model/problem.ts";
 import { counted } from "../../model/words.ts";
 import { parseData } from "../../query/data.ts";
@@ -53,14 +53,17 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
   const wantsError = expectsError(expected);
   if (wantsError && !whole.isError)
     problems.push({ message: "expected an error, but the call succeeded", actual: whole.output });
-  if (request.tool?.outputSchema !== undefined && !whole.isError)
-    problems.push(...outputSchemaProblems(request.tool.outputSchema, whole.response.structuredContent));
+  if (request.tool?.outputSchema !== undefined && !whole.isError) {
+    problems.push(...outputSchemaProblems(request.tool, whole.response.structuredContent));
+    for (const warning of schemaWarnings(request.tool, "outputSchema"))
+      context.rondo.warn({ ...warning, place: step.at });
+  }
   if (!selected) {
     problems.push({ message: `grab found nothing at ${grab?.path}`, actual: whole.output });
     return { problems, contentChecked: false };
   }
 
-  const checks = judgeOutput(step.expect, selected, context.scope, wantsError);
+  const checks = judgeOutput(step.expect, selected, context.scope, wantsError, context.rondo.warn);
   problems.push(...checks.problems);
   const snapshot = context.baselines?.judge({
     ...snapshotKeyOf(step, context),

@@ -42,7 +42,7 @@ export function resolveCall(
       expectsError: expectsError(expected),
     }),
     grab: step.grab?.resolve(scope),
-    answers: step.answers?.map((answer) => answerOf(answer, scope)),
+    answers: step.answers?.map((answer) => answerOf(answer, scope, expectsError(expected))),
     timeoutMs: step.timeout?.resolve(scope),
     retryDelayMs: step.retry?.delay?.resolve(scope) ?? DEFAULT_RETRY_DELAY_MS,
   };
