@@ -63,7 +63,7 @@ const BEHAVIOURS = {
   },
   /** A log line in Latin-1, and behind it a sound response that holds the replacement character. */
   latin1_log({ id, write }) {
-    const message = JSON.stringify({ jsonrpc: "2.0", id, result: text("\ufffd") });
+    const message = JSON.stringify({ jsonrpc: "2.0", id, result: text("ok \ufffd") });
     write(Buffer.concat([Buffer.from("Växjö\n", "latin1"), Buffer.from(`${message}\n`)]));
   },
   wrong_error: ({ id, send }) => send({ id, error: "it broke" }),
