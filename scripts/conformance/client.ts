@@ -8,8 +8,21 @@ type Step = Record<string, unknown>;
 
 const { MCP_CONFORMANCE_SCENARIO = "", MCP_CONFORMANCE_PROTOCOL_VERSION, MCP_CONFORMANCE_CONTEXT = "{}" } = process.env;
 const protocol = MCP_CONFORMANCE_PROTOCOL_VERSION === "2026-07-28" ? "2026-07-28" : "legacy";
-const server = { url: process.argv.at(-1), protocol };
-const rondo = join(tempFolder().path, "scenario.rondo.yaml");
+const url = process.argv.at(-1) as string;
+const folder = tempFolder().path;
+const rondo = join(folder, "scenario.rondo.yaml");
+
+/** The suite gives the credentials but not their issuer, which a user would know. So that is read from the server. */
+async function credentials(): Promise<object> {
+  const { client_id, client_secret, private_key_pem, signing_algorithm } = JSON.parse(MCP_CONFORMANCE_CONTEXT);
+  const metadata = await fetch(new URL("/.well-known/oauth-protected-resource/mcp", url));
+  const [issuer] = (await metadata.json()).authorization_servers;
+  if (client_secret) return { issuer, client_id, client_secret };
+  writeFileSync(join(folder, "client.pem"), private_key_pem);
+  return { issuer, client_id, private_key: "client.pem", algorithm: signing_algorithm };
+}
+
+const server = { url, protocol, auth: MCP_CONFORMANCE_SCENARIO.startsWith("auth/") ? await credentials() : undefined };
 
 function refrain(command: string, steps: readonly Step[]): number {
   writeFileSync(rondo, JSON.stringify({ server, rondo: steps }));
@@ -33,6 +46,8 @@ const STEPS: Record<string, () => Step[]> = {
   "elicitation-sep1034-client-defaults": () => [
     { tool: "test_client_elicitation_defaults", answers: [{ action: "accept" }] },
   ],
+  "auth/client-credentials-basic": () => [{ tool: "test-tool" }],
+  "auth/client-credentials-jwt": () => [{ tool: "test-tool" }],
   "sse-retry": () => [{ tool: "test_reconnection", expect: { contains: "completed" } }],
   "sep-2322-client-request-state": () => [
     { tool: "test_mrtr_echo_state", answers: accept({ confirmed: true }) },

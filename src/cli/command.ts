@@ -7,6 +7,8 @@ export interface Flag {
   readonly value?: string;
   readonly short?: string;
   readonly repeats?: boolean;
+  /** After a program's name it is that program's flag, since we would have no use for it. */
+  readonly needsUrl?: boolean;
   readonly help: string;
 }
 

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { type GivenHeaders, headersWithoutUrl, withHeaders } from "../mcp/given-headers.ts";
 import { serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings, Session } from "../mcp/session.ts";
 import { learnCredentials } from "../run/environment/server.ts";
@@ -14,10 +15,13 @@ export function serverWords(words: readonly string[]): readonly string[] {
 /** For the commands that take a server and no rondo. */
 export async function withServer(
   words: readonly string[],
+  headers: GivenHeaders,
   { connect, secrets, timeoutMs, signal, notify, trace }: PlayContext,
   use: (session: Session, settings: ServerSettings) => Promise<void>,
 ): Promise<void> {
-  const settings = serverFromWords(serverWords(words));
+  const named = serverFromWords(serverWords(words));
+  if (headers.size > 0 && named.url === undefined) throw headersWithoutUrl();
+  const settings = { ...named, headers: Object.fromEntries(withHeaders(Object.entries(named.headers), headers)) };
   learnCredentials(settings, secrets);
   const session = await connect(settings, { timeoutMs, elicitation: false, signal, notify, trace });
   try {

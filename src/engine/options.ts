@@ -1,4 +1,5 @@
-import { connect } from "../mcp/connect.ts";
+import { connector } from "../mcp/connect.ts";
+import type { GivenHeaders } from "../mcp/given-headers.ts";
 import type { Shard } from "../model/event.ts";
 import type { RowRange } from "../run/selection.ts";
 import type { PlayContext, RunServices } from "../run/services.ts";
@@ -19,6 +20,8 @@ export interface RondoOptions {
   readonly overrides?: ReadonlyMap<string, string>;
   /** A command line or URL that replaces the default server's. */
   readonly server?: string;
+  /** Sent to the default server, in place of its own headers of those names. */
+  readonly headers?: GivenHeaders;
   readonly tags?: readonly string[];
   readonly skipTags?: readonly string[];
   readonly rows?: readonly RowRange[];
@@ -53,5 +56,5 @@ export function playContextOf(
   { secrets, inputs, signal, notify, trace }: RunServices,
 ): PlayContext {
   const { timeoutMs = DEFAULT_TIMEOUT_MS, safe = false, keepWorkspace = false } = options;
-  return { secrets, inputs, signal, notify, trace, connect, timeoutMs, safe, keepWorkspace };
+  return { secrets, inputs, signal, notify, trace, connect: connector(secrets), timeoutMs, safe, keepWorkspace };
 }

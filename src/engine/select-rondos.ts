@@ -1,3 +1,4 @@
+import { headersWithoutUrl } from "../mcp/given-headers.ts";
 import { badInput } from "../model/fatal.ts";
 import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
@@ -16,7 +17,7 @@ export async function prepareRondos(
   { secrets, notify, signal, inputs }: RunServices,
   purpose: Purpose = {},
 ): Promise<Rondo[]> {
-  const { paths, data = [], matrix = [], encoding, delimiter, overrides = new Map(), server } = options;
+  const { paths, data = [], matrix = [], encoding, delimiter, overrides = new Map(), server, headers } = options;
   const tags = { only: options.tags ?? [], skip: options.skipTags ?? [] };
   const common = {
     secrets,
@@ -29,6 +30,7 @@ export async function prepareRondos(
     delimiter,
     overrides,
     server,
+    headers,
     tags,
     ...purpose,
   };
@@ -36,6 +38,9 @@ export async function prepareRondos(
   const found = findRondos(paths);
   const rondos: Rondo[] = [];
   for (const file of found.files) rondos.push(await prepareRondo(file, common));
+  // A folder may hold rondos of both kinds.
+  if (headers?.size && !rondos.some(({ servers, defaultServer }) => servers.get(defaultServer)?.url))
+    throw headersWithoutUrl();
   warnOfPassedOver(
     found,
     rondos.map(({ plan }) => plan),

@@ -1,22 +1,30 @@
 import { asFatal, FatalError, unavailable } from "../model/fatal.ts";
+import { lazy } from "../model/lazy.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Secrets } from "../model/secrets.ts";
 import { quoteCommand } from "../system/shell.ts";
 import { negotiate } from "./client/negotiate.ts";
 import { type Deadline, deadlineOf } from "./deadline.ts";
 import { LiveSession } from "./live-session.ts";
 import { Turns } from "./questions.ts";
+import { isFailedLogin } from "./refusal.ts";
 import type { ConnectOptions, ServerSettings, Session } from "./session.ts";
 import type { Connection } from "./transport/connection.ts";
+import type { Logins } from "./transport/http/auth/logins.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 import type { ServerTransport } from "./transport/transport.ts";
+
+type LoadLogins = () => Promise<Logins>;
 
 async function createTransport(
   settings: ServerSettings,
   options: ConnectOptions,
   deadline: Deadline,
+  logins: LoadLogins,
 ): Promise<ServerTransport> {
   if (settings.url === undefined) return new StdioTransport(settings, options);
-  return (await import("./transport/http/create.ts")).createHttpTransport(settings, options, deadline);
+  const login = settings.auth && (await logins()).for(settings.auth, settings, options);
+  return (await import("./transport/http/create.ts")).createHttpTransport(settings, options, deadline, login);
 }
 
 function whereabouts({ command, args, url }: ServerSettings): [string, string][] {
@@ -34,14 +42,14 @@ function startFailure(error: unknown, settings: ServerSettings, connection: Conn
     ...problem,
     message: `cannot ${started ? "start" : "connect to"} the server: ${problem.message.replace(/^the server /, "it ")}`,
     facts: [...whereabouts(settings), ...(problem.facts ?? [])],
-    stderr: connection.stderr(),
+    stderr: isFailedLogin(problem) ? problem.stderr : connection.stderr(),
   });
 }
 
 /** Starts or reaches a server, agrees on a protocol and lists its tools. A failure is a FatalError, and leaves no process. */
-export async function connect(settings: ServerSettings, options: ConnectOptions): Promise<Session> {
+export async function connect(settings: ServerSettings, options: ConnectOptions, logins: LoadLogins): Promise<Session> {
   const deadline = deadlineOf(options);
-  const transport = await createTransport(settings, options, deadline);
+  const transport = await createTransport(settings, options, deadline, logins);
   try {
     await transport.start();
     const turns = new Turns();
@@ -56,4 +64,10 @@ export async function connect(settings: ServerSettings, options: ConnectOptions)
     await transport.shutDown();
     throw failure;
   }
+}
+
+/** `connect` for one run, whose sessions share their logins. The code for those loads with the first. */
+export function connector(secrets: Secrets): (settings: ServerSettings, options: ConnectOptions) => Promise<Session> {
+  const logins = lazy(async () => new (await import("./transport/http/auth/logins.ts")).Logins(secrets));
+  return (settings, options) => connect(settings, options, logins);
 }

@@ -59,6 +59,8 @@ export class LiveSession implements Session {
   }
 
   async request({ method, params }: McpRequest, options: RequestOptions): Promise<Exchange> {
+    const preparing = this.#transport.prepare(options.signal);
+    if (preparing) await preparing;
     const list = LIST_KINDS.get(method);
     if (list) {
       const deadline = deadlineOf(options);

@@ -116,3 +116,12 @@ export function serverFromWords(words: readonly string[]): ServerSettings {
     throw badInput({ message: `${first} is no URL`, hint: `write http://${first}` });
   return (args.length === 0 ? findServer(first) : undefined) ?? { ...BLANK, command: first, args };
 }
+
+/** Whether the words stand for a server with a URL. Any mistake in them is left for `serverFromWords` to report. */
+export function namesUrl(words: readonly string[]): boolean {
+  try {
+    return serverFromWords(words).url !== undefined;
+  } catch {
+    return false;
+  }
+}

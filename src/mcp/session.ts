@@ -1,6 +1,7 @@
 import type { Notify } from "../model/event.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import type { AuthSettings, TlsSettings } from "./credentials.ts";
 
 export const METHOD_NOT_FOUND = -32601;
 
@@ -16,6 +17,8 @@ export interface ServerSettings {
   readonly cwd?: string;
   readonly url?: string;
   readonly headers: Readonly<Record<string, string>>;
+  readonly auth?: AuthSettings;
+  readonly tls?: TlsSettings;
   /** Matters only with a URL. */
   readonly transport: "http" | "sse";
   readonly protocol: Protocol;

@@ -18,6 +18,10 @@ const PARAMETER = /(?<=[?&;#])([\w.%-]+)=([^\s&;#"'<>]+)/g;
 const WRITTEN_CREDENTIAL =
   /(\b(?:Bearer|Basic) |(?:token|secret|password|credential|api.?key)["']?: ?["']?)([^\s"',<>{}]{8,})/gi;
 
+export function isCredentialHeader(name: string): boolean {
+  return CREDENTIAL_HEADER.test(name);
+}
+
 /** For a line of a file that could not be read far enough to know its secrets. It keeps its length, for the caret. */
 export function starCredentials(line: string): string {
   const starred = line.replace(WRITTEN_CREDENTIAL, (_, lead: string, value: string) => lead + "*".repeat(value.length));
@@ -127,7 +131,7 @@ export class Secrets {
 
   addHeader(name: string, value: string): void {
     this.addUrls(value);
-    if (!CREDENTIAL_HEADER.test(name)) return;
+    if (!isCredentialHeader(name)) return;
     // A server may quote the token without its scheme.
     for (const part of [value, value.replace(/^\w+ +/, "")]) if (part.length >= SHORTEST_GUESSED) this.add(part);
   }

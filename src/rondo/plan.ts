@@ -1,5 +1,6 @@
 import type { Action, CallAction, LocalAction } from "../action/action.ts";
 import type { Expectation } from "../check/expectations.ts";
+import type { Algorithm, TlsSettings } from "../mcp/credentials.ts";
 import type { Protocol, ServerSettings } from "../mcp/session.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
@@ -86,6 +87,21 @@ export interface MotifStep extends StepBase {
 export type LeafStep = CallStep | LocalStep;
 export type Step = LeafStep | BlockStep | MotifStep;
 
+/** `auth` for an OAuth client, by the keys that the rondo writes. */
+export interface ClientPlan {
+  readonly issuer: Setting<string>;
+  readonly client_id: Template;
+  readonly client_secret?: Template;
+  readonly private_key?: Template;
+  readonly algorithm?: Setting<Algorithm | undefined>;
+  readonly refresh_token?: Template;
+  readonly scope?: Template;
+}
+
+export type AuthPlan = ClientPlan | { readonly command: readonly Template[] };
+
+export type TlsPlan = Readonly<Partial<Record<keyof TlsSettings, Template>>>;
+
 export interface ServerPlan {
   readonly command?: Template;
   readonly args: readonly Template[];
@@ -93,6 +109,8 @@ export interface ServerPlan {
   readonly cwd?: Template;
   readonly url?: Template;
   readonly headers: ReadonlyMap<string, Template>;
+  readonly auth?: AuthPlan;
+  readonly tls?: TlsPlan;
   readonly transport?: Setting<ServerSettings["transport"]>;
   readonly protocol?: Setting<Protocol>;
 }

@@ -1,4 +1,5 @@
 import { warningsOf } from "../check/expectations.ts";
+import type { GivenHeaders } from "../mcp/given-headers.ts";
 import { badInput } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import type { Suite } from "../model/result.ts";
@@ -16,7 +17,8 @@ import { builtinsOf } from "./builtins.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
 import { learnSecrets } from "./secrets.ts";
-import { resolveServers, unresolvedServers } from "./servers.ts";
+import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
+import { CredentialSurvey } from "./survey-credentials.ts";
 import { checkUse, type DataOptions, openTables } from "./tables.ts";
 import { selectByTags, type TagFilter } from "./tags.ts";
 
@@ -25,6 +27,7 @@ const MOST_PROBLEMS = 10;
 export interface PrepareOptions extends DataOptions {
   readonly overrides: ReadonlyMap<string, string>;
   readonly server?: string;
+  readonly headers?: GivenHeaders;
   readonly tags: TagFilter;
   readonly secrets: Secrets;
   readonly inputs: Inputs;
@@ -85,15 +88,26 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   options.inputs.add(`${file}.snap`);
   const plan = tagged(whole, options.tags);
   const analysed = options.serversOnly ? { ...plan, before: [], steps: [], after: [], label: undefined } : plan;
-  const servers = options.offline ? unresolvedServers(plan) : resolveServers(plan, options.server);
   const overrides = new Map([...options.overrides].map(([name, value]) => [name, { value }]));
   const bare: KeyLayers = { overrides, table: NO_COLUMNS, defaults: plan.keys };
+  const credentials = new CredentialSurvey(plan, options.secrets, options.inputs);
+  credentials.noteFixed(bare);
+  const servers = options.offline ? unresolvedServers(plan) : resolveServers(plan, options.server, options.headers);
+  const defaultServer = [...servers.keys()][0] as string;
 
   const table = await openTables(plan, options, () => [...keyUsageOf(plan, servers, bare).asked]);
   const layers = table ? { ...bare, table: new ColumnIndex(table.name, table.columns) } : bare;
   const usage = keyUsageOf(analysed, servers, layers, options.offline);
   for (const name of usage.variables) options.secrets.addVariable(name, String(process.env[name] ?? ""));
-  const problems = [...usage.problems, ...(await learnSecrets(whole, layers, table, options.secrets))];
+  const reached = (name: string): ServerPlan | undefined => {
+    const isCalled = options.serversOnly || serversCalledBy(stepsOf(plan), { defaultServer }).has(name);
+    return isCalled && !options.offline && usage.problems.length === 0 ? servers.get(name) : undefined;
+  };
+  const problems = [
+    ...usage.problems,
+    ...(await learnSecrets(whole, layers, table, options.secrets)),
+    ...(await credentials.problems(layers, table, reached)),
+  ];
   if (problems.length > 0) throw badInput(...distinct(problems));
   if (analysed.steps.length > 0) checkUse(plan, layers, usage, options.notify);
   const warn = warnOnce(options.notify);
@@ -106,7 +120,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
     layers,
     servers,
     usage,
-    defaultServer: [...servers.keys()][0] as string,
+    defaultServer,
     suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
     tags: stepsOf(whole).flatMap(({ tags }) => tags),
     isolated: plan.isolateRows || usage.workspaceUsesRows,

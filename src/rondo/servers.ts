@@ -1,3 +1,5 @@
+import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
+import { type GivenHeaders, withHeaders } from "../mcp/given-headers.ts";
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import { textOf } from "../model/json.ts";
@@ -7,6 +9,7 @@ import type { Scope } from "../template/scope.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
+import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
 import type { CallStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
@@ -35,23 +38,40 @@ function replaced(entry: ServerEntry | undefined, line: string): ServerPlan {
   const given = planOf(serverFromWords(words), (text) => Template.parse(text, () => ({ file: "--server" })));
   if (!entry || "configured" in entry) return given;
   const launched = given.command && entry.command ? entry.url : undefined;
+  const url = given.url ?? launched;
   return {
     ...given,
-    url: given.url ?? launched,
+    url,
     cwd: given.cwd ?? entry.cwd,
     env: new Map([...given.env, ...entry.env]),
     headers: new Map([...given.headers, ...entry.headers]),
+    ...(url && { auth: entry.auth, tls: entry.tls }),
     transport: given.transport ?? entry.transport,
     protocol: entry.protocol,
   };
 }
 
+/** `--header` replaces the server's own headers of those names, and an Authorization header replaces its login too. */
+function withGivenHeaders(server: ServerPlan, given: GivenHeaders | undefined): ServerPlan {
+  if (!given?.size || !server.url) return server;
+  const templates = new Map([...given].map(([name, value]) => [name, Template.literal(value)]));
+  const auth = [...given.keys()].some(isAuthorization) ? undefined : server.auth;
+  return { ...server, headers: withHeaders(server.headers, templates), auth };
+}
+
 /** The rondo's servers by name, with those from a host's configuration looked up. The first is the default. */
-export function resolveServers(plan: Plan, override: string | undefined): Map<string, ServerPlan> {
+export function resolveServers(
+  plan: Plan,
+  override: string | undefined,
+  headers?: GivenHeaders,
+): Map<string, ServerPlan> {
   const [[name, first] = ["default", undefined], ...others] = plan.servers;
   const local = first || override !== undefined ? undefined : onlyLocalServer();
   const chosen = override === undefined ? (first ? lookUp(first) : local && planOf(local)) : replaced(first, override);
-  const servers = [[name, chosen] as const, ...others.map(([other, entry]) => [other, lookUp(entry)] as const)];
+  const servers = [
+    [name, chosen && withGivenHeaders(chosen, headers)] as const,
+    ...others.map(([other, entry]) => [other, lookUp(entry)] as const),
+  ];
   return new Map(
     servers.map(([key, server]) => {
       if (server?.command || server?.url) return [key, server];
@@ -84,18 +104,25 @@ export function filledWords(templates: readonly Template[], scope: Scope): strin
   return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));
 }
 
-export function fillServer(server: ServerPlan, scope: Scope): ServerSettings {
+export function fillServer(server: ServerPlan, context: CredentialContext): ServerSettings {
+  const { scope } = context;
   const filledMap = (map: ServerPlan["env"]): Record<string, string> =>
     Object.fromEntries(
       [...map].flatMap(([name, template]) => filledWords([template], scope).map((text) => [name, text])),
     );
+  const headers = filledMap(server.headers);
+  const auth = server.url && server.auth && fillAuth(server.auth, context);
+  const [own] = Object.entries(headers).find(([name, value]) => isAuthorization(name) && value.trim() !== "") ?? [];
+  if (auth && own) throw new ProblemError({ message: TWO_TOKENS, place: server.headers.get(own)?.place });
   return {
     command: server.command?.render(scope),
     args: filledWords(server.args, scope),
     env: filledMap(server.env),
     cwd: server.cwd?.render(scope),
     url: server.url?.render(scope),
-    headers: filledMap(server.headers),
+    headers,
+    auth,
+    tls: server.url && server.tls && fillTls(server.tls, context),
     transport: server.transport?.resolve(scope) ?? "http",
     protocol: server.protocol?.resolve(scope) ?? "auto",
   };

@@ -3,6 +3,7 @@ import { unparse } from "papaparse";
 import type { ServerSettings } from "../mcp/session.ts";
 import { yamlText } from "../rondo/write/document.ts";
 import { textNode, valueNode } from "../rondo/write/nodes.ts";
+import { headersNode, type StarterHeader } from "./starter-headers.ts";
 import { COLUMNS, type StarterRow } from "./starter-rows.ts";
 
 const HEADING = [
@@ -17,9 +18,13 @@ const HEADING = [
 ];
 
 /** The value of the rondo's `server`. A configured server goes by its name, so that its credentials stay where they are. */
-export function starterServer(words: readonly string[], { command, args, url }: ServerSettings): object {
+export function starterServer(
+  words: readonly string[],
+  { command, args, url }: ServerSettings,
+  headers: readonly StarterHeader[],
+): object {
   const [first = ""] = words;
-  if (url === first) return { url: textNode(url) };
+  if (url === first) return { url: textNode(url), headers: headersNode(headers) };
   if (command !== first || args.length !== words.length - 1) return textNode(first);
   return { command: textNode(command), args: args.length > 0 ? valueNode(args) : undefined };
 }

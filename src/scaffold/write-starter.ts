@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { schemaWarnings } from "../check/tool-schemas.ts";
 import { schemaProblems } from "../contract/fit.ts";
 import type { MaskedOutput } from "../masking/masked-output.ts";
+import type { GivenHeaders } from "../mcp/given-headers.ts";
 import type { ServerSettings, Tool } from "../mcp/session.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput, type FatalError } from "../model/fatal.ts";
@@ -10,6 +11,7 @@ import { counted } from "../model/words.ts";
 import { visible } from "../report/paint.ts";
 import { quoteWord } from "../system/shell.ts";
 import { starterRondo, starterServer, starterTable } from "./starter.ts";
+import { headerNotes, starterHeaders } from "./starter-headers.ts";
 import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
 
 export interface StarterFiles {
@@ -21,6 +23,7 @@ export interface StarterFiles {
 export interface StarterSource {
   readonly words: readonly string[];
   readonly settings: ServerSettings;
+  readonly headers: GivenHeaders;
   readonly tools: readonly Tool[];
 }
 
@@ -61,21 +64,23 @@ Next:
 /** Writes a first rondo and table for a server's tools, and says what to do next. */
 export function writeStarter(
   files: StarterFiles,
-  { words, settings, tools }: StarterSource,
+  { words, settings, headers, tools }: StarterSource,
   output: MaskedOutput,
   notify: Notify,
 ): void {
   const rows = tools.flatMap((tool) => rowsOf(tool, notify));
   if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
-  const rondoText = (masked: Omit<StarterSource, "tools">): string =>
-    starterRondo(starterServer(masked.words, masked.settings), files.table, rows);
+  const server = { words, settings, headers: starterHeaders(headers) };
+  const rondoText = (masked: typeof server): string =>
+    starterRondo(starterServer(masked.words, masked.settings, masked.headers), files.table, rows);
   if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
-  if (!output.createFile(files.rondo, { words, settings }, rondoText)) throw taken(files.rondo);
+  if (!output.createFile(files.rondo, server, rondoText)) throw taken(files.rondo);
   if (words.some((word) => credentialsInUrls(word).length > 0)) {
     notify("warning", {
       message: `${files.rondo} has *** where the server's URL holds a credential`,
       hint: "write <<env.NAME>> there, and set that variable",
     });
   }
+  for (const note of headerNotes(server.headers, files.rondo, settings.url === words[0])) notify("note", note);
   output.print(files, (shown) => nextSteps(shown, rows));
 }

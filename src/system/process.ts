@@ -107,6 +107,10 @@ export class Child {
     }
   }
 
+  endInput(): void {
+    Promise.try(() => this.#process.stdin?.end()).catch(ignore);
+  }
+
   /** Ends every process of the group, ever less politely. Never rejects. */
   stop(): Promise<void> {
     this.#stopped ??= this.#stop();
@@ -116,7 +120,7 @@ export class Child {
   async #stop(): Promise<void> {
     const { pid, stdin, exited } = this.#process;
     if (stdin) {
-      Promise.try(() => stdin.end()).catch(ignore);
+      this.endInput();
       await within(GRACE_MS.input, exited);
     }
     if (signalGroup(pid, 0) && signalGroup(pid, "SIGTERM") && !(await groupEnds(pid, GRACE_MS.term))) {

@@ -1,7 +1,7 @@
 import { formatDuration } from "../model/duration.ts";
 import { asFatal } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { Child } from "./process.ts";
+import { Child, type ChildOptions } from "./process.ts";
 import { quoteCommand } from "./shell.ts";
 import { within } from "./wait.ts";
 
@@ -9,14 +9,17 @@ export interface CommandOptions {
   readonly cwd?: string;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
+  /** Gets the standard output, which otherwise goes nowhere. */
+  readonly onOutput?: ChildOptions["onOutput"];
 }
 
 /** Runs a command without a shell, and resolves to the problem if it fails. By then its whole group has gone. */
 export async function runToEnd(argv: readonly string[], options: CommandOptions): Promise<Problem | undefined> {
-  const { cwd, timeoutMs, signal } = options;
+  const { cwd, timeoutMs, signal, onOutput } = options;
   let child: Child;
   try {
-    child = new Child(argv, { cwd });
+    child = new Child(argv, { cwd, onOutput });
+    child.endInput();
   } catch (error) {
     return asFatal(error).problems[0];
   }

@@ -1,6 +1,7 @@
 import { manualOf } from "../../contract/manual.ts";
 import { offerOf } from "../../contract/offer.ts";
 import { type Command, MANY } from "../command.ts";
+import { HEADER, headersOf } from "../flags/header-flag.ts";
 import { OUT } from "../flags/output-flags.ts";
 import { contextOf, SERVER_FLAGS } from "../flags/server-flags.ts";
 import { withServer } from "../lone-server.ts";
@@ -9,7 +10,7 @@ import { withoutReports } from "../output/without-reports.ts";
 export const docs: Command = {
   usage: "SERVER…",
   summary: "Prints a server's tools, resources and prompts as Markdown",
-  flags: [OUT, ...SERVER_FLAGS],
+  flags: [OUT, HEADER, ...SERVER_FLAGS],
   examples: ["refrain docs node server.js --out TOOLS.md"],
   words: [1, MANY],
   server: { at: 0 },
@@ -18,7 +19,7 @@ export const docs: Command = {
       const context = contextOf(line, services);
       const file = line.value(OUT);
       services.inputs.add(...line.words);
-      return withServer(line.words, context, async (session) => {
+      return withServer(line.words, headersOf(line), context, async (session) => {
         const offer = await offerOf(session, { timeoutMs: context.timeoutMs, signal: context.signal });
         if (file === undefined) return output.print(offer, manualOf);
         services.inputs.refuse("--out", file);

@@ -10,6 +10,7 @@ import { SchemaNode } from "../../schema/schema-node.ts";
 import { isTerminal } from "../../system/terminal.ts";
 import { typedArguments } from "../../template/arguments.ts";
 import { type Command, type CommandLine, MANY } from "../command.ts";
+import { HEADER, headersOf } from "../flags/header-flag.ts";
 import { contextOf, SAFE, SERVER_FLAGS } from "../flags/server-flags.ts";
 import { pairsOf } from "../flags/values.ts";
 import { withServer } from "../lone-server.ts";
@@ -59,7 +60,7 @@ function printable(output: string): string {
 export const hum: Command = {
   usage: "SERVER… -- TOOL [key=value…]",
   summary: "Calls one tool and prints its output",
-  flags: [...SERVER_FLAGS, SAFE],
+  flags: [HEADER, ...SERVER_FLAGS, SAFE],
   examples: ["refrain hum node server.js -- get_time timezone=UTC"],
   words: [2, MANY],
   server: { at: 0 },
@@ -67,7 +68,7 @@ export const hum: Command = {
     withoutReports(line, (services, output) => {
       const wanted = wantedCall(line);
       const context = contextOf(line, services);
-      return withServer(wanted.server, context, async (session) =>
+      return withServer(wanted.server, headersOf(line), context, async (session) =>
         output.print(await callOnce(session, wanted, context), printable),
       );
     }),

@@ -1,4 +1,5 @@
 import { type Command, MANY } from "../command.ts";
+import { HEADER, headersOf } from "../flags/header-flag.ts";
 import { contextOf, SERVER_FLAGS } from "../flags/server-flags.ts";
 import { serverWords, withServer } from "../lone-server.ts";
 import { withoutReports } from "../output/without-reports.ts";
@@ -6,7 +7,7 @@ import { withoutReports } from "../output/without-reports.ts";
 export const init: Command = {
   usage: "OUT.rondo.yaml [--] SERVER…",
   summary: "Writes a first rondo and table from a server's schemas",
-  flags: SERVER_FLAGS,
+  flags: [HEADER, ...SERVER_FLAGS],
   examples: ["refrain init zones.rondo.yaml -- node server.js"],
   words: [2, MANY],
   server: { at: 1 },
@@ -15,10 +16,11 @@ export const init: Command = {
       const { starterFiles, writeStarter } = await import("../../scaffold/write-starter.ts");
       const [rondo = "", ...words] = line.words;
       const files = starterFiles(rondo);
-      await withServer(words, contextOf(line, services), async ({ tools }, settings) =>
+      const headers = headersOf(line);
+      await withServer(words, headers, contextOf(line, services), async ({ tools }, settings) =>
         writeStarter(
           files,
-          { words: serverWords(words), settings, tools: [...tools.values()] },
+          { words: serverWords(words), settings, headers, tools: [...tools.values()] },
           output,
           services.notify,
         ),

@@ -10,6 +10,7 @@ import { serversCalledBy } from "../../rondo/servers.ts";
 import type { Run } from "../../run/services.ts";
 import { quoteCommand } from "../../system/shell.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
+import { HEADER } from "../flags/header-flag.ts";
 import { REPORT_FLAGS } from "../flags/output-flags.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, SERVER, TAG_FLAGS } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
@@ -32,7 +33,7 @@ function lockedCatalogs({ plan: { file } }: Rondo, { notify }: Run, strict: bool
 }
 
 async function validateAll(line: CommandLine, run: Run): Promise<void> {
-  refuseTogether(line, OFFLINE, [SERVER], "--offline starts no server");
+  refuseTogether(line, OFFLINE, [SERVER, HEADER], "--offline starts no server");
   const [offline, strict] = [line.has(OFFLINE), line.has(STRICT)];
   const context = contextOf(line, run);
   const selections = await selectRondos(rondoOptionsOf(line), run, { offline });

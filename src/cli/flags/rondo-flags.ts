@@ -1,6 +1,7 @@
 import type { RondoOptions } from "../../engine/options.ts";
 import type { RowRange } from "../../run/selection.ts";
 import type { CommandLine, Flag } from "../command.ts";
+import { HEADER, headersOf } from "./header-flag.ts";
 import { commaList, pairsOf, wrongValue } from "./values.ts";
 
 export const DATA: Flag = {
@@ -31,7 +32,7 @@ const SKIP_TAGS: Flag = {
 };
 
 /** Of every command that reads a rondo. */
-export const RONDO_FLAGS: readonly Flag[] = [DATA, MATRIX, ENCODING, DELIMITER, EXTRA_VARS, SERVER];
+export const RONDO_FLAGS: readonly Flag[] = [DATA, MATRIX, ENCODING, DELIMITER, EXTRA_VARS, SERVER, HEADER];
 export const ROW_FLAGS: readonly Flag[] = [ROW, WHERE];
 export const TAG_FLAGS: readonly Flag[] = [TAGS, SKIP_TAGS];
 
@@ -50,6 +51,7 @@ export function rondoOptionsOf(line: CommandLine): RondoOptions {
     delimiter: line.value(DELIMITER),
     overrides: pairsOf(line.values(EXTRA_VARS), "-e"),
     server: line.value(SERVER),
+    headers: headersOf(line),
     tags: commaList(line, TAGS),
     skipTags: commaList(line, SKIP_TAGS),
     rows: line.has(ROW) ? commaList(line, ROW).map(rangeOf) : undefined,

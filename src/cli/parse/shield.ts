@@ -1,3 +1,4 @@
+import { namesUrl } from "../../mcp/lookup.ts";
 import type { Command, Flag } from "../command.ts";
 
 // cac reads values loosely: 007 becomes 7, `--data -` loses its value, and `--dry-run x` swallows the x.
@@ -39,23 +40,24 @@ export function shield(
   const { argv } = shielded;
   const rest = [...given];
   let command: Command | undefined;
-  let words = 0;
+  const words: string[] = [];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const server = command?.server && words > command.server.at ? command.server : undefined;
+    const server = command?.server && words.length > command.server.at ? command.server : undefined;
     if (word === "--" && !server?.verbatim) {
       argv.push(word, ...rest.splice(0));
       continue;
     }
-    if (!command && words === 0 && Object.hasOwn(commands, word)) {
+    if (!command && words.length === 0 && Object.hasOwn(commands, word)) {
       command = commands[word];
       argv.push(word);
       continue;
     }
     const [written, attached] = splitFlag(word);
-    const isOurs = !server || (!server.verbatim && command?.flags.some(({ name }) => written === `--${name}`));
+    const own = command?.flags.find(({ name }) => written === `--${name}`);
+    const isOurs = !server || (!server.verbatim && own && (!own.needsUrl || namesUrl(words.slice(server.at))));
     if (!/^-./.test(word) || !isOurs) {
       argv.push(MARK + word);
-      words++;
+      words.push(word);
       continue;
     }
     const flag = flags.find(({ name, short }) => written === `--${name}` || (short && written === `-${short}`));

@@ -83,13 +83,13 @@ export class Connection {
 
   /** Ends that request with a fault, or without an id every request in flight. */
   fail(problem: Problem, id?: RequestId): void {
-    const response = fault({ ...problem, stderr: this.stderr() });
+    const response = fault({ ...problem, stderr: problem.stderr ?? this.stderr() });
     for (const each of id === undefined ? [...this.#inFlight.keys()] : [id]) this.#settle(each, response);
   }
 
   /** Makes every further request fail. Those in flight may still succeed. */
   lose(problem: Problem): void {
-    this.lost ??= { ...problem, stderr: this.stderr() };
+    this.lost ??= { ...problem, stderr: problem.stderr ?? this.stderr() };
   }
 
   /** Fails the requests in flight, and every further one. */

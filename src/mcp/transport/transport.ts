@@ -86,6 +86,11 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
     return this.#transmit(message, { ...this.adapter?.headersFor?.(message), ...options?.headers });
   }
 
+  /** A promise while a token is being renewed, which is no part of the next call's time. It never rejects. */
+  prepare(_signal: AbortSignal | undefined): Promise<unknown> | undefined {
+    return undefined;
+  }
+
   setProtocolVersion(version: string): void {
     this.protocolVersion = version;
   }

@@ -1,3 +1,4 @@
+import { isAuthorization, TWO_TOKENS } from "../../mcp/credentials.ts";
 import { PROTOCOLS } from "../../mcp/session.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Setting } from "../../template/setting.ts";
@@ -15,6 +16,7 @@ import {
 } from "../../yaml/readers.ts";
 import { setting, template, templateOrNothing } from "../../yaml/template-readers.ts";
 import type { ServerEntry, ServerPlan } from "../plan.ts";
+import { auth, tls } from "./read-credentials.ts";
 
 function templatedChoice<T extends string>(key: string, choices: readonly T[]): Reader<Setting<T>> {
   const schema: JsonObject = { anyOf: [{ enum: choices }, { type: "string", pattern: "<<|\\{\\{" }] };
@@ -28,11 +30,21 @@ const fields = {
   cwd: described("The folder to start it in; the current one unless given.", template),
   url: described("Where it listens. With a command, Refrain starts that and waits for this URL.", template),
   headers: described("Sent with every request.", mapOf(template)),
+  auth: described("How to get a token for it.", auth),
+  tls: described("Files for TLS, relative to the rondo.", tls),
   transport: described("sse for the older HTTP transport.", templatedChoice("transport", ["http", "sse"])),
   protocol: described("auto tries initialize first, and then 2026-07-28.", templatedChoice("protocol", PROTOCOLS)),
 };
 
-const NEEDS = { args: "command", env: "command", cwd: "command", headers: "url", transport: "url" } as const;
+const NEEDS = {
+  args: "command",
+  env: "command",
+  cwd: "command",
+  headers: "url",
+  auth: "url",
+  tls: "url",
+  transport: "url",
+} as const;
 
 /** A server with neither a command nor a URL gets one from `--server`, so any of its keys may come to matter. */
 const writtenOut: Reader<ServerPlan> = mapped(record("a server", fields), ({ values, node, blame }) => {
@@ -42,6 +54,8 @@ const writtenOut: Reader<ServerPlan> = mapped(record("a server", fields), ({ val
       throw blame(key, `${key} has no effect on a server without a ${needed}`);
     }
   }
+  const [, own] = [...(values.headers ?? [])].find(([name]) => isAuthorization(name)) ?? [];
+  if (values.auth && own?.isLiteral) throw blame("auth", TWO_TOKENS);
   return { ...values, args: values.args ?? [], env: values.env ?? new Map(), headers: values.headers ?? new Map() };
 });
 

@@ -124,7 +124,10 @@ export class Environment implements ObservedEnvironment {
   #newServer(name: string, plan: ServerPlan): Server {
     const { usage, elicitation } = this.rondo;
     const port = lazy(freePort);
-    const settings = (): ServerSettings => fillServer(plan, scopeOf(this.rondo, this.#row, this.#builtinsWith(port)));
+    const settings = (): ServerSettings => {
+      const scope = scopeOf(this.rondo, this.#row, this.#builtinsWith(port));
+      return fillServer(plan, { scope, rondoFile: this.rondo.plan.file, secrets: this.context.secrets });
+    };
     const usesRows = usage.serversUsingRows.has(name) || usage.workspaceUsesRows;
     const server = new Server({ name, port, settings, usesRows, elicitation }, this.context);
     this.#ownServers.push(server);

@@ -1,4 +1,7 @@
+import { isFailedLogin } from "../../mcp/refusal.ts";
 import type { Session } from "../../mcp/session.ts";
+import { Exit } from "../../model/fatal.ts";
+import { FailedStart } from "../environment/server.ts";
 
 /** Gives the session of one of a rondo's servers, starting it if need be. */
 export type SessionSource = (server: string) => Session | Promise<Session>;
@@ -23,9 +26,15 @@ export class RowSessions {
       : this.#keep(server, session);
   }
 
-  /** Call it once a fault has been reported. If that was the server's death, the next call gets a new server. */
+  /**
+   * Call it once a fault has been reported. If that was the server's death, the next call gets a new server.
+   * A login that failed says nothing about the server, so it is thrown as a failed start.
+   */
   forgetIfLost(server: string): void {
-    if (this.#sessions.get(server)?.lost) this.#sessions.delete(server);
+    const lost = this.#sessions.get(server)?.lost;
+    if (!lost) return;
+    this.#sessions.delete(server);
+    if (isFailedLogin(lost)) throw new FailedStart(Exit.unavailable, [lost]);
   }
 
   #keep(server: string, session: Session): Session {

@@ -2,7 +2,7 @@ import { unavailable } from "../../../model/fatal.ts";
 import { Child } from "../../../system/process.ts";
 import type { Deadline } from "../../deadline.ts";
 import type { ConnectOptions, ServerSettings } from "../../session.ts";
-import { Endpoint } from "./endpoint.ts";
+import { Endpoint, type TokenSource } from "./endpoint.ts";
 import type { HttpTransport } from "./http-transport.ts";
 import { listens } from "./port.ts";
 import { SseTransport } from "./sse.ts";
@@ -13,9 +13,10 @@ export async function createHttpTransport(
   settings: ServerSettings,
   options: ConnectOptions,
   deadline: Deadline,
+  login: TokenSource | undefined,
 ): Promise<HttpTransport> {
   const { command, args, cwd, env } = settings;
-  const endpoint = new Endpoint(settings);
+  const endpoint = new Endpoint(settings, login);
   // Whatever listens there already would be tested in place of the command.
   if (command !== undefined && (await listens(endpoint.url, deadline))) {
     throw unavailable({

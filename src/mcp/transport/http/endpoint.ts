@@ -1,8 +1,11 @@
 import { badInput } from "../../../model/fatal.ts";
 import type { Problem } from "../../../model/problem.ts";
+import { within } from "../../../system/wait.ts";
+import { LONGEST_TIMER_MS } from "../../deadline.ts";
 import type { ServerSettings } from "../../session.ts";
+import { Cookies } from "./cookies.ts";
+import { type SendRequest, sender } from "./network.ts";
 
-const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 const MOST_REDIRECTS = 5;
 
 /** A failure of an HTTP request, with the problem to show for it. */
@@ -19,6 +22,14 @@ export interface Fetch {
   readonly signal: AbortSignal;
 }
 
+/** A login, as requests see it. */
+export interface TokenSource {
+  /** A promise only while a token is being fetched. That rejects with an HttpError. */
+  current(): string | Promise<string>;
+  /** Has the next `current` fetch another, unless this one has been replaced already. */
+  discard(token: string): void;
+}
+
 function checkedHeaders(headers: ServerSettings["headers"]): Headers {
   const checked = new Headers();
   for (const [name, value] of Object.entries(headers)) {
@@ -32,30 +43,58 @@ function checkedHeaders(headers: ServerSettings["headers"]): Headers {
   return checked;
 }
 
-/** A server's URL and the user's headers, which go to that origin and no other. */
+/** A renewal serves other requests too, so it goes on when this one is given up. */
+async function tokenFor(login: TokenSource, signal: AbortSignal): Promise<string> {
+  const token = login.current();
+  if (typeof token !== "string") await within(LONGEST_TIMER_MS, Promise.allSettled([token]), signal);
+  signal.throwIfAborted();
+  return token;
+}
+
+/** A server's URL, with the user's headers, the token and one session's cookies. They go to that origin and no other. */
 export class Endpoint {
   readonly url: URL;
   readonly #headers: Headers;
+  readonly #cookies = new Cookies();
+  readonly #send: SendRequest;
 
-  constructor({ url = "", headers }: ServerSettings) {
+  constructor(
+    { url = "", headers, tls }: ServerSettings,
+    readonly login?: TokenSource,
+  ) {
     const parsed = URL.parse(url);
     if (!parsed || !/^https?:$/.test(parsed.protocol)) {
       throw badInput({ message: `the server's url is not an http or https URL: ${url}` });
     }
     this.url = parsed;
     this.#headers = checkedHeaders(headers);
+    this.#send = sender(tls);
   }
 
-  /** Follows the redirects that keep the method and the origin. Rejects where no response comes. */
+  /** After a 401 the token is renewed, and the request sent once more. Rejects where no response comes. */
   async fetch({ headers: own, ...request }: Fetch, url: URL = this.url): Promise<Response> {
     const headers = new Headers(this.#headers);
     for (const [name, value] of Object.entries(own ?? {})) headers.set(name, value);
-    // Bun would send even a loopback request through HTTP_PROXY, and would give up a silent one after five minutes.
-    const proxy = LOOPBACK.test(url.hostname) ? false : undefined;
-    const init = { ...request, headers, proxy, timeout: false, redirect: "manual" } as RequestInit;
+    const { login } = this;
+    if (!login) return this.#follow(request, headers, url);
+    const sendWith = (token: string): Promise<Response> => {
+      headers.set("authorization", `Bearer ${token}`);
+      return this.#follow(request, headers, url);
+    };
+    const token = await tokenFor(login, request.signal);
+    const response = await sendWith(token);
+    if (response.status !== 401) return response;
+    await response.body?.cancel();
+    login.discard(token);
+    return sendWith(await tokenFor(login, request.signal));
+  }
+
+  /** Follows the redirects that keep the method and the origin. */
+  async #follow(request: Omit<Fetch, "headers">, headers: Headers, url: URL): Promise<Response> {
     let target = url;
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      const response = await fetch(target, init);
+      const response = await this.#send(target, { ...request, headers: this.#cookies.addedTo(headers, target) });
+      this.#cookies.keep(response, target);
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
       if (!location) return response;
       await response.body?.cancel();

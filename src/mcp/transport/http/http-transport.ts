@@ -2,11 +2,13 @@ import { unavailable } from "../../../model/fatal.ts";
 import type { Problem } from "../../../model/problem.ts";
 import type { Child } from "../../../system/process.ts";
 import { within } from "../../../system/wait.ts";
-import type { Deadline } from "../../deadline.ts";
+import { type Deadline, LONGEST_TIMER_MS } from "../../deadline.ts";
+import { CANCELLED } from "../../failure.ts";
+import { isFailedLogin } from "../../refusal.ts";
 import type { ConnectOptions } from "../../session.ts";
 import type { RequestId } from "../connection.ts";
 import { ServerTransport } from "../transport.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { Endpoint, HttpError } from "./endpoint.ts";
 import { untilListening } from "./port.ts";
 
 /** A dying server's sockets break just before its exit is known, so we wait to report its exit code instead. */
@@ -35,8 +37,28 @@ export abstract class HttpTransport extends ServerTransport {
   protected override async open(): Promise<void> {
     const { endpoint, child, deadline } = this.#server;
     const problem =
-      (child && (await untilListening(endpoint.url, child, deadline))) ?? (await this.openStream(deadline));
+      (child && (await untilListening(endpoint.url, child, deadline))) ??
+      (await this.#logIn(deadline.signal)) ??
+      (await this.openStream(deadline));
     if (problem) throw unavailable(this.connection.lost ?? problem);
+  }
+
+  override prepare(signal: AbortSignal | undefined): Promise<unknown> | undefined {
+    return this.connection.lost ? undefined : this.#logIn(signal);
+  }
+
+  /** Waits for a token, unless one is at hand. Resolves to the problem if none comes. A login has its own timeout. */
+  #logIn(signal: AbortSignal | undefined): Promise<Problem | undefined> | undefined {
+    const token = this.endpoint.login?.current();
+    if (!(token instanceof Promise)) return undefined;
+    const outcome = token.then(
+      () => undefined,
+      ({ problem }: HttpError) => {
+        this.connection.lose(problem);
+        return problem;
+      },
+    );
+    return within(LONGEST_TIMER_MS, outcome, signal).then((came) => (came ? outcome : CANCELLED));
   }
 
   /** Opens whatever must be open before the first message. Resolves to the problem if that fails. */
@@ -46,6 +68,7 @@ export abstract class HttpTransport extends ServerTransport {
 
   /** `Connection.fail`, unless the server's process turns out to have ended. */
   protected fail(problem: Problem, id?: RequestId): void {
+    if (isFailedLogin(problem)) this.connection.lose(problem);
     this.#unlessEnded(() => this.connection.fail(problem, id));
   }
 

@@ -1,20 +1,33 @@
 import { messageOf, type Problem } from "../../../model/problem.ts";
 import { errorCode } from "../../../system/errno.ts";
+import { withRefusal } from "../../refusal.ts";
 import { mediaType } from "./body.ts";
 import { HttpError } from "./endpoint.ts";
 
-const CREDENTIALS = 'give the credentials that it wants under "headers"';
+const CREDENTIALS = 'give the credentials that it wants under "auth" or "headers", or with --header';
 const ADDRESS = 'check the path of the URL, which often ends in /mcp; an older server needs "transport: sse"';
+const AUTHORITY = 'to trust a private authority, give it as "ca" under "tls", or set NODE_EXTRA_CA_CERTS';
 const HINTS: Readonly<Record<number, string>> = { 401: CREDENTIALS, 403: CREDENTIALS, 404: ADDRESS, 405: ADDRESS };
 
+/** `Retry-After` holds either seconds or a date. */
+function waitIn(retryAfter: string): number | undefined {
+  if (/^\d+(?:\.\d+)?$/.test(retryAfter)) return Number(retryAfter) * 1000;
+  const date = /^[a-z]{3}/i.test(retryAfter) ? Date.parse(retryAfter.replace(/(?<!GMT)$/, " GMT")) : Number.NaN;
+  return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
+}
+
 export function statusProblem(response: Response, body: string): Problem {
-  const { status, statusText, headers } = response;
-  const facts = Object.entries({ body: body.trim(), "WWW-Authenticate": headers.get("www-authenticate") ?? "" });
-  return {
+  const { status, statusText } = response;
+  // A report may show these headers, and a cookie may be a credential.
+  const { "set-cookie": _cookies, ...headers } = Object.fromEntries(response.headers);
+  const { "www-authenticate": challenge = "", "retry-after": retryAfter = "" } = headers;
+  const facts = Object.entries({ body: body.trim(), "WWW-Authenticate": challenge, "Retry-After": retryAfter });
+  const problem = {
     message: `the server answered HTTP ${status} ${statusText}`.trimEnd(),
     hint: HINTS[status],
     facts: facts.filter(([, value]) => value !== ""),
   };
+  return response.ok ? problem : withRefusal(problem, { status, headers, body, retryAfterMs: waitIn(retryAfter) });
 }
 
 export function expired(response: Response, body: string): Problem {
@@ -46,7 +59,16 @@ export function networkProblem(error: unknown, url: URL): Problem {
       hint: "check that the server runs, and on that port",
     };
   }
-  if (code === "ECONNRESET") return { message: "the server broke off the connection before it had answered" };
-  const hint = /CERT|SIGNATURE/.test(code) ? "set NODE_EXTRA_CA_CERTS to trust a private authority" : undefined;
+  if (code === "ECONNRESET") {
+    const hint = url.protocol === "https:" ? "that is also how a client certificate is refused" : undefined;
+    return { message: "the server broke off the connection before it had answered", hint };
+  }
+  if (code === "EPROTO") {
+    return {
+      message: `the TLS handshake with ${url.host} failed`,
+      hint: 'check that it speaks TLS, and whether it wants a client certificate: "cert" and "key" under "tls"',
+    };
+  }
+  const hint = /CERT|SIGNATURE/.test(code) && !/ALTNAME|EXPIRED/.test(code) ? AUTHORITY : undefined;
   return { message: `the request to ${url.host} failed: ${messageOf(error)}`, hint };
 }

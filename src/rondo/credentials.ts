@@ -1,0 +1,98 @@
+import type { KeyObject } from "node:crypto";
+import { dirname, isAbsolute, join } from "node:path";
+import type { Algorithm, AuthSettings, ClientAuth, TlsSettings } from "../mcp/credentials.ts";
+import { textOf } from "../model/json.ts";
+import { ProblemError } from "../model/problem.ts";
+import type { Secrets } from "../model/secrets.ts";
+import { type PemFile, pemProblem, readCertificates, readPrivateKey } from "../system/pem.ts";
+import type { Scope } from "../template/scope.ts";
+import type { Template } from "../template/template.ts";
+import type { AuthPlan, ClientPlan, TlsPlan } from "./plan.ts";
+
+const CURVES: Readonly<Record<string, Algorithm>> = { prime256v1: "ES256", secp384r1: "ES384", secp521r1: "ES512" };
+
+/** What it takes to fill in a server's credentials. */
+export interface CredentialContext {
+  readonly scope: Scope;
+  /** Files are relative to its folder. */
+  readonly rondoFile: string;
+  readonly secrets: Secrets;
+}
+
+/** A blank value counts as left out, so that each row of a table can give the credentials that it has. */
+export function givenText(template: Template | undefined, scope: Scope): string | undefined {
+  return template?.render(scope).trim() || undefined;
+}
+
+export function besideRondo(path: string, rondoFile: string): string {
+  return isAbsolute(path) ? path : join(dirname(rondoFile), path);
+}
+
+function fileOf(key: string, template: Template | undefined, context: CredentialContext): PemFile | undefined {
+  const path = givenText(template, context.scope);
+  return path === undefined ? undefined : { key, path: besideRondo(path, context.rondoFile), place: template?.place };
+}
+
+function secretKey(file: PemFile, secrets: Secrets): ReturnType<typeof readPrivateKey> {
+  const key = readPrivateKey(file);
+  for (const text of [key.written, key.pem]) secrets.add(text.replace(/-----[A-Z ]+-----/g, "").trim());
+  return key;
+}
+
+/** The algorithms that a key can sign with. The first is the usual one. */
+function algorithmsOf({ asymmetricKeyType, asymmetricKeyDetails }: KeyObject): readonly Algorithm[] {
+  if (asymmetricKeyType === "rsa") return ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"];
+  const ofCurve = CURVES[asymmetricKeyDetails?.namedCurve ?? ""];
+  return ofCurve ? [ofCurve] : [];
+}
+
+function signingKey(plan: ClientPlan, context: CredentialContext): ClientAuth["privateKey"] {
+  const file = fileOf("private_key", plan.private_key, context);
+  if (!file) return undefined;
+  const { pem, parsed } = secretKey(file, context.secrets);
+  const possible = algorithmsOf(parsed);
+  if (!possible[0]) throw pemProblem(file, "holds neither an RSA key nor one on P-256, P-384 or P-521");
+  const algorithm = plan.algorithm?.resolve(context.scope) ?? possible[0];
+  if (possible.includes(algorithm)) return { pem, algorithm };
+  throw pemProblem(file, `holds a key that cannot sign with ${algorithm}`, `write algorithm: ${possible[0]}`);
+}
+
+function fillClient(plan: ClientPlan, context: CredentialContext): ClientAuth | undefined {
+  const [clientId, clientSecret, refreshToken, scope] = [
+    plan.client_id,
+    plan.client_secret,
+    plan.refresh_token,
+    plan.scope,
+  ].map((template) => givenText(template, context.scope));
+  if (clientId === undefined) return undefined;
+  const privateKey = signingKey(plan, context);
+  if (clientSecret && privateKey) {
+    const message = "a client has a client_secret or a private_key, and not both";
+    throw new ProblemError({ message, place: plan.private_key?.place });
+  }
+  if (!clientSecret && !privateKey && !refreshToken) {
+    const key = (["client_secret", "private_key", "refresh_token"] as const).find((name) => plan[name]);
+    throw new ProblemError({ message: `${key} is empty for the client "${clientId}"`, place: key && plan[key]?.place });
+  }
+  const issuer = plan.issuer.resolve(context.scope) as string;
+  return { issuer, clientId, clientSecret, privateKey, refreshToken, scope };
+}
+
+/** Undefined for a row that does not log in. Throws a ProblemError for credentials that could never work. */
+export function fillAuth(plan: AuthPlan, context: CredentialContext): AuthSettings | undefined {
+  if (!("command" in plan)) return fillClient(plan, context);
+  const command = plan.command.flatMap((word) => word.bind(context.scope) ?? []).map(({ value }) => textOf(value));
+  if (command[0]) return { command };
+  throw new ProblemError({ message: "the auth command is empty", place: plan.command[0]?.place });
+}
+
+/** Reads the files. Throws a ProblemError for one that could never work. */
+export function fillTls(plan: TlsPlan, context: CredentialContext): TlsSettings {
+  const [caFile, certFile, keyFile] = (["ca", "cert", "key"] as const).map((key) => fileOf(key, plan[key], context));
+  const ca = caFile && readCertificates(caFile).pem;
+  if (!certFile) return { ca };
+  if (!keyFile) throw pemProblem(certFile, "comes without a key");
+  const [cert, key] = [readCertificates(certFile), secretKey(keyFile, context.secrets)];
+  if (!cert.first.checkPrivateKey(key.parsed)) throw pemProblem(keyFile, `is not the key of ${certFile.path}`);
+  return { ca, cert: cert.pem, key: key.pem };
+}

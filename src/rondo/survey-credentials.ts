@@ -1,0 +1,95 @@
+import { type Problem, problemsIn } from "../model/problem.ts";
+import type { Row } from "../model/row.ts";
+import type { Secrets } from "../model/secrets.ts";
+import type { Inputs } from "../system/inputs.ts";
+import type { Table } from "../table/table.ts";
+import { type KeyLayers, Keys } from "../template/keys.ts";
+import { isPending, templatesIn } from "../template/references.ts";
+import { Scope } from "../template/scope.ts";
+import type { Template } from "../template/template.ts";
+import { builtinsOf } from "./builtins.ts";
+import { besideRondo, fillAuth, fillTls, givenText } from "./credentials.ts";
+import type { ClientPlan, Plan, ServerPlan } from "./plan.ts";
+
+/** A shorter secret would blot out ordinary text. */
+const SHORTEST_SECRET = 4;
+
+function clientOf({ auth }: ServerPlan): Partial<ClientPlan> {
+  return auth && !("command" in auth) ? auth : {};
+}
+
+/** The servers that the rondo writes out with credentials, by name. */
+function serversWithCredentials({ servers }: Plan): [string, ServerPlan][] {
+  return [...servers].flatMap(([name, server]) =>
+    "configured" in server || !(server.auth || server.tls) ? [] : [[name, server]],
+  );
+}
+
+/** Goes through a rondo's credentials before the run: masks the secrets, guards the files, and finds the mistakes. */
+export class CredentialSurvey {
+  readonly #servers: readonly [string, ServerPlan][];
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly secrets: Secrets,
+    private readonly inputs: Inputs,
+  ) {
+    this.#servers = serversWithCredentials(plan);
+  }
+
+  /** Notes what is known without a row. It comes early, since a run that stops at a mistake still writes reports. */
+  noteFixed(layers: KeyLayers): void {
+    for (const [, server] of this.#servers) this.#note(server, this.#scope(layers));
+  }
+
+  /** Notes every row's credentials, and gives their problems. `reached` gives a server as the run will use it, if it will. */
+  async problems(
+    layers: KeyLayers,
+    table: Table | undefined,
+    reached: (name: string) => ServerPlan | undefined,
+  ): Promise<Problem[]> {
+    const problems: Problem[] = [];
+    for (const [name, server] of this.#servers) {
+      const used = reached(name);
+      const templates = templatesIn([server.auth, server.tls]).filter(({ isLiteral }) => !isLiteral);
+      const seen = new Set<string>();
+      for await (const rows of table && templates.length > 0 ? table.rows() : [[undefined]]) {
+        for (const row of rows) {
+          const scope = this.#scope(layers, row);
+          const setting = JSON.stringify(templates.map((template) => template.renderOrSource(scope)));
+          if (seen.size === seen.add(setting).size) continue;
+          this.#note(server, scope);
+          if (used) problems.push(...this.#check(used, scope));
+        }
+      }
+    }
+    return problems;
+  }
+
+  #scope(layers: KeyLayers, row?: Row): Scope {
+    return new Scope(new Keys(layers, builtinsOf(this.plan), row));
+  }
+
+  #note(server: ServerPlan, scope: Scope): void {
+    const known = (templates: readonly (Template | undefined)[], use: (text: string) => void): void => {
+      // A missing key is reported by the search for those.
+      for (const template of templates)
+        problemsIn(() => isPending(template, scope) || use(givenText(template, scope) ?? ""));
+    };
+    const { client_secret, refresh_token, private_key } = clientOf(server);
+    known([client_secret, refresh_token], (text) => text.length >= SHORTEST_SECRET && this.secrets.add(text));
+    known([private_key, ...Object.values(server.tls ?? {})], (path) => {
+      if (path.includes("-----BEGIN")) this.secrets.add(path);
+      else if (path !== "") this.inputs.add(besideRondo(path, this.plan.file));
+    });
+  }
+
+  #check({ auth, tls }: ServerPlan, scope: Scope): Problem[] {
+    const context = { scope, rondoFile: this.plan.file, secrets: this.secrets };
+    // A file in the workspace is not there yet.
+    return [
+      ...problemsIn(() => auth && !isPending(auth, scope) && fillAuth(auth, context)),
+      ...problemsIn(() => tls && !isPending(tls, scope) && fillTls(tls, context)),
+    ];
+  }
+}
