@@ -43,6 +43,8 @@ export interface CallAction<V = unknown, O extends Fields = Fields> extends Acti
   request(value: V, options: ValuesOf<O>, context: RequestContext): ActionRequest;
   /** The text of a result. */
   text(result: JsonObject, describe: DescribeBinary): string;
+  /** What a snapshot keeps of a result, if its text would hold more, such as fields that only one era has. */
+  stablePart?(result: JsonObject): JsonObject;
 }
 
 export interface LocalContext {

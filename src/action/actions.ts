@@ -1,9 +1,11 @@
 import type { Action } from "./action.ts";
 import { listResources } from "./list-resources.ts";
 import { prompt } from "./prompt.ts";
+import { request } from "./request.ts";
 import { resource } from "./resource.ts";
 import { set } from "./set.ts";
 import { sleep } from "./sleep.ts";
+import { subscribe } from "./subscribe.ts";
 import { tool } from "./tool.ts";
 
 /** Every action, by its key in a step. The parser and the editors' schema both read this table. */
@@ -12,6 +14,8 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
   resource,
   list_resources: listResources,
   prompt,
+  subscribe,
+  request,
   set,
   sleep,
 };

@@ -4,15 +4,17 @@ import { type Problem, ProblemError } from "../model/problem.ts";
 import { listed, suggest } from "../model/words.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
-import { described, flag, type ValuesOf } from "../yaml/readers.ts";
+import { described, flag, type Reader, type ValuesOf } from "../yaml/readers.ts";
 import { template } from "../yaml/template-readers.ts";
 import { callAction, type RequestContext } from "./action.ts";
 import { args, shownArguments } from "./args.ts";
 import { blockText, joined } from "./content.ts";
 
+export const allowDestructive: Reader<boolean> = described("Sends it under --safe even if it is not read-only.", flag);
+
 const OPTIONS = {
   args,
-  allow_destructive: described("Calls the tool under --safe even if it is not read-only.", flag),
+  allow_destructive: allowDestructive,
   allow_unlisted: described("Calls the tool even if the server does not list it.", flag),
 };
 

@@ -23,7 +23,7 @@ export async function withServer(
   if (headers.size > 0 && named.url === undefined) throw headersWithoutUrl();
   const settings = { ...named, headers: Object.fromEntries(withHeaders(Object.entries(named.headers), headers)) };
   learnCredentials(settings, secrets);
-  const session = await connect(settings, { timeoutMs, elicitation: false, signal, notify, trace });
+  const session = await connect(settings, { timeoutMs, signal, notify, trace });
   try {
     await use(session, settings);
   } finally {

@@ -3,8 +3,10 @@ import { lazy } from "../model/lazy.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { quoteCommand } from "../system/shell.ts";
+import { declares } from "./audit/capabilities.ts";
 import { negotiate } from "./client/negotiate.ts";
 import { type Deadline, deadlineOf } from "./deadline.ts";
+import { Host } from "./host.ts";
 import { LiveSession } from "./live-session.ts";
 import { Turns } from "./questions.ts";
 import { isFailedLogin } from "./refusal.ts";
@@ -53,8 +55,11 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
   try {
     await transport.start();
     const turns = new Turns();
-    const { elicitation } = options;
-    const client = await negotiate(settings.protocol, { transport, deadline, elicitation, elicit: turns.elicit });
+    const { warn } = transport.connection;
+    const host = new Host(settings, options.uses ?? {}, warn);
+    const client = await negotiate(settings.protocol, { transport, deadline, host, ask: turns.ask });
+    if (settings.logLevel && !declares(client.info, "logging"))
+      warn({ message: "log_level has no effect, because the server does not declare the capability logging" });
     const session = new LiveSession(transport, client, turns);
     const unlisted = await session.refreshTools(options);
     if (unlisted) throw unavailable(unlisted);

@@ -1,12 +1,16 @@
+import type { JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { McpClient } from "./client/client.ts";
-import { deadlineOf } from "./deadline.ts";
+import { type Deadline, deadlineOf } from "./deadline.ts";
 import { malformed, reasonFor } from "./failure.ts";
-import { LIST_KINDS, listAll, toolsIn } from "./pages.ts";
+import { LIST_KINDS } from "./lists.ts";
+import { NotificationLog } from "./notifications.ts";
+import { listAll, toolsIn } from "./pages.ts";
 import { Questions, type Turns } from "./questions.ts";
 import {
   type Exchange,
   type McpRequest,
+  type McpResponse,
   METHOD_NOT_FOUND,
   type RequestOptions,
   type ServerInfo,
@@ -14,6 +18,7 @@ import {
   type Tool,
 } from "./session.ts";
 import { flawIn } from "./shape.ts";
+import { Subscriptions } from "./subscriptions.ts";
 import type { ServerTransport } from "./transport/transport.ts";
 
 /** What a session does in the same way in every era and over every transport. */
@@ -23,6 +28,8 @@ export class LiveSession implements Session {
   readonly #transport: ServerTransport;
   readonly #client: McpClient;
   readonly #turns: Turns;
+  readonly #subscriptions = new Subscriptions();
+  #progressTokens = 0;
   /** The value of `toolChanges` when the newest list that we have was asked for. */
   #changesListed = 0;
 
@@ -44,7 +51,7 @@ export class LiveSession implements Session {
   async refreshTools(options: RequestOptions): Promise<Problem | undefined> {
     const { warn } = this.#transport.connection;
     const changes = this.#client.toolChanges;
-    const response = await listAll(this.#client, "tools", deadlineOf(options), warn);
+    const response = await listAll(this.#client, "tools", {}, deadlineOf(options), warn);
     if (response.kind === "result") {
       if (changes >= this.#changesListed) this.tools = toolsIn(response.result, this.#client, warn);
       this.#changesListed = Math.max(changes, this.#changesListed);
@@ -58,31 +65,71 @@ export class LiveSession implements Session {
     return offersNone ? undefined : reasonFor(response, "tools/list");
   }
 
-  async request({ method, params }: McpRequest, options: RequestOptions): Promise<Exchange> {
+  async request(request: McpRequest, options: RequestOptions): Promise<Exchange> {
     const preparing = this.#transport.prepare(options.signal);
     if (preparing) await preparing;
-    const list = LIST_KINDS.get(method);
-    if (list) {
-      const deadline = deadlineOf(options);
-      const response = await listAll(this.#client, list, deadline, this.#transport.connection.warn);
-      return { response, durationMs: performance.now() - deadline.startedAt, questions: [] };
-    }
-    const questions = new Questions(options.answers);
-    const turn = this.#turns.enter(questions, options.answers !== undefined);
+    const { method, params, subscribesTo } = request;
+    const { answers, hasAllNotifications } = options;
+    const { connection } = this.#transport;
+    const questions = new Questions(answers);
+    // A subscription is made alone too, so that it cannot cross another row's end of the same one.
+    const turn = this.#turns.enter(questions, (answers ?? hasAllNotifications ?? subscribesTo) !== undefined);
     if (turn) await turn;
+    const log = hasAllNotifications && this.#watch(params, options);
     const deadline = deadlineOf(options);
     const tool = method === "tools/call" ? this.tools.get(params.name as string) : undefined;
-    let response = await this.#client.call(method, params, deadline, questions.elicit, tool);
-    const durationMs = performance.now() - deadline.startedAt;
-    this.#turns.leave(questions);
-    if (response.kind === "result") {
-      const flaw = flawIn(response.result, method);
-      if (flaw !== undefined) response = malformed(flaw, response.result);
+    try {
+      const sent = log ? { ...request, params: log.params } : request;
+      let response = await this.#send(sent, options, deadline, questions, tool);
+      const durationMs = performance.now() - deadline.startedAt;
+      if (response.kind === "result") {
+        const flaw = flawIn(response.result, method);
+        if (flaw !== undefined) response = malformed(flaw, response.result);
+        else if (tool?.outputSchema !== undefined) connection.audit.structuredOutput(tool, response.result);
+      }
+      if (log) response = await log.complete(response, hasAllNotifications, deadline);
+      return { response, durationMs, questions: questions.asked, notifications: log?.notifications };
+    } finally {
+      if (log) connection.watcher = undefined;
+      this.#turns.leave(questions);
     }
-    return { response, durationMs, questions: questions.asked };
+  }
+
+  async unsubscribe(subscriber: object, options: RequestOptions): Promise<void> {
+    const questions = new Questions();
+    await this.#turns.enter(questions, true);
+    for (const [uri, params] of this.#subscriptions.remove(subscriber))
+      await this.#client.unsubscribe(uri, params, deadlineOf(options));
+    this.#turns.leave(questions);
   }
 
   close(): Promise<void> {
     return this.#transport.shutDown();
+  }
+
+  #watch(params: JsonObject, { subscriber }: RequestOptions): NotificationLog {
+    const isForOthers = (uri: string): boolean => this.#subscriptions.isForOthers(uri, subscriber);
+    const log = new NotificationLog(params, `refrain-${++this.#progressTokens}`, isForOthers);
+    this.#transport.connection.watcher = log;
+    return log;
+  }
+
+  #send(
+    { method, params, subscribesTo }: McpRequest,
+    { subscriber }: RequestOptions,
+    deadline: Deadline,
+    { ask }: Questions,
+    tool: Tool | undefined,
+  ): Promise<McpResponse> {
+    if (subscribesTo !== undefined) return this.#subscribe(subscribesTo, params, deadline, subscriber);
+    const list = tool ? undefined : LIST_KINDS.get(method);
+    if (list) return listAll(this.#client, list, params, deadline, this.#transport.connection.warn);
+    return this.#client.call(method, params, deadline, ask, tool);
+  }
+
+  async #subscribe(uri: string, params: JsonObject, deadline: Deadline, subscriber?: object): Promise<McpResponse> {
+    const response = await this.#client.subscribe(uri, params, deadline);
+    if (response.kind === "result") this.#subscriptions.add(uri, params, subscriber);
+    return response;
   }
 }

@@ -4,39 +4,32 @@ import { grouped } from "../model/words.ts";
 import type { McpClient } from "./client/client.ts";
 import type { Deadline } from "./deadline.ts";
 import { fault, malformed } from "./failure.ts";
+import { LISTS, type ListKind } from "./lists.ts";
 import type { McpResponse, Tool } from "./session.ts";
 import type { Warn } from "./warnings.ts";
 
-/** Each list's method, and the field that names an entry. */
-const LISTS = {
-  tools: { method: "tools/list", key: "name" },
-  prompts: { method: "prompts/list", key: "name" },
-  resources: { method: "resources/list", key: "uri" },
-  resourceTemplates: { method: "resources/templates/list", key: "uriTemplate" },
-} as const;
-
-type ListKind = keyof typeof LISTS;
-
-export const LIST_KINDS: ReadonlyMap<string, ListKind> = new Map(
-  Object.entries(LISTS).map(([kind, { method }]) => [method, kind as ListKind]),
-);
-
-/** Every page of a list, as `{[kind]: [...]}`. An entry without a name is left out, with a warning. */
-export async function listAll(client: McpClient, kind: ListKind, deadline: Deadline, warn: Warn): Promise<McpResponse> {
+/** The last page of a list, with the entries of all its pages. An entry without a name is left out, with a warning. */
+export async function listAll(
+  client: McpClient,
+  kind: ListKind,
+  first: JsonObject,
+  deadline: Deadline,
+  warn: Warn,
+): Promise<McpResponse> {
   const { method, key } = LISTS[kind];
   const entries: Json[] = [];
   const cursors = new Set<string>();
-  let params: JsonObject = {};
+  let params = first;
   for (let page = 0; page < LIMITS.listPages; page++) {
     const response = await client.request(method, params, deadline);
     if (response.kind !== "result") return response;
-    const { [kind]: list, nextCursor: cursor = null } = response.result;
+    const { [kind]: list, nextCursor: cursor = null, ...others } = response.result;
     if (!isList(list)) return malformed(`its answer to ${method} has no list of ${kind}`, response.result);
     for (const entry of list) {
       if (typeof member(entry, key) === "string") entries.push(entry);
       else warn({ message: `an entry of ${method} has no ${key}, and is left out`, facts: shown(entry) });
     }
-    if (cursor === null) return { kind: "result", result: { [kind]: entries } };
+    if (cursor === null) return { kind: "result", result: { [kind]: entries, ...others } };
     if (typeof cursor !== "string") return malformed("nextCursor is not a string", cursor);
     if (cursors.has(cursor)) {
       const facts = [["cursor", JSON.stringify(cursor)]] as const;
@@ -44,7 +37,7 @@ export async function listAll(client: McpClient, kind: ListKind, deadline: Deadl
       return fault({ message: `the server repeated a cursor in ${method}, so the list would never end`, facts, hint });
     }
     cursors.add(cursor);
-    params = { cursor };
+    params = { ...first, cursor };
   }
   return fault({ message: `the server's ${method} goes on past the limit of ${grouped(LIMITS.listPages)} pages` });
 }

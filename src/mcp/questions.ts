@@ -1,28 +1,28 @@
 import type { JsonObject } from "../model/json.ts";
-import { type Elicit, textOrNothing } from "./client/client.ts";
-import type { AnswerQuestion } from "./session.ts";
+import type { Answer, Question } from "./session.ts";
 
-/** What we answer when the step's own answers have run out. */
-export const UNANSWERED: JsonObject = { action: "cancel" };
+/** Gives a step's answer to a question. Undefined where it has none left, or its next is of the other kind. */
+export type Ask = (question: Question) => JsonObject | undefined;
 
 /** The questions of one call, and the answers that it has for them. */
 export class Questions {
-  readonly asked: string[] = [];
-  readonly #answers: readonly AnswerQuestion[] | undefined;
+  readonly asked: Question[] = [];
+  readonly #answers: readonly Answer[] | undefined;
 
-  constructor(answers?: readonly AnswerQuestion[]) {
+  constructor(answers?: readonly Answer[]) {
     this.#answers = answers;
   }
 
-  readonly elicit: Elicit = (params) => {
-    const count = this.asked.push(textOrNothing(params.message) ?? "");
-    return this.#answers?.[count - 1]?.(params.requestedSchema) ?? UNANSWERED;
+  readonly ask: Ask = (question) => {
+    const count = this.asked.push(question);
+    const answer = this.#answers?.[count - 1];
+    return answer?.kind === question.kind ? answer.resultFor(question) : undefined;
   };
 }
 
 /**
- * Admits calls to a session in the order in which they came. A legacy server's question does not name its call, so a
- * call with answers must be the only one under way.
+ * Admits calls to a session in the order in which they came. A log or a legacy server's question does not name its
+ * call, so a call that has answers or gathers notifications must be the only one under way.
  */
 export class Turns {
   /** The calls under way. */
@@ -46,7 +46,7 @@ export class Turns {
   }
 
   /** Puts a question to every call under way, since any of them may have caused it. */
-  readonly elicit: Elicit = (params) => [...this.#active].map((call) => call.elicit(params))[0] ?? UNANSWERED;
+  readonly ask: Ask = (question) => [...this.#active].map((call) => call.ask(question))[0];
 
   #admit(call: Questions, alone: boolean): boolean {
     if (this.#taken || (alone && this.#active.size > 0)) return false;

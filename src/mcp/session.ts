@@ -2,11 +2,12 @@ import type { Notify } from "../model/event.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
+import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
 
 export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
 
-export const PROTOCOLS = ["auto", "legacy", "2026-07-28"] as const;
-export type Protocol = (typeof PROTOCOLS)[number];
+export type Root = { readonly uri: string; readonly name?: string };
 
 /** A server, with every template filled. It has a command, a URL or both. */
 export interface ServerSettings {
@@ -22,16 +23,27 @@ export interface ServerSettings {
   /** Matters only with a URL. */
   readonly transport: "http" | "sse";
   readonly protocol: Protocol;
+  /** Without them, the capability is not declared. */
+  readonly roots?: readonly Root[];
+  readonly logLevel?: LogLevel;
+}
+
+/** What a rondo's steps need of a session. Nothing else is declared to the server, or asked of it. */
+export interface ClientUses {
+  readonly elicitation?: boolean;
+  readonly sampling?: boolean;
+  readonly notifications?: boolean;
 }
 
 export interface ConnectOptions {
   /** For the start, and for each list. */
   readonly timeoutMs: number;
-  /** Whether to tell the server that it may ask for input. */
-  readonly elicitation: boolean;
+  readonly uses?: ClientUses;
   /** Gives up a start or a list. */
   readonly signal?: AbortSignal;
   readonly notify: Notify;
+  /** The kinds of warning that have been given. Sessions that share it give each kind once between them. */
+  readonly warned?: Set<string>;
   /** Sees every JSON-RPC message, as text. */
   readonly trace?: (direction: "sent" | "received", message: string) => void;
 }
@@ -48,16 +60,35 @@ export interface Tool {
 export interface McpRequest {
   readonly method: string;
   readonly params: JsonObject;
+  /** Subscribes to this URI, in the way of the session's era. */
+  readonly subscribesTo?: string;
 }
 
-/** Gives our answer to a server's request for input, from the schema of the form that it asks to have filled. */
-export type AnswerQuestion = (form: Json | undefined) => JsonObject;
+/** A server's request for the user's input, or for a model's. */
+export interface Question {
+  readonly kind: "elicitation" | "sampling";
+  readonly message: string;
+  /** The schema of the form that it asks to have filled. */
+  readonly form?: Json;
+}
+
+export interface Answer {
+  readonly kind: Question["kind"];
+  resultFor(question: Question): JsonObject;
+}
+
+/** Whether all the notifications that a step waits for have come. It is asked from the response on. */
+export type HasAllNotifications = (notifications: readonly JsonObject[], response: McpResponse) => boolean;
 
 export interface RequestOptions {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
   /** One for each of the server's questions, in order. A request with answers has the session to itself. */
-  readonly answers?: readonly AnswerQuestion[];
+  readonly answers?: readonly Answer[];
+  /** Asks for progress, and gathers notifications until this holds. Such a request has the session to itself too. */
+  readonly hasAllNotifications?: HasAllNotifications;
+  /** Stands for the row that asks. Without one, a subscription is for all rows and lasts as long as the session. */
+  readonly subscriber?: object;
 }
 
 export type McpResponse =
@@ -73,12 +104,14 @@ export interface Exchange {
   readonly response: McpResponse;
   /** From sending to the response, without any wait for the session. */
   readonly durationMs: number;
-  /** The messages of the requests for input that came meanwhile, whether or not an answer was left for them. */
-  readonly questions: readonly string[];
+  /** Those that came meanwhile, whether or not an answer was left for them. */
+  readonly questions: readonly Question[];
+  /** Each as `{method, params}`. Absent unless the request gathered them. */
+  readonly notifications?: readonly JsonObject[];
 }
 
 export interface ServerInfo {
-  readonly era: Exclude<Protocol, "auto">;
+  readonly era: "legacy" | typeof MODERN;
   readonly protocolVersion: string;
   readonly name?: string;
   readonly version?: string;
@@ -99,6 +132,8 @@ export interface Session {
   refreshTools(options: RequestOptions): Promise<Problem | undefined>;
   /** Sends the request once. The pages of a list come back as one result. Never rejects. */
   request(request: McpRequest, options: RequestOptions): Promise<Exchange>;
+  /** Ends the subscriptions that only this subscriber holds. Never rejects. */
+  unsubscribe(subscriber: object, options: RequestOptions): Promise<void>;
   /** Ends the session, and every process that was started for it. Never rejects. */
   close(): Promise<void>;
 }

@@ -1,17 +1,16 @@
-import type { Notify } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
+import type { ConnectOptions } from "./session.ts";
 
-const MOST_OF_A_KIND = 3;
+const MOST_KINDS = 100;
 
-export type Warn = (problem: Problem) => void;
+/** `kind` is needed where the message names an example, such as the first request that showed the flaw. */
+export type Warn = (problem: Problem, kind?: string) => void;
 
-/** Passes on only the first few warnings with the same message, since a server may earn one on every row. */
-export function boundedWarnings(notify: Notify): Warn {
-  const counts = new Map<string, number>();
-  return (problem) => {
-    const count = (counts.get(problem.message) ?? 0) + 1;
-    counts.set(problem.message, count);
-    if (count < MOST_OF_A_KIND) notify("warning", problem);
-    if (count === MOST_OF_A_KIND) notify("warning", { ...problem, hint: "further warnings of this kind are left out" });
+/** Passes on only the first warning of each kind, since a server may earn it on every row. */
+export function oncePerKind({ notify, warned = new Set() }: ConnectOptions): Warn {
+  return (problem, kind = problem.message) => {
+    if (warned.size >= MOST_KINDS || warned.has(kind)) return;
+    warned.add(kind);
+    notify("warning", problem);
   };
 }

@@ -12,6 +12,8 @@ export const LIMITS = {
   /** Of a row or a message. Far below the depth at which code that walks a value would run out of stack. */
   jsonDepth: 1000,
   listPages: 10_000,
+  /** For one step that reads them. */
+  notifications: 100_000,
   reportedValueLength: 16_000,
 } as const;
 

@@ -1,7 +1,8 @@
 import type { Action, CallAction, LocalAction } from "../action/action.ts";
 import type { Expectation } from "../check/expectations.ts";
 import type { Algorithm, TlsSettings } from "../mcp/credentials.ts";
-import type { Protocol, ServerSettings } from "../mcp/session.ts";
+import type { LogLevel, Protocol } from "../mcp/revisions.ts";
+import type { ServerSettings } from "../mcp/session.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import type { Grab } from "../query/grab.ts";
@@ -40,10 +41,19 @@ export interface Retry {
   readonly until?: Formula;
 }
 
-export interface AnswerPlan {
+export interface FormAnswer {
   readonly action: string;
   readonly content?: ValueTemplate;
+  /** Whether the fields that `content` leaves out get the form's defaults. */
+  readonly defaults: boolean;
 }
+
+export interface SampleAnswer {
+  /** The model's text, or the whole result. */
+  readonly sample: Template | ValueTemplate;
+}
+
+export type AnswerPlan = FormAnswer | SampleAnswer;
 
 export interface SnapshotSettings {
   readonly enabled: boolean;
@@ -62,6 +72,7 @@ export interface CallStep extends LeafBase, WrittenAction<CallAction> {
   readonly retry?: Retry;
   readonly timeout?: Setting<number>;
   readonly answers?: readonly AnswerPlan[];
+  readonly meta?: ValueTemplate;
   readonly expect: readonly Expectation[];
   readonly snapshot: SnapshotSettings;
 }
@@ -113,6 +124,8 @@ export interface ServerPlan {
   readonly tls?: TlsPlan;
   readonly transport?: Setting<ServerSettings["transport"]>;
   readonly protocol?: Setting<Protocol>;
+  readonly roots?: readonly { readonly uri: Template; readonly name?: Template }[];
+  readonly log_level?: Setting<LogLevel>;
 }
 
 /** A server as the rondo gives it: written out, or by its name in a host's configuration. */

@@ -1,5 +1,6 @@
 import { warningsOf } from "../check/expectations.ts";
 import type { GivenHeaders } from "../mcp/given-headers.ts";
+import type { ClientUses } from "../mcp/session.ts";
 import { badInput } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import type { Suite } from "../model/result.ts";
@@ -11,6 +12,7 @@ import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Builtins, Scope } from "../template/scope.ts";
+import { clientUsesOf } from "./analysis/client-uses.ts";
 import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
 import { NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
@@ -51,8 +53,9 @@ export interface Rondo {
   readonly tags: readonly string[];
   /** Whether each row gets its own workspace and servers. */
   readonly isolated: boolean;
-  /** Whether servers are told that they may ask for input. */
-  readonly elicitation: boolean;
+  readonly uses: ClientUses;
+  /** For each server, the kinds of warning that it has earned in any of its sessions. */
+  readonly warned: ReadonlyMap<string, Set<string>>;
   /** For a warning about one of its steps, which every row may earn again. */
   readonly warn: WarnOnce;
 }
@@ -124,6 +127,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
     suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
     tags: stepsOf(whole).flatMap(({ tags }) => tags),
     isolated: plan.isolateRows || usage.workspaceUsesRows,
-    elicitation: stepsOf(whole).some((step) => step.kind === "call" && step.answers !== undefined),
+    uses: clientUsesOf(stepsOf(whole)),
+    warned: new Map([...servers.keys()].map((name) => [name, new Set()])),
   };
 }

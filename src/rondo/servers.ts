@@ -1,7 +1,8 @@
+import { pathToFileURL } from "node:url";
 import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
 import { type GivenHeaders, withHeaders } from "../mcp/given-headers.ts";
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
-import type { ServerSettings } from "../mcp/session.ts";
+import type { Root, ServerSettings } from "../mcp/session.ts";
 import { textOf } from "../model/json.ts";
 import { ProblemError } from "../model/problem.ts";
 import { splitCommand } from "../system/shell.ts";
@@ -10,6 +11,7 @@ import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
 import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
+import { besideFile } from "./parse/read-plan.ts";
 import type { CallStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
@@ -48,6 +50,8 @@ function replaced(entry: ServerEntry | undefined, line: string): ServerPlan {
     ...(url && { auth: entry.auth, tls: entry.tls }),
     transport: given.transport ?? entry.transport,
     protocol: entry.protocol,
+    roots: entry.roots,
+    log_level: entry.log_level,
   };
 }
 
@@ -104,6 +108,14 @@ export function filledWords(templates: readonly Template[], scope: Scope): strin
   return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));
 }
 
+/** A path becomes a `file:` URL. Blank text would stand for the current folder, which nobody means. */
+function rootOf(text: string, name: string | undefined, rondoFile: string): Root {
+  if (text.trim() === "")
+    throw new ProblemError({ message: "a root is blank", hint: "to leave it out, add | optional" });
+  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(besideFile(rondoFile, text)).href;
+  return name === undefined ? { uri } : { uri, name };
+}
+
 export function fillServer(server: ServerPlan, context: CredentialContext): ServerSettings {
   const { scope } = context;
   const filledMap = (map: ServerPlan["env"]): Record<string, string> =>
@@ -125,5 +137,9 @@ export function fillServer(server: ServerPlan, context: CredentialContext): Serv
     tls: server.url && server.tls && fillTls(server.tls, context),
     transport: server.transport?.resolve(scope) ?? "http",
     protocol: server.protocol?.resolve(scope) ?? "auto",
+    roots: server.roots?.flatMap(({ uri, name }) =>
+      filledWords([uri], scope).map((text) => rootOf(text, name?.render(scope), context.rondoFile)),
+    ),
+    logLevel: server.log_level?.resolve(scope),
   };
 }

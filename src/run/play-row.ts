@@ -25,7 +25,10 @@ function stepFor(error: unknown, row: Row | undefined): StepResult {
 /** Plays one row in an environment from the pool. `play` and `load` both come through here. */
 export function playRow(pool: EnvironmentPool, row: Row | undefined, play: PlayBody = playSteps): Promise<PlayedRow> {
   const use = async (environment: Environment): Promise<readonly StepResult[]> => {
-    const { results, interruptedBy } = await play(environment.rondo.plan.steps, environment.contextFor(row));
+    const context = environment.contextFor(row);
+    const { results, interruptedBy } = await play(environment.rondo.plan.steps, context);
+    const unsubscribed = context.sessions.endSubscriptions(context);
+    if (unsubscribed) await unsubscribed;
     environment.notePlayed(results);
     return interruptedBy ? [...results, stepFor(interruptedBy, row)] : results;
   };

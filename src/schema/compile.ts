@@ -41,11 +41,10 @@ export function onceForEach(build: (schema: Json) => Schema): (schema: Json) => 
   };
 }
 
-/** Compiles a server's JSON Schema, in the dialect that it names or else 2020-12. Throws a QueryError. */
-export const compileSchema: (schema: Json) => Schema = onceForEach((schema) => {
+function compileServerSchema(schema: Json, checksFormats: boolean): Schema {
   const prepared = prepare(schema);
-  const validator = createValidator(prepared, { unreadableMatches: true });
-  const opposite = lazy(() => createValidator(prepared, { unreadableMatches: false }));
+  const validator = createValidator(prepared, { unreadableMatches: true, checksFormats });
+  const opposite = lazy(() => createValidator(prepared, { unreadableMatches: false, checksFormats }));
   return {
     warnings: unreadablePatterns(schema, validator).map((message) => ({ message, hint: "it is not checked" })),
     violations(value) {
@@ -56,7 +55,13 @@ export const compileSchema: (schema: Json) => Schema = onceForEach((schema) => {
       return found.filter((one) => otherwise.has(identity(one)));
     },
   };
-});
+}
+
+/** Compiles a server's JSON Schema, in the dialect that it names or else 2020-12. Throws a QueryError. */
+export const compileSchema: (schema: Json) => Schema = onceForEach((schema) => compileServerSchema(schema, false));
+
+/** The same, but `format` counts too, as it does for the official SDKs. */
+export const compileWithFormats: (schema: Json) => Schema = onceForEach((schema) => compileServerSchema(schema, true));
 
 /** The words for a failed choice depend on which branch came nearest. */
 function identity({ path, keyword, message }: Violation): string {

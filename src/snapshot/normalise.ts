@@ -32,7 +32,7 @@ const byHash: DescribeBinary = (label, data) => {
 export function snapshotOutput(action: CallAction, response: ServerResponse): string {
   if (response.kind === "error") return response.message;
   const hashes: string[] = [];
-  const text = action.text(response.result, (label, data) => {
+  const text = action.text(action.stablePart?.(response.result) ?? response.result, (label, data) => {
     hashes.push(byHash(label, data));
     return hashes.at(-1) as string;
   });

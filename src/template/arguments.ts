@@ -17,6 +17,8 @@ export interface FilledArguments {
 export interface FillOptions {
   /** A blank cell is then sent even where the schema rules it out, since that may be the error under test. */
   readonly expectsError?: boolean;
+  /** What a message calls the whole map; `args` unless given. */
+  readonly key?: string;
   /** Sees the binding behind each templated place. */
   readonly onLeaf?: (path: JsonPath, binding: Binding | undefined) => void;
 }
@@ -59,12 +61,12 @@ function misfit(binding: Binding, template: Template, target: string, types: rea
   };
 }
 
-function wholeArguments(template: Template, scope: Scope): JsonObject {
+function wholeArguments(template: Template, scope: Scope, key: string): JsonObject {
   const binding = template.bind(scope);
   if (!binding || binding.pending || binding.value === null || textOf(binding.value).trim() === "") return {};
   const args = readTyped(binding);
   if (isObject(args)) return args;
-  throw new ProblemError(misfit(binding, template, "args", ["object"]));
+  throw new ProblemError(misfit(binding, template, key, ["object"]));
 }
 
 /** Fills `args`, giving each lone placeholder the type of its node. */
@@ -72,13 +74,13 @@ export function fillArguments(
   value: ValueTemplate | undefined,
   scope: Scope,
   root: SchemaNode,
-  { expectsError, onLeaf }: FillOptions = {},
+  { expectsError, onLeaf, key: mapKey = "args" }: FillOptions = {},
 ): FilledArguments {
   const misfits: Problem[] = [];
   if (!value) return { args: {}, misfits };
   if (value.kind === "text") {
     onLeaf?.([], value.template.bind(scope));
-    return { args: wholeArguments(value.template, scope), misfits };
+    return { args: wholeArguments(value.template, scope, mapKey), misfits };
   }
   const args = fillValue(value, (template, path) => {
     const binding = template.bind(scope);

@@ -71,7 +71,8 @@ describe.each([
   });
 
   test("that floods stderr or notifications, sends 50 MB or answers twice still passes", async () => {
-    const run = await amongSoundRows(server, ["twice", "flood_stderr", "flood_notifications", "huge"]);
+    const logging = (...flags) => ({ ...server(...flags), log_level: "info" });
+    const run = await amongSoundRows(logging, ["twice", "flood_stderr", "flood_notifications", "huge"]);
     expect(run.code).toBe(0);
     expect(warnings(run).map(({ message }) => message)).toEqual([expect.stringContaining("answered a request twice")]);
   });
@@ -109,11 +110,11 @@ describe.each([
 });
 
 describe("on stdio", () => {
-  test("logs on stdout are quoted in a few warnings", async () => {
+  test("logs on stdout earn one warning, which quotes the first", async () => {
     const run = await amongSoundRows(stdio, ["log_no_newline", ...Array(10).fill("log_stdout")]);
     expect(run.code).toBe(0);
     const quoted = warnings(run).map((warning) => fact(warning, "received"));
-    expect(quoted).toEqual(["Loading...", "Connecting to the database", "Connecting to the database"]);
+    expect(quoted).toEqual(["Loading..."]);
   });
 
   test("a timeout says what came instead of the answer", async () => {

@@ -63,7 +63,7 @@ describe.each(ERAS)("under %s", (era) => {
     await server.write([], limits());
     const { id } = (await server.received()).find(({ params }) => params?.name === "write");
     await server.write([OK.replace("$ID", id), OK]);
-    expect(server.warnings).toHaveLength(count);
+    expect(server.warnings.filter(({ message }) => message.includes("given up"))).toHaveLength(count);
   });
 });
 
@@ -72,7 +72,7 @@ test("a legacy question gets its answer as written, though it was not invited an
   const requestedSchema = { type: "object", properties: { at: { type: "object", pattern: "x" } } };
   const answer = '{"action":"accept","content":{"at":{"n":9007199254740993}}}';
   const forms = [];
-  const answers = [(form) => forms.push(form) && parseJson(answer)];
+  const answers = [{ kind: "elicitation", resultFor: ({ form }) => forms.push(form) && parseJson(answer) }];
   await server.write([message({ id: "q", method: "elicitation/create", params: { requestedSchema } }), OK], {
     answers,
   });

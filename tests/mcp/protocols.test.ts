@@ -102,10 +102,13 @@ test("rows that run at once each give their own answers", async () => {
   expect(run.json).toMatchObject({ passed: 12, ok: true });
 });
 
-test("an answer is typed by the form and sent as it is; one without content takes the form's defaults", async () => {
+test("an answer is typed by the form, whose other defaults it keeps unless told not to", async () => {
   const tool = "trigger-elicitation-request";
   const typed = [{ action: "accept", content: { name: "<<n>>", integer: "<<n>>" } }];
-  const rondo = [{ tool, answers: typed, expect: { contains: ['"name": "7"', '"integer": 7'], not_contains: "3.14" } }];
+  const rondo = [
+    { tool, answers: typed, expect: { contains: ['"name": "7"', '"integer": 7', '"number": 3.14'] } },
+    { tool, answers: [{ ...typed[0], defaults: false }], expect: { contains: '"integer": 7', not_contains: "3.14" } },
+  ];
   expect((await playObject({ server: everything, keys: { n: 7 }, rondo })).code).toBe(0);
   const bare = await playObject({ server: everything, rondo: [{ tool, answers: [{ action: "accept" }] }] }, [
     "--trace",

@@ -16,7 +16,7 @@ export async function puppet(protocol, flags = [], options = {}) {
   const args = [join(import.meta.dir, "../servers/puppet.ts"), ...(protocol === MODERN ? ["--modern"] : []), ...flags];
   const session = await connect(
     { command: process.execPath, args, env: {}, headers: {}, transport: "http", protocol },
-    { timeoutMs: 30_000, elicitation: false, notify: (_level, problem) => warnings.push(problem), ...options },
+    { timeoutMs: 30_000, notify: (_level, problem) => warnings.push(problem), ...options },
   );
   const call = (name, args, options) =>
     session.request({ method: "tools/call", params: { name, arguments: args } }, { timeoutMs: 30_000, ...options });

@@ -134,7 +134,6 @@ describe("lists", () => {
     expect(run.code).toBe(0);
     expect(warnings(run).map(({ message }) => message)).toEqual([
       "an entry of tools/list has no name, and is left out",
-      "an entry of tools/list has no name, and is left out",
       "a tool has no inputSchema, so its arguments cannot be typed",
     ]);
   });

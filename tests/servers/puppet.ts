@@ -16,7 +16,9 @@ const { values: flags } = parseArgs({
 const received = [];
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 const tools = ["write", "received"].map((name) => ({ name, inputSchema: { type: "object" } }));
+const era = flags.modern && { resultType: "complete", ttlMs: 0, cacheScope: "private" };
 const hello = {
+  ...era,
   ...(flags.modern ? { supportedVersions: ["2026-07-28"] } : { protocolVersion: "2025-11-25" }),
   capabilities: { tools: {} },
   ...JSON.parse(flags.hello),
@@ -24,9 +26,9 @@ const hello = {
 
 function handle({ id, method, params }) {
   if (flags["refuse-first"] && received.length === 1) send({ id, error: JSON.parse(flags["refuse-first"]) });
-  else if (method === "tools/list") send({ id, result: { tools } });
+  else if (method === "tools/list") send({ id, result: { ...era, tools } });
   else if (method !== "tools/call") send({ id, result: hello });
-  else if (params.name === "received") send({ id, result: { content: [], structuredContent: { received } } });
+  else if (params.name === "received") send({ id, result: { ...era, content: [], structuredContent: { received } } });
   else console.log(params.arguments.lines.join("\n").replaceAll("$ID", id));
 }
 

@@ -1,23 +1,27 @@
 import { version } from "../../../package.json";
-import type { Json, JsonObject } from "../../model/json.ts";
+import { type Json, type JsonObject, objectOrEmpty } from "../../model/json.ts";
 import type { Deadline } from "../deadline.ts";
+import type { Host } from "../host.ts";
+import type { Ask } from "../questions.ts";
 import type { McpResponse, ServerInfo, Tool } from "../session.ts";
 import type { ServerTransport } from "../transport/transport.ts";
 
 export const CLIENT_INFO: { name: string; version: string } = { name: "refrain", version };
 
-/** Gives our answer to a server's request for input. */
-export type Elicit = (params: JsonObject) => JsonObject;
+/** Sends exactly one JSON-RPC request. */
+export type Send = (method: string, params: JsonObject, deadline: Deadline) => Promise<McpResponse>;
 
 /** One era's SDK, connected to a server. No method rejects. */
 export interface McpClient {
   readonly info: ServerInfo;
   /** How often the server has said that its tools changed. */
   readonly toolChanges: number;
-  /** Sends exactly one JSON-RPC request. */
-  request(method: string, params: JsonObject, deadline: Deadline): Promise<McpResponse>;
+  readonly request: Send;
   /** Sends a request, and any that must follow it: for the result of a task, or with answers to questions. */
-  call(method: string, params: JsonObject, deadline: Deadline, elicit: Elicit, tool?: Tool): Promise<McpResponse>;
+  call(method: string, params: JsonObject, deadline: Deadline, ask: Ask, tool?: Tool): Promise<McpResponse>;
+  /** `params` are those of `resources/subscribe`. */
+  subscribe(uri: string, params: JsonObject, deadline: Deadline): Promise<McpResponse>;
+  unsubscribe(uri: string, params: JsonObject, deadline: Deadline): Promise<unknown>;
   /** Why the era's rules forbid calling this tool, if they do. */
   objection?(definition: JsonObject): string | undefined;
 }
@@ -26,14 +30,16 @@ export interface McpClient {
 export interface Handshake {
   readonly transport: ServerTransport;
   readonly deadline: Deadline;
-  /** Whether to declare that the server may ask for input. */
-  readonly elicitation: boolean;
+  readonly host: Host;
   /** Answers a legacy server's questions, which arrive as requests of their own and do not name their call. */
-  readonly elicit: Elicit;
+  readonly ask: Ask;
 }
 
-export function capabilitiesFor(elicitation: boolean): { elicitation?: { form: Record<string, never> } } {
-  return elicitation ? { elicitation: { form: {} } } : {};
+/** Gives a call's follow-up requests its `_meta`, which may name a tenant or the like. Progress is the call's alone. */
+export function withMetaOf({ _meta }: JsonObject, send: Send): Send {
+  const { progressToken: _token, ...meta } = objectOrEmpty(_meta);
+  if (Object.keys(meta).length === 0) return send;
+  return (method, params, deadline) => send(method, { ...params, _meta: meta }, deadline);
 }
 
 export function textOrNothing(value: Json | undefined): string | undefined {

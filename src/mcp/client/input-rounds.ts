@@ -1,13 +1,40 @@
-import { type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
+import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import { pause } from "../../system/wait.ts";
 import { type Deadline, timeLeft } from "../deadline.ts";
-import { fault } from "../failure.ts";
-import { UNANSWERED } from "../questions.ts";
+import { type FailedResponse, fault } from "../failure.ts";
+import type { Host } from "../host.ts";
+import type { Ask } from "../questions.ts";
 import type { McpResponse } from "../session.ts";
-import type { Elicit } from "./client.ts";
 
 /** The pause after a round in which the server asks nothing, and only wants to be called again. */
 const PACE_MS = 100;
+
+/** Replies to the `inputRequests` of one call in protocol 2026-07-28, over all its rounds. */
+export class InputReplies {
+  #wasUnanswered = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly ask: Ask,
+  ) {}
+
+  /** The era has no way to refuse a request, so a refusal ends the call. */
+  to(requests: readonly (readonly [key: string, request: Json])[]): { inputResponses: JsonObject } | FailedResponse {
+    const responses: [string, JsonObject][] = [];
+    let isUnanswered = false;
+    for (const [key, request] of requests) {
+      const method = String(member(request, "method"));
+      const reply = this.host.reply(method, objectOrEmpty(member(request, "params")), this.ask);
+      if ("code" in reply) return fault({ message: `the server asked for ${method}, but ${reply.message}` });
+      isUnanswered ||= reply.isUnanswered === true;
+      responses.push([key, reply.result]);
+    }
+    if (isUnanswered && this.#wasUnanswered)
+      return fault({ message: "the server keeps asking for input, and no answer is left" });
+    this.#wasUnanswered = isUnanswered;
+    return { inputResponses: Object.fromEntries(responses) };
+  }
+}
 
 /**
  * In protocol 2026-07-28 a server asks for input with an `input_required` result, and the call goes on in a further
@@ -18,25 +45,18 @@ export async function callInRounds(
   send: (params: JsonObject) => Promise<McpResponse>,
   params: JsonObject,
   deadline: Deadline,
-  elicit: Elicit,
+  replies: InputReplies,
 ): Promise<McpResponse> {
   let response = await send(params);
-  let cancelledBefore = false;
   while (response.kind === "result" && response.result.resultType === "input_required") {
     const { inputRequests, requestState } = response.result;
     const requests = Object.entries(objectOrEmpty(inputRequests));
-    const foreign = requests.map(([, request]) => member(request, "method")).find((m) => m !== "elicitation/create");
-    if (foreign !== undefined)
-      return fault({ message: `the server asked for ${foreign}, which was not offered to it` });
-    const answers = requests.map(([key, request]) => [key, elicit(objectOrEmpty(member(request, "params")))] as const);
-    const cancelled = answers.some(([, answer]) => answer === UNANSWERED);
-    if (cancelled && cancelledBefore)
-      return fault({ message: "the server keeps asking for input, and no answer is left" });
-    cancelledBefore = cancelled;
-    if (answers.length === 0) await pause(Math.min(PACE_MS, timeLeft(deadline)), deadline.signal);
+    const replied = replies.to(requests);
+    if ("kind" in replied) return replied;
+    if (requests.length === 0) await pause(Math.min(PACE_MS, timeLeft(deadline)), deadline.signal);
     response = await send({
       ...params,
-      ...(answers.length > 0 && { inputResponses: Object.fromEntries(answers) }),
+      ...(requests.length > 0 && replied),
       ...(requestState !== undefined && { requestState }),
     });
   }

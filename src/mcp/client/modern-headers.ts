@@ -6,7 +6,7 @@ import type { HttpHeaders, OutgoingMessage } from "../transport/transport.ts";
 const MARK = "x-mcp-header";
 const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
 const SAFE_VALUE = /^(?!=\?base64\?.*\?=$)[!-~](?:[\t -~]*[!-~])?$/;
-const HEADER_TYPES: readonly Json[] = ["string", "integer", "number", "boolean"];
+const HEADER_TYPES: readonly Json[] = ["string", "integer", "boolean"];
 /** Keywords whose values are data and not schemas. */
 const DATA_KEYWORDS = new Set(["const", "default", "enum", "examples"]);
 
@@ -34,7 +34,7 @@ export function headerObjection(definition: JsonObject): string | undefined {
   for (const { header, type = null, path } of mirrorsIn(definition.inputSchema, [])) {
     const mark = `its ${MARK} ${JSON.stringify(header)}`;
     if (typeof header !== "string" || !TOKEN.test(header)) return `${mark} is not a header name`;
-    if (!path?.length || !HEADER_TYPES.includes(type)) return `${mark} is not on a string, number or boolean property`;
+    if (!path?.length || !HEADER_TYPES.includes(type)) return `${mark} is not on a string, integer or boolean property`;
     if (seen.has(header.toLowerCase())) return `${mark} is used twice`;
     seen.add(header.toLowerCase());
   }
@@ -53,7 +53,7 @@ function headerText(value: Json): string {
 /** Protocol 2026-07-28 repeats parts of a request in its headers, for gateways to route by. */
 export function standardHeaders(version: string, { method = "", params }: OutgoingMessage): HttpHeaders {
   const headers: Record<string, string> = { "mcp-protocol-version": version, "mcp-method": method };
-  const name = params?.name ?? params?.uri;
+  const name = method.startsWith("tasks/") ? params?.taskId : (params?.name ?? params?.uri);
   if (typeof name === "string") headers["mcp-name"] = encode(name);
   return headers;
 }
@@ -63,7 +63,8 @@ export function argumentHeaders(tool: Tool, params: JsonObject): HttpHeaders {
   const headers: Record<string, string> = {};
   for (const { header, path = [] } of mirrorsIn(tool.inputSchema, [])) {
     const value = path.reduce(member, params.arguments) ?? null;
-    if (HEADER_TYPES.includes(typeOf(value))) headers[`mcp-param-${header}`] = encode(headerText(value));
+    if (["string", "number", "boolean"].includes(typeOf(value)))
+      headers[`mcp-param-${header}`] = encode(headerText(value));
   }
   return headers;
 }

@@ -2,16 +2,17 @@ import { unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { timeLeft } from "../deadline.ts";
 import { type FailedResponse, reasonFor } from "../failure.ts";
-import type { Protocol } from "../session.ts";
+import { MODERN, type Protocol } from "../revisions.ts";
 import type { Handshake, McpClient } from "./client.ts";
 
 const UNSUPPORTED_VERSION = -32022;
 
 // Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
-async function legacy(handshake: Handshake): Promise<McpClient | FailedResponse> {
+async function legacy(handshake: Handshake, protocol: Protocol): Promise<McpClient | FailedResponse> {
   // This makes the SDK's check of each message several times faster, but only if it is loaded before the SDK.
   await import("zod/compile");
-  return (await import("./legacy.ts")).connectLegacy(handshake);
+  const pinned = protocol === "auto" || protocol === "legacy" ? undefined : protocol;
+  return (await import("./legacy.ts")).connectLegacy(handshake, pinned);
 }
 
 async function modern(handshake: Handshake): Promise<McpClient | FailedResponse> {
@@ -35,10 +36,10 @@ function refusal(
 /** Agrees on a protocol with the server, or throws a FatalError. */
 export async function negotiate(protocol: Protocol, handshake: Handshake): Promise<McpClient> {
   const { transport, deadline } = handshake;
-  const first = await (protocol === "2026-07-28" ? modern : legacy)(handshake);
+  const first = await (protocol === MODERN ? modern(handshake) : legacy(handshake, protocol));
   if (!("kind" in first)) return first;
-  if (protocol === "2026-07-28") throw unavailable(refusal(first, "server/discover", "legacy", handshake));
-  if (protocol === "legacy") throw unavailable(refusal(first, "initialize", "2026-07-28", handshake));
+  if (protocol === MODERN) throw unavailable(refusal(first, "server/discover", "legacy", handshake));
+  if (protocol !== "auto") throw unavailable(refusal(first, "initialize", MODERN, handshake));
   const problem = reasonFor(first, "initialize");
   if (transport.connection.lost || timeLeft(deadline) === 0 || deadline.signal?.aborted) throw unavailable(problem);
   const second = await modern(handshake);

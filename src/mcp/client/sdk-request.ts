@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../model/json.ts";
 import { messageOf } from "../../model/problem.ts";
 import { type Deadline, LONGEST_TIMER_MS, timeLeft } from "../deadline.ts";
 import { CANCELLED, type FailedResponse, fault, timedOut } from "../failure.ts";
@@ -25,11 +26,12 @@ export class SdkRequester {
     this.#readRejection = readRejection;
   }
 
-  /** `send` calls the SDK with the limits. Never rejects. */
+  /** `send` calls the SDK with the limits. With the request's `params`, its result is audited. Never rejects. */
   async request(
     method: string,
     deadline: Deadline,
     send: (limits: SdkLimits) => Promise<unknown>,
+    params?: JsonObject,
   ): Promise<McpResponse> {
     const { connection } = this.#transport;
     const { signal } = deadline;
@@ -42,8 +44,9 @@ export class SdkRequester {
     // Timers count whole milliseconds, and the one more keeps this from firing just before the deadline.
     const timeout = Math.min(Math.ceil(left) + 1, LONGEST_TIMER_MS);
     try {
-      const result = await send({ timeout, signal: requestSignal as AbortSignal | undefined });
-      return { kind: "result", result: unrepaired(result) };
+      const result = unrepaired(await send({ timeout, signal: requestSignal as AbortSignal | undefined }));
+      if (params) connection.audit.result(method, params, result);
+      return { kind: "result", result };
     } catch (error) {
       return this.#failure(error, method, deadline);
     } finally {
@@ -51,7 +54,7 @@ export class SdkRequester {
     }
   }
 
-  /** Runs an SDK's handshake, whose first request is `method`. Resolves to the failure if there is one. */
+  /** Has an SDK open a session or a stream, with `method` as its first request. Resolves to the failure if there is one. */
   async connect(
     method: string,
     deadline: Deadline,

@@ -1,23 +1,88 @@
-import { type JsonObject, member } from "../../model/json.ts";
-import { type Deadline, deadlineOf } from "../deadline.ts";
-import { malformed } from "../failure.ts";
+// Tasks, which are a part of protocol 2025-11-25 and an extension of 2026-07-28.
+import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
+import { pause } from "../../system/wait.ts";
+import { type Deadline, deadlineOf, timeLeft } from "../deadline.ts";
+import { fault, malformed, reasonFor } from "../failure.ts";
 import type { McpResponse } from "../session.ts";
-import type { McpClient } from "./client.ts";
+import { plain, responseIn } from "../transport/incoming.ts";
+import type { Send } from "./client.ts";
+import type { InputReplies } from "./input-rounds.ts";
+
+export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
 const CANCEL_MS = 1000;
+/** The pause between two polls where the server names none, and the least that it may name. */
+const POLL_MS = { usual: 250, least: 10 } as const;
 
-/** Calls a tool as a task of protocol 2025-11-25. `tasks/result` waits for its end, so nothing is polled. */
-export async function runAsTask(
-  request: McpClient["request"],
-  params: JsonObject,
+/** Waits for the response, so that the session is not closed under it. */
+async function cancel(send: Send, taskId: string): Promise<void> {
+  await send("tasks/cancel", { taskId }, deadlineOf({ timeoutMs: CANCEL_MS }));
+}
+
+/** Waits for a task of protocol 2025-11-25. `tasks/result` is answered at its end, so nothing is polled. */
+export async function resultOfTask(
+  send: Send,
+  created: JsonObject,
   deadline: Deadline,
+  canCancel: boolean,
 ): Promise<McpResponse> {
-  const created = await request("tools/call", { ...params, task: {} }, deadline);
-  // A server may refuse bad arguments at once, with an ordinary result.
-  if (created.kind !== "result" || created.result.task === undefined) return created;
-  const taskId = member(created.result.task, "taskId");
-  if (typeof taskId !== "string") return malformed("its task has no taskId", created.result);
-  const response = await request("tasks/result", { taskId }, deadline);
-  if (response.kind === "fault") void request("tasks/cancel", { taskId }, deadlineOf({ timeoutMs: CANCEL_MS }));
+  const taskId = member(created.task, "taskId");
+  if (typeof taskId !== "string") return malformed("its task has no taskId", created);
+  const response = await send("tasks/result", { taskId }, deadline);
+  if (response.kind === "fault" && canCancel) await cancel(send, taskId);
   return response;
+}
+
+/** Undefined while the task goes on. */
+function endOf(task: JsonObject): McpResponse | undefined {
+  const { status, statusMessage, result, error = null } = task;
+  if (status === "working" || status === "input_required") return undefined;
+  if (status === "completed")
+    return isObject(result) ? { kind: "result", result } : malformed("its completed task has no result", task);
+  if (status === "failed")
+    return error ? responseIn({ jsonrpc: "2.0", error }) : malformed("its failed task has no error", task);
+  if (status !== "cancelled") return malformed("its task has no known status", task);
+  const facts = typeof statusMessage === "string" ? ([["why", statusMessage]] as const) : undefined;
+  return fault({ message: "the server cancelled the task", facts });
+}
+
+/** A long interval is cut short near the deadline, so that a task which ends in time is seen to. */
+function pauseBeforePoll(interval: Json | undefined, deadline: Deadline): Promise<void> {
+  const named = plain(interval);
+  const ms = Math.min(typeof named === "number" ? named : POLL_MS.usual, timeLeft(deadline) / 2);
+  return pause(Math.max(ms, POLL_MS.least), deadline.signal);
+}
+
+/** Polls a task of protocol 2026-07-28 to its end, and answers its questions. A task that we give up is cancelled. */
+export async function pollTask(
+  send: Send,
+  created: JsonObject,
+  deadline: Deadline,
+  replies: InputReplies,
+): Promise<McpResponse> {
+  const { taskId } = created;
+  if (typeof taskId !== "string") return malformed("its task has no taskId", created);
+  // The refusal of a poll is not the tool's error, and must not satisfy is_error.
+  const giveUp = async (failure: Exclude<McpResponse, { kind: "result" }>, method: string): Promise<McpResponse> => {
+    await cancel(send, taskId);
+    return fault(reasonFor(failure, method));
+  };
+  const answered = new Set<string>();
+  for (;;) {
+    const polled = await send("tasks/get", { taskId }, deadline);
+    if (polled.kind !== "result") return giveUp(polled, "tasks/get");
+    const task = polled.result;
+    const end = endOf(task);
+    if (end) return end;
+    // A poll repeats the questions whose answers the server has yet to take in.
+    const requests = Object.entries(objectOrEmpty(task.inputRequests)).filter(([key]) => !answered.has(key));
+    if (requests.length === 0) {
+      await pauseBeforePoll(task.pollIntervalMs, deadline);
+      continue;
+    }
+    for (const [key] of requests) answered.add(key);
+    const replied = replies.to(requests);
+    const updated = "kind" in replied ? replied : await send("tasks/update", { taskId, ...replied }, deadline);
+    if (updated.kind !== "result") return giveUp(updated, "tasks/update");
+  }
 }

@@ -1,16 +1,28 @@
 import { isObject, type JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
+import { Audit } from "../audit/audit.ts";
+import { requestName } from "../audit/breach.ts";
 import { fault, malformed } from "../failure.ts";
-import type { ConnectOptions, McpResponse } from "../session.ts";
-import { boundedWarnings, type Warn } from "../warnings.ts";
+import { WITH_BATCHES } from "../revisions.ts";
+import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
+import { oncePerKind, type Warn } from "../warnings.ts";
 import { plain, readIncoming, responseIn } from "./incoming.ts";
 
 export type RequestId = number | string;
 
+/** This request stays in flight for as long as its stream of notifications is open. */
+export const LISTEN = "subscriptions/listen";
+
+/** Hears of the server's notifications. */
+export interface Watcher {
+  onNotification(message: JsonObject): void;
+  onLost(): void;
+}
+
 /** What a connection needs of its transport. */
 export interface ConnectionHooks {
   /** Called once for each request that is not abandoned first. */
-  onResponse(id: RequestId, method: string, response: McpResponse): void;
+  onResponse(id: RequestId, response: McpResponse): void;
   /** Takes a request or a notification from the server. */
   onServerMessage(message: JsonObject): void;
   /** The end of the server's standard error, where we started it. */
@@ -23,36 +35,41 @@ export interface ConnectionHooks {
  */
 export class Connection {
   readonly warn: Warn;
+  readonly audit: Audit;
   readonly trace: ConnectOptions["trace"];
   readonly stderr: ConnectionHooks["stderr"];
   /** Why no further request can succeed. */
   lost: Problem | undefined;
+  /** The protocol's revision: the one asked for, and after the handshake the one agreed on. */
+  revision: string | undefined;
+  watcher: Watcher | undefined;
   readonly #hooks: ConnectionHooks;
   readonly #noise: Problem;
-  /** The method of each request in flight. */
-  readonly #inFlight = new Map<RequestId, string>();
+  readonly #inFlight = new Map<RequestId, McpRequest>();
   /** For each abandoned request, whether a late response to it earns a warning. */
   readonly #abandoned = new Map<RequestId, boolean>();
   #lastId = -1;
   #lastStray?: { readonly at: number; readonly description: string };
 
   /** `noise` is the warning for text that is not a message. */
-  constructor({ notify, trace }: ConnectOptions, noise: Problem, hooks: ConnectionHooks) {
-    this.warn = boundedWarnings(notify);
-    this.trace = trace;
+  constructor(options: ConnectOptions, noise: Problem, hooks: ConnectionHooks) {
+    this.warn = oncePerKind(options);
+    this.audit = new Audit(this.warn);
+    this.trace = options.trace;
     this.stderr = hooks.stderr;
     this.#hooks = hooks;
     this.#noise = noise;
   }
 
   /** Notes a request that is about to be sent. */
-  expect(id: RequestId, method: string): void {
-    this.#inFlight.set(id, method);
+  expect(id: RequestId, method: string, params: JsonObject = {}): void {
+    this.#inFlight.set(id, { method, params });
+    if (params._meta !== undefined) this.audit.sent(method, params);
     if (typeof id === "number") this.#lastId = id;
   }
 
   /** Undefined unless the request is in flight. */
-  methodOf(id: RequestId): string | undefined {
+  requestOf(id: RequestId): McpRequest | undefined {
     return this.#inFlight.get(id);
   }
 
@@ -72,24 +89,32 @@ export class Connection {
     if (incoming.kind === "message") {
       if (incoming.noise) this.#warnOfNoise(incoming.noise);
       this.#dispatch(incoming.message, text, origin);
+    } else if (incoming.kind === "batch") {
+      for (const message of incoming.messages) {
+        if (this.revision === WITH_BATCHES) this.#dispatch(message, text, origin);
+        else this.#refuseInBatch(message, text);
+      }
     } else if (incoming.kind === "noise") {
       this.#warnOfNoise(text);
     } else {
       const problem = { message: `the server sent a reply that ${incoming.why}`, facts: received(text) };
-      const id = origin ?? incoming.id ?? this.#onlyInFlight();
-      if (id === undefined || !this.#settle(id, fault(problem))) this.#warnOfStray(problem, text);
+      this.#failOrWarn(origin ?? incoming.id ?? this.#onlyInFlight(), problem, text);
     }
   }
 
   /** Ends that request with a fault, or without an id every request in flight. */
   fail(problem: Problem, id?: RequestId): void {
     const response = fault({ ...problem, stderr: problem.stderr ?? this.stderr() });
-    for (const each of id === undefined ? [...this.#inFlight.keys()] : [id]) this.#settle(each, response);
+    for (const each of id === undefined ? [...this.#inFlight.keys()] : [id]) {
+      // Its response may still come, and would not be a second one.
+      if (this.#settle(each, response) && id === undefined) this.#abandoned.set(each, false);
+    }
   }
 
   /** Makes every further request fail. Those in flight may still succeed. */
   lose(problem: Problem): void {
     this.lost ??= { ...problem, stderr: problem.stderr ?? this.stderr() };
+    this.watcher?.onLost();
   }
 
   /** Fails the requests in flight, and every further one. */
@@ -104,24 +129,38 @@ export class Connection {
   }
 
   /** Whether the request was still in flight. */
-  #settle(id: RequestId, response: McpResponse): boolean {
-    const method = this.#inFlight.get(id);
-    if (method === undefined) return false;
+  #settle(id: RequestId, response: McpResponse, message?: JsonObject): boolean {
+    const request = this.#inFlight.get(id);
+    if (request === undefined) return false;
     this.#inFlight.delete(id);
-    this.#hooks.onResponse(id, method, response);
+    if (message && response.kind !== "fault") this.audit.response(request, message);
+    this.#hooks.onResponse(id, response);
     return true;
+  }
+
+  #failOrWarn(id: RequestId | undefined, problem: Problem, text: string): void {
+    if (id === undefined || !this.#settle(id, fault(problem))) this.#warnOfStray(problem, text);
+  }
+
+  #refuseInBatch(message: JsonObject, text: string): void {
+    const why = `the server sent a JSON-RPC batch, which only protocol ${WITH_BATCHES} allows`;
+    const id = message.method === undefined ? (plain(message.id) as RequestId) : undefined;
+    this.#failOrWarn(id, { message: why, facts: received(text) }, text);
   }
 
   #dispatch(message: JsonObject, text: string, origin?: RequestId): void {
     if (typeof message.method === "string") {
-      this.#hooks.onServerMessage(standardFields(message, message.method));
+      const standard = standardFields(message, message.method);
+      this.audit.message(message);
+      if (message.id === undefined) this.watcher?.onNotification(standard);
+      this.#hooks.onServerMessage(standard);
       return;
     }
     const id = plain(message.id) as RequestId | null | undefined;
     if (id === null || id === undefined) {
       const guess = origin ?? this.#onlyInFlight();
       if (guess !== undefined && this.#settle(guess, malformed("it has no id", message))) return;
-    } else if (this.#settle(id, responseIn(message))) {
+    } else if (this.#settle(id, responseIn(message), message)) {
       return;
     } else if (typeof id === "string" && /^\d+$/.test(id)) {
       if (this.#settle(Number(id), malformed("its id is a string, where ours was a number", message))) return;
@@ -139,22 +178,25 @@ export class Connection {
     } else if (typeof id === "number" && id >= 0 && id <= this.#lastId) {
       this.warn({ message: "the server answered a request twice; the first answer counts", facts });
     } else {
-      const problem = { message: "the server answered with an id that no request had", facts };
-      if (origin === undefined || !this.#settle(origin, fault(problem))) this.#warnOfStray(problem, text);
+      this.#failOrWarn(origin, { message: "the server answered with an id that no request had", facts }, text);
     }
   }
 
   #warnOfNoise(text: string): void {
-    this.#warnOfStray({ ...this.#noise, facts: received(text) }, text);
+    const { message: kind } = this.#noise;
+    const request = this.#inFlight.get(this.#onlyInFlight() as RequestId);
+    const message = request ? `${kind}, during ${requestName(request)}` : kind;
+    this.#warnOfStray({ ...this.#noise, message, facts: received(text) }, text, kind);
   }
 
-  #warnOfStray(problem: Problem, text: string): void {
-    this.warn(problem);
+  #warnOfStray(problem: Problem, text: string, kind?: string): void {
+    this.warn(problem, kind);
     this.#lastStray = { at: performance.now(), description: `${problem.message}: ${text}` };
   }
 
   #onlyInFlight(): RequestId | undefined {
-    return this.#inFlight.size === 1 ? this.#inFlight.keys().next().value : undefined;
+    const calls = [...this.#inFlight].filter(([, { method }]) => method !== LISTEN);
+    return calls.length === 1 ? calls[0]?.[0] : undefined;
   }
 }
 

@@ -1,5 +1,6 @@
 import {
   isExactNumber,
+  isList,
   isObject,
   type Json,
   type JsonObject,
@@ -16,6 +17,7 @@ import type { McpResponse } from "../session.ts";
 export type Incoming =
   /** `noise` is other output that came first, with no line break after it. */
   | { readonly kind: "message"; readonly message: JsonObject; readonly noise?: string }
+  | { readonly kind: "batch"; readonly messages: readonly JsonObject[] }
   /** Meant as a response, but it cannot be read. */
   | { readonly kind: "garbled"; readonly why: string; readonly id?: number }
   | { readonly kind: "noise" };
@@ -48,6 +50,11 @@ function accept(message: JsonObject, text: string, noise?: string): Incoming {
   return { kind: "garbled", why, id: typeof message.id === "number" ? message.id : undefined };
 }
 
+function batchOf(messages: readonly JsonObject[], text: string): Incoming {
+  const why = whyUnusable({ messages }, text);
+  return why === undefined ? { kind: "batch", messages } : { kind: "garbled", why };
+}
+
 /** Looks for a message, or the id of a broken one, in text that is not valid JSON. */
 function salvage(text: string): Incoming {
   const start = text.search(MESSAGE_START);
@@ -61,7 +68,10 @@ function salvage(text: string): Incoming {
 export function readIncoming(text: string): Incoming {
   try {
     const message = parseJson(text);
-    return isMessage(message) ? accept(message, text) : { kind: "noise" };
+    if (isMessage(message)) return accept(message, text);
+    return isList(message) && message.length > 0 && message.every(isMessage)
+      ? batchOf(message, text)
+      : { kind: "noise" };
   } catch {
     return salvage(text);
   }

@@ -4,15 +4,19 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
 import type { Child } from "../../system/process.ts";
-import type { ConnectOptions, McpResponse } from "../session.ts";
-import { Connection, type RequestId } from "./connection.ts";
+import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
+import { Connection, LISTEN, type RequestId } from "./connection.ts";
 
 const SENT = Promise.resolve();
 const CLOSED: Problem = { message: "the session was closed" };
 const NOT_A_MESSAGE: Problem = { message: "the server sent something that is not an MCP message" };
 
-/** Servers send these by the thousand and no handler uses them, so the SDK is spared its slow check of each. */
-const UNUSED_NOTIFICATIONS: ReadonlySet<unknown> = new Set(["notifications/message", "notifications/progress"]);
+/** The notifications that an SDK acts on. It is spared its slow check of the others, which may come by the thousand. */
+const FOR_THE_SDK: ReadonlySet<unknown> = new Set([
+  "notifications/cancelled",
+  "notifications/subscriptions/acknowledged",
+  "notifications/tools/list_changed",
+]);
 
 /** The reason with which a request is aborted when Refrain itself is stopping, which tells that from a timeout. */
 export const INTERRUPTED = "the run was interrupted";
@@ -34,9 +38,14 @@ export type ResponseBody =
 /** What a transport must do differently for each SDK. */
 export interface SdkAdapter {
   /** Puts a response in a form that the SDK accepts. It would drop any other, and wait for its timeout. */
-  bodyOf(response: McpResponse, method: string): ResponseBody;
+  bodyOf(response: McpResponse): ResponseBody;
   /** The HTTP headers that the SDK's era requires of every request. */
   headersFor?(request: OutgoingMessage): HttpHeaders;
+}
+
+/** The protocol forbids `notifications/cancelled` for `initialize`, and for a task, which ends by `tasks/cancel`. */
+function mayBeCancelled({ method, params }: McpRequest): boolean {
+  return method !== "initialize" && method !== "tasks/result" && params.task === undefined;
 }
 
 /**
@@ -52,17 +61,15 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   readonly connection: Connection;
   /** Set by a client before it connects its SDK. */
   adapter?: SdkAdapter;
-  /** The version that the handshake agreed on. */
-  protocolVersion?: string;
   #child?: Child;
   #started?: Promise<void>;
 
   /** `noise` is the warning for text from the server that is not a message. */
   constructor(options: ConnectOptions, noise: Problem = NOT_A_MESSAGE) {
     this.connection = new Connection(options, noise, {
-      onResponse: (id, method, response) => this.#deliverResponse(id, this.adapter?.bodyOf(response, method)),
+      onResponse: (id, response) => this.#deliverResponse(id, this.adapter?.bodyOf(response)),
       onServerMessage: (message) => {
-        if (!UNUSED_NOTIFICATIONS.has(message.method)) this.onmessage?.(message as JSONRPCMessage);
+        if (message.id !== undefined || FOR_THE_SDK.has(message.method)) this.onmessage?.(message as JSONRPCMessage);
       },
       stderr: () => this.#child?.stderr,
     });
@@ -80,7 +87,7 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
     const { id, method } = message;
     if (method === "notifications/cancelled") return this.#cancel(message);
     if (id === undefined || method === undefined) return this.#transmit(message);
-    this.connection.expect(id, method);
+    this.connection.expect(id, method, message.params);
     if (!this.hasPerRequestStream) return this.#transmit(message);
     options?.requestSignal?.addEventListener("abort", () => this.#stopWaiting(id, false));
     return this.#transmit(message, { ...this.adapter?.headersFor?.(message), ...options?.headers });
@@ -92,7 +99,7 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   }
 
   setProtocolVersion(version: string): void {
-    this.protocolVersion = version;
+    this.connection.revision = version;
   }
 
   /**
@@ -107,6 +114,7 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
 
   /** Fails the requests in flight, disconnects, and ends the server's processes if we started it. Never rejects. */
   async shutDown(): Promise<void> {
+    this.connection.audit.end();
     this.connection.breakOff(CLOSED);
     await this.disconnect();
     await this.#child?.stop();
@@ -158,10 +166,11 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   /** The SDK sends `notifications/cancelled` when a request times out or is aborted. */
   #cancel(notification: OutgoingMessage): Promise<void> {
     const { requestId, reason } = notification.params as { requestId: RequestId; reason?: Json };
-    const method = this.connection.methodOf(requestId);
-    // The 1.x SDK would also cancel `initialize`, which the protocol forbids.
-    const sent = method === undefined || method === "initialize" ? SENT : this.#transmit(notification);
-    this.#stopWaiting(requestId, reason !== INTERRUPTED);
+    const request = this.connection.requestOf(requestId);
+    const isCancellable = request !== undefined && mayBeCancelled(request);
+    const sent = isCancellable ? this.#transmit(notification) : SENT;
+    // A server may well respond to a task that has been cancelled, or as it ends a stream.
+    this.#stopWaiting(requestId, isCancellable && request.method !== LISTEN && reason !== INTERRUPTED);
     return sent;
   }
 

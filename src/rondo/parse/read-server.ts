@@ -1,5 +1,5 @@
 import { isAuthorization, TWO_TOKENS } from "../../mcp/credentials.ts";
-import { PROTOCOLS } from "../../mcp/session.ts";
+import { LOG_LEVELS, PROTOCOLS } from "../../mcp/revisions.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Setting } from "../../template/setting.ts";
 import { mistake, placeOf } from "../../yaml/node.ts";
@@ -23,6 +23,15 @@ function templatedChoice<T extends string>(key: string, choices: readonly T[]): 
   return { ...setting((word) => choiceOf(key, choices, word.trim())), schema };
 }
 
+const root: Reader<NonNullable<ServerPlan["roots"]>[number]> = either(
+  "map",
+  mapped(record("a root", { uri: template, name: template }), ({ values: { uri, name }, node }) => {
+    if (!uri) throw mistake(node, "a root needs a uri");
+    return { uri, name };
+  }),
+  mapped(template, (uri) => ({ uri })),
+);
+
 const fields = {
   command: described("The program to start.", template),
   args: described("Its arguments.", listOf(template)),
@@ -33,7 +42,12 @@ const fields = {
   auth: described("How to get a token for it.", auth),
   tls: described("Files for TLS, relative to the rondo.", tls),
   transport: described("sse for the older HTTP transport.", templatedChoice("transport", ["http", "sse"])),
-  protocol: described("auto tries initialize first, and then 2026-07-28.", templatedChoice("protocol", PROTOCOLS)),
+  protocol: described(
+    "A revision. auto tries initialize, and then 2026-07-28.",
+    templatedChoice("protocol", PROTOCOLS),
+  ),
+  roots: described("The folders or file: URLs to offer it.", listOf(root)),
+  log_level: described("Asks for its logs, from this level up.", templatedChoice("log_level", LOG_LEVELS)),
 };
 
 const NEEDS = {

@@ -48,7 +48,7 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     ignoreErrors: values.ignore_errors ?? false,
   };
   if (action.kind === "local") return { kind: "local", action, ...leaf };
-  const { server, grab, retry, timeout, answers, expect = [] } = values;
+  const { server, grab, retry, timeout, answers, meta, expect = [] } = values;
   return {
     kind: "call",
     action,
@@ -58,6 +58,7 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     retry,
     timeout,
     answers,
+    meta,
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     snapshot: {

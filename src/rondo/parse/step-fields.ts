@@ -1,6 +1,6 @@
 import type { Action } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
-import { argumentMap } from "../../action/args.ts";
+import { valueMap } from "../../action/args.ts";
 import { tryParseJson } from "../../model/json.ts";
 import { compiledAt } from "../../query/compiled-at.ts";
 import { compileGrab } from "../../query/grab.ts";
@@ -10,7 +10,6 @@ import type { ValueTemplate } from "../../template/value.ts";
 import { mistake, type Node, placeOf } from "../../yaml/node.ts";
 import {
   anything,
-  choice,
   count,
   described,
   type Fields,
@@ -28,7 +27,8 @@ import {
   wrongShape,
 } from "../../yaml/readers.ts";
 import { formula, jsonValue, keyValue, setting, template } from "../../yaml/template-readers.ts";
-import type { AnswerPlan, Retry, SnapshotSettings } from "../plan.ts";
+import type { Retry, SnapshotSettings } from "../plan.ts";
+import { answer } from "./read-answers.ts";
 import { expectations } from "./read-expect.ts";
 
 const DEFAULT_RETRIES = 3;
@@ -58,17 +58,6 @@ const retry: Reader<Retry> = mapped(
   ({ values: { retries, delay, until }, node }) => {
     if (retries === undefined && !until) throw mistake(node, "retry needs retries or until");
     return { retries: retries ?? DEFAULT_RETRIES, delay, until };
-  },
-);
-
-const answer: Reader<AnswerPlan> = mapped(
-  record("an answer", {
-    action: choice(["accept", "decline", "cancel"]),
-    content: described("The values that the server asked for.", argumentMap),
-  }),
-  ({ values: { action, content }, node }) => {
-    if (!action) throw mistake(node, "an answer needs an action", "write action: accept, decline or cancel");
-    return { action, content };
   },
 );
 
@@ -102,7 +91,8 @@ const COMMON_FIELDS = {
   retry: described("Tries the call again.", retry),
   timeout: described("A deadline for the step, retries included.", setting(asTimeout)),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
-  answers: described("Answers, in order, to the server's requests for input.", listOf(answer)),
+  answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
+  meta: described("The request's _meta.", valueMap("values")),
   expect: described("What must hold of the response.", expectations),
   result: described(
     "The baseline for --snapshot.",
@@ -136,7 +126,7 @@ const MODIFIERS: Readonly<Record<Action["kind"], readonly Modifier[]>> = {
   call: [
     ...OF_EVERY_STEP,
     ...(["server", "loop", "grab", "echo", "register", "retry", "timeout", "ignore_errors"] as const),
-    ...(["expect", "result", "mask", "snapshot", "answers"] as const),
+    ...(["expect", "result", "mask", "snapshot", "answers", "meta"] as const),
   ],
   local: [...OF_EVERY_STEP, "loop", "ignore_errors"],
 };

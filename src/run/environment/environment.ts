@@ -122,14 +122,14 @@ export class Environment implements ObservedEnvironment {
   }
 
   #newServer(name: string, plan: ServerPlan): Server {
-    const { usage, elicitation } = this.rondo;
+    const { usage } = this.rondo;
     const port = lazy(freePort);
     const settings = (): ServerSettings => {
       const scope = scopeOf(this.rondo, this.#row, this.#builtinsWith(port));
       return fillServer(plan, { scope, rondoFile: this.rondo.plan.file, secrets: this.context.secrets });
     };
     const usesRows = usage.serversUsingRows.has(name) || usage.workspaceUsesRows;
-    const server = new Server({ name, port, settings, usesRows, elicitation }, this.context);
+    const server = new Server({ name, port, settings, usesRows, rondo: this.rondo }, this.context);
     this.#ownServers.push(server);
     return server;
   }

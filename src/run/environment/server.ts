@@ -1,6 +1,8 @@
 import type { ServerSettings, Session } from "../../mcp/session.ts";
+import type { Notify } from "../../model/event.ts";
 import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
 import type { Secrets } from "../../model/secrets.ts";
+import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../services.ts";
 
 const MOST_FAILED_RESTARTS = 3;
@@ -22,9 +24,13 @@ export function learnCredentials({ headers, env, url = "", args }: ServerSetting
   for (const text of [url, URL.parse(url)?.href ?? "", ...args]) secrets.addUrls(text);
 }
 
+function naming(server: string, notify: Notify): Notify {
+  return (level, problem) => notify(level, { ...problem, message: `${server}: ${problem.message}` });
+}
+
 export interface ServerSetup {
   readonly name: string;
-  readonly elicitation: boolean;
+  readonly rondo: Rondo;
   /** Whether row values go into its settings or its workspace. */
   readonly usesRows: boolean;
   readonly port: () => number;
@@ -82,6 +88,7 @@ export class Server {
 
   async #connect(): Promise<Session> {
     const { connect, secrets, notify, timeoutMs, trace } = this.context;
+    const { name, rondo } = this.setup;
     const settings = this.setup.settings();
     learnCredentials(settings, secrets);
     // A server that `always` or `after` needs must still start after a signal.
@@ -91,8 +98,9 @@ export class Server {
         timeoutMs,
         trace,
         signal,
-        notify,
-        elicitation: this.setup.elicitation,
+        notify: rondo.servers.size > 1 ? naming(name, notify) : notify,
+        warned: rondo.warned.get(name),
+        uses: rondo.uses,
       });
       return this.#session;
     } catch (error) {

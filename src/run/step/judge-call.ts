@@ -3,11 +3,9 @@ import type { CallOutput } from "../../check/check.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError } from "../../check/expected-error.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
-import type { Problem } from "../../model/problem.ts";
-import { counted } from "../../model/words.ts";
 import { parseData } from "../../query/data.ts";
 import type { Grab } from "../../query/grab.ts";
-import type { CallStep } from "../../rondo/plan.ts";
+import { questionProblems } from "./answers.ts";
 import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
@@ -24,23 +22,9 @@ function grabbed(grab: Grab, call: CallOutput): CallOutput | undefined {
   return undefined;
 }
 
-function questionProblems({ answers = [] }: CallStep, questions: readonly string[]): Problem[] {
-  if (questions.length === answers.length) return [];
-  const unanswered = questions[answers.length];
-  if (unanswered !== undefined)
-    return [
-      { message: `the server asked for input, and no answer was left: ${unanswered}`, hint: "add one under answers" },
-    ];
-  return [
-    {
-      message: `the step has ${counted(answers.length, "answer")}, but the server asked ${counted(questions.length, "question")}`,
-    },
-  ];
-}
-
 function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, context: StepContext): Judgement {
   const { step, request, expected, grab } = call;
-  const problems = questionProblems(step, lastTry.exchange.questions);
+  const problems = questionProblems(call.answers, lastTry.exchange.questions);
   if (lastTry.unmet) problems.push(lastTry.unmet);
 
   const surprise = unexpectedError(expected, whole);

@@ -32,6 +32,7 @@ function previewCall(step: CallStep, scope: Scope): StepOutcome {
     const shown = shownValue(expectation, afterCall);
     return shown === "" ? [] : [`expect ${expectation.key}: ${shown}`];
   });
+  if (step.meta && request.params._meta) notes.unshift(`meta: ${JSON.stringify(request.params._meta)}`);
   return { status: "skipped", problems: NONE, notes, target: request.target, sent: sentBy(request) };
 }
 

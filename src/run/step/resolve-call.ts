@@ -1,8 +1,10 @@
 import type { ActionRequest, RequestContext } from "../../action/action.ts";
+import { filledMap } from "../../action/args.ts";
 import type { ExpectedError } from "../../check/check.ts";
 import { expectedError } from "../../check/expectations.ts";
 import { expectsError } from "../../check/expected-error.ts";
-import type { AnswerQuestion } from "../../mcp/session.ts";
+import type { Answer } from "../../mcp/session.ts";
+import { type JsonObject, objectOrEmpty } from "../../model/json.ts";
 import type { Grab } from "../../query/grab.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import type { Scope } from "../../template/scope.ts";
@@ -16,10 +18,16 @@ export interface ResolvedCall {
   readonly request: ActionRequest;
   readonly expected: ExpectedError;
   readonly grab?: Grab;
-  readonly answers?: readonly AnswerQuestion[];
+  readonly answers?: readonly Answer[];
   /** The step's own limit, for all its tries together. */
   readonly timeoutMs?: number;
   readonly retryDelayMs: number;
+}
+
+/** A `_meta` that a step wrote among its `params` goes on top. */
+function withMeta(request: ActionRequest, meta: JsonObject): ActionRequest {
+  const _meta = { ...meta, ...objectOrEmpty(request.params._meta) };
+  return Object.keys(_meta).length === 0 ? request : { ...request, params: { ...request.params, _meta } };
 }
 
 /**
@@ -32,15 +40,16 @@ export function resolveCall(
   { tools, safe }: Pick<RequestContext, "tools" | "safe"> = {},
 ): ResolvedCall {
   const expected = expectedError(step.expect, scope);
+  const request = step.action.request(step.value, step.options, {
+    scope,
+    tools,
+    safe,
+    expectsError: expectsError(expected),
+  });
   return {
     step,
     expected,
-    request: step.action.request(step.value, step.options, {
-      scope,
-      tools,
-      safe,
-      expectsError: expectsError(expected),
-    }),
+    request: step.meta ? withMeta(request, filledMap(step.meta, scope, "meta")) : request,
     grab: step.grab?.resolve(scope),
     answers: step.answers?.map((answer) => answerOf(answer, scope, expectsError(expected))),
     timeoutMs: step.timeout?.resolve(scope),

@@ -28,12 +28,20 @@ export async function sendWithRetries(call: ResolvedCall, context: StepContext):
   const { sessions, scope, signal } = context;
   const { retry } = step;
   const server = serverOf(step, context.rondo);
+  // What a hook subscribes to is for all rows.
+  const subscriber = context.row && sessions;
   const deadline = limitMs === undefined ? undefined : performance.now() + limitMs;
   for (let tries = 1; ; tries++) {
     const reached = sessions.get(server);
     const session = reached instanceof Promise ? await reached : reached;
     const leftMs = tries === 1 || deadline === undefined ? limitMs : Math.max(1, deadline - performance.now());
-    const exchange = await session.request(request, { timeoutMs: leftMs ?? context.timeoutMs, signal, answers });
+    if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
+    const exchange = await session.request(request, {
+      timeoutMs: leftMs ?? context.timeoutMs,
+      signal,
+      answers,
+      subscriber,
+    });
     const { response, durationMs } = exchange;
     const output = response.kind === "fault" ? undefined : callOutputOf(step.action, response, durationMs);
     if (!output) {

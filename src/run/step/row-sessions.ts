@@ -1,5 +1,5 @@
 import { isFailedLogin } from "../../mcp/refusal.ts";
-import type { Session } from "../../mcp/session.ts";
+import type { RequestOptions, Session } from "../../mcp/session.ts";
 import { Exit } from "../../model/fatal.ts";
 import { FailedStart } from "../environment/server.ts";
 
@@ -13,6 +13,7 @@ export type SessionSource = (server: string) => Session | Promise<Session>;
 export class RowSessions {
   readonly #source: SessionSource;
   readonly #sessions = new Map<string, Session>();
+  #subscribedAt?: Set<Session>;
 
   constructor(source: SessionSource) {
     this.#source = source;
@@ -35,6 +36,18 @@ export class RowSessions {
     if (!lost) return;
     this.#sessions.delete(server);
     if (isFailedLogin(lost)) throw new FailedStart(Exit.unavailable, [lost]);
+  }
+
+  noteSubscription(session: Session): void {
+    this.#subscribedAt ??= new Set();
+    this.#subscribedAt.add(session);
+  }
+
+  /** Call it as the row ends. Undefined where the row has subscribed to nothing. */
+  endSubscriptions(options: RequestOptions): Promise<unknown> | undefined {
+    return (
+      this.#subscribedAt && Promise.all([...this.#subscribedAt].map((session) => session.unsubscribe(this, options)))
+    );
   }
 
   #keep(server: string, session: Session): Session {

@@ -7,7 +7,9 @@ export const frame = (message) =>
   typeof message === "string" ? message : JSON.stringify({ jsonrpc: "2.0", ...message });
 
 const serverInfo = { name: "faulty", version: "1.0.0" };
-const capabilities = flags["no-tools"] ? { resources: {} } : { tools: {}, resources: {} };
+const capabilities = flags["no-tools"]
+  ? { resources: {} }
+  : { tools: { listChanged: !flags.modern }, resources: {}, logging: {} };
 const RESOURCES = ["a", "b", "c"].map((name) => ({ name, uri: `faulty://${name}` }));
 const BAD_TOOLS = [null, { description: "no name" }, { name: "schemaless", inputSchema: 5 }];
 const awaited = new Map();
@@ -34,6 +36,7 @@ function resultOf(method, params) {
   if (method === "tools/list" && !flags["no-tools"]) {
     return page("tools", flags["bad-tools"] ? [...BAD_TOOLS, ...toolList()] : toolList(), params.cursor);
   }
+  if (method === "logging/setLevel") return {};
   if (method === "resources/list") return page("resources", RESOURCES, params.cursor);
 }
 

@@ -43,7 +43,7 @@ const BEHAVIOURS = {
     overdue = () => reply(text("late"));
   },
   twice({ id, send }) {
-    send({ id, result: text("ok") }, "more");
+    send({ id, result: { resultType: "complete", ...text("ok") } }, "more");
     send({ id, result: text("again") });
   },
   unknown_id: ({ send }) => send({ id: 987654, result: text("ok") }),

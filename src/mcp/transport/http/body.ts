@@ -1,11 +1,18 @@
 import { createParser } from "eventsource-parser";
 import { LIMITS } from "../../../model/limits.ts";
+import { LineBuffer } from "../../../system/lines.ts";
 import { Utf8Decoder } from "../../../system/utf8.ts";
 import { TOO_LARGE } from "../../failure.ts";
 import { HttpError } from "./endpoint.ts";
 
 export const EVENT_STREAM = "text/event-stream";
 export const JSON_TYPE = "application/json";
+
+const ID_LINE = /(?<![^\r\n])id:[^\r\n]*(?:\r\n?|\n)/g;
+
+function refuseAsTooLarge(): never {
+  throw new HttpError(TOO_LARGE);
+}
 
 /** How far an event stream has got, so that it can be resumed. */
 export interface Position {
@@ -22,7 +29,7 @@ export async function readText(response: Response): Promise<string> {
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
     bytes += chunk.length;
-    if (bytes > LIMITS.messageBytes) throw new HttpError(TOO_LARGE);
+    if (bytes > LIMITS.messageBytes) refuseAsTooLarge();
     chunks.push(chunk);
   }
   return new Utf8Decoder().decode(Buffer.concat(chunks));
@@ -38,15 +45,22 @@ export async function readEvents(
     maxBufferSize: LIMITS.messageBytes,
     onEvent({ id, event, data }) {
       if (id) position.lastEventId = id;
-      if (data) onEvent(event || "message", data);
+      const text = data.trim();
+      if (text) onEvent(event || "message", text);
     },
     onRetry(ms) {
       position.retryMs = ms;
     },
     onError({ type }) {
-      if (type === "max-buffer-size-exceeded") throw new HttpError(TOO_LARGE);
+      if (type === "max-buffer-size-exceeded") refuseAsTooLarge();
     },
   });
+  // The parser drops an event that has an id and no data, so each id gets an empty line of data.
+  const lines = new LineBuffer({
+    ends: "any",
+    onLines: (text) => parser.feed(text.replace(ID_LINE, "$&data\n")),
+    limit: { bytes: LIMITS.messageBytes, onOverflow: refuseAsTooLarge },
+  });
   const decoder = new Utf8Decoder();
-  for await (const chunk of response.body ?? []) parser.feed(decoder.decode(chunk));
+  for await (const chunk of response.body ?? []) lines.push(decoder.decode(chunk));
 }

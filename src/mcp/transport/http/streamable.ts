@@ -1,5 +1,7 @@
 import { member, tryParseJson } from "../../../model/json.ts";
+import type { Problem } from "../../../model/problem.ts";
 import { pause, within } from "../../../system/wait.ts";
+import { MODERN } from "../../revisions.ts";
 import type { RequestId } from "../connection.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, type Position, readEvents, readText } from "./body.ts";
@@ -10,6 +12,12 @@ import { expired, isRefusal, networkProblem, statusProblem, withoutResponse } fr
 const POSTED = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${EVENT_STREAM}` };
 /** The pause before a broken stream is resumed, unless the server names one. */
 const RETRY_MS = 250;
+/** A stream of the server's own is opened again no sooner than this, and given up after this many failures in a row. */
+const REOPEN = { leastMs: 10, mostFailures: 3 } as const;
+const SESSION_IN_MODERN: Problem = {
+  message: `the server breaks protocol ${MODERN}, which has no sessions: it gives or wants the header Mcp-Session-Id`,
+  hint: "each request must stand alone; hosts send no session header in this revision",
+};
 /** How long we wait for HTTP requests that a run can do without. */
 const WAIT_MS = { notifications: 100, listen: 100, endSession: 1000 } as const;
 
@@ -46,13 +54,38 @@ export class StreamableHttpTransport extends HttpTransport {
   protected override async disconnect(): Promise<void> {
     await within(WAIT_MS.notifications, Promise.all(this.#notifications));
     for (const controller of this.#open.values()) controller.abort();
-    if (this.#session["mcp-session-id"] === undefined) return;
+    if (!this.#hasSession) return;
     const ended = this.#fetch({ method: "DELETE", signal: AbortSignal.timeout(WAIT_MS.endSession) });
     await ended.then((response) => response.body?.cancel()).catch(() => {});
   }
 
+  /** Protocol 2026-07-28 only posts. It has no session, and resumes no stream. */
+  get #isModern(): boolean {
+    return this.connection.revision === MODERN;
+  }
+
+  get #hasSession(): boolean {
+    return this.#session["mcp-session-id"] !== undefined && !this.#isModern;
+  }
+
   #fetch(request: Fetch): Promise<Response> {
+    if (this.#isModern) return this.endpoint.fetch(request);
     return this.endpoint.fetch({ ...request, headers: { ...this.#session, ...request.headers } });
+  }
+
+  #getStream({ lastEventId }: Position, signal: AbortSignal): Promise<Response> {
+    const headers = { accept: EVENT_STREAM, ...(lastEventId !== undefined && { "last-event-id": lastEventId }) };
+    return this.#fetch({ method: "GET", headers, signal });
+  }
+
+  #receiveEvents(response: Response, position: Position, id?: RequestId): Promise<void> {
+    return readEvents(response, (type, data) => type === "message" && this.connection.receive(data, id), position);
+  }
+
+  #warnOfSession(id: RequestId): void {
+    const method = this.connection.requestOf(id)?.method;
+    const { message: kind } = SESSION_IN_MODERN;
+    this.connection.warn({ ...SESSION_IN_MODERN, message: method ? `${kind} at ${method}` : kind }, kind);
   }
 
   /** Runs an HTTP request that `release` and `disconnect` can abort, and turns its network errors into faults. */
@@ -87,7 +120,8 @@ export class StreamableHttpTransport extends HttpTransport {
     const response = await post(signal);
     if (!response.ok) return this.#refused(id, response, await readText(response));
     const sessionId = response.headers.get("mcp-session-id");
-    if (sessionId) this.#session["mcp-session-id"] ??= sessionId;
+    if (sessionId && this.#isModern) this.#warnOfSession(id);
+    else if (sessionId) this.#session["mcp-session-id"] ??= sessionId;
     if (mediaType(response) === EVENT_STREAM) {
       await this.#follow(response, signal, id);
       if (this.connection.isWaiting(id)) this.fail(withoutResponse(response, ""), id);
@@ -104,7 +138,9 @@ export class StreamableHttpTransport extends HttpTransport {
     const isOurs = member(message, "id") === id && member(message, "error") !== undefined;
     // The protocol says 404 for a session that is gone, but many servers say 400.
     const forgotten = status === 404 || (status === 400 && !isOurs && /session/i.test(body));
-    if (forgotten && this.#session["mcp-session-id"] !== undefined) {
+    if (this.#isModern && status === 400 && /session.id/i.test(body) && this.connection.audit.hasStarted)
+      this.#warnOfSession(id);
+    if (forgotten && this.#hasSession) {
       const gone = expired(response, body);
       this.lose(gone);
       this.fail(gone, id);
@@ -115,26 +151,24 @@ export class StreamableHttpTransport extends HttpTransport {
     }
   }
 
-  /** Reads a stream, and resumes it after a break if the server has numbered its events. */
-  async #follow(first: Response, signal: AbortSignal, id?: RequestId): Promise<void> {
+  /** Reads a request's stream, and resumes it after a break if the server has numbered its events. */
+  async #follow(first: Response, signal: AbortSignal, id: RequestId): Promise<void> {
     const position: Position = {};
-    const onEvent = (type: string, data: string): unknown => type === "message" && this.connection.receive(data, id);
     for (let response = first; response.ok && mediaType(response) === EVENT_STREAM; ) {
       const before = position.lastEventId;
       let broken: unknown;
-      await readEvents(response, onEvent, position).catch((error) => {
+      await this.#receiveEvents(response, position, id).catch((error) => {
         broken = error;
       });
       const { lastEventId, retryMs = RETRY_MS } = position;
-      const wanted = id === undefined || this.connection.isWaiting(id);
+      const wanted = this.connection.isWaiting(id) && !this.#isModern;
       const stuck = broken !== undefined && (lastEventId === before || broken instanceof HttpError);
       if (!wanted || stuck || lastEventId === undefined) {
         if (broken) throw broken;
         return;
       }
       await pause(retryMs, signal);
-      const headers = { accept: EVENT_STREAM, "last-event-id": lastEventId };
-      response = await this.#fetch({ method: "GET", headers, signal }).catch((error) => {
+      response = await this.#getStream(position, signal).catch((error) => {
         throw broken ?? error;
       });
     }
@@ -143,11 +177,23 @@ export class StreamableHttpTransport extends HttpTransport {
   /** Opens the stream for the server's messages that belong to no request of ours. A server need not offer one. */
   async #listen(): Promise<void> {
     const { promise: opened, resolve } = Promise.withResolvers<void>();
-    void this.#whileOpen(Symbol(), async (signal) => {
-      const response = await this.#fetch({ method: "GET", headers: { accept: EVENT_STREAM }, signal }).finally(resolve);
-      await this.#follow(response, signal);
-      if (!response.bodyUsed) await response.body?.cancel();
-    });
+    void this.#whileOpen(Symbol(), (signal) => this.#keepListening(signal, resolve));
     await within(WAIT_MS.listen, opened);
+  }
+
+  /** A server may close that stream at any time, and expects to be asked for it again. */
+  async #keepListening(signal: AbortSignal, onOpen: () => void): Promise<void> {
+    const position: Position = {};
+    for (let failures = 0; failures < REOPEN.mostFailures && !signal.aborted && !this.connection.lost; failures++) {
+      try {
+        const response = await this.#getStream(position, signal).finally(onOpen);
+        if (!response.ok || mediaType(response) !== EVENT_STREAM) return await response.body?.cancel();
+        failures = 0;
+        await this.#receiveEvents(response, position);
+      } catch (error) {
+        if (error instanceof HttpError) return;
+      }
+      await pause(Math.max(position.retryMs ?? RETRY_MS, REOPEN.leastMs), signal);
+    }
   }
 }

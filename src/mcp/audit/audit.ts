@@ -1,0 +1,119 @@
+import { type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
+import { MODERN } from "../revisions.ts";
+import type { McpRequest, ServerInfo, Tool } from "../session.ts";
+import type { Warn } from "../warnings.ts";
+import { type Breach, requestName } from "./breach.ts";
+import { capabilityBreaches } from "./capabilities.ts";
+import { envelopeBreaches, hasExtraField, messageBreaches } from "./messages.ts";
+import { ProgressAudit } from "./progress.ts";
+import { isPlainToolResult, resultBreaches } from "./results.ts";
+import type { SdkSchemas } from "./sdk-schemas.ts";
+import { formatBreaches, promisesFormats } from "./tool-schemas.ts";
+
+const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
+/** Bounds what a server can pile up before its handshake ends. */
+const MOST_WAITING = 1000;
+
+const UNASKED_LOG: Breach = {
+  kind: "unasked log",
+  rule: `a server may log only for a request that has _meta["${LOG_LEVEL_KEY}"], and none had`,
+};
+
+interface Terms {
+  readonly info: ServerInfo;
+  readonly schemas: SdkSchemas;
+}
+
+interface Task {
+  /** Names the message, for the warning. */
+  readonly subject: string;
+  breaches(terms: Terms): readonly Breach[];
+}
+
+/**
+ * Holds a session's traffic to its revision of the protocol, and warns of what breaks it. Messages are examined after
+ * the next request has gone out, while the server is busy, so that a run does not wait for it.
+ */
+export class Audit {
+  readonly #progress = new ProgressAudit();
+  #terms?: Terms;
+  #waiting: Task[] = [];
+  #askedForLogs = false;
+  #hasEnded = false;
+
+  constructor(private readonly warn: Warn) {}
+
+  get hasStarted(): boolean {
+    return this.#terms !== undefined;
+  }
+
+  /** Takes the handshake's result. What came before it is examined now too. */
+  start(info: ServerInfo, schemas: SdkSchemas, method: string, result: JsonObject): void {
+    this.#terms = { info, schemas };
+    setImmediate(this.#examine);
+    this.result(method, {}, result);
+  }
+
+  /** Examines what still waits. What a server says as it is stopped does not count. */
+  end(): void {
+    this.#examine();
+    this.#hasEnded = true;
+  }
+
+  /** Takes a request of ours that has `_meta`. */
+  sent(method: string, params: JsonObject): void {
+    this.#askedForLogs ||= member(params._meta, LOG_LEVEL_KEY) !== undefined;
+    if (member(params._meta, "progressToken") === undefined) return;
+    // It queues behind the progress that has already come for the same token.
+    this.#later(method, () => {
+      this.#progress.sent({ method, params });
+      return [];
+    });
+  }
+
+  /** Takes a whole JSON-RPC response, for the fields around its result. */
+  response(request: McpRequest, message: JsonObject): void {
+    if (hasExtraField(message)) this.#later(`the response to ${requestName(request)}`, () => envelopeBreaches(message));
+  }
+
+  result(method: string, params: JsonObject, result: JsonObject): void {
+    if (method === "tools/call" && this.#terms && isPlainToolResult(result, this.#terms.info)) return;
+    const request = { method, params };
+    this.#later(`the result of ${requestName(request)}`, ({ info, schemas }) =>
+      resultBreaches(info, schemas, request, result),
+    );
+  }
+
+  /** Takes the result of a tool that has an `outputSchema`. */
+  structuredOutput(tool: Tool, { structuredContent, isError }: JsonObject): void {
+    if (structuredContent === undefined || isError === true || !promisesFormats(tool)) return;
+    this.#later(`the result of tools/call ${tool.name}`, () => formatBreaches(tool, structuredContent));
+  }
+
+  /** Takes a server's request or notification. */
+  message(message: JsonObject): void {
+    const method = String(message.method);
+    this.#later(`the server's ${method}`, ({ info, schemas }) => [
+      ...envelopeBreaches(message),
+      ...messageBreaches(schemas, message),
+      ...capabilityBreaches(info, method),
+      ...(method === "notifications/progress" ? this.#progress.breaches(objectOrEmpty(message.params)) : []),
+      ...(method === "notifications/message" && info.era === MODERN && !this.#askedForLogs ? [UNASKED_LOG] : []),
+    ]);
+  }
+
+  #later(subject: string, breaches: Task["breaches"]): void {
+    if (this.#hasEnded || (!this.#terms && this.#waiting.length >= MOST_WAITING)) return;
+    if (this.#waiting.push({ subject, breaches }) === 1) setImmediate(this.#examine);
+  }
+
+  readonly #examine = (): void => {
+    const terms = this.#terms;
+    if (!terms) return;
+    const revision = terms.info.protocolVersion;
+    for (const { subject, breaches } of this.#waiting.splice(0)) {
+      for (const { kind, rule, hint, facts } of breaches(terms))
+        this.warn({ message: `${subject} breaks protocol ${revision}: ${rule}`, hint, facts }, kind);
+    }
+  };
+}

@@ -1,0 +1,132 @@
+import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../../model/json.ts";
+import { quoteValue } from "../../model/quote.ts";
+import { LIST_KINDS, LISTS, type ListKind } from "../lists.ts";
+import { MODERN } from "../revisions.ts";
+import type { McpRequest, ServerInfo } from "../session.ts";
+import { flawIn } from "../shape.ts";
+import { plain } from "../transport/incoming.ts";
+import type { Breach } from "./breach.ts";
+import { capabilityBreaches, taskBreaches } from "./capabilities.ts";
+import { messageBreaches } from "./messages.ts";
+import { type SdkSchemas, schemaBreaches } from "./sdk-schemas.ts";
+import { invalidSchemaBreaches } from "./tool-schemas.ts";
+
+const RESULT_TYPES: ReadonlyMap<string, string> = new Map([
+  ["initialize", "InitializeResult"],
+  ["server/discover", "DiscoverResult"],
+  ["tools/call", "CallToolResult"],
+  ["prompts/get", "GetPromptResult"],
+  ["resources/read", "ReadResourceResult"],
+  ["completion/complete", "CompleteResult"],
+]);
+
+const LIST_TYPES: Readonly<Record<ListKind, { page: string; entry: string }>> = {
+  tools: { page: "ListToolsResult", entry: "Tool" },
+  prompts: { page: "ListPromptsResult", entry: "Prompt" },
+  resources: { page: "ListResourcesResult", entry: "Resource" },
+  resourceTemplates: { page: "ListResourceTemplatesResult", entry: "ResourceTemplate" },
+  tasks: { page: "ListTasksResult", entry: "Task" },
+};
+
+/** The revision in which each later kind of content came. The SDKs have one schema for all revisions. */
+const BLOCKS_SINCE: ReadonlyMap<unknown, string> = new Map([
+  ["audio", "2025-03-26"],
+  ["resource_link", "2025-06-18"],
+]);
+
+function isPlainText(block: Json): boolean {
+  for (const key in block as JsonObject) if (key !== "type" && key !== "text") return false;
+  return (block as JsonObject | null)?.type === "text";
+}
+
+/** Tells, at next to no cost, the results that nearly all calls have and that no rule can object to. */
+export function isPlainToolResult(result: JsonObject, { era }: ServerInfo): boolean {
+  // The client of 2026-07-28 has put the result through the SDK's schema already.
+  if (era === MODERN) return result.resultType === "complete" && (result._meta === undefined || isObject(result._meta));
+  for (const key in result) {
+    const isPlain =
+      key === "content" ||
+      (key === "isError" && typeof result.isError === "boolean") ||
+      (key === "structuredContent" && isObject(result.structuredContent));
+    if (!isPlain) return false;
+  }
+  return isList(result.content) && result.content.every(isPlainText);
+}
+
+function laterBlocks(revision: string, { content, messages }: JsonObject): Breach[] {
+  const blocks = [
+    ...listOrEmpty(content).map((block, index) => [`content[${index}]`, block] as const),
+    ...listOrEmpty(messages).map((each, index) => [`messages[${index}].content`, member(each, "content")] as const),
+  ];
+  return blocks.flatMap(([field, block]) => {
+    const type = member(block, "type");
+    const since = BLOCKS_SINCE.get(type);
+    if (since === undefined || since <= revision) return [];
+    return { kind: `${type} in ${revision}`, rule: `${field}.type is "${type}", which exists only from ${since} on` };
+  });
+}
+
+function modernBreaches(method: string, { resultType, ttlMs, cacheScope }: JsonObject): Breach[] {
+  const must = (field: string, value: Json | undefined, wanted: string): string =>
+    value === undefined ? `${field} is missing` : `${field} must be ${wanted}, not ${quoteValue(value)}`;
+  const isCacheable = method === "server/discover" || method === "resources/read" || LIST_KINDS.has(method);
+  const ttl = plain(ttlMs);
+  const flaws = [
+    !(Number.isInteger(ttl) && Number(ttl) >= 0) && must("ttlMs", ttlMs, "a whole number from 0 up"),
+    cacheScope !== "public" && cacheScope !== "private" && must("cacheScope", cacheScope, '"public" or "private"'),
+  ].filter(Boolean);
+  const breaches: Breach[] = [];
+  if (resultType === undefined || (LIST_KINDS.has(method) && resultType !== "complete")) {
+    const rule = must("resultType", resultType, '"complete"');
+    breaches.push({ kind: "resultType", rule, hint: "every result of this revision must have one" });
+  }
+  if (isCacheable && resultType !== "input_required" && flaws.length > 0)
+    breaches.push({ kind: "caching hints", rule: flaws.join(" and "), hint: "this result must carry caching hints" });
+  return breaches;
+}
+
+/** An entry without a name, or a tool without an `inputSchema`, gets its warning as the list is put together. */
+function listBreaches(info: ServerInfo, schemas: SdkSchemas, kind: ListKind, page: JsonObject): Breach[] {
+  const entries = listOrEmpty(page[kind]);
+  const ofEntries = entries.flatMap((entry, index) => {
+    const name = member(entry, LISTS[kind].key);
+    if (typeof name !== "string" || (kind === "tools" && !isObject(member(entry, "inputSchema")))) return [];
+    const breaches = schemaBreaches(schemas, LIST_TYPES[kind].entry, entry, [kind, index]);
+    return breaches.map((breach) => ({ ...breach, rule: `in ${name}, ${breach.rule}` }));
+  });
+  return [
+    ...schemaBreaches(schemas, LIST_TYPES[kind].page, { ...page, [kind]: [] }),
+    ...ofEntries,
+    ...(kind === "tools" ? [...invalidSchemaBreaches(page), ...taskBreaches(info, page)] : []),
+    // An empty list claims nothing.
+    ...(entries.length > 0 ? capabilityBreaches(info, LISTS[kind].method) : []),
+  ];
+}
+
+function bodyBreaches(info: ServerInfo, schemas: SdkSchemas, request: McpRequest, result: JsonObject): Breach[] {
+  const { method, params } = request;
+  const list = LIST_KINDS.get(method);
+  if (list) return listBreaches(info, schemas, list, result);
+  if (info.era === MODERN && (result.inputRequests || (result.resultType ?? "complete") !== "complete")) {
+    const asked = Object.values(objectOrEmpty(result.inputRequests));
+    return asked.flatMap((each) => messageBreaches(schemas, objectOrEmpty(each)));
+  }
+  if (params.task && result.task) return schemaBreaches(schemas, "CreateTaskResult", result);
+  // Such a result fails its step, which says all there is to say.
+  if (flawIn(result, method) !== undefined) return [];
+  return [
+    ...schemaBreaches(schemas, RESULT_TYPES.get(method) ?? "Result", result),
+    ...laterBlocks(info.protocolVersion, result),
+    ...capabilityBreaches(info, method),
+  ];
+}
+
+export function resultBreaches(
+  info: ServerInfo,
+  schemas: SdkSchemas,
+  request: McpRequest,
+  result: JsonObject,
+): Breach[] {
+  const ofEra = info.era === MODERN ? modernBreaches(request.method, result) : [];
+  return [...ofEra, ...bodyBreaches(info, schemas, request, result)];
+}
