@@ -1,4 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, member, objectOrEmpty, sameJson } from "../model/json.ts";
+import { recordedAnswer, recordedRoots } from "./answers.ts";
 
 /** The actions that a recording can hold. */
 export type CallKind = "tool" | "resource" | "prompt";
@@ -8,7 +9,7 @@ const KINDS: ReadonlyMap<unknown, CallKind> = new Map([
   ["resources/read", "resource"],
   ["prompts/get", "prompt"],
 ]);
-const ELICITATION = "elicitation/create";
+const ROOTS = "roots/list";
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 
 /** One call by the host, over however many messages it took. */
@@ -17,6 +18,7 @@ export interface RecordedCall {
   /** The tool's or prompt's name, or the URI. */
   readonly target: string;
   readonly args?: Json;
+  /** As a step would write them. */
   readonly answers: JsonObject[];
   /** What the server asked of the host that a rondo cannot give. */
   needs?: string;
@@ -33,6 +35,8 @@ export class Conversation {
   protocol: "legacy" | "2026-07-28" = "legacy";
   /** Undefined until the host has listed the tools. */
   listedTools?: Set<Json | undefined>;
+  /** The last that the host has given. */
+  roots?: readonly Json[];
 
   readonly #ofHost = new Map<string, Continuation>();
   readonly #ofServer = new Map<string, Continuation>();
@@ -53,10 +57,11 @@ export class Conversation {
   fromServer(message: JsonObject): void {
     const { method } = message;
     if (method === undefined) this.#respond(this.#ofHost, message);
-    if (method !== ELICITATION && method !== "sampling/createMessage") return;
+    if (method === ROOTS) this.#await(this.#ofServer, message, ({ result }) => this.#noteRoots(result));
+    if (method !== "elicitation/create" && method !== "sampling/createMessage") return;
     const suspects = [...this.#open];
     this.#await(this.#ofServer, message, ({ result }) => {
-      this.#unclaimed.push({ suspects, claim: (call) => this.#noteInput(call, method, result) });
+      this.#unclaimed.push({ suspects, claim: (call) => this.#noteInput(call, message, result) });
     });
   }
 
@@ -83,8 +88,10 @@ export class Conversation {
     }
     const task = this.#tasks.get(params.taskId);
     if (task && method === "tasks/result") return (response) => this.#finish(task, response);
+    if (task && method === "tasks/update") this.#noteInputs(task, params.inputResponses);
     if (!task || method !== "tasks/get") return undefined;
     return ({ result }) => {
+      if (isObject(result) && isObject(result.inputRequests)) this.#awaitingInput.set(task, result.inputRequests);
       if (isObject(result) && (isObject(result.result) || isObject(result.error))) this.#finish(task, result);
     };
   }
@@ -115,22 +122,41 @@ export class Conversation {
     if (inputResponses === undefined && requestState === undefined) return undefined;
     const same = (call: RecordedCall): boolean =>
       call.kind === kind && call.target === target && sameJson(call.args ?? {}, args);
-    const [call, requests] = [...this.#awaitingInput].find(([waiting]) => same(waiting)) ?? [];
+    const call = [...this.#awaitingInput.keys()].find(same);
     if (!call) return undefined;
+    for (const [key, request] of Object.entries(this.#awaitingInput.get(call) ?? {}))
+      this.#noteInput(call, request, member(inputResponses, key));
     this.#awaitingInput.delete(call);
-    for (const [key, request] of Object.entries(requests ?? {}))
-      this.#noteInput(call, member(request, "method"), member(inputResponses, key));
     return call;
   }
 
-  #noteInput(call: RecordedCall, method: Json | undefined, answer: Json | undefined): void {
-    if (method === ELICITATION && isObject(answer)) call.answers.push(answer);
+  /** A task may get its answers a few at a time. */
+  #noteInputs(task: RecordedCall, responses: Json | undefined): void {
+    for (const [key, request] of Object.entries(this.#awaitingInput.get(task) ?? {})) {
+      const reply = member(responses, key);
+      if (reply !== undefined) this.#noteInput(task, request, reply);
+    }
+  }
+
+  /** Whether the reply held any. */
+  #noteRoots(reply: Json | undefined): boolean {
+    const roots = member(reply, "roots");
+    if (isList(roots)) this.roots = recordedRoots(roots);
+    return isList(roots);
+  }
+
+  #noteInput(call: RecordedCall, request: Json, reply: Json | undefined): void {
+    const method = member(request, "method");
+    if (method === ROOTS && this.#noteRoots(reply)) return;
+    const answer = recordedAnswer(request, reply);
+    if (answer) call.answers.push(answer);
     else call.needs = String(method);
   }
 
   #finish(call: RecordedCall, response: JsonObject): void {
     if (!this.#open.delete(call)) return;
     call.response = response;
+    this.#awaitingInput.delete(call);
     for (const { suspects, claim } of this.#unclaimed) if (suspects.includes(call)) claim(call);
     this.#unclaimed = this.#unclaimed.filter(({ suspects }) => !suspects.includes(call));
     this.onFinished();

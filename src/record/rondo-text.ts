@@ -2,7 +2,7 @@ import { Pair, YAMLMap, YAMLSeq } from "yaml";
 import { prompt } from "../action/prompt.ts";
 import { resource } from "../action/resource.ts";
 import { tool } from "../action/tool.ts";
-import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../model/json.ts";
+import { isObject, type Json, member, objectOrEmpty } from "../model/json.ts";
 import { credentialsInUrls } from "../model/secrets.ts";
 import { CachedMap, commentOf, yamlText } from "../rondo/write/document.ts";
 import { baselineNode, keyNode, valueNode } from "../rondo/write/nodes.ts";
@@ -14,11 +14,6 @@ const RECORDED_ACTIONS = { tool, resource, prompt };
 const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])/i;
 const CREDENTIAL_WARNING =
   "The arguments below seem to hold a credential. Replace it with <<env.NAME>> before you commit this.";
-
-/** An accepted answer always gets a `content`, because without one it would be replayed with the form's defaults. */
-function replayableAnswer({ action = "cancel", content }: JsonObject): JsonObject {
-  return action === "accept" ? { action, content: objectOrEmpty(content) } : { action };
-}
 
 /** Writes a conversation as a rondo that replays under `--snapshot`. */
 export class RondoText {
@@ -34,7 +29,7 @@ export class RondoText {
 
   /** Undefined until a call has finished that can be played again. */
   of(conversation: Conversation): string | undefined {
-    const { calls, protocol } = conversation;
+    const { calls, protocol, roots } = conversation;
     if (calls.every(({ response, needs }) => !response || needs)) return undefined;
     const rondo = this.#stepList(conversation);
     const [command, ...args] = this.command.map(this.#credentials.nodeOf);
@@ -42,6 +37,7 @@ export class RondoText {
       command,
       args: args.length > 0 ? Object.assign(new YAMLSeq(), { flow: true, items: args }) : undefined,
       protocol,
+      roots: roots && valueNode(roots, this.#credentials.nodeOf),
     };
     const secrets = [...this.#credentials.used].map((name) => `env.${name}`);
     const writtenOut = args
@@ -97,7 +93,7 @@ export class RondoText {
     return new CachedMap({
       [kind]: nodeOf(target),
       args: this.#arguments(args),
-      answers: answers.length > 0 ? answers.map((answer) => valueNode(replayableAnswer(answer), nodeOf)) : undefined,
+      answers: answers.length > 0 ? answers.map((answer) => valueNode(answer, nodeOf)) : undefined,
       allow_unlisted: isUnlisted || undefined,
       expect: failed ? error : undefined,
       result: this.withResults ? [{ type: "text", text: baselineNode(this.#credentials.mask(output)) }] : undefined,

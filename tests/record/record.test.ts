@@ -5,7 +5,11 @@ import { Client as ModernClient } from "@modelcontextprotocol/client";
 import { StdioClientTransport as ModernTransport } from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { CreateMessageRequestSchema, ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  CreateMessageRequestSchema,
+  ElicitRequestSchema,
+  ListRootsRequestSchema,
+} from "@modelcontextprotocol/sdk/types.js";
 import { parse } from "yaml";
 import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
@@ -19,7 +23,12 @@ const launch = (cwd, words) => ({ command: binary, args: ["record", "out.yaml", 
 
 test("an SDK client talks to server-everything through it, and the recording replays", async () => {
   const cwd = folder();
-  const client = new Client({ name: "host", version: "1" }, { capabilities: { elicitation: {}, sampling: {} } });
+  const client = new Client(
+    { name: "host", version: "1" },
+    { capabilities: { elicitation: {}, sampling: {}, roots: {} } },
+  );
+  const roots = [{ uri: "file:///work/notes", name: "Notes" }];
+  client.setRequestHandler(ListRootsRequestSchema, () => ({ roots }));
   client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: { name: "Ada", integer: 7 } }));
   client.setRequestHandler(CreateMessageRequestSchema, () => ({
     model: "m",
@@ -39,6 +48,7 @@ test("an SDK client talks to server-everything through it, and the recording rep
     call("no-such-tool", {}),
   ]);
   await call("trigger-sampling-request", { prompt: "p" });
+  await call("get-roots-list", {});
   await client.getPrompt({ name: "args-prompt", arguments: { city: "007" } });
   await client.readResource({ uri: "demo://resource/static/document/features.md" });
   await client.readResource({ uri: "demo://nothing" }).catch(() => {});
@@ -50,16 +60,18 @@ test("an SDK client talks to server-everything through it, and the recording rep
   expect(rondo).toMatchObject([
     { tool: "trigger-long-running-operation" },
     { tool: "echo" },
-    { answers: [{ action: "accept", content: { name: "Ada", integer: 7 } }] },
+    { answers: [{ action: "accept", content: { name: "Ada", integer: 7 }, defaults: false }] },
     { tool: "get-sum", expect: { is_error: true } },
     { tool: "get-tiny-image" },
     { tool: "get-structured-content" },
     { allow_unlisted: true },
+    { tool: "trigger-sampling-request", answers: [{ sample: { model: "m", content: { text: "hi" } } }] },
+    { tool: "get-roots-list" },
     { prompt: "args-prompt", args: { city: "007" } },
     { resource: "demo://resource/static/document/features.md" },
     { expect: { error_code: -32602 } },
   ]);
-  expect(read({ cwd }, "out.yaml")).toContain("# Left out: tool trigger-sampling-request");
+  expect(server.roots).toEqual(roots);
   expect((await replay({ cwd })).cases.map((one) => one.steps[0].diff ?? one.status)).toEqual(
     rondo.map(() => "passed"),
   );

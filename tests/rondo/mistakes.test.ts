@@ -86,7 +86,12 @@ describe("found before any server starts", () => {
     ["a bad isolate", `isolate: rows\n${tool("")}`, "2:10", "none or row"],
     ["a setup command as a string", `workspace: { setup: [make seed] }\n${tool("")}`, "2:22", "no shell runs"],
     ["a waiver without a reason", `coverage: { skip: { a: } }\n${tool("")}`, "2:21", "needs a reason"],
-    ["a bad protocol", `server: { command: a, protocol: new }\n${tool("")}`, "1:33", "auto, legacy or 2026-07-28"],
+    [
+      "a bad protocol",
+      `server: { command: a, protocol: new }\n${tool("")}`,
+      "1:33",
+      "auto, legacy, 2024-11-05, 2025-03-26",
+    ],
     ["headers without a URL", `server: { command: a, headers: {} }\n${tool("")}`, "1:23", "without a url"],
   ])("%s", async (_, rondo, place, words) => {
     const run = await playRondo(rondo, { server: MIRROR });
