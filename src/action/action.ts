@@ -1,6 +1,7 @@
 import type { McpRequest, Tool } from "../mcp/session.ts";
-import type { JsonObject } from "../model/json.ts";
+import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import type { WarnOnce } from "../model/warn-once.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Fields, Reader, ValuesOf } from "../yaml/readers.ts";
 import type { DescribeBinary } from "./content.ts";
@@ -23,6 +24,7 @@ export interface RequestContext {
   /** The server's tools. Absent in a preview that starts no server. */
   readonly tools?: ReadonlyMap<string, Tool>;
   readonly safe?: boolean;
+  readonly warn?: WarnOnce;
 }
 
 export interface ActionRequest extends McpRequest {
@@ -41,15 +43,15 @@ export interface CallAction<V = unknown, O extends Fields = Fields> extends Acti
   readonly kind: "call";
   /** Fills the templates for one row. Throws a ProblemError where that fails. */
   request(value: V, options: ValuesOf<O>, context: RequestContext): ActionRequest;
-  /** The text of a result. */
-  text(result: JsonObject, describe: DescribeBinary): string;
+  /** The text of a result, or of each of its blocks. */
+  text(result: JsonObject, describe: DescribeBinary): string | readonly string[];
   /** What a snapshot keeps of a result, if its text would hold more, such as fields that only one era has. */
   stablePart?(result: JsonObject): JsonObject;
 }
 
 export interface LocalContext {
   readonly signal?: AbortSignal;
-  capture(key: string, value: string): void;
+  capture(key: string, text: string, data?: Json): void;
 }
 
 /** A local action with one row's values filled in. */

@@ -1,4 +1,5 @@
 import type { Action } from "./action.ts";
+import { assert } from "./assert.ts";
 import { listResources } from "./list-resources.ts";
 import { prompt } from "./prompt.ts";
 import { request } from "./request.ts";
@@ -17,5 +18,6 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
   subscribe,
   request,
   set,
+  assert,
   sleep,
 };

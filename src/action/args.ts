@@ -29,5 +29,5 @@ export function filledMap(written: ValueTemplate | undefined, scope: Scope, key:
 /** The arguments as JSON or, in a dry run where a capture gives them all, its placeholder. */
 export function shownArguments(written: ValueTemplate | undefined, filled: JsonObject, scope: Scope): string {
   const whole = written?.kind === "text" ? written.template.bind(scope) : undefined;
-  return whole?.pending ? textOf(whole.value) : JSON.stringify(filled);
+  return whole?.pending && !whole.parts ? textOf(whole.value) : JSON.stringify(filled);
 }

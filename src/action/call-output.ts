@@ -1,21 +1,43 @@
-import type { CallOutput } from "../check/check.ts";
+import type { CallOutput } from "../check/call-output.ts";
 import type { McpResponse } from "../mcp/session.ts";
+import type { JsonObject } from "../model/json.ts";
 import type { CallAction } from "./action.ts";
-import { bySize, structuredOutput } from "./content.ts";
+import { bySize, type DescribeBinary, structuredOutput } from "./content.ts";
 
 /** A response that the server really gave: a result or a JSON-RPC error. */
 export type ServerResponse = Exclude<McpResponse, { kind: "fault" }>;
 
+function blocksOf(action: CallAction, result: JsonObject, describe: DescribeBinary): readonly string[] {
+  const text = action.text(result, describe);
+  return typeof text === "string" ? [text] : text;
+}
+
 /** Reads a response the way that checks and expressions see it. */
-export function callOutputOf(action: CallAction, response: ServerResponse, durationMs: number): CallOutput {
+export function callOutputOf(
+  action: CallAction,
+  response: ServerResponse,
+  durationMs: number,
+  describe = bySize,
+): CallOutput {
   if (response.kind === "error") {
     const { code, message, data } = response;
     const error = { code, message, ...(data !== undefined && { data }) };
-    return { output: message, text: message, response: error, isError: true, code, durationMs };
+    return { output: message, text: message, blocks: [message], response: error, isError: true, code, durationMs };
   }
   const { result } = response;
-  const text = action.text(result, bySize);
-  const output = structuredOutput(result) ?? text;
+  const blocks = blocksOf(action, result, describe);
+  const text = blocks.length === 1 ? (blocks[0] as string) : blocks.join("\n");
+  const structured = structuredOutput(result);
+  const output = structured?.text ?? text;
   const fallback = text !== output && text !== "" ? text : undefined;
-  return { output, fallback, text, response: result, isError: result.isError === true, durationMs };
+  return {
+    output,
+    data: structured?.data,
+    fallback,
+    text,
+    blocks,
+    response: result,
+    isError: result.isError === true,
+    durationMs,
+  };
 }

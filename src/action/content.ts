@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, member, sortedJson, tryParseJson } from "../model/json.ts";
+import { isObject, type Json, type JsonObject, member, sortedJson, tryParseJson } from "../model/json.ts";
 
 /** Stands for a block that has no text. `data` is its base64. */
 export type DescribeBinary = (label: string, data: string) => string;
@@ -8,12 +8,6 @@ export const bySize: DescribeBinary = (label, data) => `[${label}, ${Buffer.byte
 function field(value: Json | undefined, key: string): string | undefined {
   const found = member(value, key);
   return typeof found === "string" ? found : undefined;
-}
-
-/** The text of each item of a list, joined by newlines. */
-export function joined(list: Json | undefined, textOf: (item: Json) => string): string {
-  if (!isList(list)) return "";
-  return list.length === 1 ? textOf(list[0] as Json) : list.map(textOf).join("\n");
 }
 
 function binary(kind: string, holder: Json | undefined, data: string, describe: DescribeBinary): string {
@@ -41,12 +35,12 @@ export function contentsText(item: Json, describe: DescribeBinary): string {
   return field(item, "text") ?? binary("blob", item, field(item, "blob") ?? "", describe);
 }
 
-/** `structuredContent` as sorted JSON, or undefined where the result has none and its text is the output. */
-export function structuredOutput(result: JsonObject): string | undefined {
-  const structured = result.structuredContent;
-  if (structured === undefined || structured === null) return undefined;
-  // FastMCP wraps a returned string as {"result": …}.
-  const wrapped =
-    isObject(structured) && Object.keys(structured).length === 1 ? field(structured, "result") : undefined;
-  return sortedJson((wrapped === undefined ? undefined : tryParseJson(wrapped)) ?? structured);
+/** `structuredContent` with its text, or undefined where the result has none and its own text is the output. */
+export function structuredOutput(result: JsonObject): { readonly text: string; readonly data?: Json } | undefined {
+  const data = result.structuredContent;
+  if (data === undefined || data === null) return undefined;
+  // FastMCP wraps a returned string as {"result": …}. What that spells came as text, and so has no type of its own.
+  const wrapped = isObject(data) && Object.keys(data).length === 1 ? field(data, "result") : undefined;
+  const spelled = (wrapped === undefined ? undefined : tryParseJson(wrapped)) ?? undefined;
+  return spelled === undefined ? { text: sortedJson(data), data } : { text: sortedJson(spelled) };
 }

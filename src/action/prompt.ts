@@ -1,19 +1,21 @@
-import { member, textOf } from "../model/json.ts";
+import { listOrEmpty, member, textOf } from "../model/json.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
 import { described } from "../yaml/readers.ts";
 import { template } from "../yaml/template-readers.ts";
 import { callAction } from "./action.ts";
 import { args, shownArguments } from "./args.ts";
-import { blockText, joined } from "./content.ts";
+import { blockText } from "./content.ts";
+
+/** The protocol has only text for a prompt's arguments. */
+const ONLY_TEXT = { additionalProperties: { type: "string" } };
 
 export const prompt = callAction({
   value: described("Gets this prompt.", template),
   options: { args },
   request(value, options, { scope }) {
     const name = value.render(scope);
-    const filled = fillArguments(options.args, scope, SchemaNode.of(undefined));
-    // The protocol has only text for a prompt's arguments.
+    const filled = fillArguments(options.args, scope, SchemaNode.of(ONLY_TEXT));
     const texts = Object.fromEntries(Object.entries(filled.args).map(([key, given]) => [key, textOf(given)]));
     return {
       method: "prompts/get",
@@ -22,5 +24,6 @@ export const prompt = callAction({
       sent: () => shownArguments(options.args, texts, scope),
     };
   },
-  text: (result, describe) => joined(result.messages, (message) => blockText(member(message, "content"), describe)),
+  text: (result, describe) =>
+    listOrEmpty(result.messages).map((message) => blockText(member(message, "content"), describe)),
 });

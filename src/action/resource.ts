@@ -1,7 +1,8 @@
+import { listOrEmpty } from "../model/json.ts";
 import { described } from "../yaml/readers.ts";
 import { template } from "../yaml/template-readers.ts";
 import { callAction } from "./action.ts";
-import { contentsText, joined } from "./content.ts";
+import { contentsText } from "./content.ts";
 
 export const resource = callAction({
   value: described("Reads this URI.", template),
@@ -9,5 +10,5 @@ export const resource = callAction({
     const uri = value.render(scope);
     return { method: "resources/read", params: { uri }, target: "resource", sent: () => uri };
   },
-  text: (result, describe) => joined(result.contents, (item) => contentsText(item, describe)),
+  text: (result, describe) => listOrEmpty(result.contents).map((item) => contentsText(item, describe)),
 });

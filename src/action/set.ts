@@ -26,7 +26,10 @@ export const set = localAction({
     return {
       description: ordered.map(([key, { expression }]) => `${key} = ${expression.source}`).join("; "),
       perform({ capture }) {
-        for (const [key, source] of ordered) capture(key, textOf(source.value(scope)));
+        for (const [key, source] of ordered) {
+          const value = source.value(scope);
+          capture(key, textOf(value), value);
+        }
       },
     };
   },

@@ -1,5 +1,5 @@
 import type { Tool } from "../mcp/session.ts";
-import type { JsonObject } from "../model/json.ts";
+import { type JsonObject, listOrEmpty } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
 import { listed, suggest } from "../model/words.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
@@ -8,7 +8,7 @@ import { described, flag, type Reader, type ValuesOf } from "../yaml/readers.ts"
 import { template } from "../yaml/template-readers.ts";
 import { callAction, type RequestContext } from "./action.ts";
 import { args, shownArguments } from "./args.ts";
-import { blockText, joined } from "./content.ts";
+import { blockText } from "./content.ts";
 
 export const allowDestructive: Reader<boolean> = described("Sends it under --safe even if it is not read-only.", flag);
 
@@ -52,10 +52,13 @@ export const tool = callAction({
   value: described("Calls this tool.", template),
   options: OPTIONS,
   request(value, options, context) {
-    const { scope, expectsError } = context;
+    const { scope, expectsError, warn } = context;
     const name = value.render(scope);
     const found = permittedTool(name, options, context);
-    const filled = fillArguments(options.args, scope, SchemaNode.of(found?.inputSchema), { expectsError });
+    const filled = fillArguments(options.args, scope, SchemaNode.of(found?.inputSchema), {
+      expectsError,
+      warn: found && warn,
+    });
     return {
       method: "tools/call",
       params: { name, arguments: filled.args },
@@ -65,5 +68,5 @@ export const tool = callAction({
       tool: found,
     };
   },
-  text: (result, describe) => joined(result.content, (block) => blockText(block, describe)),
+  text: (result, describe) => listOrEmpty(result.content).map((block) => blockText(block, describe)),
 });

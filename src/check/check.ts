@@ -1,18 +1,9 @@
 import type { Problem } from "../model/problem.ts";
-import type { CallValues, Formula } from "../template/formula.ts";
+import type { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
 import type { ValueTemplate } from "../template/value.ts";
 import type { Fields, Reader, ValuesOf } from "../yaml/readers.ts";
-
-/** A response as checks see it. */
-export interface CallOutput extends CallValues {
-  /** The result's text, where that is a second place to look: it differs from the output and is not empty. */
-  readonly fallback?: string;
-  readonly isError: boolean;
-  /** Set for a JSON-RPC error. */
-  readonly code?: number;
-  readonly durationMs: number;
-}
+import type { CallOutput } from "./call-output.ts";
 
 /** A check with one row's values filled in. */
 export interface Assertion {
@@ -36,6 +27,10 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
   readonly provesContent: boolean;
   /** Whether a blank cell is something to check for, rather than the way to switch the check off. */
   readonly assertsBlank?: boolean;
+  /** Whether a blank cell switches off just its own field or item. */
+  readonly skipsBlankParts?: boolean;
+  /** Whether its value must be read, as a pattern must. Every row's is then tried before the first call. */
+  readonly mayRefuse?: boolean;
   /** The warnings that need no row, and so come before the run. */
   warnings?(value: V): readonly Problem[];
   /** Throws a ProblemError for a value that could never work. */
@@ -66,13 +61,4 @@ export function outputCheck<V extends CheckValue, O extends Fields>(
 
 export function errorCheck<V extends ValueTemplate>(check: Omit<ErrorCheck<V>, "kind">): ErrorCheck<V> {
   return { kind: "error", ...check };
-}
-
-export function holdsEither({ output, fallback }: CallOutput, holds: (text: string) => boolean): boolean {
-  return holds(output) || (fallback !== undefined && holds(fallback));
-}
-
-/** The output for a failure, and beside it the text where that was looked at too. */
-export function actualOf({ output, fallback }: CallOutput): Pick<Problem, "actual" | "facts"> {
-  return { actual: output, facts: fallback === undefined ? undefined : [["text", fallback]] };
 }

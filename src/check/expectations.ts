@@ -3,7 +3,8 @@ import type { WarnOnce } from "../model/warn-once.ts";
 import { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
 import { isAllBlank, type ValueTemplate } from "../template/value.ts";
-import type { CallOutput, Check, CheckValue, ExpectedError } from "./check.ts";
+import type { CallOutput } from "./call-output.ts";
+import type { Check, CheckValue, ExpectedError } from "./check.ts";
 
 /** One check as a step wrote it. */
 export interface Expectation {

@@ -1,5 +1,6 @@
 import type { Problem } from "../model/problem.ts";
-import type { CallOutput, ExpectedError } from "./check.ts";
+import type { CallOutput } from "./call-output.ts";
+import type { ExpectedError } from "./check.ts";
 
 /** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
 const REFUSALS: readonly number[] = [-32602, -32002];

@@ -8,8 +8,13 @@ const TRUTHS: ReadonlyMap<string, boolean> = new Map([
   ...["false", "no", "0", "", "null"].map((word) => [word, false] as const),
 ]);
 
+/** Yes or no, as people write it in a cell. Undefined for any other text. */
+export function truthOf(text: string): boolean | undefined {
+  return TRUTHS.get(text.trim().toLowerCase());
+}
+
 function asTruth(text: string): boolean {
-  const truth = TRUTHS.get(text.trim().toLowerCase());
+  const truth = truthOf(text);
   if (truth === undefined) throw new ProblemError({ message: `is_error must be true or false, not "${text}"` });
   return truth;
 }

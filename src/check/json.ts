@@ -1,89 +1,83 @@
-import { isList, isObject, type Json, type JsonPath, member, sameJson, textOf, tryParseJson } from "../model/json.ts";
+import { isObject, type Json, tryParseJson } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
 import { counted } from "../model/words.ts";
-import { parseData } from "../query/data.ts";
 import { formatPath } from "../query/json-path.ts";
-import { readTyped } from "../template/cell-types.ts";
-import { type Binding, isBlankCell, type Scope } from "../template/scope.ts";
-import { bindValue, isAllBlank, type ValueTemplate } from "../template/value.ts";
+import { notJsonProblem, typedOutput } from "../template/call-values.ts";
+import type { Scope } from "../template/scope.ts";
+import { bindValue, type ValueTemplate } from "../template/value.ts";
 import { described } from "../yaml/readers.ts";
-import { type CallOutput, outputCheck } from "./check.ts";
+import { type CallOutput, otherValuesOf, wrappedTextHint } from "./call-output.ts";
+import { outputCheck } from "./check.ts";
+import { type Difference, isWrong, JsonMatcher } from "./json-match.ts";
+import { isWantedFields, isWantedList, shownWanted, type Wanted, wantedOf } from "./match/wanted.ts";
+import { formatTolerance } from "./tolerance.ts";
 import { writtenJson } from "./values.ts";
 
 const MOST_DIFFERENCES = 20;
 
-const literal = (value: Json): ValueTemplate => ({ kind: "literal", value });
+const isContainer = (value: Wanted | undefined): boolean =>
+  value !== undefined && (isWantedList(value) || isWantedFields(value));
 
-function difference(path: JsonPath, expected: string, found: Json | undefined): Problem[] {
-  const where = path.length === 0 ? "the output" : `${formatPath(path)} in the output`;
-  if (found === undefined) return [{ message: `${where} is missing`, expected }];
-  return [{ message: `${where} is not the expected value`, expected, actual: JSON.stringify(found) }];
+function itemsProblem(where: string, wanted: readonly Wanted[], found: readonly Json[]): Problem {
+  const lines = (items: readonly Json[]): string | undefined =>
+    items.map((item) => JSON.stringify(item)).join("\n") || undefined;
+  const sides = [
+    ...(wanted.length > 0 ? [`has no partner for ${counted(wanted.length, "expected item")}`] : []),
+    ...(found.length > 0 ? [`has ${counted(found.length, "item")} left over`] : []),
+  ];
+  return {
+    message: `${where} ${sides.join(", and ")}`,
+    expected: lines(wanted.map(shownWanted)),
+    actual: lines(found),
+  };
 }
 
-/** Text from a cell is compared as the type that is found in its place. */
-function asFound(binding: Binding, found: Json | undefined): Json {
-  if (binding.exact) return binding.value;
-  const typed = typeof found === "string" ? textOf(binding.value) : readTyped(binding);
-  return typed === undefined ? binding.value : typed;
+function problemFor(difference: Difference, { leniency }: CallOutput): Problem {
+  const where = difference.path.length === 0 ? "the output" : `${formatPath(difference.path)} in the output`;
+  if (difference.kind === "items") return itemsProblem(where, difference.wanted, difference.found);
+  const { wanted = null, found } = difference;
+  let expected = isWantedList(wanted) ? `a list of ${counted(wanted.length, "item")}` : "an object";
+  if (!isContainer(wanted)) expected = JSON.stringify(wanted);
+  if (leniency?.tolerance && /^-?\d/.test(expected)) expected += ` ± ${formatTolerance(leniency.tolerance)}`;
+  if (found === undefined) return { message: `${where} is missing`, expected };
+  const holdsJson = isContainer(wanted) && typeof found === "string" && isContainer(tryParseJson(found));
+  const hint = holdsJson ? "that is a string with JSON in it; a rule can look inside with json()" : undefined;
+  return { message: `${where} is not the expected value`, expected, actual: JSON.stringify(found), hint };
 }
 
-function opened(value: ValueTemplate): ValueTemplate {
-  if (value.kind !== "literal") return value;
-  if (isList(value.value)) return { kind: "list", items: value.value.map(literal) };
-  if (!isObject(value.value)) return value;
-  return { kind: "map", entries: Object.entries(value.value).map(([key, child]) => [key, literal(child)]) };
-}
-
-function differences(value: ValueTemplate, found: Json | undefined, path: JsonPath, scope: Scope): Problem[] {
-  const wanted = opened(value);
-  switch (wanted.kind) {
-    case "literal":
-      return found !== undefined && sameJson(wanted.value, found)
-        ? []
-        : difference(path, JSON.stringify(wanted.value), found);
-    case "text": {
-      const binding = wanted.template.bind(scope);
-      return !binding || isBlankCell(binding) ? [] : differences(literal(asFound(binding, found)), found, path, scope);
-    }
-    case "list":
-      if (!isList(found) || found.length !== wanted.items.length) {
-        return difference(path, `a list of ${counted(wanted.items.length, "item")}`, found);
-      }
-      return wanted.items.flatMap((item, index) => differences(item, found[index], [...path, index], scope));
-    case "map":
-      if (isAllBlank(wanted, scope)) return [];
-      if (!isObject(found)) return difference(path, "an object", found);
-      return wanted.entries.flatMap(([key, child]) => differences(child, member(found, key), [...path, key], scope));
+/** The output comes first. The result's other values are tried only while those before merely lack what is wanted. */
+function judge(wanted: Wanted, call: CallOutput): Problem[] {
+  const differencesIn = (value: Json): Difference[] =>
+    new JsonMatcher({ ...call.leniency, roots: [value, call.grabbedFrom ?? null] }).differences(wanted, value);
+  const output = typedOutput(call);
+  if (isContainer(wanted) && call.data === undefined && output === call.output && !call.fallback)
+    return [notJsonProblem(call)];
+  let differences = differencesIn(output);
+  for (const other of otherValuesOf(call)) {
+    if (differences.length === 0 || differences.some(isWrong)) break;
+    const theirs = differencesIn(other);
+    if (theirs.length === 0 || theirs.some(isWrong)) differences = theirs;
   }
+  const problems = differences.slice(0, MOST_DIFFERENCES).map((difference) => problemFor(difference, call));
+  if (problems.length === 0 || problems.some(({ actual }) => actual !== undefined)) return problems;
+  return problems.with(0, {
+    ...(problems[0] as Problem),
+    facts: [["output", call.output]],
+    hint: wrappedTextHint(call),
+  });
 }
 
-/** JSON written as the whole text of the check means that JSON. */
-function expectation(value: ValueTemplate, scope: Scope): ValueTemplate {
-  const { value: filled } = bindValue(value, scope);
-  const spelled = typeof filled === "string" ? tryParseJson(filled) : filled;
-
-  if (filled === "" || (isObject(spelled) && Object.keys(spelled).length === 0)) {
+/** JSON that one placeholder gives as the whole of the check means that JSON. */
+function expectation(value: ValueTemplate, scope: Scope): Wanted {
+  const binding = bindValue(value, scope);
+  const spelled = typeof binding.value === "string" ? tryParseJson(binding.value) : binding.value;
+  if (binding.value === "" || (isObject(spelled) && Object.keys(spelled).length === 0))
     throw new ProblemError({
       message: "json is empty, so it checks nothing",
       hint: "to assert an empty object, use equals",
     });
-  }
-  return value.kind === "text" && (isObject(spelled) || isList(spelled)) ? literal(spelled) : value;
-}
-
-function judge(wanted: ValueTemplate, { output, fallback }: CallOutput, scope: Scope): Problem[] {
-  const attempts = (fallback === undefined ? [output] : [output, fallback]).map((text) => {
-    const data = parseData(text);
-    return { data, problems: differences(wanted, data === undefined ? text : data, [], scope) };
-  });
-  if (attempts.some(({ problems }) => problems.length === 0)) return [];
-  // The attempt that got furthest is the one that the user meant.
-  const found = (problems: Problem[]): boolean => problems.some(({ actual }) => actual !== undefined);
-  const best = attempts.find(({ data, problems }) => data !== undefined && found(problems)) ?? attempts[0];
-  const problems = best?.problems.slice(0, MOST_DIFFERENCES) ?? [];
-  return found(problems)
-    ? problems
-    : problems.map((problem, index) => (index === 0 ? { ...problem, facts: [["output", output]] } : problem));
+  const isSpelled = value.kind === "text" && isContainer(spelled) && !binding.parts;
+  return isSpelled ? (spelled as Json) : wantedOf(value, scope);
 }
 
 export const json = outputCheck({
@@ -92,8 +86,9 @@ export const json = outputCheck({
     writtenJson,
   ),
   provesContent: true,
+  skipsBlankParts: true,
   resolve(value, scope) {
     const wanted = expectation(value, scope);
-    return { judge: (call) => judge(wanted, call, scope) };
+    return { judge: (call) => judge(wanted, call) };
   },
 });

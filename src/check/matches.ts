@@ -3,7 +3,8 @@ import { compilePattern } from "../query/pattern.ts";
 import { leavesOf, type ValueTemplate } from "../template/value.ts";
 import { described, mapped, type Reader } from "../yaml/readers.ts";
 import { textValue } from "../yaml/template-readers.ts";
-import { actualOf, holdsEither, outputCheck } from "./check.ts";
+import { actualOf, holdsForAnyText } from "./call-output.ts";
+import { outputCheck } from "./check.ts";
 import { expectedTexts } from "./values.ts";
 
 const patternValue: Reader<ValueTemplate> = mapped(textValue, (value) => {
@@ -14,6 +15,7 @@ const patternValue: Reader<ValueTemplate> = mapped(textValue, (value) => {
 export const matches = outputCheck({
   value: described("This RE2 pattern matches somewhere in the output.", patternValue),
   provesContent: true,
+  mayRefuse: true,
   resolve(value, scope) {
     const patterns = expectedTexts("matches", value, scope).map((source) => ({
       source,
@@ -23,7 +25,7 @@ export const matches = outputCheck({
       passesAnything: patterns.every(({ pattern }) => pattern.test("") && pattern.test("\0")),
       judge: (call) =>
         patterns
-          .filter(({ pattern }) => !holdsEither(call, (text) => pattern.test(text)))
+          .filter(({ pattern }) => !holdsForAnyText(call, (text) => pattern.test(text)))
           .map(({ source }) => ({
             message: "the output does not match the pattern",
             expected: source,

@@ -10,11 +10,8 @@ export const rule = outputCheck({
     // A rule that never looks at the call proves nothing about it.
     passesAnything: !value.readsCall(scope),
     judge(call) {
-      const objection = value.objection(scope, call);
-      if (!objection) return [];
-      if (!message || objection.broken) return [objection];
-      const facts = [["rule", value.expression.source] as const, ...(objection.facts ?? [])];
-      return [{ message: message.renderOrSource(scope), facts }];
+      const objection = value.objection(scope, call, message && (() => message.renderOrSource(scope)));
+      return objection ? [objection] : [];
     },
   }),
 });

@@ -1,4 +1,4 @@
-import { isObject, tryParseJson } from "../model/json.ts";
+import { isList, isObject, tryParseJson } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { compiledAt } from "../query/compiled-at.ts";
 import type { Violation } from "../schema/compile.ts";
@@ -26,6 +26,22 @@ function review(value: ValueTemplate): readonly Problem[] {
   return isObject(outline) ? compiledAt(undefined, reviewKeywords, outline) : [];
 }
 
+/** These can refuse a value for its type alone. */
+const ABOUT_TYPE: ReadonlySet<string> = new Set(["type", "const", "enum", "anyOf", "oneOf"]);
+
+/** Plain text is the JSON that it spells. But `12` is also a string, for a schema that takes no number. */
+function violationsOfText(
+  checker: Pick<ReturnType<typeof compileStrictSchema>, "violations">,
+  text: string,
+): Violation[] {
+  const spelled = tryParseJson(text);
+  if (spelled === undefined) return checker.violations(text);
+  const violations = checker.violations(spelled);
+  const mayBeString =
+    !isObject(spelled) && !isList(spelled) && violations.some(({ keyword }) => ABOUT_TYPE.has(keyword));
+  return mayBeString && checker.violations(text).length === 0 ? [] : violations;
+}
+
 const schemaValue: Reader<ValueTemplate> = mapped(writtenJson, (value) => {
   review(value);
   return value;
@@ -34,17 +50,17 @@ const schemaValue: Reader<ValueTemplate> = mapped(writtenJson, (value) => {
 export const schema = outputCheck({
   value: described("The output fits this JSON Schema.", schemaValue),
   provesContent: true,
+  mayRefuse: true,
   warnings: review,
   resolve(value, scope) {
     const checker = compiledAt(undefined, compileStrictSchema, fillSchema(value, scope));
     return {
       warnings: checker.warnings,
-      judge({ output }) {
-        const data = tryParseJson(output);
-        const violations = checker.violations(data === undefined ? output : data);
-        // A grabbed "12" reads as a number, but is a string too.
-        if (violations.length === 0 || (typeof data !== "object" && checker.violations(output).length === 0)) return [];
-        return [{ message: `the output does not fit the schema: ${reasonsOf(violations)}`, actual: output }];
+      judge({ output, data }) {
+        const violations = data === undefined ? violationsOfText(checker, output) : checker.violations(data);
+        if (violations.length === 0) return [];
+        const actual = data === undefined ? output : JSON.stringify(data);
+        return [{ message: `the output does not fit the schema: ${reasonsOf(violations)}`, actual }];
       },
     };
   },

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { type GivenHeaders, headersWithoutUrl, withHeaders } from "../mcp/given-headers.ts";
-import { serverFromWords } from "../mcp/lookup.ts";
+import { configFiles, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings, Session } from "../mcp/session.ts";
 import { learnCredentials } from "../run/environment/server.ts";
+import { filesAmong, wordsOf } from "../run/read-ahead.ts";
 import type { PlayContext } from "../run/services.ts";
 import { splitCommand } from "../system/shell.ts";
 
@@ -16,13 +17,14 @@ export function serverWords(words: readonly string[]): readonly string[] {
 export async function withServer(
   words: readonly string[],
   headers: GivenHeaders,
-  { connect, secrets, timeoutMs, signal, notify, trace }: PlayContext,
+  { connect, secrets, timeoutMs, signal, notify, trace, inputs }: PlayContext,
   use: (session: Session, settings: ServerSettings) => Promise<void>,
 ): Promise<void> {
   const named = serverFromWords(serverWords(words));
   if (headers.size > 0 && named.url === undefined) throw headersWithoutUrl();
   const settings = { ...named, headers: Object.fromEntries(withHeaders(Object.entries(named.headers), headers)) };
   learnCredentials(settings, secrets);
+  inputs.add(...words, ...configFiles(), ...filesAmong(wordsOf(settings), settings.cwd));
   const session = await connect(settings, { timeoutMs, signal, notify, trace });
   try {
     await use(session, settings);

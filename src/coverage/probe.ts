@@ -1,5 +1,4 @@
-import type { ServerResponse } from "../action/call-output.ts";
-import { bySize } from "../action/content.ts";
+import { callOutputOf, type ServerResponse } from "../action/call-output.ts";
 import { tool as toolAction } from "../action/tool.ts";
 import type { McpResponse, Tool } from "../mcp/session.ts";
 import { type Json, type JsonObject, textOf, typeOf } from "../model/json.ts";
@@ -56,7 +55,7 @@ function errorText(response: ServerResponse): string | undefined {
     `${message} ${data === undefined ? "" : textOf(data)}`.trim();
   if (response.kind === "error") return joined(response.message, response.data);
   return response.result.isError === true
-    ? joined(toolAction.text(response.result, bySize), response.result.structuredContent)
+    ? joined(callOutputOf(toolAction, response, 0).text, response.result.structuredContent)
     : undefined;
 }
 

@@ -1,8 +1,10 @@
 import { headersWithoutUrl } from "../mcp/given-headers.ts";
+import { configFiles } from "../mcp/lookup.ts";
 import { badInput } from "../model/fatal.ts";
 import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
 import { type PrepareOptions, prepareRondo, type Rondo } from "../rondo/prepare.ts";
+import { readAhead } from "../run/read-ahead.ts";
 import { type Filters, type Selection, select } from "../run/selection.ts";
 import type { RunServices } from "../run/services.ts";
 import { Formula } from "../template/formula.ts";
@@ -14,9 +16,10 @@ export type Purpose = Pick<PrepareOptions, "serversOnly" | "offline">;
 /** Reads and checks the rondos, with their tables, keys and tags. No server is started. */
 export async function prepareRondos(
   options: RondoOptions,
-  { secrets, notify, signal, inputs }: RunServices,
+  services: RunServices,
   purpose: Purpose = {},
 ): Promise<Rondo[]> {
+  const { secrets, notify, signal, inputs } = services;
   const { paths, data = [], matrix = [], encoding, delimiter, overrides = new Map(), server, headers } = options;
   const tags = { only: options.tags ?? [], skip: options.skipTags ?? [] };
   const common = {
@@ -34,10 +37,13 @@ export async function prepareRondos(
     tags,
     ...purpose,
   };
-  inputs.add(...paths, ...data);
+  inputs.add(...paths, ...data, ...configFiles());
   const found = findRondos(paths);
   const rondos: Rondo[] = [];
-  for (const file of found.files) rondos.push(await prepareRondo(file, common));
+  for (const file of found.files) {
+    const rondo = await prepareRondo(file, common);
+    rondos.push({ ...rondo, files: await readAhead(rondo, services) });
+  }
   // A folder may hold rondos of both kinds.
   if (headers?.size && !rondos.some(({ servers, defaultServer }) => servers.get(defaultServer)?.url))
     throw headersWithoutUrl();

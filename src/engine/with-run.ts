@@ -1,5 +1,5 @@
 import { Redactor } from "../masking/redactor.ts";
-import type { Notify, RawEvent, RunEvent, Summary } from "../model/event.ts";
+import type { Notify, RawEvent, RunEvent, Summary, VerdictEvent } from "../model/event.ts";
 import { asFatal, asInterruption, type FatalError } from "../model/fatal.ts";
 import { Secrets } from "../model/secrets.ts";
 import { Verdict } from "../model/verdict.ts";
@@ -23,7 +23,7 @@ export interface RunListener {
   backlog?(): Promise<unknown> | undefined;
 }
 
-type ReportedEvent = Exclude<RawEvent, { type: "merged" }>;
+type ReportedEvent = Exclude<RawEvent, VerdictEvent>;
 
 /** Carries a command's events past the verdict and the redactor to the listener. All of a run's state is here. */
 class ActiveRun implements Run {
@@ -59,7 +59,7 @@ class ActiveRun implements Run {
 
   readonly emit = (event: RawEvent): void => {
     this.#verdict.observe(event);
-    if (event.type === "merged") return;
+    if (event.type === "merged" || event.type === "excused") return;
     if (!this.#early) this.#send(event);
     else if (event.type === "notice") this.#early.push(event);
     else this.#start(event);
@@ -89,6 +89,7 @@ class ActiveRun implements Run {
   #start(first?: ReportedEvent): void {
     const early = this.#early ?? [];
     this.#early = undefined;
+    if (first) this.inputs.markComplete();
     try {
       this.listener.onInputs?.(this.inputs);
     } catch (error) {
@@ -128,6 +129,8 @@ export async function withRun(
   } catch (error) {
     run.abort(asFatal(error));
   }
+  // Ending a run that never started opens its reports, which may yet abort it.
+  const summary = run.end();
   signal.removeEventListener("abort", abort);
-  return run.end();
+  return summary;
 }

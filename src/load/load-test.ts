@@ -6,6 +6,7 @@ import { allSteps } from "../rondo/analysis/walk.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { caseOf } from "../run/cases.ts";
+import { checkCells } from "../run/check-cells.ts";
 import { EnvironmentPool, type FailedAfters } from "../run/environment/environment-pool.ts";
 import { playRow } from "../run/play-row.ts";
 import type { Selection } from "../run/selection.ts";
@@ -100,6 +101,7 @@ export async function loadTest(
   context: PlayContext,
   options: LoadOptions,
 ): Promise<void> {
+  await checkCells([selection], run.signal);
   const test = new LoadTest(selection, run, options);
   const users = Array.from(
     { length: Math.min(options.users, options.iterations) },

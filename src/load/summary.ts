@@ -7,7 +7,7 @@ import { compareTexts, counted, grouped } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel } from "../rondo/rows.ts";
 import { BAR_LIMITS, type Figures } from "./figures.ts";
-import type { Tally } from "./tally.ts";
+import type { Example, Tally } from "./tally.ts";
 import { formatPercent, formatRate, type Threshold } from "./thresholds.ts";
 
 const PERCENTILES = { p50: 50, p90: 90, p95: 95, p99: 99, max: 100 };
@@ -61,13 +61,15 @@ export function histogramPanel({ bars }: Figures): Panel {
 /** A case for each threshold. Unless one of them allows errors, one more that allows none. */
 export function gateCases(rondo: Rondo, tally: Tally, thresholds: readonly Threshold[]): CaseResult[] {
   const { overall } = tally;
-  const examples = [...tally.examples.values()].map(({ step, row }) => ({
+  const shown = ({ step, row }: Example): StepResult => ({
     ...step,
     name: row ? `${step.name} (row ${row.number}: ${rowLabel(rondo, row)})` : step.name,
     callMs: undefined,
-  }));
+  });
+  const hard = [...tally.examples.values()].map(shown);
+  const all = [...hard, ...tally.clearedExamples.values().map(shown)];
   const basis = (["failed-start", "response"] as const).find((known) => tally.bases.has(known));
-  const gateCase = (name: string, breach: Problem | undefined, showsExamples: boolean): CaseResult => {
+  const gateCase = (name: string, breach: Problem | undefined, examples: readonly StepResult[]): CaseResult => {
     const step: StepResult = {
       name,
       status: breach ? "failed" : "passed",
@@ -81,16 +83,16 @@ export function gateCases(rondo: Rondo, tally: Tally, thresholds: readonly Thres
       suite: rondo.suite,
       status: step.status,
       durationMs: 0,
-      steps: breach && showsExamples ? [step, ...examples] : [step],
+      steps: breach ? [step, ...examples] : [step],
     };
   };
   const cases = thresholds.map((threshold) =>
-    gateCase(`threshold: ${threshold.text}`, threshold.breach(overall), threshold.isAboutErrors),
+    gateCase(`threshold: ${threshold.text}`, threshold.breach(overall), threshold.isAboutErrors ? all : []),
   );
   if (thresholds.some(({ isAboutErrors }) => isAboutErrors) || overall.calls === 0) return cases;
   const failures = {
-    message: `${grouped(overall.failed)} of ${counted(overall.calls, "call")} failed`,
+    message: `${grouped(tally.hardFailures)} of ${counted(overall.calls, "call")} failed`,
     hint: "to allow some, add --threshold 'errors<1%'",
   };
-  return [gateCase("no call fails", overall.failed > 0 ? failures : undefined, true), ...cases];
+  return [gateCase("no call fails", tally.hardFailures > 0 ? failures : undefined, hard), ...cases];
 }

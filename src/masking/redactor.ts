@@ -1,4 +1,4 @@
-import type { Panel, RawEvent, RerunCommand, RunEvent, Summary } from "../model/event.ts";
+import type { Panel, RawEvent, RerunCommand, RunEvent, Summary, VerdictEvent } from "../model/event.ts";
 import { mapStrings } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
@@ -23,7 +23,7 @@ export class Redactor {
 
   constructor(private readonly secrets: Secrets) {}
 
-  event(event: Exclude<RawEvent, { type: "merged" }>): RunEvent {
+  event(event: Exclude<RawEvent, VerdictEvent>): RunEvent {
     switch (event.type) {
       case "case":
         return { type: "case", result: this.#case(event.result, event.rerun) };

@@ -28,7 +28,7 @@ function desktopFolder(): string {
 }
 
 /** Nearest first. */
-function configFiles(): string[] {
+export function configFiles(): string[] {
   return [LOCAL, join(homedir(), ".mcp.json"), join(desktopFolder(), "Claude", "claude_desktop_config.json")];
 }
 

@@ -1,7 +1,7 @@
 import type { MergedEnding, RunInfo } from "../model/event.ts";
 import { badInput, Exit, type ExitCode, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import type { CaseResult } from "../model/result.ts";
+import type { CaseResult, Suite } from "../model/result.ts";
 import { uniqueNames } from "../model/words.ts";
 import { headline, totalOf } from "../report/outcome.ts";
 import { type Content, cutOff, missingShards, type ShardFile } from "./shard-files.ts";
@@ -70,6 +70,12 @@ class SuiteMerge {
   }
 }
 
+/** Where the shards read different files or variables, no rerun can take their rows for its own. */
+function commonSuite(suite: Suite, shards: readonly ShardFile[]): Suite {
+  const isCommon = shards.every(({ head }) => head?.type === "suite" && head.suite.digest === suite.digest);
+  return isCommon ? suite : { ...suite, digest: "mixed" };
+}
+
 /** The events between `start` and `end`: suite by suite, and each suite's rows in order. */
 export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerator<Content> {
   const isNew = firstToSay();
@@ -78,7 +84,7 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
   const allIdle = shards.every(isIdle);
   for (let waiting = shards; waiting.length > 0; waiting = shards.filter((shard) => shard.head)) {
     const opening = waiting[0]?.head;
-    const suite = opening?.type === "suite" ? opening.suite : undefined;
+    const suite = opening?.type === "suite" ? commonSuite(opening.suite, waiting) : undefined;
     const merge = new SuiteMerge();
     if (suite) yield { type: "suite", suite };
     for (const shard of waiting) await shard.advance();

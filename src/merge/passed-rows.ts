@@ -5,8 +5,8 @@ import { readTap } from "./read-tap.ts";
 export interface PassedRows {
   /** The hash of that run's inputs. */
   readonly inputs?: string;
-  /** Without a row, it asks about a rondo that has no table. */
-  has(rondoFile: string, row: RowValues | undefined, columns: readonly string[]): boolean;
+  /** Undefined where the report has no case of this rondo. */
+  of(suite: Suite): PlayedRondo | undefined;
 }
 
 /** A set of rows, at eight bytes each. */
@@ -39,19 +39,21 @@ class Fingerprints {
 }
 
 /** The same for the same values, in whichever order the columns stand. */
-function fingerprint({ values }: RowValues, columns: readonly string[]): bigint {
+function fingerprint({ values, digest = "" }: RowValues, columns: readonly string[]): bigint {
   const cells = columns.map((column, index) => JSON.stringify([column, values[index]]));
-  return Bun.hash.wyhash(cells.sort().join());
+  return Bun.hash.wyhash(cells.sort().join() + digest);
 }
 
 /** What a report shows of one rondo. */
-class Played {
+export class PlayedRondo {
   readonly #passed = new Fingerprints();
   readonly #others = new Fingerprints();
   #stepPassed = false;
   /** A case without a row failed: a step of a rondo without a table, or the `after` steps. */
   #stepFailed = false;
   finished = false;
+
+  constructor(readonly digest: string | undefined) {}
 
   add(result: CaseResult): void {
     const passed = result.status === "passed";
@@ -60,6 +62,7 @@ class Played {
     else this.#stepPassed ||= passed;
   }
 
+  /** Without a row, it asks about a rondo that has no table. */
   has(row: RowValues | undefined, columns: readonly string[]): boolean {
     if (this.#stepFailed) return false;
     if (!row) return this.#stepPassed && this.finished;
@@ -70,9 +73,9 @@ class Played {
 
 /** The rows that an earlier TAP report shows as passed. It may be cut off. */
 export async function passedRows(path: string): Promise<PassedRows> {
-  const rondos = new Map<string, Played>();
-  const keyOf = (file: string, columns: readonly string[]): string => `${columns.length > 0}:${resolve(file)}`;
-  let last: { suite: Suite; played: Played } | undefined;
+  const rondos = new Map<string, PlayedRondo>();
+  const keyOf = ({ file, columns }: Suite): string => `${columns.length > 0}:${resolve(file)}`;
+  let last: { suite: Suite; played: PlayedRondo } | undefined;
   let inputs: string | undefined;
   for await (const event of readTap(path)) {
     if (event.type === "start") inputs = event.run.inputs;
@@ -83,14 +86,11 @@ export async function passedRows(path: string): Promise<PassedRows> {
     const { suite } = event.result;
     if (last?.suite !== suite) {
       if (last) last.played.finished = true;
-      const key = keyOf(suite.file, suite.columns);
-      last = { suite, played: rondos.get(key) ?? new Played() };
+      const key = keyOf(suite);
+      last = { suite, played: rondos.get(key) ?? new PlayedRondo(suite.digest) };
       rondos.set(key, last.played);
     }
     last.played.add(event.result);
   }
-  return {
-    inputs,
-    has: (file, row, columns) => rondos.get(keyOf(file, row ? columns : []))?.has(row, columns) ?? false,
-  };
+  return { inputs, of: (suite) => rondos.get(keyOf(suite)) };
 }

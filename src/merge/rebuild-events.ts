@@ -77,11 +77,14 @@ export class Rebuild {
     this.#held.push({ type: "case", result });
   }
 
-  #rowOf({ row, row_number: number, source = "" }: z.infer<typeof BLOCK>, what: string): RowValues | undefined {
+  #rowOf(
+    { row, row_number: number, source = "", row_digest: digest }: z.infer<typeof BLOCK>,
+    what: string,
+  ): RowValues | undefined {
     if (number === undefined) return undefined;
     const values = this.#keys.map((key) => member(row, key));
     if (!values.every((value) => typeof value === "string")) throw new Damage(`the row of ${what} is damaged`);
-    return { number, source, values };
+    return { number, source, values, digest };
   }
 
   #start(format: Json | undefined, run: () => z.infer<typeof COMMENTS.start>): void {

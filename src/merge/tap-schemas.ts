@@ -39,7 +39,7 @@ const shard = z.object({ index: count, count }).check(z.refine(({ index, count }
 /** What each of our comments holds. */
 export const COMMENTS = {
   start: z.object({ inputs: text, shard: z.optional(shard), expectedRows: number, dryRun: z.optional(z.boolean()) }),
-  suite: z.object({ name: z.string(), file: z.string(), columns: texts }),
+  suite: z.object({ name: z.string(), file: z.string(), columns: texts, digest: text }),
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
   panel: z.object({
     key: z.string(),
@@ -68,6 +68,7 @@ export const BLOCK = z.object({
   source: text,
   row_number: z.optional(count),
   row: z.optional(z.custom<Json>()),
+  row_digest: text,
   duration_ms: z.number(),
   status: z.optional(z.enum(["failed", "errored"])),
   step: text,

@@ -63,10 +63,16 @@ export interface RerunCommand {
 /** How the runs that a report is merged from ended. */
 export type MergedEnding = Pick<Summary, "checked" | "worstCode" | "stopped" | "durationMs">;
 
+/** These bear on the exit code alone, and reach no report. */
+export type VerdictEvent =
+  | { readonly type: "merged"; readonly ending: MergedEnding }
+  /** Rows that were left to other shards, or had passed before, make calls. So these may all be skipped. */
+  | { readonly type: "excused"; readonly by: "shard" | "rerun" };
+
 /** What a command tells its run, before masking. The run adds `end` itself. */
 export type RawEvent =
   | Exclude<RunEvent, { type: "case" | "end" }>
   | { readonly type: "case"; readonly result: CaseResult; readonly rerun?: RerunCommand }
-  | { readonly type: "merged"; readonly ending: MergedEnding };
+  | VerdictEvent;
 
 export type Notify = (level: "note" | "warning", problem: Problem) => void;

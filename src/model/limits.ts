@@ -5,6 +5,8 @@ export const LIMITS = {
   rondoDepth: 64,
   motifDepth: 20,
   motifSteps: 1_000_000,
+  /** Of a file that `| file` reads. */
+  fileBytes: 64 * MIB,
   rowBytes: 16 * MIB,
   jsonArrayBytes: 256 * MIB,
   matrixRows: 100_000_000,

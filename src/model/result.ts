@@ -35,7 +35,9 @@ export interface StepResult {
   /** Never empty for a step that failed or errored. */
   readonly problems: readonly Problem[];
   readonly notes: readonly string[];
-  /** Absent where the step asked nothing of a server. Neither this nor `toolCall` reaches a report. */
+  /** The problems that `ignore_errors` or a `rescue` has cleared. Neither this nor the fields below reach a report. */
+  readonly cleared?: readonly Problem[];
+  /** Absent where the step asked nothing of a server. */
   readonly basis?: Basis;
   readonly toolCall?: ToolCall;
 }
@@ -46,6 +48,8 @@ export interface Suite {
   readonly file: string;
   /** Empty without a table. */
   readonly columns: readonly string[];
+  /** Stands for the steps that were played and all that they read, but for the rows. `--rerun` compares it. */
+  readonly digest?: string;
 }
 
 export interface RowValues {
@@ -54,6 +58,8 @@ export interface RowValues {
   readonly source: string;
   /** One for each of the suite's columns. Those that are not strings are JSON text. */
   readonly values: readonly string[];
+  /** Stands for what `values` do not show: types, and texts that are cut or masked. */
+  readonly digest?: string;
 }
 
 /** Self-contained, so that a reporter needs no memory of the run. */

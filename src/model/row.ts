@@ -9,6 +9,8 @@ export interface Column {
   readonly dialect: "text" | "semicolon" | "json";
   /** Whether its cell is empty, only spaces or absent in every row. */
   readonly alwaysBlank: boolean;
+  /** Whether a cell of it holds `<<workspace>>`. */
+  readonly namesWorkspace?: boolean;
 }
 
 export interface Row {

@@ -20,6 +20,9 @@ export class Verdict {
   readonly #stopped: Problem[] = [];
   #worstCode: ExitCode = Exit.ok;
   #checked = false;
+  /** No call was tried, and no failure cleared. */
+  #isAllSkipped = true;
+  #isExcused = false;
   #merged?: MergedEnding;
 
   observe(event: RawEvent): void {
@@ -35,6 +38,11 @@ export class Verdict {
         this.#merged = event.ending;
         this.#checked ||= event.ending.checked;
         this.stop({ exitCode: event.ending.worstCode, problems: event.ending.stopped });
+        return;
+      case "excused":
+        // A shard does not vouch for the run that it is merged into.
+        this.#isExcused = this.#isAllSkipped;
+        this.#checked ||= this.#isAllSkipped && event.by === "rerun";
         return;
       case "suite":
       case "notice":
@@ -61,7 +69,7 @@ export class Verdict {
 
   /** A merged report keeps the time of the runs that it came from. */
   summary(durationMs: number): Summary {
-    const idle = !this.#checked && !this.failing;
+    const idle = !this.#checked && !this.#isExcused && !this.failing;
     return {
       counts: { ...this.#counts },
       durationMs: this.#merged?.durationMs ?? durationMs,
@@ -75,7 +83,8 @@ export class Verdict {
   #count(result: CaseResult): void {
     this.#counts[result.status]++;
     if (isFailure(result)) this.#raise(Exit.failed);
-    for (const { basis } of result.steps) {
+    for (const { basis, cleared } of result.steps) {
+      if (basis || cleared) this.#isAllSkipped = false;
       if (basis === "response" || basis === "analysis") this.#checked = true;
       else if (basis === "failed-start") this.#raise(Exit.unavailable);
     }

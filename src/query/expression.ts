@@ -29,6 +29,8 @@ export interface Expression {
   readonly variables: readonly string[];
   /** The names in `row["name"]` and `row.name`, except those that `has(row.name)` allows to be missing. */
   readonly columns: readonly string[];
+  /** The names whose fields or items it reads. */
+  readonly containers: readonly string[];
   evaluate(lookup: Lookup): Evaluation;
   /** Like `evaluate`, but any value other than true or false is an error. */
   holds(lookup: Lookup): Evaluation;
@@ -66,6 +68,7 @@ function compile(source: string): Expression {
     source,
     variables: namesOf(references.filter((reference) => !isColumn(reference))),
     columns: columnsOf(references),
+    containers: namesOf(references.filter(({ path }) => path.length > 0)),
     evaluate,
     holds: (lookup) => requireBoolean(evaluate(lookup)),
   };

@@ -1,4 +1,4 @@
-import { isList, type Json, type JsonObject, member } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonObject, member } from "../model/json.ts";
 import { satisfies } from "./gjson/compare.ts";
 import { parsePath, type Segment } from "./gjson/parse.ts";
 
@@ -6,17 +6,35 @@ export interface Grab {
   readonly path: string;
   /** What the path selects, or undefined if it is missing. */
   find(value: Json): Json | undefined;
+  /** Every value in a place that the path selects. */
+  all(value: Json): Json[];
   /** A copy with everything that the path selects replaced. A list's length is not a place, so it stays. */
   replace(value: Json, replacement: Json): Json;
 }
 
 /** Compiles a gjson path. Throws a QueryError. */
 export function compileGrab(path: string): Grab {
-  const segments = parsePath(path);
+  return grabOf(path, parsePath(path));
+}
+
+/** Compiles a path that names places rather than one value, and so may hold `**`. Throws a QueryError. */
+export function compilePlaces(path: string): Grab {
+  return grabOf(path, parsePath(path, true));
+}
+
+function grabOf(path: string, segments: readonly Segment[]): Grab {
   return {
     path,
     find: (value) => find(value, segments, 0),
-    replace: (value, replacement) => replace(value, segments, 0, replacement),
+    all(value) {
+      const found: Json[] = [];
+      change(value, segments, 0, (item) => {
+        found.push(item);
+        return item;
+      });
+      return found;
+    },
+    replace: (value, replacement) => change(value, segments, 0, () => replacement),
   };
 }
 
@@ -25,7 +43,7 @@ function find(value: Json | undefined, path: readonly Segment[], depth: number):
   if (value === undefined || segment === undefined) return value;
   const rest = (item: Json | undefined): Json | undefined => find(item, path, depth + 1);
   if (segment.kind === "key") return rest(member(value, segment.key));
-  if (!isList(value)) return undefined;
+  if (!isList(value) || segment.kind === "deep") return undefined;
   if (segment.kind === "each" && depth === path.length - 1) return value.length;
   const selected = (item: Json): boolean => selects(segment, item);
   if (segment.kind === "query" && !segment.all) return rest(value.find(selected));
@@ -33,20 +51,37 @@ function find(value: Json | undefined, path: readonly Segment[], depth: number):
   return found.filter((item) => item !== undefined);
 }
 
-function replace(value: Json, path: readonly Segment[], depth: number, replacement: Json): Json {
+/** Whatever is left unchanged stays the same object, so that `all` gives the value's own parts. */
+function change(value: Json, path: readonly Segment[], depth: number, changed: (old: Json) => Json): Json {
   const segment = path[depth];
-  if (segment === undefined) return replacement;
-  const rest = (item: Json): Json => replace(item, path, depth + 1, replacement);
-  if (segment.kind === "key") return replaceMember(value, segment.key, rest);
+  if (segment === undefined) return changed(value);
+  const rest = (item: Json): Json => change(item, path, depth + 1, changed);
+  if (segment.kind === "key") return changeMember(value, segment.key, rest);
+  if (segment.kind === "deep") {
+    const inner = changeChildren(value, (child) => change(child, path, depth, changed));
+    return rest(inner);
+  }
   if (!isList(value) || (segment.kind === "each" && depth === path.length - 1)) return value;
-  if (segment.kind === "each" || segment.all) return value.map((item) => (selects(segment, item) ? rest(item) : item));
-  return replaceMember(value, String(value.findIndex((item) => selects(segment, item))), rest);
+  if (segment.kind === "each" || segment.all)
+    return changeChildren(value, (item) => (selects(segment, item) ? rest(item) : item));
+  return changeMember(value, String(value.findIndex((item) => selects(segment, item))), rest);
 }
 
-function replaceMember(value: Json, key: string, change: (old: Json) => Json): Json {
+function changeChildren(value: Json, changed: (old: Json) => Json): Json {
+  if (!isList(value) && !isObject(value)) return value;
+  const before: readonly Json[] = Object.values(value);
+  const after = before.map(changed);
+  if (after.every((child, index) => child === before[index])) return value;
+  return isList(value)
+    ? after
+    : Object.fromEntries(Object.keys(value).map((key, index) => [key, after[index] as Json]));
+}
+
+function changeMember(value: Json, key: string, changed: (old: Json) => Json): Json {
   const old = member(value, key);
-  if (old === undefined) return value;
-  return isList(value) ? value.with(Number(key), change(old)) : { ...(value as JsonObject), [key]: change(old) };
+  const next = old === undefined ? old : changed(old);
+  if (next === old || next === undefined) return value;
+  return isList(value) ? value.with(Number(key), next) : { ...(value as JsonObject), [key]: next };
 }
 
 function selects(segment: Segment, item: Json): boolean {

@@ -4,8 +4,11 @@ import { QueryError } from "./error.ts";
 import { recent } from "./recent.ts";
 
 export interface Pattern {
+  readonly source: string;
   /** Whether the pattern matches anywhere in the text. */
   test(text: string): boolean;
+  /** Of the first match: its first group that took part or, in a pattern without groups, all of it. */
+  firstMatch(text: string): string | undefined;
   /** The replacement is literal: `$1` stays `$1`. */
   replaceAll(text: string, replacement: string): string;
 }
@@ -19,6 +22,13 @@ const re2 = lazy((): typeof import("re2js") => require("re2js"));
 export const compilePattern: (source: string) => Pattern = recent((source) => {
   const compiled = parse(source);
   return {
+    source,
+    firstMatch(text) {
+      const matcher = compiled.matcher(text);
+      if (!matcher.find()) return undefined;
+      const groups = Array.from({ length: matcher.groupCount() }, (_, index) => matcher.group(index + 1));
+      return (groups.length > 0 ? groups.find((group) => group !== null) : matcher.group(0)) ?? "";
+    },
     test: (text) => compiled.test(text),
     replaceAll: (text, replacement) => compiled.matcher(text).replaceAll(() => replacement),
   };

@@ -6,7 +6,7 @@ import { isObject, type Json, member, objectOrEmpty } from "../model/json.ts";
 import { credentialsInUrls } from "../model/secrets.ts";
 import { CachedMap, commentOf, yamlText } from "../rondo/write/document.ts";
 import { baselineNode, keyNode, valueNode } from "../rondo/write/nodes.ts";
-import { snapshotOutput } from "../snapshot/normalise.ts";
+import { snapshotOutput } from "../snapshot/output.ts";
 import type { Conversation, RecordedCall } from "./conversation.ts";
 import { EnvironmentCredentials } from "./environment-credentials.ts";
 

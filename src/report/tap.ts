@@ -28,7 +28,7 @@ function rowFields({ row }: CaseResult, { keys }: Layout): string {
   if (!row) return "";
   let text = `  source: ${scalar(row.source)}\n  row_number: ${row.number}\n  row:${keys.length > 0 ? "" : " {}"}\n`;
   for (let index = 0; index < keys.length; index++) text += `${keys[index]}${scalar(row.values[index] ?? "")}\n`;
-  return text;
+  return row.digest === undefined ? text : `${text}  row_digest: ${scalar(row.digest)}\n`;
 }
 
 function failureFields(result: CaseResult): string {

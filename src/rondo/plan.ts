@@ -1,17 +1,17 @@
 import type { Action, CallAction, LocalAction } from "../action/action.ts";
+import type { Selector } from "../action/choose-output.ts";
 import type { Expectation } from "../check/expectations.ts";
 import type { Algorithm, TlsSettings } from "../mcp/credentials.ts";
 import type { LogLevel, Protocol } from "../mcp/revisions.ts";
 import type { ServerSettings } from "../mcp/session.ts";
-import type { JsonObject } from "../model/json.ts";
+import type { Json, JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
-import type { Grab } from "../query/grab.ts";
-import type { Pattern } from "../query/pattern.ts";
 import type { Formula } from "../template/formula.ts";
 import type { Setting } from "../template/setting.ts";
 import type { Template } from "../template/template.ts";
 import type { ValueTemplate } from "../template/value.ts";
 import type { Source } from "../yaml/source.ts";
+import type { Modifiers } from "./modifiers.ts";
 
 /** An action as one step wrote it. Only the action itself knows the types of its value and options. */
 export interface WrittenAction<A extends Action> {
@@ -57,9 +57,8 @@ export type AnswerPlan = FormAnswer | SampleAnswer;
 
 export interface SnapshotSettings {
   readonly enabled: boolean;
-  readonly masks: readonly ({ readonly grab: Grab } | { readonly pattern: Pattern })[];
-  /** The texts of `result`, joined. */
-  readonly baseline?: string;
+  /** The texts of `result`. */
+  readonly baseline?: readonly string[];
   /** Where the step's map starts in its file. */
   readonly offset: number;
 }
@@ -67,10 +66,10 @@ export interface SnapshotSettings {
 export interface CallStep extends LeafBase, WrittenAction<CallAction> {
   readonly kind: "call";
   readonly server?: { readonly name: string; readonly place: Place };
-  readonly grab?: Setting<Grab | undefined>;
+  readonly grab?: Setting<Selector | undefined>;
   readonly echo?: string;
   readonly retry?: Retry;
-  readonly timeout?: Setting<number>;
+  readonly modifiers?: Modifiers;
   readonly answers?: readonly AnswerPlan[];
   readonly meta?: ValueTemplate;
   readonly expect: readonly Expectation[];
@@ -159,10 +158,13 @@ export interface Plan {
   readonly file: string;
   /** Its own text, then that of its motifs. */
   readonly sources: readonly Source[];
+  /** What those files say of how a row is played. Comments, rows and labels are no part of it. */
+  spelling(): Json;
   readonly name: string;
   /** The first is the default. */
   readonly servers: ReadonlyMap<string, ServerEntry>;
   readonly keys: ReadonlyMap<string, ValueTemplate>;
+  readonly defaults?: Modifiers;
   readonly data?: DataPlan;
   readonly label?: Template;
   readonly before: readonly Step[];

@@ -16,12 +16,13 @@ import { clientUsesOf } from "./analysis/client-uses.ts";
 import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
 import { NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
+import { checkUse } from "./column-use.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
 import { learnSecrets } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
 import { CredentialSurvey } from "./survey-credentials.ts";
-import { checkUse, type DataOptions, openTables } from "./tables.ts";
+import { type DataOptions, openTables } from "./tables.ts";
 import { selectByTags, type TagFilter } from "./tags.ts";
 
 const MOST_PROBLEMS = 10;
@@ -49,6 +50,8 @@ export interface Rondo {
   readonly servers: ReadonlyMap<string, ServerPlan>;
   readonly defaultServer: string;
   readonly usage: KeyUsage;
+  /** Those that `| file` reads for any row, once they have been looked for. */
+  readonly files?: ReadonlySet<string>;
   /** Of all its steps, chosen or not. */
   readonly tags: readonly string[];
   /** Whether each row gets its own workspace and servers. */
@@ -90,8 +93,10 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   for (const input of [...whole.sources, whole.data]) if (input && "file" in input) options.inputs.add(input.file);
   options.inputs.add(`${file}.snap`);
   const plan = tagged(whole, options.tags);
-  const analysed = options.serversOnly ? { ...plan, before: [], steps: [], after: [], label: undefined } : plan;
-  const overrides = new Map([...options.overrides].map(([name, value]) => [name, { value }]));
+  const analysed = options.serversOnly
+    ? { ...plan, before: [], steps: [], after: [], defaults: undefined, label: undefined }
+    : plan;
+  const overrides = new Map([...options.overrides].map(([name, value]) => [name, { value, folder: "." }]));
   const bare: KeyLayers = { overrides, table: NO_COLUMNS, defaults: plan.keys };
   const credentials = new CredentialSurvey(plan, options.secrets, options.inputs);
   credentials.noteFixed(bare);
@@ -113,6 +118,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   ];
   if (problems.length > 0) throw badInput(...distinct(problems));
   if (analysed.steps.length > 0) checkUse(plan, layers, usage, options.notify);
+  for (const warning of distinct(usage.warnings)) options.notify("warning", warning);
   const warn = warnOnce(options.notify);
   for (const step of stepsOf(analysed)) if (step.kind === "call") warningsOf(step.expect).forEach(warn);
 

@@ -6,9 +6,10 @@ import { type Rondo, scopeOf } from "./prepare.ts";
 
 export type RowBatches = AsyncIterable<readonly (Row | undefined)[]> | Iterable<readonly (Row | undefined)[]>;
 
-export function rowValues({ number, cells, origins }: Row): RowValues {
+export function rowValues({ number, cells, origins }: Row, digest?: string): RowValues {
   return {
     number,
+    digest,
     source: origins.map(formatPlace).join(", "),
     values: cells.map((cell) => (cell === undefined ? "" : textOf(cell))),
   };

@@ -1,12 +1,9 @@
 import type { Notify } from "../model/event.ts";
-import { badInput, FatalError } from "../model/fatal.ts";
-import { listed, nearest } from "../model/words.ts";
+import { FatalError } from "../model/fatal.ts";
 import { crossTables } from "../table/cross.ts";
 import { listTable, matrixAxis } from "../table/list.ts";
 import { openTable } from "../table/open.ts";
 import type { Table } from "../table/table.ts";
-import type { KeyLayers } from "../template/keys.ts";
-import type { KeyUsage } from "./analysis/key-usage.ts";
 import type { Plan } from "./plan.ts";
 
 export interface DataOptions {
@@ -43,35 +40,4 @@ function withoutExcerpts({ exitCode, problems }: FatalError): FatalError {
     exitCode,
     problems.map((problem) => ({ ...problem, place: problem.place && { ...problem.place, excerpt: undefined } })),
   );
-}
-
-/** Refuses a table that makes no difference, and warns of names that look like misspelled keys. */
-export function checkUse(plan: Plan, { table, overrides, defaults }: KeyLayers, usage: KeyUsage, notify: Notify): void {
-  const atDefault = [...usage.asked].filter(
-    (name) => defaults.has(name) && !overrides.has(name) && table.indexOf(name) === undefined,
-  );
-  const unused = table.columns.filter(({ name }, index) => !usage.usedColumns.has(index) && !overrides.has(name));
-  const strays = [
-    ...unused.map(({ name }) => ({ name, what: `the column "${name}" of ${table.tableName}` })),
-    ...[...overrides.keys()].filter((name) => !usage.asked.has(name)).map((name) => ({ name, what: `-e ${name}` })),
-  ];
-  // A JSON row that misspells a key leaves that cell blank, which switches its check off.
-  const keysOfRows = table.columns
-    .filter(({ dialect }, index) => dialect === "json" && usage.usedColumns.has(index))
-    .map(({ name }) => name);
-  for (const { name, what } of strays) {
-    const near = nearest(name, [...atDefault, ...keysOfRows]);
-    const left = near && atDefault.includes(near) ? "is left at its default" : "is blank where a row lacks it";
-    if (near)
-      notify("warning", {
-        message: `${what} is not used, and the key "${near}" ${left}`,
-        hint: `did you mean "${near}"?`,
-      });
-  }
-  if (table.columns.length === 0 || usage.usedColumns.size > 0) return;
-  const names = table.columns.map(({ name }) => name);
-  throw badInput({
-    message: `${plan.file} uses no column of ${table.tableName}, so every row would test the same thing`,
-    hint: `the columns are ${listed(names)}; use one as <<${names[0]}>>, in a step that plays and with no -e over it`,
-  });
 }

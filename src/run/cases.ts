@@ -17,19 +17,24 @@ export function caseOf(name: string, { suite }: Rondo, steps: readonly StepResul
   return { name, suite, status: statusOf(steps), durationMs, row, steps };
 }
 
+export interface CaseOptions {
+  /** With these, a failure carries the command that plays it alone. */
+  readonly rerunFlags?: readonly string[];
+  digestOf?(row: Row): string | undefined;
+}
+
 /** Emits the results of one rondo's steps as cases: each row with a table, and each step without. */
 export class CaseEmitter {
-  /** With `rerunFlags`, a failure carries the command that plays it alone. */
   constructor(
     private readonly rondo: Rondo,
     private readonly emit: (event: RawEvent) => void,
-    private readonly rerunFlags?: readonly string[],
+    private readonly options: CaseOptions = {},
   ) {}
 
   row(row: Row | undefined, steps: readonly StepResult[]): void {
     const { rondo } = this;
     if (row) {
-      const values = rowValues(row);
+      const values = rowValues(row, this.options.digestOf?.(row));
       this.#emit(caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, values), row);
     } else {
       for (const step of steps) this.#emit({ ...caseOf(step.name, rondo, [step]), status: step.status });
@@ -46,7 +51,7 @@ export class CaseEmitter {
   }
 
   #emit(result: CaseResult, row?: Row): void {
-    const flags = isFailure(result) ? this.rerunFlags : undefined;
+    const flags = isFailure(result) ? this.options.rerunFlags : undefined;
     this.emit({ type: "case", result, rerun: flags && { file: this.rondo.plan.file, flags, row: row?.number } });
   }
 }

@@ -25,6 +25,8 @@ export interface Selection {
   readonly rondo: Rondo;
   readonly count: number;
   rows(): AsyncIterable<readonly (Row | undefined)[]>;
+  /** Those that were asked for, but are another shard's or have passed before. */
+  spared(): AsyncIterable<readonly (Row | undefined)[]>;
 }
 
 const BREATH_MS = 50;
@@ -109,7 +111,13 @@ export async function select(rondos: readonly Rondo[], filters: Filters, signal:
       matched += batch.length;
       count += batch.filter((row) => due.every((test) => test(row))).length;
     }
-    selections.push({ rondo, count, rows: () => rowsOf(rondo, [...asked, ...due], last) });
+    const isSpared: Test = (row) => !due.every((test) => test(row));
+    selections.push({
+      rondo,
+      count,
+      rows: () => rowsOf(rondo, [...asked, ...due], last),
+      spared: () => rowsOf(rondo, [...asked, isSpared], last),
+    });
   }
   if (matched === 0)
     throw badInput({ message: `no row matches ${where ? `--where ${where.expression.source}` : "--row"}` });

@@ -20,6 +20,13 @@ function takesText({ types, strings }: Allowed, text: string): boolean {
   return (!types || types.has("string")) && (!strings || strings.has(text));
 }
 
+function namedTypes(allowed: readonly Allowed[]): string[] {
+  if (allowed.some(({ types }) => !types)) return [];
+  const named = new Set(allowed.flatMap(({ types }) => [...(types ?? [])]));
+  if (named.has("number")) named.delete("integer");
+  return [...named];
+}
+
 /** One place in a tool's arguments, as its schema describes it. */
 export class SchemaNode {
   static readonly #roots = new WeakMap<JsonObject, SchemaNode>();
@@ -32,6 +39,7 @@ export class SchemaNode {
   readonly #narrowings = new Map<string, SchemaNode>();
   #discriminators?: readonly Discriminator[];
   #refusesEmpty?: boolean;
+  #types?: readonly string[];
   /** The fields that every alternative requires. */
   readonly required: readonly string[];
 
@@ -151,9 +159,7 @@ export class SchemaNode {
 
   /** The types that it names; empty where it allows any. */
   get types(): readonly string[] {
-    if (this.#allowed.some(({ types }) => !types)) return [];
-    const named = new Set(this.#allowed.flatMap(({ types }) => [...(types ?? [])]));
-    if (named.has("number")) named.delete("integer");
-    return [...named];
+    this.#types ??= namedTypes(this.#allowed);
+    return this.#types;
   }
 }

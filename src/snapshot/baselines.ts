@@ -1,6 +1,7 @@
 import type { ServerResponse } from "../action/call-output.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
+import type { ResolvedModifiers } from "../rondo/modifiers.ts";
 import type { CallStep } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 
@@ -19,7 +20,9 @@ export interface SnapshotKey {
 export interface Snapshot extends SnapshotKey {
   readonly step: CallStep;
   readonly response: ServerResponse;
+  readonly modifiers: ResolvedModifiers;
   readonly workspace?: string;
+  readonly ports: readonly number[];
   /** Whether the step has passed its other checks. */
   readonly passing: boolean;
 }

@@ -1,8 +1,9 @@
 import { structuredPatch } from "diff";
-import { isList, isObject, type Json, type JsonPath, member, sameJson } from "../model/json.ts";
+import { type Difference, JsonMatcher, type Leniency } from "../check/json-match.ts";
+import { isList, isObject, type Json, type JsonPath, member, sameJson, tryParseJson, typeOf } from "../model/json.ts";
 import { clip, commonStart, counted } from "../model/words.ts";
 import { formatPath } from "../query/json-path.ts";
-import { asData } from "./normalise.ts";
+import { asData } from "./output.ts";
 
 const MOST_LINES = 60;
 const LONGEST_LINE = 240;
@@ -31,8 +32,10 @@ function textDrift(before: string, after: string): string[] {
   ]);
 }
 
+const labelOf = (path: JsonPath): string => (path.length > 0 ? `${formatPath(path)}: ` : "");
+
 function* dataDrift(before: Json | undefined, after: Json | undefined, path: JsonPath): Generator<string> {
-  const label = path.length > 0 ? `${formatPath(path)}: ` : "";
+  const label = labelOf(path);
   if (before === undefined) yield `+ ${label}${JSON.stringify(after)}`;
   else if (after === undefined) yield `- ${label}${JSON.stringify(before)}`;
   else if (isList(before) && isList(after)) {
@@ -47,11 +50,39 @@ function* dataDrift(before: Json | undefined, after: Json | undefined, path: Jso
   else yield* changedLines(JSON.stringify(before), JSON.stringify(after), label);
 }
 
+function differenceLines(difference: Difference): string[] {
+  const { path } = difference;
+  if (difference.kind === "value") return [...dataDrift(difference.wanted as Json | undefined, difference.found, path)];
+  const lines = (sign: string, items: readonly unknown[]): string[] =>
+    items.map((item) => `${sign} ${labelOf(path)}${JSON.stringify(item)}`);
+  return ["  items without a partner:", ...lines("-", difference.wanted), ...lines("+", difference.found)];
+}
+
+/** What a text holds to compare by value. Under a tolerance, so does a text that is one number. */
+function comparable(text: string, { tolerance }: Leniency): Json | undefined {
+  const spelled = tolerance && tryParseJson(text);
+  return spelled !== undefined && typeOf(spelled) === "number" ? spelled : asData(text);
+}
+
+function driftLines(baseline: string, output: string, leniency: Leniency): string[] {
+  const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
+  if (before === undefined || after === undefined) return textDrift(baseline, output);
+  return matcherFor(after, leniency).differences(before, after).flatMap(differenceLines);
+}
+
+function matcherFor(output: Json, { unordered, tolerance }: Leniency): JsonMatcher {
+  return new JsonMatcher({ unordered, tolerance, roots: [output], allFields: true });
+}
+
+export function sameOutput(baseline: string, output: string, leniency: Leniency): boolean {
+  if (baseline === output) return true;
+  const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
+  return before !== undefined && after !== undefined && matcherFor(after, leniency).matches(before, after);
+}
+
 /** How an output differs from its baseline: by path for JSON, and by line for text. Secrets must be masked already. */
-export function drift(baseline: string, output: string): string {
-  const [before, after] = [asData(baseline), asData(output)];
-  const lines =
-    before !== undefined && after !== undefined ? [...dataDrift(before, after, [])] : textDrift(baseline, output);
+export function drift(baseline: string, output: string, leniency: Leniency): string {
+  const lines = driftLines(baseline, output, leniency);
   const rest = lines.length > MOST_LINES ? [`  … ${counted(lines.length - MOST_LINES, "more line")}`] : [];
   return [...lines.slice(0, MOST_LINES).map((line) => clip(line, LONGEST_LINE)), ...rest].join("\n");
 }

@@ -1,3 +1,4 @@
+import { callOutputOf } from "../action/call-output.ts";
 import type { Notify } from "../model/event.ts";
 import { asFatal, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
@@ -5,9 +6,11 @@ import type { Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Baselines, Comparison, Snapshot, SnapshotKey } from "./baselines.ts";
-import { drift } from "./drift.ts";
+import { drift, sameOutput } from "./drift.ts";
 import { refuseSharedLabels } from "./labels.ts";
-import { normalise, sameOutput, snapshotOutput } from "./normalise.ts";
+import { applyMasks, MaskUse, whyUnmasked } from "./masks.ts";
+import { normalise } from "./normalise.ts";
+import { snapshotOutput, storedOutput } from "./output.ts";
 import { Store } from "./store.ts";
 
 const NOT_COMPARED: Comparison = { problems: [], compared: false };
@@ -24,6 +27,7 @@ export interface SaveOptions {
 /** Holds each call to its baseline or, when updating, collects new baselines. */
 export class Snapshots implements Baselines {
   readonly #stores = new Map<Rondo, Store>();
+  readonly #maskUse = new MaskUse();
 
   private constructor(
     private readonly updates: boolean,
@@ -41,17 +45,17 @@ export class Snapshots implements Baselines {
   }
 
   judge(snapshot: Snapshot): Comparison {
-    const { enabled, baseline: inline } = snapshot.step.snapshot;
-    if (!enabled || (this.updates && !snapshot.passing)) return NOT_COMPARED;
+    const { step, response, modifiers } = snapshot;
+    if (!step.snapshot.enabled || (this.updates && !snapshot.passing)) return NOT_COMPARED;
     const store = this.#stores.get(snapshot.rondo) as Store;
     const address = store.addressOf(snapshot);
     const isRepeat = store.use(address);
-    const output = normalise(snapshotOutput(snapshot.step.action, snapshot.response), snapshot, this.secrets);
-    const stored = store.get(address) ?? inline;
-    // A recording, or a baseline from before a mask was added, has not been normalised yet.
-    const baseline =
-      stored === undefined || sameOutput(stored, output) ? stored : normalise(stored, snapshot, this.secrets);
-    if (baseline !== undefined && sameOutput(baseline, output)) return this.updates ? NOT_COMPARED : MATCHED;
+    const unmaskedOutput = normalise(snapshotOutput(step.action, response, modifiers.parse), snapshot, this.secrets);
+    const blocks = (): readonly string[] => callOutputOf(step.action, response, 0).blocks;
+    this.#maskUse.note(modifiers.masks, unmaskedOutput, blocks);
+    const output = applyMasks(unmaskedOutput, modifiers.masks);
+    const baseline = this.#baselineOf(snapshot, store.get(address), output);
+    if (baseline !== undefined && sameOutput(baseline, output, modifiers)) return this.updates ? NOT_COMPARED : MATCHED;
     if (this.updates && !isRepeat) {
       store.set(address, output);
       return NOT_COMPARED;
@@ -63,18 +67,33 @@ export class Snapshots implements Baselines {
         hint: "run with --update to write it",
         inexcusable: snapshot.passing,
       });
-    const diff = drift(baseline, output);
+    const diff = drift(baseline, output, modifiers);
+    const unmasked = modifiers.masks.map((mask) => whyUnmasked(mask, unmaskedOutput, blocks())).find(Boolean);
     return this.updates
       ? failed({
           message: "the same call gave two different outputs",
           diff,
-          hint: "mask what changes, or set snapshot: false",
+          hint: unmasked ?? "mask what changes, or set snapshot: false",
         })
       : failed({
           message: "the output differs from its baseline",
           diff,
-          hint: "if the change is intended, run with --update",
+          hint: ["if the change is intended, run with --update", ...(unmasked ? [unmasked] : [])].join("; "),
         });
+  }
+
+  #baselineOf(snapshot: Snapshot, stored: string | undefined, output: string): string | undefined {
+    const { step, modifiers } = snapshot;
+    const blocks = stored === undefined ? step.snapshot.baseline : [stored];
+    const text = blocks && storedOutput(blocks, output, modifiers.parse);
+    if (text === undefined || sameOutput(text, output, {})) return text;
+    // A recording, or a baseline from before a mask was added, has not been normalised yet.
+    return applyMasks(normalise(text, snapshot, this.secrets), modifiers.masks);
+  }
+
+  /** Only a run of every row and step can tell that a mask never matches. */
+  get idleMasks(): Problem[] {
+    return this.#maskUse.warnings;
   }
 
   keep(key: SnapshotKey): void {

@@ -7,7 +7,7 @@ import type { Source } from "../yaml/source.ts";
 import type { Snapshot, SnapshotKey } from "./baselines.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
 import { caseKey } from "./labels.ts";
-import { asData } from "./normalise.ts";
+import { asData } from "./output.ts";
 import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
 
 /** Where one call's baseline belongs. */

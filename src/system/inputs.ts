@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { resolve, sep } from "node:path";
 import { badInput } from "../model/fatal.ts";
+import { isReplaceable } from "./own-files.ts";
 
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(path);
@@ -8,17 +9,36 @@ export function realPath(path: string): string {
 
 /** The files that a command reads, so that none of its outputs is written over one. */
 export class Inputs {
-  readonly #paths: string[] = [];
+  readonly #files = new Set<string>();
+  readonly #likely = new Set<string>();
+  #isComplete = false;
 
-  add(...paths: readonly string[]): void {
-    this.#paths.push(...paths);
+  add(...files: readonly string[]): void {
+    for (const file of files) this.#files.add(file);
   }
 
-  /** Throws if the file that this flag names is one of them. */
+  /** A file that a server may read, or a folder that is copied. An earlier report among those may still be replaced. */
+  addLikely(path: string): void {
+    this.#likely.add(path);
+  }
+
+  /** Until this is called, any file may yet turn out to be an input. */
+  markComplete(): void {
+    this.#isComplete = true;
+  }
+
+  /** Throws if writing the file that this flag names could lose something. */
   refuse(flag: string, output: string): void {
     const target = realPath(output);
     // A pipe or a terminal may be both read and written.
-    const input = target.startsWith("/dev/") ? undefined : this.#paths.find((path) => realPath(path) === target);
-    if (input !== undefined) throw badInput({ message: `${flag} would overwrite ${input}, which this run reads` });
+    if (target.startsWith("/dev/") && !statSync(target, { throwIfNoEntry: false })?.isFile()) return;
+    const input = [...this.#files].find((file) => realPath(file) === target);
+    const isLikely = [...this.#likely].some((path) => `${target}${sep}`.startsWith(`${realPath(path)}${sep}`));
+    if (input !== undefined || (isLikely && !isReplaceable(target)))
+      throw badInput({ message: `${flag} would overwrite ${input ?? output}, which this run reads` });
+    if (this.#isComplete || isReplaceable(target)) return;
+    throw badInput({
+      message: `${flag} left ${output} as it was: Refrain did not write that file, and the run ended before it knew its inputs`,
+    });
   }
 }

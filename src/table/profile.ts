@@ -1,4 +1,4 @@
-import type { Json } from "../model/json.ts";
+import { type Json, textOf } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
 
@@ -15,6 +15,7 @@ export class TableProfile {
   paddedCount = 0;
   firstPadded?: Padded;
   private readonly filled: boolean[] = [];
+  private readonly namesWorkspace: true[] = [];
 
   add(rows: readonly Row[]): this {
     for (const row of rows) {
@@ -25,10 +26,18 @@ export class TableProfile {
   }
 
   columns(names: readonly string[], dialect: Column["dialect"]): Column[] {
-    return names.map((name, index) => ({ name, axis: 0, dialect, alwaysBlank: !this.filled[index] }));
+    return names.map((name, index) => ({
+      name,
+      axis: 0,
+      dialect,
+      alwaysBlank: !this.filled[index],
+      namesWorkspace: this.namesWorkspace[index],
+    }));
   }
 
   private addCell(value: Json | undefined, column: number, row: Row): void {
+    if (value && (typeof value === "string" || typeof value === "object") && textOf(value).includes("<<workspace>>"))
+      this.namesWorkspace[column] = true;
     if (typeof value !== "string") {
       this.filled[column] ||= value !== undefined;
       return;

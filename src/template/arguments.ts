@@ -1,5 +1,6 @@
-import { isObject, type Json, type JsonObject, type JsonPath, textOf } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonObject, type JsonPath, textOf } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
+import type { WarnOnce } from "../model/warn-once.ts";
 import { listed, withArticle } from "../model/words.ts";
 import type { SchemaNode } from "../schema/schema-node.ts";
 import { chosenBranch, holderOf } from "./branches.ts";
@@ -21,12 +22,14 @@ export interface FillOptions {
   readonly key?: string;
   /** Sees the binding behind each templated place. */
   readonly onLeaf?: (path: JsonPath, binding: Binding | undefined) => void;
+  readonly warn?: WarnOnce;
 }
 
 const MISFIT = Symbol("misfit");
 
 function typed(binding: Binding, node: SchemaNode): Json | undefined | typeof MISFIT {
-  const { value } = binding;
+  const { value, original } = binding;
+  if (original !== undefined && typeof original !== "string" && fitsNode(original, node)) return original;
   if (typeof value === "string" && node.allowsText(value)) return value;
   if (typeof value === "string" && value.trim() === "" && !node.allows("string")) return undefined;
   const read = readTyped(binding);
@@ -61,12 +64,74 @@ function misfit(binding: Binding, template: Template, target: string, types: rea
   };
 }
 
-function wholeArguments(template: Template, scope: Scope, key: string): JsonObject {
-  const binding = template.bind(scope);
-  if (!binding || binding.pending || binding.value === null || textOf(binding.value).trim() === "") return {};
-  const args = readTyped(binding);
-  if (isObject(args)) return args;
-  throw new ProblemError(misfit(binding, template, key, ["object"]));
+/** Where no schema says anything, only a list, an object or null is likely to be meant as JSON. */
+function isAmbiguous(binding: Binding, node: SchemaNode): boolean {
+  const read = binding.cell && node.types.length !== 1 ? readTyped(binding) : undefined;
+  return (
+    read !== undefined &&
+    fitsNode(read, node) &&
+    (node.types.length > 0 || read === null || isList(read) || isObject(read))
+  );
+}
+
+function ambiguity({ cell }: Binding, template: Template, path: JsonPath): Problem {
+  const name = cell?.column.name;
+  return {
+    message: `column "${name}" goes to the argument "${path.join(".")}" as a string, though the schema also allows the JSON that it spells`,
+    place: template.place,
+    hint: `write <<${name} | value>> to send the JSON, or <<${name} | text>> to keep the string`,
+  };
+}
+
+/** Types the values of one call's arguments, and collects those that do not fit. */
+class ArgumentTyper {
+  readonly misfits: Problem[] = [];
+
+  constructor(private readonly options: FillOptions) {}
+
+  /** The value for the last key of `path`, or undefined to leave it out. */
+  leaf(binding: Binding | undefined, template: Template, path: JsonPath, holder: () => SchemaNode): Json | undefined {
+    const key = path[path.length - 1] as string | number;
+    const wantsText =
+      binding?.parts && typeof binding.value === "string" && holder().child(key).allowsText(binding.value);
+    if (binding?.parts && !wantsText) return this.#parts(binding.parts, template, path, holder().child(key));
+    this.options.onLeaf?.(path, binding);
+    if (!binding || binding.isAbsent) return undefined;
+    if (binding.exact || binding.pending) return binding.value;
+    return this.#typed(binding, template, path, holder());
+  }
+
+  /** Where one placeholder gives all the arguments. */
+  whole(binding: Binding | undefined, template: Template, root: SchemaNode): JsonObject {
+    if (binding?.parts instanceof Map) return this.#parts(binding.parts, template, [], root) as JsonObject;
+    this.options.onLeaf?.([], binding);
+    if (!binding || binding.pending || binding.value === null || textOf(binding.value).trim() === "") return {};
+    const args = readTyped(binding);
+    if (isObject(args)) return args;
+    throw new ProblemError(misfit(binding, template, this.options.key ?? "args", ["object"]));
+  }
+
+  #typed(binding: Binding, template: Template, path: JsonPath, holder: SchemaNode): Json | undefined {
+    const { expectsError, warn } = this.options;
+    const key = path[path.length - 1] as string | number;
+    const node = holder.child(key);
+    const meansAbsent = !expectsError && isBlankCell(binding) && node.refusesBlank(binding.value as string);
+    if (meansAbsent && holder.isOptional(key)) return undefined;
+    const sent = typed(binding, node);
+    if (warn && typeof sent === "string" && isAmbiguous(binding, node)) warn(ambiguity(binding, template, path));
+    if (sent !== MISFIT) return sent;
+    this.misfits.push(misfit(binding, template, `the argument "${path.join(".")}"`, node.types));
+    return binding.value;
+  }
+
+  #parts(parts: NonNullable<Binding["parts"]>, template: Template, path: JsonPath, node: SchemaNode): Json {
+    const holder = parts instanceof Map ? chosenBranch(node, (name) => parts.get(name)) : node;
+    const entries = [...parts.entries()].flatMap(([key, part]) => {
+      const value = this.leaf(part, template, [...path, key], () => holder);
+      return value === undefined ? [] : [[key, value] as const];
+    });
+    return parts instanceof Map ? Object.fromEntries(entries) : entries.map(([, value]) => value);
+  }
 }
 
 /** Fills `args`, giving each lone placeholder the type of its node. */
@@ -74,30 +139,17 @@ export function fillArguments(
   value: ValueTemplate | undefined,
   scope: Scope,
   root: SchemaNode,
-  { expectsError, onLeaf, key: mapKey = "args" }: FillOptions = {},
+  options: FillOptions = {},
 ): FilledArguments {
-  const misfits: Problem[] = [];
-  if (!value) return { args: {}, misfits };
-  if (value.kind === "text") {
-    onLeaf?.([], value.template.bind(scope));
-    return { args: wholeArguments(value.template, scope, mapKey), misfits };
-  }
-  const args = fillValue(value, (template, path) => {
-    const binding = template.bind(scope);
-    onLeaf?.(path, binding);
-    if (!binding) return undefined;
-    if (binding.exact || binding.pending) return binding.value;
-    const holder = holderOf(path, root, value, scope);
-    const key = path[path.length - 1] as string | number;
-    const node = holder.child(key);
-    const meansAbsent = !expectsError && isBlankCell(binding) && node.refusesBlank(binding.value as string);
-    if (meansAbsent && holder.isOptional(key)) return undefined;
-    const sent = typed(binding, node);
-    if (sent !== MISFIT) return sent;
-    misfits.push(misfit(binding, template, `the argument "${path.join(".")}"`, node.types));
-    return binding.value;
-  });
-  return { args: args as JsonObject, misfits };
+  if (!value) return { args: {}, misfits: [] };
+  const typer = new ArgumentTyper(options);
+  const args =
+    value.kind === "text"
+      ? typer.whole(value.template.bind(scope), value.template, root)
+      : fillValue(value, (template, path) =>
+          typer.leaf(template.bind(scope), template, path, () => holderOf(path, root, value, scope)),
+        );
+  return { args: args as JsonObject, misfits: typer.misfits };
 }
 
 /** Types `key=value` pairs from the command line. */

@@ -32,7 +32,8 @@ export function fitsNode(value: Json, node: SchemaNode): boolean {
 }
 
 /** What a piece of text spells other than a string: a number, a boolean, null, a list or an object. */
-export function readTyped({ value, cell }: Binding): Json | undefined {
+export function readTyped({ value, cell, original }: Binding): Json | undefined {
+  if (original !== undefined && typeof original !== "string") return original;
   if (typeof value !== "string") return value;
   const text = value.trim();
   const number = readNumber(text, cell?.column.dialect === "semicolon");

@@ -1,21 +1,20 @@
-import { isList, isObject, type Json, type JsonObject, tryParseJson } from "../model/json.ts";
+import { isList, isObject, type Json, tryParseJson } from "../model/json.ts";
 import { type Place, type Problem, ProblemError } from "../model/problem.ts";
 import { compiledAt } from "../query/compiled-at.ts";
-import { compileExpression, type Evaluation, type Expression } from "../query/expression.ts";
+import { compileExpression, type Evaluation, type Expression, type Lookup } from "../query/expression.ts";
+import { whyNotJson } from "../query/text/not-json.ts";
+import { CALL_VARIABLES, type CallValues, notJsonProblem } from "./call-values.ts";
 import type { Scope } from "./scope.ts";
 
-/** What `rule` and `until` see of a call. */
-export interface CallValues {
-  readonly output: string;
-  readonly text: string;
-  readonly response: JsonObject;
-}
-
-export const CALL_VARIABLES: readonly string[] = ["output", "text", "response"];
-
-function parsedOutput(output: string): Json {
-  const parsed = tryParseJson(output);
-  return isObject(parsed) || isList(parsed) ? parsed : output;
+/** Why a name whose fields are read holds text instead, and what would make data of it. */
+function textInPlaceOfData(name: string, text: string, call?: CallValues): Pick<Problem, "message" | "hint"> {
+  const spelled = tryParseJson(text);
+  if (isObject(spelled) || isList(spelled))
+    return { message: `${name} is text, which has no fields`, hint: `json(${name}) reads the JSON in it` };
+  if (call && text === call.output && spelled === undefined) return notJsonProblem(call);
+  return {
+    message: spelled === undefined ? `${name} is not JSON: ${whyNotJson(text)}` : `${name} is no object or list`,
+  };
 }
 
 /** A CEL expression in its place in a rondo, evaluated over a scope's keys. */
@@ -36,53 +35,59 @@ export class Formula {
     return this.expression.variables.some((name) => scope.find(name)?.pending);
   }
 
-  /** Whether it looks at the call at all. A key named `text` or `response` hides the call's. */
+  /** Whether it looks at the call at all. A key hides any of the call's names but `output`. */
   readsCall(scope: Scope): boolean {
     return this.expression.variables.some(
-      (name) => name === "output" || (CALL_VARIABLES.includes(name) && !scope.find(name)),
+      (name) => name === "output" || (CALL_VARIABLES.has(name) && !scope.find(name)),
     );
   }
 
   /** Throws a ProblemError that shows the values it read. */
   value(scope: Scope): Json {
-    return this.#valueOf(this.expression.evaluate(this.#lookup(scope)));
+    const lookup = this.#lookup(scope);
+    return this.#valueOf(this.expression.evaluate(lookup), lookup);
   }
 
   holds(scope: Scope): boolean {
-    return this.#valueOf(this.expression.holds(this.#lookup(scope))) === true;
+    const lookup = this.#lookup(scope);
+    return this.#valueOf(this.expression.holds(lookup), lookup) === true;
   }
 
-  /** Why it does not hold for this call; undefined where it does. */
-  objection(scope: Scope, call: CallValues): (Problem & { readonly broken: boolean }) | undefined {
-    const evaluation = this.expression.holds(this.#lookup(scope, call));
-    if (evaluation.error) return { ...this.#problem(evaluation), broken: true };
+  /** Why it does not hold; undefined where it does. `message` replaces the usual words for an expression that is false. */
+  objection(scope: Scope, call?: CallValues, message?: () => string): Problem | undefined {
+    const { role, expression } = this;
+    const lookup = this.#lookup(scope, call);
+    const evaluation = expression.holds(lookup);
+    if (evaluation.error) return this.#problem(evaluation, lookup, call);
     if (evaluation.value === true) return undefined;
-    return { message: `${this.role} is false: ${this.expression.source}`, facts: evaluation.reads(), broken: false };
+    if (message) return { message: message(), facts: [[role, expression.source], ...evaluation.reads()] };
+    return { message: `${role} is false: ${expression.source}`, facts: evaluation.reads() };
   }
 
-  #valueOf(evaluation: Evaluation): Json {
-    if (evaluation.error) throw new ProblemError(this.#problem(evaluation));
+  #valueOf(evaluation: Evaluation, lookup: Lookup): Json {
+    if (evaluation.error) throw new ProblemError(this.#problem(evaluation, lookup));
     return evaluation.value;
   }
 
-  #problem(evaluation: Evaluation): Problem {
+  #problem(evaluation: Evaluation, lookup: Lookup, call?: CallValues): Problem {
+    const textual = this.expression.containers.find((name) => typeof lookup(name) === "string");
+    const cause = textual ? textInPlaceOfData(textual, lookup(textual) as string, call) : evaluation.error;
     return {
-      message: `${this.role} could not be evaluated: ${evaluation.error?.message}`,
+      message: `${this.role} could not be evaluated: ${cause?.message}`,
       place: this.place,
-      hint: evaluation.error?.hint,
+      hint: cause?.hint,
       facts: [[this.role, this.expression.source], ...evaluation.reads()],
     };
   }
 
-  #lookup(scope: Scope, call?: CallValues): (name: string) => Json | undefined {
+  #lookup(scope: Scope, call?: CallValues): Lookup {
     const { variables, columns } = this.expression;
     return (name) => {
-      if (call && name === "output") return parsedOutput(call.output);
-      const binding = scope.find(name);
+      const binding = call && name === "output" ? undefined : scope.find(name);
       if (binding) return binding.value;
       if (name === "row")
         return { ...(variables.includes("row") ? scope.source.row() : {}), ...scope.source.row(columns) };
-      return name === "text" || name === "response" ? call?.[name] : undefined;
+      return call && CALL_VARIABLES.get(name)?.(call);
     };
   }
 }

@@ -1,30 +1,30 @@
 import type { HelperDelegate } from "handlebars";
 import { type Json, textOf } from "../model/json.ts";
 import { ProblemError } from "../model/problem.ts";
-import { FILTERS, type Filter } from "./filters.ts";
+import { FILTERS, type Filter, type FilterContext } from "./filters.ts";
 import type { Locate, Part, Placeholder } from "./scan.ts";
 import type { Binding, Scope } from "./scope.ts";
 
-/** The state of one rendering. Handlebars hands it to every helper as `options.data`. */
-export interface Rendering {
+/** The state of one rendering. Handlebars hands it to every helper as `options.data.rendering`. */
+export interface Rendering extends FilterContext {
   readonly scope: Scope;
   readonly locate: Locate;
-  /** Whether any key had a value that only a real run can tell. */
+  /** Whether any value was one that only a real run can tell. */
   pending: boolean;
   /** What the `keep` helper was given. */
   kept: Binding | undefined;
 }
 
-interface HelperOptions {
-  readonly data: Rendering;
+export interface HelperOptions {
+  readonly data: { readonly rendering: Rendering };
 }
 
 /** A binding on its way from helper to helper. Handlebars writes it as its value's text. */
-class KeyValue {
+export class KeyValue {
   constructor(
     readonly binding: Binding | undefined,
     /** It is plain text that only looked like a placeholder, so filters leave it alone. */
-    readonly skipsFilters: boolean,
+    readonly skipsFilters = false,
   ) {}
 
   [Symbol.toPrimitive](): string {
@@ -46,26 +46,33 @@ export function asWritten({ written }: Placeholder): Binding {
 }
 
 /** Looks up the key of the placeholder at this position among the template's parts. */
-function key(this: readonly Part[], position: number, { data }: HelperOptions): KeyValue {
+function key(this: readonly Part[], position: number, { data: { rendering } }: HelperOptions): KeyValue {
   const placeholder = this[position] as Placeholder;
-  const binding = findKey(placeholder, data.scope, data.locate);
+  const binding = findKey(placeholder, rendering.scope, rendering.locate);
   if (!binding && placeholder.tentative) return new KeyValue(asWritten(placeholder), true);
-  if (binding?.pending) data.pending = true;
-  return new KeyValue(binding, false);
+  if (binding?.pending) rendering.pending = true;
+  return new KeyValue(binding);
 }
 
 /** Handlebars returns only text, so a binding that must keep its type comes out this way. */
 function keep({ binding }: KeyValue, { data }: HelperOptions): void {
-  data.kept = binding;
+  data.rendering.kept = binding;
 }
 
-/** Given a key's binding it returns a binding, and given a plain value a plain one, which `if` and `each` can read. */
+/** What a helper was given: a key's binding, or a plain value such as a literal or an item of `each`. */
+export function bindingIn(input: KeyValue | Json | undefined): Binding | undefined {
+  if (input instanceof KeyValue) return input.binding;
+  return input === undefined ? undefined : { value: input };
+}
+
 function filterHelper(filter: Filter): HelperDelegate {
-  return (input: KeyValue | Json | undefined, argument: Json) => {
-    const text = filter.takesText ? textOf(argument) : "";
-    if (input instanceof KeyValue)
-      return input.skipsFilters ? input : new KeyValue(filter.apply(input.binding, text), false);
-    return filter.apply(input === undefined ? undefined : { value: input }, text)?.value;
+  return (input: KeyValue | Json | undefined, second: unknown, third: unknown) => {
+    if (input instanceof KeyValue && input.skipsFilters) return input;
+    const { rendering } = ((filter.takesText ? third : second) as HelperOptions).data;
+    const text = filter.takesText ? textOf(bindingIn(second as Json)?.value ?? "") : "";
+    const binding = filter.apply(bindingIn(input), text, rendering);
+    if (binding?.pending) rendering.pending = true;
+    return new KeyValue(binding);
   };
 }
 

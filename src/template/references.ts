@@ -7,17 +7,24 @@ import { Template } from "./template.ts";
 export type KeyReference = Template | Formula;
 
 /**
- * Every template and formula anywhere in a parsed piece of a rondo. They are searched for rather than listed,
+ * Every template, formula and setting anywhere in a parsed piece of a rondo. They are searched for rather than listed,
  * so that a new field cannot be left out of the analysis.
  */
-export function referencesIn(piece: unknown): KeyReference[] {
-  if (piece instanceof Template || piece instanceof Formula) return [piece];
-  if (piece instanceof Setting) return [piece.template];
-  if (piece instanceof Map) return [...piece.values()].flatMap(referencesIn);
-  if (Array.isArray(piece)) return piece.flatMap(referencesIn);
+function partsIn(piece: unknown): (KeyReference | Setting<unknown>)[] {
+  if (piece instanceof Template || piece instanceof Formula || piece instanceof Setting) return [piece];
+  if (piece instanceof Map) return [...piece.values()].flatMap(partsIn);
+  if (Array.isArray(piece)) return piece.flatMap(partsIn);
   const isRecord = typeof piece === "object" && piece !== null && Object.getPrototypeOf(piece) === Object.prototype;
   // A literal value holds no template, and may be huge.
-  return isRecord && !("kind" in piece && piece.kind === "literal") ? Object.values(piece).flatMap(referencesIn) : [];
+  return isRecord && !("kind" in piece && piece.kind === "literal") ? Object.values(piece).flatMap(partsIn) : [];
+}
+
+export function referencesIn(piece: unknown): KeyReference[] {
+  return partsIn(piece).map((part) => (part instanceof Setting ? part.template : part));
+}
+
+export function settingsIn(piece: unknown): Setting<unknown>[] {
+  return partsIn(piece).filter((part) => part instanceof Setting);
 }
 
 export function templatesIn(piece: unknown): Template[] {

@@ -1,7 +1,8 @@
 import { lazy } from "../model/lazy.ts";
+import { ProblemError } from "../model/problem.ts";
 import { FILTERS } from "./filters.ts";
 import { HELPERS, type Rendering } from "./helpers.ts";
-import type { Locate, Part, Placeholder } from "./scan.ts";
+import { type Locate, type Part, type Placeholder, scan } from "./scan.ts";
 import type { Binding, Scope } from "./scope.ts";
 
 /** Fills in any parts of the shape that it was compiled for. */
@@ -20,14 +21,27 @@ const COMPILE_OPTIONS: CompileOptions = {
   knownHelpers: Object.fromEntries(Object.keys(HELPERS).map((name) => [name, true])),
 };
 
+/** A table says what to send, and must not reach further than the rondo lets it. */
+const NOT_IN_VALUES = ["expand", "file"];
+
+/** Handlebars wants a position on every call, for its error messages. */
+const NOWHERE = { start: { line: 1, column: 0 }, end: { line: 1, column: 0 } };
+
 const renderers = new Map<string, Renderer>();
 
-function path(...steps: readonly (string | number)[]): object {
-  return { type: "PathExpression", data: false, depth: 0, parts: steps.map(String), original: steps.join(".") };
+export function path(...steps: readonly (string | number)[]): object {
+  return {
+    type: "PathExpression",
+    data: false,
+    depth: 0,
+    parts: steps.map(String),
+    original: steps.join("."),
+    loc: NOWHERE,
+  };
 }
 
-function call(helper: string, ...params: readonly object[]): object {
-  return { type: "SubExpression", path: path(helper), params };
+export function call(helper: string, ...params: readonly object[]): object {
+  return { type: "SubExpression", path: path(helper), params, loc: NOWHERE };
 }
 
 /** At index 1, `<<q | default "x" | url>>` becomes `(url (default (key 1) [1].filters.[0].text))`. */
@@ -56,10 +70,10 @@ function compile(shape: readonly Part[]): Renderer {
   const { helpers } = handlebars();
   const run = handlebars().compile(program, COMPILE_OPTIONS);
   return (parts, scope, locate) => {
-    const data: Rendering = { scope, locate, pending: false, kept: undefined };
+    const rendering = newRendering(scope, locate);
     // Run as a partial, a program takes the helpers as they are. Otherwise each call would wrap all of them anew.
-    const text = run(parts, { partial: true, helpers, data });
-    return isAlone ? data.kept : { value: text, exact: true, pending: data.pending };
+    const text = run(parts, { partial: true, helpers, data: { rendering } });
+    return isAlone ? rendering.kept : { value: text, exact: true, pending: rendering.pending };
   };
 }
 
@@ -69,4 +83,27 @@ export function rendererFor(parts: readonly Part[]): Renderer {
     typeof part === "string" ? "" : ["key", ...part.filters.map(({ name }) => name)].join("|"),
   );
   return renderers.getOrInsertComputed(shape.join(), () => compile(parts));
+}
+
+/** Fills the placeholders that `| expand` finds in a value. */
+function fillText(text: string, scope: Scope, locate: Locate): Binding | undefined {
+  const parts = scan(text, locate);
+  for (const part of parts) {
+    if (typeof part === "string") continue;
+    const refused = part.name.startsWith("env.")
+      ? "read env"
+      : part.filters.filter(({ name }) => NOT_IN_VALUES.includes(name)).map(({ name }) => `use | ${name}`)[0];
+    if (!refused) continue;
+    const hint = "have the rondo do that under keys, and name that key instead";
+    throw new ProblemError({
+      message: `an expanded value cannot ${refused}, as ${part.written} does`,
+      place: locate(),
+      hint,
+    });
+  }
+  return rendererFor(parts)(parts, scope, locate);
+}
+
+export function newRendering(scope: Scope, locate: Locate): Rendering {
+  return { scope, locate, pending: false, kept: undefined, fillText: (text) => fillText(text, scope, locate) };
 }

@@ -36,7 +36,7 @@ function filterMistake(name: string, text: string | undefined): { message: strin
   return !filter.takesText && text !== undefined ? { message: `the filter ${name} takes no value` } : undefined;
 }
 
-function readPlaceholder(written: string, locate: Locate): Part {
+function readPlaceholder(written: string, locate: Locate, kept: readonly string[]): Part {
   const inside = written.slice(2, -2);
   const [head = ""] = inside.split("|", 1);
   const name = head.trim();
@@ -48,15 +48,15 @@ function readPlaceholder(written: string, locate: Locate): Part {
     if (mistake) throw new ProblemError({ ...mistake, place: locate(written) });
     filters.push({ name: filterName, text: unquote(text ?? "") });
   }
-  return name === "" ? written : { written, name, filters, tentative };
+  return name === "" || kept.includes(name) ? written : { written, name, filters, tentative };
 }
 
-/** Splits a template into its plain texts and placeholders. */
-export function scan(source: string, locate: Locate): Part[] {
+/** Splits a template into its plain texts and placeholders. Those of the `kept` keys count as plain text. */
+export function scan(source: string, locate: Locate, kept: readonly string[] = []): Part[] {
   const parts: Part[] = [];
   let read = 0;
   for (const { 0: written, index } of source.matchAll(CANDIDATE)) {
-    parts.push(source.slice(read, index), readPlaceholder(written, locate));
+    parts.push(source.slice(read, index), readPlaceholder(written, locate, kept));
     read = index + written.length;
   }
   return [...parts, source.slice(read)].filter((part) => part !== "");

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { type Json, type JsonObject, member, tryParseJson } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import type { Column } from "../model/row.ts";
@@ -11,6 +12,26 @@ export interface Binding {
   readonly cell?: { readonly column: Column; readonly origin?: Place };
   /** Only a real run can tell it, so `value` is a placeholder. */
   readonly pending?: boolean;
+  /** A capture with the JSON type that it came with. `value` is its text. */
+  readonly original?: Json;
+  /** It stands for no value, so an argument that it fills is left out. */
+  readonly isAbsent?: boolean;
+  /** The items or fields of JSON that `| expand` has filled in, so that a schema can type each of them. */
+  readonly parts?: Binding[] | Map<string, Binding>;
+  /** The folder of the file that wrote it, where that may not be the file that reads it. */
+  readonly folder?: string;
+  /** The content of a file, which need not be text. */
+  readonly bytes?: Uint8Array;
+}
+
+/** The value with the type that it came with, for a place where no schema gives it one. */
+export function typedValueOf({ value, original }: Binding): Json {
+  return original === undefined ? value : original;
+}
+
+/** Where a path in this value starts from. Undefined where that is up to the file that reads it. */
+export function folderOf({ folder, cell }: Binding): string | undefined {
+  return folder ?? (cell?.origin && dirname(cell.origin.file));
 }
 
 export function pendingBinding(name: string): Binding {
@@ -59,7 +80,9 @@ export class Scope {
         .slice(dot + 1)
         .split(".")
         .reduce(member, root);
-      return value === undefined ? undefined : { value, exact: holder.exact };
+      if (value === undefined) return undefined;
+      const original = holder.original === undefined ? undefined : value;
+      return { value, exact: holder.exact, original, folder: folderOf(holder) };
     }
     return undefined;
   }

@@ -1,5 +1,8 @@
+import { dirname } from "node:path";
 import { textOf } from "../model/json.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
+import { type CompiledBlocks, compileHandlebars } from "./blocks/compile.ts";
+import { FILTERS } from "./filters.ts";
 import { asWritten, findKey } from "./helpers.ts";
 import { type Renderer, rendererFor } from "./renderer.ts";
 import { type Locate, type Part, type Placeholder, scan } from "./scan.ts";
@@ -8,22 +11,40 @@ import type { Binding, Scope } from "./scope.ts";
 /** Text with placeholders. Values are inserted as they are: never escaped, never expanded again. */
 export class Template {
   readonly placeholders: readonly Placeholder[];
+  readonly isLiteral: boolean;
+  /** Whether it is one placeholder and nothing else. */
+  readonly isWhole: boolean;
+  readonly #filters: ReadonlySet<string>;
   readonly #parts: readonly Part[];
   readonly #locate: Locate;
   #renderer?: Renderer;
+  #folder?: string;
 
+  /** With a renderer of its `own`, the parts only say which keys it reads. */
   private constructor(
     readonly source: string,
     parts: readonly Part[],
     locate: Locate,
+    own?: CompiledBlocks,
   ) {
     this.#parts = parts;
     this.#locate = locate;
+    this.#renderer = own?.renderer;
     this.placeholders = parts.filter((part) => typeof part !== "string");
+    this.isLiteral = !own && this.placeholders.length === 0;
+    this.isWhole = !own && !this.isLiteral && parts.length === 1;
+    this.#filters =
+      own?.filters ?? new Set(this.placeholders.flatMap(({ filters }) => filters.map(({ name }) => name)));
   }
 
-  static parse(source: string, locate: Locate): Template {
-    return new Template(source, scan(source, locate), locate);
+  /** The placeholders of the `kept` keys stay as they are written. */
+  static parse(source: string, locate: Locate, kept?: readonly string[]): Template {
+    return new Template(source, scan(source, locate, kept), locate);
+  }
+
+  static handlebars(source: string, locate: Locate): Template {
+    const compiled = compileHandlebars(source, locate);
+    return new Template(source, compiled.placeholders, locate, compiled);
   }
 
   static literal(source: string, locate: Locate = () => undefined): Template {
@@ -34,13 +55,19 @@ export class Template {
     return this.#locate();
   }
 
-  get isLiteral(): boolean {
-    return this.placeholders.length === 0;
+  uses(filter: string): boolean {
+    return this.#filters.has(filter);
   }
 
-  /** Whether it is one placeholder and nothing else. */
-  get isWhole(): boolean {
-    return this.#parts.length === 1 && !this.isLiteral;
+  /** Whether one of its filters may refuse a row's value. */
+  get mayRefuse(): boolean {
+    return [...this.#filters].some((name) => FILTERS.get(name)?.mayRefuse);
+  }
+
+  /** The folder of its file, from which the paths in it start. */
+  get folder(): string | undefined {
+    this.#folder ??= this.place && dirname(this.place.file);
+    return this.#folder;
   }
 
   /** One placeholder's value after its filters; undefined where `optional` leaves it out. */
@@ -54,9 +81,10 @@ export class Template {
 
   /** A lone placeholder gives its key's own binding, which a schema may type. Anything longer is text. */
   bind(scope: Scope): Binding | undefined {
-    const first = this.placeholders[0];
-    if (!first) return { value: this.source, exact: true };
-    return this.isWhole ? this.resolve(first, scope) : this.compile()(this.#parts, scope, this.#locate);
+    if (this.isLiteral) return { value: this.source, exact: true };
+    return this.isWhole
+      ? this.resolve(this.placeholders[0] as Placeholder, scope)
+      : this.compile()(this.#parts, scope, this.#locate);
   }
 
   /** Happens on first use. Calling it earlier moves the cost to a moment when the run is waiting anyway. */

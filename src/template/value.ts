@@ -1,5 +1,5 @@
 import { type Json, type JsonPath, setField } from "../model/json.ts";
-import { type Binding, isBlankCell, type Scope } from "./scope.ts";
+import { type Binding, isBlankCell, type Scope, typedValueOf } from "./scope.ts";
 import type { Template } from "./template.ts";
 
 /** A JSON value whose strings are templates. Filling it cannot change its structure. */
@@ -53,7 +53,7 @@ export function bindValue(value: ValueTemplate, scope: Scope): Binding {
   const filled = fillValue(value, (template) => {
     const binding = template.bind(scope);
     pending ||= binding?.pending === true;
-    return binding?.value;
+    return binding && typedValueOf(binding);
   });
-  return { value: filled as Json, pending };
+  return { value: filled as Json, pending, folder: value.kind === "text" ? value.template.folder : undefined };
 }

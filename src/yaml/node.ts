@@ -17,6 +17,8 @@ export interface ScalarNode extends Span {
   readonly text: string;
   /** Nothing was written, or only a comment. */
   readonly absent?: "nothing" | "comment";
+  /** It is tagged `!handlebars`. */
+  readonly isHandlebars?: boolean;
 }
 
 export interface ListNode extends Span {
@@ -43,6 +45,14 @@ export function placeOf({ source, start, end }: Node): Place {
 
 export function mistake(node: Node, message: string, hint?: string): ProblemError {
   return new ProblemError({ message: node.source.conceal(message), place: placeOf(node), hint });
+}
+
+/** All that a node says, apart from its comments and layout. */
+export function spellingOf(node: Node): Json {
+  const tag = node.literal ? "!literal" : node.kind === "scalar" && node.isHandlebars ? "!handlebars" : "";
+  if (node.kind === "scalar") return [tag, node.text, typeof node.value];
+  if (node.kind === "list") return [tag, node.items.map(spellingOf)];
+  return [tag, [...node.entries].map(([key, { value }]) => [key, spellingOf(value)])];
 }
 
 /** `amend` may change what any map comes to. */

@@ -50,7 +50,10 @@ export const scalarOrNothing: Reader<ScalarNode> = {
   read: (node, key) => (node.kind === "scalar" && node.absent === "nothing" ? node : scalar.read(node, key)),
 };
 
-export const text: Reader<string> = mapped(scalar, (node) => node.text);
+export const text: Reader<string> = mapped(scalar, (node, _node, key) => {
+  if (node.isHandlebars) throw mistake(node, `${key} is no template, so !handlebars has no effect on it`);
+  return node.text;
+});
 
 export const filledText: Reader<string> = mapped(text, (value, node, key) => {
   if (value.trim() === "") throw mistake(node, `${key} is empty`);

@@ -15,12 +15,20 @@ function locator({ source, start, end }: Node): Locate {
   };
 }
 
-function templateOf(node: ScalarNode): Template {
-  return (node.literal ? Template.literal : Template.parse)(node.text, locator(node));
+function templateOf(node: ScalarNode, kept?: readonly string[]): Template {
+  if (node.literal) return Template.literal(node.text, locator(node));
+  return node.isHandlebars
+    ? Template.handlebars(node.text, locator(node))
+    : Template.parse(node.text, locator(node), kept);
 }
 
-export const template: Reader<Template> = mapped(scalar, templateOf);
-export const templateOrNothing: Reader<Template> = mapped(scalarOrNothing, templateOf);
+/** A template in which the placeholders of these keys are plain text. */
+export function templateKeeping(kept: readonly string[]): Reader<Template> {
+  return mapped(scalar, (node) => templateOf(node, kept));
+}
+
+export const template: Reader<Template> = templateKeeping([]);
+export const templateOrNothing: Reader<Template> = mapped(scalarOrNothing, (node) => templateOf(node));
 
 export function setting<T>(parse: (text: string) => T): Reader<Setting<T>> {
   return mapped(template, (value) => new Setting(value, parse));

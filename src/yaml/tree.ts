@@ -34,6 +34,7 @@ class TreeBuilder {
     const [start, end] = yaml?.range ?? [near, near];
     if (isAlias(yaml)) return this.#alias(yaml.source, start, end);
     const span = { source, start, end, literal: yaml?.tag === "!literal" };
+    const isHandlebars = yaml?.tag === "!handlebars";
     const children: Measured[] = [];
     const child = (item: ParsedNode | null, at: number): Node => {
       children.push(this.build(item, at));
@@ -45,10 +46,19 @@ class TreeBuilder {
     else {
       const written = yaml && (yaml.source !== "" || yaml.type !== "PLAIN");
       const absent = written ? undefined : yaml?.comment === undefined ? "nothing" : "comment";
-      node = { kind: "scalar", ...span, value: yaml ? scalarValue(yaml) : null, text: yaml?.source ?? "", absent };
+      node = {
+        kind: "scalar",
+        ...span,
+        value: yaml ? scalarValue(yaml) : null,
+        text: yaml?.source ?? "",
+        absent,
+        isHandlebars,
+      };
     }
-    if (yaml?.tag?.startsWith("!") && !span.literal) {
-      throw mistake(node, `YAML reads ${yaml.tag} as a tag, and the only tag is !literal`, "put the value in quotes");
+    if (isHandlebars && node.kind !== "scalar") throw mistake(node, `!handlebars tags a text, not a ${node.kind}`);
+    if (yaml?.tag?.startsWith("!") && !span.literal && !isHandlebars) {
+      const message = `YAML reads ${yaml.tag} as a tag, and the only tags are !literal and !handlebars`;
+      throw mistake(node, message, "put the value in quotes");
     }
     const weight = children.reduce(
       (sum, part) => sum + part.weight,

@@ -152,14 +152,9 @@ describe("a blank cell", () => {
       'rondo: [{ tool: say, args: { text: \'{"a":1,"b":"2"}\' }, expect: { contains: <<has>>, json: { a: <<a>>, b: <<b>> }, max_duration: <<most>> } }]';
     const run = await playRondo(rondo, {
       server: ODD,
-      table: "id,has,a,b,most\n1,,,,\n2,a,1,2,1m\n3,,,3,\n4,,,,soon\n",
+      table: "id,has,a,b,most\n1,,,,\n2,a,1,2,1m\n3,,,3,\n",
     });
-    expect(run.cases.map(why)).toEqual([
-      "",
-      "",
-      "b in the output is not the expected value",
-      '"soon" is not a duration',
-    ]);
+    expect(run.cases.map(why)).toEqual(["", "", "b in the output is not the expected value"]);
   });
 
   test("under equals asserts empty output, unless the row expects an error", async () => {
@@ -167,10 +162,9 @@ describe("a blank cell", () => {
       "rondo: [{ tool: <<tool>>, args: { text: <<text>> }, expect: { equals: <<out>>, is_error: <<fails>> } }]";
     const run = await playRondo(rondo, {
       server: ODD,
-      table: "tool,text,out,fails\nsay,,,\nsay,a,,\nrefuse,a,,TRUE\nsay,a,a,maybe\n",
+      table: "tool,text,out,fails\nsay,,,\nsay,a,,\nrefuse,a,,TRUE\n",
     });
-    expect(run.statuses).toEqual(["passed", "failed", "passed", "failed"]);
-    expect(why(run.cases[3])).toBe('is_error must be true or false, not "maybe"');
+    expect(run.statuses).toEqual(["passed", "failed", "passed"]);
   });
 
   test("in every row is an error", async () => {

@@ -157,7 +157,7 @@ describe("--rerun", () => {
     expect(rowNumbers(await rerun("shard-1.tap"))).toEqual([2, 3, 4, 6]);
   });
 
-  test("plays a row that passed but has been edited since", async () => {
-    expect(rowNumbers(await rerun("whole.tap", { "sums.csv": ["plain", "edited"] }))).toEqual([1, 3, 4, 6]);
+  test("plays every row once a file has been edited, since the report cannot show that the steps are the same", async () => {
+    expect(rowNumbers(await rerun("whole.tap", { "sums.csv": ["plain", "edited"] }))).toEqual([1, 2, 3, 4, 5, 6]);
   });
 });

@@ -43,7 +43,7 @@ describe("found before any server starts", () => {
     ["an empty expect", tool("expect: {}"), "4:13", "checks nothing"],
     ["unquoted braces", tool("args: { a: {{b}} }"), "4:16", "write <<key>>"],
     ["a colon in plain text", tool("name: a: b"), "4:11", "put it in quotes"],
-    ["an unknown tag", tool("name: !important x"), "4:22", "the only tag is !literal"],
+    ["an unknown tag", tool("name: !important x"), "4:22", "the only tags are !literal and !handlebars"],
     ["an unknown alias", tool("name: *x"), "4:11", 'no anchor named "x"'],
     ["an unknown filter", tool("name: <<a | urll>>"), "4:11", 'did you mean "url"?'],
     ["a cycle of keys", `keys: { a: <<b>>, b: <<a>> }\n${tool("args: { x: <<a>> }")}`, "2:12", "a → b → a"],

@@ -5,7 +5,7 @@ const warnings = (run) => run.json.notices.filter(({ level }) => level === "warn
 
 describe("the schema check", () => {
   const checking = (schema, table, options) =>
-    playRondo(`rondo:\n  - tool: say\n    args: { text: <<reply>> }\n    expect:\n      schema: ${schema}\n`, {
+    playRondo(`rondo:\n  - tool: say\n    args: { text: <<reply | text>> }\n    expect:\n      schema: ${schema}\n`, {
       server: MIRROR,
       table,
       ...options,

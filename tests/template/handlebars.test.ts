@@ -96,7 +96,8 @@ describe("Handlebars", () => {
   test("can use the same helpers in its own blocks", () => {
     const source =
       '{{#each words}}{{url (default this "none")}} {{/each}}{{#if (optional blank)}}full{{else}}empty{{/if}}';
-    expect(handlebars().compile(source)({ words: ["a b", ""], blank: "" })).toBe("a%20b none empty");
+    const keys = scopeOf({ words: { value: ["a b", ""] }, blank: { value: "" } });
+    expect(Template.handlebars(source, () => undefined).render(keys)).toBe("a%20b none empty");
   });
 
   test("compiles once for templates that differ only in texts and names", () => {

@@ -18,10 +18,10 @@ export const docs: Command = {
     withoutReports(line, (services, output) => {
       const context = contextOf(line, services);
       const file = line.value(OUT);
-      services.inputs.add(...line.words);
       return withServer(line.words, headersOf(line), context, async (session) => {
         const offer = await offerOf(session, { timeoutMs: context.timeoutMs, signal: context.signal });
         if (file === undefined) return output.print(offer, manualOf);
+        services.inputs.markComplete();
         services.inputs.refuse("--out", file);
         output.writeFile(file, offer, manualOf);
       });

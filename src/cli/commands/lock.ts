@@ -44,6 +44,7 @@ async function write(line: CommandLine, services: RunServices, output: MaskedOut
   requireWith(line, OUTPUT, CHECK);
   requireWith(line, REPORT, CHECK);
   const { selection, file } = await target(line, services);
+  services.inputs.markComplete();
   services.inputs.refuse("--out", file);
   const live = await liveLock(line, selection, services);
   if (toolCount(live) === 0) throw badInput({ message: "the server lists no tools, so there is nothing to lock" });

@@ -37,6 +37,7 @@ async function validateAll(line: CommandLine, run: Run): Promise<void> {
   const [offline, strict] = [line.has(OFFLINE), line.has(STRICT)];
   const context = contextOf(line, run);
   const selections = await selectRondos(rondoOptionsOf(line), run, { offline });
+  for (const { rondo } of selections) run.inputs.add(`${rondo.plan.file}.lock`);
   run.emit({ type: "start", run: { expectedRows: selections.reduce((sum, { count }) => sum + count, 0) } });
   for (const selection of selections.filter(({ count }) => count > 0)) {
     const { rondo } = selection;

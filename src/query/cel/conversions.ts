@@ -1,6 +1,7 @@
 import type { CelFunc, CelValue } from "@bufbuild/cel";
 import { tryParseJson } from "../../model/json.ts";
 import { quoteValue } from "../../model/quote.ts";
+import { whyNotJson } from "../text/not-json.ts";
 import { cel } from "./library.ts";
 import { toCel } from "./values.ts";
 
@@ -51,6 +52,6 @@ function decode(bytes: Uint8Array): string {
 function fromJsonText(text: string): CelValue {
   // The parser's own message would quote a piece of the text.
   const value = tryParseJson(text);
-  if (value === undefined) throw new Error(`${quoteValue(text)} is not JSON`);
+  if (value === undefined) throw new Error(`${quoteValue(text)} is not JSON: ${whyNotJson(text)}`);
   return toCel(value);
 }

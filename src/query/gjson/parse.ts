@@ -6,6 +6,8 @@ export type Segment =
   | { readonly kind: "key"; readonly key: string }
   /** `#`: a list's length at the end of a path, and each of its items before that. */
   | { readonly kind: "each" }
+  /** `**`: the value itself, and everything in it at any depth. */
+  | { readonly kind: "deep" }
   | {
       readonly kind: "query";
       readonly path: readonly Segment[];
@@ -15,6 +17,7 @@ export type Segment =
     };
 
 const MOST_SEGMENTS = 256;
+const MOST_DEEP = 3;
 
 const KEY = /(?:\\.|[^.\\])*/sy;
 const KEY_IN_QUERY = /(?:\\.|[^.\\!=<>%)\]])*/sy;
@@ -38,17 +41,20 @@ const NOT_IN_KEYS: readonly [RegExp, string, string][] = [
   ],
 ];
 
-/** Parses the supported part of gjson's path syntax. Throws a QueryError. */
-export function parsePath(source: string): Segment[] {
+/** Parses the supported part of gjson's path syntax and, with `deep`, our own `**`. Throws a QueryError. */
+export function parsePath(source: string, deep = false): Segment[] {
   if (source.trim() === "") throw new QueryError("the path is empty");
-  return source === "." ? [] : new PathParser(source).whole();
+  return source === "." ? [] : new PathParser(source, deep).whole();
 }
 
 class PathParser {
   private at = 0;
   private segments = 0;
 
-  constructor(private readonly source: string) {}
+  constructor(
+    private readonly source: string,
+    private readonly deep: boolean,
+  ) {}
 
   whole(): Segment[] {
     this.take(/\./y);
@@ -60,6 +66,9 @@ class PathParser {
   private path(keyPattern: RegExp): Segment[] {
     const path = [this.segment(keyPattern)];
     while (this.take(/\./y)) path.push(this.segment(keyPattern));
+    // Each one multiplies the work by the depth of the value.
+    if (path.filter(({ kind }) => kind === "deep").length > MOST_DEEP)
+      this.fail(`a path takes at most ${MOST_DEEP} of **`);
     return path;
   }
 
@@ -71,6 +80,10 @@ class PathParser {
     const taken = this.take(keyPattern);
     const spelled = keyPattern === KEY || this.source[this.at] === "." ? taken : taken.replace(/(?<![\\\s])\s+$/, "");
     if (spelled === "") this.fail("a key is missing in the path", "write \\. for a dot that is part of a key");
+    if (spelled === "**" && keyPattern === KEY) {
+      if (this.deep) return { kind: "deep" };
+      throw new QueryError("** works only in mask and unordered, since grab takes one value", { offset: start });
+    }
     const unescaped = spelled.replace(/\\./gs, "__");
     for (const [pattern, message, hint] of NOT_IN_KEYS) {
       const found = unescaped.search(pattern);

@@ -5,11 +5,15 @@ import { type Binding, pendingBinding } from "../../template/scope.ts";
 /** Keys for a row that is any row: its cells are pending, and it notes what is asked of it. */
 export class AnyRowKeys extends Keys {
   readonly asked = new Set<string>();
+  /** Those of the asked names that it lacks. */
+  readonly absent = new Set<string>();
   readonly usedColumns = new Set<number>();
 
   override get(name: string): Binding | undefined {
     this.asked.add(name);
-    return super.get(name);
+    const binding = super.get(name);
+    if (!binding) this.absent.add(name);
+    return binding;
   }
 
   protected override cell(index: number, name: string): Binding {

@@ -2,7 +2,7 @@ import { isList, isObject, type Json, textOf } from "../../model/json.ts";
 import { type Problem, ProblemError, problemOf } from "../../model/problem.ts";
 import { uniqueNames } from "../../model/words.ts";
 import { parseData } from "../../query/data.ts";
-import { type Binding, isBlankCell, pendingBinding, type Scope } from "../../template/scope.ts";
+import { type Binding, folderOf, isBlankCell, pendingBinding, type Scope } from "../../template/scope.ts";
 import { bindValue, leavesOf, type ValueTemplate } from "../../template/value.ts";
 import type { Step } from "../plan.ts";
 import { isLeaf } from "./walk.ts";
@@ -39,10 +39,12 @@ function loopItems(loop: ValueTemplate, scope: Scope): Binding[] {
   if (isBlankCell(binding)) return [];
   const items = typeof binding.value === "string" ? parseData(binding.value) : binding.value;
   // Like any key, an item is text, unless it comes from a JSON table or has fields to reach into.
-  const item = (value: Json): Binding =>
-    binding.cell && binding.exact
-      ? { value, exact: true }
-      : { value: isList(value) || isObject(value) ? value : textOf(value) };
+  const folder = folderOf(binding);
+  const item = (value: Json): Binding => {
+    if (binding.cell && binding.exact) return { value, exact: true, folder };
+    const original = binding.original === undefined ? undefined : value;
+    return { value: isList(value) || isObject(value) ? value : textOf(value), original, folder };
+  };
   if (isList(items)) return items.map(item);
   throw new ProblemError({
     message: "loop needs a JSON array",

@@ -5,6 +5,7 @@ import { builtinsOf, variableIn } from "../builtins.ts";
 import type { Plan, ServerPlan, Step } from "../plan.ts";
 import { serverOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
+import { idleChecks } from "./idle-checks.ts";
 import { keyProblems, stepProblems } from "./missing-keys.ts";
 import { type Visit, walk } from "./walk.ts";
 
@@ -12,6 +13,12 @@ import { type Visit, walk } from "./walk.ts";
 export interface KeyUsage {
   /** Keys that nothing supplies, and the like. */
   readonly problems: readonly Problem[];
+  /** Checks, or parts of them, that no row gives a value. */
+  readonly warnings: readonly Problem[];
+  /** The asked names that nothing but a capture can supply. */
+  readonly absent: ReadonlySet<string>;
+  /** The keys and environment variables that steps read, as against servers and the workspace. */
+  readonly ofSteps: { readonly keys: ReadonlySet<string>; readonly variables: ReadonlySet<string> };
   /** The names that the rondo asks for, whether or not the table has them. */
   readonly asked: ReadonlySet<string>;
   readonly usedColumns: ReadonlySet<number>;
@@ -64,6 +71,7 @@ export function keyUsageOf(
 ): KeyUsage {
   const builtins = new WatchedBuiltins(plan, offline);
   const problems: Problem[] = [];
+  const warnings: Problem[] = [];
   const serverNames = [...servers.keys()];
   const surelyCalled = new Set<string>();
   const follow = (steps: readonly Step[], scope: Scope): void => {
@@ -71,6 +79,7 @@ export function keyUsageOf(
       const { step } = visit;
       builtins.needsVariables = !mayBeSkipped(visit);
       problems.push(...stepProblems(step, visit.scope, serverNames));
+      if (step.kind === "call" && problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
       if (step.kind === "call" && builtins.needsVariables)
         surelyCalled.add(serverOf(step, { defaultServer: serverNames[0] ?? "" }));
     }
@@ -86,8 +95,12 @@ export function keyUsageOf(
   const hooks = new Scope(new Keys(layers, builtins.get));
   const ofSteps = new AnyRowKeys(layers, builtins.get);
   follow(plan.before, hooks);
-  follow(plan.steps, hooks.handedTo(ofSteps));
+  const ofRows = hooks.handedTo(ofSteps);
+  builtins.needsVariables = true;
+  problems.push(...keyProblems(plan.defaults, ofRows));
+  follow(plan.steps, ofRows);
   follow(plan.after, hooks);
+  const variablesOfSteps = new Set(builtins.variables);
   const ofServers = [...servers].map(([name, server]) => ({ name, ...readBy(server, surelyCalled.has(name)) }));
   const ofWorkspace = readBy(plan.workspace).keys;
   // A column that is only in the label changes nothing that is tested, so it does not count as used.
@@ -96,6 +109,9 @@ export function keyUsageOf(
   const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofWorkspace];
   return {
     problems,
+    warnings,
+    absent: new Set(all.flatMap(({ absent }) => [...absent])),
+    ofSteps: { keys: ofSteps.asked, variables: variablesOfSteps },
     asked: new Set(all.flatMap(({ asked }) => [...asked])),
     usedColumns: new Set(all.flatMap(({ usedColumns }) => [...usedColumns])),
     variables: builtins.variables,

@@ -3,12 +3,15 @@ import { type Expectation, isSwitchedOff } from "../../check/expectations.ts";
 import { type Problem, problemOf, problemsIn } from "../../model/problem.ts";
 import { suggest } from "../../model/words.ts";
 import { NOW } from "../../query/expression.ts";
-import { CALL_VARIABLES, type Formula } from "../../template/formula.ts";
+import { CALL_VARIABLES } from "../../template/call-values.ts";
+import type { Formula } from "../../template/formula.ts";
 import { referencesIn } from "../../template/references.ts";
 import { pendingBinding, type Scope } from "../../template/scope.ts";
 import { Template } from "../../template/template.ts";
 import type { CallStep, LocalStep, Step } from "../plan.ts";
 import { isLeaf } from "./walk.ts";
+
+const CALL_NAMES = [...CALL_VARIABLES.keys()];
 
 function templateProblems(template: Template, scope: Scope): Problem[] {
   return template.placeholders.flatMap((placeholder) => problemsIn(() => template.resolve(placeholder, scope)));
@@ -28,7 +31,7 @@ function formulaProblems({ expression, place }: Formula, scope: Scope, supplied:
     } catch (error) {
       return [problemOf(error)];
     }
-    const hint = CALL_VARIABLES.includes(name)
+    const hint = CALL_VARIABLES.has(name)
       ? `only rule and until see ${name}; capture it with echo`
       : scope.explain(name);
     return [{ message: `no key named "${name}"`, place, hint }];
@@ -44,7 +47,7 @@ export function keyProblems(piece: unknown, scope: Scope, supplied?: readonly st
 
 function expectationProblems(expectation: Expectation, scope: Scope): Problem[] {
   const { key, check, value, options, place } = expectation;
-  const missing = keyProblems([value, options], scope, CALL_VARIABLES);
+  const missing = keyProblems([value, options], scope, CALL_NAMES);
   const isIdle =
     missing.length === 0 && check.kind === "output" && check.provesContent && isSwitchedOff(expectation, scope, false);
   if (!isIdle) return missing;
@@ -69,7 +72,7 @@ function callProblems(step: CallStep, scope: Scope, servers: readonly string[]):
     expect.filter(({ check }) => check.kind === kind).flatMap((expectation) => expectationProblems(expectation, scope));
   const beforeCall = [
     ...keyProblems([value, options], scope),
-    ...keyProblems(modifiers, scope, CALL_VARIABLES),
+    ...keyProblems(modifiers, scope, CALL_NAMES),
     ...inPhase("error"),
     ...serverProblems(step, servers),
   ];

@@ -1,5 +1,6 @@
 import type { Row } from "../../model/row.ts";
 import type { Scope } from "../../template/scope.ts";
+import { type Defaults, defaultsOf } from "../modifiers.ts";
 import type { LeafStep, Step } from "../plan.ts";
 import { type Rondo, scopeOf } from "../prepare.ts";
 import { type Iteration, isPlayed, iterationsOf } from "./iterations.ts";
@@ -8,6 +9,18 @@ import { isLeaf, type Visit, walk } from "./walk.ts";
 /** One iteration of a step, as far as it can be told without a server. Captures in its scope are pending. */
 export interface PreviewedStep extends Iteration {
   readonly step: LeafStep;
+  readonly defaults: Defaults;
+  /** The blocks and motifs around it, outermost first. */
+  readonly within: readonly Visit[];
+}
+
+/** Whether only a run can tell if it is played: it is a rescue, or a `when` over it reads a capture. */
+export function isUncertain({ step, scope, within }: PreviewedStep): boolean {
+  const chain = [...within, { step, scope }];
+  return chain.some(
+    ({ step: outer, scope: seen }, index) =>
+      outer.when?.isPending(seen) || (outer.kind === "block" && outer.rescue.includes(chain[index + 1]?.step as Step)),
+  );
 }
 
 /** The outermost block or motif around a step that is not played. */
@@ -18,12 +31,12 @@ function blockedBy(within: readonly Visit[]): Iteration | undefined {
   return undefined;
 }
 
-function* previewSteps(steps: readonly Step[], root: Scope): Generator<PreviewedStep> {
+function* previewSteps(steps: readonly Step[], root: Scope, defaults: Defaults): Generator<PreviewedStep> {
   for (const { step, scope, within } of walk(steps, root)) {
     if (!isLeaf(step)) continue;
     const blocked = blockedBy(within);
-    if (blocked) yield { ...blocked, step, scope };
-    else for (const iteration of iterationsOf(step, scope)) yield { ...iteration, step };
+    if (blocked) yield { ...blocked, step, scope, within, defaults };
+    else for (const iteration of iterationsOf(step, scope)) yield { ...iteration, step, within, defaults };
   }
 }
 
@@ -32,17 +45,23 @@ export interface Preview {
   before(): Iterable<PreviewedStep>;
   row(row: Row | undefined): Iterable<PreviewedStep>;
   after(): Iterable<PreviewedStep>;
+  /** What a row's first step sees. */
+  scopeOf(row: Row | undefined): Scope;
 }
 
 /** A rondo's steps without a server, as `--dry-run`, `validate` and `diff` see them. */
 export function previewOf(rondo: Rondo): Preview {
-  const { before, steps, after } = rondo.plan;
+  const { before, steps, after, defaults } = rondo.plan;
   const hooks = scopeOf(rondo);
   // Walked to its end for what it captures.
   Array.from(walk(before, hooks));
+  const preview = (list: readonly Step[], scope: Scope, row?: Row): Iterable<PreviewedStep> =>
+    previewSteps(list, scope, defaultsOf(defaults, scope, rondo.table !== undefined && !row));
+  const scopeOfRow = (row: Row | undefined): Scope => hooks.handedTo(scopeOf(rondo, row).source);
   return {
-    before: () => previewSteps(before, scopeOf(rondo)),
-    row: (row) => previewSteps(steps, hooks.handedTo(scopeOf(rondo, row).source)),
-    after: () => previewSteps(after, hooks.handedTo(hooks.source)),
+    scopeOf: scopeOfRow,
+    before: () => preview(before, scopeOf(rondo)),
+    row: (row) => preview(steps, scopeOfRow(row), row),
+    after: () => preview(after, hooks.handedTo(hooks.source)),
   };
 }

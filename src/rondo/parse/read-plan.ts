@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import type { Json } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { type Place, ProblemError } from "../../model/problem.ts";
 import { grouped } from "../../model/words.ts";
-import { type MapNode, mistake, type Node, type ScalarNode } from "../../yaml/node.ts";
+import { type MapNode, mistake, type Node, type ScalarNode, spellingOf } from "../../yaml/node.ts";
 import { oneSpelling } from "../../yaml/readers.ts";
 import { readSource, type Source } from "../../yaml/source.ts";
 import { readTree } from "../../yaml/tree.ts";
@@ -22,7 +23,8 @@ interface OpenFile {
   size: number;
 }
 
-const IDLE_IN_MOTIFS = ["data", "case", "before", "after", "secrets", "workspace", "isolate", "coverage"];
+const NOT_PLAYED = ["data", "name", "description", "case"];
+const IDLE_IN_MOTIFS = ["data", "case", "before", "after", "secrets", "workspace", "isolate", "coverage", "defaults"];
 
 /** A path as written in a file, made relative to the current folder. */
 export function besideFile(file: string, path: string): string {
@@ -45,9 +47,15 @@ function keysOf({ values: { keys = new Map(), params = [] } }: FilledRondo): Mot
   return new Map([...defaults, ...keys]);
 }
 
+function playedPart(root: MapNode): Json {
+  const entries = [...root.entries].filter(([key]) => !NOT_PLAYED.includes(key));
+  return spellingOf({ ...root, entries: new Map(entries) });
+}
+
 /** Reads a rondo and the motifs below it, each file once. */
 class Loader {
   readonly sources: Source[] = [];
+  readonly roots: MapNode[] = [];
   readonly #motifs = new Map<string, Motif & { readonly depth: number; readonly size: number }>();
   readonly #open: OpenFile[] = [];
 
@@ -57,6 +65,7 @@ class Loader {
     if (nodes.length === 0) throw mistake(filled.node, "the rondo has no steps", "list them under rondo");
     const frame = { file: source.file, real: realpathSync(source.file), depth: 0, size: 0 };
     this.sources.push(source);
+    this.roots.push(filled.node);
     this.#open.push(frame);
     const built = build(filled, { keys: keysOf(filled), steps: this.steps(nodes) });
     this.#open.pop();
@@ -111,9 +120,11 @@ export function readPlan(file: string): Plan {
       workspace,
       coverage,
       sources: loader.sources,
+      spelling: () => loader.roots.map(playedPart),
       name: values.name ?? basename(file).replace(/(\.rondo)?\.(ya?ml|json)$/i, ""),
       servers: servers ?? new Map(server && [["default", server]]),
       data: data && "file" in data ? { ...data, file: besideFile(file, data.file) } : data,
+      defaults: values.defaults,
       label: values.case,
       before: loader.steps(values.before),
       after: loader.steps(values.after),

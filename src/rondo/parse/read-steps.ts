@@ -2,21 +2,23 @@ import { basename } from "node:path";
 import type { Action } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
 import type { Place } from "../../model/problem.ts";
-import { listed, uniqueNames } from "../../model/words.ts";
+import { listed, uniqueNames, withArticle } from "../../model/words.ts";
 import { Template } from "../../template/template.ts";
 import { type Entry, mistake, type Node, placeOf } from "../../yaml/node.ts";
 import { type Filled, oneSpelling, record, valuesOf } from "../../yaml/readers.ts";
 import type { LeafStep, MotifStep, Step, StepBase } from "../plan.ts";
 import { EXPECT_KEYS } from "./read-expect.ts";
+import { MODIFIER_FIELDS } from "./read-modifiers.ts";
 import { STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
 
 export type LoadMotif = (path: string, place: Place) => Pick<MotifStep, "keys" | "steps">;
 
 type FilledStep = Filled<typeof STEP_FIELDS>;
 
-export const stepRecord = record("a step", STEP_FIELDS, {
-  misplaced: (key) => (EXPECT_KEYS.includes(key) ? "it belongs under expect" : undefined),
-});
+const misplaced = (key: string): string | undefined =>
+  EXPECT_KEYS.includes(key) ? "it belongs under expect" : undefined;
+
+export const stepRecord = record("a step", STEP_FIELDS, { misplaced });
 
 /** The one key that says what the step does. */
 function kindOf({ node, blame }: FilledStep): string {
@@ -26,8 +28,9 @@ function kindOf({ node, blame }: FilledStep): string {
   if (second) throw blame(second, `this step has two actions, ${kind} and ${second}`, "start a new step with a dash");
   const allowed = STEP_KINDS[kind] ?? [];
   const idle = keys.find((key) => key !== kind && !allowed.includes(key));
-  if (idle) throw blame(idle, `${idle} has no effect on a ${kind} step`, `it takes ${listed(allowed)}`);
-  return kind;
+  if (!idle) return kind;
+  const hint = (allowed.includes("expect") && misplaced(idle)) || `it takes ${listed(allowed)}`;
+  throw blame(idle, `${idle} has no effect on ${withArticle(kind)} step`, hint);
 }
 
 function nameOf(values: StepValues, kind: string): Template {
@@ -48,7 +51,8 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     ignoreErrors: values.ignore_errors ?? false,
   };
   if (action.kind === "local") return { kind: "local", action, ...leaf };
-  const { server, grab, retry, timeout, answers, meta, expect = [] } = values;
+  const { server, grab, retry, answers, meta, expect = [] } = values;
+  const modifiers = valuesOf(MODIFIER_FIELDS, values);
   return {
     kind: "call",
     action,
@@ -56,14 +60,13 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     server,
     grab,
     retry,
-    timeout,
+    modifiers: Object.keys(modifiers).length > 0 ? modifiers : undefined,
     answers,
     meta,
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     snapshot: {
       enabled: values.snapshot ?? true,
-      masks: values.mask ?? [],
       baseline: values.result,
       offset: filled.node.start,
     },

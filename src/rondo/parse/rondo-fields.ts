@@ -18,6 +18,7 @@ import {
 import { jsonValue, keyValue, template } from "../../yaml/template-readers.ts";
 import type { DataPlan } from "../plan.ts";
 import { coverage } from "./read-coverage.ts";
+import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
 import { workspace } from "./read-workspace.ts";
 import { STEP_FIELDS, stepNodes } from "./step-fields.ts";
@@ -50,6 +51,7 @@ export const rondoRecord = record(
     server: described("The server to test.", server),
     servers: described("Servers by name. The first is the default.", mapOf(server)),
     keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),
+    defaults: described("Modifiers for every call. A step's own value wins, and masks add up.", defaults),
     data: described("A table's path, or a list of rows. --data replaces it.", data),
     case: described("A template for each row's label.", template),
     secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),

@@ -1,17 +1,19 @@
 import type { Action } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
 import { valueMap } from "../../action/args.ts";
+import type { Selector } from "../../action/choose-output.ts";
 import { tryParseJson } from "../../model/json.ts";
 import { compiledAt } from "../../query/compiled-at.ts";
 import { compileGrab } from "../../query/grab.ts";
 import { compilePattern } from "../../query/pattern.ts";
-import { asDuration, asTimeout } from "../../template/setting.ts";
+import { asDuration, type Setting } from "../../template/setting.ts";
 import type { ValueTemplate } from "../../template/value.ts";
-import { mistake, type Node, placeOf } from "../../yaml/node.ts";
+import { mistake, type Node } from "../../yaml/node.ts";
 import {
   anything,
   count,
   described,
+  either,
   type Fields,
   filledText,
   flag,
@@ -27,9 +29,10 @@ import {
   wrongShape,
 } from "../../yaml/readers.ts";
 import { formula, jsonValue, keyValue, setting, template } from "../../yaml/template-readers.ts";
-import type { Retry, SnapshotSettings } from "../plan.ts";
+import type { Retry } from "../plan.ts";
 import { answer } from "./read-answers.ts";
 import { expectations } from "./read-expect.ts";
+import { MODIFIER_FIELDS } from "./read-modifiers.ts";
 
 const DEFAULT_RETRIES = 3;
 
@@ -61,10 +64,24 @@ const retry: Reader<Retry> = mapped(
   },
 );
 
-const mask: Reader<SnapshotSettings["masks"][number]> = mapped(filledText, (text, node) =>
-  /^\/.+\/$/s.test(text)
-    ? { pattern: compiledAt(placeOf(node), compilePattern, text.slice(1, -1)) }
-    : { grab: compiledAt(placeOf(node), compileGrab, text) },
+const grabPath = setting((path): Selector | undefined =>
+  path.trim() === "" ? undefined : { path: compiledAt(undefined, compileGrab, path) },
+);
+
+const grabPattern = setting((source): Selector | undefined =>
+  source.trim() === "" ? undefined : { pattern: compiledAt(undefined, compilePattern, source) },
+);
+
+const grab: Reader<Setting<Selector | undefined>> = either(
+  "map",
+  mapped(
+    record("grab", { pattern: described("An RE2 pattern, whose first group is taken.", grabPattern) }),
+    ({ values, node }) => {
+      if (!values.pattern) throw mistake(node, "grab needs a path or a pattern");
+      return values.pattern;
+    },
+  ),
+  grabPath,
 );
 
 const resultBlock = record("a result block", { type: filledText, text: scalarOrNothing });
@@ -82,24 +99,20 @@ const COMMON_FIELDS = {
   always: described("Played after the block, whatever happened.", stepNodes),
   server: described("Which of servers to call.", placedName),
   loop: described("Plays the step once for each item.", loop),
-  grab: described(
-    "A path into the output. Checks and echo then see that value.",
-    setting((path) => (path.trim() === "" ? undefined : compiledAt(undefined, compileGrab, path))),
-  ),
+  grab: described("A path into the output, or a pattern. Checks and echo then see that value.", grab),
   echo: described("Stores the output under this key, for the rest of the row.", filledText),
   register: described("The same as echo.", filledText),
   retry: described("Tries the call again.", retry),
-  timeout: described("A deadline for the step, retries included.", setting(asTimeout)),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
   answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
   meta: described("The request's _meta.", valueMap("values")),
   expect: described("What must hold of the response.", expectations),
   result: described(
     "The baseline for --snapshot.",
-    mapped(listOf(resultBlock), (blocks) => blocks.map(({ values }) => values.text?.text ?? "").join("\n")),
+    mapped(listOf(resultBlock), (blocks) => blocks.map(({ values }) => values.text?.text ?? "")),
   ),
-  mask: described("Paths or /patterns/ whose values snapshots ignore.", oneOrMany(mask)),
   snapshot: described("false leaves the step out of snapshots.", flag),
+  ...MODIFIER_FIELDS,
 };
 
 /** Each action's own key, and then its options. */
@@ -125,8 +138,9 @@ const OF_EVERY_STEP: readonly Modifier[] = ["name", "tags", "when"];
 const MODIFIERS: Readonly<Record<Action["kind"], readonly Modifier[]>> = {
   call: [
     ...OF_EVERY_STEP,
-    ...(["server", "loop", "grab", "echo", "register", "retry", "timeout", "ignore_errors"] as const),
-    ...(["expect", "result", "mask", "snapshot", "answers", "meta"] as const),
+    ...(["server", "loop", "grab", "echo", "register", "retry", "ignore_errors"] as const),
+    ...(["expect", "result", "snapshot", "answers", "meta"] as const),
+    ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
   ],
   local: [...OF_EVERY_STEP, "loop", "ignore_errors"],
 };

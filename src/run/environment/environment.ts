@@ -3,6 +3,7 @@ import { lazy } from "../../model/lazy.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
 import type { Row } from "../../model/row.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
+import { defaultsOf } from "../../rondo/modifiers.ts";
 import type { ServerPlan, Step } from "../../rondo/plan.ts";
 import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
 import { settingLabel } from "../../rondo/rows.ts";
@@ -117,6 +118,9 @@ export class Environment implements ObservedEnvironment {
     return this.#servers.get(name) as Server;
   }
 
+  readonly #ports = (): number[] =>
+    [...this.rondo.usage.serversUsingPort].map((name) => this.#server(name).setup.port());
+
   #builtinsWith(port: () => number | undefined): Builtins {
     return builtinsOf(this.rondo.plan, { workspace: () => this.workspace?.path, port });
   }
@@ -143,7 +147,9 @@ export class Environment implements ObservedEnvironment {
       rondo,
       row,
       sessions,
+      defaults: defaultsOf(rondo.plan.defaults, scope, rondo.table !== undefined && !row),
       workspace,
+      ports: this.#ports,
       timeoutMs,
       safe,
       secrets,

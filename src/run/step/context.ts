@@ -1,5 +1,7 @@
+import type { Json } from "../../model/json.ts";
 import type { Row } from "../../model/row.ts";
 import type { Secrets } from "../../model/secrets.ts";
+import type { Defaults } from "../../rondo/modifiers.ts";
 import type { Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { addSecret } from "../../rondo/secrets.ts";
@@ -13,7 +15,10 @@ export interface StepContext {
   /** Absent without a table, and in `before` and `after`. */
   readonly row?: Row;
   readonly sessions: RowSessions;
+  readonly defaults: Defaults;
   readonly workspace?: string;
+  /** Those that the servers were given as `<<port>>`. */
+  readonly ports: () => readonly number[];
   readonly timeoutMs: number;
   readonly safe: boolean;
   readonly secrets: Secrets;
@@ -35,7 +40,7 @@ export function snapshotKeyOf(step: Step, { rondo, row, path, item }: StepContex
 }
 
 /** Stores a value for the rest of the row. If the rondo lists the key as a secret, it is masked from now on. */
-export function capture({ rondo, scope, secrets }: StepContext, key: string, value: string): void {
-  scope.capture(key, { value });
+export function capture({ rondo, scope, secrets }: StepContext, key: string, value: string, data?: Json): void {
+  scope.capture(key, { value, original: data === undefined ? value : data });
   if (rondo.plan.secrets.some(({ name }) => name === key)) addSecret(secrets, value);
 }

@@ -1,36 +1,36 @@
 import type { ServerResponse } from "../../action/call-output.ts";
-import type { CallOutput } from "../../check/check.ts";
+import { grabbed, parsed } from "../../action/choose-output.ts";
+import type { CallOutput } from "../../check/call-output.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError } from "../../check/expected-error.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
-import { parseData } from "../../query/data.ts";
-import type { Grab } from "../../query/grab.ts";
+import { type Problem, problemOf } from "../../model/problem.ts";
 import { questionProblems } from "./answers.ts";
 import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
 
-/** The call with the grabbed value as its output. Undefined where the path finds nothing. */
-function grabbed(grab: Grab, call: CallOutput): CallOutput | undefined {
-  for (const text of [call.output, call.fallback]) {
-    const data = text === undefined ? undefined : parseData(text);
-    const found = data === undefined ? undefined : grab.find(data);
-    if (found === undefined) continue;
-    const output = typeof found === "string" ? found : found === null ? "" : JSON.stringify(found);
-    return { ...call, output, fallback: undefined };
+/** The output that the checks see, after `parse` and `grab`. With a `problem`, it is as far as those got. */
+function chosenOutput({ modifiers, grab }: ResolvedCall, whole: CallOutput): { chosen: CallOutput; problem?: Problem } {
+  const { parse, unordered, tolerance } = modifiers;
+  let chosen = unordered || tolerance ? { ...whole, leniency: modifiers } : whole;
+  try {
+    if (parse) chosen = parsed(chosen, parse);
+    return { chosen: grab ? grabbed(chosen, grab) : chosen };
+  } catch (error) {
+    return { chosen, problem: problemOf(error) };
   }
-  return undefined;
 }
 
 function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, context: StepContext): Judgement {
-  const { step, request, expected, grab } = call;
+  const { step, request, expected, modifiers } = call;
   const problems = questionProblems(call.answers, lastTry.exchange.questions);
   if (lastTry.unmet) problems.push(lastTry.unmet);
 
   const surprise = unexpectedError(expected, whole);
-  const selected = grab ? grabbed(grab, whole) : whole;
-  if (step.echo !== undefined && ((selected && !surprise) || step.ignoreErrors))
-    capture(context, step.echo, (selected ?? whole).output);
+  const { chosen, problem } = chosenOutput(call, whole);
+  if (step.echo !== undefined && ((!problem && !surprise) || step.ignoreErrors))
+    capture(context, step.echo, chosen.output, chosen.data);
   // The checks were written for another response, and their failures would only bury the cause.
   if (surprise) return { problems: [...problems, surprise], contentChecked: false };
 
@@ -42,18 +42,21 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
     for (const warning of schemaWarnings(request.tool, "outputSchema"))
       context.rondo.warn({ ...warning, place: step.at });
   }
-  if (!selected) {
-    problems.push({ message: `grab found nothing at ${grab?.path}`, actual: whole.output });
+  if (problem) {
+    // `until` has said as much of a text that cannot be parsed.
+    if (!lastTry.unmet?.message.endsWith(problem.message)) problems.push(problem);
     return { problems, contentChecked: false };
   }
 
-  const checks = judgeOutput(step.expect, selected, context.scope, wantsError, context.rondo.warn);
+  const checks = judgeOutput(step.expect, chosen, context.scope, wantsError, context.rondo.warn);
   problems.push(...checks.problems);
   const snapshot = context.baselines?.judge({
     ...snapshotKeyOf(step, context),
     step,
     response: lastTry.exchange.response as ServerResponse,
+    modifiers,
     workspace: context.workspace,
+    ports: context.ports(),
     passing: problems.length === 0,
   });
   if (snapshot) problems.push(...snapshot.problems);

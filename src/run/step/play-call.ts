@@ -34,7 +34,7 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     return { status: "errored", problems: [listFault], notes: NONE };
   }
 
-  const call = resolveCall(step, scope, { tools: session.tools, safe });
+  const call = resolveCall(step, context, { tools: session.tools, safe, warn: context.rondo.warn });
   const { request } = call;
   if (request.objections?.length && !expectsError(call.expected)) return failedWith(...request.objections);
 

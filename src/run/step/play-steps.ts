@@ -23,7 +23,9 @@ function finished(step: Step, outcome: StepOutcome, context: StepContext, durati
 
 async function playLocal({ action, value, options }: LocalStep, context: StepContext): Promise<StepOutcome> {
   const { scope, signal } = context;
-  await action.resolve(value, options, scope).perform({ signal, capture: (key, text) => capture(context, key, text) });
+  await action
+    .resolve(value, options, scope)
+    .perform({ signal, capture: (...captured) => capture(context, ...captured) });
   signal?.throwIfAborted();
   return PASSED;
 }

@@ -22,8 +22,9 @@ function checkProblems({ check, value, options }: Expectation, scope: Scope): Pr
   return problemsIn(() => check.kind === "output" && !isPending(value, scope) && check.resolve(value, scope, options));
 }
 
-function previewCall(step: CallStep, scope: Scope): StepOutcome {
-  const { request, expected } = resolveCall(step, scope);
+function previewCall(step: CallStep, previewed: PreviewedStep): StepOutcome {
+  const { scope } = previewed;
+  const { request, expected } = resolveCall(step, previewed);
   const afterCall = step.echo === undefined ? scope : scope.with(step.echo, pendingBinding(step.echo));
   const active = step.expect.filter((expectation) => !isSwitchedOff(expectation, afterCall, expectsError(expected)));
   const problems = active.flatMap((expectation) => checkProblems(expectation, afterCall));
@@ -45,7 +46,7 @@ export function previewStep(previewed: PreviewedStep): StepOutcome {
   try {
     const unplayed = unplayedOutcome(previewed);
     if (unplayed) return unplayed;
-    if (step.kind === "call") return previewCall(step, scope);
+    if (step.kind === "call") return previewCall(step, previewed);
     return skippedFor(step.action.resolve(step.value, step.options, scope).description);
   } catch (error) {
     return failedWith(problemOf(error));

@@ -1,11 +1,12 @@
 import type { ActionRequest, RequestContext } from "../../action/action.ts";
 import { filledMap } from "../../action/args.ts";
+import type { Selector } from "../../action/choose-output.ts";
 import type { ExpectedError } from "../../check/check.ts";
 import { expectedError } from "../../check/expectations.ts";
 import { expectsError } from "../../check/expected-error.ts";
 import type { Answer } from "../../mcp/session.ts";
 import { type JsonObject, objectOrEmpty } from "../../model/json.ts";
-import type { Grab } from "../../query/grab.ts";
+import { type Defaults, type ResolvedModifiers, resolveModifiers } from "../../rondo/modifiers.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import type { Scope } from "../../template/scope.ts";
 import { answerOf } from "./answers.ts";
@@ -17,10 +18,9 @@ export interface ResolvedCall {
   readonly step: CallStep;
   readonly request: ActionRequest;
   readonly expected: ExpectedError;
-  readonly grab?: Grab;
+  readonly grab?: Selector;
   readonly answers?: readonly Answer[];
-  /** The step's own limit, for all its tries together. */
-  readonly timeoutMs?: number;
+  readonly modifiers: ResolvedModifiers;
   readonly retryDelayMs: number;
 }
 
@@ -36,14 +36,15 @@ function withMeta(request: ActionRequest, meta: JsonObject): ActionRequest {
  */
 export function resolveCall(
   step: CallStep,
-  scope: Scope,
-  { tools, safe }: Pick<RequestContext, "tools" | "safe"> = {},
+  { scope, defaults }: { readonly scope: Scope; readonly defaults: Defaults },
+  { tools, safe, warn }: Pick<RequestContext, "tools" | "safe" | "warn"> = {},
 ): ResolvedCall {
   const expected = expectedError(step.expect, scope);
   const request = step.action.request(step.value, step.options, {
     scope,
     tools,
     safe,
+    warn,
     expectsError: expectsError(expected),
   });
   return {
@@ -52,7 +53,7 @@ export function resolveCall(
     request: step.meta ? withMeta(request, filledMap(step.meta, scope, "meta")) : request,
     grab: step.grab?.resolve(scope),
     answers: step.answers?.map((answer) => answerOf(answer, scope, expectsError(expected))),
-    timeoutMs: step.timeout?.resolve(scope),
+    modifiers: resolveModifiers(step.modifiers, scope, defaults),
     retryDelayMs: step.retry?.delay?.resolve(scope) ?? DEFAULT_RETRY_DELAY_MS,
   };
 }

@@ -1,12 +1,16 @@
 import { callOutputOf } from "../../action/call-output.ts";
-import type { CallOutput } from "../../check/check.ts";
+import { parsed } from "../../action/choose-output.ts";
+import type { Parser } from "../../action/parse-output.ts";
+import type { CallOutput } from "../../check/call-output.ts";
 import { unexpectedError } from "../../check/expected-error.ts";
 import type { Exchange } from "../../mcp/session.ts";
 import { formatDuration } from "../../model/duration.ts";
-import type { Problem } from "../../model/problem.ts";
+import { type Problem, problemOf } from "../../model/problem.ts";
 import { counted } from "../../model/words.ts";
 import { serverOf } from "../../rondo/servers.ts";
 import { pause } from "../../system/wait.ts";
+import type { Formula } from "../../template/formula.ts";
+import type { Scope } from "../../template/scope.ts";
 import type { StepContext } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 
@@ -22,9 +26,24 @@ export interface LastTry {
   readonly timedOut?: Problem;
 }
 
+/** A text that cannot be parsed yet, such as "still running", is a reason to try again. */
+function untilObjection(
+  until: Formula,
+  output: CallOutput,
+  parse: Parser | undefined,
+  scope: Scope,
+): Problem | undefined {
+  try {
+    return until.objection(scope, parse ? parsed(output, parse) : output);
+  } catch (error) {
+    return problemOf(error);
+  }
+}
+
 /** Sends the request, and again for as long as `retry` asks for it. */
 export async function sendWithRetries(call: ResolvedCall, context: StepContext): Promise<LastTry> {
-  const { step, request, expected, answers, timeoutMs: limitMs, retryDelayMs } = call;
+  const { step, request, expected, answers, modifiers, retryDelayMs } = call;
+  const limitMs = modifiers.timeoutMs;
   const { sessions, scope, signal } = context;
   const { retry } = step;
   const server = serverOf(step, context.rondo);
@@ -50,7 +69,7 @@ export async function sendWithRetries(call: ResolvedCall, context: StepContext):
     }
     if (!retry) return { exchange, output, tries };
 
-    const objection = output && retry.until?.objection(scope, output);
+    const objection = output && retry.until && untilObjection(retry.until, output, modifiers.parse, scope);
     const unmet = objection && {
       ...objection,
       message: `after ${counted(tries, "try", "tries")}, ${objection.message}`,

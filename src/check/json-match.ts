@@ -1,0 +1,121 @@
+import { isList, isObject, type Json, type JsonPath, member, sameJson, typeOf } from "../model/json.ts";
+import type { Grab } from "../query/grab.ts";
+import { CandidateIndex } from "./match/candidates.ts";
+import { type Unpaired, unpaired } from "./match/pairing.ts";
+import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted, type WantedFields } from "./match/wanted.ts";
+import { isWithinTolerance, type JsonNumber, type Tolerance } from "./tolerance.ts";
+
+/** What a step's `unordered` and `tolerance` let pass. */
+export interface Leniency {
+  /** Every list, or those at these paths. */
+  readonly unordered?: true | readonly Grab[];
+  readonly tolerance?: Tolerance;
+}
+
+export interface MatchOptions extends Leniency {
+  /** The values from which the paths of `unordered` start. What is matched is one of them, or a part of one. */
+  readonly roots?: readonly Json[];
+  /** A field that was not asked for is a difference too, as it is for a snapshot. */
+  readonly allFields?: boolean;
+}
+
+export type Difference =
+  /** Either side is undefined where it lacks the field. */
+  | { readonly kind: "value"; readonly path: JsonPath; readonly wanted?: Wanted; readonly found?: Json }
+  /** The items of an unordered list that have no partner. */
+  | {
+      readonly kind: "items";
+      readonly path: JsonPath;
+      readonly wanted: readonly Wanted[];
+      readonly found: readonly Json[];
+    };
+
+/** Whether a value has something wrong, rather than only lacking it or being another kind of thing altogether. */
+export function isWrong(difference: Difference): boolean {
+  if (difference.kind === "items") return true;
+  const { path, wanted = null, found } = difference;
+  if (found === undefined) return false;
+  return path.length > 0 || (isWantedList(wanted) === isList(found) && isWantedFields(wanted) === isObject(found));
+}
+
+/** Holds JSON to what is wanted of it, for `json` and for snapshots alike. */
+export class JsonMatcher {
+  readonly #unordered: true | ReadonlySet<Json>;
+  readonly #tolerance?: Tolerance;
+  readonly #allFields: boolean;
+
+  constructor({ unordered = [], tolerance, roots = [], allFields = false }: MatchOptions = {}) {
+    this.#unordered =
+      unordered === true || new Set(roots.flatMap((root) => unordered.flatMap((path) => path.all(root))));
+    this.#tolerance = tolerance;
+    this.#allFields = allFields;
+  }
+
+  matches(wanted: Wanted, found: Json | undefined): boolean {
+    if (wanted === found || wanted === ANYTHING) return true;
+    if (found === undefined || typeof wanted === "string") return false;
+    if (wanted instanceof Untyped) return this.matches(wanted.as(found), found);
+    if (isWantedList(wanted)) return isList(found) && this.#listMatches(wanted, found);
+    if (!isWantedFields(wanted)) return this.#scalarMatches(wanted as Json, found);
+    if (!isObject(found)) return false;
+    for (const key in wanted) if (!this.matches(wanted[key] as Wanted, member(found, key))) return false;
+    return !this.#allFields || Object.keys(found).every((key) => Object.hasOwn(wanted, key));
+  }
+
+  /** Empty exactly where it `matches`. */
+  differences(wanted: Wanted, found: Json | undefined, path: JsonPath = []): Difference[] {
+    if (wanted instanceof Untyped) return this.differences(wanted.as(found), found, path);
+    if (isWantedFields(wanted) && isObject(found)) return this.#fieldDifferences(wanted, found, path);
+    if (isWantedList(wanted) && isList(found)) {
+      if (this.#isUnordered(found)) return this.#itemDifferences(wanted, found, path);
+      if (wanted.length === found.length)
+        return wanted.flatMap((item, index) => this.differences(item, found[index], [...path, index]));
+    }
+    return this.matches(wanted, found) ? [] : [{ kind: "value", path, wanted, found }];
+  }
+
+  #scalarMatches(wanted: Json, found: Json): boolean {
+    if (typeOf(wanted) !== "number" || typeOf(found) !== "number") return false;
+    if (this.#tolerance && isWithinTolerance(wanted as JsonNumber, found as JsonNumber, this.#tolerance)) return true;
+    return (typeof wanted !== "number" || typeof found !== "number") && sameJson(wanted, found);
+  }
+
+  #isUnordered(list: readonly Json[]): boolean {
+    return this.#unordered === true || this.#unordered.has(list);
+  }
+
+  #listMatches(wanted: readonly Wanted[], found: readonly Json[]): boolean {
+    if (wanted.length !== found.length) return false;
+    if (!this.#isUnordered(found) || found.length < 2)
+      return wanted.every((item, index) => this.matches(item, found[index]));
+    return this.#unpaired(wanted, found).wanted.length === 0;
+  }
+
+  #unpaired(wanted: readonly Wanted[], found: readonly Json[]): Unpaired {
+    const index = new CandidateIndex(found, this.#tolerance);
+    const fits = (left: number, right: number): boolean => this.matches(wanted[left] as Wanted, found[right]);
+    return unpaired(
+      wanted.map((item) => index.of(item)),
+      found.length,
+      fits,
+    );
+  }
+
+  #itemDifferences(wanted: readonly Wanted[], found: readonly Json[], path: JsonPath): Difference[] {
+    const left = this.#unpaired(wanted, found);
+    if (left.wanted.length + left.found.length === 0) return [];
+    const lonely = {
+      wanted: left.wanted.map((at) => wanted[at] as Wanted),
+      found: left.found.map((at) => found[at] as Json),
+    };
+    return [{ kind: "items", path, ...lonely }];
+  }
+
+  #fieldDifferences(wanted: WantedFields, found: Json & object, path: JsonPath): Difference[] {
+    const unasked = this.#allFields ? Object.keys(found).filter((key) => !Object.hasOwn(wanted, key)) : [];
+    return [
+      ...Object.entries(wanted).flatMap(([key, child]) => this.differences(child, member(found, key), [...path, key])),
+      ...unasked.map((key): Difference => ({ kind: "value", path: [...path, key], found: member(found, key) })),
+    ];
+  }
+}

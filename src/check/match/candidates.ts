@@ -1,0 +1,91 @@
+import { canonicalNumber, isExactNumber, type Json } from "../../model/json.ts";
+import { asDouble, type JsonNumber, reachOf, type Tolerance } from "../tolerance.ts";
+import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted } from "./wanted.ts";
+
+/** The positions `from` up to `to` of `items`, which holds indexes into the found list. */
+export interface Candidates {
+  readonly items: readonly number[];
+  readonly from: number;
+  readonly to: number;
+}
+
+/** The numbers at one path, in rising order, each with the item that holds it. */
+interface SortedNumbers {
+  readonly values: readonly number[];
+  readonly items: readonly number[];
+}
+
+const isNumber = (value: Json): value is JsonNumber => typeof value === "number" || isExactNumber(value);
+
+/** Positions in lists are left out of a path, since such a list may be unordered too. */
+function eachScalar(value: Wanted, path: string, visit: (path: string, scalar: Json) => void): void {
+  if (value === ANYTHING || value instanceof Untyped) return;
+  if (isWantedList(value)) for (const item of value) eachScalar(item, `${path}#`, visit);
+  else if (isWantedFields(value)) for (const key in value) eachScalar(value[key] as Wanted, `${path}.${key}`, visit);
+  else visit(path, value as Json);
+}
+
+function keyOf(path: string, scalar: Json): string {
+  return `${path}=${isNumber(scalar) ? canonicalNumber(scalar) : JSON.stringify(scalar)}`;
+}
+
+/** How many of the sorted values the test holds for, given that it holds for the lowest ones. */
+function countWhile(values: readonly number[], holds: (value: number) => boolean): number {
+  let low = 0;
+  for (let high = values.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (holds(values[middle] as number)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * Narrows down which items of a list could match a wanted one, by the rarest scalar that it asks for.
+ * Without this, pairing two long lists would compare every item with every other.
+ */
+export class CandidateIndex {
+  readonly #all: Candidates;
+  readonly #holders = new Map<string, number[]>();
+  readonly #numbers = new Map<string, SortedNumbers>();
+
+  constructor(
+    found: readonly Json[],
+    private readonly tolerance?: Tolerance,
+  ) {
+    this.#all = { items: [...found.keys()], from: 0, to: found.length };
+    const numbers = new Map<string, [value: number, item: number][]>();
+    found.forEach((item, index) => {
+      eachScalar(item, "", (path, scalar) => {
+        if (tolerance && isNumber(scalar)) numbers.getOrInsert(path, []).push([asDouble(scalar), index]);
+        else this.#holders.getOrInsert(keyOf(path, scalar), []).push(index);
+      });
+    });
+    for (const [path, pairs] of numbers) {
+      pairs.sort(([a], [b]) => a - b);
+      this.#numbers.set(path, { values: pairs.map(([value]) => value), items: pairs.map(([, item]) => item) });
+    }
+  }
+
+  of(wanted: Wanted): Candidates {
+    let fewest = this.#all;
+    eachScalar(wanted, "", (path, scalar) => {
+      const candidates = this.#holding(path, scalar);
+      if (candidates.to - candidates.from <= fewest.to - fewest.from) fewest = candidates;
+    });
+    return fewest;
+  }
+
+  #holding(path: string, scalar: Json): Candidates {
+    if (!this.tolerance || !isNumber(scalar)) {
+      const items = this.#holders.get(keyOf(path, scalar)) ?? [];
+      return { items, from: 0, to: items.length };
+    }
+    const { values = [], items = [] } = this.#numbers.get(path) ?? {};
+    const middle = asDouble(scalar);
+    const reach = reachOf(middle, this.tolerance);
+    if (!Number.isFinite(reach)) return this.#all;
+    const from = countWhile(values, (value) => value < middle - reach);
+    return { items, from, to: countWhile(values, (value) => value <= middle + reach) };
+  }
+}

@@ -1,0 +1,138 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { type Json, textOf, typeOf } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Row } from "../model/row.ts";
+import type { Secrets } from "../model/secrets.ts";
+import { compareTexts } from "../model/words.ts";
+import { stepsOf } from "../rondo/analysis/walk.ts";
+import type { Rondo } from "../rondo/prepare.ts";
+import type { Table } from "../table/table.ts";
+import type { RunOptions } from "./options.ts";
+
+/** The digest of something that holds a secret and lies in no file, so that nothing can vouch for it later. */
+export const UNKNOWABLE = "unknowable";
+
+const hashOf = (value: unknown): string => Bun.hash(JSON.stringify(value)).toString(16);
+
+/** Any write changes it, and no tool can set it back. Undefined for what is no file, such as a pipe. */
+function stampOf(file: string): string | undefined {
+  const stats = existsSync(file) ? statSync(file, { bigint: true }) : undefined;
+  return stats?.isFile() ? `${stats.ino} ${stats.ctimeNs}` : undefined;
+}
+
+/**
+ * The hashes that TAP reports carry. All text is masked before it is hashed, since a short secret can be found from
+ * its hash. Whether a secret has changed is told instead from whether its file has been touched.
+ */
+export class Digests {
+  readonly #stamps = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly options: RunOptions,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** Of all that decides which rows run. Shards of one run share it, wherever they were checked out. */
+  async ofInputs(rondos: readonly Rondo[]): Promise<string> {
+    const tables: (string | undefined)[] = [];
+    for (const { table } of rondos) tables.push(table && (await this.#ofTable(table)));
+    return this.#inputsHash(rondos, tables, (text) => this.secrets.mask(text));
+  }
+
+  /** The same hash as reports without digests have it. It is compared with theirs, and never written. */
+  ofInputsUnmasked(rondos: readonly Rondo[]): string {
+    return this.#inputsHash(
+      rondos,
+      rondos.map(({ table }) => table?.digest),
+      (text) => text,
+    );
+  }
+
+  /** Of a rondo's chosen steps, and of all that they read apart from the row. */
+  ofSteps({ plan, layers, usage, files = new Set() }: Rondo): string {
+    const { snapshot = false, update = false, safe = false, overrides = new Map<string, string>() } = this.options;
+    const given = [...overrides].sort(([a], [b]) => compareTexts(a, b));
+    const variables = [...usage.ofSteps.variables].map((name) => [name, process.env[name] ?? ""] as const);
+    const readBySteps = [...given.filter(([name]) => usage.ofSteps.keys.has(name)), ...variables];
+    if (readBySteps.some(([, value]) => this.secrets.mask(value) !== value)) return UNKNOWABLE;
+    const read = [...files, ...(snapshot || update ? [`${plan.file}.snap`] : [])];
+    return hashOf([
+      this.#sealed(
+        JSON.stringify(plan.spelling()),
+        plan.sources.map(({ file }) => file),
+      ),
+      stepsOf(plan).map(({ id }) => this.secrets.mask(id)),
+      [...given, ...variables].map(([name, value]) => [name, this.secrets.mask(value)]),
+      layers.table.columns.map(({ name, dialect }) => `${dialect} ${name}`).sort(),
+      read.map((file) => `${this.secrets.mask(basename(file))} ${this.#ofFile(file)}`),
+      [snapshot, update, safe],
+    ]);
+  }
+
+  /** Undefined where a report shows the row's values exactly, as it does nearly always. */
+  ofRow({ layers }: Rondo, { cells, origins, number }: Row): string | undefined {
+    const { secrets } = this;
+    const isShown = (cell: Json | undefined): boolean =>
+      typeof cell === "string" && cell.length <= LIMITS.reportedValueLength && secrets.mask(cell) === cell;
+    if (cells.every(isShown)) return undefined;
+    const parts = layers.table.columns.map(({ name, axis }, index) => {
+      const cell = cells[index];
+      if (cell === undefined) return JSON.stringify([name]);
+      const sealed = this.#sealed(textOf(cell), [origins[axis]?.file ?? ""], number);
+      return sealed && JSON.stringify([name, typeOf(cell), sealed]);
+    });
+    return parts.includes(undefined) ? UNKNOWABLE : hashOf(parts.sort());
+  }
+
+  /** A text with its secrets masked, and in their stead where it stands. Undefined where that is no file. */
+  #sealed(text: string, files: readonly string[], position = 0): readonly unknown[] | undefined {
+    const masked = this.secrets.mask(text);
+    if (masked === text) return [text];
+    const stamps = files.map((file) => this.#stamps.getOrInsertComputed(file, stampOf));
+    return stamps.includes(undefined) ? undefined : [masked, stamps, position];
+  }
+
+  #ofFile(file: string): string {
+    if (stampOf(file) === undefined) return "";
+    const bytes = readFileSync(file);
+    const text = bytes.toString();
+    return this.secrets.mask(text) === text ? Bun.hash(bytes).toString(16) : hashOf(this.#sealed(text, [file]));
+  }
+
+  async #ofTable(table: Table): Promise<string> {
+    if (this.secrets.isEmpty) return table.digest;
+    let digest = hashOf(table.columns.map(({ name }) => name));
+    for await (const rows of table.rows())
+      for (const { cells } of rows) digest = hashOf([digest, this.secrets.mask(JSON.stringify(cells))]);
+    return digest;
+  }
+
+  /** TAP files hold it, so the order and spelling of its parts must not change. */
+  #inputsHash(
+    rondos: readonly Rondo[],
+    tables: readonly (string | undefined)[],
+    mask: (text: string) => string,
+  ): string {
+    const {
+      matrix = [],
+      tags = [],
+      skipTags = [],
+      rows = [],
+      where,
+      snapshot,
+      safe,
+      dryRun,
+      overrides = [],
+    } = this.options;
+    const texts = rondos.map(({ plan }, index) => [
+      plan.sources.map(({ text }) => mask(text.replaceAll("\r\n", "\n"))),
+      tables[index],
+    ]);
+    const ranges = rows.map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
+    const lists = [tags, skipTags, ranges].map((items) => (items.length > 0 ? [items.join()] : []));
+    const switches = [snapshot, safe, dryRun].map((isOn) => (isOn ? [""] : []));
+    const flags = [matrix.map(mask), ...lists, where === undefined ? [] : [mask(where)], ...switches];
+    return hashOf([texts, flags, [...overrides].map(([key, value]) => this.secrets.mask(`${key}=${value}`))]);
+  }
+}

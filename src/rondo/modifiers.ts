@@ -1,0 +1,80 @@
+import type { Parser } from "../action/parse-output.ts";
+import type { Leniency } from "../check/json-match.ts";
+import type { Tolerance } from "../check/tolerance.ts";
+import { lazy } from "../model/lazy.ts";
+import { type Place, ProblemError } from "../model/problem.ts";
+import type { Grab } from "../query/grab.ts";
+import type { Pattern } from "../query/pattern.ts";
+import type { Scope } from "../template/scope.ts";
+import type { Setting } from "../template/setting.ts";
+
+/** What a snapshot ignores: the values at a path, or the text that a pattern matches. */
+export type Mask = { readonly source: string; readonly place?: Place } & (
+  | { readonly path: Grab }
+  | { readonly pattern: Pattern }
+);
+
+/** The keys of a call that may also stand under `defaults`. */
+export interface Modifiers {
+  readonly mask?: readonly Setting<readonly Mask[]>[];
+  readonly unordered?: readonly Setting<true | readonly Grab[]>[];
+  readonly tolerance?: Setting<Tolerance | undefined>;
+  readonly parse?: Setting<Parser | undefined>;
+  readonly timeout?: Setting<number>;
+}
+
+/** Modifiers with one row's values filled in. */
+export interface ResolvedModifiers extends Leniency {
+  readonly masks: readonly Mask[];
+  readonly parse?: Parser;
+  /** For all of a step's tries together. */
+  readonly timeoutMs?: number;
+}
+
+/** A rondo's `defaults` for one row. Throws a ProblemError for a value that could never work. */
+export type Defaults = () => ResolvedModifiers;
+
+const UNMODIFIED: ResolvedModifiers = { masks: [] };
+const NO_DEFAULTS: Defaults = () => UNMODIFIED;
+
+type Resolve = <T>(setting: Setting<T>) => T | undefined;
+
+function unorderedOf(settings: NonNullable<Modifiers["unordered"]>, resolve: Resolve): Leniency["unordered"] {
+  const values = settings.map((setting) => resolve(setting) ?? []);
+  const paths = values.flatMap((value) => (value === true ? [] : value));
+  return values.includes(true) || (paths.length > 0 ? paths : undefined);
+}
+
+function laidOver(base: ResolvedModifiers, own: Modifiers, resolve: Resolve): ResolvedModifiers {
+  const { mask = [], unordered, tolerance, parse, timeout } = own;
+  const masks = mask.flatMap((setting) =>
+    (resolve(setting) ?? []).map((each) => ({ ...each, place: setting.template.place })),
+  );
+  return {
+    masks: [...masks, ...base.masks],
+    unordered: unordered ? unorderedOf(unordered, resolve) : base.unordered,
+    tolerance: tolerance ? resolve(tolerance) : base.tolerance,
+    parse: parse ? resolve(parse) : base.parse,
+    timeoutMs: timeout ? resolve(timeout) : base.timeoutMs,
+  };
+}
+
+/** A step's own value wins over the default, and masks add up. */
+export function resolveModifiers(own: Modifiers | undefined, scope: Scope, defaults: Defaults): ResolvedModifiers {
+  return own ? laidOver(defaults(), own, (setting) => setting.resolve(scope)) : defaults();
+}
+
+/** `scope` is the rondo's own, also for a motif's steps. A hook `lacksRow`, and goes without the defaults that read one. */
+export function defaultsOf(written: Modifiers | undefined, scope: Scope, lacksRow: boolean): Defaults {
+  if (!written) return NO_DEFAULTS;
+  return lazy(() =>
+    laidOver(UNMODIFIED, written, (setting) => {
+      try {
+        return setting.resolve(scope);
+      } catch (error) {
+        if (lacksRow && error instanceof ProblemError) return undefined;
+        throw error;
+      }
+    }),
+  );
+}

@@ -1,0 +1,54 @@
+import { asParser, PARSE_CHOICES } from "../../action/parse-output.ts";
+import { truthOf } from "../../check/is-error.ts";
+import { asTolerance } from "../../check/tolerance.ts";
+import { isList, textOf, tryParseJson } from "../../model/json.ts";
+import { compiledAt } from "../../query/compiled-at.ts";
+import { compilePlaces, type Grab } from "../../query/grab.ts";
+import { compilePattern } from "../../query/pattern.ts";
+import { asTimeout, Setting } from "../../template/setting.ts";
+import { mistake } from "../../yaml/node.ts";
+import { described, mapped, oneOrMany, type Reader, record } from "../../yaml/readers.ts";
+import { setting, templateKeeping } from "../../yaml/template-readers.ts";
+import type { Mask, Modifiers } from "../modifiers.ts";
+
+/** Masks see a snapshot's text, in which these already stand for what they replaced. */
+const SNAPSHOT_PLACEHOLDERS = ["workspace", "port", "masked"];
+
+/** A cell holds one text, a JSON list of them, or none. */
+function textsIn(text: string): string[] {
+  const spelled = tryParseJson(text);
+  return (isList(spelled) ? spelled.map(textOf) : [text]).filter((each) => each.trim() !== "");
+}
+
+function asMask(source: string): Mask {
+  return /^\/.+\/$/s.test(source)
+    ? { source, pattern: compiledAt(undefined, compilePattern, source.slice(1, -1)) }
+    : { source, path: compiledAt(undefined, compilePlaces, source) };
+}
+
+const mask: Reader<Setting<Mask[]>> = mapped(templateKeeping(SNAPSHOT_PLACEHOLDERS), (template, node, key) => {
+  if (template.source.trim() === "") throw mistake(node, `${key} is empty`);
+  return new Setting(template, (text) => textsIn(text).map(asMask));
+});
+
+function asUnordered(text: string): true | Grab[] {
+  const truth = truthOf(text);
+  if (truth !== undefined) return truth || [];
+  return textsIn(text).map((path) => compiledAt(undefined, compilePlaces, path));
+}
+
+export const MODIFIER_FIELDS = {
+  parse: described(`Makes data of the result's text: ${PARSE_CHOICES.join(", ")}.`, setting(asParser)),
+  unordered: described(
+    "true, or the paths of lists whose order json and snapshots ignore.",
+    oneOrMany(setting(asUnordered)),
+  ),
+  tolerance: described(
+    "How far a number may be off in json and snapshots, such as 0.01 or 0.5%.",
+    setting(asTolerance),
+  ),
+  mask: described("Paths or /patterns/ whose values snapshots ignore.", oneOrMany(mask)),
+  timeout: described("A deadline for the step, retries included.", setting(asTimeout)),
+};
+
+export const defaults: Reader<Modifiers> = mapped(record("defaults", MODIFIER_FIELDS), ({ values }) => values);

@@ -1,0 +1,83 @@
+import { isObject, mapStrings, sameJson, sortedJson } from "../model/json.ts";
+import { formatPlace, type Problem } from "../model/problem.ts";
+import { parseData } from "../query/data.ts";
+import type { Grab } from "../query/grab.ts";
+import type { Pattern } from "../query/pattern.ts";
+import { parseHint, whyNotJson } from "../query/text/not-json.ts";
+import type { Mask } from "../rondo/modifiers.ts";
+import { asData } from "./output.ts";
+
+const MASKED = "<<masked>>";
+
+/** Masks from a table's cells may differ in every row. */
+const MOST_REMEMBERED = 1000;
+
+function maskPath(text: string, path: Grab, mayUnwrap = true): string {
+  const data = parseData(text);
+  if (data === undefined) return text;
+  const masked = path.replace(data, MASKED);
+  if (masked !== data) return sortedJson(masked);
+  if (!mayUnwrap || !isObject(data)) return text;
+  // Many servers wrap their text as {"content": …}, and a path is meant for that text.
+  const fields = Object.entries(data).map(([key, value]) => [
+    key,
+    typeof value === "string" ? maskPath(value, path, false) : value,
+  ]);
+  return fields.some(([key, value]) => value !== data[key as string]) ? sortedJson(Object.fromEntries(fields)) : text;
+}
+
+/** In JSON, a pattern is meant for the strings if it matches any. On the whole text, `.*` would run on past them. */
+function maskStrings(text: string, pattern: Pattern): string | undefined {
+  const data = asData(text);
+  const masked = data && mapStrings(data, (value) => pattern.replaceAll(value, MASKED));
+  return data && masked && !sameJson(data, masked) ? sortedJson(masked) : undefined;
+}
+
+export function applyMasks(text: string, masks: readonly Mask[]): string {
+  if (masks.length === 0) return text;
+  const patterns = masks.flatMap((mask) => ("pattern" in mask ? [mask.pattern] : []));
+  const { true: forStrings = [], false: forText = [] } = Object.groupBy(patterns, (pattern) =>
+    String(maskStrings(text, pattern) !== undefined),
+  );
+  const inData = (from: string): string => {
+    const masked = masks.reduce((all, mask) => ("path" in mask ? maskPath(all, mask.path) : all), from);
+    return forStrings.reduce((all, pattern) => maskStrings(all, pattern) ?? all, masked);
+  };
+  const inText = (from: string): string => forText.reduce((all, pattern) => pattern.replaceAll(all, MASKED), from);
+  // Those for the text know the server's own layout, so they go first, unless they would break the JSON.
+  const patterned = inText(text);
+  return parseData(patterned) === undefined ? inText(inData(text)) : inData(patterned);
+}
+
+/** Why a path can mask nothing in this text, where that is because the text is not JSON. */
+export function whyUnmasked(mask: Mask, text: string, blocks: readonly string[]): string | undefined {
+  if (!("path" in mask) || parseData(text) !== undefined) return undefined;
+  const remedy = parseHint(text, blocks) ?? "a /pattern/ masks a piece of any text";
+  return `the mask ${mask.source} needs JSON, but ${whyNotJson(text, blocks)}; ${remedy}`;
+}
+
+/** Finds the masks that change nothing in a whole run. */
+export class MaskUse {
+  /** Each mask's warning, until it has matched. */
+  readonly #warnings = new Map<string, Problem | undefined>();
+
+  note(masks: readonly Mask[], text: string, blocks: () => readonly string[]): void {
+    for (const mask of masks) {
+      const { source, place } = mask;
+      const key = `${place && formatPlace(place)} ${source}`;
+      const isKnown = this.#warnings.has(key);
+      if (isKnown ? !this.#warnings.get(key) : this.#warnings.size >= MOST_REMEMBERED) continue;
+      if (applyMasks(text, [mask]) !== text) this.#warnings.set(key, undefined);
+      else if (!isKnown)
+        this.#warnings.set(key, {
+          message: `the mask ${source} never matched`,
+          place,
+          hint: whyUnmasked(mask, text, blocks()),
+        });
+    }
+  }
+
+  get warnings(): Problem[] {
+    return [...this.#warnings.values()].filter((warning) => warning !== undefined);
+  }
+}

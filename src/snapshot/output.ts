@@ -1,0 +1,51 @@
+import type { CallAction } from "../action/action.ts";
+import { callOutputOf, type ServerResponse } from "../action/call-output.ts";
+import { parsed } from "../action/choose-output.ts";
+import type { DescribeBinary } from "../action/content.ts";
+import type { Parser } from "../action/parse-output.ts";
+import { isList, isObject, type Json, parseJson, sortedJson, tryParseJson } from "../model/json.ts";
+import { ProblemError } from "../model/problem.ts";
+
+const BINARY = "<<binary>>";
+
+const byHash: DescribeBinary = (label, data) => {
+  const bytes = Buffer.from(data, "base64");
+  return `[${label}, ${bytes.length} bytes, sha256 ${Bun.CryptoHasher.hash("sha256", bytes, "hex")}]`;
+};
+
+/** Only objects and lists are compared by value. The text `1.0` is not the text `1`. */
+export function asData(text: string): Json | undefined {
+  const data = /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined;
+  return isObject(data) || isList(data) ? data : undefined;
+}
+
+/** The output as a baseline holds it: binary content stands as its hash. */
+export function snapshotOutput(action: CallAction, response: ServerResponse, parse?: Parser): string {
+  const hashes: string[] = [];
+  const stable =
+    response.kind === "result" && action.stablePart
+      ? { ...response, result: action.stablePart(response.result) }
+      : response;
+  const whole = callOutputOf(action, stable, 0, (label, data) => {
+    hashes.push(byHash(label, data));
+    return hashes.at(-1) as string;
+  });
+  const { output } = parse ? parsed(whole, parse) : whole;
+  if (hashes.every((hash) => output.includes(hash))) return output;
+  // Structured or parsed output takes the place of the text, but does not speak for an image beside it.
+  const data = parseJson(output);
+  return sortedJson({ ...(isObject(data) ? data : { output: data }), [BINARY]: hashes });
+}
+
+/** A stored baseline as text. One that was written or recorded before its step had a `parse` is parsed now. */
+export function storedOutput(blocks: readonly string[], output: string, parse?: Parser): string {
+  const text = blocks.join("\n");
+  const stored = parse && asData(text);
+  if (!parse || (stored && isList(stored) === output.startsWith("["))) return text;
+  try {
+    return sortedJson(parse(blocks));
+  } catch (error) {
+    if (error instanceof ProblemError) return text;
+    throw error;
+  }
+}
