@@ -1,5 +1,5 @@
 import { headersWithoutUrl } from "../mcp/given-headers.ts";
-import { configFiles } from "../mcp/lookup.ts";
+import { configFiles, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import { badInput } from "../model/fatal.ts";
 import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
@@ -37,13 +37,16 @@ export async function prepareRondos(
     tags,
     ...purpose,
   };
-  inputs.add(...paths, ...data, ...configFiles());
+  inputs.add(...paths, ...data, LOCAL_CONFIG);
   const found = findRondos(paths);
   const rondos: Rondo[] = [];
   for (const file of found.files) {
     const rondo = await prepareRondo(file, common);
     rondos.push({ ...rondo, files: await readAhead(rondo, services) });
   }
+  // Only then, since finding the home folder may open a socket to the system's name service.
+  const looksUp = rondos.some(({ plan }) => plan.servers.values().some((entry) => "configured" in entry));
+  if (looksUp || server !== undefined) inputs.add(...configFiles());
   // A folder may hold rondos of both kinds.
   if (headers?.size && !rondos.some(({ servers, defaultServer }) => servers.get(defaultServer)?.url))
     throw headersWithoutUrl();

@@ -17,7 +17,7 @@ import { suggest } from "../model/words.ts";
 import { errorCode, reasonOf } from "../system/errno.ts";
 import type { ServerSettings } from "./session.ts";
 
-const LOCAL = ".mcp.json";
+export const LOCAL_CONFIG = ".mcp.json";
 const BLANK: ServerSettings = { args: [], env: {}, headers: {}, transport: "http", protocol: "auto" };
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
@@ -29,7 +29,7 @@ function desktopFolder(): string {
 
 /** Nearest first. */
 export function configFiles(): string[] {
-  return [LOCAL, join(homedir(), ".mcp.json"), join(desktopFolder(), "Claude", "claude_desktop_config.json")];
+  return [LOCAL_CONFIG, join(homedir(), ".mcp.json"), join(desktopFolder(), "Claude", "claude_desktop_config.json")];
 }
 
 function serversIn(file: string): JsonObject {
@@ -100,8 +100,8 @@ export function namedServer(name: string, place?: Place): ServerSettings {
 
 /** The server in ./.mcp.json, if that has just one. */
 export function onlyLocalServer(): ServerSettings | undefined {
-  const [only, ...others] = Object.entries(serversIn(LOCAL));
-  return only && others.length === 0 ? settingsFrom(only[1], only[0], LOCAL) : undefined;
+  const [only, ...others] = Object.entries(serversIn(LOCAL_CONFIG));
+  return only && others.length === 0 ? settingsFrom(only[1], only[0], LOCAL_CONFIG) : undefined;
 }
 
 /** A server as the command line gives it: a URL, a configured name, or a command with its arguments. */

@@ -117,9 +117,15 @@ describe("timeout", () => {
   });
 });
 
-test("sleep passes, and fails on a cell that is no duration", async () => {
+test("sleep takes its duration from a cell", async () => {
+  const run = await playSteps(["sleep: <<wait>>", say("x")], { table: "wait\n1ms\n" });
+  expect(run.statuses).toEqual(["passed"]);
+});
+
+test("a cell that is no duration for sleep is found before the first call", async () => {
   const run = await playSteps(["sleep: <<wait>>", say("x")], { table: "wait\n1ms\n5\n" });
-  expect(run.cases.map(why)).toEqual(["", '"5" is not a duration']);
+  expect(run.json.errors).toMatchObject([{ message: 'column "wait": "5" is not a duration' }]);
+  expect(run.calls).toEqual([]);
 });
 
 test("ignore_errors passes with a note, and echo still captures", async () => {

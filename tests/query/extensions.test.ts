@@ -21,7 +21,7 @@ describe("json", () => {
     ["json('[9007199254740993]')[0] == ids[1]", true],
     ["json('9007199254740992') == ids[1]", false],
   ]);
-  refuses([["json('{oops')", '"{oops" is not JSON']]);
+  refuses([["json('{oops')", '"{oops" is not JSON: the parse stopped at line 1, column 2']]);
 
   test("keeps the digits of numbers", () => {
     expect(JSON.stringify(outcome(`json('{"a":1.10}')`))).toBe('{"a":1.10}');

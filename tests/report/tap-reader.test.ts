@@ -4,7 +4,8 @@ import { Exit, FatalError } from "../../src/model/fatal.ts";
 import { events, row, rowless, saved, written, zones } from "./runs.ts";
 
 const read = async (...run) => passedRows(saved(await written("tap", events(...run))));
-const among = (passed, values) => values.filter((tz) => passed.has(zones.file, row(99, [tz]).row, ["tz"]));
+const spares = (passed, file, values, columns) => passed.of({ file, columns })?.has(values, columns) === true;
+const among = (passed, values) => values.filter((tz) => spares(passed, zones.file, row(99, [tz]).row, ["tz"]));
 const plain = { name: "plain", file: "plain.rondo.yaml", columns: [] };
 
 test("a row counts by its values, unless a row with the same values did not pass", async () => {
@@ -16,10 +17,10 @@ test("a row counts by its values, unless a row with the same values did not pass
 test("the rondo and the columns must be the same, but not their spelling or order", async () => {
   const suite = { ...zones, columns: ["a", "b"] };
   const passed = await read([row(1, ["1", "2"], "passed", { suite })]);
-  expect(passed.has("./zones.rondo.yaml", { values: ["2", "1"] }, ["b", "a"])).toBe(true);
-  expect(passed.has("zones.rondo.yaml", { values: ["1", "2"] }, ["b", "a"])).toBe(false);
-  expect(passed.has("other.rondo.yaml", { values: ["1", "2"] }, ["a", "b"])).toBe(false);
-  expect(passed.has("zones.rondo.yaml", undefined, [])).toBe(false);
+  expect(spares(passed, "./zones.rondo.yaml", { values: ["2", "1"] }, ["b", "a"])).toBe(true);
+  expect(spares(passed, "zones.rondo.yaml", { values: ["1", "2"] }, ["b", "a"])).toBe(false);
+  expect(spares(passed, "other.rondo.yaml", { values: ["1", "2"] }, ["a", "b"])).toBe(false);
+  expect(spares(passed, "zones.rondo.yaml", undefined, [])).toBe(false);
 });
 
 test("nothing has passed where the after steps failed, or in a dry run", async () => {
@@ -30,7 +31,7 @@ test("nothing has passed where the after steps failed, or in a dry run", async (
 test("a rondo without a table has passed only if it ran to its end", async () => {
   const has = async (statuses, options) => {
     const cases = statuses.map((status, index) => rowless(`step ${index}`, status, { suite: plain }));
-    return (await read(cases, { suites: [plain], ...options })).has(plain.file, undefined, []);
+    return spares(await read(cases, { suites: [plain], ...options }), plain.file, undefined, []);
   };
   expect(await has(["passed", "skipped"])).toBe(true);
   expect(await has(["passed", "failed"])).toBe(false);
