@@ -12,6 +12,7 @@ const diff = checking("diff");
 
 describe("validate", () => {
   test("passes every example, seeding their workspaces", async () => {
+    installExampleServers();
     const run = await play(["validate", "data", "--strict"], { cwd: root });
     expect([run.code, run.json.failed]).toEqual([0, 0]);
   });

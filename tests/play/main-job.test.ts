@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { installExampleServers } from "../support/examples.ts";
 import { folder } from "../support/folder.ts";
 import { refrain, root } from "../support/refrain.ts";
 import { play, prove, readJunit, readTap } from "../support/reports.ts";
@@ -80,6 +81,7 @@ test("server-filesystem reads the files that the rows name", async () => {
 });
 
 test("every example in data/ passes", async () => {
+  installExampleServers();
   const run = await play(["data"], { cwd: root });
   const examples = readdirSync(join(root, "data")).filter((name) => name.endsWith(".rondo.yaml"));
   expect(run.code).toBe(0);

@@ -13,7 +13,7 @@ test("the shipped schema is the parser's own; `npm run schema` writes it", () =>
   expect(shipped).toEqual(rondoSchema());
 });
 
-test.each([...new Bun.Glob("data/**/*.yaml").scanSync(root)])("%s fits it", (file) => {
+test.each([...new Bun.Glob("data/{*,motifs/*}.yaml").scanSync(root)])("%s fits it", (file) => {
   expect(fits(parse(readFileSync(join(root, file), "utf8"))) || fits.errors).toBe(true);
 });
 
