@@ -21,6 +21,8 @@ export interface RequestContext {
   readonly scope: Scope;
   /** Whether the row asks for an error, and so may break the schema on purpose. */
   readonly expectsError: boolean;
+  /** Whether it asks for an HTTP refusal. A server may hide from its list what the caller cannot use. */
+  readonly expectsRefusal?: boolean;
   /** The server's tools. Absent in a preview that starts no server. */
   readonly tools?: ReadonlyMap<string, Tool>;
   readonly safe?: boolean;

@@ -1,11 +1,28 @@
 import type { CallOutput } from "../check/call-output.ts";
+import type { HttpRefusal } from "../mcp/refusal.ts";
 import type { McpResponse } from "../mcp/session.ts";
-import type { JsonObject } from "../model/json.ts";
+import { type JsonObject, member, tryParseJson } from "../model/json.ts";
 import type { CallAction } from "./action.ts";
 import { bySize, type DescribeBinary, structuredOutput } from "./content.ts";
 
-/** A response that the server really gave: a result or a JSON-RPC error. */
-export type ServerResponse = Exclude<McpResponse, { kind: "fault" }>;
+/** A response that the server really gave: a result, a JSON-RPC error, or an HTTP refusal where one is expected. */
+export type ServerResponse =
+  Exclude<McpResponse, { kind: "fault" }> | { readonly kind: "refusal"; readonly refusal: HttpRefusal };
+
+function refusalOutput(refusal: HttpRefusal, durationMs: number): CallOutput {
+  const { status, headers, body } = refusal;
+  const code = member(member(tryParseJson(body), "error"), "code");
+  return {
+    output: body,
+    text: body,
+    blocks: [body],
+    response: { status, headers, body },
+    isError: true,
+    code: typeof code === "number" ? code : undefined,
+    refusal,
+    durationMs,
+  };
+}
 
 function blocksOf(action: CallAction, result: JsonObject, describe: DescribeBinary): readonly string[] {
   const text = action.text(result, describe);
@@ -19,6 +36,7 @@ export function callOutputOf(
   durationMs: number,
   describe = bySize,
 ): CallOutput {
+  if (response.kind === "refusal") return refusalOutput(response.refusal, durationMs);
   if (response.kind === "error") {
     const { code, message, data } = response;
     const error = { code, message, ...(data !== undefined && { data }) };

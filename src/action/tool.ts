@@ -37,10 +37,14 @@ export function missingArguments({ name, inputSchema }: Tool, given: JsonObject)
 }
 
 /** The listed tool of this name, if any. Throws a ProblemError where the step must not call it at all. */
-function permittedTool(name: string, options: ToolOptions, { tools, safe }: RequestContext): Tool | undefined {
+function permittedTool(
+  name: string,
+  options: ToolOptions,
+  { tools, safe, expectsRefusal }: RequestContext,
+): Tool | undefined {
   if (!tools) return undefined;
   const found = tools.get(name);
-  if (!found && !options.allow_unlisted) throw new ProblemError(unlistedTool(name, tools));
+  if (!found && !options.allow_unlisted && !expectsRefusal) throw new ProblemError(unlistedTool(name, tools));
   if (!safe || found?.readOnly || options.allow_destructive) return found;
   throw new ProblemError({
     message: `--safe refuses ${name}, which is not marked read-only`,

@@ -40,6 +40,8 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
 export interface ExpectedError {
   readonly isError?: boolean;
   readonly code?: number;
+  /** Of an HTTP refusal. */
+  readonly status?: number;
 }
 
 /** A key under `expect` that asks for an error. It is filled in before the call, which may then break the schema. */

@@ -2,6 +2,7 @@ import type { Check } from "./check.ts";
 import { contains, notContains } from "./contains.ts";
 import { equals } from "./equals.ts";
 import { errorCode } from "./error-code.ts";
+import { httpStatus } from "./http-status.ts";
 import { isError } from "./is-error.ts";
 import { json } from "./json.ts";
 import { matches } from "./matches.ts";
@@ -20,5 +21,6 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   max_duration: maxDuration,
   is_error: isError,
   error_code: errorCode,
+  http_status: httpStatus,
   rule,
 };

@@ -1,3 +1,4 @@
+import { factsOf } from "../mcp/refusal.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CallOutput } from "./call-output.ts";
 import type { ExpectedError } from "./check.ts";
@@ -5,12 +6,23 @@ import type { ExpectedError } from "./check.ts";
 /** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
 const REFUSALS: readonly number[] = [-32602, -32002];
 
+/** Anything but the HTTP refusal that the step expects, if it expects one. */
+export function unexpectedStatus({ status }: ExpectedError, { refusal, output }: CallOutput): Problem | undefined {
+  if (status === refusal?.status || status === undefined) return undefined;
+  return refusal
+    ? { message: `expected HTTP ${status}, but the server answered HTTP ${refusal.status}`, facts: factsOf(refusal) }
+    : { message: `expected HTTP ${status}, but the server let the request in`, actual: output };
+}
+
 /** An error that the step did not expect. */
-export function unexpectedError(expected: ExpectedError, { isError, code, text }: CallOutput): Problem | undefined {
+export function unexpectedError(expected: ExpectedError, call: CallOutput): Problem | undefined {
+  const { isError, code, text, refusal } = call;
   if (!isError) return undefined;
+  const otherStatus = unexpectedStatus(expected, call);
+  if (otherStatus || (refusal && expected.code === undefined)) return otherStatus;
   if (expected.code !== undefined) {
     if (code === expected.code) return undefined;
-    const actual = code === undefined ? `a result with isError: ${text}` : `${code}: ${text}`;
+    const actual = `${code ?? (refusal ? "no JSON-RPC error" : "a result with isError")}: ${text}`;
     return {
       message: "the server did not answer with the expected error code",
       expected: String(expected.code),
@@ -25,6 +37,6 @@ export function unexpectedError(expected: ExpectedError, { isError, code, text }
   };
 }
 
-export function expectsError({ isError, code }: ExpectedError): boolean {
-  return isError === true || code !== undefined;
+export function expectsError({ isError, code, status }: ExpectedError): boolean {
+  return isError === true || code !== undefined || status !== undefined;
 }

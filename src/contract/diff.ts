@@ -1,13 +1,14 @@
 import { missingArguments, unlistedTool } from "../action/tool.ts";
 import type { Tool } from "../mcp/session.ts";
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
+import { mayExpectRefusal } from "../rondo/analysis/http-refusals.ts";
 import { type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { toolStepOf } from "../rondo/tool-steps.ts";
 import type { Selection } from "../run/selection.ts";
 import type { Scope } from "../template/scope.ts";
-import type { Catalog, CatalogOf } from "./catalog.ts";
+import { type Catalog, type CatalogOf, UNASKED } from "./catalog.ts";
 import type { ToolFinding } from "./findings.ts";
 import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
 import { toolNameOf, type Use, useOf } from "./uses.ts";
@@ -40,7 +41,8 @@ class Usage {
       const name = toolNameOf(toolStep, scope);
       const server = serverOf(step, this.selection.rondo);
       const tools = catalog.get(server) ?? new Map();
-      if (name === undefined || (toolStep.allow_unlisted && !tools.has(name))) continue;
+      const mayBeUnlisted = toolStep.allow_unlisted || tools === UNASKED || mayExpectRefusal(step, scope);
+      if (name === undefined || (mayBeUnlisted && !tools.has(name))) continue;
       const fresh = (): Used => ({ server, tool: name, at: step.at, problems: new Map(), notes: new Set() });
       const used = this.used.getOrInsertComputed(JSON.stringify([server, name]), fresh);
       const tool = tools.get(name);

@@ -1,6 +1,7 @@
 import { unlistedTool } from "../action/tool.ts";
-import { type Problem, problemOf } from "../model/problem.ts";
+import { type Problem, problemOf, problemsIn } from "../model/problem.ts";
 import { isFailure } from "../model/result.ts";
+import { mayExpectRefusal, statusesWithoutHttp } from "../rondo/analysis/http-refusals.ts";
 import type { PreviewedStep } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
 import { serverOf } from "../rondo/servers.ts";
@@ -12,7 +13,7 @@ import type { Run } from "../run/services.ts";
 import { failedWith, PASSED, type StepOutcome } from "../run/step/outcome.ts";
 import { previewStep } from "../run/step/preview-step.ts";
 import type { Scope } from "../template/scope.ts";
-import type { Catalog, CatalogOf, Tools } from "./catalog.ts";
+import { type Catalog, type CatalogOf, type Tools, UNASKED } from "./catalog.ts";
 import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
 import { toolNameOf, useOf } from "./uses.ts";
 
@@ -34,17 +35,25 @@ export class RondoValidator {
 
   #examine(previewed: PreviewedStep, catalog: Catalog | undefined): StepOutcome {
     const outcome = previewStep(previewed);
-    const unfit = catalog && !previewed.problem ? this.#toolProblems(previewed, catalog) : [];
+    const unfit = previewed.problem
+      ? []
+      : [...this.#statusProblems(previewed), ...(catalog ? this.#toolProblems(previewed, catalog) : [])];
     // Both look at the arguments, and may have found the same mistake.
     const others = outcome.problems.filter(({ message }) => !unfit.some((known) => known.message === message));
     if (unfit.length > 0 || isFailure(outcome)) return failedWith(...unfit, ...others);
     return previewed.skipped === undefined ? PASSED : outcome;
   }
 
+  #statusProblems({ step, scope, skipped }: PreviewedStep): Problem[] {
+    if (skipped !== undefined) return [];
+    return statusesWithoutHttp(step, this.selection.rondo).flatMap(({ attempt }) => problemsIn(() => attempt(scope)));
+  }
+
   #toolProblems({ step, scope, skipped }: PreviewedStep, catalog: Catalog): Problem[] {
     const toolStep = toolStepOf(step);
     if (step.kind !== "call" || !toolStep) return [];
     const tools = catalog.get(serverOf(step, this.selection.rondo)) ?? new Map();
+    if (tools === UNASKED) return [];
     try {
       return skipped === undefined ? this.#called(step, toolStep, scope, tools) : this.#dormant(step, toolStep, tools);
     } catch (error) {
@@ -63,7 +72,7 @@ export class RondoValidator {
     const name = toolNameOf(toolStep, scope);
     if (name === undefined) return [];
     const tool = tools.get(name);
-    if (!tool) return toolStep.allow_unlisted ? [] : [unlistedTool(name, tools)];
+    if (!tool) return toolStep.allow_unlisted || mayExpectRefusal(step, scope) ? [] : [unlistedTool(name, tools)];
     const unusable = schemaProblems(tool);
     const use = unusable.length === 0 ? useOf(step, scope, tool) : undefined;
     if (!use) return unusable;

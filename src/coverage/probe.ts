@@ -1,4 +1,4 @@
-import { callOutputOf, type ServerResponse } from "../action/call-output.ts";
+import { callOutputOf } from "../action/call-output.ts";
 import { tool as toolAction } from "../action/tool.ts";
 import type { McpResponse, Tool } from "../mcp/session.ts";
 import { type Json, type JsonObject, textOf, typeOf } from "../model/json.ts";
@@ -50,7 +50,7 @@ function hasWord(text: string, word: string): boolean {
   return new RegExp(String.raw`(?<![\p{L}\p{N}_])${RegExp.escape(word)}(?![\p{L}\p{N}_])`, "iu").test(text);
 }
 
-function errorText(response: ServerResponse): string | undefined {
+function errorText(response: Exclude<McpResponse, { kind: "fault" }>): string | undefined {
   const joined = (message: string, data: Json | undefined): string =>
     `${message} ${data === undefined ? "" : textOf(data)}`.trim();
   if (response.kind === "error") return joined(response.message, response.data);

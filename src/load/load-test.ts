@@ -2,6 +2,7 @@ import { asFatal } from "../model/fatal.ts";
 import type { StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
+import { httpStatusOf } from "../rondo/analysis/http-refusals.ts";
 import { allSteps } from "../rondo/analysis/walk.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { serverOf } from "../rondo/servers.ts";
@@ -56,7 +57,7 @@ class LoadTest {
     if (rondo.isolated) return;
     await environments.lend(await firstRow(this.selection.rows()), async (environment) => {
       for (const step of allSteps(rondo.plan.steps)) {
-        if (step.kind === "call" && !step.when) await environment.session(serverOf(step, rondo));
+        if (step.kind === "call" && !step.when && !httpStatusOf(step)) await environment.session(serverOf(step, rondo));
       }
     });
   }

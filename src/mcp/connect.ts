@@ -9,7 +9,7 @@ import { type Deadline, deadlineOf } from "./deadline.ts";
 import { Host } from "./host.ts";
 import { LiveSession } from "./live-session.ts";
 import { Turns } from "./questions.ts";
-import { isFailedLogin } from "./refusal.ts";
+import { isFailedLogin, refusalIn } from "./refusal.ts";
 import type { ConnectOptions, ServerSettings, Session } from "./session.ts";
 import type { Connection } from "./transport/connection.ts";
 import type { Logins } from "./transport/http/auth/logins.ts";
@@ -62,7 +62,7 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
       warn({ message: "log_level has no effect, because the server does not declare the capability logging" });
     const session = new LiveSession(transport, client, turns);
     const unlisted = await session.refreshTools(options);
-    if (unlisted) throw unavailable(unlisted);
+    if (unlisted && !(options.mayLackTools && refusalIn(unlisted))) throw unavailable(unlisted);
     return session;
   } catch (error) {
     const failure = startFailure(error, settings, transport.connection);

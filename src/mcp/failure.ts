@@ -2,6 +2,7 @@ import { formatDuration } from "../model/duration.ts";
 import type { Json } from "../model/json.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
+import { type HttpRefusal, refusalIn, withRefusal } from "./refusal.ts";
 import type { McpResponse } from "./session.ts";
 
 /** The server's own JSON-RPC error, or a fault. */
@@ -21,7 +22,22 @@ export function malformed(what: string, received: Json, ...facts: [string, strin
 export function reasonFor(failure: FailedResponse, method: string): Problem {
   if (failure.kind === "fault") return failure.problem;
   const facts = failure.data === undefined ? undefined : ([["data", JSON.stringify(failure.data)]] as const);
-  return { message: `the server refused ${method} with error ${failure.code}: ${failure.message}`, facts };
+  const problem = { message: `the server refused ${method} with error ${failure.code}: ${failure.message}`, facts };
+  return failure.refusal ? withRefusal(problem, failure.refusal) : problem;
+}
+
+/** The HTTP refusal in which a response came, if it came in one. */
+export function refusalOf(response: McpResponse): HttpRefusal | undefined {
+  if (response.kind === "result") return undefined;
+  return response.kind === "error" ? response.refusal : refusalIn(response.problem);
+}
+
+/** For a request that follows up on a call. However it is refused, the call itself was let in. */
+export function ofFollowUp(response: McpResponse): McpResponse {
+  if (response.kind === "result") return response;
+  return response.kind === "error"
+    ? { ...response, refusal: undefined }
+    : fault(withRefusal(response.problem, undefined));
 }
 
 export const CANCELLED: Problem = { message: "the call was cancelled" };

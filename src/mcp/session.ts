@@ -2,6 +2,7 @@ import type { Notify } from "../model/event.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
+import type { HttpRefusal } from "./refusal.ts";
 import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
 
 export const METHOD_NOT_FOUND = -32601;
@@ -39,6 +40,8 @@ export interface ConnectOptions {
   /** For the start, and for each list. */
   readonly timeoutMs: number;
   readonly uses?: ClientUses;
+  /** If the list of tools is refused over HTTP, the session starts with none. */
+  readonly mayLackTools?: boolean;
   /** Gives up a start or a list. */
   readonly signal?: AbortSignal;
   readonly notify: Notify;
@@ -94,8 +97,14 @@ export interface RequestOptions {
 export type McpResponse =
   /** The whole result, of the right shape for its request. It may say `isError`. */
   | { readonly kind: "result"; readonly result: JsonObject }
-  /** A JSON-RPC error that the server itself sent. */
-  | { readonly kind: "error"; readonly code: number; readonly message: string; readonly data?: Json }
+  /** A JSON-RPC error that the server itself sent, perhaps as the body of an HTTP refusal. */
+  | {
+      readonly kind: "error";
+      readonly code: number;
+      readonly message: string;
+      readonly data?: Json;
+      readonly refusal?: HttpRefusal;
+    }
   /** No proper response: a timeout, a crash, a broken message or a cancelled request. */
   | { readonly kind: "fault"; readonly problem: Problem };
 

@@ -2,6 +2,7 @@ import { badInput } from "../model/fatal.ts";
 import { formatPlace, type Problem, problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
+import { statusesWithoutHttp } from "../rondo/analysis/http-refusals.ts";
 import { keyProblems } from "../rondo/analysis/missing-keys.ts";
 import { isUncertain, type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
 import { type Refusable, refusablesIn, refusablesOfSteps } from "../rondo/analysis/refusable.ts";
@@ -76,6 +77,7 @@ function decidingColumns(
 async function* problemsInRows({ rondo, rows }: Selection): AsyncGenerator<Problem> {
   const { plan, servers } = rondo;
   const own = refusablesOfSteps(plan);
+  for (const [step, refusables] of own) refusables.push(...statusesWithoutHttp(step, rondo));
   // A server's own settings are its start's to refuse.
   const common = refusablesIn([plan.defaults, plan.workspace, templatesIn(servers)]);
   if (common.length === 0 && own.values().every((refusables) => refusables.length === 0)) return;

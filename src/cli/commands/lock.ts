@@ -6,8 +6,10 @@ import { type Lock, lockOf, readLock, writeLock } from "../../contract/lock-file
 import { selectOneRondo } from "../../engine/select-rondos.ts";
 import type { MaskedOutput } from "../../masking/masked-output.ts";
 import { badInput } from "../../model/fatal.ts";
+import type { Row } from "../../model/row.ts";
 import { counted } from "../../model/words.ts";
 import { visible } from "../../report/paint.ts";
+import { refusingServers } from "../../rondo/analysis/http-refusals.ts";
 import { firstRow } from "../../rondo/rows.ts";
 import type { Selection } from "../../run/selection.ts";
 import type { Run, RunServices } from "../../run/services.ts";
@@ -29,8 +31,16 @@ async function target(line: CommandLine, services: RunServices): Promise<{ selec
   return { selection, file: line.value(OUT) ?? `${selection.rondo.plan.file}.lock` };
 }
 
-async function liveLock(line: CommandLine, { rondo, rows }: Selection, services: RunServices): Promise<Lock> {
-  const row = await firstRow(rows());
+/** A row that expects to be refused would see no tools. */
+async function firstRowLetIn({ rondo, rows }: Selection): Promise<Row | undefined> {
+  const refusingIn = refusingServers(rondo);
+  for await (const batch of rows()) for (const row of batch) if (refusingIn(row).size === 0) return row;
+  return firstRow(rows());
+}
+
+async function liveLock(line: CommandLine, selection: Selection, services: RunServices): Promise<Lock> {
+  const { rondo } = selection;
+  const row = await firstRowLetIn(selection);
   const catalog = await askServers(rondo, contextOf(line, services), row);
   if (rondo.usage.serversUsingRows.size > 0)
     services.notify("note", { message: `the server's settings are those of row ${row?.number}` });

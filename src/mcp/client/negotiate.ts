@@ -2,10 +2,17 @@ import { unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { timeLeft } from "../deadline.ts";
 import { type FailedResponse, reasonFor } from "../failure.ts";
+import { asksToWait, refusalIn } from "../refusal.ts";
 import { MODERN, type Protocol } from "../revisions.ts";
 import type { Handshake, McpClient } from "./client.ts";
 
 const UNSUPPORTED_VERSION = -32022;
+
+/** Whether the server turned the caller away, which says nothing about its protocol. */
+function isAboutCaller(problem: Problem): boolean {
+  const refused = refusalIn(problem);
+  return refused?.status === 401 || refused?.status === 403 || asksToWait(refused);
+}
 
 // Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
 async function legacy(handshake: Handshake, protocol: Protocol): Promise<McpClient | FailedResponse> {
@@ -26,7 +33,7 @@ function refusal(
   { transport, deadline }: Handshake,
 ): Problem {
   const problem = reasonFor(failure, method);
-  if (transport.connection.lost || timeLeft(deadline) === 0) return problem;
+  if (transport.connection.lost || timeLeft(deadline) === 0 || isAboutCaller(problem)) return problem;
   return {
     ...problem,
     hint: problem.hint ?? `if the server speaks only the other protocol, set "protocol: ${otherEra}"`,
@@ -42,10 +49,12 @@ export async function negotiate(protocol: Protocol, handshake: Handshake): Promi
   if (protocol !== "auto") throw unavailable(refusal(first, "initialize", MODERN, handshake));
   const problem = reasonFor(first, "initialize");
   if (transport.connection.lost || timeLeft(deadline) === 0 || deadline.signal?.aborted) throw unavailable(problem);
+  if (asksToWait(refusalIn(problem))) throw unavailable(problem);
   const second = await modern(handshake);
   if (!("kind" in second)) return second;
   const later = reasonFor(second, "server/discover");
   if (first.kind === "error" && first.code === UNSUPPORTED_VERSION) throw unavailable(later);
   if (later.message === problem.message) throw unavailable(problem);
+  if (isAboutCaller(later) && !isAboutCaller(problem)) throw unavailable(later);
   throw unavailable({ ...problem, facts: [...(problem.facts ?? []), ["with 2026-07-28", later.message]] });
 }

@@ -1,6 +1,7 @@
 // How a response gets through an SDK unchanged, and how a fault gets through without looking like a server's error.
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { FailedResponse } from "../failure.ts";
+import type { HttpRefusal } from "../refusal.ts";
 import type { ResponseBody } from "../transport/transport.ts";
 
 const INTERNAL_ERROR = -32603;
@@ -12,7 +13,10 @@ const ORIGINAL = Symbol("the result before it was repaired");
  * and tells the second apart.
  */
 class ServerErrorData {
-  constructor(readonly sent: Json | undefined) {}
+  constructor(
+    readonly sent: Json | undefined,
+    readonly refusal: HttpRefusal | undefined,
+  ) {}
 }
 
 /** The `data` of an error that stands for a fault. No JSON from a server can be an instance of a class. */
@@ -28,7 +32,9 @@ export function errorBody(failure: FailedResponse): ResponseBody {
   if (failure.kind === "fault") {
     return { error: { code: INTERNAL_ERROR, message: failure.problem.message, data: new FaultData(failure) } };
   }
-  return { error: { code: failure.code, message: failure.message, data: new ServerErrorData(failure.data) } };
+  return {
+    error: { code: failure.code, message: failure.message, data: new ServerErrorData(failure.data, failure.refusal) },
+  };
 }
 
 /** The server's error or the fault in an SDK's rejection. Undefined if the SDK raised the error itself. */
@@ -39,7 +45,7 @@ export function failureIn<E extends Error & { code: number; data?: unknown }>(
   const { code, data } = error;
   if (data instanceof FaultData) return data.fault;
   return data instanceof ServerErrorData
-    ? { kind: "error", code, message: serverMessage(error), data: data.sent }
+    ? { kind: "error", code, message: serverMessage(error), data: data.sent, refusal: data.refusal }
     : undefined;
 }
 

@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import { pause } from "../../system/wait.ts";
 import { type Deadline, deadlineOf, timeLeft } from "../deadline.ts";
-import { fault, malformed, reasonFor } from "../failure.ts";
+import { fault, malformed, ofFollowUp, reasonFor } from "../failure.ts";
 import type { McpResponse } from "../session.ts";
 import { plain, responseIn } from "../transport/incoming.ts";
 import type { Send } from "./client.ts";
@@ -30,7 +30,7 @@ export async function resultOfTask(
   if (typeof taskId !== "string") return malformed("its task has no taskId", created);
   const response = await send("tasks/result", { taskId }, deadline);
   if (response.kind === "fault" && canCancel) await cancel(send, taskId);
-  return response;
+  return ofFollowUp(response);
 }
 
 /** Undefined while the task goes on. */
@@ -65,7 +65,7 @@ export async function pollTask(
   // The refusal of a poll is not the tool's error, and must not satisfy is_error.
   const giveUp = async (failure: Exclude<McpResponse, { kind: "result" }>, method: string): Promise<McpResponse> => {
     await cancel(send, taskId);
-    return fault(reasonFor(failure, method));
+    return ofFollowUp(fault(reasonFor(failure, method)));
   };
   const answered = new Set<string>();
   for (;;) {

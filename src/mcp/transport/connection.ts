@@ -3,6 +3,7 @@ import type { Problem } from "../../model/problem.ts";
 import { Audit } from "../audit/audit.ts";
 import { requestName } from "../audit/breach.ts";
 import { fault, malformed } from "../failure.ts";
+import type { HttpRefusal } from "../refusal.ts";
 import { WITH_BATCHES } from "../revisions.ts";
 import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
 import { oncePerKind, type Warn } from "../warnings.ts";
@@ -82,13 +83,16 @@ export class Connection {
     if (this.#inFlight.delete(id)) this.#abandoned.set(id, warnIfLate);
   }
 
-  /** Takes one line, body or event from the server. `origin` is the request in whose HTTP response it came. */
-  receive(text: string, origin?: RequestId): void {
+  /**
+   * Takes one line, body or event from the server. `origin` is the request in whose HTTP response it came, and
+   * `refusal` is that response if its status was no success.
+   */
+  receive(text: string, origin?: RequestId, refusal?: HttpRefusal): void {
     const incoming = readIncoming(text);
     if (incoming.kind !== "noise") this.trace?.("received", text);
     if (incoming.kind === "message") {
       if (incoming.noise) this.#warnOfNoise(incoming.noise);
-      this.#dispatch(incoming.message, text, origin);
+      this.#dispatch(incoming.message, text, origin, refusal);
     } else if (incoming.kind === "batch") {
       for (const message of incoming.messages) {
         if (this.revision === WITH_BATCHES) this.#dispatch(message, text, origin);
@@ -148,7 +152,7 @@ export class Connection {
     this.#failOrWarn(id, { message: why, facts: received(text) }, text);
   }
 
-  #dispatch(message: JsonObject, text: string, origin?: RequestId): void {
+  #dispatch(message: JsonObject, text: string, origin?: RequestId, refusal?: HttpRefusal): void {
     if (typeof message.method === "string") {
       const standard = standardFields(message, message.method);
       this.audit.message(message);
@@ -160,7 +164,7 @@ export class Connection {
     if (id === null || id === undefined) {
       const guess = origin ?? this.#onlyInFlight();
       if (guess !== undefined && this.#settle(guess, malformed("it has no id", message))) return;
-    } else if (this.#settle(id, responseIn(message), message)) {
+    } else if (this.#settle(id, responseIn(message, refusal), message)) {
       return;
     } else if (typeof id === "string" && /^\d+$/.test(id)) {
       if (this.#settle(Number(id), malformed("its id is a string, where ours was a number", message))) return;

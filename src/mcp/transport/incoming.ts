@@ -11,6 +11,7 @@ import {
 import { LIMITS } from "../../model/limits.ts";
 import { grouped } from "../../model/words.ts";
 import { malformed } from "../failure.ts";
+import type { HttpRefusal } from "../refusal.ts";
 import type { McpResponse } from "../session.ts";
 
 /** What a server's line, body or event turned out to be. */
@@ -83,7 +84,7 @@ export function plain(value: Json | undefined): Json | undefined {
 }
 
 /** The result or error in a JSON-RPC response, or a fault if it has neither in a valid form. */
-export function responseIn(response: JsonObject): McpResponse {
+export function responseIn(response: JsonObject, refusal?: HttpRefusal): McpResponse {
   const { jsonrpc, result, error } = response;
   if (jsonrpc !== "2.0") return malformed('it lacks "jsonrpc": "2.0"', response);
   if (error === undefined || error === null) {
@@ -94,7 +95,7 @@ export function responseIn(response: JsonObject): McpResponse {
   const { code: written, message, data } = objectOrEmpty(error);
   const code = plain(written);
   if (typeof code === "number" && Number.isSafeInteger(code) && typeof message === "string") {
-    return { kind: "error", code, message, data };
+    return { kind: "error", code, message, data, refusal };
   }
   return malformed("its error lacks an integer code or a message", response);
 }

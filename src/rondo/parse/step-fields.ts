@@ -55,7 +55,7 @@ const asDelay = (text: string): number | undefined => (text.trim() === "" ? unde
 const retry: Reader<Retry> = mapped(
   record("retry", {
     retries: described("Extra tries; 3 when only until is given.", count),
-    delay: described("The wait between tries; 5s unless given.", setting(asDelay)),
+    delay: described("The wait between tries; 5s unless given, or as Retry-After asks.", setting(asDelay)),
     until: described("A CEL expression on the output before grab. Without it, errors are retried.", formula),
   }),
   ({ values: { retries, delay, until }, node }) => {

@@ -65,7 +65,7 @@ export class Environment implements ObservedEnvironment {
   }
 
   /** A server that has crashed is started again, and its part of `before` is played on it. */
-  readonly session: SessionSource = (name) => this.#server(name).working(this.#prepareAgain);
+  readonly session: SessionSource = (name, refusals) => this.#server(name).working(this.#prepareAgain, refusals);
 
   hasStarted(name: string): boolean {
     return this.#server(name).hasStarted;
@@ -189,7 +189,7 @@ export class Environment implements ObservedEnvironment {
   readonly #prepareAgain = (restarted: string): Promise<void> => this.#playBefore(beforeStepsOf(restarted, this.rondo));
 
   async #playBefore(steps: readonly Step[]): Promise<void> {
-    const context = this.#stepContext(this.#hookScope, (name) => this.#server(name).current());
+    const context = this.#stepContext(this.#hookScope, (name, refusals) => this.#server(name).current(refusals));
     const results = await this.#playHook("before", steps, { ...context, stopsAtFailure: true });
     if (results.some(isFailure)) throw failedBefore(results);
   }

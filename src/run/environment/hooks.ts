@@ -1,3 +1,4 @@
+import { withRefusal } from "../../mcp/refusal.ts";
 import { type FatalError, unavailable } from "../../model/fatal.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
 import type { Step } from "../../rondo/plan.ts";
@@ -28,7 +29,7 @@ export function failedBefore(results: readonly StepResult[]): FatalError {
   return unavailable(
     ...results.filter(isFailure).flatMap(({ name, at, problems, sent }) =>
       problems.map((problem) => ({
-        ...problem,
+        ...withRefusal(problem, undefined),
         message: `the before step "${name}" failed: ${problem.message}`,
         place: at,
         facts: [...(problem.facts ?? []), ...(sent === undefined ? [] : [["sent", sent] as const])],

@@ -1,6 +1,8 @@
+import { asksToWait, refusalIn } from "../../mcp/refusal.ts";
 import type { ServerSettings, Session } from "../../mcp/session.ts";
 import type { Notify } from "../../model/event.ts";
 import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../services.ts";
@@ -15,6 +17,22 @@ export function onlyForItsRows(error: unknown): unknown {
   return error instanceof FatalError && error.exitCode === Exit.unavailable
     ? new FailedStart(error.exitCode, error.problems)
     : error;
+}
+
+/** The same failure to start, with one more thing to say. */
+export function withProblem(error: FatalError, problem: Problem | undefined): FatalError {
+  const Failure = error instanceof FailedStart ? FailedStart : FatalError;
+  return problem ? new Failure(error.exitCode, [...error.problems, problem]) : error;
+}
+
+/** The HTTP refusals that a step deals with itself: any under `http_status`, and under `retry` those that ask to wait. */
+export type Refusals = "expected" | "retried";
+
+/** The problem of a start that failed on one of those refusals. */
+export function handledRefusal(error: unknown, refusals: Refusals | undefined): Problem | undefined {
+  const problem = refusals && error instanceof FatalError ? error.problems[0] : undefined;
+  const refusal = refusalIn(problem);
+  return refusal && (refusals === "expected" || asksToWait(refusal)) ? problem : undefined;
 }
 
 export function learnCredentials({ headers, env, url = "", args }: ServerSettings, secrets: Secrets): void {
@@ -43,6 +61,7 @@ export class Server {
   #started?: Promise<Session>;
   #restarting?: Promise<Session>;
   #failedRestarts = 0;
+  #wasTried = false;
 
   constructor(
     readonly setup: ServerSetup,
@@ -59,26 +78,29 @@ export class Server {
 
   /** Whether a start was tried and never worked. */
   get neverRan(): boolean {
-    return this.#started !== undefined && !this.#session;
+    return this.#wasTried && !this.#session;
   }
 
   /** Its present session, whatever state that is in. */
-  current(): Session | Promise<Session> {
+  current(refusals?: Refusals): Session | Promise<Session> {
     if (this.#session) return this.#session;
-    this.#started ??= this.#connect().catch((error) => {
+    this.#wasTried = true;
+    this.#started ??= this.#connect(refusals).catch((error) => {
+      // Any other failure stands for the rest of the run. After this one, the next step or try asks again.
+      if (handledRefusal(error, refusals)) this.#started = undefined;
       throw this.setup.usesRows ? onlyForItsRows(error) : error;
     });
     return this.#started;
   }
 
   /** A session that works. If that takes a new server, `prepare` is played on it first. */
-  working(prepare: (name: string) => Promise<void>): Session | Promise<Session> {
+  working(prepare: (name: string) => Promise<void>, refusals?: Refusals): Session | Promise<Session> {
     if (!this.#restarting && this.isLost) {
-      this.#restarting = this.#restart(prepare).finally(() => {
+      this.#restarting = this.#restart(prepare, refusals).finally(() => {
         this.#restarting = undefined;
       });
     }
-    return this.#restarting ?? this.current();
+    return this.#restarting ?? this.current(refusals);
   }
 
   async close(): Promise<void> {
@@ -86,7 +108,7 @@ export class Server {
     await this.#session?.close();
   }
 
-  async #connect(): Promise<Session> {
+  async #connect(refusals: Refusals | undefined): Promise<Session> {
     const { connect, secrets, notify, timeoutMs, trace } = this.context;
     const { name, rondo } = this.setup;
     const settings = this.setup.settings();
@@ -101,6 +123,7 @@ export class Server {
         notify: rondo.servers.size > 1 ? naming(name, notify) : notify,
         warned: rondo.warned.get(name),
         uses: rondo.uses,
+        mayLackTools: refusals === "expected",
       });
       return this.#session;
     } catch (error) {
@@ -109,18 +132,19 @@ export class Server {
     }
   }
 
-  async #restart(prepare: (name: string) => Promise<void>): Promise<Session> {
+  async #restart(prepare: (name: string) => Promise<void>, refusals: Refusals | undefined): Promise<Session> {
     const name = this.setup.name === "default" ? "the server" : `the server "${this.setup.name}"`;
     const cause = this.#session?.lost?.message;
     this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
     await this.#session?.close();
     try {
-      const session = await this.#connect();
+      const session = await this.#connect(refusals);
       await prepare(this.setup.name);
       this.#failedRestarts = 0;
       return session;
     } catch (error) {
       const failed = onlyForItsRows(error);
+      if (handledRefusal(failed, refusals)) throw failed;
       if (!(failed instanceof FailedStart) || ++this.#failedRestarts < MOST_FAILED_RESTARTS) throw failed;
       throw unavailable(
         { message: `${name} failed to start again ${MOST_FAILED_RESTARTS} times in a row` },

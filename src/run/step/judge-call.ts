@@ -2,7 +2,7 @@ import type { ServerResponse } from "../../action/call-output.ts";
 import { grabbed, parsed } from "../../action/choose-output.ts";
 import type { CallOutput } from "../../check/call-output.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
-import { expectsError, unexpectedError } from "../../check/expected-error.ts";
+import { expectsError, unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
 import { type Problem, problemOf } from "../../model/problem.ts";
 import { questionProblems } from "./answers.ts";
@@ -27,7 +27,7 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
   const problems = questionProblems(call.answers, lastTry.exchange.questions);
   if (lastTry.unmet) problems.push(lastTry.unmet);
 
-  const surprise = unexpectedError(expected, whole);
+  const surprise = unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole);
   const { chosen, problem } = chosenOutput(call, whole);
   if (step.echo !== undefined && ((!problem && !surprise) || step.ignoreErrors))
     capture(context, step.echo, chosen.output, chosen.data);
@@ -53,7 +53,7 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
   const snapshot = context.baselines?.judge({
     ...snapshotKeyOf(step, context),
     step,
-    response: lastTry.exchange.response as ServerResponse,
+    response: lastTry.response as ServerResponse,
     modifiers,
     workspace: context.workspace,
     ports: context.ports(),
@@ -68,8 +68,7 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
 
 /** Holds a call's last try to all that the step expects, and captures its output. */
 export function judgeCall(call: ResolvedCall, lastTry: LastTry, context: StepContext): Judgement {
-  const { exchange, output, timedOut } = lastTry;
-  const { response } = exchange;
+  const { response, output, timedOut } = lastTry;
   const judgement =
     response.kind === "fault"
       ? { problems: [response.problem], contentChecked: false }

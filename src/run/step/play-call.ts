@@ -1,53 +1,38 @@
+import { expectedError } from "../../check/expectations.ts";
 import { expectsError } from "../../check/expected-error.ts";
-import type { Session } from "../../mcp/session.ts";
+import type { Exchange, Session } from "../../mcp/session.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { ToolCall } from "../../model/result.ts";
 import { counted } from "../../model/words.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { serverOf } from "../../rondo/servers.ts";
-import { toolStepOf } from "../../rondo/tool-steps.ts";
-import type { Scope } from "../../template/scope.ts";
+import { pause } from "../../system/wait.ts";
+import { withProblem } from "../environment/server.ts";
 import type { StepContext } from "./context.ts";
 import { judgeCall } from "./judge-call.ts";
 import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
-import { resolveCall, sentBy } from "./resolve-call.ts";
-import { sendWithRetries } from "./retry.ts";
+import { reach, TurnedAway } from "./reach.ts";
+import { type ResolvedCall, resolveCall, sentBy } from "./resolve-call.ts";
+import { type LastTry, Tries } from "./retry.ts";
 
-/** A tool that is missing from the list may have been added since, so the list is read again before it is refused. */
-function needsFreshTools(step: CallStep, { tools, toolsChanged }: Session, scope: Scope): boolean {
-  const toolStep = toolStepOf(step);
-  return (
-    toolStep !== undefined && (toolsChanged || !(toolStep.allow_unlisted || tools.has(toolStep.name.render(scope))))
-  );
+function send(call: ResolvedCall, session: Session, timeoutMs: number, context: StepContext): Promise<Exchange> {
+  const { request, answers } = call;
+  const { sessions, signal, row } = context;
+  if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
+  // What a hook subscribes to is for all rows.
+  return session.request(request, { timeoutMs, signal, answers, subscriber: row && sessions });
 }
 
-/** Fills in a call, sends it and judges the response. Throws a ProblemError where it cannot be filled in. */
-export async function playCall(step: CallStep, context: StepContext): Promise<StepOutcome> {
-  const { sessions, scope, timeoutMs, safe, signal } = context;
-  const server = serverOf(step, context.rondo);
-  const reached = sessions.get(server);
-  const session = reached instanceof Promise ? await reached : reached;
-  const listFault = needsFreshTools(step, session, scope) && (await session.refreshTools({ timeoutMs, signal }));
-  if (listFault) {
-    signal?.throwIfAborted();
-    sessions.forgetIfLost(server);
-    return { status: "errored", problems: [listFault], notes: NONE };
-  }
-
-  const call = resolveCall(step, context, { tools: session.tools, safe, warn: context.rondo.warn });
-  const { request } = call;
-  if (request.objections?.length && !expectsError(call.expected)) return failedWith(...request.objections);
-
-  const lastTry = await sendWithRetries(call, context);
+function judged(call: ResolvedCall, lastTry: LastTry, wasSent: boolean, context: StepContext): StepOutcome {
+  const { step, request } = call;
   const { problems, contentChecked } = judgeCall(call, lastTry, context);
-
   const { exchange, output, tries, timedOut } = lastTry;
   const passed = problems.length === 0;
   const toolCall: ToolCall | undefined =
-    request.method !== "tools/call"
+    request.method !== "tools/call" || !wasSent || output?.refusal
       ? undefined
       : {
-          server,
+          server: serverOf(step, context.rondo),
           tool: request.target,
           args: request.params.arguments as JsonObject,
           passed,
@@ -60,8 +45,44 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     notes: tries > 1 ? [`took ${counted(tries, "try", "tries")}`] : NONE,
     target: request.target,
     callMs: output && exchange.durationMs,
-    sent: passed ? undefined : sentBy(request),
+    sent: passed || !wasSent ? undefined : sentBy(request),
     basis: output ? "response" : "fault",
     toolCall,
   };
+}
+
+/**
+ * Fills in a call, sends it for as long as `retry` asks, and judges the last response.
+ * Throws a ProblemError where it cannot be filled in.
+ */
+export async function playCall(step: CallStep, context: StepContext): Promise<StepOutcome> {
+  const { sessions, scope, safe, signal, rondo } = context;
+  const expected = expectedError(step.expect, scope);
+  const tries = new Tries(context);
+  // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
+  let sendable: ResolvedCall | undefined;
+  for (;;) {
+    const reaching = reach(step, expected, context, sendable !== undefined);
+    const reached = reaching instanceof Promise ? await reaching : reaching;
+    const isTurnedAway = reached instanceof TurnedAway;
+    if (!isTurnedAway)
+      sendable ??= resolveCall(step, context, { tools: reached.tools, safe, warn: rondo.warn }, expected);
+    const objections = sendable?.request.objections;
+    if (objections?.length && !expectsError(expected)) return failedWith(...objections);
+
+    const call = sendable ?? resolveCall(step, context, {}, expected);
+    const timeoutMs = tries.begin(call);
+    const exchange = isTurnedAway ? reached.exchange : await send(call, reached, timeoutMs, context);
+    if (exchange.response.kind === "fault") {
+      signal?.throwIfAborted();
+      sessions.forgetIfLost(serverOf(step, rondo));
+    }
+    const next = tries.end(call, exchange);
+    if (typeof next !== "number") {
+      if (isTurnedAway && reached.failedStart && !next.output) throw withProblem(reached.failedStart, next.timedOut);
+      return judged(call, next, !isTurnedAway, context);
+    }
+    await pause(next, signal);
+    signal?.throwIfAborted();
+  }
 }

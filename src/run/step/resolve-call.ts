@@ -11,8 +11,6 @@ import type { CallStep } from "../../rondo/plan.ts";
 import type { Scope } from "../../template/scope.ts";
 import { answerOf } from "./answers.ts";
 
-const DEFAULT_RETRY_DELAY_MS = 5000;
-
 /** A call step with one row's values filled in. */
 export interface ResolvedCall {
   readonly step: CallStep;
@@ -21,7 +19,7 @@ export interface ResolvedCall {
   readonly grab?: Selector;
   readonly answers?: readonly Answer[];
   readonly modifiers: ResolvedModifiers;
-  readonly retryDelayMs: number;
+  readonly retryDelayMs?: number;
 }
 
 /** A `_meta` that a step wrote among its `params` goes on top. */
@@ -38,14 +36,15 @@ export function resolveCall(
   step: CallStep,
   { scope, defaults }: { readonly scope: Scope; readonly defaults: Defaults },
   { tools, safe, warn }: Pick<RequestContext, "tools" | "safe" | "warn"> = {},
+  expected: ExpectedError = expectedError(step.expect, scope),
 ): ResolvedCall {
-  const expected = expectedError(step.expect, scope);
   const request = step.action.request(step.value, step.options, {
     scope,
     tools,
     safe,
     warn,
     expectsError: expectsError(expected),
+    expectsRefusal: expected.status !== undefined,
   });
   return {
     step,
@@ -54,7 +53,7 @@ export function resolveCall(
     grab: step.grab?.resolve(scope),
     answers: step.answers?.map((answer) => answerOf(answer, scope, expectsError(expected))),
     modifiers: resolveModifiers(step.modifiers, scope, defaults),
-    retryDelayMs: step.retry?.delay?.resolve(scope) ?? DEFAULT_RETRY_DELAY_MS,
+    retryDelayMs: step.retry?.delay?.resolve(scope),
   };
 }
 

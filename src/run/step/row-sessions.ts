@@ -1,10 +1,10 @@
 import { isFailedLogin } from "../../mcp/refusal.ts";
 import type { RequestOptions, Session } from "../../mcp/session.ts";
 import { Exit } from "../../model/fatal.ts";
-import { FailedStart } from "../environment/server.ts";
+import { FailedStart, type Refusals } from "../environment/server.ts";
 
 /** Gives the session of one of a rondo's servers, starting it if need be. */
-export type SessionSource = (server: string) => Session | Promise<Session>;
+export type SessionSource = (server: string, refusals?: Refusals) => Session | Promise<Session>;
 
 /**
  * The sessions that one row, or one hook, has used. A row keeps a session even after it has died,
@@ -20,8 +20,8 @@ export class RowSessions {
   }
 
   /** A promise only while the server starts, which spares every other call a turn of the event loop. */
-  get(server: string): Session | Promise<Session> {
-    const session = this.#sessions.get(server) ?? this.#source(server);
+  get(server: string, refusals?: Refusals): Session | Promise<Session> {
+    const session = this.#sessions.get(server) ?? this.#source(server, refusals);
     return session instanceof Promise
       ? session.then((started) => this.#keep(server, started))
       : this.#keep(server, session);

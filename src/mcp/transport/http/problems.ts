@@ -1,6 +1,6 @@
 import { messageOf, type Problem } from "../../../model/problem.ts";
 import { errorCode } from "../../../system/errno.ts";
-import { withRefusal } from "../../refusal.ts";
+import { factsOf, type HttpRefusal, withRefusal } from "../../refusal.ts";
 import { mediaType } from "./body.ts";
 import { HttpError } from "./endpoint.ts";
 
@@ -16,18 +16,17 @@ function waitIn(retryAfter: string): number | undefined {
   return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
 }
 
-export function statusProblem(response: Response, body: string): Problem {
-  const { status, statusText } = response;
+export function httpRefusal(response: Response, body: string): HttpRefusal {
   // A report may show these headers, and a cookie may be a credential.
   const { "set-cookie": _cookies, ...headers } = Object.fromEntries(response.headers);
-  const { "www-authenticate": challenge = "", "retry-after": retryAfter = "" } = headers;
-  const facts = Object.entries({ body: body.trim(), "WWW-Authenticate": challenge, "Retry-After": retryAfter });
-  const problem = {
-    message: `the server answered HTTP ${status} ${statusText}`.trimEnd(),
-    hint: HINTS[status],
-    facts: facts.filter(([, value]) => value !== ""),
-  };
-  return response.ok ? problem : withRefusal(problem, { status, headers, body, retryAfterMs: waitIn(retryAfter) });
+  return { status: response.status, headers, body, retryAfterMs: waitIn(headers["retry-after"] ?? "") };
+}
+
+export function statusProblem(response: Response, body: string): Problem {
+  const { status, statusText } = response;
+  const refusal = httpRefusal(response, body);
+  const message = `the server answered HTTP ${status} ${statusText}`.trimEnd();
+  return withRefusal({ message, hint: HINTS[status], facts: factsOf(refusal) }, response.ok ? undefined : refusal);
 }
 
 export function expired(response: Response, body: string): Problem {

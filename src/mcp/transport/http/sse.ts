@@ -2,11 +2,12 @@ import type { Problem } from "../../../model/problem.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
 import { CANCELLED, timedOut } from "../../failure.ts";
+import { asksToWait, refusalIn, withRefusal } from "../../refusal.ts";
 import type { OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, readEvents, readText } from "./body.ts";
 import { HttpError } from "./endpoint.ts";
 import { HttpTransport } from "./http-transport.ts";
-import { expired, networkProblem, statusProblem } from "./problems.ts";
+import { expired, httpRefusal, networkProblem, statusProblem } from "./problems.ts";
 
 const WRONG_TRANSPORT = 'check the path of the URL, which often ends in /sse; a newer server needs no "transport: sse"';
 
@@ -49,7 +50,7 @@ export class SseTransport extends HttpTransport {
     if (response.status !== 404) return statusProblem(response, text);
     const gone = expired(response, text);
     this.lose(gone);
-    return gone;
+    return withRefusal(gone, httpRefusal(response, text));
   }
 
   /** Resolves to the reason why the stream ended. */
@@ -58,7 +59,7 @@ export class SseTransport extends HttpTransport {
     const response = await this.endpoint.fetch({ method: "GET", headers: { accept: EVENT_STREAM }, signal });
     if (!response.ok || mediaType(response) !== EVENT_STREAM) {
       const problem = statusProblem(response, await readText(response));
-      if (response.status === 401 || response.status === 403) return problem;
+      if (response.status === 401 || response.status === 403 || asksToWait(refusalIn(problem))) return problem;
       return { ...problem, message: `${problem.message}, and no event stream`, hint: WRONG_TRANSPORT };
     }
     await readEvents(response, (type, data) => {

@@ -1,13 +1,14 @@
 import { member, tryParseJson } from "../../../model/json.ts";
 import type { Problem } from "../../../model/problem.ts";
 import { pause, within } from "../../../system/wait.ts";
+import { withRefusal } from "../../refusal.ts";
 import { MODERN } from "../../revisions.ts";
 import type { RequestId } from "../connection.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, type Position, readEvents, readText } from "./body.ts";
 import { type Fetch, HttpError } from "./endpoint.ts";
 import { HttpTransport } from "./http-transport.ts";
-import { expired, isRefusal, networkProblem, statusProblem, withoutResponse } from "./problems.ts";
+import { expired, httpRefusal, isRefusal, networkProblem, statusProblem, withoutResponse } from "./problems.ts";
 
 const POSTED = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${EVENT_STREAM}` };
 /** The pause before a broken stream is resumed, unless the server names one. */
@@ -143,9 +144,9 @@ export class StreamableHttpTransport extends HttpTransport {
     if (forgotten && this.#hasSession) {
       const gone = expired(response, body);
       this.lose(gone);
-      this.fail(gone, id);
+      this.fail(withRefusal(gone, httpRefusal(response, body)), id);
     } else if (isOurs && (status === 400 || status === 404)) {
-      this.connection.receive(body, id);
+      this.connection.receive(body, id, httpRefusal(response, body));
     } else {
       this.fail(statusProblem(response, body), id);
     }
