@@ -43,8 +43,7 @@ export class Ledger {
 
 /** Before expansion, except that one text under two rondos' folders is two programs. */
 function identityOf({ command, args, cwd, url }: ServerPlan, { plan }: Rondo): string {
-  const folder = resolve(dirname(plan.file));
-  const spelled = ({ source, placeholders }: Template): string => {
+  const spelled = ({ source, placeholders, rondoDir: folder = resolve(dirname(plan.file)) }: Template): string => {
     const own = placeholders.filter(({ name }) => name === "rondo_dir");
     return own.length === 0
       ? source

@@ -8,12 +8,17 @@ import { compareTexts } from "../model/words.ts";
 import { stepsOf } from "../rondo/analysis/walk.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Table } from "../table/table.ts";
+import type { KeyLayers } from "../template/keys.ts";
 import type { RunOptions } from "./options.ts";
 
 /** The digest of something that holds a secret and lies in no file, so that nothing can vouch for it later. */
 export const UNKNOWABLE = "unknowable";
 
 const hashOf = (value: unknown): string => Bun.hash(JSON.stringify(value)).toString(16);
+
+function givenTo({ overrides }: KeyLayers): (readonly [name: string, value: string])[] {
+  return [...overrides].map(([name, { value }]) => [name, textOf(value)]);
+}
 
 /** Any write changes it, and no tool can set it back. Undefined for what is no file, such as a pipe. */
 function stampOf(file: string): string | undefined {
@@ -51,8 +56,8 @@ export class Digests {
 
   /** Of a rondo's chosen steps, and of all that they read apart from the row. */
   ofSteps({ plan, layers, usage, files = new Set() }: Rondo): string {
-    const { snapshot = false, update = false, safe = false, overrides = new Map<string, string>() } = this.options;
-    const given = [...overrides].sort(([a], [b]) => compareTexts(a, b));
+    const { snapshot = false, update = false, safe = false } = this.options;
+    const given = givenTo(layers).sort(([a], [b]) => compareTexts(a, b));
     const variables = [...usage.ofSteps.variables].map((name) => [name, process.env[name] ?? ""] as const);
     const readBySteps = [...given.filter(([name]) => usage.ofSteps.keys.has(name)), ...variables];
     if (readBySteps.some(([, value]) => this.secrets.mask(value) !== value)) return UNKNOWABLE;
@@ -114,17 +119,7 @@ export class Digests {
     tables: readonly (string | undefined)[],
     mask: (text: string) => string,
   ): string {
-    const {
-      matrix = [],
-      tags = [],
-      skipTags = [],
-      rows = [],
-      where,
-      snapshot,
-      safe,
-      dryRun,
-      overrides = [],
-    } = this.options;
+    const { matrix = [], tags = [], skipTags = [], rows = [], where, snapshot, safe, dryRun } = this.options;
     const texts = rondos.map(({ plan }, index) => [
       plan.sources.map(({ text }) => mask(text.replaceAll("\r\n", "\n"))),
       tables[index],
@@ -133,6 +128,7 @@ export class Digests {
     const lists = [tags, skipTags, ranges].map((items) => (items.length > 0 ? [items.join()] : []));
     const switches = [snapshot, safe, dryRun].map((isOn) => (isOn ? [""] : []));
     const flags = [matrix.map(mask), ...lists, where === undefined ? [] : [mask(where)], ...switches];
-    return hashOf([texts, flags, [...overrides].map(([key, value]) => this.secrets.mask(`${key}=${value}`))]);
+    const given = rondos[0] ? givenTo(rondos[0].layers) : [];
+    return hashOf([texts, flags, given.map(([key, value]) => this.secrets.mask(`${key}=${value}`))]);
   }
 }

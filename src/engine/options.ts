@@ -18,6 +18,8 @@ export interface RondoOptions {
   readonly delimiter?: string;
   /** Keys that override the rows. */
   readonly overrides?: ReadonlyMap<string, string>;
+  /** YAML or JSON maps of such keys, which `overrides` win over. */
+  readonly vars?: readonly string[];
   /** A command line or URL that replaces the default server's. */
   readonly server?: string;
   /** Sent to the default server, in place of its own headers of those names. */

@@ -10,7 +10,7 @@ function whyAllArePlayed(file: string, { suite }: Rondo): Problem {
   const all = `all of ${suite.file} is played again`;
   return suite.digest === UNKNOWABLE
     ? {
-        message: `${all}: its steps read a secret from -e or the environment, and no report can show that it is the same`,
+        message: `${all}: its steps read a secret from -e, --vars or the environment, and no report can show that it is the same`,
       }
     : { message: `${file} comes from other rondos, tables or flags, so ${all}` };
 }

@@ -4,6 +4,7 @@ import { badInput } from "../model/fatal.ts";
 import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
 import { type PrepareOptions, prepareRondo, type Rondo } from "../rondo/prepare.ts";
+import { givenKeys } from "../rondo/vars.ts";
 import { readAhead } from "../run/read-ahead.ts";
 import { type Filters, type Selection, select } from "../run/selection.ts";
 import type { RunServices } from "../run/services.ts";
@@ -20,7 +21,10 @@ export async function prepareRondos(
   purpose: Purpose = {},
 ): Promise<Rondo[]> {
   const { secrets, notify, signal, inputs } = services;
-  const { paths, data = [], matrix = [], encoding, delimiter, overrides = new Map(), server, headers } = options;
+  const { paths, data = [], matrix = [], encoding, delimiter, vars = [], server, headers } = options;
+  inputs.add(...paths, ...data, ...vars, LOCAL_CONFIG);
+  const overrides = givenKeys(vars, options.overrides ?? new Map());
+  for (const { value } of overrides.values()) secrets.addUrls(value);
   const tags = { only: options.tags ?? [], skip: options.skipTags ?? [] };
   const common = {
     secrets,
@@ -37,7 +41,6 @@ export async function prepareRondos(
     tags,
     ...purpose,
   };
-  inputs.add(...paths, ...data, LOCAL_CONFIG);
   const found = findRondos(paths);
   const rondos: Rondo[] = [];
   for (const file of found.files) {

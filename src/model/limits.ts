@@ -4,6 +4,7 @@ export const LIMITS = {
   rondoBytes: 64 * MIB,
   rondoDepth: 64,
   motifDepth: 20,
+  baseDepth: 20,
   motifSteps: 1_000_000,
   /** Of a file that `| file` reads. */
   fileBytes: 64 * MIB,

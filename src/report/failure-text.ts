@@ -1,7 +1,7 @@
 import { formatPlace } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
 import { type Paint, PLAIN, visible } from "./paint.ts";
-import { labelledLines, problemDetails } from "./problem-text.ts";
+import { labelledLines, messageLines, problemDetails } from "./problem-text.ts";
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
@@ -12,7 +12,7 @@ function stepLines(step: StepResult, result: CaseResult, paint: Paint): string[]
   const body = step.problems.flatMap((problem) => {
     const elsewhere = problem.place && problem.place.file !== step.at?.file ? formatPlace(problem.place) : undefined;
     const details = [...(elsewhere ? [["at", elsewhere] as const] : []), ...problemDetails(problem)];
-    return [paint.bold(visible(problem.message)), ...indented(labelledLines(details, paint))];
+    return [...messageLines(problem.message, paint), ...indented(labelledLines(details, paint))];
   });
   return heading === "" ? body : [heading, ...indented(body)];
 }

@@ -16,6 +16,12 @@ export function labelledLines(entries: readonly Labelled[], paint: Paint): strin
   );
 }
 
+/** A message's further lines stand behind a bar, so that none can pass for a line of the report. */
+export function messageLines(message: string, paint: Paint): string[] {
+  const [first = "", ...rest] = message.trimEnd().split(/\r?\n/);
+  return [paint.bold(visible(first)), ...rest.map((line) => `${paint.dim("  |")}  ${visible(line)}`)];
+}
+
 function paintValue(label: string, line: string, paint: Paint): string {
   if (label === "expected" || (label === "diff" && line.startsWith("-"))) return paint.green(line);
   if (label === "actual" || (label === "diff" && line.startsWith("+"))) return paint.red(line);

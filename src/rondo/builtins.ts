@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { type Builtins, pendingBinding } from "../template/scope.ts";
+import { type Builtins, pendingBinding, RONDO_DIR } from "../template/scope.ts";
 import type { Plan } from "./plan.ts";
 
 export interface LiveBuiltins {
@@ -14,7 +14,7 @@ export function variableIn(name: string): string | undefined {
 /** Without `live`, the workspace and the port are pending. */
 export function builtinsOf(plan: Plan, live?: LiveBuiltins): Builtins {
   return (name) => {
-    if (name === "rondo_dir") return { value: resolve(dirname(plan.file)) };
+    if (name === RONDO_DIR) return { value: resolve(dirname(plan.file)) };
     if (name === "port" || (name === "workspace" && plan.workspace)) {
       const value = live?.[name]();
       return live ? (value === undefined ? undefined : { value: String(value) }) : pendingBinding(name);

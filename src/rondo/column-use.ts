@@ -6,6 +6,7 @@ import { templatesIn } from "../template/references.ts";
 import type { KeyUsage } from "./analysis/key-usage.ts";
 import { capturedBy, isLeaf, stepsOf } from "./analysis/walk.ts";
 import type { Plan } from "./plan.ts";
+import type { GivenKey } from "./vars.ts";
 
 /** Values are never expanded again, which surprises whoever writes `<<workspace>>` into a table. */
 function hintAtExpand(plan: Plan, { table }: KeyLayers, usage: KeyUsage, notify: Notify): void {
@@ -26,7 +27,13 @@ function hintAtExpand(plan: Plan, { table }: KeyLayers, usage: KeyUsage, notify:
 }
 
 /** Refuses a table that makes no difference, and warns of names that look like misspelled keys. */
-export function checkUse(plan: Plan, layers: KeyLayers, usage: KeyUsage, notify: Notify): void {
+export function checkUse(
+  plan: Plan,
+  layers: KeyLayers,
+  given: ReadonlyMap<string, GivenKey>,
+  usage: KeyUsage,
+  notify: Notify,
+): void {
   const { table, overrides, defaults } = layers;
   hintAtExpand(plan, layers, usage, notify);
   const captured = stepsOf(plan).flatMap(capturedBy);
@@ -40,7 +47,9 @@ export function checkUse(plan: Plan, layers: KeyLayers, usage: KeyUsage, notify:
   const unused = table.columns.filter(({ name }, index) => !usage.usedColumns.has(index) && !overrides.has(name));
   const strays = [
     ...unused.map(({ name }) => ({ name, what: `the column "${name}" of ${table.tableName}` })),
-    ...[...overrides.keys()].filter((name) => !usage.asked.has(name)).map((name) => ({ name, what: `-e ${name}` })),
+    ...[...given]
+      .filter(([name]) => !usage.asked.has(name))
+      .map(([name, { file }]) => ({ name, what: file === undefined ? `-e ${name}` : `the key "${name}" of ${file}` })),
   ];
   // A JSON row that misspells a key leaves that cell blank, which switches its check off.
   const keysOfRows = table.columns

@@ -1,5 +1,4 @@
 import type { KeyObject } from "node:crypto";
-import { dirname, isAbsolute, join } from "node:path";
 import type { Algorithm, AuthSettings, ClientAuth, TlsSettings } from "../mcp/credentials.ts";
 import { textOf } from "../model/json.ts";
 import { ProblemError } from "../model/problem.ts";
@@ -14,8 +13,6 @@ const CURVES: Readonly<Record<string, Algorithm>> = { prime256v1: "ES256", secp3
 /** What it takes to fill in a server's credentials. */
 export interface CredentialContext {
   readonly scope: Scope;
-  /** Files are relative to its folder. */
-  readonly rondoFile: string;
   readonly secrets: Secrets;
 }
 
@@ -24,13 +21,9 @@ export function givenText(template: Template | undefined, scope: Scope): string 
   return template?.render(scope).trim() || undefined;
 }
 
-export function besideRondo(path: string, rondoFile: string): string {
-  return isAbsolute(path) ? path : join(dirname(rondoFile), path);
-}
-
 function fileOf(key: string, template: Template | undefined, context: CredentialContext): PemFile | undefined {
   const path = givenText(template, context.scope);
-  return path === undefined ? undefined : { key, path: besideRondo(path, context.rondoFile), place: template?.place };
+  return template && path !== undefined ? { key, path: template.pathTo(path), place: template.place } : undefined;
 }
 
 function secretKey(file: PemFile, secrets: Secrets): ReturnType<typeof readPrivateKey> {

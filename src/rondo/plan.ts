@@ -131,7 +131,7 @@ export interface ServerPlan {
 export type ServerEntry = ServerPlan | { readonly configured: string; readonly place: Place };
 
 export interface WorkspacePlan {
-  /** Relative to the rondo's folder. */
+  /** Relative to the file that wrote it. */
   readonly copy?: Template;
   readonly files: readonly { readonly path: Template; readonly content: Template }[];
   readonly setup: readonly { readonly command: readonly Template[]; readonly place: Place }[];
@@ -156,7 +156,7 @@ export type DataPlan =
 /** A rondo, checked and compiled. It never changes. */
 export interface Plan {
   readonly file: string;
-  /** Its own text, then that of its motifs. */
+  /** Its own text, then that of its base files and motifs. */
   readonly sources: readonly Source[];
   /** What those files say of how a row is played. Comments, rows and labels are no part of it. */
   spelling(): Json;

@@ -24,11 +24,12 @@ import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts
 import { CredentialSurvey } from "./survey-credentials.ts";
 import { type DataOptions, openTables } from "./tables.ts";
 import { selectByTags, type TagFilter } from "./tags.ts";
+import type { GivenKey } from "./vars.ts";
 
 const MOST_PROBLEMS = 10;
 
 export interface PrepareOptions extends DataOptions {
-  readonly overrides: ReadonlyMap<string, string>;
+  readonly overrides: ReadonlyMap<string, GivenKey>;
   readonly server?: string;
   readonly headers?: GivenHeaders;
   readonly tags: TagFilter;
@@ -96,7 +97,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   const analysed = options.serversOnly
     ? { ...plan, before: [], steps: [], after: [], defaults: undefined, label: undefined }
     : plan;
-  const overrides = new Map([...options.overrides].map(([name, value]) => [name, { value, folder: "." }]));
+  const { overrides } = options;
   const bare: KeyLayers = { overrides, table: NO_COLUMNS, defaults: plan.keys };
   const credentials = new CredentialSurvey(plan, options.secrets, options.inputs);
   credentials.noteFixed(bare);
@@ -117,7 +118,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
     ...(await credentials.problems(layers, table, reached)),
   ];
   if (problems.length > 0) throw badInput(...distinct(problems));
-  if (analysed.steps.length > 0) checkUse(plan, layers, usage, options.notify);
+  if (analysed.steps.length > 0) checkUse(plan, layers, overrides, usage, options.notify);
   for (const warning of distinct(usage.warnings)) options.notify("warning", warning);
   const warn = warnOnce(options.notify);
   for (const step of stepsOf(analysed)) if (step.kind === "call") warningsOf(step.expect).forEach(warn);

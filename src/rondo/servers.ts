@@ -11,7 +11,6 @@ import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
 import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
-import { besideFile } from "./parse/read-plan.ts";
 import type { CallStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
@@ -109,10 +108,10 @@ export function filledWords(templates: readonly Template[], scope: Scope): strin
 }
 
 /** A path becomes a `file:` URL. Blank text would stand for the current folder, which nobody means. */
-function rootOf(text: string, name: string | undefined, rondoFile: string): Root {
+function rootOf(text: string, name: string | undefined, written: Template): Root {
   if (text.trim() === "")
     throw new ProblemError({ message: "a root is blank", hint: "to leave it out, add | optional" });
-  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(besideFile(rondoFile, text)).href;
+  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(written.pathTo(text)).href;
   return name === undefined ? { uri } : { uri, name };
 }
 
@@ -138,7 +137,7 @@ export function fillServer(server: ServerPlan, context: CredentialContext): Serv
     transport: server.transport?.resolve(scope) ?? "http",
     protocol: server.protocol?.resolve(scope) ?? "auto",
     roots: server.roots?.flatMap(({ uri, name }) =>
-      filledWords([uri], scope).map((text) => rootOf(text, name?.render(scope), context.rondoFile)),
+      filledWords([uri], scope).map((text) => rootOf(text, name?.render(scope), uri)),
     ),
     logLevel: server.log_level?.resolve(scope),
   };

@@ -8,7 +8,7 @@ import { isPending, templatesIn } from "../template/references.ts";
 import { Scope } from "../template/scope.ts";
 import type { Template } from "../template/template.ts";
 import { builtinsOf } from "./builtins.ts";
-import { besideRondo, fillAuth, fillTls, givenText } from "./credentials.ts";
+import { fillAuth, fillTls, givenText } from "./credentials.ts";
 import type { ClientPlan, Plan, ServerPlan } from "./plan.ts";
 
 /** A shorter secret would blot out ordinary text. */
@@ -71,21 +71,24 @@ export class CredentialSurvey {
   }
 
   #note(server: ServerPlan, scope: Scope): void {
-    const known = (templates: readonly (Template | undefined)[], use: (text: string) => void): void => {
+    const known = (
+      templates: readonly (Template | undefined)[],
+      use: (text: string, template: Template) => void,
+    ): void => {
       // A missing key is reported by the search for those.
-      for (const template of templates)
-        problemsIn(() => isPending(template, scope) || use(givenText(template, scope) ?? ""));
+      for (const template of templates.filter((each) => each !== undefined))
+        problemsIn(() => isPending(template, scope) || use(givenText(template, scope) ?? "", template));
     };
     const { client_secret, refresh_token, private_key } = clientOf(server);
     known([client_secret, refresh_token], (text) => text.length >= SHORTEST_SECRET && this.secrets.add(text));
-    known([private_key, ...Object.values(server.tls ?? {})], (path) => {
+    known([private_key, ...Object.values(server.tls ?? {})], (path, template) => {
       if (path.includes("-----BEGIN")) this.secrets.add(path);
-      else if (path !== "") this.inputs.add(besideRondo(path, this.plan.file));
+      else if (path !== "") this.inputs.add(template.pathTo(path));
     });
   }
 
   #check({ auth, tls }: ServerPlan, scope: Scope): Problem[] {
-    const context = { scope, rondoFile: this.plan.file, secrets: this.secrets };
+    const context = { scope, secrets: this.secrets };
     // A file in the workspace is not there yet.
     return [
       ...problemsIn(() => auth && !isPending(auth, scope) && fillAuth(auth, context)),

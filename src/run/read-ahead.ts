@@ -5,7 +5,6 @@ import { problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { previewOf } from "../rondo/analysis/preview-steps.ts";
 import { isLeaf, stepsOf } from "../rondo/analysis/walk.ts";
-import { besideFile } from "../rondo/parse/read-plan.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import { filledWords, fillServer } from "../rondo/servers.ts";
 import { filesReadBy } from "../template/files.ts";
@@ -41,15 +40,12 @@ function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets 
   for (const server of servers.values()) {
     problemsIn(() => {
       // Logins and certificates are surveyed as the rondo is prepared.
-      const settings = fillServer(
-        { ...server, auth: undefined, tls: undefined },
-        { scope, rondoFile: plan.file, secrets },
-      );
+      const settings = fillServer({ ...server, auth: undefined, tls: undefined }, { scope, secrets });
       learnCredentials(settings, secrets);
       noteWords(wordsOf(settings), settings.cwd);
     });
   }
-  problemsIn(() => copy && inputs.addLikely(besideFile(plan.file, copy.render(scope))));
+  problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope))));
   for (const { command } of setup) problemsIn(() => noteWords(filledWords(command, scope)));
 }
 

@@ -4,7 +4,7 @@ import { compiledAt } from "../query/compiled-at.ts";
 import { compileExpression, type Evaluation, type Expression, type Lookup } from "../query/expression.ts";
 import { whyNotJson } from "../query/text/not-json.ts";
 import { CALL_VARIABLES, type CallValues, notJsonProblem } from "./call-values.ts";
-import type { Scope } from "./scope.ts";
+import { RONDO_DIR, type Scope } from "./scope.ts";
 
 /** Why a name whose fields are read holds text instead, and what would make data of it. */
 function textInPlaceOfData(name: string, text: string, call?: CallValues): Pick<Problem, "message" | "hint"> {
@@ -26,6 +26,8 @@ export class Formula {
     readonly role: string,
     source: string,
     readonly place?: Place,
+    /** What `rondo_dir` means in a base file. */
+    private readonly rondoDir?: string,
   ) {
     this.expression = compiledAt(place, compileExpression, source);
   }
@@ -83,6 +85,7 @@ export class Formula {
   #lookup(scope: Scope, call?: CallValues): Lookup {
     const { variables, columns } = this.expression;
     return (name) => {
+      if (name === RONDO_DIR && this.rondoDir !== undefined) return this.rondoDir;
       const binding = call && name === "output" ? undefined : scope.find(name);
       if (binding) return binding.value;
       if (name === "row")

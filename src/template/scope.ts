@@ -43,6 +43,8 @@ export function isBlankCell(binding: Binding | undefined): boolean {
   return typeof binding.value === "string" && binding.value.trim() === "";
 }
 
+export const RONDO_DIR = "rondo_dir";
+
 /** The keys that Refrain supplies itself: `env.NAME`, `workspace`, `port` and `rondo_dir`. */
 export type Builtins = (name: string) => Binding | undefined;
 

@@ -1,12 +1,13 @@
 import { dirname } from "node:path";
 import { textOf } from "../model/json.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
+import { besideFile } from "../system/paths.ts";
 import { type CompiledBlocks, compileHandlebars } from "./blocks/compile.ts";
 import { FILTERS } from "./filters.ts";
 import { asWritten, findKey } from "./helpers.ts";
 import { type Renderer, rendererFor } from "./renderer.ts";
 import { type Locate, type Part, type Placeholder, scan } from "./scan.ts";
-import type { Binding, Scope } from "./scope.ts";
+import { type Binding, RONDO_DIR, type Scope } from "./scope.ts";
 
 /** Text with placeholders. Values are inserted as they are: never escaped, never expanded again. */
 export class Template {
@@ -19,6 +20,7 @@ export class Template {
   readonly #locate: Locate;
   #renderer?: Renderer;
   #folder?: string;
+  #ownRondoDir?: Binding;
 
   /** With a renderer of its `own`, the parts only say which keys it reads. */
   private constructor(
@@ -55,6 +57,23 @@ export class Template {
     return this.#locate();
   }
 
+  /** What `<<rondo_dir>>` means here, where that is not the folder of the rondo being played. */
+  get rondoDir(): string | undefined {
+    return this.#ownRondoDir?.value as string | undefined;
+  }
+
+  /** For a template from a base file, in which `<<rondo_dir>>` is that file's folder. */
+  withRondoDir(folder: string | undefined): this {
+    if (folder !== undefined && this.placeholders.some(({ name }) => name === RONDO_DIR))
+      this.#ownRondoDir = { value: folder };
+    return this;
+  }
+
+  /** A path that came of it, made relative to the current folder. */
+  pathTo(path: string): string {
+    return besideFile(this.place?.file ?? ".", path);
+  }
+
   uses(filter: string): boolean {
     return this.#filters.has(filter);
   }
@@ -71,7 +90,8 @@ export class Template {
   }
 
   /** One placeholder's value after its filters; undefined where `optional` leaves it out. */
-  resolve(placeholder: Placeholder, scope: Scope): Binding | undefined {
+  resolve(placeholder: Placeholder, outer: Scope): Binding | undefined {
+    const scope = this.#own(outer);
     // Every placeholder is checked before a server starts, so loading Handlebars for a bare key would delay each run.
     if (placeholder.filters.length === 0) return findKey(placeholder, scope, this.#locate) ?? asWritten(placeholder);
     if (this.isWhole) return this.compile()(this.#parts, scope, this.#locate);
@@ -84,7 +104,7 @@ export class Template {
     if (this.isLiteral) return { value: this.source, exact: true };
     return this.isWhole
       ? this.resolve(this.placeholders[0] as Placeholder, scope)
-      : this.compile()(this.#parts, scope, this.#locate);
+      : this.compile()(this.#parts, this.#own(scope), this.#locate);
   }
 
   /** Happens on first use. Calling it earlier moves the cost to a moment when the run is waiting anyway. */
@@ -106,5 +126,9 @@ export class Template {
       if (error instanceof ProblemError) return this.source;
       throw error;
     }
+  }
+
+  #own(scope: Scope): Scope {
+    return this.#ownRondoDir ? scope.with(RONDO_DIR, this.#ownRondoDir) : scope;
   }
 }

@@ -2,17 +2,16 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { unavailable } from "../model/fatal.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
-import { besideFile } from "../rondo/parse/read-plan.ts";
 import type { WorkspacePlan } from "../rondo/plan.ts";
 import { filledWords } from "../rondo/servers.ts";
 import { reasonOf } from "../system/errno.ts";
+import { besideFile } from "../system/paths.ts";
 import { runToEnd } from "../system/run-to-end.ts";
 import type { Scope } from "../template/scope.ts";
 import { copyFixture } from "./copy.ts";
 import { pathInside } from "./paths.ts";
 
 export interface SeedOptions {
-  readonly rondoFile: string;
   /** Its `workspace` key is the folder. */
   readonly scope: Scope;
   readonly timeoutMs: number;
@@ -33,9 +32,9 @@ export async function seedWorkspace(
   { copy, files, setup }: WorkspacePlan,
   options: SeedOptions,
 ): Promise<void> {
-  const { rondoFile, scope, timeoutMs, signal } = options;
+  const { scope, timeoutMs, signal } = options;
   if (copy) {
-    const fixture = besideFile(rondoFile, copy.render(scope));
+    const fixture = copy.pathTo(copy.render(scope));
     attempt(`copy ${fixture} into the workspace`, copy.place, () => copyFixture(fixture, folder));
   }
   for (const { path, content } of files) {
@@ -52,7 +51,7 @@ export async function seedWorkspace(
     signal?.throwIfAborted();
     if (!problem) continue;
     const isBesideRondo = words.some(
-      (word) => existsSync(besideFile(rondoFile, word)) && !existsSync(resolve(folder, word)),
+      (word) => existsSync(besideFile(place.file, word)) && !existsSync(resolve(folder, word)),
     );
     const hint = isBesideRondo
       ? "setup runs inside the workspace; name a file beside the rondo as <<rondo_dir>>/FILE"

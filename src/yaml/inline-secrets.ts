@@ -1,8 +1,12 @@
 // A file with a mistake in it has no tree to ask for its secrets, so they are looked for in its text. These patterns
 // would rather take too much than too little: what they find is hidden only in messages about that file.
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { quotePattern } from "../model/words.ts";
 
 const SECRETS_KEY = /(?<![\w.-])secrets?["']?[ \t]*:/gi;
+const EXTENDS_KEY = /(?<![\w.-])extends["']?[ \t]*:/g;
+const ANY_KEY = /[\p{L}\p{N}_.-]+(?=["']?[ \t]*:)|(?<=^[ \t]*)[\p{L}\p{N}_.-]+/gmu;
 const NAME = /"([^"\n]+)"|'([^'\n]+)'|([^\s"'[\]{},#-][^\n"'[\]{},#]*)/g;
 const FLOW_SCALAR = /^(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|[^\s"'[{&!][^\n]*?)(?=[ \t]*(?:[,}]|$))/;
 const PLACEHOLDER = /<<[^<>\n]+>>|\{\{[^{}\n]+\}\}/;
@@ -34,14 +38,35 @@ function valuesAfter(text: string, key: RegExp): string[] {
   return [...text.matchAll(key)].flatMap(({ index, 0: found }) => linesAfter(text, index, index + found.length));
 }
 
-/** The names that a rondo's text lists under `secrets`. */
-export function listedSecrets(text: string): string[] {
-  const names = valuesAfter(text, SECRETS_KEY)
-    .flatMap((line) => [...line.matchAll(NAME)])
-    .map(([, double, single, plain]) => (double ?? single ?? plain ?? "").trim())
-    // A comma may be what is missing.
-    .flatMap((name) => [name, ...name.split(/\s+/)]);
+function namesAfter(text: string, key: RegExp): string[] {
+  return (
+    valuesAfter(text, key)
+      .flatMap((line) => [...line.matchAll(NAME)])
+      .map(([, double, single, plain]) => (double ?? single ?? plain ?? "").trim())
+      // A comma may be what is missing.
+      .flatMap((name) => [name, ...name.split(/\s+/)])
+  );
+}
+
+/** The names that a rondo's text lists under `secrets`, and those that its base files list. */
+export function listedSecrets(file: string, text: string): string[] {
+  const texts = new Map([[resolve(file), text]]);
+  for (const [extending, own] of texts) {
+    for (const base of namesAfter(own, EXTENDS_KEY).map((path) => resolve(dirname(extending), path))) {
+      try {
+        if (statSync(base).isFile()) texts.getOrInsertComputed(realpathSync(base), () => readFileSync(base, "utf8"));
+      } catch {
+        // Whoever reads the rondo reports a base that is missing.
+      }
+    }
+  }
+  const names = [...texts.values()].flatMap((each) => namesAfter(each, SECRETS_KEY));
   return [...new Set(names.map((name) => name.replace(/^env\./, "")))].filter((name) => name !== "");
+}
+
+/** Whatever looks like a key, for a file of which any value may be a secret. */
+export function allKeys(text: string): string[] {
+  return [...new Set(text.match(ANY_KEY))];
 }
 
 /** The values that a text gives these keys, as they are spelled there, and the words in them. */

@@ -1,21 +1,33 @@
 import { readFileSync, statSync } from "node:fs";
+import { lazy } from "../model/lazy.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
 import { starValues } from "../model/secrets.ts";
 import { reasonOf } from "../system/errno.ts";
 import { inlineSecrets, listedSecrets } from "./inline-secrets.ts";
 
+/** What a file's place among the rondo's files means for it. */
+export interface SourceRole {
+  /** The keys whose values no message may show. Unless given, those that it lists as secrets. */
+  readonly secretNames?: () => readonly string[];
+  /** The folder that `<<rondo_dir>>` means in it, where that is not the rondo's. */
+  readonly rondoDir?: string;
+}
+
 /** A YAML file's text, which can say where an offset lies. */
 export class Source {
   readonly #lineStarts: number[] = [0];
+  readonly secretNames: () => readonly string[];
+  readonly rondoDir?: string;
   #secrets?: readonly string[];
 
   constructor(
     readonly file: string,
     readonly text: string,
-    /** The rondo that plays this file as a motif, and so lists its secrets. */
-    private readonly rondo?: Source,
+    { secretNames, rondoDir }: SourceRole = {},
   ) {
+    this.secretNames = secretNames ?? lazy(() => listedSecrets(file, text));
+    this.rondoDir = rondoDir;
     for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#lineStarts.push(at + 1);
   }
 
@@ -45,16 +57,14 @@ export class Source {
 
   /** Stars the secrets that are written in this file. It works before the file is read, and if it cannot be. */
   conceal(text: string): string {
-    this.#secrets ??= inlineSecrets(this.text, listedSecrets((this.rondo ?? this).text));
+    this.#secrets ??= inlineSecrets(this.text, this.secretNames());
     return starValues(text, this.#secrets);
   }
 }
 
-interface ReadOptions {
+interface ReadOptions extends SourceRole {
   readonly namedAt?: Place;
   readonly mostBytes?: number;
-  /** For a motif: the rondo that plays it. */
-  readonly rondo?: Source;
 }
 
 function readBytes(file: string, { namedAt, mostBytes = LIMITS.rondoBytes }: ReadOptions): Buffer {
@@ -76,7 +86,7 @@ function readBytes(file: string, { namedAt, mostBytes = LIMITS.rondoBytes }: Rea
 export function readSource(file: string, options: ReadOptions = {}): Source {
   const bytes = readBytes(file, options);
   try {
-    return new Source(file, new TextDecoder("utf-8", { fatal: true }).decode(bytes), options.rondo);
+    return new Source(file, new TextDecoder("utf-8", { fatal: true }).decode(bytes), options);
   } catch {
     throw new ProblemError({ message: `${file} is not UTF-8 text`, place: options.namedAt, hint: "save it as UTF-8" });
   }

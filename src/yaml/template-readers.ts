@@ -17,9 +17,10 @@ function locator({ source, start, end }: Node): Locate {
 
 function templateOf(node: ScalarNode, kept?: readonly string[]): Template {
   if (node.literal) return Template.literal(node.text, locator(node));
-  return node.isHandlebars
+  const template = node.isHandlebars
     ? Template.handlebars(node.text, locator(node))
     : Template.parse(node.text, locator(node), kept);
+  return template.withRondoDir(node.source.rondoDir);
 }
 
 /** A template in which the placeholders of these keys are plain text. */
@@ -36,7 +37,7 @@ export function setting<T>(parse: (text: string) => T): Reader<Setting<T>> {
 
 export const formula: Reader<Formula> = mapped(
   filledText,
-  (source, node, key) => new Formula(key, source, placeOf(node)),
+  (source, node, key) => new Formula(key, source, placeOf(node), node.source.rondoDir),
 );
 
 function valueTemplateOf(node: Node, key: string): ValueTemplate {

@@ -20,6 +20,7 @@ export const EXTRA_VARS: Flag = {
   repeats: true,
   help: "Overrides a key",
 };
+const VARS: Flag = { name: "vars", value: "FILE", repeats: true, help: "Overrides keys, from a YAML or JSON map" };
 export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
 const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
 const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };
@@ -32,7 +33,7 @@ const SKIP_TAGS: Flag = {
 };
 
 /** Of every command that reads a rondo. */
-export const RONDO_FLAGS: readonly Flag[] = [DATA, MATRIX, ENCODING, DELIMITER, EXTRA_VARS, SERVER, HEADER];
+export const RONDO_FLAGS: readonly Flag[] = [DATA, MATRIX, ENCODING, DELIMITER, EXTRA_VARS, VARS, SERVER, HEADER];
 export const ROW_FLAGS: readonly Flag[] = [ROW, WHERE];
 export const TAG_FLAGS: readonly Flag[] = [TAGS, SKIP_TAGS];
 
@@ -50,6 +51,7 @@ export function rondoOptionsOf(line: CommandLine): RondoOptions {
     encoding: line.value(ENCODING),
     delimiter: line.value(DELIMITER),
     overrides: pairsOf(line.values(EXTRA_VARS), "-e"),
+    vars: line.values(VARS),
     server: line.value(SERVER),
     headers: headersOf(line),
     tags: commaList(line, TAGS),

@@ -1,7 +1,13 @@
 import type { JsonObject } from "../../model/json.ts";
 import { stepRecord } from "./read-steps.ts";
-import { rondoRecord } from "./rondo-fields.ts";
+import { NOT_IN_BASES, rondoRecord, STEP_LISTS } from "./rondo-fields.ts";
 import { STEP_KINDS, stepNodes } from "./step-fields.ts";
+
+function baseSchema(): JsonObject {
+  const keys = Object.keys(rondoRecord.schema.properties as JsonObject).filter((key) => !NOT_IN_BASES.includes(key));
+  const properties = Object.fromEntries(keys.map((key) => [key, { $ref: `#/anyOf/0/properties/${key}` }]));
+  return { ...rondoRecord.schema, properties };
+}
 
 /** The JSON Schema of a rondo file, for editors. It is made from the parser's own tables. */
 export function rondoSchema(): JsonObject {
@@ -9,11 +15,11 @@ export function rondoSchema(): JsonObject {
     required: [action],
     propertyNames: { enum: [action, ...others] },
   }));
-  const withSteps = ["rondo", "steps", "tasks"].map((key) => ({ required: [key] }));
+  const withSteps = STEP_LISTS.map((key) => ({ required: [key] }));
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "A Refrain rondo",
     anyOf: [{ ...rondoRecord.schema, oneOf: withSteps }, stepNodes.schema],
-    definitions: { step: { ...stepRecord.schema, oneOf: actions } },
+    definitions: { step: { ...stepRecord.schema, oneOf: actions }, base: baseSchema() },
   };
 }

@@ -1,16 +1,18 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename } from "node:path";
 import type { Json } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { type Place, ProblemError } from "../../model/problem.ts";
+import { ProblemError } from "../../model/problem.ts";
 import { grouped } from "../../model/words.ts";
-import { type MapNode, mistake, type Node, type ScalarNode, spellingOf } from "../../yaml/node.ts";
+import { besideFile } from "../../system/paths.ts";
+import { type MapNode, mistake, type Node, placeOf, type ScalarNode, spellingOf } from "../../yaml/node.ts";
 import { oneSpelling } from "../../yaml/readers.ts";
 import { readSource, type Source } from "../../yaml/source.ts";
 import { readTree } from "../../yaml/tree.ts";
 import type { MotifStep, Plan, Step } from "../plan.ts";
+import { withBases } from "./read-bases.ts";
 import { readSteps } from "./read-steps.ts";
-import { rondoRecord } from "./rondo-fields.ts";
+import { rondoRecord, STEP_LISTS } from "./rondo-fields.ts";
 
 type Motif = Pick<MotifStep, "keys" | "steps">;
 type FilledRondo = ReturnType<typeof rondoRecord.read>;
@@ -23,13 +25,20 @@ interface OpenFile {
   size: number;
 }
 
-const NOT_PLAYED = ["data", "name", "description", "case"];
-const IDLE_IN_MOTIFS = ["data", "case", "before", "after", "secrets", "workspace", "isolate", "coverage", "defaults"];
-
-/** A path as written in a file, made relative to the current folder. */
-export function besideFile(file: string, path: string): string {
-  return isAbsolute(path) ? path : join(dirname(file), path);
-}
+const NO_STEPS_HINT = "list them under rondo; a base file is not played, so do not name it *.rondo.yaml";
+const NOT_PLAYED = ["extends", "data", "name", "description", "case"];
+const IDLE_IN_MOTIFS = [
+  "extends",
+  "data",
+  "case",
+  "before",
+  "after",
+  "secrets",
+  "workspace",
+  "isolate",
+  "coverage",
+  "defaults",
+];
 
 /** A file that is a plain list is just the steps. */
 function asRondoMap(root: Node): MapNode | Node {
@@ -60,11 +69,14 @@ class Loader {
   readonly #open: OpenFile[] = [];
 
   read<T>(source: Source, build: (filled: FilledRondo, motif: Motif) => T): { built: T; depth: number; size: number } {
-    const filled = rondoRecord.read(asRondoMap(readTree(source)), "a rondo");
-    const nodes = oneSpelling(filled, ["rondo", "steps", "tasks"]) ?? [];
-    if (nodes.length === 0) throw mistake(filled.node, "the rondo has no steps", "list them under rondo");
+    const own = asRondoMap(readTree(source));
+    const isRondo = this.#open.length === 0 && own.kind === "map";
+    const { merged, bases } = isRondo ? withBases(own) : { merged: own, bases: [] };
+    const filled = rondoRecord.read(merged, "a rondo");
+    const nodes = oneSpelling(filled, STEP_LISTS) ?? [];
+    if (nodes.length === 0) throw mistake(filled.node, "the rondo has no steps", NO_STEPS_HINT);
     const frame = { file: source.file, real: realpathSync(source.file), depth: 0, size: 0 };
-    this.sources.push(source);
+    this.sources.push(source, ...bases);
     this.roots.push(filled.node);
     this.#open.push(frame);
     const built = build(filled, { keys: keysOf(filled), steps: this.steps(nodes) });
@@ -73,16 +85,19 @@ class Loader {
   }
 
   steps(nodes: readonly Node[] = []): Step[] {
-    return readSteps(nodes, (path, place) => this.#motif(besideFile(place.file, path), place));
+    return readSteps(nodes, (path, node) => this.#motif(besideFile(node.source.file, path), node));
   }
 
-  #motif(file: string, place: Place): Motif {
+  /** `<<rondo_dir>>` means in a motif what it means in the file that plays it. */
+  #motif(file: string, namedBy: Node): Motif {
+    const place = placeOf(namedBy);
+    const { secretNames, rondoDir } = namedBy.source;
     const tooDeep = new ProblemError({
       message: `motifs are nested deeper than the limit of ${LIMITS.motifDepth}`,
       place,
     });
-    const { keys, steps, depth, size } = this.#motifs.getOrInsertComputed(file, () => {
-      const source = readSource(file, { namedAt: place, rondo: this.sources[0] });
+    const { keys, steps, depth, size } = this.#motifs.getOrInsertComputed(JSON.stringify([file, rondoDir]), () => {
+      const source = readSource(file, { namedAt: place, secretNames, rondoDir });
       const again = this.#open.findIndex(({ real }) => real === realpathSync(file));
       const cycle = [...this.#open.slice(again).map((frame) => frame.file), file].join(" → ");
       if (again >= 0) throw new ProblemError({ message: `the motifs form a cycle: ${cycle}`, place });

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import type { Action } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
-import type { Place } from "../../model/problem.ts";
 import { listed, uniqueNames, withArticle } from "../../model/words.ts";
 import { Template } from "../../template/template.ts";
 import { type Entry, mistake, type Node, placeOf } from "../../yaml/node.ts";
@@ -11,7 +10,7 @@ import { EXPECT_KEYS } from "./read-expect.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
 import { STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
 
-export type LoadMotif = (path: string, place: Place) => Pick<MotifStep, "keys" | "steps">;
+export type LoadMotif = (path: string, namedBy: Node) => Pick<MotifStep, "keys" | "steps">;
 
 type FilledStep = Filled<typeof STEP_FIELDS>;
 
@@ -82,7 +81,7 @@ function readStep(filled: FilledStep, uniqueId: (name: string) => string, loadMo
   const action = ACTIONS[kind];
   if (action) return readLeaf(filled, kind, action, base);
   if (values.motif !== undefined) {
-    const motif = loadMotif(values.motif, placeOf((node.entries.get("motif") as Entry).value));
+    const motif = loadMotif(values.motif, (node.entries.get("motif") as Entry).value);
     return { kind: "motif", ...base, ...motif, with: values.with ?? new Map() };
   }
   if (!values.block?.length) throw blame("block", "the block has no steps");

@@ -43,11 +43,17 @@ const param = record("a param", {
   required: anything,
 });
 
+export const STEP_LISTS = ["rondo", "steps", "tasks"] as const;
+export const NOT_IN_BASES: readonly string[] = [...STEP_LISTS, "data"];
+
+export const basePaths = oneOrMany(placedName);
+
 export const rondoRecord = record(
   "a rondo",
   {
     name: described("The suite's name; the file's unless given.", filledText),
     description: described("A note for readers.", text),
+    extends: described("Base files, whose keys this rondo adds to.", basePaths),
     server: described("The server to test.", server),
     servers: described("Servers by name. The first is the default.", mapOf(server)),
     keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),

@@ -130,7 +130,7 @@ export class Environment implements ObservedEnvironment {
     const port = lazy(freePort);
     const settings = (): ServerSettings => {
       const scope = scopeOf(this.rondo, this.#row, this.#builtinsWith(port));
-      return fillServer(plan, { scope, rondoFile: this.rondo.plan.file, secrets: this.context.secrets });
+      return fillServer(plan, { scope, secrets: this.context.secrets });
     };
     const usesRows = usage.serversUsingRows.has(name) || usage.workspaceUsesRows;
     const server = new Server({ name, port, settings, usesRows, rondo: this.rondo }, this.context);
@@ -183,7 +183,7 @@ export class Environment implements ObservedEnvironment {
       notify("note", { message: `the workspace ${whose}is kept at ${workspace.path}` });
     }
     const scope = scopeOf(this.rondo, this.#row, this.#builtins);
-    await workspace.seed(plan.workspace, { rondoFile: plan.file, scope, timeoutMs, signal });
+    await workspace.seed(plan.workspace, { scope, timeoutMs, signal });
   });
 
   readonly #prepareAgain = (restarted: string): Promise<void> => this.#playBefore(beforeStepsOf(restarted, this.rondo));

@@ -1,0 +1,65 @@
+import { realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { LIMITS } from "../../model/limits.ts";
+import { type Place, ProblemError } from "../../model/problem.ts";
+import { besideFile } from "../../system/paths.ts";
+import { joined, mergedMaps, overlaid } from "../../yaml/merge.ts";
+import { type MapNode, mistake, type Node } from "../../yaml/node.ts";
+import { readSource, type Source } from "../../yaml/source.ts";
+import { readTree } from "../../yaml/tree.ts";
+import { basePaths, NOT_IN_BASES } from "./rondo-fields.ts";
+import { stepNodes } from "./step-fields.ts";
+
+function combined(base: Node, own: Node, key: string): Node {
+  if (key === "secrets") return joined(base, own);
+  if (key !== "before" && key !== "after") return overlaid(base, own);
+  for (const hook of [base, own]) stepNodes.read(hook, key);
+  return key === "before" ? joined(base, own) : joined(own, base);
+}
+
+function baseIn(source: Source, namedAt: Place): MapNode {
+  const root = readTree(source);
+  const motifHint = "to share steps, list them under before or after, or play them as a motif";
+  if (root.kind === "list") throw mistake(root, "a base file cannot hold steps", motifHint);
+  if (root.kind === "scalar")
+    throw new ProblemError({ message: `the base file ${source.file} holds no keys`, place: namedAt });
+  for (const [name, { key }] of root.entries) {
+    if (name === "data") throw mistake(key, "a base file cannot hold data", "name the table in each rondo");
+    if (NOT_IN_BASES.includes(name)) throw mistake(key, "a base file cannot hold steps", motifHint);
+  }
+  return root;
+}
+
+/** A file's bases, each after its own. One that is reached in two ways comes once, so its hooks are played once. */
+function basesOf(root: MapNode, found: Map<string, MapNode>, extending: readonly string[]): void {
+  const { source, entries } = root;
+  const written = entries.get("extends")?.value;
+  for (const { name, place } of written ? basePaths.read(written, "extends") : []) {
+    const file = besideFile(source.file, name);
+    const { secretNames } = source;
+    const base = readSource(file, { namedAt: place, secretNames, rondoDir: resolve(dirname(file)) });
+    const real = realpathSync(file);
+    const again = extending.findIndex((other) => realpathSync(other) === real);
+    if (again >= 0) {
+      const cycle = [...extending.slice(again), file].join(" → ");
+      throw new ProblemError({ message: `extends forms a cycle: ${cycle}`, place });
+    }
+    if (extending.length > LIMITS.baseDepth)
+      throw new ProblemError({ message: `base files are nested deeper than the limit of ${LIMITS.baseDepth}`, place });
+    if (found.has(real)) continue;
+    const keys = baseIn(base, place);
+    basesOf(keys, found, [...extending, file]);
+    found.set(real, keys);
+  }
+}
+
+/** A rondo's keys, laid over those of the files that it extends. */
+export function withBases(root: MapNode): { merged: MapNode; bases: Source[] } {
+  const found = new Map<string, MapNode>();
+  basesOf(root, found, [root.source.file]);
+  const bases = [...found.values()];
+  return {
+    merged: [...bases, root].reduce((base, own) => mergedMaps(base, own, combined)),
+    bases: bases.map(({ source }) => source),
+  };
+}

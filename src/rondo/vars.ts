@@ -1,0 +1,43 @@
+import { dirname } from "node:path";
+import { textOf } from "../model/json.ts";
+import { ProblemError } from "../model/problem.ts";
+import type { Binding } from "../template/scope.ts";
+import { allKeys } from "../yaml/inline-secrets.ts";
+import { jsonOf } from "../yaml/node.ts";
+import { anything, either, mapOf, mapped, type Reader, scalarOrNothing } from "../yaml/readers.ts";
+import { readSource, Source } from "../yaml/source.ts";
+import { readTree } from "../yaml/tree.ts";
+
+/** A key from the command line. Its value is text, and is never expanded. */
+export interface GivenKey extends Binding {
+  readonly value: string;
+  /** Absent for one from `-e`. */
+  readonly file?: string;
+}
+
+const valueText: Reader<string> = either(
+  "scalar",
+  mapped(scalarOrNothing, ({ value, text }) => (value === null ? "" : text)),
+  mapped(anything, (_, node) => textOf(jsonOf(node))),
+);
+
+function readVars(file: string): [string, GivenKey][] {
+  const { text } = readSource(file);
+  // The file does not say which of its keys are secrets, so a mistake in it shows no value.
+  const root = readTree(new Source(file, text, { secretNames: () => allKeys(text) }));
+  if (root.kind === "scalar" && root.absent) throw new ProblemError({ message: `${file} is empty`, place: { file } });
+  if (root.kind !== "map") {
+    const message = "--vars takes a YAML or JSON map of keys and values";
+    throw new ProblemError({ message, place: { file }, hint: "write each on a line, as key: value" });
+  }
+  const values = mapOf(valueText).read(root, "--vars");
+  return [...values].map(([name, value]) => [name, { value, file, folder: dirname(file) }]);
+}
+
+/** A later file wins over an earlier one, and `-e` over them all. Throws a ProblemError for a mistake in a file. */
+export function givenKeys(files: readonly string[], typed: ReadonlyMap<string, string>): Map<string, GivenKey> {
+  return new Map([
+    ...files.flatMap(readVars),
+    ...[...typed].map(([name, value]) => [name, { value, folder: "." }] as const),
+  ]);
+}
