@@ -3,6 +3,7 @@ import type { GivenHeaders } from "../mcp/given-headers.ts";
 import type { Shard } from "../model/event.ts";
 import type { RowRange } from "../run/selection.ts";
 import type { PlayContext, RunServices } from "../run/services.ts";
+import { StopPolicies } from "../run/stop-policies.ts";
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 
@@ -53,10 +54,9 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   readonly rerunFlags?: readonly string[];
 }
 
-export function playContextOf(
-  options: ServerOptions,
-  { secrets, inputs, signal, notify, trace }: RunServices,
-): PlayContext {
+export function playContextOf(options: ServerOptions, services: RunServices): PlayContext {
+  const { secrets, inputs, signal, abort, notify, trace } = services;
   const { timeoutMs = DEFAULT_TIMEOUT_MS, safe = false, keepWorkspace = false } = options;
-  return { secrets, inputs, signal, notify, trace, connect: connector(secrets), timeoutMs, safe, keepWorkspace };
+  const [connect, stops] = [connector(secrets), new StopPolicies(notify)];
+  return { secrets, inputs, signal, abort, notify, trace, connect, stops, timeoutMs, safe, keepWorkspace };
 }

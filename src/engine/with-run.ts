@@ -67,10 +67,10 @@ class ActiveRun implements Run {
 
   readonly backlog = (): Promise<unknown> | undefined => this.listener.backlog?.();
 
-  abort(reason: FatalError): void {
+  readonly abort = (reason: FatalError): void => {
     this.#verdict.stop(reason);
     this.#controller.abort(reason);
-  }
+  };
 
   hasFailed(): boolean {
     return this.#verdict.failing;

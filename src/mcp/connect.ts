@@ -66,7 +66,7 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
     return session;
   } catch (error) {
     const failure = startFailure(error, settings, transport.connection);
-    await transport.shutDown();
+    await transport.shutDown({ neverRan: true });
     throw failure;
   }
 }

@@ -95,7 +95,7 @@ export class LiveSession implements Session {
     }
   }
 
-  async unsubscribe(subscriber: object, options: RequestOptions): Promise<void> {
+  async unsubscribe(subscriber: object | undefined, options: RequestOptions): Promise<void> {
     const questions = new Questions();
     await this.#turns.enter(questions, true);
     for (const [uri, params] of this.#subscriptions.remove(subscriber))

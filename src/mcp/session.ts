@@ -1,6 +1,7 @@
 import type { Notify } from "../model/event.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import type { StopPolicy } from "../system/process.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
 import type { HttpRefusal } from "./refusal.ts";
 import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
@@ -27,6 +28,7 @@ export interface ServerSettings {
   /** Without them, the capability is not declared. */
   readonly roots?: readonly Root[];
   readonly logLevel?: LogLevel;
+  readonly stopTimeoutMs?: number;
 }
 
 /** What a rondo's steps need of a session. Nothing else is declared to the server, or asked of it. */
@@ -42,6 +44,8 @@ export interface ConnectOptions {
   readonly uses?: ClientUses;
   /** If the list of tools is refused over HTTP, the session starts with none. */
   readonly mayLackTools?: boolean;
+  /** For a server that we start. */
+  readonly stopping?: StopPolicy;
   /** Gives up a start or a list. */
   readonly signal?: AbortSignal;
   readonly notify: Notify;
@@ -142,7 +146,7 @@ export interface Session {
   /** Sends the request once. The pages of a list come back as one result. Never rejects. */
   request(request: McpRequest, options: RequestOptions): Promise<Exchange>;
   /** Ends the subscriptions that only this subscriber holds. Never rejects. */
-  unsubscribe(subscriber: object, options: RequestOptions): Promise<void>;
+  unsubscribe(subscriber: object | undefined, options: RequestOptions): Promise<void>;
   /** Ends the session, and every process that was started for it. Never rejects. */
   close(): Promise<void>;
 }

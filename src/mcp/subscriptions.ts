@@ -17,7 +17,7 @@ export class Subscriptions {
   }
 
   /** Gives the subscriptions that now have no subscriber left. */
-  remove(subscriber: object): [uri: string, params: JsonObject][] {
+  remove(subscriber: Subscriber): [uri: string, params: JsonObject][] {
     const ended = [...this.#byUri].filter(([, { subscribers }]) => subscribers.delete(subscriber) && !subscribers.size);
     for (const [uri] of ended) this.#byUri.delete(uri);
     return ended.map(([uri, { params }]) => [uri, params]);

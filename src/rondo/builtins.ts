@@ -5,13 +5,16 @@ import type { Plan } from "./plan.ts";
 export interface LiveBuiltins {
   workspace(): string | undefined;
   port(): number | undefined;
+  servicePort(service: string): number;
 }
+
+const SERVICE_PORT = /^services\.([^.]+)\.port$/;
 
 export function variableIn(name: string): string | undefined {
   return name.startsWith("env.") ? name.slice(4) : undefined;
 }
 
-/** Without `live`, the workspace and the port are pending. */
+/** Without `live`, the workspace and the ports are pending. */
 export function builtinsOf(plan: Plan, live?: LiveBuiltins): Builtins {
   return (name) => {
     if (name === RONDO_DIR) return { value: resolve(dirname(plan.file)) };
@@ -19,6 +22,9 @@ export function builtinsOf(plan: Plan, live?: LiveBuiltins): Builtins {
       const value = live?.[name]();
       return live ? (value === undefined ? undefined : { value: String(value) }) : pendingBinding(name);
     }
+    const service = plan.services.size > 0 ? SERVICE_PORT.exec(name)?.[1] : undefined;
+    if (service !== undefined && plan.services.has(service))
+      return live ? { value: String(live.servicePort(service)) } : pendingBinding(name);
     const variable = variableIn(name);
     const value = variable !== undefined && Object.hasOwn(process.env, variable) ? process.env[variable] : undefined;
     return value === undefined ? undefined : { value };

@@ -13,7 +13,7 @@ function hintAtExpand(plan: Plan, { table }: KeyLayers, usage: KeyUsage, notify:
   const holders = table.columns.filter(({ namesWorkspace }, index) => namesWorkspace && usage.usedColumns.has(index));
   if (holders.length === 0) return;
   const pieces = stepsOf(plan).map((step) => (step.kind === "motif" ? step.with : isLeaf(step) && step));
-  const expanded = templatesIn([plan.keys, plan.servers, plan.workspace, pieces])
+  const expanded = templatesIn([plan.keys, plan.servers, plan.services, plan.workspace, pieces])
     .filter((template) => template.uses("expand"))
     .flatMap(({ placeholders }) => placeholders.map(({ name }) => table.columns[table.indexOf(name) ?? -1]));
   // What is expanded may also be a loop's item or a key, which any column can feed.

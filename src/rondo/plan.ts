@@ -125,16 +125,35 @@ export interface ServerPlan {
   readonly protocol?: Setting<Protocol>;
   readonly roots?: readonly { readonly uri: Template; readonly name?: Template }[];
   readonly log_level?: Setting<LogLevel>;
+  readonly stop_timeout?: Setting<number | undefined>;
 }
 
 /** A server as the rondo gives it: written out, or by its name in a host's configuration. */
 export type ServerEntry = ServerPlan | { readonly configured: string; readonly place: Place };
 
+export interface CommandPlan {
+  readonly command: readonly Template[];
+  readonly place: Place;
+}
+
 export interface WorkspacePlan {
   /** Relative to the file that wrote it. */
   readonly copy?: Template;
   readonly files: readonly { readonly path: Template; readonly content: Template }[];
-  readonly setup: readonly { readonly command: readonly Template[]; readonly place: Place }[];
+  readonly setup: readonly CommandPlan[];
+  readonly teardown: readonly CommandPlan[];
+}
+
+/** A program that the servers need. */
+export interface ServicePlan extends Pick<ServerPlan, "args" | "env" | "cwd" | "stop_timeout"> {
+  readonly command: Template;
+  /** All that are given must hold. */
+  readonly ready: {
+    readonly port?: Setting<number>;
+    readonly url?: Setting<string>;
+    readonly log?: Setting<(log: string) => boolean>;
+  };
+  readonly place: Place;
 }
 
 export type WaiverKind = "skip" | "error_only" | "no_bad_args";
@@ -172,6 +191,8 @@ export interface Plan {
   readonly after: readonly Step[];
   readonly secrets: readonly { readonly name: string; readonly place: Place }[];
   readonly workspace?: WorkspacePlan;
+  /** In the order of their starts. */
+  readonly services: ReadonlyMap<string, ServicePlan>;
   readonly isolateRows: boolean;
   readonly coverage?: CoveragePlan;
 }

@@ -1,16 +1,12 @@
-import { pathToFileURL } from "node:url";
-import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
+import { isAuthorization } from "../mcp/credentials.ts";
 import { type GivenHeaders, withHeaders } from "../mcp/given-headers.ts";
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
-import type { Root, ServerSettings } from "../mcp/session.ts";
-import { textOf } from "../model/json.ts";
+import type { ServerSettings } from "../mcp/session.ts";
 import { ProblemError } from "../model/problem.ts";
 import { splitCommand } from "../system/shell.ts";
-import type { Scope } from "../template/scope.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
-import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
 import type { CallStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
@@ -51,6 +47,7 @@ function replaced(entry: ServerEntry | undefined, line: string): ServerPlan {
     protocol: entry.protocol,
     roots: entry.roots,
     log_level: entry.log_level,
+    stop_timeout: entry.stop_timeout,
   };
 }
 
@@ -100,45 +97,4 @@ export function serverOf(step: CallStep, { defaultServer }: { readonly defaultSe
 
 export function serversCalledBy(steps: readonly Step[], rondo: { readonly defaultServer: string }): Set<string> {
   return new Set([...allSteps(steps)].flatMap((step) => (step.kind === "call" ? [serverOf(step, rondo)] : [])));
-}
-
-/** The texts of these templates, without those that `optional` leaves out. */
-export function filledWords(templates: readonly Template[], scope: Scope): string[] {
-  return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));
-}
-
-/** A path becomes a `file:` URL. Blank text would stand for the current folder, which nobody means. */
-function rootOf(text: string, name: string | undefined, written: Template): Root {
-  if (text.trim() === "")
-    throw new ProblemError({ message: "a root is blank", hint: "to leave it out, add | optional" });
-  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(written.pathTo(text)).href;
-  return name === undefined ? { uri } : { uri, name };
-}
-
-export function fillServer(server: ServerPlan, context: CredentialContext): ServerSettings {
-  const { scope } = context;
-  const filledMap = (map: ServerPlan["env"]): Record<string, string> =>
-    Object.fromEntries(
-      [...map].flatMap(([name, template]) => filledWords([template], scope).map((text) => [name, text])),
-    );
-  const headers = filledMap(server.headers);
-  const auth = server.url && server.auth && fillAuth(server.auth, context);
-  const [own] = Object.entries(headers).find(([name, value]) => isAuthorization(name) && value.trim() !== "") ?? [];
-  if (auth && own) throw new ProblemError({ message: TWO_TOKENS, place: server.headers.get(own)?.place });
-  return {
-    command: server.command?.render(scope),
-    args: filledWords(server.args, scope),
-    env: filledMap(server.env),
-    cwd: server.cwd?.render(scope),
-    url: server.url?.render(scope),
-    headers,
-    auth,
-    tls: server.url && server.tls && fillTls(server.tls, context),
-    transport: server.transport?.resolve(scope) ?? "http",
-    protocol: server.protocol?.resolve(scope) ?? "auto",
-    roots: server.roots?.flatMap(({ uri, name }) =>
-      filledWords([uri], scope).map((text) => rootOf(text, name?.render(scope), uri)),
-    ),
-    logLevel: server.log_level?.resolve(scope),
-  };
 }

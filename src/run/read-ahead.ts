@@ -1,19 +1,18 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { ServerSettings } from "../mcp/session.ts";
 import { problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { previewOf } from "../rondo/analysis/preview-steps.ts";
 import { isLeaf, stepsOf } from "../rondo/analysis/walk.ts";
+import { filledWords, fillProgram, fillServer, type Program } from "../rondo/fill-server.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
-import { filledWords, fillServer } from "../rondo/servers.ts";
 import { filesReadBy } from "../template/files.ts";
 import { templatesIn } from "../template/references.ts";
 import type { Scope } from "../template/scope.ts";
 import { learnCredentials } from "./environment/server.ts";
 import type { RunServices } from "./services.ts";
 
-export function wordsOf({ command = "", args, env }: ServerSettings): string[] {
+export function wordsOf({ command = "", args, env }: Program): string[] {
   return [command, ...args, ...Object.values(env)];
 }
 
@@ -33,20 +32,20 @@ export function filesAmong(words: readonly string[], cwd = "."): string[] {
 
 /** A value that cannot be filled in is reported when its row is played. */
 function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets }: RunServices): void {
-  const { copy, setup = [] } = plan.workspace ?? {};
+  const { copy, setup = [], teardown = [] } = plan.workspace ?? {};
   const noteWords = (words: readonly string[], cwd?: string): void => {
     for (const file of filesAmong(words, cwd)) inputs.addLikely(file);
   };
-  for (const server of servers.values()) {
-    problemsIn(() => {
-      // Logins and certificates are surveyed as the rondo is prepared.
-      const settings = fillServer({ ...server, auth: undefined, tls: undefined }, { scope, secrets });
-      learnCredentials(settings, secrets);
-      noteWords(wordsOf(settings), settings.cwd);
-    });
-  }
+  const noteProgram = (program: Program): void => {
+    learnCredentials(program, secrets);
+    noteWords(wordsOf(program), program.cwd);
+  };
+  // Logins and certificates are surveyed as the rondo is prepared.
+  for (const server of servers.values())
+    problemsIn(() => noteProgram(fillServer({ ...server, auth: undefined, tls: undefined }, { scope, secrets })));
+  for (const service of plan.services.values()) problemsIn(() => noteProgram(fillProgram(service, scope)));
   problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope))));
-  for (const { command } of setup) problemsIn(() => noteWords(filledWords(command, scope)));
+  for (const { command } of [...setup, ...teardown]) problemsIn(() => noteWords(filledWords(command, scope)));
 }
 
 function fillAll(piece: unknown, scope: Scope): void {
@@ -54,16 +53,16 @@ function fillAll(piece: unknown, scope: Scope): void {
 }
 
 function readsFiles({ plan }: Rondo): boolean {
-  const { keys, servers, workspace, defaults } = plan;
+  const { keys, servers, services, workspace, defaults } = plan;
   const ofSteps = stepsOf(plan).map((step) => (step.kind === "motif" ? [step.keys, step.with] : isLeaf(step) && step));
-  return templatesIn([keys, servers, workspace, defaults, ofSteps]).some((template) => template.uses("file"));
+  return templatesIn([keys, servers, services, workspace, defaults, ofSteps]).some((template) => template.uses("file"));
 }
 
 /** Fills in every template of a row, for the sake of the files that they name. */
 function fillRow(rondo: Rondo, row: Row | undefined): void {
-  const { workspace, defaults } = rondo.plan;
+  const { services, workspace, defaults } = rondo.plan;
   const preview = previewOf(rondo);
-  fillAll([rondo.servers, workspace, defaults], scopeOf(rondo, row));
+  fillAll([rondo.servers, services, workspace, defaults], scopeOf(rondo, row));
   for (const steps of [preview.before(), preview.row(row), preview.after()])
     for (const { step, scope, skipped } of steps) if (skipped === undefined) fillAll(step, scope);
 }

@@ -6,6 +6,7 @@ import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
 import type { Inputs } from "../system/inputs.ts";
+import type { StopPolicies } from "./stop-policies.ts";
 
 /** What every command is given. Nothing below the command line prints: all that it has to say goes through here. */
 export interface RunServices {
@@ -13,6 +14,8 @@ export interface RunServices {
   readonly inputs: Inputs;
   /** Aborted, with a FatalError as its reason, when the run has to end early. */
   readonly signal: AbortSignal;
+  /** Ends the run early. */
+  readonly abort: (reason: FatalError) => void;
   readonly notify: Notify;
   /** Set where somebody wants to see every JSON-RPC message. */
   readonly trace?: ConnectOptions["trace"];
@@ -23,7 +26,6 @@ export interface Run extends RunServices {
   emit(event: RawEvent): void;
   /** Resolves once the reports' readers have caught up. Undefined while they keep up. */
   backlog(): Promise<unknown> | undefined;
-  abort(reason: FatalError): void;
   hasFailed(): boolean;
   /** Whether something was checked, and nothing has failed so far. */
   isPassing(): boolean;
@@ -51,6 +53,7 @@ export interface PlayContext extends RunServices {
   readonly safe: boolean;
   readonly keepWorkspace: boolean;
   connect(settings: ServerSettings, options: ConnectOptions): Promise<Session>;
+  readonly stops: StopPolicies;
   readonly baselines?: Baselines;
   readonly observer?: EnvironmentObserver;
 }

@@ -8,8 +8,8 @@ import { quoteCommand, quoteWord } from "./shell.ts";
 import { within } from "./wait.ts";
 
 const TAIL_BYTES = 16 * 1024;
-/** How long a process gets to end by itself once its input is closed, then once it is asked, then once it is killed. */
-const GRACE_MS = { input: 100, term: 1000, kill: 200 } as const;
+/** How long a process gets to end once it has had each signal. */
+const GRACE_MS = { term: 1000, kill: 200 } as const;
 /** How long to wait for the last output of a process that has ended, since a descendant may hold its pipes open. */
 const DRAIN_MS = 100;
 
@@ -19,7 +19,19 @@ export interface ChildOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Gets the standard output, and opens the standard input. Without it, both go nowhere. */
   readonly onOutput?: (chunk: Uint8Array) => void;
+  /** For a program that may log to either output, and whose input stays open. Gets both, which then count as its stderr. */
+  readonly onLog?: (chunk: Uint8Array) => void;
 }
+
+/** How long a process gets to end once it is asked to. */
+export interface StopPolicy {
+  readonly timeoutMs: number;
+  /** Told of a process that had to be forced. */
+  onOverdue?(): void;
+}
+
+/** As long as the official clients give a server. */
+export const DEFAULT_STOP_TIMEOUT_MS = 2000;
 
 export interface Ending {
   readonly ok: boolean;
@@ -43,8 +55,8 @@ function whyNotStarted(argv: readonly string[], cwd: string | undefined, error: 
   return { message: `${start}: command not found`, hint, facts };
 }
 
-function spawn(argv: readonly string[], { cwd, env, onOutput }: ChildOptions): Subprocess {
-  const talk = onOutput ? "pipe" : "ignore";
+function spawn(argv: readonly string[], { cwd, env, onOutput, onLog }: ChildOptions): Subprocess {
+  const talk = onOutput || onLog ? "pipe" : "ignore";
   try {
     return Bun.spawn([...argv], {
       cwd,
@@ -68,6 +80,7 @@ export class Child {
   readonly outputEnded: Promise<void>;
   readonly #process: Subprocess;
   readonly #withdraw: () => void;
+  readonly #endsWithInput: boolean;
   readonly #readers: { cancel(): Promise<void> }[] = [];
   #tail: Buffer = Buffer.alloc(0);
   #stopped?: Promise<void>;
@@ -77,13 +90,23 @@ export class Child {
     const child = spawn(argv, options);
     this.#process = child;
     this.#withdraw = onExit(() => signalGroup(child.pid, "SIGKILL"));
-    this.outputEnded = this.#read(child.stdout, options.onOutput ?? ignore);
-    const drained = Promise.all([this.outputEnded, this.#read(child.stderr, (chunk) => this.#keep(chunk))]);
+    this.#endsWithInput = options.onOutput !== undefined;
+    const log = (chunk: Uint8Array): void => {
+      this.#keep(chunk);
+      options.onLog?.(chunk);
+    };
+    this.outputEnded = this.#read(child.stdout, options.onOutput ?? log);
+    const drained = Promise.all([this.outputEnded, this.#read(child.stderr, log)]);
     this.ended = child.exited.then(async (code) => {
       await within(DRAIN_MS, drained);
       const how = child.signalCode ? `was ended by ${child.signalCode}` : `exited with code ${code}`;
       return { ok: code === 0, how };
     });
+  }
+
+  /** Known a moment before `ended` resolves. */
+  get hasExited(): boolean {
+    return this.#process.exitCode !== null || this.#process.signalCode !== null;
   }
 
   /** The end of its standard error, if it wrote any. */
@@ -111,19 +134,22 @@ export class Child {
     Promise.try(() => this.#process.stdin?.end()).catch(ignore);
   }
 
-  /** Ends every process of the group, ever less politely. Never rejects. */
-  stop(): Promise<void> {
-    this.#stopped ??= this.#stop();
+  /**
+   * Ends every process of the group, ever less politely. One that we talk to is first asked by the end of its input,
+   * and any other by SIGTERM. Without a policy, SIGTERM comes at once. Never rejects.
+   */
+  stop(policy?: StopPolicy): Promise<void> {
+    this.#stopped ??= this.#stop(policy);
     return this.#stopped;
   }
 
-  async #stop(): Promise<void> {
-    const { pid, stdin, exited } = this.#process;
-    if (stdin) {
-      this.endInput();
-      await within(GRACE_MS.input, exited);
-    }
-    if (signalGroup(pid, 0) && signalGroup(pid, "SIGTERM") && !(await groupEnds(pid, GRACE_MS.term))) {
+  async #stop(policy: StopPolicy | undefined): Promise<void> {
+    const { pid, exited } = this.#process;
+    this.endInput();
+    if (this.#endsWithInput && !(await within(policy?.timeoutMs ?? 0, exited))) policy?.onOverdue?.();
+    const termMs = policy && !this.#endsWithInput ? policy.timeoutMs : GRACE_MS.term;
+    if (signalGroup(pid, 0) && signalGroup(pid, "SIGTERM") && !(await groupEnds(pid, termMs))) {
+      if (!this.#endsWithInput) policy?.onOverdue?.();
       signalGroup(pid, "SIGKILL");
       await groupEnds(pid, GRACE_MS.kill);
     }

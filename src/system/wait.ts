@@ -18,3 +18,9 @@ export function within(ms: number, event: Promise<unknown>, signal?: AbortSignal
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await within(ms, new Promise(() => {}), signal);
 }
+
+/** As `Promise.all`, but it rejects only once all have settled. */
+export async function settleAll<T>(promises: readonly (T | Promise<T>)[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

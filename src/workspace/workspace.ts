@@ -1,10 +1,13 @@
+import type { Problem } from "../model/problem.ts";
 import type { WorkspacePlan } from "../rondo/plan.ts";
 import { type TempFolder, tempFolder } from "../system/temp.ts";
 import { type SeedOptions, seedWorkspace } from "./seed.ts";
+import { Teardown } from "./teardown.ts";
 
 /** A temporary folder for servers to work in. */
 export class Workspace {
   readonly #folder: TempFolder = tempFolder();
+  #teardown?: Teardown;
   #isKept = false;
 
   get path(): string {
@@ -12,16 +15,26 @@ export class Workspace {
   }
 
   seed(plan: WorkspacePlan, options: SeedOptions): Promise<void> {
+    this.#teardown = new Teardown(plan.teardown, this.path, options.scope);
     return seedWorkspace(this.path, plan, options);
   }
 
-  /** Leaves it in place, both on `remove` and when the process exits. */
+  /** Leaves the folder in place, both on `close` and when the process exits. */
   keep(): void {
     this.#isKept = true;
     this.#folder.keep();
   }
 
-  remove(): void {
+  /** Leaves it to the user as it is, with whatever its setup has started. */
+  abandon(): void {
+    this.keep();
+    this.#teardown?.cancel();
+  }
+
+  /** Tears it down and removes it. Resolves to the problems of the teardown. */
+  async close(timeoutMs: number): Promise<Problem[]> {
+    const problems = (await this.#teardown?.run(timeoutMs)) ?? [];
     if (!this.#isKept) this.#folder.remove();
+    return problems;
   }
 }

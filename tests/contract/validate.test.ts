@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { installExampleServers } from "../support/examples.ts";
 import { refrain, root } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { EVERYTHING, playRondo, why } from "../support/rondos.ts";

@@ -1,18 +1,18 @@
 import { selectOneRondo } from "../../engine/select-rondos.ts";
-import type { ServerSettings } from "../../mcp/session.ts";
 import { badInput } from "../../model/fatal.ts";
 import { visible } from "../../report/paint.ts";
+import { filledWords, fillProgram, type Program } from "../../rondo/fill-server.ts";
 import { firstRow } from "../../rondo/rows.ts";
-import { withEnvironment } from "../../run/environment/environment-pool.ts";
-import { withoutHooks } from "../../run/environment/hooks.ts";
 import { learnCredentials } from "../../run/environment/server.ts";
+import { Stack } from "../../run/environment/stack.ts";
 import { quoteCommand, quoteWord } from "../../system/shell.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import type { Command } from "../command.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";
 import { contextOf, TIMEOUT } from "../flags/server-flags.ts";
 import { withoutReports } from "../output/without-reports.ts";
 
-function commandLine({ command, args, env, cwd, url }: ServerSettings): string {
+function commandLine({ command, args, env, cwd, url }: Program & { readonly url?: string }): string {
   if (command === undefined) return `${visible(url ?? "")}\n`;
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const line = quoteCommand([...(variables.length > 0 ? ["env", ...variables] : []), command, ...args]);
@@ -29,17 +29,26 @@ export const seed: Command = {
     withoutReports(line, async (services, output) => {
       const { rondo, rows } = await selectOneRondo("seed", rondoOptionsOf(line), services, { serversOnly: true });
       if (!rondo.plan.workspace) throw badInput({ message: `${rondo.plan.file} has no workspace to seed` });
-      await withEnvironment(
-        withoutHooks(rondo),
-        contextOf(line, services),
-        await firstRow(rows()),
-        async (environment) => {
-          const servers = [...rondo.servers.keys()].map((name) => environment.settingsOf(name));
-          environment.workspace?.keep();
-          for (const settings of servers) learnCredentials(settings, services.secrets);
-          for (const settings of servers) output.printAside(settings, commandLine);
-          output.print(`${environment.workspace?.path}\n`);
-        },
-      );
+      const stack = new Stack(rondo, contextOf(line, services), { row: await firstRow(rows()) });
+      try {
+        const workspace = (await stack.seed()) as Workspace;
+        const programs = [
+          ...rondo.plan.services.values().map((service) => fillProgram(service, stack.scope())),
+          ...rondo.servers.keys().map((name) => stack.server(name).setup.settings()),
+        ];
+        const teardown = rondo.plan.workspace.teardown.map(({ command }) => filledWords(command, stack.scope()));
+        workspace.abandon();
+        for (const program of programs) learnCredentials(program, services.secrets);
+        for (const program of programs) output.printAside(program, commandLine);
+        for (const [command, ...args] of teardown)
+          output.printAside(
+            { command, args, env: {}, cwd: workspace.path },
+            (step) => `# afterwards: ${commandLine(step)}`,
+          );
+        output.print(`${workspace.path}\n`);
+      } catch (error) {
+        await stack.close();
+        throw error;
+      }
     }),
 };

@@ -39,10 +39,14 @@ export async function withoutReports(
     output.printAside(message, (masked) => traceLine(direction, masked));
   const controller = new AbortController();
   const { signal } = controller;
-  onStopSignal((reason) => controller.abort(reason));
+  const abort: RunServices["abort"] = (reason) => controller.abort(reason);
+  onStopSignal(abort);
   try {
     line.check();
-    await work({ secrets, signal, notify, inputs: new Inputs(), trace: line.has(TRACE) ? trace : undefined }, output);
+    await work(
+      { secrets, signal, abort, notify, inputs: new Inputs(), trace: line.has(TRACE) ? trace : undefined },
+      output,
+    );
     signal.throwIfAborted();
     await stdout.close();
     return Exit.ok;

@@ -3,7 +3,7 @@ import type { Transport as LegacyTransport } from "@modelcontextprotocol/sdk/sha
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
-import type { Child } from "../../system/process.ts";
+import { type Child, DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../system/process.ts";
 import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
 import { Connection, LISTEN, type RequestId } from "./connection.ts";
 
@@ -61,11 +61,13 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   readonly connection: Connection;
   /** Set by a client before it connects its SDK. */
   adapter?: SdkAdapter;
+  readonly #stopping: StopPolicy;
   #child?: Child;
   #started?: Promise<void>;
 
   /** `noise` is the warning for text from the server that is not a message. */
   constructor(options: ConnectOptions, noise: Problem = NOT_A_MESSAGE) {
+    this.#stopping = options.stopping ?? { timeoutMs: DEFAULT_STOP_TIMEOUT_MS };
     this.connection = new Connection(options, noise, {
       onResponse: (id, response) => this.#deliverResponse(id, this.adapter?.bodyOf(response)),
       onServerMessage: (message) => {
@@ -113,11 +115,12 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
   }
 
   /** Fails the requests in flight, disconnects, and ends the server's processes if we started it. Never rejects. */
-  async shutDown(): Promise<void> {
+  async shutDown({ neverRan = false } = {}): Promise<void> {
     this.connection.audit.end();
     this.connection.breakOff(CLOSED);
     await this.disconnect();
-    await this.#child?.stop();
+    // One that failed to start is most likely stuck, and has nothing to clean up.
+    await this.#child?.stop(neverRan ? undefined : this.#stopping);
   }
 
   /** What has arrived of a message that is not yet whole. Asked when a request is given up, or the server ends. */

@@ -24,8 +24,10 @@ export interface KeyUsage {
   readonly usedColumns: ReadonlySet<number>;
   /** The names of the environment variables that it reads. */
   readonly variables: ReadonlySet<string>;
+  /** Where a service uses row values, these are all of them. */
   readonly serversUsingRows: ReadonlySet<string>;
-  /** The columns that the servers' settings use. */
+  readonly servicesUseRows: boolean;
+  /** The columns that the settings of servers and services use. */
   readonly serverColumns: ReadonlySet<number>;
   readonly serversUsingPort: ReadonlySet<string>;
   readonly workspaceUsesRows: boolean;
@@ -60,6 +62,17 @@ function mayBeSkipped({ step, within }: Visit): boolean {
   const rescues = (outer: Step, index: number): boolean =>
     outer.kind === "block" && outer.rescue.includes(chain[index + 1] as Step);
   return chain.some((outer, index) => outer.when !== undefined || rescues(outer, index));
+}
+
+/** `<<port>>` is a server's, but a service's writer easily takes it for the service's own. */
+function serverPortIn(plan: Plan, layers: KeyLayers): Problem[] {
+  const builtins = builtinsOf(plan);
+  const scope = new Scope(new AnyRowKeys(layers, (name) => (name === "port" ? undefined : builtins(name))));
+  return [...plan.services].flatMap(([name, service]) =>
+    keyProblems(service, scope)
+      .filter(({ message }) => message === 'no key named "port"')
+      .map((problem) => ({ ...problem, hint: `write <<services.${name}.port>>` })),
+  );
 }
 
 /** Follows every key that a rondo reads, without playing it. `offline` spares it the environment's variables. */
@@ -102,11 +115,15 @@ export function keyUsageOf(
   follow(plan.after, hooks);
   const variablesOfSteps = new Set(builtins.variables);
   const ofServers = [...servers].map(([name, server]) => ({ name, ...readBy(server, surelyCalled.has(name)) }));
+  const ofServices = readBy(plan.services).keys;
+  const servicesUseRows = ofServices.usedColumns.size > 0;
+  const serversUsingPort = new Set(ofServers.filter(({ usesPort }) => usesPort).map(({ name }) => name));
+  if (serversUsingPort.size === 0 && !offline) problems.push(...serverPortIn(plan, layers));
   const ofWorkspace = readBy(plan.workspace).keys;
   // A column that is only in the label changes nothing that is tested, so it does not count as used.
   readBy(plan.label);
 
-  const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofWorkspace];
+  const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofServices, ofWorkspace];
   return {
     problems,
     warnings,
@@ -115,9 +132,12 @@ export function keyUsageOf(
     asked: new Set(all.flatMap(({ asked }) => [...asked])),
     usedColumns: new Set(all.flatMap(({ usedColumns }) => [...usedColumns])),
     variables: builtins.variables,
-    serversUsingRows: new Set(ofServers.filter(({ keys }) => keys.usedColumns.size > 0).map(({ name }) => name)),
-    serverColumns: new Set(ofServers.flatMap(({ keys }) => [...keys.usedColumns])),
-    serversUsingPort: new Set(ofServers.filter(({ usesPort }) => usesPort).map(({ name }) => name)),
+    serversUsingRows: new Set(
+      ofServers.filter(({ keys }) => servicesUseRows || keys.usedColumns.size > 0).map(({ name }) => name),
+    ),
+    servicesUseRows,
+    serverColumns: new Set([...ofServers.flatMap(({ keys }) => [...keys.usedColumns]), ...ofServices.usedColumns]),
+    serversUsingPort,
     workspaceUsesRows: ofWorkspace.usedColumns.size > 0,
   };
 }

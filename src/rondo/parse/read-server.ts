@@ -1,7 +1,7 @@
 import { isAuthorization, TWO_TOKENS } from "../../mcp/credentials.ts";
 import { LOG_LEVELS, PROTOCOLS } from "../../mcp/revisions.ts";
 import type { JsonObject } from "../../model/json.ts";
-import type { Setting } from "../../template/setting.ts";
+import { asDuration, type Setting } from "../../template/setting.ts";
 import { mistake, placeOf } from "../../yaml/node.ts";
 import {
   choiceOf,
@@ -32,11 +32,20 @@ const root: Reader<NonNullable<ServerPlan["roots"]>[number]> = either(
   mapped(template, (uri) => ({ uri })),
 );
 
-const fields = {
+/** Of servers and services alike. */
+export const PROGRAM_FIELDS = {
   command: described("The program to start.", template),
   args: described("Its arguments.", listOf(template)),
   env: described("Variables to add to its environment.", mapOf(templateOrNothing)),
   cwd: described("The folder to start it in; the current one unless given.", template),
+  stop_timeout: described(
+    "How long it gets to exit once it is asked to; 2s unless given.",
+    setting((text) => (text.trim() === "" ? undefined : asDuration(text))),
+  ),
+};
+
+const fields = {
+  ...PROGRAM_FIELDS,
   url: described("Where it listens. With a command, Refrain starts that and waits for this URL.", template),
   headers: described("Sent with every request.", mapOf(template)),
   auth: described("How to get a token for it.", auth),
@@ -54,6 +63,7 @@ const NEEDS = {
   args: "command",
   env: "command",
   cwd: "command",
+  stop_timeout: "command",
   headers: "url",
   auth: "url",
   tls: "url",

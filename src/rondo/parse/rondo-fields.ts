@@ -20,6 +20,7 @@ import type { DataPlan } from "../plan.ts";
 import { coverage } from "./read-coverage.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
+import { services } from "./read-services.ts";
 import { workspace } from "./read-workspace.ts";
 import { STEP_FIELDS, stepNodes } from "./step-fields.ts";
 
@@ -62,6 +63,7 @@ export const rondoRecord = record(
     case: described("A template for each row's label.", template),
     secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),
     workspace: described("A fresh temporary folder, seeded before the server starts.", workspace),
+    services: described("Programs that the servers need, by name. They start in this order.", services),
     isolate: described("row gives every row its own workspace and server.", choice(["none", "row"])),
     coverage: described("Probes and waivers for --coverage.", coverage),
     before: described("Steps played once before the rows that share a server.", stepNodes),

@@ -2,9 +2,11 @@ import { Exit, FatalError } from "../../model/fatal.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
 import type { Row } from "../../model/row.ts";
 import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
+import { settleAll } from "../../system/wait.ts";
 import { templatesIn } from "../../template/references.ts";
 import type { PlayContext } from "../services.ts";
 import { Environment } from "./environment.ts";
+import { StackSet } from "./stack-set.ts";
 
 /** However many distinct settings a table has, no more environments than this wait with their servers running. */
 const MOST_IDLE = 8;
@@ -18,9 +20,11 @@ export interface Returned<T> {
   readonly failedAfters?: FailedAfters;
 }
 
-/** The text that tells apart the settings which rows give to the servers. */
+/** The text that tells apart the settings which rows give to the servers and services. */
 export function settingOf(rondo: Rondo): (row: Row | undefined) => string {
-  const varying = templatesIn([...rondo.usage.serversUsingRows].map((name) => rondo.servers.get(name)));
+  const { serversUsingRows, servicesUseRows } = rondo.usage;
+  const servers = [...serversUsingRows].map((name) => rondo.servers.get(name));
+  const varying = templatesIn([servers, servicesUseRows && rondo.plan.services]);
   if (varying.length === 0) return () => "";
   return (row) => {
     const scope = scopeOf(rondo, row);
@@ -33,24 +37,28 @@ interface Loan {
   borrowers: number;
 }
 
+function failedAmong(afters: FailedAfters): FailedAfters {
+  return afters.filter((steps) => steps.some(isFailure));
+}
+
 function rethrow(error: unknown): never {
   throw error;
 }
 
 /** Lends a rondo's rows their environments: one for all, one for each server setting, or one for each row. */
 export class EnvironmentPool {
-  /** Absent with hooks, which one setting would otherwise play on what the others still use. */
-  readonly #shared?: Environment;
+  readonly #stacks: StackSet;
   readonly #settingOf: (row: Row | undefined) => string;
   readonly #loans = new Map<string, Loan>();
   #evictions = 0;
 
+  /** Stacks that are `borrowed` are left running by `close`. */
   constructor(
     private readonly rondo: Rondo,
     private readonly context: PlayContext,
+    private readonly borrowed?: StackSet,
   ) {
-    const hasHooks = rondo.plan.before.length + rondo.plan.after.length > 0;
-    this.#shared = rondo.isolated || hasHooks ? undefined : new Environment(rondo, context);
+    this.#stacks = borrowed ?? new StackSet(rondo, context);
     this.#settingOf = settingOf(rondo);
   }
 
@@ -75,14 +83,14 @@ export class EnvironmentPool {
     }
     loan.borrowers--;
     const surplus = this.#surplus(loan);
-    return surplus ? { value, failedAfters: await this.#close(surplus) } : { value };
+    return surplus ? { value, failedAfters: await this.#evict(surplus) } : { value };
   }
 
   async close(): Promise<FailedAfters> {
     try {
-      return await this.#close([...this.#loans.keys()]);
+      return failedAmong(await settleAll([...this.#loans.keys()].map((key) => this.#end(key))));
     } finally {
-      await this.#shared?.close();
+      if (!this.borrowed) await this.#stacks.close();
     }
   }
 
@@ -91,8 +99,9 @@ export class EnvironmentPool {
     const key = this.rondo.isolated ? String(row?.number) : setting;
     let loan = this.#loans.get(key);
     if (!loan) {
-      const environment = new Environment(this.rondo, this.context, { row, setting, shared: this.#shared });
-      loan = { environment, borrowers: 0 };
+      const { rondo, context } = this;
+      const stack = this.#stacks.get(key, rondo, context, row);
+      loan = { environment: new Environment(rondo, context, stack, setting, row), borrowers: 0 };
       this.#loans.set(key, loan);
     }
     return loan;
@@ -110,14 +119,20 @@ export class EnvironmentPool {
     return others.splice(Bun.hash.murmur32v3(String(this.#evictions++)) % others.length, 1);
   }
 
-  async #close(keys: readonly string[]): Promise<FailedAfters> {
-    const closing = keys.map((key) => {
-      const loan = this.#loans.get(key);
-      this.#loans.delete(key);
-      return loan?.environment.close() ?? [];
+  async #evict(keys: readonly string[]): Promise<FailedAfters> {
+    const evicting = keys.map(async (key) => {
+      const after = this.#end(key);
+      await this.#stacks.remove(key, after);
+      return after;
     });
-    await Promise.allSettled(closing);
-    return (await Promise.all(closing)).filter((steps) => steps.some(isFailure));
+    return failedAmong(await settleAll(evicting));
+  }
+
+  /** Plays the environment's `after`, and gives its steps. */
+  #end(key: string): Promise<readonly StepResult[]> {
+    const { environment } = this.#loans.get(key) as Loan;
+    this.#loans.delete(key);
+    return environment.close();
   }
 }
 
@@ -133,6 +148,8 @@ export async function withEnvironment<T>(
   await Promise.allSettled([lent]);
   const atClose = await pool.close();
   const { value, failedAfters = [] } = await lent;
+  // A service that died, or a teardown that failed, has ended the run.
+  context.signal.throwIfAborted();
   const problems = [...failedAfters, ...atClose].flat().flatMap((step) => step.problems);
   if (problems.length > 0) throw new FatalError(Exit.failed, problems);
   return value;

@@ -4,6 +4,8 @@ import type { Notify } from "../../model/event.ts";
 import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
+import type { Program } from "../../rondo/fill-server.ts";
+import type { ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../services.ts";
 
@@ -35,11 +37,12 @@ export function handledRefusal(error: unknown, refusals: Refusals | undefined): 
   return refusal && (refusals === "expected" || asksToWait(refusal)) ? problem : undefined;
 }
 
-export function learnCredentials({ headers, env, url = "", args }: ServerSettings, secrets: Secrets): void {
+export function learnCredentials(settings: Program & Partial<ServerSettings>, secrets: Secrets): void {
+  const { headers = {}, env, url = "", args } = settings;
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
   for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
   // A message may show the URL as it was written, or as it is sent.
-  for (const text of [url, URL.parse(url)?.href ?? "", ...args]) secrets.addUrls(text);
+  for (const text of [url, URL.parse(url)?.href ?? "", ...args, ...Object.values(env)]) secrets.addUrls(text);
 }
 
 function naming(server: string, notify: Notify): Notify {
@@ -62,10 +65,12 @@ export class Server {
   #restarting?: Promise<Session>;
   #failedRestarts = 0;
   #wasTried = false;
+  /** How long its starts have taken. */
+  startMs = 0;
 
   constructor(
     readonly setup: ServerSetup,
-    private readonly context: PlayContext,
+    private context: PlayContext,
   ) {}
 
   get hasStarted(): boolean {
@@ -103,18 +108,32 @@ export class Server {
     return this.#restarting ?? this.current(refusals);
   }
 
+  /** Forgets what the last rondo subscribed to and was warned of. */
+  async passTo(context: PlayContext): Promise<void> {
+    const { name, rondo } = this.setup;
+    this.context = context;
+    rondo.warned.get(name)?.clear();
+    await this.#session?.unsubscribe(undefined, context);
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled([this.#started, this.#restarting]);
     await this.#session?.close();
   }
 
+  get #title(): string {
+    return this.setup.name === "default" ? "the server" : `the server "${this.setup.name}"`;
+  }
+
   async #connect(refusals: Refusals | undefined): Promise<Session> {
-    const { connect, secrets, notify, timeoutMs, trace } = this.context;
+    const { connect, secrets, stops, timeoutMs, trace } = this.context;
     const { name, rondo } = this.setup;
     const settings = this.setup.settings();
     learnCredentials(settings, secrets);
     // A server that `always` or `after` needs must still start after a signal.
     const signal = this.context.signal.aborted ? undefined : this.context.signal;
+    const notify: Notify = (level, problem) => this.context.notify(level, problem);
+    const startedAt = performance.now();
     try {
       this.#session = await connect(settings, {
         timeoutMs,
@@ -123,8 +142,10 @@ export class Server {
         notify: rondo.servers.size > 1 ? naming(name, notify) : notify,
         warned: rondo.warned.get(name),
         uses: rondo.uses,
+        stopping: stops.of(this.#title, rondo.servers.get(name) as ServerPlan, settings.stopTimeoutMs),
         mayLackTools: refusals === "expected",
       });
+      this.startMs += performance.now() - startedAt;
       return this.#session;
     } catch (error) {
       signal?.throwIfAborted();
@@ -133,7 +154,7 @@ export class Server {
   }
 
   async #restart(prepare: (name: string) => Promise<void>, refusals: Refusals | undefined): Promise<Session> {
-    const name = this.setup.name === "default" ? "the server" : `the server "${this.setup.name}"`;
+    const name = this.#title;
     const cause = this.#session?.lost?.message;
     this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
     await this.#session?.close();

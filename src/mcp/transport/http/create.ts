@@ -1,10 +1,10 @@
 import { unavailable } from "../../../model/fatal.ts";
+import { listens } from "../../../system/port.ts";
 import { Child } from "../../../system/process.ts";
-import type { Deadline } from "../../deadline.ts";
+import { type Deadline, timeLeft } from "../../deadline.ts";
 import type { ConnectOptions, ServerSettings } from "../../session.ts";
 import { Endpoint, type TokenSource } from "./endpoint.ts";
 import type { HttpTransport } from "./http-transport.ts";
-import { listens } from "./port.ts";
 import { SseTransport } from "./sse.ts";
 import { StreamableHttpTransport } from "./streamable.ts";
 
@@ -18,7 +18,7 @@ export async function createHttpTransport(
   const { command, args, cwd, env } = settings;
   const endpoint = new Endpoint(settings, login);
   // Whatever listens there already would be tested in place of the command.
-  if (command !== undefined && (await listens(endpoint.url, deadline))) {
+  if (command !== undefined && (await listens(endpoint.url, timeLeft(deadline), deadline.signal))) {
     throw unavailable({
       message: `cannot start the server: something else already listens on ${endpoint.url.host}`,
       hint: "stop that, or write <<port>> in the command and the url to get a free port",

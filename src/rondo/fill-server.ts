@@ -1,0 +1,62 @@
+import { pathToFileURL } from "node:url";
+import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
+import type { Root, ServerSettings } from "../mcp/session.ts";
+import { textOf } from "../model/json.ts";
+import { ProblemError } from "../model/problem.ts";
+import type { Scope } from "../template/scope.ts";
+import type { Template } from "../template/template.ts";
+import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
+import type { ServerPlan, ServicePlan } from "./plan.ts";
+
+/** The texts of these templates, without those that `optional` leaves out. */
+export function filledWords(templates: readonly Template[], scope: Scope): string[] {
+  return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));
+}
+
+/** A path becomes a `file:` URL. Blank text would stand for the current folder, which nobody means. */
+function rootOf(text: string, name: string | undefined, written: Template): Root {
+  if (text.trim() === "")
+    throw new ProblemError({ message: "a root is blank", hint: "to leave it out, add | optional" });
+  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(written.pathTo(text)).href;
+  return name === undefined ? { uri } : { uri, name };
+}
+
+function filledMap(map: ServerPlan["env"], scope: Scope): Record<string, string> {
+  return Object.fromEntries(
+    [...map].flatMap(([name, template]) => filledWords([template], scope).map((text) => [name, text])),
+  );
+}
+
+export type Program = Pick<ServerSettings, "command" | "args" | "env" | "cwd" | "stopTimeoutMs">;
+
+/** What it takes to start and stop a server or a service. */
+export function fillProgram(plan: ServerPlan | ServicePlan, scope: Scope): Program {
+  return {
+    command: plan.command?.render(scope),
+    args: filledWords(plan.args, scope),
+    env: filledMap(plan.env, scope),
+    cwd: plan.cwd?.render(scope),
+    stopTimeoutMs: plan.stop_timeout?.resolve(scope),
+  };
+}
+
+export function fillServer(server: ServerPlan, context: CredentialContext): ServerSettings {
+  const { scope } = context;
+  const headers = filledMap(server.headers, scope);
+  const auth = server.url && server.auth && fillAuth(server.auth, context);
+  const [own] = Object.entries(headers).find(([name, value]) => isAuthorization(name) && value.trim() !== "") ?? [];
+  if (auth && own) throw new ProblemError({ message: TWO_TOKENS, place: server.headers.get(own)?.place });
+  return {
+    ...fillProgram(server, scope),
+    url: server.url?.render(scope),
+    headers,
+    auth,
+    tls: server.url && server.tls && fillTls(server.tls, context),
+    transport: server.transport?.resolve(scope) ?? "http",
+    protocol: server.protocol?.resolve(scope) ?? "auto",
+    roots: server.roots?.flatMap(({ uri, name }) =>
+      filledWords([uri], scope).map((text) => rootOf(text, name?.render(scope), uri)),
+    ),
+    logLevel: server.log_level?.resolve(scope),
+  };
+}

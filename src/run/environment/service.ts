@@ -1,0 +1,107 @@
+import { deadlineOf, timeLeft } from "../../mcp/deadline.ts";
+import { formatDuration } from "../../model/duration.ts";
+import { asFatal, type FatalError, unavailable } from "../../model/fatal.ts";
+import { lazy } from "../../model/lazy.ts";
+import type { Problem } from "../../model/problem.ts";
+import { fillProgram } from "../../rondo/fill-server.ts";
+import type { ServicePlan } from "../../rondo/plan.ts";
+import { freePort } from "../../system/port.ts";
+import { Child, type StopPolicy } from "../../system/process.ts";
+import { quoteCommand } from "../../system/shell.ts";
+import { within } from "../../system/wait.ts";
+import type { Scope } from "../../template/scope.ts";
+import type { PlayContext } from "../services.ts";
+import { type Sign, signsOf } from "./readiness.ts";
+import { learnCredentials } from "./server.ts";
+
+const POLL_MS = 10;
+
+/** A program that the servers need. If it dies, no result that follows could be trusted, so the run ends. */
+export class Service {
+  readonly port: () => number = lazy(freePort);
+  #child?: Child;
+  #stopping?: StopPolicy;
+  #argv: readonly string[] = [];
+  #watching?: Promise<void>;
+  #isNeeded = true;
+
+  constructor(
+    private readonly name: string,
+    private readonly plan: ServicePlan,
+    private readonly context: PlayContext,
+  ) {}
+
+  /** Resolves once it is ready, and else rejects with a FatalError. Either way, `stop` must follow. */
+  async start(scope: Scope): Promise<void> {
+    const { secrets, stops, timeoutMs, signal, abort } = this.context;
+    const program = fillProgram(this.plan, scope);
+    const { command = "", args, cwd, env, stopTimeoutMs } = program;
+    learnCredentials(program, secrets);
+    this.#argv = [command, ...args];
+    const signs = signsOf(this.plan.ready, scope);
+    for (const sign of signs) {
+      // Whatever is there already would be used in place of the service.
+      if (!(await sign.holds(timeoutMs, signal))) continue;
+      const hint = `stop that, or use <<services.${this.name}.port>> to get a free port`;
+      throw this.#failure({ message: `was to ${sign.awaited}, but something else already does`, hint });
+    }
+    const onLog = (chunk: Uint8Array): void => {
+      for (const sign of signs) sign.onLog?.(chunk);
+    };
+    try {
+      this.#child = new Child(this.#argv, { cwd, env, onLog });
+    } catch (error) {
+      const problem = asFatal(error).problems[0] as Problem;
+      throw this.#failure({ ...problem, message: `did not start: ${problem.message}` });
+    }
+    const child = this.#child;
+    await this.#untilReady(child, signs);
+    this.#stopping = stops.of(`the service "${this.name}"`, this.plan, stopTimeoutMs);
+    this.#watching = child.ended.then(async () => {
+      if (this.#isNeeded) abort(await this.#death(child, "while it was needed"));
+    });
+  }
+
+  /** From here on it may end, as one does whose last client has left. */
+  async release(): Promise<void> {
+    if (this.#child?.hasExited) await this.#watching;
+    this.#isNeeded = false;
+  }
+
+  async stop(): Promise<void> {
+    await this.#child?.stop(this.#stopping);
+  }
+
+  async #untilReady(child: Child, signs: readonly Sign[]): Promise<void> {
+    const deadline = deadlineOf(this.context);
+    const { signal, timeoutMs } = this.context;
+    for (const sign of signs) {
+      while (!(await sign.holds(timeLeft(deadline), signal))) {
+        if (await within(POLL_MS, child.ended, signal)) throw await this.#death(child, "before it was ready");
+        signal.throwIfAborted();
+        if (timeLeft(deadline) > 0) continue;
+        const message = `did not ${sign.awaited} within ${formatDuration(timeoutMs)}`;
+        throw this.#failure({ message, hint: "check its ready, or allow more time with --timeout" });
+      }
+    }
+  }
+
+  async #death(child: Child, when: string): Promise<FatalError> {
+    const { ok, how } = await child.ended;
+    const hint = ok
+      ? "a service must stay in the foreground; a daemon goes under workspace.setup and teardown"
+      : undefined;
+    return this.#failure({ message: `${how} ${when}`, hint });
+  }
+
+  /** The problem's message goes on from the service's name. */
+  #failure({ message, hint }: Problem): FatalError {
+    return unavailable({
+      message: `the service "${this.name}" ${message}`,
+      place: { file: this.plan.place.file, line: this.plan.place.line },
+      facts: [["command", quoteCommand(this.#argv)]],
+      stderr: this.#child?.stderr,
+      hint,
+    });
+  }
+}

@@ -1,0 +1,136 @@
+import type { ServerSettings } from "../../mcp/session.ts";
+import { unavailable } from "../../model/fatal.ts";
+import { lazy } from "../../model/lazy.ts";
+import type { Row } from "../../model/row.ts";
+import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
+import { fillServer } from "../../rondo/fill-server.ts";
+import type { ServerPlan } from "../../rondo/plan.ts";
+import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
+import { freePort } from "../../system/port.ts";
+import type { Scope } from "../../template/scope.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import type { PlayContext } from "../services.ts";
+import { onlyForItsRows, Server } from "./server.ts";
+import { Service } from "./service.ts";
+
+export interface StackOptions {
+  /** The row whose values fill the workspace, and the settings of services and servers. */
+  readonly row?: Row;
+  /** Lends its workspace, its services, and the servers that use no row values. */
+  readonly shared?: Stack;
+}
+
+/** A workspace, and the services and servers that run in it. It plays no step, so it may outlive its rondo. */
+export class Stack implements LiveBuiltins {
+  readonly #row?: Row;
+  readonly #shared?: Stack;
+  readonly #services = new Map<string, Service>();
+  readonly #servers = new Map<string, Server>();
+  #workspace?: Workspace;
+  #startMs = 0;
+  #hasStarted = false;
+
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly context: PlayContext,
+    { row, shared }: StackOptions = {},
+  ) {
+    this.#row = row;
+    this.#shared = shared;
+    for (const [name, plan] of shared ? [] : rondo.plan.services)
+      this.#services.set(name, new Service(name, plan, context));
+    for (const [name, plan] of rondo.servers)
+      if (!shared || rondo.usage.serversUsingRows.has(name)) this.#servers.set(name, this.#newServer(name, plan));
+  }
+
+  /** Whether it is fit to be used by another rondo. */
+  get isSound(): boolean {
+    return this.#hasStarted && this.#servers.values().every((server) => !server.isLost && !server.neverRan);
+  }
+
+  /** The time that it took to start all that it owns. */
+  get startMs(): number {
+    return this.#servers.values().reduce((sum, server) => sum + server.startMs, this.#startMs);
+  }
+
+  server(name: string): Server {
+    return (this.#servers.get(name) ?? this.#shared?.server(name)) as Server;
+  }
+
+  workspace(): string | undefined {
+    return this.#shared ? this.#shared.workspace() : this.#workspace?.path;
+  }
+
+  port(): number | undefined {
+    const [first] = this.rondo.usage.serversUsingPort;
+    return first === undefined ? undefined : this.server(first).setup.port();
+  }
+
+  servicePort(name: string): number {
+    return this.#shared ? this.#shared.servicePort(name) : (this.#services.get(name) as Service).port();
+  }
+
+  /** All that were chosen for this run, and so must not show in a snapshot. */
+  readonly ports = (): number[] => [
+    ...[...this.rondo.usage.serversUsingPort].map((name) => this.server(name).setup.port()),
+    ...[...this.rondo.plan.services.keys()].map((name) => this.servicePort(name)),
+  ];
+
+  /** The keys that fill its settings. */
+  scope(port: () => number | undefined = () => this.port()): Scope {
+    const live = { workspace: () => this.workspace(), servicePort: (name: string) => this.servicePort(name), port };
+    return scopeOf(this.rondo, this.#row, builtinsOf(this.rondo.plan, live));
+  }
+
+  /** Seeds the workspace and starts the services, once. A server starts when it is first called. */
+  readonly start = lazy(async (): Promise<void> => {
+    const startedAt = performance.now();
+    await (this.#shared ? this.#shared.start() : this.seed());
+    const { servicesUseRows, workspaceUsesRows } = this.rondo.usage;
+    for (const service of this.#services.values()) {
+      await service.start(this.scope()).catch((error) => {
+        throw (servicesUseRows || workspaceUsesRows) && !this.context.signal.aborted ? onlyForItsRows(error) : error;
+      });
+    }
+    this.#hasStarted = true;
+    if (!this.#shared) this.#startMs = performance.now() - startedAt;
+  });
+
+  async seed(): Promise<Workspace | undefined> {
+    const { plan, isolated } = this.rondo;
+    const { timeoutMs, keepWorkspace, signal, notify } = this.context;
+    if (!plan.workspace) return undefined;
+    const workspace = new Workspace();
+    this.#workspace = workspace;
+    if (keepWorkspace) {
+      workspace.keep();
+      const whose = this.#row && isolated ? `of row ${this.#row.number} ` : "";
+      notify("note", { message: `the workspace ${whose}is kept at ${workspace.path}` });
+    }
+    await workspace.seed(plan.workspace, { scope: this.scope(), timeoutMs, signal });
+    return workspace;
+  }
+
+  /** Hands its servers to another rondo, which hears of their warnings from now on. */
+  async passTo(context: PlayContext): Promise<void> {
+    await Promise.all(this.#servers.values().map((server) => server.passTo(context)));
+  }
+
+  /** Stops what it owns, in the reverse order of the start. A teardown that fails ends the run. */
+  async close(): Promise<void> {
+    const services = [...this.#services.values()].reverse();
+    for (const service of services) await service.release();
+    await Promise.all(this.#servers.values().map((server) => server.close()));
+    for (const service of services) await service.stop();
+    const problems = (await this.#workspace?.close(this.context.timeoutMs)) ?? [];
+    if (problems.length > 0) this.context.abort(unavailable(...problems));
+  }
+
+  #newServer(name: string, plan: ServerPlan): Server {
+    const { rondo, context } = this;
+    const port = lazy(freePort);
+    const settings = (): ServerSettings => fillServer(plan, { scope: this.scope(port), secrets: context.secrets });
+    const usesRows = rondo.usage.serversUsingRows.has(name) || rondo.usage.workspaceUsesRows;
+    return new Server({ name, port, settings, usesRows, rondo }, context);
+  }
+}
