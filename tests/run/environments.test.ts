@@ -81,9 +81,9 @@ describe("an environment that is lent once", () => {
   };
 
   test("has its workspace seeded, and removed afterwards", async () => {
-    const { value } = await lent("workspace: { files: { a.txt: seeded } }", async ({ workspace: { path } }) => ({
-      path,
-      text: readFileSync(join(path, "a.txt"), "utf8"),
+    const { value } = await lent("workspace: { files: { a.txt: seeded } }", async ({ stack }) => ({
+      path: stack.workspace(),
+      text: readFileSync(join(stack.workspace(), "a.txt"), "utf8"),
     }));
     expect(value.text).toBe("seeded");
     expect(existsSync(value.path)).toBe(false);

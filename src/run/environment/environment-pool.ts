@@ -148,8 +148,8 @@ export async function withEnvironment<T>(
   await Promise.allSettled([lent]);
   const atClose = await pool.close();
   const { value, failedAfters = [] } = await lent;
-  // A service that died, or a teardown that failed, has ended the run.
-  context.signal.throwIfAborted();
+  // A service that died, or a teardown that failed, voids the value. After a signal, it is what there was so far.
+  if (context.signal.reason?.exitCode === Exit.unavailable) throw context.signal.reason;
   const problems = [...failedAfters, ...atClose].flat().flatMap((step) => step.problems);
   if (problems.length > 0) throw new FatalError(Exit.failed, problems);
   return value;
