@@ -22,7 +22,14 @@ async function credentials(): Promise<object> {
   return { issuer, client_id, private_key: "client.pem", algorithm: signing_algorithm };
 }
 
-const server = { url, protocol, auth: MCP_CONFORMANCE_SCENARIO.startsWith("auth/") ? await credentials() : undefined };
+// The suite checks a capability only if it is declared.
+const roots = MCP_CONFORMANCE_SCENARIO === "request-metadata" ? [folder] : undefined;
+const server = {
+  url,
+  protocol,
+  roots,
+  auth: MCP_CONFORMANCE_SCENARIO.startsWith("auth/") ? await credentials() : undefined,
+};
 
 function refrain(command: string, steps: readonly Step[]): number {
   writeFileSync(rondo, JSON.stringify({ server, rondo: steps }));
@@ -55,10 +62,15 @@ const STEPS: Record<string, () => Step[]> = {
     { tool: "test_mrtr_no_state", answers: accept({ confirmed: true }) },
     { tool: "test_mrtr_no_result_type" },
   ],
+  "request-metadata": () => [
+    { request: "tools/list" },
+    { tool: "any", when: "false", answers: [{ sample: "text" }, { action: "cancel" }] },
+  ],
   "http-standard-headers": () => [
     { tool: "test_headers" },
     { list_resources: true, grab: ".0", echo: "uri" },
     { resource: "<<uri>>" },
+    { request: "prompts/list" },
     { prompt: "test_prompt" },
   ],
   "http-custom-headers": () =>

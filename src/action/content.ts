@@ -38,7 +38,8 @@ export function contentsText(item: Json, describe: DescribeBinary): string {
 /** `structuredContent` with its text, or undefined where the result has none and its own text is the output. */
 export function structuredOutput(result: JsonObject): { readonly text: string; readonly data?: Json } | undefined {
   const data = result.structuredContent;
-  if (data === undefined || data === null) return undefined;
+  // Only in protocol 2026-07-28, whose results have a `resultType`, is null a value. Before, it stands for none.
+  if (data === undefined || (data === null && result.resultType === undefined)) return undefined;
   // FastMCP wraps a returned string as {"result": …}. What that spells came as text, and so has no type of its own.
   const wrapped = isObject(data) && Object.keys(data).length === 1 ? field(data, "result") : undefined;
   const spelled = (wrapped === undefined ? undefined : tryParseJson(wrapped)) ?? undefined;

@@ -7,6 +7,7 @@ import { isError } from "./is-error.ts";
 import { json } from "./json.ts";
 import { matches } from "./matches.ts";
 import { maxDuration } from "./max-duration.ts";
+import { notifications } from "./notifications.ts";
 import { rule } from "./rule.ts";
 import { schema } from "./schema.ts";
 
@@ -18,6 +19,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   equals,
   json,
   schema,
+  notifications,
   max_duration: maxDuration,
   is_error: isError,
   error_code: errorCode,

@@ -9,13 +9,13 @@ import { toolStepOf } from "../rondo/tool-steps.ts";
 import type { Selection } from "../run/selection.ts";
 import type { Scope } from "../template/scope.ts";
 import { type Catalog, type CatalogOf, UNASKED } from "./catalog.ts";
-import type { ToolFinding } from "./findings.ts";
+import type { ContractFinding } from "./findings.ts";
 import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
 import { toolNameOf, type Use, useOf } from "./uses.ts";
 
 interface Used {
   readonly server: string;
-  readonly tool: string;
+  readonly name: string;
   readonly at: Place;
   readonly problems: Map<string, Problem>;
   readonly notes: Set<string>;
@@ -40,10 +40,11 @@ class Usage {
       if (step.kind !== "call" || !toolStep || (skipped && !toolStep.name.isLiteral)) continue;
       const name = toolNameOf(toolStep, scope);
       const server = serverOf(step, this.selection.rondo);
-      const tools = catalog.get(server) ?? new Map();
-      const mayBeUnlisted = toolStep.allow_unlisted || tools === UNASKED || mayExpectRefusal(step, scope);
+      const listing = catalog.get(server);
+      const tools = listing?.tools ?? new Map();
+      const mayBeUnlisted = toolStep.allow_unlisted || listing === UNASKED || mayExpectRefusal(step, scope);
       if (name === undefined || (mayBeUnlisted && !tools.has(name))) continue;
-      const fresh = (): Used => ({ server, tool: name, at: step.at, problems: new Map(), notes: new Set() });
+      const fresh = (): Used => ({ server, name, at: step.at, problems: new Map(), notes: new Set() });
       const used = this.used.getOrInsertComputed(JSON.stringify([server, name]), fresh);
       const tool = tools.get(name);
       const gone = (): Problem => ({ ...unlistedTool(name, tools), message: `${name} is gone from the server` });
@@ -70,7 +71,7 @@ export async function diffRondo(
   selection: Selection,
   catalogOf: CatalogOf,
   signal: AbortSignal,
-): Promise<ToolFinding[]> {
+): Promise<ContractFinding[]> {
   const preview = previewOf(selection.rondo);
   const usage = new Usage(selection);
   for await (const batch of selection.rows()) {
@@ -82,17 +83,17 @@ export async function diffRondo(
     }
     signal.throwIfAborted();
   }
-  const findings = new Map<string, ToolFinding>(
+  const findings = new Map<string, ContractFinding>(
     [...usage.used].map(([key, used]) => [
       key,
       { ...used, problems: [...used.problems.values()], notes: [...used.notes] },
     ]),
   );
-  for (const [server, tools] of [...usage.catalogs].flatMap((catalog) => [...catalog])) {
+  for (const [server, { tools }] of [...usage.catalogs].flatMap((catalog) => [...catalog])) {
     for (const tool of tools.keys())
       findings.getOrInsert(JSON.stringify([server, tool]), {
         server,
-        tool,
+        name: tool,
         isAside: true,
         notes: ["unused: no step calls it"],
       });

@@ -5,9 +5,10 @@ import { compareTexts } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Run } from "../run/services.ts";
 
-export interface ToolFinding {
+export interface ContractFinding {
   readonly server: string;
-  readonly tool: string;
+  /** A tool's name, or such as `prompt review`. */
+  readonly name: string;
   readonly problems?: readonly Problem[];
   readonly notes?: readonly string[];
   readonly at?: Place;
@@ -15,11 +16,11 @@ export interface ToolFinding {
   readonly isAside?: boolean;
 }
 
-/** One case for each tool, sorted. */
-function toolCases({ suite, servers }: Rondo, findings: readonly ToolFinding[]): CaseResult[] {
+/** One case for each finding, sorted. */
+function casesOf({ suite, servers }: Rondo, findings: readonly ContractFinding[]): CaseResult[] {
   return findings
-    .map(({ server, tool, problems = [], notes = [], at, isAside }) => {
-      const name = servers.size > 1 || !servers.has(server) ? `${server}.${tool}` : tool;
+    .map(({ server, name: own, problems = [], notes = [], at, isAside }) => {
+      const name = servers.size > 1 || !servers.has(server) ? `${server}.${own}` : own;
       const status: Status = problems.length > 0 ? "failed" : isAside ? "skipped" : "passed";
       const step: StepResult = { name, at, status, durationMs: 0, problems, notes, basis: "analysis" };
       return { name, suite, status, durationMs: 0, steps: [step] };
@@ -27,8 +28,8 @@ function toolCases({ suite, servers }: Rondo, findings: readonly ToolFinding[]):
     .sort((a, b) => compareTexts(a.name, b.name));
 }
 
-export function emitFindings(rondo: Rondo, findings: readonly ToolFinding[], run: Run): void {
+export function emitFindings(rondo: Rondo, findings: readonly ContractFinding[], run: Run): void {
   if (findings.length === 0) throw badInput({ message: `${rondo.plan.file} calls no tool, and its server lists none` });
   run.emit({ type: "suite", suite: rondo.suite });
-  for (const result of toolCases(rondo, findings)) run.emit({ type: "case", result });
+  for (const result of casesOf(rondo, findings)) run.emit({ type: "case", result });
 }

@@ -1,8 +1,9 @@
-import { type Json, type JsonObject, member } from "../model/json.ts";
+import { ENTRY_WORDS } from "../mcp/offered.ts";
+import { type Json, type JsonObject, type JsonPath, listOrEmpty, member } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { formatPath } from "../query/json-path.ts";
-import type { ToolFinding } from "./findings.ts";
-import type { Lock } from "./lock-file.ts";
+import type { ContractFinding } from "./findings.ts";
+import { type Lock, listsIn, type Section } from "./lock-file.ts";
 import { type Change, type Effect, isSame, keysOfBoth, schemaChanges, verbFor } from "./schema-changes.ts";
 
 /** The value of each hint that callers may have relied on. */
@@ -47,14 +48,15 @@ function outputChanges(locked: Json | undefined, live: Json | undefined): Change
     : [];
 }
 
+function textChanges(key: string, locked: Json | undefined, live: Json | undefined, path: JsonPath = []): Change[] {
+  const [before, after] = [member(locked, key) ?? "", member(live, key) ?? ""];
+  return isSame(before, after) ? [] : [{ path: [...path, key], what: "reworded", effect: "none", before, after }];
+}
+
 /** Callers suffer where a tool takes less than it did, or may give more. */
 function toolProblems(locked: JsonObject, live: JsonObject): Problem[] {
-  const [before, after] = [locked.description ?? "", live.description ?? ""];
-  const reworded: Change[] = isSame(before, after)
-    ? []
-    : [{ path: ["description"], what: "reworded", effect: "none", before, after }];
-  const problems = [
-    ...reworded.map((change) => graded(change)),
+  return [
+    ...textChanges("description", locked, live).map((change) => graded(change)),
     ...schemaChanges(locked.inputSchema ?? {}, live.inputSchema ?? {}, ["inputSchema"]).map((change) =>
       graded(change, "narrows"),
     ),
@@ -65,25 +67,68 @@ function toolProblems(locked: JsonObject, live: JsonObject): Problem[] {
       graded(change),
     ),
   ];
-  return problems.sort((a, b) => Number(b.message.startsWith("breaking")) - Number(a.message.startsWith("breaking")));
 }
 
-/** Any change to a locked tool is a problem. A new tool is only reported. */
-export function compareLocks(locked: Lock, live: Lock): ToolFinding[] {
-  const known = [...locked].flatMap(([server, tools]) =>
-    [...tools].map(([tool, fields]): ToolFinding => {
-      const present = live.get(server)?.get(tool);
-      return {
-        server,
-        tool,
-        problems: present ? toolProblems(fields, present) : [{ message: `breaking: the tool ${tool} was removed` }],
-      };
+function argumentChanges(name: string, before: Json | undefined, after: Json | undefined): Change[] {
+  const path = ["arguments", name];
+  if (after === undefined) return [{ path, what: "removed", effect: "breaks" }];
+  const [wasRequired, isRequired] = [before, after].map((argument) => member(argument, "required") === true);
+  if (isRequired && !wasRequired) return [{ path, what: "is newly required", effect: "breaks" }];
+  if (before === undefined) return [{ path, what: "added", effect: "none" }];
+  const freed: Change[] = wasRequired && !isRequired ? [{ path, what: "is no longer required", effect: "none" }] : [];
+  return [...freed, ...textChanges("description", before, after, path)];
+}
+
+/** The order of its arguments is no change. */
+function promptProblems(locked: JsonObject, live: JsonObject): Problem[] {
+  const [before, after] = [locked, live].map((prompt) =>
+    Object.fromEntries(listOrEmpty(prompt.arguments).map((argument) => [member(argument, "name"), argument])),
+  );
+  const changes = keysOfBoth(before, after).flatMap((name) =>
+    argumentChanges(name, member(before, name), member(after, name)),
+  );
+  return [...textChanges("description", locked, live), ...changes].map((change) => graded(change));
+}
+
+function templateProblems(locked: JsonObject, live: JsonObject): Problem[] {
+  const [before, after] = [locked.mimeType ?? undefined, live.mimeType ?? undefined];
+  const retyped: Change = {
+    path: ["mimeType"],
+    what: verbFor(before, after),
+    effect: before ? "breaks" : "none",
+    before,
+    after,
+  };
+  const reworded = ["name", "description"].flatMap((key) => textChanges(key, locked, live));
+  return [...reworded, ...(isSame(before, after) ? [] : [retyped])].map((change) => graded(change));
+}
+
+const COMPARISONS = { tools: toolProblems, prompts: promptProblems, resourceTemplates: templateProblems };
+
+const isBreaking = ({ message }: Problem): number => Number(message.startsWith("breaking"));
+
+function compareSections(kind: keyof Lock, locked: Section = new Map(), live?: Section): ContractFinding[] {
+  const word = kind === "tools" ? "tool" : ENTRY_WORDS[kind];
+  const label = (name: string): string => (kind === "tools" ? name : `${word} ${name}`);
+  const known = [...locked].flatMap(([server, entries]) =>
+    [...entries].map(([name, fields]): ContractFinding => {
+      const present = live?.get(server)?.get(name);
+      const problems = present
+        ? COMPARISONS[kind](fields, present).sort((a, b) => isBreaking(b) - isBreaking(a))
+        : [{ message: live ? `breaking: the ${word} ${name} was removed` : `the server did not list its ${word}s` }];
+      return { server, name: label(name), problems };
     }),
   );
-  const added = [...live].flatMap(([server, tools]) =>
-    [...tools.keys()]
-      .filter((tool) => !locked.get(server)?.has(tool))
-      .map((tool) => ({ server, tool, isAside: true, notes: ["compatible: a new tool, not in the lock file"] })),
+  const notes = [`compatible: a new ${word}, not in the lock file`];
+  const added = [...(live ?? [])].flatMap(([server, entries]) =>
+    [...entries.keys()]
+      .filter((name) => !locked.get(server)?.has(name))
+      .map((name) => ({ server, name: label(name), isAside: true, notes })),
   );
   return [...known, ...added];
+}
+
+/** Any change to what is locked is a problem. What is new is only reported. */
+export function compareLocks(locked: Lock, live: Lock): ContractFinding[] {
+  return (["tools", ...listsIn(locked)] as const).flatMap((kind) => compareSections(kind, locked[kind], live[kind]));
 }

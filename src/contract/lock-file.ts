@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { MaskedOutput } from "../masking/masked-output.ts";
+import { ENTRY_WORDS } from "../mcp/offered.ts";
 import type { Tool } from "../mcp/session.ts";
 import { badInput } from "../model/fatal.ts";
 import { isObject, type Json, type JsonObject, mapStrings, member, parseJson, reviewableJson } from "../model/json.ts";
@@ -8,26 +9,54 @@ import type { Secrets } from "../model/secrets.ts";
 import { errorCode, reasonOf } from "../system/errno.ts";
 import type { Catalog } from "./catalog.ts";
 
-/** Each tool's locked fields, by server and tool. */
-export type Lock = ReadonlyMap<string, ReadonlyMap<string, JsonObject>>;
+/** The locked fields of each entry, by server and name. */
+export type Section = ReadonlyMap<string, ReadonlyMap<string, JsonObject>>;
+
+/** The lists that are locked besides the tools. Resources come and go with a server's data, so they are not. */
+export const LOCKED_LISTS = ["prompts", "resourceTemplates"] as const;
+
+export type LockedList = (typeof LOCKED_LISTS)[number];
+
+/** A file that lacks a list says nothing about it. */
+export type Lock = { readonly tools: Section } & Partial<Record<LockedList, Section>>;
+
+/**
+ * The locked fields, each with what stands for its absence. All are always written, since a tool that is locked with
+ * only its first two is compared on those alone.
+ */
+const FIELDS: Readonly<Record<keyof Lock, JsonObject>> = {
+  tools: { description: "", inputSchema: null, outputSchema: null, annotations: null },
+  prompts: { description: "", arguments: [] },
+  resourceTemplates: { name: "", description: "", mimeType: null },
+};
 
 function mapValues<A, B>(map: Iterable<readonly [string, A]>, change: (value: A, key: string) => B): Map<string, B> {
   return new Map(Array.from(map, ([key, value]) => [key, change(value, key)]));
 }
 
-/**
- * Masked as a lock file is, so that the two compare. All four fields are always there, since a lock with only the
- * first two is compared on those alone.
- */
-export function lockOf(catalog: Catalog, secrets: Secrets): Lock {
-  const locked = ({
-    definition: { description = "", inputSchema = null, outputSchema = null, annotations = null },
-  }: Tool): JsonObject =>
-    mapStrings({ description, inputSchema, outputSchema, annotations }, (text) => secrets.mask(text));
-  return mapValues(catalog, (tools) => mapValues(tools, locked));
+/** The lists that it says something about. */
+export function listsIn(lock: Lock): LockedList[] {
+  return LOCKED_LISTS.filter((list) => lock[list]);
 }
 
-export function catalogOf(lock: Lock): Catalog {
+/** Masked as a lock file is, so that the two compare. */
+export function lockOf(catalog: Catalog, secrets: Secrets): Lock {
+  const locked = (kind: keyof Lock, definition: JsonObject): JsonObject => {
+    const fields = Object.entries(FIELDS[kind]).map(([key, absent]) => [
+      key,
+      key in definition ? definition[key] : absent,
+    ]);
+    return mapStrings(Object.fromEntries(fields), (text) => secrets.mask(text));
+  };
+  const lock: Lock = {
+    tools: mapValues(catalog, ({ tools }) => mapValues(tools, ({ definition }) => locked("tools", definition))),
+  };
+  for (const list of LOCKED_LISTS.filter((each) => catalog.values().every((listing) => listing[each])))
+    lock[list] = mapValues(catalog, (listing) => mapValues(listing[list] ?? [], (entry) => locked(list, entry)));
+  return lock;
+}
+
+export function catalogOf({ tools, prompts, resourceTemplates }: Lock): Catalog {
   const tool = (definition: JsonObject, name: string): Tool => ({
     name,
     definition,
@@ -35,12 +64,18 @@ export function catalogOf(lock: Lock): Catalog {
     outputSchema: definition.outputSchema ?? undefined,
     readOnly: member(definition.annotations, "readOnlyHint") === true,
   });
-  return mapValues(lock, (tools) => mapValues(tools, tool));
+  return mapValues(tools, (own, server) => ({
+    tools: mapValues(own, tool),
+    prompts: prompts?.get(server),
+    resourceTemplates: resourceTemplates?.get(server),
+  }));
 }
 
 export function writeLock(file: string, lock: Lock, output: MaskedOutput): void {
-  const servers = Object.fromEntries(mapValues(lock, (tools) => Object.fromEntries(tools)));
-  output.writeFile(file, { servers }, (masked) => `${reviewableJson(masked)}\n`);
+  const written = (section: Section = new Map()): JsonObject =>
+    Object.fromEntries(mapValues(section, (own) => Object.fromEntries(own)));
+  const lists = Object.fromEntries(listsIn(lock).map((list) => [list, written(lock[list])]));
+  output.writeFile(file, { servers: written(lock.tools), ...lists }, (masked) => `${reviewableJson(masked)}\n`);
 }
 
 function entries(value: Json | undefined, what: string): [string, Json][] {
@@ -48,15 +83,22 @@ function entries(value: Json | undefined, what: string): [string, Json][] {
   throw new Error(`${what} is not an object`);
 }
 
+function sectionOf(file: Json, key: string, word: string): Section {
+  return mapValues(entries(member(file, key), `"${key}"`), (own, server) =>
+    mapValues(entries(own, `the server "${server}"`), (fields, name) =>
+      Object.fromEntries(entries(fields, `the ${word} "${name}"`)),
+    ),
+  );
+}
+
 /** `command` is what writes the file. */
 export function readLock(file: string, command: string): Lock {
   try {
-    const servers = member(parseJson(new TextDecoder().decode(readFileSync(file))), "servers");
-    return mapValues(entries(servers, '"servers"'), (tools, server) =>
-      mapValues(entries(tools, `the server "${server}"`), (fields, tool) =>
-        Object.fromEntries(entries(fields, `the tool "${tool}"`)),
-      ),
-    );
+    const content = parseJson(new TextDecoder().decode(readFileSync(file)));
+    const lock: Lock = { tools: sectionOf(content, "servers", "tool") };
+    for (const list of LOCKED_LISTS)
+      if (member(content, list) !== undefined) lock[list] = sectionOf(content, list, ENTRY_WORDS[list]);
+    return lock;
   } catch (error) {
     const message = errorCode(error)
       ? `cannot read ${file}: ${reasonOf(error)}`

@@ -24,7 +24,7 @@ export interface Use {
 }
 
 /** A step that expects an error, or may, is free to break the schema. */
-function mayExpectError({ expect }: CallStep, scope: Scope): boolean {
+export function mayExpectError({ expect }: CallStep, scope: Scope): boolean {
   const isOpen = expect.some(({ check, value }) => check.kind === "error" && isPending(value, scope));
   return isOpen || expectsError(expectedError(expect, scope));
 }

@@ -10,14 +10,15 @@ import { CaseEmitter } from "../run/cases.ts";
 import { previewCases } from "../run/preview-cases.ts";
 import type { Selection } from "../run/selection.ts";
 import type { Run } from "../run/services.ts";
-import { failedWith, PASSED, type StepOutcome } from "../run/step/outcome.ts";
+import { failedWith, PASSED, type StepOutcome, skippedFor } from "../run/step/outcome.ts";
 import { previewStep } from "../run/step/preview-step.ts";
 import type { Scope } from "../template/scope.ts";
+import { fitBeyondTools } from "./beyond-tools.ts";
 import { type Catalog, type CatalogOf, type Tools, UNASKED } from "./catalog.ts";
 import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
 import { toolNameOf, useOf } from "./uses.ts";
 
-/** Checks one rondo's steps for each row: as a dry run does, and against the tools' schemas. */
+/** Checks one rondo's steps for each row: as a dry run does, and against what its servers list. */
 export class RondoValidator {
   constructor(
     private readonly selection: Selection,
@@ -41,7 +42,17 @@ export class RondoValidator {
     // Both look at the arguments, and may have found the same mistake.
     const others = outcome.problems.filter(({ message }) => !unfit.some((known) => known.message === message));
     if (unfit.length > 0 || isFailure(outcome)) return failedWith(...unfit, ...others);
-    return previewed.skipped === undefined ? PASSED : outcome;
+    return previewed.skipped === undefined ? this.#beyondTools(previewed, catalog) : outcome;
+  }
+
+  #beyondTools({ step, scope }: PreviewedStep, catalog: Catalog | undefined): StepOutcome {
+    if (step.kind !== "call") return PASSED;
+    const listing = catalog?.get(serverOf(step, this.selection.rondo));
+    if (listing === UNASKED) return PASSED;
+    const { problems = [], warnings = [], unchecked } = fitBeyondTools(step, scope, listing);
+    const unfit = problems.length > 0 ? [...problems, ...warnings] : this.#warnOf(step, warnings);
+    if (unfit.length > 0) return failedWith(...unfit);
+    return unchecked === undefined ? PASSED : skippedFor(`unchecked: ${unchecked}`);
   }
 
   #statusProblems({ step, scope, skipped }: PreviewedStep): Problem[] {
@@ -52,8 +63,9 @@ export class RondoValidator {
   #toolProblems({ step, scope, skipped }: PreviewedStep, catalog: Catalog): Problem[] {
     const toolStep = toolStepOf(step);
     if (step.kind !== "call" || !toolStep) return [];
-    const tools = catalog.get(serverOf(step, this.selection.rondo)) ?? new Map();
-    if (tools === UNASKED) return [];
+    const listing = catalog.get(serverOf(step, this.selection.rondo));
+    if (listing === UNASKED) return [];
+    const tools = listing?.tools ?? new Map();
     try {
       return skipped === undefined ? this.#called(step, toolStep, scope, tools) : this.#dormant(step, toolStep, tools);
     } catch (error) {

@@ -2,6 +2,7 @@ import type { Problem } from "../model/problem.ts";
 import type { Status } from "../model/result.ts";
 import { compareTexts, suggest } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
+import { type IncludedRow, includedEntries, judgeIncluded } from "./included.ts";
 import { judgeTool, type ToolRow } from "./judge.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -13,6 +14,8 @@ export interface Finding {
   readonly gaps: readonly Problem[];
   /** Absent where it is not about a listed tool. */
   readonly row?: ToolRow;
+  /** Set where it is about a listed prompt or resource. */
+  readonly included?: IncludedRow;
 }
 
 const STATUS = { pass: "passed", fail: "failed", skip: "skipped" } as const;
@@ -20,9 +23,16 @@ const STATUS = { pass: "passed", fail: "failed", skip: "skipped" } as const;
 const inOrder = <T extends { readonly name: string }>(items: Iterable<T>): T[] =>
   [...items].sort((a, b) => compareTexts(a.name, b.name));
 
+function includedFindings(ledger: Ledger): Finding[] {
+  return includedEntries(ledger).map((entry) => {
+    const { row, gaps } = judgeIncluded(ledger, entry);
+    return { server: ledger.name, name: entry.label, status: STATUS[row.verdict], gaps, included: row };
+  });
+}
+
 function toolFindings(ledger: Ledger): Finding[] {
   const { name: server, tools } = ledger;
-  if (!tools?.size) {
+  if (!tools || tools.size + includedEntries(ledger).length === 0) {
     const message = tools
       ? `the server "${server}" lists no tools`
       : `the server "${server}" was never asked for its tools`;
@@ -34,12 +44,13 @@ function toolFindings(ledger: Ledger): Finding[] {
   });
 }
 
-/** A rondo's waiver is stale where none of its servers lists the tool. */
+/** A rondo's waiver is stale where none of its servers lists what it names. */
 function staleWaivers({ plan }: Rondo, ledgers: readonly Ledger[]): Finding[] {
   if (ledgers.some(({ tools }) => !tools)) return [];
   const listed = ledgers.flatMap(({ tools }) => [...(tools?.keys() ?? [])]);
+  const skippable = ledgers.flatMap(includedEntries).flatMap(({ waivedBy }) => waivedBy);
   return (plan.coverage?.waivers ?? [])
-    .filter(({ tool }) => !listed.includes(tool))
+    .filter(({ kind, tool }) => !listed.includes(tool) && !(kind === "skip" && skippable.includes(tool)))
     .map(({ kind, tool, place }) => {
       const gap = {
         message: `${kind} waives "${tool}", which the server does not list`,
@@ -56,6 +67,7 @@ export function findingsOf(ledgers: ReadonlyMap<Rondo, ReadonlyMap<string, Ledge
   const stale = [...ledgers].flatMap(([rondo, own]) => staleWaivers(rondo, [...own.values()]));
   return servers.flatMap((ledger) => [
     ...toolFindings(ledger),
+    ...includedFindings(ledger),
     ...stale.filter(({ server }) => server === ledger.name),
   ]);
 }

@@ -2,6 +2,7 @@ import { MaskedOutput } from "../masking/masked-output.ts";
 import type { Panel } from "../model/event.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
+import { listed } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { withEnvironment } from "../run/environment/environment-pool.ts";
@@ -10,29 +11,53 @@ import { type Finding, findingsOf } from "./findings.ts";
 import { manifestOf } from "./manifest.ts";
 import { CoverageObserver } from "./observer.ts";
 
-function caseOf({ name, status, gaps, row }: Finding, suite: Suite): CaseResult {
-  const notes = row && gaps.length === 0 ? [row.detail] : [];
+function caseOf({ name, status, gaps, row, included }: Finding, suite: Suite): CaseResult {
+  const judged = row ?? included;
+  const notes = judged && gaps.length === 0 ? [judged.detail] : [];
   const step = { name: `coverage: ${name}`, at: gaps[0]?.place, status, durationMs: 0, problems: gaps, notes };
   return { name: step.name, suite, status, durationMs: 0, steps: [step], inPanel: true };
+}
+
+function tally(findings: readonly Finding[], what: string): string[] {
+  const passed = findings.filter(({ status }) => status === "passed");
+  return findings.length > 0 ? [`${passed.length} of ${findings.length} ${what}`] : [];
+}
+
+function titleOf(findings: readonly Finding[]): string {
+  const tallies = [
+    ...tally(
+      findings.filter(({ row }) => row),
+      "tools",
+    ),
+    ...tally(
+      findings.filter(({ included }) => included?.kind === "prompt"),
+      "prompts",
+    ),
+    ...tally(
+      findings.filter(({ included }) => included && included.kind !== "prompt"),
+      "resources",
+    ),
+  ];
+  return `Coverage: ${listed(tallies) || "0 of 0 tools"} pass`;
 }
 
 function panelOf(findings: readonly Finding[], data: JsonObject): Panel {
   const several = new Set(findings.map(({ server }) => server)).size > 1;
   const cells = (server: string, ...rest: string[]): string[] => (several ? [server, ...rest] : rest);
-  const rows = findings.flatMap(({ server, name, status, gaps, row }) => {
+  const rows = findings.flatMap(({ server, name, status, gaps, row, included }) => {
+    const judged = row ?? included;
     // A tool that was never called has one thing to add first.
     const shown = row?.strategy === "unexercised" ? gaps.slice(0, 1) : gaps;
-    const [first = row?.detail ?? "", ...more] = shown.flatMap(({ message, hint }) =>
+    const [first = judged?.detail ?? "", ...more] = shown.flatMap(({ message, hint }) =>
       hint ? [message, `→ ${hint}`] : [message],
     );
     return [
-      { status, cells: cells(server, name, row?.verdict ?? "fail", first) },
+      { status, cells: cells(server, name, judged?.verdict ?? "fail", first) },
       ...more.map((line) => ({ cells: cells("", "", "", line) })),
     ];
   });
-  const tools = findings.filter(({ row }) => row);
-  const title = `Coverage: ${tools.filter(({ status }) => status === "passed").length} of ${tools.length} tools pass`;
-  return { key: "coverage", title, head: cells("server", "tool", "verdict", "detail"), rows, data };
+  const subject = findings.some(({ included }) => included) ? "name" : "tool";
+  return { key: "coverage", title: titleOf(findings), head: cells("server", subject, "verdict", "detail"), rows, data };
 }
 
 /** `--coverage`: requires of every tool that it was asserted, and that it refuses bad arguments clearly. */
@@ -48,9 +73,8 @@ export class Gate {
     return { ...context, observer: this.#observer };
   }
 
-  /** Adds a case for each tool. Call it once the rondos have been played, with the context from `watch`. */
-  async judge(run: Run, context: PlayContext): Promise<void> {
-    if (!run.hasFailed()) await this.#askIdleServers(context);
+  /** Adds a case for each tool. Call it once the rondos have been played. */
+  judge(run: Run): void {
     const findings = this.#findings();
     const byServer = Map.groupBy(findings, ({ server }) => server);
     for (const [server, own] of byServer) {
@@ -81,15 +105,18 @@ export class Gate {
   }
 
   #manifest(findings: readonly Finding[], problems: readonly string[]): JsonObject {
-    const others = findings.flatMap(({ row, gaps }) => (row ? [] : gaps.map(({ message }) => message)));
+    const others = findings.flatMap(({ name, row, included, gaps }) =>
+      row ? [] : gaps.map(({ message }) => (included ? `${name}: ${message}` : message)),
+    );
     return manifestOf(
       findings.flatMap(({ row }) => row ?? []),
+      findings.flatMap(({ included }) => included ?? []),
       [...problems, ...others],
     );
   }
 
-  /** A server whose rondo had no row to play still has tools to answer for. */
-  async #askIdleServers(context: PlayContext): Promise<void> {
+  /** A server whose rondo had no row to play still has tools to answer for. Takes the context from `watch`. */
+  async askIdleServers(context: PlayContext): Promise<void> {
     for (const rondo of this.#observer?.unasked ?? []) {
       // The observer asks as the environment closes.
       await withEnvironment(rondo, context, await firstRow(rondo.table?.rows() ?? []), async () => {});

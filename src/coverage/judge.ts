@@ -27,12 +27,14 @@ export interface ToolVerdict {
 
 const ERROR_STEP = "add a step with bad arguments that expects is_error and checks the message";
 
+export const UNASSERTED: Problem = {
+  message: "no call passed a check on its content",
+  hint: "give a step contains, equals, matches, json, schema or rule, or run with --snapshot",
+};
+
 function assertionGap({ calls }: Evidence): Problem {
   if (calls === 0) return { message: "never called", hint: "add a step that calls it and checks its output" };
-  return {
-    message: "no call passed a check on its content",
-    hint: "give a step contains, equals, matches, json, schema or rule, or run with --snapshot",
-  };
+  return UNASSERTED;
 }
 
 function refusalGap({ probe, unprobed }: Evidence): Problem {

@@ -1,5 +1,7 @@
 import { dirname, normalize, resolve } from "node:path";
+import type { OfferedList } from "../mcp/offered.ts";
 import type { Tool } from "../mcp/session.ts";
+import type { Exercise } from "../model/result.ts";
 import type { CoveragePlan, ServerPlan } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Template } from "../template/template.ts";
@@ -16,6 +18,8 @@ export interface Evidence {
   unprobed?: string;
 }
 
+const INCLUDED = { prompts: ["prompts"], resources: ["resources", "resourceTemplates"] } as const;
+
 export type Waiver = CoveragePlan["waivers"][number];
 
 /** One server, across all the rondos that name it. */
@@ -23,6 +27,10 @@ export class Ledger {
   /** Undefined until the server has been asked. */
   tools?: Map<string, Tool>;
   readonly waivers: Waiver[] = [];
+  /** The lists that are gated besides the tools, each with the names that the server has given in it. */
+  readonly included = new Map<OfferedList, Set<string>>();
+  /** For each prompt and URI that was asked for, whether a result passed a check on its content. */
+  readonly read = { prompts: new Map<string, boolean>(), resources: new Map<string, boolean>() };
   readonly #evidence = new Map<string, Evidence>();
 
   constructor(
@@ -34,6 +42,19 @@ export class Ledger {
 
   evidenceOf(tool: string): Evidence {
     return this.#evidence.getOrInsertComputed(tool, () => ({ calls: 0, asserted: false, errorChecked: false }));
+  }
+
+  noteRead({ method, params, passed, succeeded, checked }: Exercise): void {
+    const list = method === "prompts/get" ? "prompts" : method === "resources/read" ? "resources" : undefined;
+    if (!list || !this.included.has(list)) return;
+    const name = String(list === "prompts" ? params.name : params.uri);
+    this.read[list].set(name, this.read[list].get(name) || (passed && succeeded && checked));
+  }
+
+  /** Takes on a rondo's `coverage`. */
+  adopt({ waivers, include }: CoveragePlan): void {
+    this.waivers.push(...waivers);
+    for (const list of include.flatMap((kind) => INCLUDED[kind])) this.included.getOrInsert(list, new Set());
   }
 
   waiver(kind: Waiver["kind"], tool: string): Waiver | undefined {
@@ -72,6 +93,6 @@ export function openLedgers(rondos: readonly Rondo[]): Map<Rondo, Map<string, Le
     for (const ledger of group) ledger.name = `${ledger.rondo.suite[suitesDiffer ? "name" : "file"]}:${ledger.name}`;
   }
   for (const [{ plan }, own] of ledgers)
-    for (const ledger of new Set(own.values())) ledger.waivers.push(...(plan.coverage?.waivers ?? []));
+    for (const ledger of new Set(own.values())) if (plan.coverage) ledger.adopt(plan.coverage);
   return ledgers;
 }

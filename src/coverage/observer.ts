@@ -1,3 +1,4 @@
+import { entriesOf } from "../mcp/offered.ts";
 import type { Tool } from "../mcp/session.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
@@ -10,7 +11,7 @@ import { flawIn, probeOf, takesArguments } from "./probe.ts";
 /** Follows a run: notes what each call proves, and probes the tools before their server stops. */
 export class CoverageObserver implements EnvironmentObserver {
   readonly ledgers: ReadonlyMap<Rondo, ReadonlyMap<string, Ledger>>;
-  /** A passing call of each tool, by server. Its arguments may hold paths that exist only on its own environment. */
+  /** The `params` of a passing call of each tool, by server. Its arguments may hold paths that exist only on its own environment. */
   readonly #samples = new WeakMap<ObservedEnvironment, Map<string, Map<string, JsonObject>>>();
   /** The rondos whose servers have not been asked for their tools. One command may offer others under another `env`. */
   readonly unasked: Set<Rondo>;
@@ -25,14 +26,20 @@ export class CoverageObserver implements EnvironmentObserver {
   }
 
   played(environment: ObservedEnvironment, steps: readonly StepResult[]): void {
-    for (const { toolCall } of steps) {
-      if (!toolCall) continue;
-      const { server, tool, args, passed, succeeded, checked } = toolCall;
-      const evidence = this.#ledger(environment, server).evidenceOf(tool);
+    for (const { exercise } of steps) {
+      if (!exercise) continue;
+      const { server, method, params, passed, succeeded, checked } = exercise;
+      const ledger = this.#ledger(environment, server);
+      if (method !== "tools/call") {
+        ledger.noteRead(exercise);
+        continue;
+      }
+      const tool = params.name as string;
+      const evidence = ledger.evidenceOf(tool);
       evidence.calls++;
       if (!passed) continue;
       evidence[succeeded ? "asserted" : "errorChecked"] ||= checked;
-      if (succeeded) this.#samplesOf(environment, server).getOrInsert(tool, args);
+      if (succeeded) this.#samplesOf(environment, server).getOrInsert(tool, params);
     }
   }
 
@@ -43,9 +50,10 @@ export class CoverageObserver implements EnvironmentObserver {
       if (!isFirst && !environment.hasStarted(server)) continue;
       const tools = await this.#list(environment, server);
       ledger.tools = new Map([...(ledger.tools ?? []), ...tools]);
-      for (const [name, args] of this.#samplesOf(environment, server)) {
+      await this.#listIncluded(environment, server);
+      for (const [name, params] of this.#samplesOf(environment, server)) {
         const tool = tools.get(name);
-        if (tool) await this.#probe(environment, server, tool, args);
+        if (tool) await this.#probe(environment, server, tool, params);
       }
     }
   }
@@ -70,6 +78,14 @@ export class CoverageObserver implements EnvironmentObserver {
     return session.tools;
   }
 
+  async #listIncluded(environment: ObservedEnvironment, server: string): Promise<void> {
+    const { timeoutMs, signal } = this.context;
+    for (const [list, names] of this.#ledger(environment, server).included) {
+      const entries = await entriesOf(await environment.session(server), list, { timeoutMs, signal });
+      for (const name of entries.keys()) names.add(name);
+    }
+  }
+
   #reasonNotToProbe({ plan }: Rondo, { readOnly }: Tool): string | undefined {
     const policy = plan.coverage?.probe ?? "read-only";
     if (policy === "none") return "coverage says probe: none";
@@ -83,7 +99,7 @@ export class CoverageObserver implements EnvironmentObserver {
     const evidence = ledger.evidenceOf(tool.name);
     const isWaived = ledger.waiver("skip", tool.name) ?? ledger.waiver("no_bad_args", tool.name);
     if (evidence.errorChecked || isWaived || !takesArguments(tool)) return;
-    const probe = probeOf(tool, passing);
+    const probe = probeOf(tool, passing.arguments as JsonObject);
     const reason = this.#reasonNotToProbe(environment.rondo, tool);
     if (reason || !probe) {
       evidence.unprobed = reason ?? "its schema rules out no argument";
@@ -95,7 +111,7 @@ export class CoverageObserver implements EnvironmentObserver {
     const { timeoutMs, signal } = this.context;
     const session = await environment.session(server);
     const { response } = await session.request(
-      { method: "tools/call", params: { name: tool.name, arguments: probe.args } },
+      { method: "tools/call", params: { ...passing, arguments: probe.args } },
       { timeoutMs, signal },
     );
     signal.throwIfAborted();

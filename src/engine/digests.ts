@@ -71,7 +71,7 @@ export class Digests {
       [...given, ...variables].map(([name, value]) => [name, this.secrets.mask(value)]),
       layers.table.columns.map(({ name, dialect }) => `${dialect} ${name}`).sort(),
       read.map((file) => `${this.secrets.mask(basename(file))} ${this.#ofFile(file)}`),
-      [snapshot, update, safe],
+      [snapshot, update, safe, ...this.#strictness],
     ]);
   }
 
@@ -88,6 +88,11 @@ export class Digests {
       return sealed && JSON.stringify([name, typeOf(cell), sealed]);
     });
     return parts.includes(undefined) ? UNKNOWABLE : hashOf(parts.sort());
+  }
+
+  /** Empty unless it is on, so that the hashes in older reports still compare. */
+  get #strictness(): string[] {
+    return this.options.strict ? ["strict"] : [];
   }
 
   /** A text with its secrets masked, and in their stead where it stands. Undefined where that is no file. */
@@ -127,7 +132,13 @@ export class Digests {
     const ranges = rows.map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
     const lists = [tags, skipTags, ranges].map((items) => (items.length > 0 ? [items.join()] : []));
     const switches = [snapshot, safe, dryRun].map((isOn) => (isOn ? [""] : []));
-    const flags = [matrix.map(mask), ...lists, where === undefined ? [] : [mask(where)], ...switches];
+    const flags = [
+      matrix.map(mask),
+      ...lists,
+      where === undefined ? [] : [mask(where)],
+      ...switches,
+      ...this.#strictness,
+    ];
     const given = rondos[0] ? givenTo(rondos[0].layers) : [];
     return hashOf([texts, flags, given.map(([key, value]) => this.secrets.mask(`${key}=${value}`))]);
   }

@@ -45,6 +45,8 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   readonly rerun?: string;
   readonly jobs?: number;
   readonly bail?: boolean;
+  /** Every warning is a failed case, as in a rondo that says so itself. */
+  readonly strict?: boolean;
   readonly dryRun?: boolean;
   readonly snapshot?: boolean;
   readonly update?: boolean;

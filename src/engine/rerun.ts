@@ -21,6 +21,7 @@ export async function passedBefore(
   rondos: readonly Rondo[],
   digests: Digests,
   { secrets, notify }: RunServices,
+  isStrict: (rondo: Rondo) => boolean,
 ): Promise<Filters["passedBefore"]> {
   const passed = await (await import("../merge/passed-rows.ts")).passedRows(file);
   // A report without digests can vouch only for the very same run, and not for what that read besides its files.
@@ -32,7 +33,8 @@ export async function passedBefore(
       const isSame =
         played?.digest === undefined ? isSameRun && usage.ofSteps.variables.size === 0 : played.digest === suite.digest;
       if (isSame && suite.digest !== UNKNOWABLE) return [rondo, played];
-      if (played) notify("warning", whyAllArePlayed(file, rondo));
+      // Playing more rows is no flaw, and must not fail the very run that is to confirm a repair.
+      if (played) notify(isStrict(rondo) ? "note" : "warning", whyAllArePlayed(file, rondo));
       return [rondo, undefined];
     }),
   );

@@ -17,6 +17,7 @@ import { Digests } from "./digests.ts";
 import { playContextOf, type RunOptions } from "./options.ts";
 import { passedBefore } from "./rerun.ts";
 import { filtersOf, prepareRondos } from "./select-rondos.ts";
+import { StrictWarnings } from "./strict.ts";
 import { type RunListener, withRun } from "./with-run.ts";
 
 async function openSnapshots(options: RunOptions, rondos: readonly Rondo[], run: Run): Promise<Snapshots | undefined> {
@@ -44,35 +45,47 @@ async function playEach(
   run: Run,
   context: PlayContext,
   digests: Digests,
+  strict: StrictWarnings,
 ): Promise<void> {
-  const { jobs = 1, bail = false, dryRun, rerunFlags } = options;
+  const { jobs = 1, bail = false, dryRun, rerunFlags, shard } = options;
+  const pace = { jobs, bail, isFailing: () => strict.hasAny };
   let unplayed = 0;
   for (const selection of selections) {
-    run.emit({ type: "suite", suite: selection.rondo.suite });
-    if (selection.count === 0) continue;
-    const cases = new CaseEmitter(selection.rondo, run.emit, {
-      rerunFlags,
-      digestOf: (row) => digests.ofRow(selection.rondo, row),
-    });
-    if (dryRun) await previewCases(selection, cases, run, () => previewStep);
-    else unplayed += selection.count - (await playRondo(selection, cases, run, context, { jobs, bail }));
+    const { rondo, count } = selection;
+    run.emit({ type: "suite", suite: rondo.suite });
+    const cases = new CaseEmitter(rondo, run.emit, { rerunFlags, digestOf: (row) => digests.ofRow(rondo, row) });
+    const own = { ...context, notify: strict.notifyFor(rondo.plan.file) };
+    try {
+      if (count > 0 && dryRun) await previewCases(selection, cases, run, () => previewStep);
+      else if (count > 0) unplayed += count - (await playRondo(selection, cases, run, own, pace));
+    } finally {
+      const failures = strict.takeFailures(rondo);
+      // They fail the shards that play this rondo, and a merged report must not have them twice.
+      if (count > 0 || !shard) cases.warnings(failures);
+      else for (const warning of failures) run.notify("warning", warning);
+    }
   }
   if (unplayed > 0) run.notify("note", { message: `--bail left ${counted(unplayed, "row")} unplayed` });
 }
 
-async function play(options: RunOptions, run: Run, gate: Gate | undefined): Promise<void> {
+async function play(options: RunOptions, run: Run, gate: Gate | undefined, strict: StrictWarnings): Promise<void> {
   const { shard, rerun, dryRun = false, prune = false } = options;
   const filters = filtersOf(options);
   const digests = new Digests(options, run.secrets);
-  const prepared = await prepareRondos(options, run);
+  const notify = strict.notifyFor();
+  const prepared = await prepareRondos(options, { ...run, notify }, {}, strict.notifyFor);
   const rondos = prepared.map((rondo) => ({ ...rondo, suite: { ...rondo.suite, digest: digests.ofSteps(rondo) } }));
+  strict.learn(rondos);
   const hash = await digests.ofInputs(rondos);
-  const passed = rerun === undefined ? undefined : await passedBefore(rerun, rondos, digests, run);
+  const passed =
+    rerun === undefined
+      ? undefined
+      : await passedBefore(rerun, rondos, digests, run, (rondo) => strict.isStrict(rondo));
   const selections = await select(rondos, { ...filters, passedBefore: passed }, run.signal);
   await checkCells(selections, run.signal);
   const baselines = await openSnapshots(options, rondos, run);
   run.inputs.markComplete();
-  const plain = { ...playContextOf(options, run), baselines };
+  const plain = { ...playContextOf(options, run), notify, baselines };
   const context = gate?.watch(rondos, plain) ?? plain;
 
   // The shards of a rerun must not merge with those of a whole run.
@@ -84,16 +97,19 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined): Prom
     run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });
   let isComplete = false;
   try {
-    await playEach(selections, options, run, context, digests);
+    await playEach(selections, options, run, context, digests, strict);
     if ((shard || rerun !== undefined) && !run.isPassing() && !run.hasFailed() && (await sparedRowsCall(selections)))
       run.emit({ type: "excused", by: shard ? "shard" : "rerun" });
     const isWhole = !isFiltered(options) && !(options.bail && run.hasFailed());
-    for (const warning of isWhole ? (baselines?.idleMasks ?? []) : []) run.notify("warning", warning);
+    for (const warning of isWhole ? (baselines?.idleMasks ?? []) : []) notify("warning", warning);
+    if (!run.hasFailed()) await gate?.askIdleServers(context);
+    // These came after their own suite had ended.
+    new CaseEmitter(rondos.at(-1) as Rondo, run.emit).warnings(strict.takeFailures());
     isComplete = isWhole && run.isPassing();
   } finally {
     await baselines?.save({ isComplete, prune }, run.notify);
   }
-  await gate?.judge(run, context);
+  gate?.judge(run);
   for (const { plan } of gate || dryRun ? [] : rondos) {
     if (plan.coverage)
       run.notify("note", { message: `the coverage block of ${plan.file} went unchecked`, hint: "add --coverage" });
@@ -109,7 +125,9 @@ export function runRondos(options: RunOptions, signal: AbortSignal, listener: Ru
   const work = async (run: Run): Promise<void> => {
     const gate = options.coverage && new (await import("../coverage/gate.ts")).Gate(options.coverage.manifest);
     run.inputs.add(...options.paths, ...(options.data ?? []));
-    if (!run.signal.aborted) await play(options, run, gate).catch((error) => run.abort(asFatal(error)));
+    const strict = new StrictWarnings(run.notify, options.strict === true);
+    if (!run.signal.aborted) await play(options, run, gate, strict).catch((error) => run.abort(asFatal(error)));
+    strict.showRest();
     gate?.writeManifest(run);
   };
   return withRun(work, signal, listener);

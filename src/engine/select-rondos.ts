@@ -1,5 +1,6 @@
 import { headersWithoutUrl } from "../mcp/given-headers.ts";
 import { configFiles, LOCAL_CONFIG } from "../mcp/lookup.ts";
+import type { Notify } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
 import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
@@ -19,6 +20,7 @@ export async function prepareRondos(
   options: RondoOptions,
   services: RunServices,
   purpose: Purpose = {},
+  notifyFor: (file: string) => Notify = () => services.notify,
 ): Promise<Rondo[]> {
   const { secrets, notify, signal, inputs } = services;
   const { paths, data = [], matrix = [], encoding, delimiter, vars = [], server, headers } = options;
@@ -28,7 +30,6 @@ export async function prepareRondos(
   const tags = { only: options.tags ?? [], skip: options.skipTags ?? [] };
   const common = {
     secrets,
-    notify,
     signal,
     inputs,
     data,
@@ -44,7 +45,7 @@ export async function prepareRondos(
   const found = findRondos(paths);
   const rondos: Rondo[] = [];
   for (const file of found.files) {
-    const rondo = await prepareRondo(file, common);
+    const rondo = await prepareRondo(file, { ...common, notify: notifyFor(file) });
     rondos.push({ ...rondo, files: await readAhead(rondo, services) });
   }
   // Only then, since finding the home folder may open a socket to the system's name service.

@@ -85,7 +85,10 @@ export interface Answer {
 }
 
 /** Whether all the notifications that a step waits for have come. It is asked from the response on. */
-export type HasAllNotifications = (notifications: readonly JsonObject[], response: McpResponse) => boolean;
+export type HasAllNotifications = (
+  notifications: readonly JsonObject[],
+  response: Exclude<McpResponse, { kind: "fault" }>,
+) => boolean;
 
 export interface RequestOptions {
   readonly timeoutMs: number;

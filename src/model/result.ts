@@ -9,11 +9,11 @@ export type Status = "passed" | "failed" | "errored" | "skipped";
  */
 export type Basis = "response" | "fault" | "analysis" | "failed-start";
 
-/** What a call shows about its tool, for the coverage gate. */
-export interface ToolCall {
+/** What a call shows about its tool, prompt or resource, for the coverage gate. */
+export interface Exercise {
   readonly server: string;
-  readonly tool: string;
-  readonly args: JsonObject;
+  readonly method: string;
+  readonly params: JsonObject;
   /** By itself: an ignored or rescued failure has not passed. */
   readonly passed: boolean;
   readonly succeeded: boolean;
@@ -39,7 +39,7 @@ export interface StepResult {
   readonly cleared?: readonly Problem[];
   /** Absent where the step asked nothing of a server. */
   readonly basis?: Basis;
-  readonly toolCall?: ToolCall;
+  readonly exercise?: Exercise;
 }
 
 export interface Suite {

@@ -7,20 +7,20 @@ import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
 
-/** GitHub shows no more error annotations than this for one step. */
+/** GitHub shows no more annotations of one level than this for one step. */
 const MOST_ANNOTATIONS = 10;
 
 function escaped(text: string, special: RegExp): string {
   return text.replace(special, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
 }
 
-function annotation(place: Place | undefined, title: string, body: string): string {
+function annotation(place: Place | undefined, title: string, body: string, level = "error"): string {
   // The runner takes a relative path to start at the repository's root, whatever folder the step runs in.
   const file = place && resolve(place.file);
   const properties = Object.entries({ file, line: place?.line, title: defuseCommands(visible(title)) })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${escaped(String(value), /[%\r\n:,]/g)}`);
-  return `::error ${properties.join(",")}::${escaped(defuseCommands(body), /[%\r\n]/g)}\n`;
+  return `::${level} ${properties.join(",")}::${escaped(defuseCommands(body), /[%\r\n]/g)}\n`;
 }
 
 /** The row's line in its table, or else the failed step's in its rondo. */
@@ -29,10 +29,14 @@ function placeOf({ row, steps }: CaseResult): Place | undefined {
   return file && file !== "standard input" ? { file, line: Number(line) } : steps.find(isFailure)?.at;
 }
 
-/** Failures as GitHub Actions workflow commands, which show on the lines of a pull request. */
+/** Failures and warnings as GitHub Actions workflow commands, which show on the lines of a pull request. */
 export const createReporter: CreateReporter = (sink) => {
   const annotations: string[] = [];
+  const warnings: string[] = [];
   return (event) => {
+    if (event.type === "notice" && event.level === "warning" && warnings.length < MOST_ANNOTATIONS) {
+      warnings.push(annotation(event.problem.place, "Refrain", renderProblem("warning", event.problem), "warning"));
+    }
     if (event.type === "case" && isFailure(event.result) && annotations.length < MOST_ANNOTATIONS) {
       annotations.push(annotation(placeOf(event.result), event.result.name, failureLines(event.result).join("\n")));
     }
@@ -40,6 +44,6 @@ export const createReporter: CreateReporter = (sink) => {
     const stops = event.summary.stopped.map((problem) =>
       annotation(problem.place, "Refrain stopped", renderProblem("error", problem)),
     );
-    sink.write([...stops, ...annotations].slice(0, MOST_ANNOTATIONS).join(""));
+    sink.write([...stops, ...annotations].slice(0, MOST_ANNOTATIONS).concat(warnings).join(""));
   };
 };

@@ -5,6 +5,7 @@ import { Spool } from "../system/spool.ts";
 import { firstFailure, headline, placedMessage, roundedMs, stopReasons } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { Warnings } from "./warnings.ts";
 
 const RESULT_COLUMNS = [
   "status",
@@ -62,16 +63,24 @@ export const createReporter: CreateReporter = (sink) => {
   /** Of all the suites, so the header is known only at the end. */
   const columns: string[] = [];
   let places: number[] = [];
+  const warnings = new Warnings();
+  /** The cell that ends the next line. A run with warnings has one more column, with all of them in its first line. */
+  let extra: string[] = [];
 
   const hold = (line: Line): void => spool.write(`${JSON.stringify(line)}\n`);
 
   function layOut(held: string): string {
     const lines: Line[] = JSON.parse(`[${held.trimEnd().replaceAll("\n", ",")}]`);
     return csv(
-      lines.map(([cells, outcome]) => [
-        ...columns.map((_, index) => cells[index]),
-        ...RESULT_COLUMNS.map((name) => outcome[name]),
-      ]),
+      lines.map(([cells, outcome]) => {
+        const line = [
+          ...columns.map((_, index) => cells[index]),
+          ...RESULT_COLUMNS.map((name) => outcome[name]),
+          ...extra,
+        ];
+        extra.fill("");
+        return line;
+      }),
     );
   }
 
@@ -79,11 +88,15 @@ export const createReporter: CreateReporter = (sink) => {
     for (const reason of stopReasons(summary)) {
       hold([[], { status: "errored", message: placedMessage(reason), case: "the run did not finish" }]);
     }
-    sink.write(csv([[...columns, ...RESULT_COLUMNS.map((name) => freeName(name, columns))]]));
+    const warned = warnings.take().map(placedMessage).join("\n");
+    extra = warned ? [warned] : [];
+    const added = [...RESULT_COLUMNS, ...extra.map(() => "warnings")];
+    sink.write(csv([[...columns, ...added.map((name) => freeName(name, columns))]]));
     return spool.copyTo(sink, layOut);
   }
 
   return (event) => {
+    warnings.observe(event);
     if (event.type === "suite") {
       const known = new Set(columns);
       columns.push(...event.suite.columns.filter((column) => !known.has(column)));

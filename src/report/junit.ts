@@ -7,6 +7,7 @@ import { headline, notesOf, placedMessage, stopReasons, totalOf } from "./outcom
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { Warnings } from "./warnings.ts";
 
 const PLAIN = /^[ !#-%'-;=?-~]*$/;
 const IN_ATTRIBUTE = /[&<>"\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
@@ -51,6 +52,11 @@ function notesElement(result: CaseResult): string {
   return `      <system-out>${body(notesOf(result).map(visible))}</system-out>\n`;
 }
 
+function warningsElement(warnings: readonly Problem[]): string {
+  if (warnings.length === 0) return "";
+  return `    <system-err>${body(warnings.map((problem) => renderProblem("warning", problem)))}</system-err>\n`;
+}
+
 class TestSuite {
   readonly #counts = noCases();
   readonly #name: string;
@@ -88,14 +94,14 @@ class TestSuite {
 }
 
 /** A run that ended early gets one more case, since a CI system shows nothing but cases. */
-function stoppedSuite(reasons: readonly Problem[]): string {
+function stoppedSuite(reasons: readonly Problem[], warnings: readonly Problem[]): string {
   const message = attribute(reasons.map(placedMessage).join("; "));
   const details = body(reasons.map((problem) => renderProblem("error", problem)));
   return `  <testsuite name="refrain" ${totals({ ...noCases(), errored: 1 }, 0)}>
     <testcase name="the run did not finish" classname="refrain" time="0.000">
       <error message="${message}">${details}</error>
     </testcase>
-  </testsuite>\n`;
+${warningsElement(warnings)}  </testsuite>\n`;
 }
 
 function opening({ counts, durationMs }: Summary, stopped: boolean): string {
@@ -106,9 +112,10 @@ function opening({ counts, durationMs }: Summary, stopped: boolean): string {
 export const createReporter: CreateReporter = (sink) => {
   const spool = new Spool();
   const names = new Set<string>();
+  const warnings = new Warnings();
   let current: TestSuite | undefined;
 
-  const closeSuite = (): void => spool.write(current ? "  </testsuite>\n" : "");
+  const closeSuite = (): void => spool.write(current ? `${warningsElement(warnings.take())}  </testsuite>\n` : "");
 
   function openSuite(suite: Suite): void {
     closeSuite();
@@ -124,10 +131,11 @@ export const createReporter: CreateReporter = (sink) => {
     closeSuite();
     sink.write(opening(summary, reasons.length > 0));
     await spool.copyTo(sink);
-    sink.write(`${reasons.length > 0 ? stoppedSuite(reasons) : ""}</testsuites>\n`);
+    sink.write(`${reasons.length > 0 ? stoppedSuite(reasons, warnings.take()) : ""}</testsuites>\n`);
   }
 
   return (event) => {
+    warnings.observe(event);
     if (event.type === "suite") openSuite(event.suite);
     else if (event.type === "case") spool.write((current as TestSuite).add(event.result));
     return event.type === "end" ? finish(event.summary) : undefined;

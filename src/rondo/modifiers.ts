@@ -1,12 +1,15 @@
+import { filledMap } from "../action/args.ts";
 import type { Parser } from "../action/parse-output.ts";
 import type { Leniency } from "../check/json-match.ts";
 import type { Tolerance } from "../check/tolerance.ts";
+import type { JsonObject } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
 import type { Grab } from "../query/grab.ts";
 import type { Pattern } from "../query/pattern.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Setting } from "../template/setting.ts";
+import type { ValueTemplate } from "../template/value.ts";
 
 /** What a snapshot ignores: the values at a path, or the text that a pattern matches. */
 export type Mask = { readonly source: string; readonly place?: Place } & (
@@ -21,6 +24,7 @@ export interface Modifiers {
   readonly tolerance?: Setting<Tolerance | undefined>;
   readonly parse?: Setting<Parser | undefined>;
   readonly timeout?: Setting<number>;
+  readonly meta?: ValueTemplate;
 }
 
 /** Modifiers with one row's values filled in. */
@@ -29,6 +33,7 @@ export interface ResolvedModifiers extends Leniency {
   readonly parse?: Parser;
   /** For all of a step's tries together. */
   readonly timeoutMs?: number;
+  readonly meta?: JsonObject;
 }
 
 /** A rondo's `defaults` for one row. Throws a ProblemError for a value that could never work. */
@@ -37,7 +42,7 @@ export type Defaults = () => ResolvedModifiers;
 const UNMODIFIED: ResolvedModifiers = { masks: [] };
 const NO_DEFAULTS: Defaults = () => UNMODIFIED;
 
-type Resolve = <T>(setting: Setting<T>) => T | undefined;
+type Resolve = <T>(setting: Pick<Setting<T>, "resolve">) => T | undefined;
 
 function unorderedOf(settings: NonNullable<Modifiers["unordered"]>, resolve: Resolve): Leniency["unordered"] {
   const values = settings.map((setting) => resolve(setting) ?? []);
@@ -46,7 +51,7 @@ function unorderedOf(settings: NonNullable<Modifiers["unordered"]>, resolve: Res
 }
 
 function laidOver(base: ResolvedModifiers, own: Modifiers, resolve: Resolve): ResolvedModifiers {
-  const { mask = [], unordered, tolerance, parse, timeout } = own;
+  const { mask = [], unordered, tolerance, parse, timeout, meta } = own;
   const masks = mask.flatMap((setting) =>
     (resolve(setting) ?? []).map((each) => ({ ...each, place: setting.template.place })),
   );
@@ -56,10 +61,11 @@ function laidOver(base: ResolvedModifiers, own: Modifiers, resolve: Resolve): Re
     tolerance: tolerance ? resolve(tolerance) : base.tolerance,
     parse: parse ? resolve(parse) : base.parse,
     timeoutMs: timeout ? resolve(timeout) : base.timeoutMs,
+    meta: meta ? { ...base.meta, ...resolve({ resolve: (scope) => filledMap(meta, scope, "meta") }) } : base.meta,
   };
 }
 
-/** A step's own value wins over the default, and masks add up. */
+/** A step's own value wins over the default, and masks and the fields of `meta` add up. */
 export function resolveModifiers(own: Modifiers | undefined, scope: Scope, defaults: Defaults): ResolvedModifiers {
   return own ? laidOver(defaults(), own, (setting) => setting.resolve(scope)) : defaults();
 }

@@ -71,7 +71,8 @@ export interface CallStep extends LeafBase, WrittenAction<CallAction> {
   readonly retry?: Retry;
   readonly modifiers?: Modifiers;
   readonly answers?: readonly AnswerPlan[];
-  readonly meta?: ValueTemplate;
+  /** How it reads notifications: by their name in an expression, which a key may hide, or only by their check. */
+  readonly notifications?: "named" | "checked";
   readonly expect: readonly Expectation[];
   readonly snapshot: SnapshotSettings;
 }
@@ -159,6 +160,8 @@ export interface ServicePlan extends Pick<ServerPlan, "args" | "env" | "cwd" | "
 export type WaiverKind = "skip" | "error_only" | "no_bad_args";
 
 export interface CoveragePlan {
+  /** What is gated besides the tools. */
+  readonly include: readonly ("prompts" | "resources")[];
   readonly probe: "read-only" | "all" | "none";
   readonly waivers: readonly {
     readonly kind: WaiverKind;
@@ -194,5 +197,7 @@ export interface Plan {
   /** In the order of their starts. */
   readonly services: ReadonlyMap<string, ServicePlan>;
   readonly isolateRows: boolean;
+  /** Whether its warnings are failures. */
+  readonly strict: boolean;
   readonly coverage?: CoveragePlan;
 }

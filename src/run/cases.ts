@@ -1,9 +1,11 @@
 import type { RawEvent } from "../model/event.ts";
+import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type RowValues, type Status, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel, rowValues } from "../rondo/rows.ts";
 import type { FailedAfters } from "./environment/environment-pool.ts";
+import { failedWith } from "./step/outcome.ts";
 
 /** A row that asked nothing of a server is skipped, not passed. */
 function statusOf(steps: readonly StepResult[]): Status {
@@ -43,6 +45,15 @@ export class CaseEmitter {
 
   hook(name: "before" | "after", steps: readonly StepResult[]): void {
     if (steps.length > 0) this.#emit(caseOf(name, this.rondo, steps));
+  }
+
+  /** For warnings that are failures. */
+  warnings(problems: readonly Problem[]): void {
+    for (const problem of problems) {
+      const name = `warning: ${problem.message}`;
+      const step = { name: "strict", at: problem.place, durationMs: 0, ...failedWith(problem) };
+      this.#emit(caseOf(name, this.rondo, [step]));
+    }
   }
 
   /** `row` is the one at whose end these were played. */

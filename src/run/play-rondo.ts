@@ -14,6 +14,8 @@ import { playSteps } from "./step/play-steps.ts";
 export interface Pace {
   readonly jobs: number;
   readonly bail: boolean;
+  /** Whether the run has failed in a way that no case shows yet. */
+  isFailing?(): boolean;
 }
 
 /** Only the first step's: a long rondo would otherwise delay its own start. */
@@ -42,7 +44,7 @@ export async function playRondo(
   cases: CaseEmitter,
   run: Run,
   context: PlayContext,
-  { jobs, bail }: Pace,
+  { jobs, bail, isFailing }: Pace,
 ): Promise<number> {
   const environments = new EnvironmentPool(rondo, context);
   let started = 0;
@@ -69,7 +71,7 @@ export async function playRondo(
         cases.row(row, row ? steps : steps.slice(emittedEarly));
         cases.failedAfters(failedAfters, row);
       },
-      isHalted: () => run.signal.aborted || (bail && (failed || run.hasFailed())),
+      isHalted: () => run.signal.aborted || (bail && (failed || run.hasFailed() || isFailing?.() === true)),
       onError: (error) => run.abort(asFatal(error)),
       backlog: run.backlog,
     });

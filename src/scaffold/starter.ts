@@ -15,6 +15,8 @@ const HEADING = [
   '  args      the arguments, as JSON. Values such as "example" are made up: put in real ones.',
   "  fails     true where the call must be refused",
   "  expected  text that the output, or the error, must contain. Blank checks nothing.",
+  "",
+  "With strict, a warning fails the run, such as one of a reply that breaks the protocol.",
 ];
 
 /** The value of the rondo's `server`. A configured server goes by its name, so that its credentials stay where they are. */
@@ -45,5 +47,8 @@ export function starterRondo(server: object, tableFile: string, rows: readonly S
     args: "<<args>>",
     expect: { is_error: "<<fails>>", ...check },
   };
-  return yamlText({ server, data: textNode(basename(tableFile)), case: "<<tool>> <<about>>", rondo: [step] }, HEADING);
+  return yamlText(
+    { server, strict: true, data: textNode(basename(tableFile)), case: "<<tool>> <<about>>", rondo: [step] },
+    HEADING,
+  );
 }

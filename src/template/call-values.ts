@@ -13,6 +13,8 @@ export interface CallValues {
   readonly text: string;
   readonly blocks: readonly string[];
   readonly response: JsonObject;
+  /** Each as `{method, params}`. They are gathered only for a step that reads them. */
+  readonly notifications?: readonly JsonObject[];
   /** Set once `parse` or `grab` has chosen the output, after which no other value stands in for it. */
   readonly isChosen?: boolean;
 }
@@ -44,10 +46,13 @@ function outputOf({ data, output }: CallValues): Json {
   return isObject(value) || isList(value) ? value : output;
 }
 
+export const NOTIFICATIONS = "notifications";
+
 /** The names under which an expression sees a call. */
 export const CALL_VARIABLES: ReadonlyMap<string, (call: CallValues) => Json> = new Map([
   ["output", outputOf],
   ["value", typedOutput],
   ["text", ({ text }) => text],
   ["response", ({ response }) => response],
+  [NOTIFICATIONS, ({ notifications = [] }) => notifications],
 ]);

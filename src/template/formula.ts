@@ -3,7 +3,7 @@ import { type Place, type Problem, ProblemError } from "../model/problem.ts";
 import { compiledAt } from "../query/compiled-at.ts";
 import { compileExpression, type Evaluation, type Expression, type Lookup } from "../query/expression.ts";
 import { whyNotJson } from "../query/text/not-json.ts";
-import { CALL_VARIABLES, type CallValues, notJsonProblem } from "./call-values.ts";
+import { CALL_VARIABLES, type CallValues, NOTIFICATIONS, notJsonProblem } from "./call-values.ts";
 import { RONDO_DIR, type Scope } from "./scope.ts";
 
 /** Why a name whose fields are read holds text instead, and what would make data of it. */
@@ -37,10 +37,10 @@ export class Formula {
     return this.expression.variables.some((name) => scope.find(name)?.pending);
   }
 
-  /** Whether it looks at the call at all. A key hides any of the call's names but `output`. */
+  /** Whether it looks at the response at all. A key hides any of the call's names but `output`. */
   readsCall(scope: Scope): boolean {
     return this.expression.variables.some(
-      (name) => name === "output" || (CALL_VARIABLES.has(name) && !scope.find(name)),
+      (name) => name === "output" || (CALL_VARIABLES.has(name) && name !== NOTIFICATIONS && !scope.find(name)),
     );
   }
 

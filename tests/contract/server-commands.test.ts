@@ -73,7 +73,7 @@ describe("init", () => {
     const run = await refrain(["init", "s.rondo.yaml", "shop"], {
       files: { "server.mjs": drifting(), ".mcp.json": JSON.stringify(config) },
     });
-    expect(read(run, "s.rondo.yaml")).toContain("\nserver: shop\ndata:");
+    expect(read(run, "s.rondo.yaml")).toContain("\nserver: shop\nstrict: true\ndata:");
   });
 });
 

@@ -22,6 +22,16 @@ const rondo = [
     args: { box: { width: "<<width>>", height: 2 }, scale: "<<scale>>" },
     expect: { is_error: "<<fails>>", contains: "<<area>>" },
   },
+  {
+    tool: "journal",
+    answers: [{ sample: "calm" }],
+    expect: { json: { summary: "calm" }, notifications: [{ params: { progress: 2 } }] },
+  },
+  { tool: "sketch", expect: { notifications: [{ method: "notifications/message", params: { data: "drawing" } }] } },
+  { prompt: "review", args: { lang: "go" }, expect: { contains: "go" } },
+  { resource: "notes://day/monday", expect: { contains: "monday" } },
+  { request: "prompts/list" },
+  { request: "resources/templates/list" },
 ];
 
 test.skipIf(!python).each([

@@ -28,7 +28,7 @@ const files = {
 const commandsIn = (log) =>
   log
     .split(/[\r\n]/)
-    .filter((line) => !/^::error (file=\/|title=Refrain)/.test(line))
+    .filter((line) => !/^::(error|warning) (file=\/|title=Refrain)/.test(line))
     .filter((line) => /^[\s\u0085]*::[a-z-]+( .*)?::|##\[[a-z-]+( .*)?\]/i.test(line));
 
 describe("under GitHub Actions, no name and no text of a server is a command", () => {

@@ -81,7 +81,10 @@ function withTrueCounts(attributes, cases) {
 export function readJunit(text) {
   const root = parseXml(text);
   expect(root.tag).toBe("testsuites");
-  const suites = root.children.map(({ attributes, children }) => withTrueCounts(attributes, children.map(junitCase)));
+  const suites = root.children.map(({ attributes, children }) => ({
+    ...withTrueCounts(attributes, children.filter(({ tag }) => tag !== "system-err").map(junitCase)),
+    warnings: children.find(({ tag }) => tag === "system-err")?.text,
+  }));
   const cases = suites.flatMap((suite) => suite.cases);
   return { ...withTrueCounts(root.attributes, cases), suites, text };
 }

@@ -29,6 +29,10 @@ export const legacy = fixture("sdk/legacy.ts");
 export const dualEra = fixture("sdk/modern.ts");
 export const modernOnly = fixture("sdk/modern.ts", "--modern-only");
 
+/** On the official SDKs too, with all that lies beyond plain tools. tests/servers/sdk/notes.ts lists it. */
+export const legacyNotes = fixture("sdk/notes-legacy.ts");
+export const modernNotes = fixture("sdk/notes-modern.ts");
+
 /** Starts quickly, and behaves well unless asked. Its flags and tools are in tests/servers/faulty. */
 export const faulty = (...flags) => fixture("faulty/main.ts", ...flags);
 

@@ -3,7 +3,7 @@ import { runRondos } from "../../engine/run-rondos.ts";
 import type { Shard } from "../../model/event.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { REPORT_FLAGS } from "../flags/output-flags.ts";
-import { DATA, RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import { DATA, RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, STRICT, TAG_FLAGS } from "../flags/rondo-flags.ts";
 import { KEEP_WORKSPACE, SAFE, SERVER_FLAGS, serverOptionsOf, TIMEOUT } from "../flags/server-flags.ts";
 import { countOf, flagWords, refuseTogether, requireWith, wrongValue } from "../flags/values.ts";
 import { withReports } from "../output/with-reports.ts";
@@ -30,7 +30,7 @@ const MANIFEST: Flag = {
 export const PACE_FLAGS: readonly Flag[] = [JOBS, BAIL, DRY_RUN];
 
 /** The flags that decide what a row is and how it is judged, which its rerun command must repeat. */
-const SHAPING: readonly Flag[] = [...RONDO_FLAGS, ...TAG_FLAGS, TIMEOUT, SAFE, SNAPSHOT];
+const SHAPING: readonly Flag[] = [...RONDO_FLAGS, ...TAG_FLAGS, TIMEOUT, SAFE, STRICT, SNAPSHOT];
 
 function shardOf(text: string | undefined): Shard | undefined {
   if (text === undefined) return undefined;
@@ -61,6 +61,7 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     rerun: line.value(RERUN),
     jobs: countOf(line, JOBS),
     bail: line.has(BAIL),
+    strict: line.has(STRICT),
     dryRun: line.has(DRY_RUN),
     snapshot: line.has(SNAPSHOT),
     update: line.has(UPDATE),
@@ -75,7 +76,7 @@ export const play: Command = {
   summary: "Plays rondos, or folders of them, against their servers (the default)",
   flags: [
     ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS],
-    ...[RERUN, SHARD, ...PACE_FLAGS, SAFE, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
+    ...[RERUN, SHARD, ...PACE_FLAGS, SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
   ],
   examples: [
     "refrain zones.rondo.yaml --data zones.csv",

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { listsNeededBy } from "../../contract/beyond-tools.ts";
 import { type CatalogOf, liveCatalogs } from "../../contract/catalog.ts";
 import { catalogOf, readLock } from "../../contract/lock-file.ts";
 import { RondoValidator } from "../../contract/validate.ts";
@@ -12,12 +13,11 @@ import { quoteCommand } from "../../system/shell.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { HEADER } from "../flags/header-flag.ts";
 import { REPORT_FLAGS } from "../flags/output-flags.ts";
-import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, SERVER, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, SERVER, STRICT, TAG_FLAGS } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
 import { refuseTogether } from "../flags/values.ts";
 import { asRun, withReports } from "../output/with-reports.ts";
 
-const STRICT: Flag = { name: "strict", help: "Fails on warnings too" };
 const OFFLINE: Flag = { name: "offline", help: "Starts no server, and uses the lock file if there is one" };
 
 function lockedCatalogs({ plan: { file } }: Rondo, { notify }: Run, strict: boolean): CatalogOf {
@@ -34,7 +34,7 @@ function lockedCatalogs({ plan: { file } }: Rondo, { notify }: Run, strict: bool
 
 async function validateAll(line: CommandLine, run: Run): Promise<void> {
   refuseTogether(line, OFFLINE, [SERVER, HEADER], "--offline starts no server");
-  const [offline, strict] = [line.has(OFFLINE), line.has(STRICT)];
+  const offline = line.has(OFFLINE);
   const context = contextOf(line, run);
   const selections = await selectRondos(rondoOptionsOf(line), run, { offline });
   for (const { rondo } of selections) run.inputs.add(`${rondo.plan.file}.lock`);
@@ -42,16 +42,18 @@ async function validateAll(line: CommandLine, run: Run): Promise<void> {
   for (const selection of selections.filter(({ count }) => count > 0)) {
     const { rondo } = selection;
     run.emit({ type: "suite", suite: rondo.suite });
+    const strict = line.has(STRICT) || rondo.plan.strict;
+    const steps = stepsOf(rondo.plan);
     const catalogs = offline
       ? lockedCatalogs(rondo, run, strict)
-      : liveCatalogs(rondo, context, serversCalledBy(stepsOf(rondo.plan), rondo));
+      : liveCatalogs(rondo, context, { servers: serversCalledBy(steps, rondo), lists: listsNeededBy(steps) });
     await new RondoValidator(selection, run, strict).validate(catalogs);
   }
 }
 
 export const validate: Command = {
   usage: "RONDO…",
-  summary: "Checks every step, for every row, against the tools' schemas, and calls no tool",
+  summary: "Checks every step, for every row, against what the server lists, and calls no tool",
   flags: [
     ...RONDO_FLAGS,
     ...SERVER_FLAGS,

@@ -4,6 +4,7 @@ import type { CommandLine, Flag } from "../command.ts";
 import { HEADER, headersOf } from "./header-flag.ts";
 import { commaList, pairsOf, wrongValue } from "./values.ts";
 
+export const STRICT: Flag = { name: "strict", help: "Fails on warnings too" };
 export const DATA: Flag = {
   name: "data",
   value: "FILE",

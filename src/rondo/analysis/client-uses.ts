@@ -1,15 +1,15 @@
 import type { ClientUses } from "../../mcp/session.ts";
+import { NOTIFICATIONS } from "../../template/call-values.ts";
 import { Formula } from "../../template/formula.ts";
 import { referencesIn } from "../../template/references.ts";
 import type { CallStep, Step } from "../plan.ts";
 
-const NOTIFICATIONS = "notifications";
-
-/** Whether a formula that sees the step's call names `notifications`. A key of that name may still hide them. */
-export function namesNotifications({ expect, retry }: CallStep): boolean {
-  return referencesIn([retry, ...expect.map(({ value }) => value)]).some(
+export function notificationUseOf({ expect, retry }: Pick<CallStep, "expect" | "retry">): CallStep["notifications"] {
+  const isNamed = referencesIn([retry, ...expect.map(({ value }) => value)]).some(
     (reference) => reference instanceof Formula && reference.expression.variables.includes(NOTIFICATIONS),
   );
+  if (isNamed) return "named";
+  return expect.some(({ key }) => key === NOTIFICATIONS) ? "checked" : undefined;
 }
 
 /** What these steps need of their servers' sessions. */
@@ -19,8 +19,6 @@ export function clientUsesOf(steps: readonly Step[]): ClientUses {
     // An empty list of answers invites questions too, in order to show that none comes.
     elicitation: calls.some(({ answers }) => answers?.length === 0 || answers?.some((answer) => "action" in answer)),
     sampling: calls.some(({ answers }) => answers?.some((answer) => "sample" in answer)),
-    notifications: calls.some(
-      (step) => namesNotifications(step) || step.expect.some(({ key }) => key === NOTIFICATIONS),
-    ),
+    notifications: calls.some(({ notifications }) => notifications),
   };
 }

@@ -1,5 +1,14 @@
 import { type Entry, type MapNode, mistake, placeOf } from "../../yaml/node.ts";
-import { choice, described, mapOf, mapped, type Reader, record, scalarOrNothing } from "../../yaml/readers.ts";
+import {
+  choice,
+  described,
+  mapOf,
+  mapped,
+  oneOrMany,
+  type Reader,
+  record,
+  scalarOrNothing,
+} from "../../yaml/readers.ts";
 import type { CoveragePlan, WaiverKind } from "../plan.ts";
 
 function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
@@ -15,10 +24,15 @@ function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
 
 export const coverage: Reader<CoveragePlan> = mapped(
   record("coverage", {
+    include: described("What is gated besides the tools.", oneOrMany(choice(["prompts", "resources"] as const))),
     probe: described("Which tools may be sent bad arguments.", choice(["read-only", "all", "none"] as const)),
-    skip: described("Tools that need no test, each with the reason.", waivers("skip")),
+    skip: described("Tools, prompts or resources that need no test, each with the reason.", waivers("skip")),
     error_only: described("Tools that need no successful call, each with the reason.", waivers("error_only")),
     no_bad_args: described("Tools that need not refuse bad arguments, each with the reason.", waivers("no_bad_args")),
   }),
-  ({ values: { probe = "read-only", ...kinds } }) => ({ probe, waivers: Object.values(kinds).flat() }),
+  ({ values: { probe = "read-only", include = [], ...kinds } }) => ({
+    probe,
+    include,
+    waivers: Object.values(kinds).flat(),
+  }),
 );

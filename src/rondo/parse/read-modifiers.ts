@@ -1,3 +1,4 @@
+import { valueMap } from "../../action/args.ts";
 import { asParser, PARSE_CHOICES } from "../../action/parse-output.ts";
 import { truthOf } from "../../check/is-error.ts";
 import { asTolerance } from "../../check/tolerance.ts";
@@ -49,6 +50,7 @@ export const MODIFIER_FIELDS = {
   ),
   mask: described("Paths or /patterns/ whose values snapshots ignore.", oneOrMany(mask)),
   timeout: described("A deadline for the step, retries included.", setting(asTimeout)),
+  meta: described("The request's _meta. A step's fields go on top of the default's.", valueMap("values")),
 };
 
 export const defaults: Reader<Modifiers> = mapped(record("defaults", MODIFIER_FIELDS), ({ values }) => values);

@@ -39,6 +39,7 @@ const IDLE_IN_MOTIFS = [
   "isolate",
   "coverage",
   "defaults",
+  "strict",
 ];
 
 /** A file that is a plain list is just the steps. */
@@ -146,6 +147,7 @@ export function readPlan(file: string): Plan {
       before: loader.steps(values.before),
       after: loader.steps(values.after),
       secrets: values.secrets ?? [],
+      strict: values.strict ?? false,
       isolateRows: values.isolate === "row",
     };
   }).built;

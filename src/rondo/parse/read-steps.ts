@@ -5,6 +5,7 @@ import { listed, uniqueNames, withArticle } from "../../model/words.ts";
 import { Template } from "../../template/template.ts";
 import { type Entry, mistake, type Node, placeOf } from "../../yaml/node.ts";
 import { type Filled, oneSpelling, record, valuesOf } from "../../yaml/readers.ts";
+import { notificationUseOf } from "../analysis/client-uses.ts";
 import type { LeafStep, MotifStep, Step, StepBase } from "../plan.ts";
 import { EXPECT_KEYS } from "./read-expect.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
@@ -50,7 +51,7 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     ignoreErrors: values.ignore_errors ?? false,
   };
   if (action.kind === "local") return { kind: "local", action, ...leaf };
-  const { server, grab, retry, answers, meta, expect = [] } = values;
+  const { server, grab, retry, answers, expect = [] } = values;
   const modifiers = valuesOf(MODIFIER_FIELDS, values);
   return {
     kind: "call",
@@ -61,7 +62,7 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     retry,
     modifiers: Object.keys(modifiers).length > 0 ? modifiers : undefined,
     answers,
-    meta,
+    notifications: notificationUseOf({ expect, retry }),
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     snapshot: {

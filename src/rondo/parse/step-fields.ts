@@ -1,6 +1,5 @@
 import type { Action } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
-import { valueMap } from "../../action/args.ts";
 import type { Selector } from "../../action/choose-output.ts";
 import { tryParseJson } from "../../model/json.ts";
 import { compiledAt } from "../../query/compiled-at.ts";
@@ -105,7 +104,6 @@ const COMMON_FIELDS = {
   retry: described("Tries the call again.", retry),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
   answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
-  meta: described("The request's _meta.", valueMap("values")),
   expect: described("What must hold of the response.", expectations),
   result: described(
     "The baseline for --snapshot.",
@@ -139,7 +137,7 @@ const MODIFIERS: Readonly<Record<Action["kind"], readonly Modifier[]>> = {
   call: [
     ...OF_EVERY_STEP,
     ...(["server", "loop", "grab", "echo", "register", "retry", "ignore_errors"] as const),
-    ...(["expect", "result", "snapshot", "answers", "meta"] as const),
+    ...(["expect", "result", "snapshot", "answers"] as const),
     ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
   ],
   local: [...OF_EVERY_STEP, "loop", "ignore_errors"],

@@ -1,26 +1,13 @@
 import type { ServerResponse } from "../../action/call-output.ts";
-import { grabbed, parsed } from "../../action/choose-output.ts";
 import type { CallOutput } from "../../check/call-output.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
-import { type Problem, problemOf } from "../../model/problem.ts";
 import { questionProblems } from "./answers.ts";
+import { chosenOutput } from "./chosen-output.ts";
 import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
-
-/** The output that the checks see, after `parse` and `grab`. With a `problem`, it is as far as those got. */
-function chosenOutput({ modifiers, grab }: ResolvedCall, whole: CallOutput): { chosen: CallOutput; problem?: Problem } {
-  const { parse, unordered, tolerance } = modifiers;
-  let chosen = unordered || tolerance ? { ...whole, leniency: modifiers } : whole;
-  try {
-    if (parse) chosen = parsed(chosen, parse);
-    return { chosen: grab ? grabbed(chosen, grab) : chosen };
-  } catch (error) {
-    return { chosen, problem: problemOf(error) };
-  }
-}
 
 function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, context: StepContext): Judgement {
   const { step, request, expected, modifiers } = call;

@@ -1,13 +1,12 @@
 import { expectedError } from "../../check/expectations.ts";
 import { expectsError } from "../../check/expected-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { ToolCall } from "../../model/result.ts";
 import { counted } from "../../model/words.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { serverOf } from "../../rondo/servers.ts";
 import { pause } from "../../system/wait.ts";
 import { withProblem } from "../environment/server.ts";
+import { notificationWait } from "./await-notifications.ts";
 import type { StepContext } from "./context.ts";
 import { judgeCall } from "./judge-call.ts";
 import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
@@ -16,29 +15,21 @@ import { type ResolvedCall, resolveCall, sentBy } from "./resolve-call.ts";
 import { type LastTry, Tries } from "./retry.ts";
 
 function send(call: ResolvedCall, session: Session, timeoutMs: number, context: StepContext): Promise<Exchange> {
-  const { request, answers } = call;
-  const { sessions, signal, row } = context;
+  const { step, request, answers } = call;
+  const { sessions, signal, row, scope } = context;
+  const hasAllNotifications = step.notifications && notificationWait(call, scope);
   if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
   // What a hook subscribes to is for all rows.
-  return session.request(request, { timeoutMs, signal, answers, subscriber: row && sessions });
+  return session.request(request, { timeoutMs, signal, answers, hasAllNotifications, subscriber: row && sessions });
 }
 
 function judged(call: ResolvedCall, lastTry: LastTry, wasSent: boolean, context: StepContext): StepOutcome {
   const { step, request } = call;
   const { problems, contentChecked } = judgeCall(call, lastTry, context);
   const { exchange, output, tries, timedOut } = lastTry;
+  const { method, params } = request;
+  const server = serverOf(step, context.rondo);
   const passed = problems.length === 0;
-  const toolCall: ToolCall | undefined =
-    request.method !== "tools/call" || !wasSent || output?.refusal
-      ? undefined
-      : {
-          server: serverOf(step, context.rondo),
-          tool: request.target,
-          args: request.params.arguments as JsonObject,
-          passed,
-          succeeded: output?.isError === false,
-          checked: contentChecked,
-        };
   return {
     status: passed ? "passed" : !output || timedOut ? "errored" : "failed",
     problems,
@@ -47,7 +38,10 @@ function judged(call: ResolvedCall, lastTry: LastTry, wasSent: boolean, context:
     callMs: output && exchange.durationMs,
     sent: passed || !wasSent ? undefined : sentBy(request),
     basis: output ? "response" : "fault",
-    toolCall,
+    exercise:
+      wasSent && !output?.refusal
+        ? { server, method, params, passed, succeeded: output?.isError === false, checked: contentChecked }
+        : undefined,
   };
 }
 

@@ -24,7 +24,7 @@ function checkProblems({ check, value, options }: Expectation, scope: Scope): Pr
 
 function previewCall(step: CallStep, previewed: PreviewedStep): StepOutcome {
   const { scope } = previewed;
-  const { request, expected } = resolveCall(step, previewed);
+  const { request, expected, modifiers } = resolveCall(step, previewed);
   const afterCall = step.echo === undefined ? scope : scope.with(step.echo, pendingBinding(step.echo));
   const active = step.expect.filter((expectation) => !isSwitchedOff(expectation, afterCall, expectsError(expected)));
   const problems = active.flatMap((expectation) => checkProblems(expectation, afterCall));
@@ -33,7 +33,7 @@ function previewCall(step: CallStep, previewed: PreviewedStep): StepOutcome {
     const shown = shownValue(expectation, afterCall);
     return shown === "" ? [] : [`expect ${expectation.key}: ${shown}`];
   });
-  if (step.meta && request.params._meta) notes.unshift(`meta: ${JSON.stringify(request.params._meta)}`);
+  if (modifiers.meta && request.params._meta) notes.unshift(`meta: ${JSON.stringify(request.params._meta)}`);
   return { status: "skipped", problems: NONE, notes, target: request.target, sent: sentBy(request) };
 }
 

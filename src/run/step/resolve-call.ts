@@ -1,5 +1,4 @@
 import type { ActionRequest, RequestContext } from "../../action/action.ts";
-import { filledMap } from "../../action/args.ts";
 import type { Selector } from "../../action/choose-output.ts";
 import type { ExpectedError } from "../../check/check.ts";
 import { expectedError } from "../../check/expectations.ts";
@@ -46,13 +45,14 @@ export function resolveCall(
     expectsError: expectsError(expected),
     expectsRefusal: expected.status !== undefined,
   });
+  const modifiers = resolveModifiers(step.modifiers, scope, defaults);
   return {
     step,
     expected,
-    request: step.meta ? withMeta(request, filledMap(step.meta, scope, "meta")) : request,
+    request: modifiers.meta ? withMeta(request, modifiers.meta) : request,
     grab: step.grab?.resolve(scope),
     answers: step.answers?.map((answer) => answerOf(answer, scope, expectsError(expected))),
-    modifiers: resolveModifiers(step.modifiers, scope, defaults),
+    modifiers,
     retryDelayMs: step.retry?.delay?.resolve(scope),
   };
 }

@@ -1,15 +1,12 @@
 import { callOutputOf, type ServerResponse } from "../../action/call-output.ts";
-import { parsed } from "../../action/choose-output.ts";
-import type { Parser } from "../../action/parse-output.ts";
 import type { CallOutput } from "../../check/call-output.ts";
 import { unexpectedError } from "../../check/expected-error.ts";
 import { refusalOf } from "../../mcp/failure.ts";
 import type { Exchange, McpResponse } from "../../mcp/session.ts";
 import { formatDuration } from "../../model/duration.ts";
-import { type Problem, problemOf } from "../../model/problem.ts";
+import type { Problem } from "../../model/problem.ts";
 import { counted } from "../../model/words.ts";
-import type { Formula } from "../../template/formula.ts";
-import type { Scope } from "../../template/scope.ts";
+import { untilObjection } from "./chosen-output.ts";
 import type { StepContext } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 
@@ -27,20 +24,6 @@ export interface LastTry {
   readonly unmet?: Problem;
   /** Set where the step's deadline left no room for the next try. */
   readonly timedOut?: Problem;
-}
-
-/** A text that cannot be parsed yet, such as "still running", is a reason to try again. */
-function untilObjection(
-  until: Formula,
-  output: CallOutput,
-  parse: Parser | undefined,
-  scope: Scope,
-): Problem | undefined {
-  try {
-    return until.objection(scope, parse ? parsed(output, parse) : output);
-  } catch (error) {
-    return problemOf(error);
-  }
 }
 
 /** The response as the step sees it. An HTTP refusal is a fault unless one is expected. */
@@ -71,7 +54,9 @@ export class Tries {
     const { retry } = step;
     const tries = this.#count;
     const response = seenBy(call, exchange.response);
-    const output = response.kind === "fault" ? undefined : callOutputOf(step.action, response, exchange.durationMs);
+    const { durationMs, notifications } = exchange;
+    const read = response.kind === "fault" ? undefined : callOutputOf(step.action, response, durationMs);
+    const output = read && notifications ? { ...read, notifications } : read;
     if (!retry) return { exchange, response, output, tries };
 
     const objection = output && retry.until && untilObjection(retry.until, output, modifiers.parse, this.context.scope);

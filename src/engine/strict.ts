@@ -1,0 +1,76 @@
+import type { Notify } from "../model/event.ts";
+import { formatPlace, type Problem } from "../model/problem.ts";
+import type { Rondo } from "../rondo/prepare.ts";
+
+interface Held {
+  /** The rondo that earned it. Absent where it is about the run as a whole. */
+  readonly file?: string;
+  readonly problem: Problem;
+}
+
+const MOST_HELD = 1000;
+
+/** Holds back the warnings that are to fail a run, until the suite that they belong to can take them as cases. */
+export class StrictWarnings {
+  readonly #held = new Map<string, Held>();
+  /** Undefined until the rondos have been read. */
+  #rondos?: readonly Rondo[];
+
+  constructor(
+    private readonly show: Notify,
+    private readonly allAreStrict: boolean,
+  ) {}
+
+  get hasAny(): boolean {
+    return this.#held.size > 0;
+  }
+
+  isStrict({ plan }: Rondo): boolean {
+    return this.allAreStrict || plan.strict;
+  }
+
+  /** For what the rondo in this file earns or, without one, the run. */
+  readonly notifyFor =
+    (file?: string): Notify =>
+    (level, problem) => {
+      if (level === "note" || (this.#rondos && !this.#judgeOf({ file, problem }))) this.show(level, problem);
+      else if (this.#held.size < MOST_HELD)
+        this.#held.getOrInsert(`${file} ${problem.place && formatPlace(problem.place)} ${problem.message}`, {
+          file,
+          problem,
+        });
+    };
+
+  /** Shows the warnings so far that no strict rondo answers for. */
+  learn(rondos: readonly Rondo[]): void {
+    this.#rondos = rondos;
+    this.#showAll(this.#take((held) => !this.#judgeOf(held)));
+  }
+
+  /** Gives the warnings that fail this rondo, and forgets them. Without a rondo, gives all that are left. */
+  takeFailures(rondo?: Rondo): Problem[] {
+    return this.#take((held) => !rondo || this.#judgeOf(held) === rondo);
+  }
+
+  /** For a run that ends before any suite could take them. */
+  showRest(): void {
+    this.#showAll(this.takeFailures());
+  }
+
+  /** The first strict rondo answers for a warning that is no rondo's own. */
+  #judgeOf({ file, problem }: Held): Rondo | undefined {
+    const rondos = this.#rondos ?? [];
+    const own = rondos.find(({ plan }) => plan.file === (file ?? problem.place?.file));
+    return (own ? [own] : rondos).find((rondo) => this.isStrict(rondo));
+  }
+
+  #take(isTaken: (held: Held) => boolean): Problem[] {
+    const taken = [...this.#held].filter(([, held]) => isTaken(held));
+    for (const [key] of taken) this.#held.delete(key);
+    return taken.map(([, { problem }]) => problem);
+  }
+
+  #showAll(problems: readonly Problem[]): void {
+    for (const problem of problems) this.show("warning", problem);
+  }
+}

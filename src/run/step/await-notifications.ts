@@ -1,0 +1,58 @@
+import { callOutputOf, type ServerResponse } from "../../action/call-output.ts";
+import { isSwitchedOff } from "../../check/expectations.ts";
+import { expectsError, unexpectedError } from "../../check/expected-error.ts";
+import type { Wanted } from "../../check/match/wanted.ts";
+import { notifications as check, countInOrder, wantedNotifications } from "../../check/notifications.ts";
+import type { HasAllNotifications } from "../../mcp/session.ts";
+import { ProblemError } from "../../model/problem.ts";
+import { NOTIFICATIONS } from "../../template/call-values.ts";
+import { pendingBinding, type Scope } from "../../template/scope.ts";
+import type { ValueTemplate } from "../../template/value.ts";
+import { chosenOutput, untilObjection } from "./chosen-output.ts";
+import type { ResolvedCall } from "./resolve-call.ts";
+
+const AT_ONCE: HasAllNotifications = () => true;
+
+/** Empty where the value could never work, which the step reports when it is judged. */
+function wantedOrNone(value: ValueTemplate, scope: Scope): readonly Wanted[] {
+  try {
+    return wantedNotifications(value, scope);
+  } catch (error) {
+    if (error instanceof ProblemError) return [];
+    throw error;
+  }
+}
+
+/** A response that fails the step, or is to be tried again, is not waited on. */
+function waitAfter(
+  response: ServerResponse,
+  call: ResolvedCall,
+  value: ValueTemplate,
+  scope: Scope,
+): HasAllNotifications {
+  const { step, expected, modifiers } = call;
+  const whole = callOutputOf(step.action, response, 0);
+  const { chosen, problem } = chosenOutput(call, whole);
+  if (problem || unexpectedError(expected, whole) || (expectsError(expected) && !whole.isError)) return AT_ONCE;
+  const until = step.retry?.until;
+  const readsResponseOnly = until && !until.expression.variables.includes(NOTIFICATIONS);
+  if (readsResponseOnly && untilObjection(until, whole, modifiers.parse, scope)) return AT_ONCE;
+  const captured = { value: chosen.output, original: chosen.data ?? chosen.output };
+  const wanted = wantedOrNone(value, step.echo === undefined ? scope : scope.with(step.echo, captured));
+  const count = countInOrder(wanted, modifiers);
+  return (notifications) => count(notifications) === wanted.length;
+}
+
+/** How long one try of a call gathers notifications. Undefined where nothing reads them in this row. */
+export function notificationWait(call: ResolvedCall, scope: Scope): HasAllNotifications | undefined {
+  const { step, expected } = call;
+  const expectation = step.expect.find((each) => each.check === check);
+  const afterCall = step.echo === undefined ? scope : scope.with(step.echo, pendingBinding(step.echo));
+  if (!expectation || isSwitchedOff(expectation, afterCall, expectsError(expected)))
+    return step.notifications === "named" && !scope.find(NOTIFICATIONS) ? AT_ONCE : undefined;
+  let wait: HasAllNotifications | undefined;
+  return (notifications, response) => {
+    wait ??= waitAfter(response, call, expectation.value as ValueTemplate, scope);
+    return wait(notifications, response);
+  };
+}
