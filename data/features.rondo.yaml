@@ -4,6 +4,7 @@ server:
   args: [<<rondo_dir>>/../node_modules/@modelcontextprotocol/server-everything/dist/index.js]
   roots: [{ uri: fixtures/notes, name: Notes }]
   log_level: debug
+  stop_timeout: 100ms # its timers keep it running after its input is closed
 strict: true
 keys: { document: demo://resource/static/document/features.md }
 rondo:

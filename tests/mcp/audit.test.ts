@@ -3,7 +3,7 @@ import { play } from "../support/reports.ts";
 import { everything, faulty, filesystem, memory } from "../support/servers.ts";
 import { mockServers, OK_RESULT, rpc, tool } from "./mock-http.ts";
 import { MODERN } from "./puppet.ts";
-import { playObject, statuses, warnings } from "./rows.ts";
+import { fact, playObject, problemOf, statuses, warnings } from "./rows.ts";
 
 const LEGACY = "2025-11-25";
 const CALL = { tool: "t" };
@@ -81,10 +81,7 @@ const IN_BOTH_ERAS = {
 
 /** The 2.x SDK's check fails the call itself for these. */
 const REFUSED_CONTENT = {
-  "a resource_link without a name": [
-    block({ type: "resource_link", uri: "a://b" }),
-    /tools\/call t .*content\[0\].name is missing/,
-  ],
+  "a resource_link without a name": [block({ type: "resource_link", uri: "a://b" }), /content\[0\].name is missing$/],
   "invalid base64": [
     block({ type: "image", data: "not base64!", mimeType: "image/png" }),
     /content\[0\].data .*Base64/i,
@@ -92,7 +89,7 @@ const REFUSED_CONTENT = {
   "a block of type json": [block({ type: "json", json: {} }), /content\[0\].type must be "text", .*not "json"/],
   "a prompt with the role system": [
     prompting("system"),
-    /prompts\/get p .*messages\[0\].role must be "user" or "assistant", not "system"/,
+    /messages\[0\].role must be "user" or "assistant", not "system"/,
     PROMPT,
   ],
 };
@@ -189,8 +186,10 @@ describe("the audit", () => {
     expect(casesOf(name).map(({ status, message }) => message ?? status)).toEqual(["passed", "passed"]);
   });
 
-  test.each(refused)("$name", ({ name }) => {
-    expect(casesOf(name).map(({ status }) => status)).toEqual(["errored", "errored"]);
+  test.each(refused)("$name", ({ name, warning }) => {
+    const cases = casesOf(name);
+    expect(cases.map(({ status }) => status)).toEqual(["errored", "errored"]);
+    expect(fact(problemOf(cases[0]), "why")).toMatch(warning);
   });
 });
 

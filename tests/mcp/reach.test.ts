@@ -200,6 +200,12 @@ describe("notifications and a table", () => {
     expect(run.stderr).toContain('notifications needs a map with method or params, or a list of them, not "progress"');
   });
 
+  test("a blank cell is no subscription", async () => {
+    const data = [{ uri: "notes://today" }, { uri: "" }];
+    const run = await playObject({ server: legacyNotes, data, rondo: [{ subscribe: "<<uri>>" }] });
+    expect(run.cases.map(why)).toEqual(["", "subscribe names no URI"]);
+  });
+
   test("a key of that name hides them from CEL", async () => {
     const step = { tool: "meta", expect: { rule: "notifications == 'off' && !has(output.progressToken)" } };
     const run = await playObject({ server: legacyNotes, data: [{ notifications: "off" }], rondo: [step] });

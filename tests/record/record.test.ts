@@ -11,11 +11,12 @@ import {
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { parse } from "yaml";
+import { Conversation } from "../../src/record/conversation.ts";
 import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { LOGGING, logged, MIRROR, read, SCRIPTED_WORDS, script, wordsOf } from "../support/rondos.ts";
-import { everything, modernOnly } from "../support/servers.ts";
+import { everything, modernNotes, modernOnly } from "../support/servers.ts";
 
 const recorded = (run, file = "out.yaml") => parse(read(run, file), { logLevel: "silent" });
 const replay = ({ cwd }, env) => play(["out.yaml", "--snapshot"], { cwd, env });
@@ -97,6 +98,43 @@ test("likewise with a modern-only server, whose host launches it once just to pr
     rondo: [{ tool: "greet", answers: [{ content: { name: "Ada" } }] }, { tool: "add" }],
   });
   expect((await replay({ cwd })).code).toBe(0);
+});
+
+test("sampling and roots are recorded under 2026-07-28 too", async () => {
+  const cwd = folder();
+  const client = new ModernClient(
+    { name: "host", version: "1" },
+    { capabilities: { sampling: {}, roots: {} }, versionNegotiation: { mode: { pin: "2026-07-28" } } },
+  );
+  const sample = { model: "m", role: "assistant", content: { type: "text", text: "short" } };
+  client.setRequestHandler("sampling/createMessage", () => sample);
+  client.setRequestHandler("roots/list", () => ({ roots: [{ uri: "file:///work/notes" }] }));
+  await client.connect(new ModernTransport(launch(cwd, ["--", ...wordsOf(modernNotes)])));
+  for (const name of ["summarise", "roots"]) await client.callTool({ name, arguments: {} });
+  await client.close();
+
+  expect(recorded({ cwd })).toMatchObject({
+    server: { roots: ["file:///work/notes"] },
+    rondo: [{ tool: "summarise", answers: [{ sample }] }, { tool: "roots" }],
+  });
+  expect((await replay({ cwd })).cases.map(({ status }) => status)).toEqual(["passed", "passed"]);
+});
+
+test("a task's answers are recorded under 2026-07-28", () => {
+  const conversation = new Conversation(() => {});
+  const exchange = (method, params, result) => {
+    conversation.fromHost({ id: 1, method, params });
+    conversation.fromServer({ id: 1, result });
+  };
+  const taskId = "a";
+  const inputRequests = { who: { method: "elicitation/create", params: {} } };
+  exchange("tools/call", { name: "research" }, { resultType: "task", taskId });
+  exchange("tasks/get", { taskId }, { status: "input_required", inputRequests });
+  exchange("tasks/update", { taskId, inputResponses: { who: { action: "decline" } } }, {});
+  exchange("tasks/get", { taskId }, { status: "completed", result: { content: [] } });
+  expect(conversation.calls).toMatchObject([
+    { target: "research", answers: [{ action: "decline" }], response: { result: { content: [] } } },
+  ]);
 });
 
 const request = (args, name = "mirror") =>

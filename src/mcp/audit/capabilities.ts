@@ -20,6 +20,10 @@ const NEEDED: ReadonlyMap<string, string> = new Map([
   ["notifications/tools/list_changed", "tools.listChanged"],
 ]);
 
+const HINT = "declare it, since a host uses only what is declared";
+/** FastMCP has no setting for it, so its users could not guess. */
+const LOGGING_HINT = "declare it; Python's FastMCP does so once it has a handler for logging/setLevel";
+
 const FIRST_WITH_COMPLETIONS = "2025-03-26";
 
 /** `capability` is a path, such as `resources.subscribe`. */
@@ -30,7 +34,7 @@ export function declares({ capabilities }: ServerInfo, capability: string): bool
 function undeclared(info: ServerInfo, capability: string, use: string): Breach[] {
   if (declares(info, capability)) return [];
   const rule = `${use} needs capabilities.${capability}, which the server does not declare`;
-  return [{ kind: `undeclared ${capability}`, rule, hint: "declare it, since a host uses only what is declared" }];
+  return [{ kind: `undeclared ${capability}`, rule, hint: capability === "logging" ? LOGGING_HINT : HINT }];
 }
 
 /** For a request that the server has served, or a notification that it has sent. */

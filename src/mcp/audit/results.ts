@@ -103,6 +103,11 @@ function listBreaches(info: ServerInfo, schemas: SdkSchemas, kind: ListKind, pag
   ];
 }
 
+/** Why the SDK's schemas refuse this result of the method. */
+export function resultSchemaBreaches(schemas: SdkSchemas, method: string, result: JsonObject): Breach[] {
+  return schemaBreaches(schemas, RESULT_TYPES.get(method) ?? "Result", result);
+}
+
 function bodyBreaches(info: ServerInfo, schemas: SdkSchemas, request: McpRequest, result: JsonObject): Breach[] {
   const { method, params } = request;
   const list = LIST_KINDS.get(method);
@@ -115,7 +120,7 @@ function bodyBreaches(info: ServerInfo, schemas: SdkSchemas, request: McpRequest
   // Such a result fails its step, which says all there is to say.
   if (flawIn(result, method) !== undefined) return [];
   return [
-    ...schemaBreaches(schemas, RESULT_TYPES.get(method) ?? "Result", result),
+    ...resultSchemaBreaches(schemas, method, result),
     ...laterBlocks(info.protocolVersion, result),
     ...capabilityBreaches(info, method),
   ];

@@ -1,6 +1,13 @@
-import { CLIENT_CAPABILITIES_META_KEY, Client, LOG_LEVEL_META_KEY } from "@modelcontextprotocol/client";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  Client,
+  LOG_LEVEL_META_KEY,
+  specTypeSchemas,
+} from "@modelcontextprotocol/client";
 import { type JsonObject, objectOrEmpty, withPlainNumbers } from "../../model/json.ts";
 import { messageOf } from "../../model/problem.ts";
+import { resultSchemaBreaches } from "../audit/results.ts";
+import type { SdkSchemas } from "../audit/sdk-schemas.ts";
 import { type FailedResponse, malformed } from "../failure.ts";
 import type { Host } from "../host.ts";
 import { MODERN } from "../revisions.ts";
@@ -9,6 +16,9 @@ import { CLIENT_INFO } from "./client.ts";
 import { TASKS_EXTENSION } from "./task.ts";
 
 export const RESULT_TYPES: readonly string[] = ["complete", "input_required", "task"];
+
+export const SCHEMAS: SdkSchemas = (name) =>
+  (specTypeSchemas as unknown as Record<string, ReturnType<SdkSchemas>>)[name];
 
 /** The audit warns where these are missing or wrong. That is no reason to withhold the result from a test. */
 const CACHING_HINTS = { ttlMs: 0, cacheScope: "private" };
@@ -63,7 +73,9 @@ export class ExactClient extends Client {
     if (decoded.kind !== "invalid") return undefined;
     const flaw = resultType === "complete" ? flawIn(result, method) : undefined;
     if (flaw !== undefined) return malformed(flaw, result);
-    const why = messageOf(decoded.error).replace(/\s+/g, " ");
+    // The SDK's own message lists every branch of a union that failed, so it is the last resort.
+    const rules = resultSchemaBreaches(SCHEMAS, method, fields).map(({ rule }) => rule);
+    const why = (resultType === "complete" && rules.join("\n")) || messageOf(decoded.error).replace(/\s+/g, " ");
     return malformed(`it does not fit protocol ${MODERN}`, result, ["why", why]);
   }
 

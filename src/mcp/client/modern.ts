@@ -1,21 +1,13 @@
-import {
-  type Client,
-  ProtocolError,
-  SdkError,
-  SdkErrorCode,
-  SERVER_INFO_META_KEY,
-  specTypeSchemas,
-} from "@modelcontextprotocol/client";
+import { type Client, ProtocolError, SdkError, SdkErrorCode, SERVER_INFO_META_KEY } from "@modelcontextprotocol/client";
 import { unknown } from "zod/v4";
 import { isObject, type JsonObject, member, objectOrEmpty, withPlainNumbers } from "../../model/json.ts";
-import type { SdkSchemas } from "../audit/sdk-schemas.ts";
 import type { Deadline } from "../deadline.ts";
 import { type FailedResponse, fault } from "../failure.ts";
 import { MODERN } from "../revisions.ts";
 import type { McpResponse, ServerInfo, Tool } from "../session.ts";
 import type { ResponseBody, SdkAdapter, ServerTransport } from "../transport/transport.ts";
 import { type Handshake, type McpClient, textOrNothing, withMetaOf } from "./client.ts";
-import { ExactClient, RESULT_TYPES } from "./exact-client.ts";
+import { ExactClient, RESULT_TYPES, SCHEMAS } from "./exact-client.ts";
 import { callInRounds, InputReplies } from "./input-rounds.ts";
 import { Listener } from "./listener.ts";
 import { argumentHeaders, headerObjection, standardHeaders } from "./modern-headers.ts";
@@ -24,8 +16,6 @@ import { errorBody, failureIn, repaired } from "./sdk-response.ts";
 import { pollTask, TASKS_EXTENSION } from "./task.ts";
 
 const ANY_RESULT = unknown();
-
-const SCHEMAS: SdkSchemas = (name) => (specTypeSchemas as unknown as Record<string, ReturnType<SdkSchemas>>)[name];
 
 /** The SDK drops a response whose `_meta` is not an object, and refuses a missing `resultType`, which we allow. */
 function bodyOf(response: McpResponse): ResponseBody {
