@@ -6,6 +6,7 @@ import { refusingServers } from "../rondo/analysis/http-refusals.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { settingOf, withEnvironment } from "../run/environment/environment-pool.ts";
 import { withoutHooks } from "../run/environment/hooks.ts";
+import { stackKeyOf } from "../run/environment/stack-key.ts";
 import type { PlayContext } from "../run/services.ts";
 
 export type Tools = ReadonlyMap<string, Tool>;
@@ -21,6 +22,8 @@ export interface Asked {
   readonly servers?: ReadonlySet<string>;
   /** What to list besides the tools. */
   readonly lists?: readonly OfferedList[];
+  /** Also asks a server that the row expects to refuse it. */
+  readonly despiteRefusals?: boolean;
 }
 
 export type CatalogOf = (row: Row | undefined) => Catalog | undefined | Promise<Catalog>;
@@ -46,16 +49,16 @@ async function entriesIfListed(
 }
 
 /** Seeds the workspace, starts the servers, reads their lists and stops them. No hook is played and no tool called. */
-export function askServers(
+function askServers(
   rondo: Rondo,
   context: PlayContext,
   row: Row | undefined,
-  { servers, lists = [] }: Asked = {},
+  servers: ReadonlySet<string>,
+  lists: readonly OfferedList[],
 ): Promise<Catalog> {
   return withEnvironment(withoutHooks(rondo), context, row, async (environment) => {
     const sessions = new Map<string, Session>();
-    for (const name of rondo.servers.keys())
-      if (!servers || servers.has(name)) sessions.set(name, await environment.session(name));
+    for (const name of rondo.servers.keys()) if (servers.has(name)) sessions.set(name, await environment.session(name));
     const catalog = new Map<string, Listing>();
     for (const [name, session] of sessions) {
       const listing: Listing = { tools: session.tools };
@@ -66,21 +69,31 @@ export function askServers(
   });
 }
 
-/** Asks once for each setting that the rows give to the servers. */
-export function liveCatalogs(rondo: Rondo, context: PlayContext, what?: Asked): CatalogOf {
-  const setting = settingOf(rondo);
-  const refusingIn = refusingServers(rondo);
-  const asked = new Map<string, Promise<Catalog>>();
-  const ask = async (row: Row | undefined, refusing: ReadonlySet<string>): Promise<Catalog> => {
-    const servers = (what?.servers ?? new Set(rondo.servers.keys())).difference(refusing);
-    const catalog = await askServers(rondo, context, row, { ...what, servers });
-    return new Map([...catalog, ...[...refusing].map((name) => [name, UNASKED] as const)]);
-  };
-  return (row) => {
-    const refusing = refusingIn(row);
-    const key = [setting(row), ...refusing].join("\n");
+/** Asks servers what they have. No tool is called, so rondos and rows with the same settings get the same answer. */
+export class Catalogs {
+  readonly #asked = new Map<string, Promise<Catalog>>();
+
+  constructor(private readonly context: PlayContext) {}
+
+  of(rondo: Rondo, what: Asked = {}): (row: Row | undefined) => Promise<Catalog> {
+    const { servers = new Set(rondo.servers.keys()), lists = [], despiteRefusals } = what;
+    const ofRondo = Bun.hash(JSON.stringify([stackKeyOf(rondo), [...servers].sort(), lists]));
+    const setting = settingOf(rondo);
+    const refusingIn = despiteRefusals ? () => new Set<string>() : refusingServers(rondo);
+    const ask = async (row: Row | undefined, refusing: ReadonlySet<string>): Promise<Catalog> => {
+      const catalog = await askServers(rondo, this.context, row, servers.difference(refusing), lists);
+      return new Map([...catalog, ...[...refusing].map((name) => [name, UNASKED] as const)]);
+    };
+    return (row) => {
+      const refusing = refusingIn(row);
+      return this.#remembered([ofRondo, setting(row), ...refusing].join("\n"), () => ask(row, refusing));
+    };
+  }
+
+  #remembered(key: string, ask: () => Promise<Catalog>): Promise<Catalog> {
+    const asked = this.#asked;
     // The newest makes way, since rows that go round their settings will need the oldest first.
     if (asked.size >= MOST_REMEMBERED && !asked.has(key)) asked.delete([...asked.keys()].at(-1) as string);
-    return asked.getOrInsertComputed(key, () => ask(row, refusing));
-  };
+    return asked.getOrInsertComputed(key, ask);
+  }
 }

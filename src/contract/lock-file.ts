@@ -20,6 +20,15 @@ export type LockedList = (typeof LOCKED_LISTS)[number];
 /** A file that lacks a list says nothing about it. */
 export type Lock = { readonly tools: Section } & Partial<Record<LockedList, Section>>;
 
+export interface LockFile {
+  readonly lock: Lock;
+  /**
+   * Only where its rondos' servers differ. For each rondo, by its path from the lock file, the name under which each
+   * of its servers is locked.
+   */
+  readonly rondos?: ReadonlyMap<string, ReadonlyMap<string, string>>;
+}
+
 /**
  * The locked fields, each with what stands for its absence. All are always written, since a tool that is locked with
  * only its first two is compared on those alone.
@@ -30,7 +39,10 @@ const FIELDS: Readonly<Record<keyof Lock, JsonObject>> = {
   resourceTemplates: { name: "", description: "", mimeType: null },
 };
 
-function mapValues<A, B>(map: Iterable<readonly [string, A]>, change: (value: A, key: string) => B): Map<string, B> {
+export function mapValues<A, B>(
+  map: Iterable<readonly [string, A]>,
+  change: (value: A, key: string) => B,
+): Map<string, B> {
   return new Map(Array.from(map, ([key, value]) => [key, change(value, key)]));
 }
 
@@ -71,11 +83,12 @@ export function catalogOf({ tools, prompts, resourceTemplates }: Lock): Catalog 
   }));
 }
 
-export function writeLock(file: string, lock: Lock, output: MaskedOutput): void {
-  const written = (section: Section = new Map()): JsonObject =>
+export function writeLock(file: string, { lock, rondos }: LockFile, output: MaskedOutput): void {
+  const written = (section: ReadonlyMap<string, ReadonlyMap<string, Json>> = new Map()): JsonObject =>
     Object.fromEntries(mapValues(section, (own) => Object.fromEntries(own)));
   const lists = Object.fromEntries(listsIn(lock).map((list) => [list, written(lock[list])]));
-  output.writeFile(file, { servers: written(lock.tools), ...lists }, (masked) => `${reviewableJson(masked)}\n`);
+  const content = { servers: written(lock.tools), ...lists, ...(rondos && { rondos: written(rondos) }) };
+  output.writeFile(file, content, (masked) => `${reviewableJson(masked)}\n`);
 }
 
 function entries(value: Json | undefined, what: string): [string, Json][] {
@@ -91,14 +104,24 @@ function sectionOf(file: Json, key: string, word: string): Section {
   );
 }
 
+function rondosIn(file: Json, { tools }: Lock): LockFile["rondos"] {
+  if (member(file, "rondos") === undefined) return undefined;
+  return mapValues(entries(member(file, "rondos"), '"rondos"'), (own, rondo) =>
+    mapValues(entries(own, `the rondo "${rondo}"`), (locked, name) => {
+      if (typeof locked === "string" && tools.has(locked)) return locked;
+      throw new Error(`the server "${name}" of the rondo "${rondo}" is not under "servers"`);
+    }),
+  );
+}
+
 /** `command` is what writes the file. */
-export function readLock(file: string, command: string): Lock {
+export function readLock(file: string, command: string): LockFile {
   try {
     const content = parseJson(new TextDecoder().decode(readFileSync(file)));
     const lock: Lock = { tools: sectionOf(content, "servers", "tool") };
     for (const list of LOCKED_LISTS)
       if (member(content, list) !== undefined) lock[list] = sectionOf(content, list, ENTRY_WORDS[list]);
-    return lock;
+    return { lock, rondos: rondosIn(content, lock) };
   } catch (error) {
     const message = errorCode(error)
       ? `cannot read ${file}: ${reasonOf(error)}`

@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import type { Problem } from "../model/problem.ts";
 import type { Status } from "../model/result.ts";
 import { compareTexts, suggest } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { type IncludedRow, includedEntries, judgeIncluded } from "./included.ts";
 import { judgeTool, type ToolRow } from "./judge.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Ledger, Waiver } from "./ledger.ts";
 
 /** One case of the gate. */
 export interface Finding {
@@ -44,27 +45,36 @@ function toolFindings(ledger: Ledger): Finding[] {
   });
 }
 
-/** A rondo's waiver is stale where none of its servers lists what it names. */
-function staleWaivers({ plan }: Rondo, ledgers: readonly Ledger[]): Finding[] {
+function staleWaiver({ kind, tool, place }: Waiver, ledgers: readonly Ledger[]): Finding[] {
   if (ledgers.some(({ tools }) => !tools)) return [];
   const listed = ledgers.flatMap(({ tools }) => [...(tools?.keys() ?? [])]);
-  const skippable = ledgers.flatMap(includedEntries).flatMap(({ waivedBy }) => waivedBy);
-  return (plan.coverage?.waivers ?? [])
-    .filter(({ kind, tool }) => !listed.includes(tool) && !(kind === "skip" && skippable.includes(tool)))
-    .map(({ kind, tool, place }) => {
-      const gap = {
-        message: `${kind} waives "${tool}", which the server does not list`,
-        place,
-        hint: `remove the waiver; ${suggest(tool, listed, "tools")}`,
-      };
-      return { server: (ledgers[0] as Ledger).name, name: tool, status: "failed", gaps: [gap] };
-    });
+  const skippable = kind === "skip" ? ledgers.flatMap(includedEntries).flatMap(({ waivedBy }) => waivedBy) : [];
+  if (listed.includes(tool) || skippable.includes(tool)) return [];
+  const gap = {
+    message: `${kind} waives "${tool}", which the server does not list`,
+    place,
+    hint: `remove the waiver; ${suggest(tool, listed, "tools")}`,
+  };
+  return [{ server: (ledgers[0] as Ledger).name, name: tool, status: "failed", gaps: [gap] }];
+}
+
+/** A waiver is stale where no server of the rondos that hold it lists what it names. A base file gives one to many. */
+function staleWaivers(ledgers: ReadonlyMap<Rondo, ReadonlyMap<string, Ledger>>): Finding[] {
+  const holders = new Map<string, { waiver: Waiver; servers: Set<Ledger> }>();
+  for (const [{ plan }, own] of ledgers) {
+    for (const waiver of plan.coverage?.waivers ?? []) {
+      const key = JSON.stringify([resolve(waiver.place.file), waiver.kind, waiver.tool]);
+      const { servers } = holders.getOrInsert(key, { waiver, servers: new Set() });
+      for (const ledger of own.values()) servers.add(ledger);
+    }
+  }
+  return [...holders.values()].flatMap(({ waiver, servers }) => staleWaiver(waiver, [...servers]));
 }
 
 /** Sorted by server and tool. */
 export function findingsOf(ledgers: ReadonlyMap<Rondo, ReadonlyMap<string, Ledger>>): Finding[] {
   const servers = inOrder(new Set([...ledgers.values()].flatMap((own) => [...own.values()])));
-  const stale = [...ledgers].flatMap(([rondo, own]) => staleWaivers(rondo, [...own.values()]));
+  const stale = staleWaivers(ledgers);
   return servers.flatMap((ledger) => [
     ...toolFindings(ledger),
     ...includedFindings(ledger),

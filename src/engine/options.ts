@@ -44,6 +44,9 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   /** A TAP report, whose passed rows are not played again. */
   readonly rerun?: string;
   readonly jobs?: number;
+  /** How many rondos play at once. */
+  readonly parallel?: number;
+  readonly reuseServer?: boolean;
   readonly bail?: boolean;
   /** Every warning is a failed case, as in a rondo that says so itself. */
   readonly strict?: boolean;

@@ -1,20 +1,17 @@
 import type { Gate } from "../coverage/gate.ts";
 import type { Summary } from "../model/event.ts";
 import { asFatal } from "../model/fatal.ts";
-import { counted } from "../model/words.ts";
 import { isPlayed } from "../rondo/analysis/iterations.ts";
 import { previewOf } from "../rondo/analysis/preview-steps.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { CaseEmitter } from "../run/cases.ts";
 import { checkCells } from "../run/check-cells.ts";
-import { playRondo } from "../run/play-rondo.ts";
-import { previewCases } from "../run/preview-cases.ts";
 import { type Selection, select } from "../run/selection.ts";
-import type { PlayContext, Run } from "../run/services.ts";
-import { previewStep } from "../run/step/preview-step.ts";
+import type { Run } from "../run/services.ts";
 import type { Snapshots } from "../snapshot/snapshots.ts";
 import { Digests } from "./digests.ts";
 import { playContextOf, type RunOptions } from "./options.ts";
+import { playSuites } from "./play-suites.ts";
 import { passedBefore } from "./rerun.ts";
 import { filtersOf, prepareRondos } from "./select-rondos.ts";
 import { StrictWarnings } from "./strict.ts";
@@ -37,35 +34,6 @@ async function sparedRowsCall(selections: readonly Selection[]): Promise<boolean
         for (const step of preview.row(row)) if (step.step.kind === "call" && isPlayed(step)) return true;
   }
   return false;
-}
-
-async function playEach(
-  selections: readonly Selection[],
-  options: RunOptions,
-  run: Run,
-  context: PlayContext,
-  digests: Digests,
-  strict: StrictWarnings,
-): Promise<void> {
-  const { jobs = 1, bail = false, dryRun, rerunFlags, shard } = options;
-  const pace = { jobs, bail, isFailing: () => strict.hasAny };
-  let unplayed = 0;
-  for (const selection of selections) {
-    const { rondo, count } = selection;
-    run.emit({ type: "suite", suite: rondo.suite });
-    const cases = new CaseEmitter(rondo, run.emit, { rerunFlags, digestOf: (row) => digests.ofRow(rondo, row) });
-    const own = { ...context, notify: strict.notifyFor(rondo.plan.file) };
-    try {
-      if (count > 0 && dryRun) await previewCases(selection, cases, run, () => previewStep);
-      else if (count > 0) unplayed += count - (await playRondo(selection, cases, run, own, pace));
-    } finally {
-      const failures = strict.takeFailures(rondo);
-      // They fail the shards that play this rondo, and a merged report must not have them twice.
-      if (count > 0 || !shard) cases.warnings(failures);
-      else for (const warning of failures) run.notify("warning", warning);
-    }
-  }
-  if (unplayed > 0) run.notify("note", { message: `--bail left ${counted(unplayed, "row")} unplayed` });
 }
 
 async function play(options: RunOptions, run: Run, gate: Gate | undefined, strict: StrictWarnings): Promise<void> {
@@ -97,7 +65,7 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
     run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });
   let isComplete = false;
   try {
-    await playEach(selections, options, run, context, digests, strict);
+    await playSuites(selections, run, { options, context, digests, strict });
     if ((shard || rerun !== undefined) && !run.isPassing() && !run.hasFailed() && (await sparedRowsCall(selections)))
       run.emit({ type: "excused", by: shard ? "shard" : "rerun" });
     const isWhole = !isFiltered(options) && !(options.bail && run.hasFailed());
@@ -110,10 +78,9 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
     await baselines?.save({ isComplete, prune }, run.notify);
   }
   gate?.judge(run);
-  for (const { plan } of gate || dryRun ? [] : rondos) {
-    if (plan.coverage)
-      run.notify("note", { message: `the coverage block of ${plan.file} went unchecked`, hint: "add --coverage" });
-  }
+  const ungated = gate || dryRun ? [] : rondos.flatMap(({ plan }) => plan.coverage?.file ?? []);
+  for (const file of new Set(ungated))
+    run.notify("note", { message: `the coverage block of ${file} went unchecked`, hint: "add --coverage" });
 }
 
 /**

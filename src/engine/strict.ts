@@ -31,9 +31,9 @@ export class StrictWarnings {
 
   /** For what the rondo in this file earns or, without one, the run. */
   readonly notifyFor =
-    (file?: string): Notify =>
+    (file?: string, show: Notify = this.show): Notify =>
     (level, problem) => {
-      if (level === "note" || (this.#rondos && !this.#judgeOf({ file, problem }))) this.show(level, problem);
+      if (level === "note" || (this.#rondos && !this.#judgeOf({ file, problem }))) show(level, problem);
       else if (this.#held.size < MOST_HELD)
         this.#held.getOrInsert(`${file} ${problem.place && formatPlace(problem.place)} ${problem.message}`, {
           file,

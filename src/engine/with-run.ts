@@ -3,8 +3,9 @@ import type { Notify, RawEvent, RunEvent, Summary, VerdictEvent } from "../model
 import { asFatal, asInterruption, type FatalError } from "../model/fatal.ts";
 import { Secrets } from "../model/secrets.ts";
 import { Verdict } from "../model/verdict.ts";
-import type { Run } from "../run/services.ts";
+import type { Lane, Run } from "../run/services.ts";
 import { Inputs } from "../system/inputs.ts";
+import { HeldEvents } from "./held-events.ts";
 
 const MOST_REPEATS = 3;
 const MOST_REMEMBERED = 1000;
@@ -24,6 +25,10 @@ export interface RunListener {
 }
 
 type ReportedEvent = Exclude<RawEvent, VerdictEvent>;
+
+function isReported(event: RawEvent): event is ReportedEvent {
+  return event.type !== "merged" && event.type !== "excused";
+}
 
 /** Carries a command's events past the verdict and the redactor to the listener. All of a run's state is here. */
 class ActiveRun implements Run {
@@ -48,18 +53,11 @@ class ActiveRun implements Run {
       listener.onTrace && ((direction, message) => listener.onTrace?.(direction, this.secrets.mask(message)));
   }
 
-  /** A server that crashes on every row would otherwise be noted for every row. */
-  readonly notify: Notify = (level, problem) => {
-    const times = (this.#noticed.get(problem.message) ?? 0) + 1;
-    if (times > MOST_REPEATS) return;
-    if (times > 1 || this.#noticed.size < MOST_REMEMBERED) this.#noticed.set(problem.message, times);
-    const message = times === MOST_REPEATS ? `${problem.message} (not shown again)` : problem.message;
-    this.emit({ type: "notice", level, problem: { ...problem, message } });
-  };
+  readonly notify: Notify = this.#notifier((event) => this.emit(event));
 
   readonly emit = (event: RawEvent): void => {
     this.#verdict.observe(event);
-    if (event.type === "merged" || event.type === "excused") return;
+    if (!isReported(event)) return;
     if (!this.#early) this.#send(event);
     else if (event.type === "notice") this.#early.push(event);
     else this.#start(event);
@@ -72,13 +70,26 @@ class ActiveRun implements Run {
     this.#controller.abort(reason);
   };
 
-  hasFailed(): boolean {
-    return this.#verdict.failing;
-  }
+  readonly hasFailed = (): boolean => this.#verdict.failing;
 
-  isPassing(): boolean {
-    return this.#verdict.passing;
-  }
+  readonly isPassing = (): boolean => this.#verdict.passing;
+
+  readonly lane = (): Lane => {
+    const held = new HeldEvents({ deliver: (event) => this.#deliver(event), backlog: this.backlog });
+    // Its own, since a redactor keeps the names of one suite's cases apart.
+    const redactor = new Redactor(this.secrets);
+    const emit = (event: RawEvent): void => {
+      this.#verdict.observe(event);
+      if (isReported(event)) held.add(redactor.event(event));
+    };
+    return {
+      ...this,
+      emit,
+      notify: this.#notifier(emit),
+      backlog: () => held.backlog(),
+      release: () => held.release(),
+    };
+  };
 
   end(): Summary {
     if (this.#early) this.#start();
@@ -100,9 +111,24 @@ class ActiveRun implements Run {
     if (first && first.type !== "start") this.#send(first);
   }
 
+  /** A server that crashes on every row would otherwise be noted for every row. */
+  #notifier(emit: Run["emit"]): Notify {
+    return (level, problem) => {
+      const times = (this.#noticed.get(problem.message) ?? 0) + 1;
+      if (times > MOST_REPEATS) return;
+      if (times > 1 || this.#noticed.size < MOST_REMEMBERED) this.#noticed.set(problem.message, times);
+      const message = times === MOST_REPEATS ? `${problem.message} (not shown again)` : problem.message;
+      emit({ type: "notice", level, problem: { ...problem, message } });
+    };
+  }
+
   #send(event: ReportedEvent): void {
+    this.#deliver(this.#redactor?.event(event) ?? event);
+  }
+
+  #deliver(event: RunEvent): void {
     try {
-      this.listener.onEvent(this.#redactor?.event(event) ?? event);
+      this.listener.onEvent(event);
     } catch (error) {
       this.abort(asFatal(error));
     }

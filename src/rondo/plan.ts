@@ -160,6 +160,8 @@ export interface ServicePlan extends Pick<ServerPlan, "args" | "env" | "cwd" | "
 export type WaiverKind = "skip" | "error_only" | "no_bad_args";
 
 export interface CoveragePlan {
+  /** The rondo, or the base file, that wrote it. */
+  readonly file: string;
   /** What is gated besides the tools. */
   readonly include: readonly ("prompts" | "resources")[];
   readonly probe: "read-only" | "all" | "none";

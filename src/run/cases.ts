@@ -27,6 +27,9 @@ export interface CaseOptions {
 
 /** Emits the results of one rondo's steps as cases: each row with a table, and each step without. */
 export class CaseEmitter {
+  hasAny = false;
+  hasFailure = false;
+
   constructor(
     private readonly rondo: Rondo,
     private readonly emit: (event: RawEvent) => void,
@@ -56,13 +59,26 @@ export class CaseEmitter {
     }
   }
 
+  /** Stands for the steps that the end of the run kept from playing. */
+  unfinished(): void {
+    const step = {
+      name: "unfinished",
+      durationMs: 0,
+      ...failedWith({ message: "the run ended before this rondo did" }),
+    };
+    this.#emit(caseOf(step.name, this.rondo, [{ ...step, status: "errored" }]));
+  }
+
   /** `row` is the one at whose end these were played. */
   failedAfters(afters: FailedAfters = [], row?: Row): void {
     for (const steps of afters) this.#emit(caseOf("after", this.rondo, steps), this.rondo.isolated ? row : undefined);
   }
 
   #emit(result: CaseResult, row?: Row): void {
-    const flags = isFailure(result) ? this.options.rerunFlags : undefined;
+    const hasFailed = isFailure(result);
+    this.hasAny = true;
+    this.hasFailure ||= hasFailed;
+    const flags = hasFailed ? this.options.rerunFlags : undefined;
     this.emit({ type: "case", result, rerun: flags && { file: this.rondo.plan.file, flags, row: row?.number } });
   }
 }

@@ -5,6 +5,7 @@ import type { Step } from "../rondo/plan.ts";
 import { templatesIn } from "../template/references.ts";
 import type { CaseEmitter } from "./cases.ts";
 import { EnvironmentPool } from "./environment/environment-pool.ts";
+import type { StackSet } from "./environment/stack-set.ts";
 import { runInOrder } from "./ordered-pool.ts";
 import { type PlayBody, type PlayedRow, playRow } from "./play-row.ts";
 import type { Selection } from "./selection.ts";
@@ -45,8 +46,9 @@ export async function playRondo(
   run: Run,
   context: PlayContext,
   { jobs, bail, isFailing }: Pace,
+  stacks: StackSet,
 ): Promise<number> {
-  const environments = new EnvironmentPool(rondo, context);
+  const environments = new EnvironmentPool(rondo, context, stacks);
   let started = 0;
   let failed = false;
   let emittedEarly = 0;

@@ -29,6 +29,13 @@ export interface Run extends RunServices {
   hasFailed(): boolean;
   /** Whether something was checked, and nothing has failed so far. */
   isPassing(): boolean;
+  /** For a suite that plays ahead of its turn in the reports. */
+  lane(): Lane;
+}
+
+/** A run whose events count toward the verdict at once, but reach the reports only from `release` on. */
+export interface Lane extends Run {
+  release(): Promise<void>;
 }
 
 /** An environment's servers, as those who follow a run see them. */

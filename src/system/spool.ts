@@ -18,6 +18,8 @@ export class Spool {
   #length = 0;
   #file?: { folder: TempFolder; descriptor: number };
 
+  constructor(private readonly options: { readonly heldInMemory: number } = { heldInMemory: HELD_IN_MEMORY }) {}
+
   write(text: string): void {
     this.#pending += text;
     if (this.#pending.length >= SINK_BUFFER) this.#flush();
@@ -62,7 +64,7 @@ export class Spool {
     if (text === "") return;
     this.#pending = "";
     this.#length += text.length;
-    if (this.#length <= HELD_IN_MEMORY) {
+    if (this.#length <= this.options.heldInMemory) {
       this.#pieces.push(text);
       return;
     }

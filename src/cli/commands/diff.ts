@@ -1,4 +1,4 @@
-import { liveCatalogs } from "../../contract/catalog.ts";
+import { Catalogs } from "../../contract/catalog.ts";
 import { diffRondo } from "../../contract/diff.ts";
 import { emitFindings } from "../../contract/findings.ts";
 import { selectOneRondo } from "../../engine/select-rondos.ts";
@@ -13,7 +13,7 @@ async function compare(line: CommandLine, run: Run): Promise<void> {
   const context = contextOf(line, run);
   const selection = await selectOneRondo("diff", rondoOptionsOf(line), run);
   const { rondo } = selection;
-  emitFindings(rondo, await diffRondo(selection, liveCatalogs(rondo, context), run.signal), run);
+  emitFindings(rondo, await diffRondo(selection, new Catalogs(context).of(rondo), run.signal), run);
 }
 
 export const diff: Command = {

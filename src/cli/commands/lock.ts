@@ -1,21 +1,25 @@
-import { askServers } from "../../contract/catalog.ts";
+import { Catalogs } from "../../contract/catalog.ts";
 import { emitFindings } from "../../contract/findings.ts";
 import { schemaProblems, uncheckedParts } from "../../contract/fit.ts";
 import { compareLocks } from "../../contract/lock-check.ts";
 import {
+  catalogOf,
   LOCKED_LISTS,
   type Lock,
   type LockedList,
+  type LockFile,
   listsIn,
   lockOf,
   readLock,
   writeLock,
 } from "../../contract/lock-file.ts";
-import { selectOneRondo } from "../../engine/select-rondos.ts";
+import { joinLocks, lockFor } from "../../contract/suite-lock.ts";
+import { selectRondos } from "../../engine/select-rondos.ts";
 import type { MaskedOutput } from "../../masking/masked-output.ts";
 import { ENTRY_WORDS } from "../../mcp/offered.ts";
 import { badInput } from "../../model/fatal.ts";
 import type { Row } from "../../model/row.ts";
+import { warnOnce } from "../../model/warn-once.ts";
 import { counted, listed } from "../../model/words.ts";
 import { visible } from "../../report/paint.ts";
 import { refusingServers } from "../../rondo/analysis/http-refusals.ts";
@@ -23,7 +27,7 @@ import { firstRow } from "../../rondo/rows.ts";
 import type { Selection } from "../../run/selection.ts";
 import type { Run, RunServices } from "../../run/services.ts";
 import { quoteCommand } from "../../system/shell.ts";
-import type { Command, CommandLine, Flag } from "../command.ts";
+import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { OUT, OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../flags/output-flags.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
@@ -42,9 +46,8 @@ function contentsOf(lock: Lock): string {
   return listed(counts);
 }
 
-async function target(line: CommandLine, services: RunServices): Promise<{ selection: Selection; file: string }> {
-  const selection = await selectOneRondo("lock", rondoOptionsOf(line), services, { serversOnly: true });
-  return { selection, file: line.value(OUT) ?? `${selection.rondo.plan.file}.lock` };
+function lockFileOf(line: CommandLine, { rondo }: Selection): string {
+  return line.value(OUT) ?? `${rondo.plan.file}.lock`;
 }
 
 /** A row that expects to be refused would see no tools. */
@@ -55,54 +58,93 @@ async function firstRowLetIn({ rondo, rows }: Selection): Promise<Row | undefine
 }
 
 async function liveLock(
-  line: CommandLine,
   selection: Selection,
   lists: readonly LockedList[],
+  catalogs: Catalogs,
   services: RunServices,
 ): Promise<Lock> {
   const { rondo } = selection;
   const row = await firstRowLetIn(selection);
-  const catalog = await askServers(rondo, contextOf(line, services), row, { lists });
+  const catalog = await catalogs.of(rondo, { lists, despiteRefusals: true })(row);
   if (rondo.usage.serversUsingRows.size > 0)
     services.notify("note", { message: `the server's settings are those of row ${row?.number}` });
-  for (const { tools } of catalog.values())
-    for (const problem of [...tools.values()].flatMap((tool) => [...schemaProblems(tool), ...uncheckedParts(tool)]))
-      services.notify("warning", problem);
   return lockOf(catalog, services.secrets);
+}
+
+/** Once for each problem, however many rondos use its server. */
+function schemaWarner({ notify }: RunServices): (lock: Lock) => void {
+  const warn = warnOnce(notify);
+  return (lock) => {
+    const tools = catalogOf(lock)
+      .values()
+      .flatMap(({ tools }) => tools.values());
+    for (const tool of tools) [...schemaProblems(tool), ...uncheckedParts(tool)].forEach(warn);
+  };
 }
 
 async function write(line: CommandLine, services: RunServices, output: MaskedOutput): Promise<void> {
   requireWith(line, OUTPUT, CHECK);
   requireWith(line, REPORT, CHECK);
-  const { selection, file } = await target(line, services);
+  const selections = await selectRondos(rondoOptionsOf(line), services, { serversOnly: true });
   services.inputs.markComplete();
-  services.inputs.refuse("--out", file);
-  const live = await liveLock(line, selection, LOCKED_LISTS, services);
-  if (!contentsOf(live))
-    throw badInput({
-      message: "the server lists no tools, prompts or resource templates, so there is nothing to lock",
-    });
-  writeLock(file, live, output);
-  if (!line.has(QUIET)) output.print(file, (shown) => `Locked ${contentsOf(live)} in ${visible(shown)}\n`);
+  for (const selection of selections) services.inputs.refuse("--out", lockFileOf(line, selection));
+  const catalogs = new Catalogs(contextOf(line, services));
+  const warnOfSchemas = schemaWarner(services);
+  const files = new Map<string, Map<string, Lock>>();
+  for (const selection of selections) {
+    const live = await liveLock(selection, LOCKED_LISTS, catalogs, services);
+    const { file } = selection.rondo.plan;
+    if (!contentsOf(live)) {
+      const message = "the server lists no tools, prompts or resource templates, so there is nothing to lock";
+      throw badInput({ message, place: selections.length > 1 ? { file } : undefined });
+    }
+    warnOfSchemas(live);
+    files.getOrInsert(lockFileOf(line, selection), new Map()).set(file, live);
+  }
+  for (const [file, byRondo] of files) {
+    const joined = joinLocks(file, byRondo);
+    writeLock(file, joined, output);
+    if (!line.has(QUIET)) output.print(file, (shown) => `Locked ${contentsOf(joined.lock)} in ${visible(shown)}\n`);
+  }
 }
 
 async function check(line: CommandLine, run: Run): Promise<void> {
-  const { selection, file } = await target(line, run);
-  const { rondo } = selection;
-  run.inputs.add(file);
-  const command = quoteCommand(["refrain", "lock", rondo.plan.file, ...(line.has(OUT) ? ["--out", file] : [])]);
-  const locked = readLock(file, command);
-  if (!contentsOf(locked)) throw badInput({ message: `${file} locks no tools`, hint: `write it with: ${command}` });
-  emitFindings(rondo, compareLocks(locked, await liveLock(line, selection, listsIn(locked), run)), run);
+  const selections = await selectRondos(rondoOptionsOf(line), run, { serversOnly: true });
+  const out = line.value(OUT);
+  const command = quoteCommand(["refrain", "lock", ...line.words, ...(out === undefined ? [] : ["--out", out])]);
+  const read = new Map<string, LockFile>();
+  const expected = selections.map((selection) => {
+    const file = lockFileOf(line, selection);
+    run.inputs.add(file);
+    const whole = read.getOrInsertComputed(file, () => readLock(file, command));
+    const locked = lockFor(selection.rondo.plan.file, file, whole, command);
+    if (!contentsOf(locked)) throw badInput({ message: `${file} locks no tools`, hint: `write it with: ${command}` });
+    return { selection, locked };
+  });
+  const catalogs = new Catalogs(contextOf(line, run));
+  const warnOfSchemas = schemaWarner(run);
+  const compared: Lock[][] = [];
+  for (const { selection, locked } of expected) {
+    const live = await liveLock(selection, listsIn(locked), catalogs, run);
+    // Twenty rondos on one server would show each change twenty times.
+    if (compared.some((pair) => Bun.deepEquals(pair, [locked, live]))) continue;
+    compared.push([locked, live]);
+    warnOfSchemas(live);
+    emitFindings(selection.rondo, compareLocks(locked, live), run);
+  }
   if (run.hasFailed()) run.notify("note", { message: `to accept these changes, run: ${command}` });
 }
 
 export const lock: Command = {
-  usage: "RONDO",
+  usage: "RONDO…",
   summary: "Writes tools, prompts and resource templates to a lock file, or checks them against it",
   flags: [...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, CHECK, OUT, KEEP_WORKSPACE],
-  examples: ["refrain lock zones.rondo.yaml", "refrain lock zones.rondo.yaml --check --report junit=drift.xml"],
-  words: [1, 1],
+  examples: [
+    "refrain lock zones.rondo.yaml",
+    "refrain lock tests/ --out suite.lock",
+    "refrain lock zones.rondo.yaml --check --report junit=drift.xml",
+  ],
+  words: [1, MANY],
   run: (line) =>
     line.has(CHECK)
       ? withReports(

@@ -15,6 +15,8 @@ const RERUN: Flag = {
 };
 const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, starting at row I" };
 const JOBS: Flag = { name: "jobs", value: "N", help: "Rows in flight at once (1)" };
+const PARALLEL: Flag = { name: "parallel", value: "N", help: "Rondos played at once (1)" };
+const REUSE_SERVER: Flag = { name: "reuse-server", help: "Rondos with the same servers and workspace share them" };
 const BAIL: Flag = { name: "bail", help: "Starts no more rows after a failure" };
 const DRY_RUN: Flag = { name: "dry-run", help: "Shows the expanded steps and starts nothing" };
 const SNAPSHOT: Flag = { name: "snapshot", help: "Compares each output with its baseline" };
@@ -60,6 +62,8 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     shard: shardOf(line.value(SHARD)),
     rerun: line.value(RERUN),
     jobs: countOf(line, JOBS),
+    parallel: countOf(line, PARALLEL),
+    reuseServer: line.has(REUSE_SERVER),
     bail: line.has(BAIL),
     strict: line.has(STRICT),
     dryRun: line.has(DRY_RUN),
@@ -76,7 +80,8 @@ export const play: Command = {
   summary: "Plays rondos, or folders of them, against their servers (the default)",
   flags: [
     ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS],
-    ...[RERUN, SHARD, ...PACE_FLAGS, SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
+    ...[RERUN, SHARD, ...PACE_FLAGS, PARALLEL, REUSE_SERVER],
+    ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
   ],
   examples: [
     "refrain zones.rondo.yaml --data zones.csv",

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { listsNeededBy } from "../../contract/beyond-tools.ts";
-import { type CatalogOf, liveCatalogs } from "../../contract/catalog.ts";
+import { type Catalog, Catalogs } from "../../contract/catalog.ts";
 import { catalogOf, readLock } from "../../contract/lock-file.ts";
+import { lockFor } from "../../contract/suite-lock.ts";
 import { RondoValidator } from "../../contract/validate.ts";
 import { selectRondos } from "../../engine/select-rondos.ts";
 import { badInput } from "../../model/fatal.ts";
@@ -15,27 +16,39 @@ import { HEADER } from "../flags/header-flag.ts";
 import { REPORT_FLAGS } from "../flags/output-flags.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, SERVER, STRICT, TAG_FLAGS } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
-import { refuseTogether } from "../flags/values.ts";
+import { refuseTogether, requireWith } from "../flags/values.ts";
 import { asRun, withReports } from "../output/with-reports.ts";
 
 const OFFLINE: Flag = { name: "offline", help: "Starts no server, and uses the lock file if there is one" };
+const LOCK: Flag = { name: "lock", value: "FILE", help: "With --offline, one lock file for all the rondos" };
 
-function lockedCatalogs({ plan: { file } }: Rondo, { notify }: Run, strict: boolean): CatalogOf {
+function ownCatalog({ plan: { file } }: Rondo, { notify }: Run, strict: boolean): Catalog | undefined {
   const [lock, command] = [`${file}.lock`, quoteCommand(["refrain", "lock", file])];
-  const catalog = existsSync(lock) ? catalogOf(readLock(lock, command)) : undefined;
+  if (existsSync(lock)) return catalogOf(lockFor(file, lock, readLock(lock, command), command));
   const unlocked = {
     message: `there is no ${lock}, so tools and arguments cannot be checked`,
     hint: `write it with: ${command}`,
   };
-  if (!catalog && strict) throw badInput(unlocked);
-  if (!catalog) notify("warning", unlocked);
-  return () => catalog;
+  if (strict) throw badInput(unlocked);
+  notify("warning", unlocked);
+  return undefined;
+}
+
+function sharedCatalogs(line: CommandLine, { inputs }: Run): ((rondo: Rondo) => Catalog) | undefined {
+  const file = line.value(LOCK);
+  if (file === undefined) return undefined;
+  inputs.add(file);
+  const command = quoteCommand(["refrain", "lock", ...line.words, "--out", file]);
+  const whole = readLock(file, command);
+  return ({ plan }) => catalogOf(lockFor(plan.file, file, whole, command));
 }
 
 async function validateAll(line: CommandLine, run: Run): Promise<void> {
   refuseTogether(line, OFFLINE, [SERVER, HEADER], "--offline starts no server");
+  requireWith(line, LOCK, OFFLINE);
   const offline = line.has(OFFLINE);
-  const context = contextOf(line, run);
+  const live = new Catalogs(contextOf(line, run));
+  const shared = sharedCatalogs(line, run);
   const selections = await selectRondos(rondoOptionsOf(line), run, { offline });
   for (const { rondo } of selections) run.inputs.add(`${rondo.plan.file}.lock`);
   run.emit({ type: "start", run: { expectedRows: selections.reduce((sum, { count }) => sum + count, 0) } });
@@ -44,9 +57,10 @@ async function validateAll(line: CommandLine, run: Run): Promise<void> {
     run.emit({ type: "suite", suite: rondo.suite });
     const strict = line.has(STRICT) || rondo.plan.strict;
     const steps = stepsOf(rondo.plan);
+    const locked = offline ? (shared?.(rondo) ?? ownCatalog(rondo, run, strict)) : undefined;
     const catalogs = offline
-      ? lockedCatalogs(rondo, run, strict)
-      : liveCatalogs(rondo, context, { servers: serversCalledBy(steps, rondo), lists: listsNeededBy(steps) });
+      ? () => locked
+      : live.of(rondo, { servers: serversCalledBy(steps, rondo), lists: listsNeededBy(steps) });
     await new RondoValidator(selection, run, strict).validate(catalogs);
   }
 }
@@ -62,6 +76,7 @@ export const validate: Command = {
     ...TAG_FLAGS,
     STRICT,
     OFFLINE,
+    LOCK,
     KEEP_WORKSPACE,
   ],
   examples: ["refrain validate zones.rondo.yaml --data zones.csv --strict", "refrain validate tests/ --offline"],

@@ -30,7 +30,8 @@ export const coverage: Reader<CoveragePlan> = mapped(
     error_only: described("Tools that need no successful call, each with the reason.", waivers("error_only")),
     no_bad_args: described("Tools that need not refuse bad arguments, each with the reason.", waivers("no_bad_args")),
   }),
-  ({ values: { probe = "read-only", include = [], ...kinds } }) => ({
+  ({ values: { probe = "read-only", include = [], ...kinds }, node }) => ({
+    file: placeOf(node).file,
     probe,
     include,
     waivers: Object.values(kinds).flat(),

@@ -1,0 +1,90 @@
+import { counted } from "../model/words.ts";
+import { CaseEmitter, type CaseOptions } from "../run/cases.ts";
+import { playRondo } from "../run/play-rondo.ts";
+import { previewCases } from "../run/preview-cases.ts";
+import type { Selection } from "../run/selection.ts";
+import type { PlayContext, Run } from "../run/services.ts";
+import { previewStep } from "../run/step/preview-step.ts";
+import type { Digests } from "./digests.ts";
+import { inLanes } from "./in-lanes.ts";
+import type { RunOptions } from "./options.ts";
+import { StackKeeper } from "./stack-keeper.ts";
+import type { StrictWarnings } from "./strict.ts";
+
+/** What all the suites of a run are played with. */
+export interface SuiteSetup {
+  readonly options: RunOptions;
+  readonly context: PlayContext;
+  readonly digests: Digests;
+  readonly strict: StrictWarnings;
+}
+
+/** Resolves to the number of rows that were started. */
+function playOnStacks(
+  selection: Selection,
+  cases: CaseEmitter,
+  run: Run,
+  keeper: StackKeeper,
+  { options, context, strict }: SuiteSetup,
+): Promise<number> {
+  const { rondo } = selection;
+  const { jobs = 1, bail = false, parallel = 1 } = options;
+  const own = { ...context, notify: strict.notifyFor(rondo.plan.file, run.notify) };
+  return keeper.lend(rondo, own, async (stacks, isReused) => {
+    const pace = { jobs, bail, isFailing: () => strict.hasAny };
+    const started = await playRondo(selection, cases, run, own, pace, stacks).catch((error) => {
+      // A report shows a suite as finished when another follows it, and --rerun relies on that.
+      if (parallel > 1 && !rondo.table && cases.hasAny) cases.unfinished();
+      throw error;
+    });
+    if (isReused && cases.hasFailure) {
+      run.notify("note", {
+        message: `with --reuse-server, ${rondo.suite.file} got its server as earlier rondos had left it`,
+        hint: "if it passes alone, reset that state under before",
+      });
+    }
+    return started;
+  });
+}
+
+/** Resolves to the number of rows that were left unplayed. */
+async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, setup: SuiteSetup): Promise<number> {
+  const { rondo, count } = selection;
+  const { options, digests, strict } = setup;
+  run.emit({ type: "suite", suite: rondo.suite });
+  const digestOf: CaseOptions["digestOf"] = (row) => digests.ofRow(rondo, row);
+  const cases = new CaseEmitter(rondo, run.emit, { rerunFlags: options.rerunFlags, digestOf });
+  try {
+    if (count === 0) return 0;
+    if (!options.dryRun) return count - (await playOnStacks(selection, cases, run, keeper, setup));
+    await previewCases(selection, cases, run, () => previewStep);
+    return 0;
+  } finally {
+    const failures = strict.takeFailures(rondo);
+    // They fail the shards that play this rondo, and a merged report must not have them twice.
+    if (count > 0 || !options.shard) cases.warnings(failures);
+    else for (const warning of failures) run.notify("warning", warning);
+  }
+}
+
+/** Plays each selection as a suite, and reports them in their order. By its end, every server has stopped. */
+export async function playSuites(selections: readonly Selection[], run: Run, setup: SuiteSetup): Promise<void> {
+  const { reuseServer, parallel = 1 } = setup.options;
+  const sharing = reuseServer ? selections.filter(({ count }) => count > 0).map(({ rondo }) => rondo) : [];
+  const keeper = new StackKeeper(sharing, (rondo) => setup.strict.isStrict(rondo));
+  const startedAt = performance.now();
+  let unplayed = 0;
+  try {
+    await inLanes(selections, parallel, run, async (selection, lane) => {
+      const left = await playSuite(selection, lane, keeper, setup);
+      unplayed += left;
+      run.signal.throwIfAborted();
+    });
+  } finally {
+    await keeper.close();
+  }
+  run.signal.throwIfAborted();
+  if (unplayed > 0) run.notify("note", { message: `--bail left ${counted(unplayed, "row")} unplayed` });
+  const advice = reuseServer ? undefined : keeper.adviceAfter((performance.now() - startedAt) * parallel);
+  if (advice) run.notify("note", advice);
+}

@@ -1,0 +1,80 @@
+import { formatDuration } from "../model/duration.ts";
+import type { Problem } from "../model/problem.ts";
+import type { Rondo } from "../rondo/prepare.ts";
+import { serversKeyOf, stackKeyOf } from "../run/environment/stack-key.ts";
+import { StackSet } from "../run/environment/stack-set.ts";
+import type { PlayContext } from "../run/services.ts";
+import { settleAll } from "../system/wait.ts";
+
+/** No more sets than this wait for a later rondo with their servers running. */
+const MOST_IDLE = 8;
+/** Repeated starts that took less are not worth a word. */
+const NOTABLE_MS = 500;
+
+interface Idle {
+  readonly key: string;
+  readonly stacks: StackSet;
+}
+
+/** Lends each rondo its stacks. Under `--reuse-server` they go on to the next rondo with the same, one at a time. */
+export class StackKeeper {
+  /** For the rondos that may share, and have not begun. */
+  readonly #waiting = new Map<Rondo, string>();
+  #idle: Idle[] = [];
+  readonly #starts: { rondo: Rondo; ms: number }[] = [];
+
+  /** `isStrict` keeps two kinds of rondo apart, since only a server's first user hears of flaws in its handshake. */
+  constructor(sharing: readonly Rondo[], isStrict: (rondo: Rondo) => boolean) {
+    for (const rondo of sharing) if (!rondo.isolated) this.#waiting.set(rondo, isStrict(rondo) + stackKeyOf(rondo));
+  }
+
+  async lend<T>(
+    rondo: Rondo,
+    context: PlayContext,
+    use: (stacks: StackSet, isReused: boolean) => Promise<T>,
+  ): Promise<T> {
+    const key = this.#waiting.get(rondo);
+    this.#waiting.delete(rondo);
+    const reused = await this.#take(key);
+    const stacks = reused ?? new StackSet(rondo, context);
+    try {
+      await reused?.passTo(context);
+      return await use(stacks, reused !== undefined);
+    } finally {
+      if (!rondo.isolated) this.#starts.push({ rondo, ms: stacks.startMs });
+      if (key !== undefined && this.#isWanted(key) && stacks.isSound) this.#idle.push({ key, stacks });
+      else await stacks.close();
+    }
+  }
+
+  /** A note, where starting the same servers again took most of the time that there was. */
+  adviceAfter(totalMs: number): Problem | undefined {
+    if (this.#starts.length < 2) return undefined;
+    const byServers = Map.groupBy(this.#starts, ({ rondo }) => serversKeyOf(rondo));
+    const repeats = [...byServers.values()].flatMap((starts) => starts.slice(1));
+    const ms = repeats.reduce((sum, start) => sum + start.ms, 0);
+    if (ms < NOTABLE_MS || ms < totalMs / 2) return undefined;
+    return {
+      message: `${formatDuration(ms)} of this run went on starting the same server again`,
+      hint: "--reuse-server shares it among rondos with the same settings, and --parallel N plays N rondos at once",
+    };
+  }
+
+  async close(): Promise<void> {
+    await settleAll(this.#idle.splice(0).map(({ stacks }) => stacks.close()));
+  }
+
+  #isWanted(key: string): boolean {
+    const takers = [...this.#waiting.values()].filter((other) => other === key).length;
+    return this.#idle.length < MOST_IDLE && takers > this.#idle.filter((idle) => idle.key === key).length;
+  }
+
+  async #take(key: string | undefined): Promise<StackSet | undefined> {
+    const taken = this.#idle.find((idle) => idle.key === key);
+    this.#idle = this.#idle.filter((idle) => idle !== taken);
+    // A server may have died while it waited.
+    if (!taken || taken.stacks.isSound) return taken?.stacks;
+    await taken.stacks.close();
+    return this.#take(key);
+  }
+}
