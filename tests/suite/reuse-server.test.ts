@@ -1,4 +1,6 @@
 import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { root } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { EVERYTHING, script } from "../support/rondos.ts";
 import { isRunning } from "../support/servers.ts";
@@ -95,4 +97,9 @@ test("a run that went mostly on starting one server again names the flags, and o
   );
   expect(plain.stderr).toMatch(/starting the same server again[\s\S]*--reuse-server .* --parallel/);
   expect(reused.stderr).toBe("");
+});
+
+test("the example suite passes its gate on one server and service", async () => {
+  const run = await play([join(root, "data/library"), "--reuse-server", "--coverage"]);
+  expect(run.json).toMatchObject({ ok: true, passed: 8 });
 });
