@@ -83,7 +83,9 @@ test("server-filesystem reads the files that the rows name", async () => {
 test("every example in data/ passes", async () => {
   installExampleServers();
   const run = await play(["data"], { cwd: root });
-  const examples = [...new Bun.Glob("{,library/}*.rondo.yaml").scanSync(join(root, "data"))];
+  const examples = ["*", "library/*"].flatMap((name) => [
+    ...new Bun.Glob(`${name}.rondo.yaml`).scanSync(join(root, "data")),
+  ]);
   expect(run.code).toBe(0);
   expect([...new Set(run.cases.map((one) => one.rondo))]).toContainAllValues(examples.map((name) => `data/${name}`));
   expect(run.stderr).not.toContain("warning");
