@@ -5,6 +5,8 @@ export interface Flag {
   readonly name: string;
   /** What its value is called in the help. A switch has none. */
   readonly value?: string;
+  /** The value, a whole number, that it has where none is given. */
+  readonly implied?: string;
   readonly short?: string;
   readonly repeats?: boolean;
   /** After a program's name it is that program's flag, since we would have no use for it. */

@@ -15,6 +15,8 @@ export interface RondoOptions {
   readonly data?: readonly string[];
   /** Further axes, each written `key=a,b`. */
   readonly matrix?: readonly string[];
+  /** Only enough rows for every so many values of different axes to meet. `where` is then their constraint. */
+  readonly pairwise?: number;
   readonly encoding?: string;
   readonly delimiter?: string;
   /** Keys that override the rows. */

@@ -11,6 +11,7 @@ import type { Run } from "../run/services.ts";
 import type { Snapshots } from "../snapshot/snapshots.ts";
 import { Digests } from "./digests.ts";
 import { playContextOf, type RunOptions } from "./options.ts";
+import { pairwisePanel } from "./pairwise-panel.ts";
 import { playSuites } from "./play-suites.ts";
 import { passedBefore } from "./rerun.ts";
 import { filtersOf, prepareRondos } from "./select-rondos.ts";
@@ -22,8 +23,10 @@ async function openSnapshots(options: RunOptions, rondos: readonly Rondo[], run:
   return (await import("../snapshot/snapshots.ts")).Snapshots.open(rondos, options.update === true, run.secrets);
 }
 
-function isFiltered({ rows, where, shard, rerun, tags, skipTags }: RunOptions): boolean {
-  return Boolean(rows || where !== undefined || shard || rerun !== undefined || tags?.length || skipTags?.length);
+function isFiltered({ rows, where, pairwise, shard, rerun, tags, skipTags }: RunOptions): boolean {
+  return Boolean(
+    rows || pairwise || where !== undefined || shard || rerun !== undefined || tags?.length || skipTags?.length,
+  );
 }
 
 async function sparedRowsCall(selections: readonly Selection[]): Promise<boolean> {
@@ -77,6 +80,8 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
   } finally {
     await baselines?.save({ isComplete, prune }, run.notify);
   }
+  const pairs = pairwisePanel(rondos);
+  if (pairs) run.emit({ type: "panel", panel: pairs });
   gate?.judge(run);
   const ungated = gate || dryRun ? [] : rondos.flatMap(({ plan }) => plan.coverage?.file ?? []);
   for (const file of new Set(ungated))

@@ -6,10 +6,10 @@ import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
 import { type PrepareOptions, prepareRondo, type Rondo } from "../rondo/prepare.ts";
 import { givenKeys } from "../rondo/vars.ts";
+import { whereOf } from "../rondo/where.ts";
 import { readAhead } from "../run/read-ahead.ts";
 import { type Filters, type Selection, select } from "../run/selection.ts";
 import type { RunServices } from "../run/services.ts";
-import { Formula } from "../template/formula.ts";
 import type { RondoOptions } from "./options.ts";
 
 /** For commands that play no step, or start no server. */
@@ -34,6 +34,8 @@ export async function prepareRondos(
     inputs,
     data,
     matrix,
+    pairwise:
+      options.pairwise === undefined ? undefined : { strength: options.pairwise, where: whereOf(options.where) },
     encoding,
     delimiter,
     overrides,
@@ -59,6 +61,11 @@ export async function prepareRondos(
     rondos.map(({ plan }) => plan),
     notify,
   );
+  if (options.pairwise && rondos.every(({ layers }) => layers.table.columns.every(({ axis }) => axis === 0)))
+    notify("warning", {
+      message: "--pairwise has no effect with fewer than two axes",
+      hint: "a table is one axis, with its rows as the values; add axes with matrix or --matrix",
+    });
   const known = [...new Set(rondos.flatMap((rondo) => rondo.tags))];
   for (const tag of [...tags.only, ...tags.skip].filter((given) => !known.includes(given))) {
     notify("warning", { message: `no step has the tag "${tag}"`, hint: suggest(tag, known, "tags") });
@@ -70,7 +77,7 @@ export function filtersOf({ rows, where, shard }: RondoOptions): Filters {
   return {
     ranges: rows,
     shard,
-    where: where === undefined ? undefined : new Formula("--where", where, { file: "--where" }),
+    where: whereOf(where),
   };
 }
 

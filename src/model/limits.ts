@@ -11,6 +11,11 @@ export const LIMITS = {
   rowBytes: 16 * MIB,
   jsonArrayBytes: 256 * MIB,
   matrixRows: 100_000_000,
+  /** Of `--pairwise`: the rows that its largest axes need, and the pairs or longer tuples to cover. */
+  coveringRows: 2_000_000,
+  coveredTuples: 30_000_000,
+  /** That the axes of one condition of `--where` cross to, under `--pairwise`. */
+  constrainedRows: 5_000_000,
   messageBytes: 256 * MIB,
   /** Of a row or a message. Far below the depth at which code that walks a value would run out of stack. */
   jsonDepth: 1000,

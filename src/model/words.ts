@@ -32,7 +32,7 @@ export function counted(count: number, singular: string, plural = `${singular}s`
 }
 
 /** `20,000`. Not `toLocaleString`, whose first call takes milliseconds. */
-export function grouped(count: number): string {
+export function grouped(count: number | bigint): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 

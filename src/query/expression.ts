@@ -2,7 +2,7 @@ import type { CelInput, CelResult } from "@bufbuild/cel";
 import { type Json, typeOf } from "../model/json.ts";
 import { environment, spell } from "./cel/environment.ts";
 import { explain, type Fault } from "./cel/explain.ts";
-import { cel, type Expr } from "./cel/library.ts";
+import { callOf, cel, type Expr } from "./cel/library.ts";
 import { parseExpression } from "./cel/parse.ts";
 import { type Reference, referencesOf } from "./cel/references.ts";
 import { repair } from "./cel/repairs.ts";
@@ -34,19 +34,25 @@ export interface Expression {
   evaluate(lookup: Lookup): Evaluation;
   /** Like `evaluate`, but any value other than true or false is an error. */
   holds(lookup: Lookup): Evaluation;
+  /** The conditions that it joins with `&&`, or else itself. They keep its `source`. */
+  conjuncts(): Expression[];
 }
 
 /** Compiles a CEL expression. Throws a QueryError. */
 export function compileExpression(source: string): Expression {
   try {
-    return compile(source);
+    return compile(source, parseExpression(source).expr);
   } catch (error) {
     throw error instanceof RangeError ? new QueryError("the expression is nested too deeply") : error;
   }
 }
 
-function compile(source: string): Expression {
-  const { expr } = parseExpression(source);
+function conjunctsOf(expr: Expr): Expr[] {
+  const call = callOf(expr);
+  return call?.function === "_&&_" ? call.args.flatMap(conjunctsOf) : [expr];
+}
+
+function compile(source: string, expr: Expr): Expression {
   const references = referencesOf(expr);
   const names = namesOf(references);
   repair(expr);
@@ -71,6 +77,8 @@ function compile(source: string): Expression {
     containers: namesOf(references.filter(({ path }) => path.length > 0)),
     evaluate,
     holds: (lookup) => requireBoolean(evaluate(lookup)),
+    // Parsed anew, since `repair` has changed this tree.
+    conjuncts: () => conjunctsOf(parseExpression(source).expr).map((part) => compile(source, part)),
   };
 }
 

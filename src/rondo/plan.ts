@@ -6,6 +6,7 @@ import type { LogLevel, Protocol } from "../mcp/revisions.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
+import type { NumberRange } from "../table/range.ts";
 import type { Formula } from "../template/formula.ts";
 import type { Setting } from "../template/setting.ts";
 import type { Template } from "../template/template.ts";
@@ -177,6 +178,12 @@ export type DataPlan =
   | { readonly file: string; readonly place: Place }
   | { readonly rows: readonly { readonly place: Place; readonly values: JsonObject }[] };
 
+/** One axis under `matrix`. */
+export type AxisPlan = { readonly key: string } & (
+  | { readonly values: readonly { readonly value: string; readonly place: Place }[] }
+  | { readonly range: NumberRange; readonly place: Place }
+);
+
 /** A rondo, checked and compiled. It never changes. */
 export interface Plan {
   readonly file: string;
@@ -190,6 +197,7 @@ export interface Plan {
   readonly keys: ReadonlyMap<string, ValueTemplate>;
   readonly defaults?: Modifiers;
   readonly data?: DataPlan;
+  readonly matrix: readonly AxisPlan[];
   readonly label?: Template;
   readonly before: readonly Step[];
   readonly steps: readonly Step[];

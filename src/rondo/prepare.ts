@@ -8,6 +8,7 @@ import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { type WarnOnce, warnOnce } from "../model/warn-once.ts";
 import type { Inputs } from "../system/inputs.ts";
+import { crossedColumns, crossedName, crossTables } from "../table/cross.ts";
 import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
@@ -17,12 +18,13 @@ import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
 import { NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
 import { checkUse } from "./column-use.ts";
+import type { Pairwise } from "./pairwise.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
 import { learnSecrets } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
 import { CredentialSurvey } from "./survey-credentials.ts";
-import { type DataOptions, openTables } from "./tables.ts";
+import { type DataOptions, openAxes } from "./tables.ts";
 import { selectByTags, type TagFilter } from "./tags.ts";
 import type { GivenKey } from "./vars.ts";
 
@@ -30,6 +32,7 @@ const MOST_PROBLEMS = 10;
 
 export interface PrepareOptions extends DataOptions {
   readonly overrides: ReadonlyMap<string, GivenKey>;
+  readonly pairwise?: Pairwise;
   readonly server?: string;
   readonly headers?: GivenHeaders;
   readonly tags: TagFilter;
@@ -88,6 +91,17 @@ function distinct(problems: readonly Problem[]): Problem[] {
   return [...byText.values()].slice(0, MOST_PROBLEMS);
 }
 
+async function tableOf(
+  plan: Plan,
+  axes: readonly Table[],
+  layers: KeyLayers,
+  options: PrepareOptions,
+): Promise<Table | undefined> {
+  const { pairwise } = options;
+  if (!pairwise || axes.length < 2) return axes.length > 0 ? crossTables(axes) : undefined;
+  return (await import("./pairwise.ts")).pairwiseTable(plan, axes, layers, pairwise, options);
+}
+
 /** Reads and checks a rondo and its tables. No server is started. */
 export async function prepareRondo(file: string, options: PrepareOptions): Promise<Rondo> {
   const whole = readPlan(file);
@@ -104,8 +118,9 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   const servers = options.offline ? unresolvedServers(plan) : resolveServers(plan, options.server, options.headers);
   const defaultServer = [...servers.keys()][0] as string;
 
-  const table = await openTables(plan, options, () => [...keyUsageOf(plan, servers, bare).asked]);
-  const layers = table ? { ...bare, table: new ColumnIndex(table.name, table.columns) } : bare;
+  const axes = await openAxes(plan, options, () => [...keyUsageOf(plan, servers, bare).asked]);
+  const layers = axes.length > 0 ? { ...bare, table: new ColumnIndex(crossedName(axes), crossedColumns(axes)) } : bare;
+  const table = await tableOf(whole, axes, layers, options);
   const usage = keyUsageOf(analysed, servers, layers, options.offline);
   for (const name of usage.variables) options.secrets.addVariable(name, String(process.env[name] ?? ""));
   const reached = (name: string): ServerPlan | undefined => {

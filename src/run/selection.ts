@@ -1,14 +1,11 @@
 import type { Shard } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
-import { formatPlace, ProblemError } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
-import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
-import { keyProblems } from "../rondo/analysis/missing-keys.ts";
-import { builtinsOf } from "../rondo/builtins.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import { rowMatches, whereProblems } from "../rondo/where.ts";
+import { Breather } from "../system/wait.ts";
 import type { Formula } from "../template/formula.ts";
-import { Scope } from "../template/scope.ts";
 
 export type RowRange = readonly [first: number, last: number];
 
@@ -29,8 +26,6 @@ export interface Selection {
   spared(): AsyncIterable<readonly (Row | undefined)[]>;
 }
 
-const BREATH_MS = 50;
-
 type Test = (row: Row | undefined) => boolean;
 
 const sizeOf = ({ table }: Rondo): number => table?.rowCount ?? 1;
@@ -41,37 +36,18 @@ async function* rowsOf(
   tests: readonly Test[],
   last: number,
 ): AsyncGenerator<readonly (Row | undefined)[]> {
-  let breathed = performance.now();
+  const breather = new Breather();
   for await (const batch of table?.rows() ?? [[undefined]]) {
     // Rows that come from memory and make no call would otherwise never let a signal through.
-    if (performance.now() - breathed > BREATH_MS) {
-      await new Promise(setImmediate);
-      breathed = performance.now();
-    }
+    if (breather.isDue) await breather.breathe();
     yield tests.length === 0 ? batch : batch.filter((row) => tests.every((test) => test(row)));
     if (numberOf(batch.at(-1)) > last) return;
   }
 }
 
-function whereTest(where: Formula, rondo: Rondo): Test {
-  return (row) => {
-    try {
-      return where.holds(scopeOf(rondo, row));
-    } catch (error) {
-      if (!(error instanceof ProblemError) || !row) throw error;
-      throw badInput({
-        ...error.problem,
-        facts: [...(error.problem.facts ?? []), ["row", row.origins.map(formatPlace).join(", ")]],
-      });
-    }
-  };
-}
-
 /** Of several rondos, those that lack the keys of `--where` have no row that matches it. */
 function answerable(where: Formula, rondos: readonly Rondo[]): readonly Rondo[] {
-  const problems = rondos.map(({ plan, layers }) =>
-    keyProblems(where, new Scope(new AnyRowKeys(layers, builtinsOf(plan)))),
-  );
+  const problems = rondos.map(({ plan, layers }) => whereProblems(where, plan, layers));
   const able = rondos.filter((_, index) => problems[index]?.length === 0);
   if (able.length === 0) throw badInput(...(problems[0] ?? []));
   return able;
@@ -98,7 +74,7 @@ export async function select(rondos: readonly Rondo[], filters: Filters, signal:
     const asked: Test[] = [];
     if (!playable.includes(rondo)) asked.push(() => false);
     if (ranges) asked.push((row) => ranges.some(([first, end]) => first <= numberOf(row) && numberOf(row) <= end));
-    if (where) asked.push(whereTest(where, rondo));
+    if (where) asked.push((row) => rowMatches(where, scopeOf(rondo, row), row));
     const due: Test[] = [];
     if (shard) due.push((row) => (offset + numberOf(row) - 1) % shard.count === shard.index - 1);
     if (passedBefore) due.push((row) => !passedBefore(rondo, row));

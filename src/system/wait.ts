@@ -24,3 +24,23 @@ export async function settleAll<T>(promises: readonly (T | Promise<T>)[]): Promi
   await Promise.allSettled(promises);
   return Promise.all(promises);
 }
+
+const BREATH_MS = 50;
+
+/** Lets signals through during long work that never waits for anything. */
+export class Breather {
+  #last = performance.now();
+
+  constructor(private readonly signal?: AbortSignal) {}
+
+  get isDue(): boolean {
+    return performance.now() - this.#last > BREATH_MS;
+  }
+
+  /** Throws the reason of its signal, if that is aborted. */
+  async breathe(): Promise<void> {
+    await new Promise(setImmediate);
+    this.signal?.throwIfAborted();
+    this.#last = performance.now();
+  }
+}

@@ -53,7 +53,11 @@ async function* crossRows(outer: Batches, inner: Table): AsyncGenerator<readonly
   }
 }
 
-function crossedColumns(tables: readonly Table[]): Column[] {
+export function crossedName(tables: readonly Table[]): string {
+  return tables.map((table) => table.name).join(" × ");
+}
+
+export function crossedColumns(tables: readonly Table[]): Column[] {
   const owners = new Map<string, number>();
   return tables.flatMap((table, axis) =>
     table.columns.map((column) => {
@@ -76,7 +80,7 @@ function crossedCount(tables: readonly Table[]): number {
   const sizes = tables.map((table) => grouped(table.rowCount)).join(" × ");
   throw badInput({
     message: `the matrix of ${sizes} rows is larger than the limit of ${LIMITS.matrixRows / 1e6} million rows`,
-    hint: "cross fewer or smaller tables",
+    hint: "cross fewer or smaller tables, or add --pairwise",
   });
 }
 
@@ -86,7 +90,7 @@ export function crossTables(tables: readonly Table[]): Table {
   if (!first) throw new RangeError("there are no tables to cross");
   if (rest.length === 0) return first;
   return {
-    name: tables.map((table) => table.name).join(" × "),
+    name: crossedName(tables),
     columns: crossedColumns(tables),
     rowCount: crossedCount(tables),
     digest: Bun.hash(tables.map((table) => table.digest).join()).toString(16),

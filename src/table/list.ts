@@ -9,6 +9,11 @@ import type { Table } from "./table.ts";
 
 const BATCH_ROWS = 1024;
 
+export async function* inBatches(count: number, rowAt: (index: number) => Row): AsyncGenerator<readonly Row[]> {
+  for (let at = 0; at < count; at += BATCH_ROWS)
+    yield Array.from({ length: Math.min(BATCH_ROWS, count - at) }, (_, offset) => rowAt(at + offset));
+}
+
 function heldTable(name: string, names: readonly string[], dialect: Column["dialect"], rows: readonly Row[]): Table {
   if (rows.length === 0) throw emptyTable(name);
   return {
@@ -17,9 +22,7 @@ function heldTable(name: string, names: readonly string[], dialect: Column["dial
     rowCount: rows.length,
     // Cells are wrapped because JSON would write an absent one as null.
     digest: Bun.hash(JSON.stringify([names, rows.map((row) => row.cells.map((cell) => ({ cell })))])).toString(16),
-    async *rows(): AsyncGenerator<readonly Row[]> {
-      for (let at = 0; at < rows.length; at += BATCH_ROWS) yield rows.slice(at, at + BATCH_ROWS);
-    },
+    rows: () => inBatches(rows.length, (index) => rows[index] as Row),
   };
 }
 
@@ -34,6 +37,12 @@ export function listTable(name: string, rows: readonly { place: Place; values: J
     }),
   );
   return heldTable(name, names, "json", numbered);
+}
+
+/** A one-column table of texts. */
+export function valueTable(name: string, key: string, values: readonly { value: string; place: Place }[]): Table {
+  const rows = values.map(({ value, place }, index): Row => ({ number: index + 1, cells: [value], origins: [place] }));
+  return heldTable(name, [key], "text", rows);
 }
 
 /** The one-column table that `--matrix key=a,b` stands for. */
@@ -51,7 +60,10 @@ export function matrixAxis(argument: string): Table {
   if (records.length > 1) refuse("has a line break outside quotes", "separate the values with commas");
 
   const name = `--matrix ${key}`;
-  const origins = [{ file: name }];
-  const rows = records.flat().map((value, index): Row => ({ number: index + 1, cells: [value], origins }));
-  return heldTable(name, [key], "text", rows);
+  const place = { file: name };
+  return valueTable(
+    name,
+    key,
+    records.flat().map((value) => ({ value, place })),
+  );
 }

@@ -8,6 +8,8 @@ export interface Table {
   readonly rowCount: number;
   /** A hash of its content. */
   readonly digest: string;
+  /** Set where `--pairwise` has chosen its rows, out of those that its axes cross to. */
+  readonly covers?: { readonly strength: number; readonly crossedRows: bigint; readonly isConstrained: boolean };
   /** Streams the rows from the start, in batches of bounded size. It may be called again, also concurrently. */
   rows(): AsyncIterable<readonly Row[]>;
 }

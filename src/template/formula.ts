@@ -24,12 +24,17 @@ export class Formula {
   constructor(
     /** The key that holds it, such as `when`. */
     readonly role: string,
-    source: string,
+    source: string | Expression,
     readonly place?: Place,
     /** What `rondo_dir` means in a base file. */
     private readonly rondoDir?: string,
   ) {
-    this.expression = compiledAt(place, compileExpression, source);
+    this.expression = typeof source === "string" ? compiledAt(place, compileExpression, source) : source;
+  }
+
+  /** The conditions that it joins with `&&`, or else itself. */
+  conjuncts(): Formula[] {
+    return this.expression.conjuncts().map((part) => new Formula(this.role, part, this.place, this.rondoDir));
   }
 
   /** Whether it reads a value that only a run can tell. */

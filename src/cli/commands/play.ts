@@ -3,7 +3,16 @@ import { runRondos } from "../../engine/run-rondos.ts";
 import type { Shard } from "../../model/event.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { REPORT_FLAGS } from "../flags/output-flags.ts";
-import { DATA, RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, STRICT, TAG_FLAGS } from "../flags/rondo-flags.ts";
+import {
+  DATA,
+  PAIRWISE,
+  RONDO_FLAGS,
+  ROW_FLAGS,
+  rondoOptionsOf,
+  STRICT,
+  TAG_FLAGS,
+  WHERE,
+} from "../flags/rondo-flags.ts";
 import { KEEP_WORKSPACE, SAFE, SERVER_FLAGS, serverOptionsOf, TIMEOUT } from "../flags/server-flags.ts";
 import { countOf, flagWords, refuseTogether, requireWith, wrongValue } from "../flags/values.ts";
 import { withReports } from "../output/with-reports.ts";
@@ -52,7 +61,7 @@ export function runOptionsOf(line: CommandLine): RunOptions {
   refuseTogether(
     line,
     PRUNE,
-    [...ROW_FLAGS, RERUN, ...TAG_FLAGS],
+    [...ROW_FLAGS, PAIRWISE, RERUN, ...TAG_FLAGS],
     "only an unfiltered run can tell which baselines are unused",
   );
   requireWith(line, MANIFEST, COVERAGE);
@@ -71,7 +80,8 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     update: line.has(UPDATE),
     prune: line.has(PRUNE),
     coverage: coverageOf(line),
-    rerunFlags: flagWords(line, SHAPING),
+    // Under --pairwise, --where decides which rows there are.
+    rerunFlags: flagWords(line, line.has(PAIRWISE) ? [...SHAPING, WHERE] : SHAPING),
   };
 }
 

@@ -12,6 +12,12 @@ export const DATA: Flag = {
   help: "A table of rows; - is standard input. Repeated, the tables are crossed",
 };
 const MATRIX: Flag = { name: "matrix", value: "key=a,b", repeats: true, help: "One more axis to cross" };
+export const PAIRWISE: Flag = {
+  name: "pairwise",
+  value: "N",
+  implied: "2",
+  help: "Only enough rows for every two values of different axes to meet, or every N",
+};
 const ENCODING: Flag = { name: "encoding", value: "NAME", help: "For a table that is not UTF-8, such as windows-1252" };
 const DELIMITER: Flag = { name: "delimiter", value: "CHAR", help: "For a table whose separator is unusual" };
 export const EXTRA_VARS: Flag = {
@@ -24,7 +30,7 @@ export const EXTRA_VARS: Flag = {
 const VARS: Flag = { name: "vars", value: "FILE", repeats: true, help: "Overrides keys, from a YAML or JSON map" };
 export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
 const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
-const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };
+export const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };
 const TAGS: Flag = { name: "tags", value: "a,b", repeats: true, help: "Only the steps with one of these tags" };
 const SKIP_TAGS: Flag = {
   name: "skip-tags",
@@ -34,7 +40,17 @@ const SKIP_TAGS: Flag = {
 };
 
 /** Of every command that reads a rondo. */
-export const RONDO_FLAGS: readonly Flag[] = [DATA, MATRIX, ENCODING, DELIMITER, EXTRA_VARS, VARS, SERVER, HEADER];
+export const RONDO_FLAGS: readonly Flag[] = [
+  DATA,
+  MATRIX,
+  PAIRWISE,
+  ENCODING,
+  DELIMITER,
+  EXTRA_VARS,
+  VARS,
+  SERVER,
+  HEADER,
+];
 export const ROW_FLAGS: readonly Flag[] = [ROW, WHERE];
 export const TAG_FLAGS: readonly Flag[] = [TAGS, SKIP_TAGS];
 
@@ -44,11 +60,18 @@ function rangeOf(item: string): RowRange {
   throw wrongValue(ROW, item, "row numbers from 1 up, such as 3 or 7-9");
 }
 
+function strengthOf(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^[2-6]$/.test(text)) return Number(text);
+  throw wrongValue(PAIRWISE, text, "a whole number from 2 to 6");
+}
+
 export function rondoOptionsOf(line: CommandLine): RondoOptions {
   return {
     paths: line.words,
     data: line.values(DATA),
     matrix: line.values(MATRIX),
+    pairwise: strengthOf(line.value(PAIRWISE)),
     encoding: line.value(ENCODING),
     delimiter: line.value(DELIMITER),
     overrides: pairsOf(line.values(EXTRA_VARS), "-e"),

@@ -52,7 +52,7 @@ export function flagWords(line: CommandLine, flags: readonly Flag[]): string[] {
   return flags.flatMap((flag) =>
     line.values(flag).flatMap((value) => {
       if (!flag.value) return [`--${flag.name}`];
-      return /^-./.test(value)
+      return flag.implied || /^-./.test(value)
         ? [`--${flag.name}=${value}`]
         : [flag.short ? `-${flag.short}` : `--${flag.name}`, value];
     }),

@@ -17,8 +17,9 @@ export const ALL_FLAGS: readonly Flag[] = [...new Set(Object.values(COMMANDS).fl
 /** What cac has parsed, by `optionName`. A repeated flag gives a list. */
 type Options = Readonly<Record<string, unknown>> & { readonly "--": readonly string[] };
 
-function declaration({ short, name, value }: Flag): string {
-  return `${short ? `-${short}, ` : ""}--${name}${value ? ` <${value}>` : ""}`;
+function declaration({ short, name, value, implied }: Flag): string {
+  const shown = implied ? ` [${value}]` : ` <${value}>`;
+  return `${short ? `-${short}, ` : ""}--${name}${value ? shown : ""}`;
 }
 
 function optionName({ name }: Flag): string {

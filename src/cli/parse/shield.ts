@@ -24,6 +24,10 @@ function splitFlag(word: string): [written: string, attached: string | undefined
   return equals < 0 ? [word, undefined] : [word.slice(0, equals), word.slice(equals + 1)];
 }
 
+function isValueOf({ value, implied }: Flag, word = ""): boolean {
+  return implied ? /^\d+$/.test(word) : value !== undefined && !/^--[a-z]/.test(word);
+}
+
 function shieldedFlag({ name, value: takesValue }: Flag, value: string | undefined): string {
   if (takesValue) return `--${name}=${MARK}${value}`;
   // To cac, the prefix is the switch's value already.
@@ -61,7 +65,7 @@ export function shield(
       continue;
     }
     const flag = flags.find(({ name, short }) => written === `--${name}` || (short && written === `-${short}`));
-    const value = attached ?? (flag?.value && !/^--[a-z]/.test(rest[0] ?? "") ? rest.shift() : undefined);
+    const value = attached ?? (flag && isValueOf(flag, rest[0]) ? rest.shift() : flag?.implied);
     if (!flag) shielded.unknownFlag ??= written;
     else if (flag.value && value === undefined) shielded.misuse ??= `${written} needs a value: ${flag.value}`;
     else if (!flag.value && value !== undefined) shielded.misuse ??= `${written} takes no value`;

@@ -67,7 +67,9 @@ export function suspectLines(suspects: readonly Suspect[], paint: Paint): string
 
 export function panelLines({ title, head, rows }: Panel, paint: Paint): string[] {
   const table = [head, ...rows.map(({ cells }) => cells.map(visible))];
-  const widths = head.map((_, column) => Math.max(...table.map((cells) => Bun.stringWidth(cells[column] ?? ""))));
+  const widths = (table.at(-1) ?? []).map((_, column) =>
+    Math.max(...table.map((cells) => Bun.stringWidth(cells[column] ?? ""))),
+  );
   const aligned = table.map((cells) =>
     cells
       .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell)))
@@ -79,7 +81,7 @@ export function panelLines({ title, head, rows }: Panel, paint: Paint): string[]
   return [
     "",
     paint.bold(visible(title)),
-    paint.dim(lead() + aligned[0]),
+    ...(head.length > 0 ? [paint.dim(lead() + aligned[0])] : []),
     ...rows.map(({ status }, index) => lead(status) + aligned[index + 1]),
   ];
 }

@@ -26,10 +26,11 @@ interface OpenFile {
 }
 
 const NO_STEPS_HINT = "list them under rondo; a base file is not played, so do not name it *.rondo.yaml";
-const NOT_PLAYED = ["extends", "data", "name", "description", "case"];
+const NOT_PLAYED = ["extends", "data", "matrix", "name", "description", "case"];
 const IDLE_IN_MOTIFS = [
   "extends",
   "data",
+  "matrix",
   "case",
   "before",
   "after",
@@ -142,6 +143,7 @@ export function readPlan(file: string): Plan {
       name: values.name ?? basename(file).replace(/(\.rondo)?\.(ya?ml|json)$/i, ""),
       servers: servers ?? new Map(server && [["default", server]]),
       data: data && "file" in data ? { ...data, file: besideFile(file, data.file) } : data,
+      matrix: values.matrix ?? [],
       defaults: values.defaults,
       label: values.case,
       before: loader.steps(values.before),

@@ -19,6 +19,7 @@ import {
 import { jsonValue, keyValue, template } from "../../yaml/template-readers.ts";
 import type { DataPlan } from "../plan.ts";
 import { coverage } from "./read-coverage.ts";
+import { matrix } from "./read-matrix.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
 import { services } from "./read-services.ts";
@@ -61,6 +62,7 @@ export const rondoRecord = record(
     keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),
     defaults: described("Modifiers for every call. A step's own value wins, and masks and meta add up.", defaults),
     data: described("A table's path, or a list of rows. --data replaces it.", data),
+    matrix: described("Axes to cross, after the tables. A --matrix replaces the axis of its name.", matrix),
     case: described("A template for each row's label.", template),
     secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),
     workspace: described("A fresh temporary folder, seeded before the server starts.", workspace),

@@ -1,0 +1,103 @@
+import { badInput } from "../../model/fatal.ts";
+import type { Picks } from "./tuple-counts.ts";
+
+/** How many branches joining the clauses may make. */
+const MOST_BRANCHES = 3_000_000;
+
+/** One of the conditions that every row must meet. */
+export interface Clause {
+  /** The only axes that it depends on. */
+  readonly axes: readonly number[];
+  allows(row: Picks): boolean;
+}
+
+/** A question for one axis. Each of its values leads on, unless no allowed row goes that way. */
+export interface Decision {
+  readonly id: number;
+  readonly axis: number;
+  readonly next: readonly (Decision | undefined)[];
+}
+
+/** Where every allowed row ends. */
+export const ALLOWED: Decision = { id: 0, axis: -1, next: [] };
+
+/** Axes that share a clause are asked for one after the other, which keeps a diagram small. */
+function axisOrder(clauses: readonly Clause[]): number[] {
+  const clausesOf = new Map<number, Clause[]>();
+  for (const clause of clauses) for (const axis of clause.axes) clausesOf.getOrInsert(axis, []).push(clause);
+  const busiestFirst = (a: number, b: number): number =>
+    (clausesOf.get(b)?.length ?? 0) - (clausesOf.get(a)?.length ?? 0);
+  const order = new Set<number>();
+  const visit = (axis: number): void => {
+    if (order.has(axis)) return;
+    order.add(axis);
+    const neighbours = new Set(clausesOf.get(axis)?.flatMap(({ axes }) => axes));
+    for (const neighbour of [...neighbours].sort(busiestFirst).reverse()) visit(neighbour);
+  };
+  for (const axis of [...clausesOf.keys()].sort(busiestFirst)) visit(axis);
+  return [...order];
+}
+
+/** Makes a reduced decision diagram: equal parts are shared, and an axis that makes no difference is not asked for. */
+class DiagramBuilder {
+  readonly #depths: ReadonlyMap<number, number>;
+  readonly #made = new Map<string, Decision>();
+  readonly #joined = new Map<string, Decision | undefined>();
+  #branches = 0;
+
+  constructor(
+    private readonly sizes: readonly number[],
+    order: readonly number[],
+  ) {
+    this.#depths = new Map(order.map((axis, depth) => [axis, depth]));
+  }
+
+  of(clause: Clause): Decision | undefined {
+    const axes = clause.axes.toSorted((a, b) => this.#depthOf(a) - this.#depthOf(b));
+    const row = new Int32Array(this.sizes.length);
+    const from = (at: number): Decision | undefined => {
+      const axis = axes[at];
+      if (axis === undefined) return clause.allows(row) ? ALLOWED : undefined;
+      return this.#decision(axis, (value) => {
+        row[axis] = value;
+        return from(at + 1);
+      });
+    };
+    return from(0);
+  }
+
+  /** What both allow. */
+  join(left: Decision | undefined, right: Decision | undefined): Decision | undefined {
+    if (!left || !right) return undefined;
+    if (left === ALLOWED || left === right) return right;
+    if (right === ALLOWED) return left;
+    return this.#joined.getOrInsertComputed(`${left.id} ${right.id}`, () => {
+      const { axis, next } = this.#depthOf(left.axis) < this.#depthOf(right.axis) ? left : right;
+      this.#branches += next.length;
+      if (this.#branches > MOST_BRANCHES)
+        throw badInput({
+          message: "the conditions of --where tie too many axes to each other for --pairwise",
+          hint: "leave out some conditions, or put the values that go together into one table",
+        });
+      const after = (from: Decision, value: number): Decision | undefined =>
+        from.axis === axis ? from.next[value] : from;
+      return this.#decision(axis, (value) => this.join(after(left, value), after(right, value)));
+    });
+  }
+
+  #depthOf(axis: number): number {
+    return this.#depths.get(axis) as number;
+  }
+
+  #decision(axis: number, after: (value: number) => Decision | undefined): Decision | undefined {
+    const next = Array.from({ length: this.sizes[axis] as number }, (_, value) => after(value));
+    if (next.every((other) => other === next[0])) return next[0];
+    return this.#made.getOrInsert(`${axis} ${next.map((other) => other?.id)}`, { id: this.#made.size + 1, axis, next });
+  }
+}
+
+/** The rows that all clauses allow. Undefined where there is none. */
+export function diagramOf(sizes: readonly number[], clauses: readonly Clause[]): Decision | undefined {
+  const builder = new DiagramBuilder(sizes, axisOrder(clauses));
+  return clauses.reduce<Decision | undefined>((all, clause) => builder.join(all, builder.of(clause)), ALLOWED);
+}

@@ -1,0 +1,156 @@
+import type { Constraint } from "./constraint.ts";
+import type { Random } from "./random.ts";
+import type { Picks, TupleCounts } from "./tuple-counts.ts";
+
+// Both count work, and not time, so that a slow machine finds the same rows.
+/** How many rows and tuples the whole search may look at. */
+const EFFORT = 8_000_000;
+/** How many moves it may make to do without one more row. */
+const PATIENCE = 10_000;
+
+/**
+ * Makes a set of rows smaller by local search. It drops a row, and then moves each tuple that went with it into the
+ * row where that loses the fewest others, until none is missing.
+ */
+export class Shrinker {
+  readonly #rows: Picks[];
+  readonly #missing: number[] = [];
+  /** Holds the values of the tuple that is being moved. */
+  readonly #wanted: Picks;
+  /** A row as a move would leave it. */
+  readonly #trial: Picks;
+  /** The next move may not undo the last. */
+  #last?: { readonly before: Picks; readonly after: Picks };
+  #spent = 0;
+
+  /** These rows must have been counted in `tuples`. */
+  constructor(
+    rows: readonly Picks[],
+    private readonly tuples: TupleCounts,
+    private readonly constraint: Constraint,
+    private readonly random: Random,
+  ) {
+    this.#rows = [...rows];
+    this.#wanted = new Int32Array(tuples.sizes.length);
+    this.#trial = new Int32Array(tuples.sizes.length);
+  }
+
+  /** One row fewer, holding the same tuples. Undefined where the search gives up, which is for good. */
+  withoutOneRow(): Picks[] | undefined {
+    const { tuples } = this;
+    const dropped = this.#rows.pop() as Picks;
+    for (const group of tuples.groups) this.#lose(tuples.tupleIn(group, dropped));
+    this.#spent += tuples.groups.length + this.#rows.length;
+    for (let moves = 0; moves < PATIENCE && this.#spent < EFFORT; moves++) {
+      if (this.#missing.length === 0) return [...this.#rows];
+      this.#moveIn(this.#missing[this.random(this.#missing.length)] as number);
+    }
+    return undefined;
+  }
+
+  #moveIn(tuple: number): void {
+    const axes = this.tuples.write(tuple, this.#wanted);
+    for (let changes = 1; changes <= axes.length; changes++) {
+      const index = this.#bestRow(axes, changes);
+      if (index === undefined) continue;
+      const before = this.#rows[index] as Picks;
+      const after = this.#changed(before, axes).slice();
+      for (const group of this.#groupsChanged(before, after)) {
+        this.#lose(this.tuples.tupleIn(group, before));
+        this.#win(this.tuples.tupleIn(group, after));
+      }
+      this.#rows[index] = after;
+      this.#last = { before, after };
+      return;
+    }
+    this.#last = undefined;
+  }
+
+  /** Of the rows that differ from the wanted tuple in so many of its axes. */
+  #bestRow(axes: readonly number[], changes: number): number | undefined {
+    const rows = this.#rows;
+    const start = this.random(rows.length);
+    let best: number | undefined;
+    let bestGain = Number.NEGATIVE_INFINITY;
+    this.#spent += rows.length;
+    for (let step = 0; step < rows.length; step++) {
+      const index = (start + step) % rows.length;
+      const row = rows[index] as Picks;
+      if (this.#distance(row, axes) !== changes || this.#wouldUndo(row, axes)) continue;
+      const gain = this.#gain(row, this.#changed(row, axes));
+      if (gain <= bestGain) continue;
+      best = index;
+      bestGain = gain;
+    }
+    return best;
+  }
+
+  #distance(row: Picks, axes: readonly number[]): number {
+    let distance = 0;
+    for (const axis of axes) if (row[axis] !== this.#wanted[axis]) distance++;
+    return distance;
+  }
+
+  #wouldUndo(row: Picks, axes: readonly number[]): boolean {
+    const last = this.#last;
+    return (
+      last?.after === row && axes.some((axis) => row[axis] !== last.before[axis] && row[axis] !== this.#wanted[axis])
+    );
+  }
+
+  #changed(row: Picks, axes: readonly number[]): Picks {
+    const trial = this.#trial;
+    trial.set(row);
+    for (const axis of axes) trial[axis] = this.#wanted[axis] as number;
+    // This cannot fail, since an allowed row held the tuple before.
+    this.constraint.mend(trial, axes);
+    this.#spent += this.constraint.lastEffort;
+    return trial;
+  }
+
+  /** How many more tuples would be held. */
+  #gain(before: Picks, after: Picks): number {
+    const { tuples } = this;
+    const { counts } = tuples;
+    const groups = this.#groupsChanged(before, after);
+    let gain = 0;
+    for (let at = 0; at < groups.length; at++) {
+      if (counts[tuples.tupleIn(groups[at] as number, before)] === 1) gain--;
+      if (counts[tuples.tupleIn(groups[at] as number, after)] === 0) gain++;
+    }
+    this.#spent += groups.length;
+    return gain;
+  }
+
+  #groupsChanged(before: Picks, after: Picks): Int32Array {
+    let groups: Int32Array | undefined;
+    for (let axis = 0; axis < before.length; axis++) {
+      if (before[axis] === after[axis]) continue;
+      const own = this.tuples.groupsOf[axis] as Int32Array;
+      groups = groups ? this.#union(groups, own) : own;
+    }
+    return groups as Int32Array;
+  }
+
+  /** Of two sorted lists. */
+  #union(left: Int32Array, right: Int32Array): Int32Array {
+    const union = new Int32Array(left.length + right.length);
+    let length = 0;
+    for (let l = 0, r = 0; l < left.length || r < right.length; length++) {
+      const least = Math.min(left[l] ?? Number.MAX_SAFE_INTEGER, right[r] ?? Number.MAX_SAFE_INTEGER);
+      union[length] = least;
+      if (left[l] === least) l++;
+      if (right[r] === least) r++;
+    }
+    this.#spent += 2 * length;
+    return union.subarray(0, length);
+  }
+
+  #lose(tuple: number): void {
+    if (this.tuples.count(tuple, -1) === 0) this.#missing.push(tuple);
+  }
+
+  #win(tuple: number): void {
+    if (this.tuples.count(tuple, 1) === 1) this.#missing.splice(this.#missing.indexOf(tuple), 1);
+  }
+}
