@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../compile.ts";
+import { workbook } from "../workbook.ts";
 
 export const WORK: string = join(root, ".cache", "bench");
 export const SERVER: readonly string[] = ["node", join(import.meta.dir, "echo-server.mjs")];
@@ -9,7 +10,7 @@ const PEER = "@blackwell-systems/mcp-assert";
 const PEER_VERSION = "0.12.3";
 const serverYaml = `server: ${JSON.stringify({ command: SERVER[0], args: SERVER.slice(1) })}\n`;
 
-function write(name: string, text: string): string {
+function write(name: string, text: string | Buffer): string {
   mkdirSync(join(WORK, name, ".."), { recursive: true });
   writeFileSync(join(WORK, name), text);
   return name;
@@ -47,4 +48,17 @@ export function installPeer(): string {
   const install = Bun.spawnSync([process.execPath, "add", `${PEER}@${PEER_VERSION}`], { cwd: join(WORK, "peer") });
   if (!install.success) throw new Error(`could not install ${PEER}\n${install.stderr}`);
   return binary;
+}
+
+/** Ten columns, of which `n` is used. Each row has three texts of its own, which a workbook keeps in one list. */
+export function workbookTable(rows: number): string {
+  const strings = [..."nabcdefghi"];
+  const text = (value: string): string => `<c t="s"><v>${strings.push(value) - 1}</v></c>`;
+  const lines = [strings.map((_, index) => `<c t="s"><v>${index}</v></c>`).join("")];
+  for (let n = 1; n <= rows; n++) {
+    const numbers = [0, 0, 0, 0, 0, 1, 1].map((style) => `<c s="${style}"><v>${n}</v></c>`);
+    lines.push([...numbers, ...[1, 2, 3].map((kind) => text(`note ${kind} about the case numbered ${n}`))].join(""));
+  }
+  const content = { rows: lines.map((line) => `<row>${line}</row>`).join(""), formats: [14] };
+  return write(`${rows}.xlsx`, workbook({ ...content, strings: strings.map((string) => `<t>${string}</t>`) }));
 }

@@ -1,9 +1,9 @@
-// Usage: npm run bench [-- speed | start | slow | memory]
+// Usage: npm run bench [-- speed | start | slow | memory | workbook]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/model/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
-import { installPeer, peerSuite, rondo, SERVER, table, WORK } from "./inputs.ts";
+import { installPeer, peerSuite, rondo, SERVER, table, WORK, workbookTable } from "./inputs.ts";
 import { type Job, peakOf, timeInTurn } from "./measure.ts";
 
 const refrain = buildRefrain();
@@ -74,7 +74,13 @@ async function memory(): Promise<void> {
   }
 }
 
+async function workbook(): Promise<void> {
+  const flags = ["--output", "tap", "--jobs", "16", "--report", "junit=report.xml"];
+  const { ms, megabytes } = await peakOf({ command: [refrain, echo, "--data", workbookTable(1e5), ...flags] });
+  console.log(`\n100,000 rows of a workbook\n  ${megabytes.toFixed(0)} MB in ${formatDuration(ms)}`);
+}
+
 console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}; medians`);
 const wanted = process.argv.slice(2);
-for (const [name, part] of Object.entries({ speed, start, slow, memory }))
+for (const [name, part] of Object.entries({ speed, start, slow, memory, workbook }))
   if (wanted.length === 0 || wanted.includes(name)) await part();

@@ -17,6 +17,8 @@ export interface RondoOptions {
   readonly matrix?: readonly string[];
   /** Only enough rows for every so many values of different axes to meet. `where` is then their constraint. */
   readonly pairwise?: number;
+  /** Of every workbook. */
+  readonly sheet?: string;
   readonly encoding?: string;
   readonly delimiter?: string;
   /** Keys that override the rows. */

@@ -23,7 +23,7 @@ export async function prepareRondos(
   notifyFor: (file: string) => Notify = () => services.notify,
 ): Promise<Rondo[]> {
   const { secrets, notify, signal, inputs } = services;
-  const { paths, data = [], matrix = [], encoding, delimiter, vars = [], server, headers } = options;
+  const { paths, data = [], matrix = [], sheet, encoding, delimiter, vars = [], server, headers } = options;
   inputs.add(...paths, ...data, ...vars, LOCAL_CONFIG);
   const overrides = givenKeys(vars, options.overrides ?? new Map());
   for (const { value } of overrides.values()) secrets.addUrls(value);
@@ -36,6 +36,7 @@ export async function prepareRondos(
     matrix,
     pairwise:
       options.pairwise === undefined ? undefined : { strength: options.pairwise, where: whereOf(options.where) },
+    sheet,
     encoding,
     delimiter,
     overrides,
@@ -56,6 +57,8 @@ export async function prepareRondos(
   // A folder may hold rondos of both kinds.
   if (headers?.size && !rondos.some(({ servers, defaultServer }) => servers.get(defaultServer)?.url))
     throw headersWithoutUrl();
+  if (sheet !== undefined && !rondos.some(({ table }) => table?.columns.some(({ dialect }) => dialect === "sheet")))
+    throw badInput({ message: "--sheet has no effect, since no table is an .xlsx workbook" });
   warnOfPassedOver(
     found,
     rondos.map(({ plan }) => plan),

@@ -10,6 +10,11 @@ export const LIMITS = {
   fileBytes: 64 * MIB,
   rowBytes: 16 * MIB,
   jsonArrayBytes: 256 * MIB,
+  workbookBytes: 128 * MIB,
+  /** Of one sheet, unpacked. */
+  sheetBytes: 1024 * MIB,
+  /** Of a part of a workbook that is held in memory, such as the texts that its cells share. */
+  workbookTextBytes: 256 * MIB,
   matrixRows: 100_000_000,
   /** Of `--pairwise`: the rows that its largest axes need, and the pairs or longer tuples to cover. */
   coveringRows: 2_000_000,

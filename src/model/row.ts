@@ -5,8 +5,8 @@ export interface Column {
   readonly name: string;
   /** Which of a row's `origins` its cells come from. */
   readonly axis: number;
-  /** `json` cells keep their types. `semicolon` cells are text in which `12,5` is a number. */
-  readonly dialect: "text" | "semicolon" | "json";
+  /** `json` cells keep their types, and all others are text. In `semicolon` cells, `12,5` is a number. */
+  readonly dialect: "text" | "semicolon" | "sheet" | "json";
   /** Whether its cell is empty, only spaces or absent in every row. */
   readonly alwaysBlank: boolean;
   /** Whether a cell of it holds `<<workspace>>`. */

@@ -6,6 +6,7 @@ import type { LogLevel, Protocol } from "../mcp/revisions.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
+import type { TableSettings } from "../table/open.ts";
 import type { NumberRange } from "../table/range.ts";
 import type { Formula } from "../template/formula.ts";
 import type { Setting } from "../template/setting.ts";
@@ -174,9 +175,12 @@ export interface CoveragePlan {
   }[];
 }
 
-export type DataPlan =
-  | { readonly file: string; readonly place: Place }
-  | { readonly rows: readonly { readonly place: Place; readonly values: JsonObject }[] };
+export interface DataFile extends TableSettings {
+  readonly file: string;
+  readonly place: Place;
+}
+
+export type DataPlan = DataFile | { readonly rows: readonly { readonly place: Place; readonly values: JsonObject }[] };
 
 /** One axis under `matrix`. */
 export type AxisPlan = { readonly key: string } & (

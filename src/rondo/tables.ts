@@ -1,19 +1,36 @@
 import type { Notify } from "../model/event.ts";
-import { FatalError } from "../model/fatal.ts";
+import { badInput, FatalError } from "../model/fatal.ts";
+import type { Column } from "../model/row.ts";
 import { looseName } from "../model/words.ts";
 import { listTable, matrixAxis, valueTable } from "../table/list.ts";
-import { openTable } from "../table/open.ts";
+import { openTable, type TableSettings } from "../table/open.ts";
 import { rangeTable } from "../table/range.ts";
 import type { Table } from "../table/table.ts";
-import type { AxisPlan, Plan } from "./plan.ts";
+import type { AxisPlan, DataFile, Plan } from "./plan.ts";
 
-export interface DataOptions {
+export interface DataOptions extends TableSettings {
   readonly data: readonly string[];
   readonly matrix: readonly string[];
-  readonly encoding?: string;
-  readonly delimiter?: string;
   readonly notify: Notify;
   readonly signal?: AbortSignal;
+}
+
+/** The keys of `data` that mean nothing for a format. */
+const IDLE_KEYS: Record<Column["dialect"], readonly [format: string, ...keys: (keyof TableSettings)[]]> = {
+  text: ["a text table", "sheet"],
+  semicolon: ["a text table", "sheet"],
+  json: ["a JSON table", "sheet", "delimiter"],
+  sheet: ["a workbook", "encoding", "delimiter"],
+};
+
+/** A sheet is a choice, which the flag overrides. An encoding or a delimiter is a fact about this one file. */
+async function openOwnTable(own: DataFile, options: DataOptions, wanted: readonly string[]): Promise<Table> {
+  const { file, place, encoding = options.encoding, delimiter = options.delimiter } = own;
+  const table = await openTable(file, { ...options, wanted, encoding, delimiter, sheet: options.sheet ?? own.sheet });
+  const [format, ...keys] = IDLE_KEYS[table.columns[0]?.dialect ?? "json"];
+  const idle = keys.find((key) => own[key] !== undefined);
+  if (idle) throw badInput({ message: `${idle} has no effect, since ${file} is ${format}`, place, hint: "remove it" });
+  return table;
 }
 
 function axisTable(axis: AxisPlan): Table {
@@ -35,12 +52,11 @@ function matrixAxes({ matrix }: Plan, flags: readonly string[]): Table[] {
 export async function openAxes(plan: Plan, options: DataOptions, wanted: () => readonly string[]): Promise<Table[]> {
   const own = options.data.length > 0 ? undefined : plan.data;
   const tables = own && "rows" in own ? [listTable(plan.file, own.rows)] : [];
-  for (const file of own && "file" in own ? [own.file] : options.data) {
-    try {
-      tables.push(await openTable(file, { ...options, wanted: wanted() }));
-    } catch (error) {
-      throw plan.secrets.length > 0 && error instanceof FatalError ? withoutExcerpts(error) : error;
-    }
+  try {
+    if (own && "file" in own) tables.push(await openOwnTable(own, options, wanted()));
+    for (const file of options.data) tables.push(await openTable(file, { ...options, wanted: wanted() }));
+  } catch (error) {
+    throw plan.secrets.length > 0 && error instanceof FatalError ? withoutExcerpts(error) : error;
   }
   return [...tables, ...matrixAxes(plan, options.matrix)];
 }

@@ -11,14 +11,20 @@ const HELD_IN_MEMORY = 8 * SINK_BUFFER;
 /** Text, the length in bytes of the next piece of the file, or text that is not known yet. */
 type Piece = string | number | (() => string);
 
-/** Holds the body of a report back until what must precede it is known. */
+interface SpoolOptions {
+  readonly heldInMemory?: number;
+  /** What the text is called in messages. */
+  readonly content?: string;
+}
+
+/** Holds text for later, such as the body of a report until what must precede it is known. */
 export class Spool {
   readonly #pieces: Piece[] = [];
   #pending = "";
   #length = 0;
   #file?: { folder: TempFolder; descriptor: number };
 
-  constructor(private readonly options: { readonly heldInMemory: number } = { heldInMemory: HELD_IN_MEMORY }) {}
+  constructor(private readonly options: SpoolOptions = {}) {}
 
   write(text: string): void {
     this.#pending += text;
@@ -33,19 +39,24 @@ export class Spool {
 
   /** Empties the spool into the sink. `convert` is given whole writes, several at a time. */
   async copyTo(sink: Sink, convert: (text: string) => string = (text) => text): Promise<void> {
-    this.#flush();
     try {
-      for (const text of this.#read()) {
+      for (const text of this.texts()) {
         sink.write(convert(text));
         await sink.backlog();
       }
     } finally {
-      if (this.#file) closeSync(this.#file.descriptor);
-      this.#file?.folder.remove();
+      this.discard();
     }
   }
 
-  *#read(): Generator<string> {
+  discard(): void {
+    if (this.#file) closeSync(this.#file.descriptor);
+    this.#file?.folder.remove();
+  }
+
+  /** All that was written, whole writes at a time. It can be read any number of times. */
+  *texts(): Generator<string> {
+    this.#flush();
     let buffer = Buffer.alloc(0);
     let position = 0;
     for (const piece of this.#pieces) {
@@ -64,7 +75,7 @@ export class Spool {
     if (text === "") return;
     this.#pending = "";
     this.#length += text.length;
-    if (this.#length <= this.options.heldInMemory) {
+    if (this.#length <= (this.options.heldInMemory ?? HELD_IN_MEMORY)) {
       this.#pieces.push(text);
       return;
     }
@@ -78,14 +89,14 @@ export class Spool {
       this.#file ??= { folder, descriptor: openSync(join(folder.path, "spool"), "w+") };
       return use(this.#file.descriptor);
     } catch (error) {
-      throw spoolFailure(folder, error);
+      throw spoolFailure(this.options.content ?? "a report", folder, error);
     }
   }
 }
 
-function spoolFailure(folder: TempFolder, error: unknown): FatalError {
+function spoolFailure(content: string, folder: TempFolder, error: unknown): FatalError {
   return unavailable({
-    message: `cannot keep a report in ${folder.path}: ${reasonOf(error)}`,
+    message: `cannot keep ${content} in ${folder.path}: ${reasonOf(error)}`,
     hint: "set TMPDIR to a folder with more room",
   });
 }

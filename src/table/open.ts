@@ -5,7 +5,7 @@ import type { Problem } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { csvReader } from "./csv/read.ts";
-import { markFromFlag } from "./csv/separator.ts";
+import { markOf } from "./csv/separator.ts";
 import { arrayItems, lineItems } from "./json/items.ts";
 import { jsonReader } from "./json/read.ts";
 import { TableProfile } from "./profile.ts";
@@ -13,10 +13,16 @@ import type { TableReader } from "./reader.ts";
 import { openSource, type TableSource } from "./source.ts";
 import type { Table } from "./table.ts";
 import { type TableText, tableText } from "./text.ts";
+import { isWorkbook } from "./xlsx/detect.ts";
 
-export interface TableOptions {
+/** How to read a table's file. Each format takes those that apply to it. */
+export interface TableSettings {
+  readonly sheet?: string;
   readonly encoding?: string;
   readonly delimiter?: string;
+}
+
+export interface TableOptions extends TableSettings {
   /** The keys that the rondo reads, by which a header is found under a title. */
   readonly wanted: readonly string[];
   readonly notify: Notify;
@@ -63,11 +69,9 @@ async function* filledBatches(reader: TableReader): AsyncGenerator<readonly Row[
   for await (const rows of reader.rows()) if (rows.length > 0) yield rows;
 }
 
-/** Checks the whole table at `path`, or on standard input for `-`. */
-export async function openTable(path: string, options: TableOptions): Promise<Table> {
-  const { encoding, delimiter, wanted, notify, signal } = options;
-  const mark = delimiter === undefined ? undefined : markFromFlag(delimiter);
-  const source = await openSource(path, signal);
+async function textReader(source: TableSource, options: TableOptions): Promise<TableReader> {
+  const { encoding, delimiter, wanted, notify } = options;
+  const mark = delimiter === undefined ? undefined : markOf(delimiter, "--delimiter");
   const text = tableText(source, encoding);
   const format = await formatOf(text);
   if (format === "array") await checkArraySize(source);
@@ -75,16 +79,25 @@ export async function openTable(path: string, options: TableOptions): Promise<Ta
     format === "csv"
       ? await csvReader(text, { mark, wanted, notify })
       : jsonReader(text, format === "array" ? arrayItems : lineItems);
+  return { ...reader, digest: (): string => Bun.hash(JSON.stringify([text.digest(), encoding, mark])).toString(16) };
+}
+
+/** Checks the whole table at `path`, or on standard input for `-`. */
+export async function openTable(path: string, options: TableOptions): Promise<Table> {
+  const source = await openSource(path, options.signal);
+  const reader = (await isWorkbook(source))
+    ? await (await import("./xlsx/read.ts")).sheetReader(source, options)
+    : await textReader(source, options);
 
   const profile = new TableProfile();
   for await (const rows of reader.rows()) profile.add(rows);
   const warning = paddingWarning(profile, reader.names());
-  if (warning) notify("warning", warning);
+  if (warning) options.notify("warning", warning);
   return {
     name: source.name,
     columns: profile.columns(reader.names(), reader.dialect),
     rowCount: profile.rowCount,
-    digest: Bun.hash(JSON.stringify([text.digest(), encoding, mark])).toString(16),
+    digest: reader.digest(),
     rows: (): AsyncIterable<readonly Row[]> => filledBatches(reader),
   };
 }

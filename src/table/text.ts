@@ -1,10 +1,8 @@
 import { badInput } from "../model/fatal.ts";
+import { checkByteOrderMark, decoderFor, ENCODING_HINT } from "./encoding.ts";
 import type { TableSource } from "./source.ts";
 
 const CHUNK_BYTES = 64 * 1024;
-
-export const ENCODING_HINT: string =
-  "save it as UTF-8 text, or name its encoding, as in --encoding windows-1252 or --encoding utf-16le";
 
 /** The text of a table, which is the same each time that it is read. */
 export interface TableText {
@@ -13,17 +11,6 @@ export interface TableText {
   pieces(): AsyncIterable<string>;
   /** A hash of the bytes read so far. */
   digest(): string;
-}
-
-function decoderFor(encoding: string): TextDecoder {
-  try {
-    return new TextDecoder(encoding as Bun.Encoding, { fatal: true });
-  } catch {
-    throw badInput({
-      message: `--encoding "${encoding}" is not a known encoding`,
-      hint: "common ones are utf-8, windows-1252, utf-16le and shift_jis",
-    });
-  }
 }
 
 function decode(decoder: TextDecoder, bytes: Uint8Array, more: boolean, file: string): string {
@@ -53,9 +40,10 @@ export function tableText(source: TableSource, encoding = "utf-8"): TableText {
     file,
     digest: (): string => Bun.hash(hashes.join()).toString(16),
     async *pieces(): AsyncGenerator<string> {
-      const decoder = decoderFor(encoding);
+      const decoder = decoderFor(encoding, "--encoding");
       for (let index = 0, more = true; more; index++) {
         const bytes = await chunk(index);
+        if (index === 0) checkByteOrderMark(bytes, decoder, file);
         more = bytes.length === CHUNK_BYTES;
         yield decode(decoder, bytes, more, file);
       }

@@ -23,6 +23,24 @@ describe("encodings", () => {
     expect((await refusal(Buffer.from("city\nOslo\n", "utf16le"))).hint).toContain("--encoding");
   });
 
+  test.each([
+    ["utf-8", "windows-1252", Buffer.from("\ufeffcity\nMalmö\n")],
+    ["utf-16le", undefined, Buffer.from("\ufeffcity\nOslo\n", "utf16le")],
+    ["utf-16le", "latin1", Buffer.from("\ufeffcity\nOslo\n", "utf16le")],
+    ["utf-16be", "utf-16", Buffer.from("\ufeffcity\nOslo\n", "utf16le").swap16()],
+  ])("the byte-order mark of %s contradicts %s, and the advice works", async (marked, encoding, bytes) => {
+    expect(await refusal(bytes, { encoding })).toMatchObject({
+      message: expect.stringContaining(`its byte-order mark says that it is ${marked}`),
+      hint: expect.stringContaining(`--encoding ${marked}`),
+    });
+    expect((await read(bytes, { encoding: marked })).names).toEqual(["city"]);
+  });
+
+  test("UTF-32 is not taken for UTF-16", async () => {
+    const bytes = Buffer.from(new Uint32Array([0xfeff, 97, 10, 98]).buffer);
+    expect((await refusal(bytes, { encoding: "utf-16le" })).message).toEndWith("utf-32le");
+  });
+
   test("a file that ends inside a character is refused", async () => {
     expect((await refusal(Buffer.from("city\nMalmö").subarray(0, -1))).message).toContain("not valid utf-8");
   });

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { FatalError } from "../../src/model/fatal.ts";
+import { ProblemError } from "../../src/model/problem.ts";
 import { openTable } from "../../src/table/open.ts";
 import { folder } from "../support/folder.ts";
 
@@ -33,6 +34,7 @@ export async function problemOf(work) {
     await work();
   } catch (error) {
     if (error instanceof FatalError && error.exitCode === 2) return error.problems[0];
+    if (error instanceof ProblemError) return error.problem;
     throw error;
   }
   throw new Error("the input was accepted");

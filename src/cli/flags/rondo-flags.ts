@@ -18,6 +18,7 @@ export const PAIRWISE: Flag = {
   implied: "2",
   help: "Only enough rows for every two values of different axes to meet, or every N",
 };
+const SHEET: Flag = { name: "sheet", value: "NAME", help: "The sheet of an .xlsx table (the first visible one)" };
 const ENCODING: Flag = { name: "encoding", value: "NAME", help: "For a table that is not UTF-8, such as windows-1252" };
 const DELIMITER: Flag = { name: "delimiter", value: "CHAR", help: "For a table whose separator is unusual" };
 export const EXTRA_VARS: Flag = {
@@ -44,6 +45,7 @@ export const RONDO_FLAGS: readonly Flag[] = [
   DATA,
   MATRIX,
   PAIRWISE,
+  SHEET,
   ENCODING,
   DELIMITER,
   EXTRA_VARS,
@@ -72,6 +74,7 @@ export function rondoOptionsOf(line: CommandLine): RondoOptions {
     data: line.values(DATA),
     matrix: line.values(MATRIX),
     pairwise: strengthOf(line.value(PAIRWISE)),
+    sheet: line.value(SHEET),
     encoding: line.value(ENCODING),
     delimiter: line.value(DELIMITER),
     overrides: pairsOf(line.values(EXTRA_VARS), "-e"),

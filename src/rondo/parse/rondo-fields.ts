@@ -1,42 +1,25 @@
-import type { JsonObject } from "../../model/json.ts";
-import { jsonOf, mistake, placeOf } from "../../yaml/node.ts";
 import {
   anything,
   choice,
   described,
-  either,
   filledText,
   flag,
   listOf,
   mapOf,
-  mapped,
   oneOrMany,
   placedName,
-  type Reader,
   record,
   text,
 } from "../../yaml/readers.ts";
-import { jsonValue, keyValue, template } from "../../yaml/template-readers.ts";
-import type { DataPlan } from "../plan.ts";
+import { keyValue, template } from "../../yaml/template-readers.ts";
 import { coverage } from "./read-coverage.ts";
+import { data } from "./read-data.ts";
 import { matrix } from "./read-matrix.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
 import { services } from "./read-services.ts";
 import { workspace } from "./read-workspace.ts";
 import { STEP_FIELDS, stepNodes } from "./step-fields.ts";
-
-// Read as a value first, which refuses a cell that a comment has emptied.
-const row = mapped(mapOf(jsonValue), (_, node) => ({ place: placeOf(node), values: jsonOf(node) as JsonObject }));
-
-const data: Reader<DataPlan> = either(
-  "list",
-  mapped(listOf(row), (rows, node) => {
-    if (rows.length === 0) throw mistake(node, "data has no rows");
-    return { rows };
-  }),
-  mapped(filledText, (file, node) => ({ file, place: placeOf(node) })),
-);
 
 const param = record("a param", {
   name: filledText,
@@ -61,7 +44,7 @@ export const rondoRecord = record(
     servers: described("Servers by name. The first is the default.", mapOf(server)),
     keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),
     defaults: described("Modifiers for every call. A step's own value wins, and masks and meta add up.", defaults),
-    data: described("A table's path, or a list of rows. --data replaces it.", data),
+    data: described("A table's path, a map of file and how to read it, or a list of rows. --data replaces it.", data),
     matrix: described("Axes to cross, after the tables. A --matrix replaces the axis of its name.", matrix),
     case: described("A template for each row's label.", template),
     secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),

@@ -1,7 +1,7 @@
 import type { Notify } from "../../model/event.ts";
-import { badInput } from "../../model/fatal.ts";
 import type { Place } from "../../model/problem.ts";
-import { counted, looseName } from "../../model/words.ts";
+import { looseName } from "../../model/words.ts";
+import { skipTitle, suppliedBy, suppliesMore, TOP_LINES, type TopLine } from "../header.ts";
 import { linesOf } from "../lines.ts";
 import { emptyTable } from "../reader.ts";
 import type { TableText } from "../text.ts";
@@ -34,7 +34,6 @@ interface Reading extends Header {
   readonly supplies: readonly string[];
 }
 
-const TOP_LINES = 30;
 const TOP_LENGTH = 2 ** 20;
 
 function isBlank(line: string): boolean {
@@ -58,11 +57,6 @@ async function topOf(text: TableText): Promise<Top> {
 
 function placeIn({ file, first, lines }: Top, index: number): Header["place"] {
   return { file, line: first + index, excerpt: lines[index] };
-}
-
-function suppliedBy(cells: readonly string[], wanted: readonly string[]): string[] {
-  const names = cells.map(looseName);
-  return wanted.filter((key) => names.some((name) => key === name || key.startsWith(`${name}.`)));
 }
 
 /** How many cells were cut inside quotes, as happens when the separator is the wrong one. */
@@ -99,34 +93,17 @@ function bestReading(top: Top, marks: readonly string[], wanted: readonly string
     if (!wanted.some((key) => !supplied.includes(key) && mayBeNamed(key))) continue;
     const reading = readingAt(top, index, marks, wanted);
     if (!reading) continue;
-    if (reading.supplies.length > supplied.length && supplied.every((key) => reading.supplies.includes(key))) {
-      best = reading;
-    }
+    if (suppliesMore(reading.supplies, supplied)) best = reading;
     index += heightOf(reading.cells) - 1;
   }
   return best;
 }
 
-/** Lines above the header are a title only if each fills fewer cells than it does. */
-function skipTitle(top: Top, header: Header, notify: Notify): void {
-  const { line } = header.place;
-  const width = header.cells.filter(isFilled).length;
-  const above = top.lines.slice(0, line - top.first);
-  for (const [index, text] of above.entries()) {
-    const cells = splitCells([text], header.separator).records[0] ?? [text];
-    if (cells.filter(isFilled).length < width) continue;
-    throw badInput({
-      message: `line ${line} names the columns, but line ${top.first + index} above it is too wide to be a title`,
-      place: placeIn(top, index),
-      hint: "make the header the first line",
-      facts: [[`line ${line}`, header.place.excerpt ?? ""]],
-    });
-  }
-  if (above.length === 0) return;
-  notify("note", {
-    message: `skipped ${counted(above.length, "line")} of title above the header on line ${line}`,
-    place: { file: top.file, line: top.first },
-  });
+function linesAbove(top: Top, { place, separator }: Header): TopLine[] {
+  return top.lines.slice(0, place.line - top.first).map((text, index) => ({
+    place: placeIn(top, index),
+    width: (splitCells([text], separator).records[0] ?? [text]).filter(isFilled).length,
+  }));
 }
 
 function withoutFirstLine({ file, first, lines }: Top): Top {
@@ -143,6 +120,7 @@ export async function findHeader(text: TableText, options: HeaderOptions): Promi
   const mark = options.mark ?? declared;
   const header = bestReading(top, mark ? [mark] : USUAL_MARKS, [...new Set(options.wanted.map(looseName))]);
   if (!header) throw quoteError("stray", placeIn(top, 0));
-  skipTitle(top, header, options.notify);
+  const width = header.cells.filter(isFilled).length;
+  skipTitle(linesAbove(top, header), { place: header.place, width }, "line", options.notify);
   return { ...header, mark: header.separator.mark ?? mark };
 }

@@ -1,22 +1,13 @@
 import { badInput, type FatalError } from "../../model/fatal.ts";
 import type { Row } from "../../model/row.ts";
 import { counted } from "../../model/words.ts";
-import type { TableReader } from "../reader.ts";
-import { ENCODING_HINT, type TableText } from "../text.ts";
+import { ENCODING_HINT } from "../encoding.ts";
+import { checkNames, headerWithoutRows } from "../header.ts";
+import type { TextReader } from "../reader.ts";
+import type { TableText } from "../text.ts";
 import { heightOf, isFilled } from "./cells.ts";
 import { findHeader, type Header, type HeaderOptions } from "./header.ts";
 import { type CsvRecord, recordsOf } from "./records.ts";
-
-function checkNames({ cells, place }: Header): void {
-  const seen = new Set<string>();
-  for (const name of cells.filter(isFilled).map((cell) => cell.trim())) {
-    if (name.includes("\0")) throw badInput({ message: "the header holds a NUL byte", place, hint: ENCODING_HINT });
-    if (seen.has(name)) {
-      throw badInput({ message: `duplicate column "${name}"`, place, hint: "rename or remove one of them" });
-    }
-    seen.add(name);
-  }
-}
 
 function wrongWidth({ line, excerpt, cells }: CsvRecord, header: Header, width: number): FatalError {
   const mark = JSON.stringify(header.separator.mark);
@@ -65,13 +56,16 @@ async function* rowsUnder(header: Header, text: TableText): AsyncGenerator<Row[]
     yield records.map((record) => ({ number: ++number, cells: fit(record), origins: [{ file, line: record.line }] }));
   }
   if (number > 0) return;
-  throw badInput({ message: "the table has a header but no rows", place: header.place, hint: "add a row below it" });
+  throw headerWithoutRows(header.place);
 }
 
 /** Reads CSV, TSV and their like. */
-export async function csvReader(text: TableText, options: HeaderOptions): Promise<TableReader> {
+export async function csvReader(text: TableText, options: HeaderOptions): Promise<TextReader> {
   const header = await findHeader(text, options);
-  checkNames(header);
+  const { cells, place } = header;
+  if (cells.some((name) => name.includes("\0")))
+    throw badInput({ message: "the header holds a NUL byte", place, hint: ENCODING_HINT });
+  checkNames(cells, place);
   return {
     dialect: header.mark === ";" ? "semicolon" : "text",
     names: (): string[] => header.cells.filter(isFilled),

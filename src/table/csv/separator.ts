@@ -1,4 +1,4 @@
-import { badInput } from "../../model/fatal.ts";
+import { ProblemError } from "../../model/problem.ts";
 import { type Separator, withoutSpaces } from "./cells.ts";
 
 /** Where a header splits equally well at several, the first wins: a name holds a comma sooner than a tab. */
@@ -12,13 +12,13 @@ const NAMED_MARKS = new Map([
   ["space", " "],
 ]);
 
-/** The mark that a `--delimiter` value stands for. */
-export function markFromFlag(value: string): string {
+/** The mark that a value of this flag or key stands for. */
+export function markOf(value: string, setting: string): string {
   const mark = NAMED_MARKS.get(value.toLowerCase()) ?? value;
   if (/^[^\p{L}\p{N}"\r\n\ufeff]+$/u.test(mark)) return mark;
-  throw badInput({
-    message: `--delimiter ${JSON.stringify(value)} cannot separate cells`,
-    hint: "give a sign other than a quote or a line break, as in --delimiter ':' or --delimiter tab",
+  throw new ProblemError({
+    message: `${setting} ${JSON.stringify(value)} cannot separate cells`,
+    hint: "give a sign other than a quote or a line break, such as ':' or tab",
   });
 }
 

@@ -2,7 +2,7 @@ import { badInput, type FatalError } from "../../model/fatal.ts";
 import { isObject, type Json, type JsonObject, member, parseJson, typeOf } from "../../model/json.ts";
 import { messageOf, type Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
-import { emptyTable, type TableReader } from "../reader.ts";
+import { emptyTable, type TextReader } from "../reader.ts";
 import type { TableText } from "../text.ts";
 import { firstLine, type Item } from "./items.ts";
 import { shapeProblem } from "./shape.ts";
@@ -34,7 +34,7 @@ function checkShape(file: string, item: Item, keyCount: number): void {
 }
 
 /** Reads a JSON array or JSON Lines, given the function that cuts the text into rows. */
-export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncIterable<Item[]>): TableReader {
+export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncIterable<Item[]>): TextReader {
   const { file } = text;
   const known = new Set<string>();
   const names: string[] = [];
