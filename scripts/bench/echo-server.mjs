@@ -1,16 +1,5 @@
-// A stdio MCP server that costs next to nothing. `echo` gives its message back, after `ms` where that is given.
-const inputSchema = { type: "object", properties: { message: { type: "string" }, ms: { type: "number" } } };
-
-/** @type {(method: string, params: any) => object} */
-function resultOf(method, params) {
-  if (method === "tools/call") return { content: [{ type: "text", text: params.arguments.message }] };
-  if (method === "tools/list") return { tools: [{ name: "echo", inputSchema }] };
-  return {
-    protocolVersion: params?.protocolVersion,
-    capabilities: { tools: {} },
-    serverInfo: { name: "echo", version: "1" },
-  };
-}
+// The echo server over stdio. It answers after `ms`, where that is given.
+import { resultOf } from "./echo-results.mjs";
 
 let unfinished = "";
 process.stdin.setEncoding("utf8").on("data", (chunk) => {

@@ -62,3 +62,15 @@ export function workbookTable(rows: number): string {
   const content = { rows: lines.map((line) => `<row>${line}</row>`).join(""), formats: [14] };
   return write(`${rows}.xlsx`, workbook({ ...content, strings: strings.map((string) => `<t>${string}</t>`) }));
 }
+
+/** One call of server-everything in each of that many files: as rondos, and as mcp-assert's cases. */
+export function smallSuites(count: number): { rondos: string; peer: string } {
+  const program = join(root, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+  const server = `server: ${JSON.stringify({ command: "node", args: [program] })}\n`;
+  for (let n = 1; n <= count; n++) {
+    const call = `{ tool: echo, args: { message: hello ${n} }, expect: { contains: [hello ${n}] } }`;
+    write(`rondos/${n}.rondo.yaml`, `${server}rondo: [${call}]\n`);
+    write(`peer-rondos/${n}.yaml`, `name: case ${n}\n${server}assert: ${call}\n`);
+  }
+  return { rondos: "rondos", peer: "peer-rondos" };
+}

@@ -1,9 +1,9 @@
-// Usage: npm run bench [-- speed | start | slow | memory | workbook]
+// Usage: npm run bench [-- speed | start | slow | http | suite | memory | workbook]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/model/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
-import { installPeer, peerSuite, rondo, SERVER, table, WORK, workbookTable } from "./inputs.ts";
+import { installPeer, peerSuite, rondo, SERVER, smallSuites, table, WORK, workbookTable } from "./inputs.ts";
 import { type Job, peakOf, timeInTurn } from "./measure.ts";
 
 const refrain = buildRefrain();
@@ -54,6 +54,39 @@ function slow(): void {
   print("1,000 rows of a 20 ms tool", times, { "serial / --jobs 32": times.serial / times["--jobs 32"] });
 }
 
+async function http(): Promise<void> {
+  const [rows, binary] = [5000, join(WORK, "fetch-floor")];
+  compile("scripts/bench/fetch-floor.ts", binary);
+  await using server = Bun.spawn(["node", join(import.meta.dir, "echo-http-server.mjs")], { stdout: "pipe" });
+  const url = new TextDecoder().decode((await server.stdout.getReader().read()).value).trim();
+  const times = timeInTurn(
+    { fetch: { command: [binary, String(rows), url] }, refrain: play(echo, rows, "--server", url) },
+    7,
+  );
+  print("5,000 rows over HTTP", times, { "refrain / fetch": times.refrain / times.fetch });
+}
+
+function suite(): void {
+  const { rondos, peer } = smallSuites(20);
+  const all = (...flags: string[]): Job => ({ command: [refrain, rondos, "--output", "tap", ...flags] });
+  const reusing = timeInTurn(
+    {
+      "--reuse-server": all("--reuse-server"),
+      "mcp-assert": { command: [installPeer(), "run", "--suite", peer, "--reuse-server"] },
+    },
+    21,
+  );
+  const apart = timeInTurn({ serial: all(), "--parallel 2": all("--parallel", "2") }, 3);
+  print(
+    "20 rondos on server-everything",
+    { ...reusing, ...apart },
+    {
+      "--reuse-server / mcp-assert": reusing["--reuse-server"] / reusing["mcp-assert"],
+      "serial / --parallel 2": apart.serial / apart["--parallel 2"],
+    },
+  );
+}
+
 async function memory(): Promise<void> {
   const kinds: [string, string, number][] = [
     ["every row passes", echo, 0],
@@ -82,5 +115,5 @@ async function workbook(): Promise<void> {
 
 console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}; medians`);
 const wanted = process.argv.slice(2);
-for (const [name, part] of Object.entries({ speed, start, slow, memory, workbook }))
+for (const [name, part] of Object.entries({ speed, start, slow, http, suite, memory, workbook }))
   if (wanted.length === 0 || wanted.includes(name)) await part();
