@@ -29,6 +29,7 @@ const ORDER = [
   "scaffold",
   "load",
   "record",
+  "serve",
   "demo",
   "cli",
   "main.ts",
@@ -56,7 +57,7 @@ test("imports run one way", () => {
 
 test("the MCP SDKs stop at the session", () => {
   expect(
-    imports.filter(({ file, path }) => path.startsWith("@modelcontextprotocol/") && !/^(mcp|demo)\//.test(file)),
+    imports.filter(({ file, path }) => path.startsWith("@modelcontextprotocol/") && !/^(mcp|serve|demo)\//.test(file)),
   ).toEqual([]);
 });
 
@@ -81,7 +82,7 @@ test("text leaves only through the files that mask it", () => {
     "snapshot/inline.ts",
     "snapshot/snap-file.ts",
   ]);
-  expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual(["record/relay.ts"]);
+  expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual(["record/relay.ts", "serve/server.ts"]);
 });
 
 test("text is cut only after it is masked", () => {

@@ -10,6 +10,7 @@ import { play } from "./commands/play.ts";
 import { record } from "./commands/record.ts";
 import { report } from "./commands/report.ts";
 import { seed } from "./commands/seed.ts";
+import { serve } from "./commands/serve.ts";
 import { validate } from "./commands/validate.ts";
 
 export const DEFAULT_COMMAND = "play";
@@ -28,4 +29,5 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   init,
   hum,
   docs,
+  serve,
 };

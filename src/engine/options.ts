@@ -4,6 +4,7 @@ import type { Shard } from "../model/event.ts";
 import type { RowRange } from "../run/selection.ts";
 import type { PlayContext, RunServices } from "../run/services.ts";
 import { StopPolicies } from "../run/stop-policies.ts";
+import type { Binding } from "../template/scope.ts";
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 
@@ -25,6 +26,8 @@ export interface RondoOptions {
   readonly overrides?: ReadonlyMap<string, string>;
   /** YAML or JSON maps of such keys, which `overrides` win over. */
   readonly vars?: readonly string[];
+  /** Keys with types, which both of those win over. */
+  readonly keys?: ReadonlyMap<string, Binding>;
   /** A command line or URL that replaces the default server's. */
   readonly server?: string;
   /** Sent to the default server, in place of its own headers of those names. */
@@ -59,6 +62,8 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   readonly update?: boolean;
   readonly prune?: boolean;
   readonly coverage?: { readonly manifest?: string };
+  /** Sees a row's keys and captures after its last step. They are not masked. */
+  readonly onRowEnd?: PlayContext["onRowEnd"];
   /** The flags for the command that plays a failed row alone. Without them, failures carry no such command. */
   readonly rerunFlags?: readonly string[];
 }

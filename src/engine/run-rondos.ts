@@ -56,7 +56,7 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
   await checkCells(selections, run.signal);
   const baselines = await openSnapshots(options, rondos, run);
   run.inputs.markComplete();
-  const plain = { ...playContextOf(options, run), notify, baselines };
+  const plain = { ...playContextOf(options, run), notify, baselines, onRowEnd: options.onRowEnd };
   const context = gate?.watch(rondos, plain) ?? plain;
 
   // The shards of a rerun must not merge with those of a whole run.

@@ -2,6 +2,7 @@ import { headersWithoutUrl } from "../mcp/given-headers.ts";
 import { configFiles, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
+import { textOf } from "../model/json.ts";
 import { suggest } from "../model/words.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
 import { type PrepareOptions, prepareRondo, type Rondo } from "../rondo/prepare.ts";
@@ -25,8 +26,8 @@ export async function prepareRondos(
   const { secrets, notify, signal, inputs } = services;
   const { paths, data = [], matrix = [], sheet, encoding, delimiter, vars = [], server, headers } = options;
   inputs.add(...paths, ...data, ...vars, LOCAL_CONFIG);
-  const overrides = givenKeys(vars, options.overrides ?? new Map());
-  for (const { value } of overrides.values()) secrets.addUrls(value);
+  const overrides = new Map([...(options.keys ?? []), ...givenKeys(vars, options.overrides ?? new Map())]);
+  for (const { value } of overrides.values()) secrets.addUrls(textOf(value));
   const tags = { only: options.tags ?? [], skip: options.skipTags ?? [] };
   const common = {
     secrets,

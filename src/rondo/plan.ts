@@ -12,6 +12,7 @@ import type { Formula } from "../template/formula.ts";
 import type { Setting } from "../template/setting.ts";
 import type { Template } from "../template/template.ts";
 import type { ValueTemplate } from "../template/value.ts";
+import type { MapNode, Node } from "../yaml/node.ts";
 import type { Source } from "../yaml/source.ts";
 import type { Modifiers } from "./modifiers.ts";
 
@@ -188,6 +189,13 @@ export type AxisPlan = { readonly key: string } & (
   | { readonly range: NumberRange; readonly place: Place }
 );
 
+/** What only `serve` reads. Other commands accept anything here, so it is kept as it was written. */
+export interface Signature {
+  readonly description?: string;
+  readonly params: readonly MapNode[];
+  readonly returns?: Node;
+}
+
 /** A rondo, checked and compiled. It never changes. */
 export interface Plan {
   readonly file: string;
@@ -196,6 +204,7 @@ export interface Plan {
   /** What those files say of how a row is played. Comments, rows and labels are no part of it. */
   spelling(): Json;
   readonly name: string;
+  readonly signature: Signature;
   /** The first is the default. */
   readonly servers: ReadonlyMap<string, ServerEntry>;
   readonly keys: ReadonlyMap<string, ValueTemplate>;

@@ -8,10 +8,9 @@ import { anything, either, mapOf, mapped, type Reader, scalarOrNothing } from ".
 import { readSource, Source } from "../yaml/source.ts";
 import { readTree } from "../yaml/tree.ts";
 
-/** A key from the command line. Its value is text, and is never expanded. */
+/** A key from outside the rondo. Its value is never expanded, and from the command line it is text. */
 export interface GivenKey extends Binding {
-  readonly value: string;
-  /** Absent for one from `-e`. */
+  /** Set for one from `--vars`. */
   readonly file?: string;
 }
 

@@ -29,7 +29,7 @@ export function playRow(pool: EnvironmentPool, row: Row | undefined, play: PlayB
     const { results, interruptedBy } = await play(environment.rondo.plan.steps, context);
     const unsubscribed = context.sessions.endSubscriptions(context);
     if (unsubscribed) await unsubscribed;
-    environment.notePlayed(results);
+    environment.rowEnded(results, context.scope);
     return interruptedBy ? [...results, stepFor(interruptedBy, row)] : results;
   };
   return pool.lend(row, use, (error) => [stepFor(error, row)]);

@@ -6,6 +6,7 @@ import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
 import type { Inputs } from "../system/inputs.ts";
+import type { Scope } from "../template/scope.ts";
 import type { StopPolicies } from "./stop-policies.ts";
 
 /** What every command is given. Nothing below the command line prints: all that it has to say goes through here. */
@@ -63,4 +64,5 @@ export interface PlayContext extends RunServices {
   readonly stops: StopPolicies;
   readonly baselines?: Baselines;
   readonly observer?: EnvironmentObserver;
+  readonly onRowEnd?: (keys: Scope) => void;
 }

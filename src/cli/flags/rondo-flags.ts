@@ -28,7 +28,12 @@ export const EXTRA_VARS: Flag = {
   repeats: true,
   help: "Overrides a key",
 };
-const VARS: Flag = { name: "vars", value: "FILE", repeats: true, help: "Overrides keys, from a YAML or JSON map" };
+export const VARS: Flag = {
+  name: "vars",
+  value: "FILE",
+  repeats: true,
+  help: "Overrides keys, from a YAML or JSON map",
+};
 export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
 const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
 export const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };

@@ -141,6 +141,11 @@ export function readPlan(file: string): Plan {
       sources: loader.sources,
       spelling: () => loader.roots.map(playedPart),
       name: values.name ?? basename(file).replace(/(\.rondo)?\.(ya?ml|json)$/i, ""),
+      signature: {
+        description: values.description,
+        params: values.params?.map(({ node }) => node) ?? [],
+        returns: values.return,
+      },
       servers: servers ?? new Map(server && [["default", server]]),
       data: data && "file" in data ? { ...data, file: besideFile(file, data.file) } : data,
       matrix: values.matrix ?? [],

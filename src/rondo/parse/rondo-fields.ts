@@ -38,7 +38,7 @@ export const rondoRecord = record(
   "a rondo",
   {
     name: described("The suite's name; the file's unless given.", filledText),
-    description: described("A note for readers.", text),
+    description: described("A note for readers, and its tool's description under serve.", text),
     extends: described("Base files, whose keys this rondo adds to.", basePaths),
     server: described("The server to test.", server),
     servers: described("Servers by name. The first is the default.", mapOf(server)),
@@ -58,8 +58,8 @@ export const rondoRecord = record(
     steps: described("The same as rondo.", stepNodes),
     tasks: described("The same as rondo.", stepNodes),
     after: described("Steps played once after the rows that share a server.", stepNodes),
-    params: described("A param's default acts as a key.", listOf(param)),
-    return: described("Accepted and unused.", anything),
+    params: described("The arguments of its tool under serve. A default acts as a key.", listOf(param)),
+    return: described("The key that its tool answers with under serve.", anything),
     llm: described("Accepted and unused.", anything),
   },
   {

@@ -60,9 +60,10 @@ export class Environment implements ObservedEnvironment {
     return this.#stepContext(scope, this.session, row);
   }
 
-  /** Tells the run's observer of steps that were played on these servers. */
-  notePlayed(results: readonly StepResult[]): void {
+  /** Tells those who follow the run of a row that was played on these servers. */
+  rowEnded(results: readonly StepResult[], keys: Scope): void {
     this.context.observer?.played(this, results);
+    this.context.onRowEnd?.(keys);
   }
 
   /** Plays `after`, even behind a `before` that failed half way, and gives its steps. The stack stays up. */
@@ -137,7 +138,7 @@ export class Environment implements ObservedEnvironment {
     const path = [hook, ...settingLabel(this.rondo, this.row)];
     const { results, interruptedBy } = await playSteps(steps, { ...context, path });
     if (interruptedBy) throw interruptedBy;
-    this.notePlayed(results);
+    this.context.observer?.played(this, results);
     return results;
   }
 }

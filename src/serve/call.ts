@@ -1,0 +1,86 @@
+import type { RunOptions } from "../engine/options.ts";
+import { runRondos } from "../engine/run-rondos.ts";
+import type { RunListener } from "../engine/with-run.ts";
+import type { Summary } from "../model/event.ts";
+import { Exit } from "../model/fatal.ts";
+import { isObject, type JsonObject, mapStrings, textOf, tryParseJson } from "../model/json.ts";
+import { type CaseResult, isFailure } from "../model/result.ts";
+import { Secrets } from "../model/secrets.ts";
+import { counted } from "../model/words.ts";
+import { failureLines } from "../report/failure-text.ts";
+import { stopReasons } from "../report/outcome.ts";
+import { renderProblem } from "../report/problem-text.ts";
+import type { RunServices } from "../run/services.ts";
+import { compileSchema } from "../schema/compile.ts";
+import type { Binding, Scope } from "../template/scope.ts";
+import type { OfferedRondo } from "./offer.ts";
+import { keysOf } from "./params.ts";
+
+/** More would only bury the first. */
+const MOST_FAILURES = 20;
+
+/** What a caller gets back. It is masked. */
+export interface ToolReply {
+  readonly text: string;
+  readonly data?: JsonObject;
+  readonly isError?: true;
+}
+
+export interface CallSetup extends Pick<RunServices, "notify" | "trace"> {
+  readonly options: RunOptions;
+}
+
+function failed(failures: readonly CaseResult[], summary: Summary): ToolReply {
+  const more = summary.counts.failed + summary.counts.errored - failures.length;
+  const parts = [
+    ...failures.map((result) => [`${result.status}: ${result.name}`, ...failureLines(result)].join("\n")),
+    ...(more > 0 ? [`and ${counted(more, "more failure")}`] : []),
+    ...stopReasons(summary).map((problem) => renderProblem("error", problem)),
+  ];
+  return { text: parts.join("\n\n"), isError: true };
+}
+
+function returned({ value }: Binding, secrets: Secrets): ToolReply {
+  const text = secrets.mask(textOf(mapStrings(value, (part) => secrets.mask(part))));
+  const data = tryParseJson(text);
+  return isObject(data) ? { text, data } : { text };
+}
+
+/** Plays a rondo once for one call, on servers of its own. Never rejects. */
+export async function callRondo(
+  { file, params, inputSchema, returns }: OfferedRondo,
+  args: JsonObject,
+  signal: AbortSignal,
+  { options, notify, trace }: CallSetup,
+): Promise<ToolReply> {
+  const misfits = compileSchema(inputSchema).violations(args);
+  // They are named without their values, since it is not yet known which are secrets.
+  if (misfits.length > 0) return { text: misfits.map(({ message }) => message).join("\n"), isError: true };
+
+  const failures: CaseResult[] = [];
+  let secrets = new Secrets();
+  let answer: Binding | undefined;
+  const listener: RunListener = {
+    onSecrets(ofRun) {
+      secrets = ofRun;
+    },
+    onTrace: trace,
+    onEvent(event) {
+      if (event.type === "notice") notify(event.level, event.problem);
+      if (event.type === "case" && isFailure(event.result) && failures.length < MOST_FAILURES)
+        failures.push(event.result);
+    },
+  };
+  const onRowEnd = (keys: Scope): void => {
+    answer = returns === undefined ? undefined : keys.find(returns);
+  };
+  const summary = await runRondos(
+    { ...options, paths: [file], keys: keysOf(params, args), onRowEnd },
+    signal,
+    listener,
+  );
+  // A value is an answer even where no call was needed for it.
+  if ((answer ? summary.worstCode : summary.exitCode) !== Exit.ok) return failed(failures, summary);
+  if (returns === undefined) return { text: `${summary.counts.passed} passed` };
+  return answer ? returned(answer, secrets) : { text: `no step gave "${returns}" a value`, isError: true };
+}
