@@ -1,8 +1,8 @@
 import { ENTRY_WORDS, fitsTemplate, type OfferedList } from "../mcp/offered.ts";
 import type { Problem } from "../model/problem.ts";
 import { compareTexts } from "../model/words.ts";
-import { type ToolRow, UNASSERTED } from "./judge.ts";
-import type { Ledger } from "./ledger.ts";
+import { type ToolRow, unasserted } from "./judge.ts";
+import type { Ledger, ReadEvidence } from "./ledger.ts";
 
 /** One row of the manifest, for a prompt, a resource or a resource template. */
 export type IncludedRow = Pick<ToolRow, "server" | "verdict" | "asserted" | "detail"> & {
@@ -29,11 +29,10 @@ export function includedEntries({ included, tools }: Ledger): IncludedEntry[] {
   );
 }
 
-/** Undefined where it was never asked for. A template is asked for by any URI that fits it. */
-function isAsserted({ read }: Ledger, { list, name }: IncludedEntry): boolean | undefined {
-  if (list !== "resourceTemplates") return read[list].get(name);
-  const fitting = [...read.resources.keys()].filter(fitsTemplate(name));
-  return fitting.length === 0 ? undefined : fitting.some((uri) => read.resources.get(uri));
+/** Empty where it was never asked for. A template is asked for by any URI that fits it. */
+function readsOf({ read }: Ledger, { list, name }: IncludedEntry): ReadEvidence[] {
+  if (list !== "resourceTemplates") return [read[list].get(name) ?? []].flat();
+  return [...read.resources.keys()].filter(fitsTemplate(name)).flatMap((uri) => read.resources.get(uri) ?? []);
 }
 
 function neverAsked({ list }: IncludedEntry): Problem {
@@ -43,14 +42,16 @@ function neverAsked({ list }: IncludedEntry): Problem {
 
 export function judgeIncluded(ledger: Ledger, entry: IncludedEntry): { row: IncludedRow; gaps: Problem[] } {
   const waiver = entry.waivedBy.map((key) => ledger.waiver("skip", key)).find(Boolean);
-  const asserted = isAsserted(ledger, entry);
-  const gaps = waiver || asserted ? [] : [asserted === undefined ? neverAsked(entry) : UNASSERTED];
+  const reads = readsOf(ledger, entry);
+  const asserted = reads.some((read) => read.asserted);
+  const gap = reads.length === 0 ? neverAsked(entry) : unasserted(reads.some(({ failed }) => failed));
+  const gaps = waiver || asserted ? [] : [gap];
   const row: IncludedRow = {
     server: ledger.name,
     kind: ENTRY_WORDS[entry.list],
     name: entry.name,
     verdict: waiver ? "skip" : asserted ? "pass" : "fail",
-    asserted: asserted === true,
+    asserted,
     detail: waiver ? `skip: ${waiver.reason}` : (gaps[0]?.message ?? "asserted"),
   };
   return { row, gaps };

@@ -27,23 +27,40 @@ export interface ToolVerdict {
 
 const ERROR_STEP = "add a step with bad arguments that expects is_error and checks the message";
 
-export const UNASSERTED: Problem = {
-  message: "no call passed a check on its content",
-  hint: "give a step contains, equals, matches, json, schema or rule, or run with --snapshot",
-};
+const UNASSERTED = "no call passed a check on its content";
+const ONLY_PASSES_COUNT = "a step that failed counts for nothing, even if it is ignored or rescued";
 
-function assertionGap({ calls }: Evidence): Problem {
-  if (calls === 0) return { message: "never called", hint: "add a step that calls it and checks its output" };
-  return UNASSERTED;
+export function unasserted(hasFailed: boolean | undefined): Problem {
+  return hasFailed
+    ? { message: `${UNASSERTED}: a step that calls it failed`, hint: `mend that failure; ${ONLY_PASSES_COUNT}` }
+    : {
+        message: UNASSERTED,
+        hint: "give a step contains, equals, matches, json, schema or rule, or run with --snapshot",
+      };
 }
 
-function refusalGap({ probe, unprobed }: Evidence): Problem {
+function assertionGap({ calls, failed, errorChecked }: Evidence): Problem {
+  if (calls === 0) return { message: "never called", hint: "add a step that calls it and checks its output" };
+  if (failed || !errorChecked) return unasserted(failed);
+  return {
+    message: `${UNASSERTED}: only its errors were checked`,
+    hint: "check the output of a call that succeeds, or list the tool under coverage.error_only",
+  };
+}
+
+function refusalGap({ probe, unprobed, failed, errorFailed }: Evidence): Problem {
   if (probe)
     return {
       message: `probe ${probe.change}, but ${probe.flaw}`,
       hint: "have the tool refuse that with an error that names the argument",
     };
-  const probing = unprobed ? "set coverage.probe to all" : "add a passing call, for a probe to spoil";
+  if (errorFailed)
+    return {
+      message: "a step that expects it to refuse a call failed",
+      hint: `mend that failure; ${ONLY_PASSES_COUNT}`,
+    };
+  const passingCall = failed ? "mend the call that failed" : "add a passing call";
+  const probing = unprobed ? "set coverage.probe to all" : `${passingCall}, for a probe to spoil`;
   return {
     message: `bad arguments were never tried${unprobed ? `: ${unprobed}` : ""}`,
     hint: `${ERROR_STEP}, or ${probing}`,

@@ -10,6 +10,10 @@ import type { Template } from "../template/template.ts";
 export interface Evidence {
   calls: number;
   asserted: boolean;
+  /** A step that expected a result has failed. */
+  failed?: boolean;
+  /** A step that expected an error has failed. */
+  errorFailed?: boolean;
   /** A step expected an error, and checked its message or code. */
   errorChecked: boolean;
   /** The probes so far: a failed one if there is any, else the first. */
@@ -17,6 +21,8 @@ export interface Evidence {
   /** Why no probe was sent. */
   unprobed?: string;
 }
+
+export type ReadEvidence = Pick<Evidence, "asserted" | "failed">;
 
 const INCLUDED = { prompts: ["prompts"], resources: ["resources", "resourceTemplates"] } as const;
 
@@ -29,8 +35,8 @@ export class Ledger {
   readonly waivers: Waiver[] = [];
   /** The lists that are gated besides the tools, each with the names that the server has given in it. */
   readonly included = new Map<OfferedList, Set<string>>();
-  /** For each prompt and URI that was asked for, whether a result passed a check on its content. */
-  readonly read = { prompts: new Map<string, boolean>(), resources: new Map<string, boolean>() };
+  /** For each prompt and URI that was asked for, what its steps showed. */
+  readonly read = { prompts: new Map<string, ReadEvidence>(), resources: new Map<string, ReadEvidence>() };
   readonly #evidence = new Map<string, Evidence>();
 
   constructor(
@@ -44,11 +50,13 @@ export class Ledger {
     return this.#evidence.getOrInsertComputed(tool, () => ({ calls: 0, asserted: false, errorChecked: false }));
   }
 
-  noteRead({ method, params, passed, succeeded, checked }: Exercise): void {
+  noteRead({ method, params, passed, succeeded, expectsError, checked }: Exercise): void {
     const list = method === "prompts/get" ? "prompts" : method === "resources/read" ? "resources" : undefined;
     if (!list || !this.included.has(list)) return;
     const name = String(list === "prompts" ? params.name : params.uri);
-    this.read[list].set(name, this.read[list].get(name) || (passed && succeeded && checked));
+    const evidence = this.read[list].getOrInsert(name, { asserted: false });
+    evidence.asserted ||= passed && succeeded && checked;
+    evidence.failed ||= !passed && !expectsError;
   }
 
   /** Takes on a rondo's `coverage`. */

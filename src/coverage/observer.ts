@@ -28,7 +28,7 @@ export class CoverageObserver implements EnvironmentObserver {
   played(environment: ObservedEnvironment, steps: readonly StepResult[]): void {
     for (const { exercise } of steps) {
       if (!exercise) continue;
-      const { server, method, params, passed, succeeded, checked } = exercise;
+      const { server, method, params, passed, succeeded, expectsError, checked } = exercise;
       const ledger = this.#ledger(environment, server);
       if (method !== "tools/call") {
         ledger.noteRead(exercise);
@@ -37,7 +37,10 @@ export class CoverageObserver implements EnvironmentObserver {
       const tool = params.name as string;
       const evidence = ledger.evidenceOf(tool);
       evidence.calls++;
-      if (!passed) continue;
+      if (!passed) {
+        evidence[expectsError ? "errorFailed" : "failed"] = true;
+        continue;
+      }
       evidence[succeeded ? "asserted" : "errorChecked"] ||= checked;
       if (succeeded) this.#samplesOf(environment, server).getOrInsert(tool, params);
     }

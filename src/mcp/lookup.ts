@@ -98,6 +98,10 @@ export function namedServer(name: string, place?: Place): ServerSettings {
   });
 }
 
+export function isLocalServer(name: string): boolean {
+  return Object.hasOwn(serversIn(LOCAL_CONFIG), name);
+}
+
 /** The server in ./.mcp.json, if that has just one. */
 export function onlyLocalServer(): ServerSettings | undefined {
   const [only, ...others] = Object.entries(serversIn(LOCAL_CONFIG));

@@ -17,6 +17,7 @@ export interface Exercise {
   /** By itself: an ignored or rescued failure has not passed. */
   readonly passed: boolean;
   readonly succeeded: boolean;
+  readonly expectsError: boolean;
   /** Its content, or its error's message or code, was checked. */
   readonly checked: boolean;
 }

@@ -1,28 +1,59 @@
 import { distance } from "fastest-levenshtein";
 
-/** The candidate that `name` is most likely a misspelling of. */
-export function nearest(name: string, candidates: Iterable<string>): string | undefined {
-  let best: string | undefined;
-  let bestDistance = Math.max(name.length > 3 ? 2 : 1, Math.floor(name.length / 3)) + 1;
-  for (const candidate of candidates) {
-    if (Math.abs(candidate.length - name.length) >= bestDistance) continue;
-    const apart = distance(name.toLowerCase(), candidate.toLowerCase());
-    if (apart < bestDistance && apart < name.length) [best, bestDistance] = [candidate, apart];
-  }
-  return best;
+/** `isError`, `is-error` and `is_error` are one name to somebody who types it. */
+function bare(name: string): string {
+  return name.toLowerCase().replace(/(?<=.)[-_ ]/g, "");
 }
 
-/** A hint for a wrong name: the nearest candidate, or else the candidates. */
+/** Whether no more than this many slips lead from one to the other. Two letters that changed places are one slip. */
+function isWithin(slips: number, typed: string, meant: string): boolean {
+  const apart = distance(typed, meant);
+  if (apart !== slips + 1) return apart <= slips;
+  const swapped = (at: number): string => typed.slice(0, at) + typed[at + 1] + typed[at] + typed.slice(at + 2);
+  return Array.from({ length: typed.length - 1 }, (_, at) => swapped(at)).some((text) => distance(text, meant) < slips);
+}
+
+/** The candidate that `name` is a misspelling of: one slip in about four letters, and three at most. */
+export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+  const all = [...candidates];
+  if (all.includes(name)) return name;
+  const typed = bare(name);
+  for (let slips = 0; slips <= 3; slips++) {
+    const found = all.find((candidate) => {
+      const meant = bare(candidate);
+      const allowed = (Math.max(typed.length, meant.length) + 1) / 4;
+      return slips <= allowed && Math.abs(typed.length - meant.length) <= slips && isWithin(slips, typed, meant);
+    });
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+/** A hint for a wrong name: the nearest candidate, or else the candidates. A list that is cut keeps the likeliest. */
 export function suggest(name: string, candidates: readonly string[], plural: string): string {
   const near = nearest(name, candidates);
   if (near !== undefined) return `did you mean "${near}"?`;
-  return candidates.length === 0 ? `there are no ${plural}` : `the ${plural} are ${listed(candidates)}`;
+  if (candidates.length === 0) return `there are no ${plural}`;
+  const byLikeness = (a: string, b: string): number => distance(name, a) - distance(name, b);
+  return `the ${plural} are ${listed(countListed(candidates) < candidates.length ? candidates.toSorted(byLikeness) : candidates)}`;
+}
+
+/** Room for every key, filter and keyword that Refrain has, within the length at which a report cuts a hint. */
+const LONGEST_LIST = 800;
+
+function countListed(items: readonly string[]): number {
+  let length = 0;
+  const over = items.findIndex((item) => {
+    length += item.length + 2;
+    return length > LONGEST_LIST;
+  });
+  return over < 0 ? items.length : Math.max(1, over);
 }
 
 /** `a, b and c`, with a long list cut short. */
 export function listed(items: readonly string[], conjunction = "and"): string {
-  const most = 24;
-  const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  const most = countListed(items);
+  const shown = items.length > most ? [...items.slice(0, most), `${grouped(items.length - most)} more`] : items;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1)}`;
 }
 

@@ -37,18 +37,32 @@ function sized(node: SchemaNode, size: number, depth: number): Json {
   return Array.from({ length: size }, (_, index) => sampleOf(node.child(index), depth + 1));
 }
 
+function ownValue({ keywords }: SchemaNode): Json | undefined {
+  const firsts = [keywords.examples, keywords.enum].filter(isList).map(([first]) => first);
+  return [keywords.default, keywords.const, ...firsts].find((value) => value !== undefined && value !== null);
+}
+
+function sampledType({ types }: SchemaNode): string {
+  return types.find((type) => type !== "null") ?? "string";
+}
+
+/** Whether its sample holds a text or a number that the schema does not give, and so may name nothing that exists. */
+export function isMadeUp(node: SchemaNode, depth = 0): boolean {
+  if (ownValue(node) !== undefined) return false;
+  if (depth > DEEPEST) return true;
+  const type = sampledType(node);
+  if (type === "array") return isMadeUp(node.child(0), depth + 1);
+  if (type === "object") return node.required.some((name) => isMadeUp(node.child(name), depth + 1));
+  return type !== "boolean";
+}
+
 /** A value that is likely to fit: the schema's own default, example or first choice, or else one made up for its type. */
 export function sampleOf(node: SchemaNode, depth = 0): Json {
   const { keywords } = node;
-  const given = [
-    keywords.default,
-    keywords.const,
-    ...[keywords.examples, keywords.enum].filter(isList).map(([first]) => first),
-  ];
-  const own = given.find((value) => value !== undefined && value !== null);
+  const own = ownValue(node);
   if (own !== undefined) return own;
   const [least = Number.NEGATIVE_INFINITY, most = Number.POSITIVE_INFINITY] = range(keywords);
-  switch (depth > DEEPEST ? "null" : (node.types.find((type) => type !== "null") ?? "string")) {
+  switch (depth > DEEPEST ? "null" : sampledType(node)) {
     case "null":
       return null;
     case "boolean":

@@ -1,9 +1,9 @@
 import type { Tool } from "../mcp/session.ts";
-import { type JsonObject, sortedJson } from "../model/json.ts";
+import { type JsonObject, sameJson } from "../model/json.ts";
 import { formatPath } from "../query/json-path.ts";
 import { compileSchema } from "../schema/compile.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
-import { requiredSamples, sampleOf, variantsOf } from "./samples.ts";
+import { isMadeUp, requiredSamples, sampleOf, variantsOf } from "./samples.ts";
 
 export const COLUMNS = ["run", "tool", "about", "args", "fails", "expected"] as const;
 export type StarterRow = Readonly<Record<(typeof COLUMNS)[number], string>>;
@@ -11,52 +11,59 @@ export type StarterRow = Readonly<Record<(typeof COLUMNS)[number], string>>;
 /** A spreadsheet would take such a cell for a formula. */
 export const FORMULA: RegExp = /^[=+\-@\t\r]/;
 
-/** A good row, boundary rows and bad-argument rows for a tool whose schema is usable. */
+/** The typical call with one argument changed. */
+interface Variation {
+  readonly name: string;
+  readonly about: string;
+  readonly args: JsonObject;
+}
+
+function withOtherValues(root: SchemaNode, typical: JsonObject): Variation[] {
+  return root.fields.flatMap((name) =>
+    variantsOf(root.child(name))
+      .map(([about, value]) => ({ name, about: `with ${name} ${about}`, args: { ...typical, [name]: value } }))
+      .filter(({ args }) => !sameJson(args, typical)),
+  );
+}
+
+function without(name: string, typical: JsonObject): Variation {
+  const args = Object.fromEntries(Object.entries(typical).filter(([key]) => key !== name));
+  return { name, about: `without ${name}`, args };
+}
+
+/** Up to four rows for a tool whose schema is usable: a typical call, a boundary, a bad value and a missing argument. */
 export function starterRows(tool: Tool): StarterRow[] {
   const root = SchemaNode.of(tool.inputSchema);
   const schema = compileSchema(tool.inputSchema ?? true);
-  const row = (about: string, args: JsonObject, more: Partial<StarterRow> = {}): StarterRow => ({
-    ...{
-      run: tool.readOnly ? "yes" : "no",
+  /** A value that is wrong on purpose needs no real one in its place. */
+  const row = (about: string, args: JsonObject, spoiled?: string): StarterRow => {
+    const madeUp = Object.keys(args).filter((name) => name !== spoiled && isMadeUp(root.child(name)));
+    return {
+      run: tool.readOnly && madeUp.length === 0 ? "yes" : "no",
       tool: tool.name,
       about,
       args: JSON.stringify(args),
-      fails: "",
-      expected: "",
-    },
-    ...more,
-  });
+      fails: spoiled === undefined ? "" : "true",
+      expected: spoiled === undefined || FORMULA.test(spoiled) ? "" : spoiled,
+    };
+  };
   const shown = root.fields
     .filter((name) => root.child(name).keywords.examples)
     .map((name) => [name, sampleOf(root.child(name))]);
-  const good = { ...requiredSamples(root), ...Object.fromEntries(shown) };
-  const [unfit] = schema.violations(good);
+  const typical = { ...requiredSamples(root), ...Object.fromEntries(shown) };
+  const [unfit] = schema.violations(typical);
   // Rows that vary a call which does not fit would all fail for that same reason.
-  if (unfit) return [row(`needs a real ${formatPath(unfit.path) || "call"}`, good, { run: "no" })];
+  if (unfit) return [{ ...row(`needs a real ${formatPath(unfit.path) || "call"}`, typical), run: "no" }];
 
-  const variants = [
-    ...root.fields.flatMap((name) =>
-      variantsOf(root.child(name)).map(([about, value]) => ({
-        name,
-        about: `with ${name} ${about}`,
-        args: { ...good, [name]: value },
-      })),
-    ),
-    ...root.required.map((name) => ({
-      name,
-      about: `without ${name}`,
-      args: Object.fromEntries(Object.entries(good).filter(([key]) => key !== name)),
-    })),
+  const fits = ({ args }: Variation): boolean => schema.violations(args).length === 0;
+  const variations = withOtherValues(root, typical);
+  const boundary = variations.find(fits);
+  const bad = [variations, root.required.map((name) => without(name, typical))].flatMap(
+    (kind) => kind.find((variation) => !fits(variation)) ?? [],
+  );
+  return [
+    row("a typical call", typical),
+    ...(boundary ? [row(boundary.about, boundary.args)] : []),
+    ...bad.map(({ about, args, name }) => row(about, args, name)),
   ];
-  const seen = new Set([sortedJson(good)]);
-  const rows = variants
-    .filter(({ args }) => seen.size < seen.add(sortedJson(args)).size)
-    .map(({ name, about, args }) =>
-      row(
-        about,
-        args,
-        schema.violations(args).length > 0 ? { fails: "true", expected: FORMULA.test(name) ? "" : name } : {},
-      ),
-    );
-  return [row("a typical call", good), ...rows.sort((a, b) => a.fails.length - b.fails.length)];
 }

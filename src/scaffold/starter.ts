@@ -1,15 +1,16 @@
-import { basename } from "node:path";
+import { basename, dirname, isAbsolute, relative, sep } from "node:path";
 import { unparse } from "papaparse";
 import type { ServerSettings } from "../mcp/session.ts";
 import { yamlText } from "../rondo/write/document.ts";
-import { textNode, valueNode } from "../rondo/write/nodes.ts";
+import { looksTemplated, quotedNode, textNode, valueNode } from "../rondo/write/nodes.ts";
+import { realPath } from "../system/inputs.ts";
 import { headersNode, type StarterHeader } from "./starter-headers.ts";
 import { COLUMNS, type StarterRow } from "./starter-rows.ts";
 
 const HEADING = [
   "Each row of the table is one call, and one case in the report. Its columns:",
   "",
-  "  run       yes or no. Rows start as no where the tool may change something.",
+  "  run       yes or no. Rows start as no where the tool may change something, or a value is made up.",
   "  tool      the tool to call",
   "  about     what the row tries",
   '  args      the arguments, as JSON. Values such as "example" are made up: put in real ones.',
@@ -19,16 +20,34 @@ const HEADING = [
   "With strict, a warning fails the run, such as one of a reply that breaks the protocol.",
 ];
 
+/** The current folder as the rondo sees it, so that its command means the same wherever it is played from. */
+function currentFolderNode(rondoFile: string): object {
+  const path = relative(realPath(dirname(rondoFile)), realPath("."));
+  if (isAbsolute(path) || looksTemplated(path)) return textNode(realPath("."));
+  return quotedNode(["<<rondo_dir>>", ...path.split(sep).filter(Boolean)].join("/"));
+}
+
+/** Whether the words are the name of a server in a host's configuration. */
+export function isConfigured(words: readonly string[], { command, args, url }: ServerSettings): boolean {
+  return url !== words[0] && (command !== words[0] || args.length !== words.length - 1);
+}
+
 /** The value of the rondo's `server`. A configured server goes by its name, so that its credentials stay where they are. */
 export function starterServer(
   words: readonly string[],
-  { command, args, url }: ServerSettings,
+  settings: ServerSettings,
   headers: readonly StarterHeader[],
+  rondoFile: string,
 ): object {
+  const { args, url } = settings;
   const [first = ""] = words;
   if (url === first) return { url: textNode(url), headers: headersNode(headers) };
-  if (command !== first || args.length !== words.length - 1) return textNode(first);
-  return { command: textNode(command), args: args.length > 0 ? valueNode(args) : undefined };
+  if (isConfigured(words, settings)) return textNode(first);
+  return {
+    command: textNode(first),
+    args: args.length > 0 ? valueNode(args) : undefined,
+    cwd: currentFolderNode(rondoFile),
+  };
 }
 
 export function starterTable(rows: readonly StarterRow[]): string {

@@ -3,6 +3,7 @@ import { schemaWarnings } from "../check/tool-schemas.ts";
 import { schemaProblems } from "../contract/fit.ts";
 import type { MaskedOutput } from "../masking/masked-output.ts";
 import type { GivenHeaders } from "../mcp/given-headers.ts";
+import { isLocalServer, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import type { ServerSettings, Tool } from "../mcp/session.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput, type FatalError } from "../model/fatal.ts";
@@ -10,7 +11,7 @@ import { credentialsInUrls } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
 import { visible } from "../report/paint.ts";
 import { quoteWord } from "../system/shell.ts";
-import { starterRondo, starterServer, starterTable } from "./starter.ts";
+import { isConfigured, starterRondo, starterServer, starterTable } from "./starter.ts";
 import { headerNotes, starterHeaders } from "./starter-headers.ts";
 import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
 
@@ -52,12 +53,12 @@ function nextSteps(files: StarterFiles, rows: readonly StarterRow[]): string {
   const off = rows.filter(({ run }) => run === "no").length;
   const [rondo, table] = [quoteWord(files.rondo), visible(files.table)];
   return `Wrote ${visible(files.rondo)} and ${table}: ${counted(rows.length, "row")} for ${counted(tools, "tool")}.
-${off > 0 ? `${counted(off, "row")} ${off === 1 ? "is" : "are"} switched off, because the tool may change something or needs a real value.\n` : ""}
+${off > 0 ? `${counted(off, "row")} ${off === 1 ? "is" : "are"} switched off, because the tool may change something or a value is made up.\n` : ""}
 Next:
-  1. In ${table}, replace the made-up arguments and fill in expected.
+  1. In ${table}, replace the made-up arguments, fill in expected and set run to yes.${off === rows.length ? " Until then, nothing plays." : ""}
   2. refrain validate ${rondo} --strict
   3. refrain ${rondo}
-  4. Give the rondo a workspace with data to throw away, set run to yes, and add --coverage.
+  4. For the tools that change something, give the rondo a workspace with data to throw away. Then add --coverage.
 `;
 }
 
@@ -72,13 +73,19 @@ export function writeStarter(
   if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
   const server = { words, settings, headers: starterHeaders(headers) };
   const rondoText = (masked: typeof server): string =>
-    starterRondo(starterServer(masked.words, masked.settings, masked.headers), files.table, rows);
+    starterRondo(starterServer(masked.words, masked.settings, masked.headers, files.rondo), files.table, rows);
   if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
   if (!output.createFile(files.rondo, server, rondoText)) throw taken(files.rondo);
   if (words.some((word) => credentialsInUrls(word).length > 0)) {
     notify("warning", {
       message: `${files.rondo} has *** where the server's URL holds a credential`,
       hint: "write <<env.NAME>> there, and set that variable",
+    });
+  }
+  if (isConfigured(words, settings) && isLocalServer(words[0] as string)) {
+    notify("note", {
+      message: `${files.rondo} names a server in ./${LOCAL_CONFIG}, so it plays only from this folder`,
+      hint: "to play it from any folder, give init the server's command or URL",
     });
   }
   for (const note of headerNotes(server.headers, files.rondo, settings.url === words[0])) notify("note", note);

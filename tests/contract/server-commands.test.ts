@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { chmodSync, renameSync } from "node:fs";
 import Papa from "papaparse";
 import { folder } from "../support/folder.ts";
 import { refrain } from "../support/refrain.ts";
@@ -36,10 +37,9 @@ describe("init", () => {
     const rows = rowsOf(run).map((row) => Object.values(row).join("|"));
     expect(rows).toEqual(
       expect.arrayContaining([
-        'yes|order|a typical call|{"item":"example"}||',
-        'yes|order|with count at its maximum|{"item":"example","count":9}||',
-        'yes|order|with count above its maximum|{"item":"example","count":10}|true|count',
-        'yes|order|with size set to "m"|{"item":"example","size":"m"}||',
+        'no|order|a typical call|{"item":"example"}||',
+        'no|order|with item at its shortest|{"item":"xx"}||',
+        'yes|order|with item too short|{"item":"x"}|true|item',
         "yes|order|without item|{}|true|item",
         "no|ping|a typical call|{}||",
       ]),
@@ -48,6 +48,31 @@ describe("init", () => {
       [],
       expect.stringMatching(/invalid gets no rows.*remote gets no rows/s),
     ]);
+  });
+
+  test("a tool gets four rows at most, which are on where the schema gives every value", async () => {
+    const server = script(() => {
+      const unit = { type: "string", enum: ["m", "ft", "yd"] };
+      const properties = { unit, exact: { type: "boolean" }, digits: { type: "integer", minimum: 0, maximum: 9 } };
+      const inputSchema = { type: "object", properties, required: ["unit", "exact"] };
+      return { measure: { annotations: { readOnlyHint: true }, inputSchema } };
+    });
+    const run = await refrain(["init", "s.rondo.yaml", ...SCRIPTED_WORDS], { files: { "server.mjs": server } });
+    expect(rowsOf(run).map((row) => `${row.run} ${row.about}`)).toEqual([
+      "yes a typical call",
+      'yes with unit set to "ft"',
+      "yes with unit not among its choices",
+      "yes without unit",
+    ]);
+  });
+
+  test("its rondo plays from any folder, also once the project has moved", async () => {
+    const server = script(() => ({ ping: { annotations: { readOnlyHint: true } } }));
+    const project = folder({ "old/serve": `#!/bin/sh\nexec ${SCRIPTED_WORDS.join(" ")}`, "old/server.mjs": server });
+    chmodSync(`${project}/old/serve`, 0o755);
+    await refrain(["init", "tests/mcp/s.rondo.yaml", "./serve"], { cwd: `${project}/old` });
+    renameSync(`${project}/old`, `${project}/new`);
+    expect((await play([`${project}/new/tests`])).json).toMatchObject({ ok: true, passed: 1 });
   });
 
   test("where no row expects anything yet, filling one in cannot go unchecked", async () => {
@@ -73,6 +98,7 @@ describe("init", () => {
     const run = await refrain(["init", "s.rondo.yaml", "shop"], {
       files: { "server.mjs": drifting(), ".mcp.json": JSON.stringify(config) },
     });
+    expect(run.stderr).toContain("plays only from this folder");
     expect(read(run, "s.rondo.yaml")).toContain("\nserver: shop\nstrict: true\ndata:");
   });
 });

@@ -40,7 +40,15 @@ function judged(call: ResolvedCall, lastTry: LastTry, wasSent: boolean, context:
     basis: output ? "response" : "fault",
     exercise:
       wasSent && !output?.refusal
-        ? { server, method, params, passed, succeeded: output?.isError === false, checked: contentChecked }
+        ? {
+            server,
+            method,
+            params,
+            passed,
+            succeeded: output?.isError === false,
+            expectsError: expectsError(call.expected),
+            checked: contentChecked,
+          }
         : undefined,
   };
 }
