@@ -56,7 +56,8 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
   await checkCells(selections, run.signal);
   const baselines = await openSnapshots(options, rondos, run);
   run.inputs.markComplete();
-  const plain = { ...playContextOf(options, run), notify, baselines, onRowEnd: options.onRowEnd };
+  const evidence = { hasJobs: (options.jobs ?? 1) > 1 };
+  const plain = { ...playContextOf(options, run), notify, baselines, evidence, onRowEnd: options.onRowEnd };
   const context = gate?.watch(rondos, plain) ?? plain;
 
   // The shards of a rerun must not merge with those of a whole run.

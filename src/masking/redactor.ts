@@ -6,16 +6,11 @@ import type { CaseResult, RowValues, StepResult } from "../model/result.ts";
 import { type Secrets, starCredentials } from "../model/secrets.ts";
 import { clip, commonStart, uniqueNames } from "../model/words.ts";
 import { quoteCommand } from "../system/shell.ts";
+import { endsOf } from "./log-ends.ts";
 
-const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, stderrLines: 20, problems: 25 };
+const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, problems: 25 };
 /** How much is kept of what two long values share, ahead of their first difference. */
 const LEAD = 80;
-
-function tailOf(text: string): string {
-  const whole = text.trimEnd();
-  const tail = whole.slice(-MOST.value).split("\n").slice(-MOST.stderrLines).join("\n");
-  return tail.length < whole.length ? `…${tail}` : tail;
-}
 
 /** Stands between a run and all its reports. It masks secrets, and only then cuts long values. */
 export class Redactor {
@@ -50,8 +45,8 @@ export class Redactor {
     return { ...row, values: row.values.map((value) => this.#text(value, most)) };
   }
 
-  problem({ message, place, hint, expected, actual, diff, facts, stderr }: Problem): Problem {
-    const [wanted, found] = [expected, actual].map((value) => value && this.secrets.mask(value));
+  problem({ message, place, hint, expected, actual, diff, facts, stderr, services }: Problem): Problem {
+    const [wanted, found] = [expected, actual].map((value) => value && this.secrets.maskEvidence(value));
     const isLong = wanted && found && Math.max(wanted.length, found.length) > MOST.value;
     const from = isLong ? Math.max(0, commonStart(wanted, found) - LEAD) : 0;
     const cut = (value?: string): string | undefined =>
@@ -59,15 +54,24 @@ export class Redactor {
     const shown = place?.excerpt && starCredentials(place.excerpt);
     const excerpt = shown && this.secrets.mask(shown);
     return {
-      message: this.#text(message, MOST.message),
+      message: this.#evidence(message, MOST.message),
       place: place && (excerpt === shown ? { ...place, excerpt } : { file: place.file, line: place.line, excerpt }),
       hint: hint && this.#text(hint, MOST.message),
       expected: cut(wanted),
       actual: cut(found),
-      diff: diff && this.#text(diff, MOST.diff),
-      facts: facts?.map(([label, value]) => [this.#text(label, MOST.name), this.#text(value, MOST.value)]),
-      stderr: stderr && tailOf(this.secrets.mask(stderr)),
+      diff: diff && this.#evidence(diff, MOST.diff),
+      facts: facts?.map(([label, value]) => [this.#text(label, MOST.name), this.#evidence(value, MOST.value)]),
+      stderr: stderr && this.#log(stderr),
+      services: services?.map(([name, output]) => [this.#text(name, MOST.name), this.#log(output)]),
     };
+  }
+
+  #evidence(text: string, most: number): string {
+    return clip(this.secrets.maskEvidence(text), most);
+  }
+
+  #log(text: string): string {
+    return endsOf(this.secrets.maskLog(text));
   }
 
   #text(text: string, most: number): string {
@@ -108,10 +112,10 @@ export class Redactor {
       durationMs,
       target: target && this.#text(target, MOST.name),
       callMs,
-      sent: sent && this.#text(sent, MOST.value),
+      sent: sent && this.#evidence(sent, MOST.value),
       problems:
         problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
-      notes: notes.length === 0 ? notes : notes.map((note) => this.#text(note, MOST.message)),
+      notes: notes.length === 0 ? notes : notes.map((note) => this.#evidence(note, MOST.message)),
     };
   }
 

@@ -7,6 +7,7 @@ import { declares } from "./audit/capabilities.ts";
 import { negotiate } from "./client/negotiate.ts";
 import { type Deadline, deadlineOf } from "./deadline.ts";
 import { Host } from "./host.ts";
+import { LateStderr } from "./late-stderr.ts";
 import { LiveSession } from "./live-session.ts";
 import { Turns } from "./questions.ts";
 import { isFailedLogin, refusalIn } from "./refusal.ts";
@@ -65,6 +66,7 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
     if (unlisted && !(options.mayLackTools && refusalIn(unlisted))) throw unavailable(unlisted);
     return session;
   } catch (error) {
+    if (transport.child && !options.signal?.aborted) await new LateStderr(transport.child).wait("error");
     const failure = startFailure(error, settings, transport.connection);
     await transport.shutDown({ neverRan: true });
     throw failure;

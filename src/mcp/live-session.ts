@@ -1,8 +1,10 @@
 import type { JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import { counted } from "../model/words.ts";
 import type { McpClient } from "./client/client.ts";
 import { type Deadline, deadlineOf } from "./deadline.ts";
 import { malformed, reasonFor } from "./failure.ts";
+import { LateStderr } from "./late-stderr.ts";
 import { LIST_KINDS } from "./lists.ts";
 import { NotificationLog } from "./notifications.ts";
 import { listAll, toolsIn } from "./pages.ts";
@@ -29,6 +31,8 @@ export class LiveSession implements Session {
   readonly #client: McpClient;
   readonly #turns: Turns;
   readonly #subscriptions = new Subscriptions();
+  readonly #late?: LateStderr;
+  readonly #requests = { begun: 0, ended: 0 };
   #progressTokens = 0;
   /** The value of `toolChanges` when the newest list that we have was asked for. */
   #changesListed = 0;
@@ -38,6 +42,7 @@ export class LiveSession implements Session {
     this.#transport = transport;
     this.#client = client;
     this.#turns = turns;
+    this.#late = transport.child && new LateStderr(transport.child);
   }
 
   get lost(): Problem | undefined {
@@ -77,22 +82,47 @@ export class LiveSession implements Session {
     if (turn) await turn;
     const log = hasAllNotifications && this.#watch(params, options);
     const deadline = deadlineOf(options);
+    const { startedAt } = deadline;
+    const endedBefore = this.#requests.ended;
+    this.#requests.begun++;
     const tool = method === "tools/call" ? this.tools.get(params.name as string) : undefined;
     try {
       const sent = log ? { ...request, params: log.params } : request;
       let response = await this.#send(sent, options, deadline, questions, tool);
-      const durationMs = performance.now() - deadline.startedAt;
+      const durationMs = performance.now() - startedAt;
       if (response.kind === "result") {
         const flaw = flawIn(response.result, method);
         if (flaw !== undefined) response = malformed(flaw, response.result);
         else if (tool?.outputSchema !== undefined) connection.audit.structuredOutput(tool, response.result);
       }
       if (log) response = await log.complete(response, hasAllNotifications, deadline);
-      return { response, durationMs, questions: questions.asked, notifications: log?.notifications };
+      return {
+        response,
+        durationMs,
+        questions: questions.asked,
+        notifications: log?.notifications,
+        startedAt,
+        endedBefore,
+      };
     } finally {
       if (log) connection.watcher = undefined;
+      this.#requests.ended++;
       this.#turns.leave(questions);
     }
+  }
+
+  async stderrOf(
+    { response, startedAt, endedBefore = 0 }: Exchange,
+    { waits } = { waits: true },
+  ): Promise<string | undefined> {
+    const mayBeEarlier = this.#late?.mayReachInto(startedAt);
+    if (waits) await this.#late?.wait(response.kind === "result" && !response.result.isError ? "result" : "error");
+    const text = this.#transport.child?.log.since(startedAt);
+    if (text === undefined) return undefined;
+    const others = this.#requests.begun - endedBefore - 1;
+    if (others > 0)
+      return `(shared with ${counted(others, "other call")} under way; play the row alone to see its own)\n${text}`;
+    return mayBeEarlier ? `(some of this may be the late output of an earlier failure)\n${text}` : text;
   }
 
   async unsubscribe(subscriber: object | undefined, options: RequestOptions): Promise<void> {

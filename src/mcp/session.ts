@@ -124,6 +124,10 @@ export interface Exchange {
   readonly questions: readonly Question[];
   /** Each as `{method, params}`. Absent unless the request gathered them. */
   readonly notifications?: readonly JsonObject[];
+  /** When it was sent, by `performance.now`. */
+  readonly startedAt: number;
+  /** How many of the session's requests had ended by then. Absent where it was never sent. */
+  readonly endedBefore?: number;
 }
 
 export interface ServerInfo {
@@ -148,6 +152,11 @@ export interface Session {
   refreshTools(options: RequestOptions): Promise<Problem | undefined>;
   /** Sends the request once. The pages of a list come back as one result. Never rejects. */
   request(request: McpRequest, options: RequestOptions): Promise<Exchange>;
+  /**
+   * What the server wrote to stderr during a request that failed, under a line that says where it may be another's.
+   * Ask as soon as the request ends. Unless told not to, it `waits` a moment for lines that follow the response.
+   */
+  stderrOf(exchange: Exchange, options?: { readonly waits: boolean }): Promise<string | undefined>;
   /** Ends the subscriptions that only this subscriber holds. Never rejects. */
   unsubscribe(subscriber: object | undefined, options: RequestOptions): Promise<void>;
   /** Ends the session, and every process that was started for it. Never rejects. */

@@ -20,6 +20,7 @@ const problem = z.object({
   diff: text,
   facts: z.optional(z.array(z.tuple([z.string(), z.string()]))),
   stderr: text,
+  services: z.optional(z.array(z.tuple([z.string(), z.string()]))),
 });
 
 const step = z.object({

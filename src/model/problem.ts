@@ -25,8 +25,10 @@ export interface Problem {
   readonly diff?: string;
   /** Further labelled values, such as those that an expression read. */
   readonly facts?: readonly (readonly [label: string, value: string])[];
-  /** The end of what a process wrote to its standard error. */
+  /** What a process wrote to its standard error. Where it ends without a line break, it may end inside a secret. */
   readonly stderr?: string;
+  /** What each of the rondo's services wrote meanwhile, likewise. */
+  readonly services?: readonly (readonly [name: string, output: string])[];
   /** Neither `ignore_errors` nor `rescue` clears it. */
   readonly inexcusable?: boolean;
 }

@@ -1,3 +1,4 @@
+import { Disguises } from "./disguises.ts";
 import { quotePattern, unicodeEscape } from "./words.ts";
 
 const MASK = "***";
@@ -87,6 +88,7 @@ function spellings(value: string): string[] {
 
 /** The values to hide. A table may hold thousands, so the cost of masking does not depend on their number. */
 export class Secrets {
+  readonly #disguises = new Disguises();
   readonly #spellings = new Set<string>();
   /** For each first character, the lengths of the spellings that start with it, longest first. */
   readonly #lengths = new Map<number, number[]>();
@@ -96,6 +98,7 @@ export class Secrets {
   }
 
   add(value: string): void {
+    this.#disguises.add(value);
     this.#addWhole(value);
     if (!/[\r\n]/.test(value)) return;
     // Stray output is reported line by line, and a diff or an excerpt puts its own marks between the lines.
@@ -134,6 +137,16 @@ export class Secrets {
     if (!isCredentialHeader(name)) return;
     // A server may quote the token without its scheme.
     for (const part of [value, value.replace(/^\w+ +/, "")]) if (part.length >= SHORTEST_GUESSED) this.add(part);
+  }
+
+  /** As `mask`, for what a server has sent or is sent. A secret may stand there inside base64. */
+  maskEvidence(text: string): string {
+    return this.isEmpty ? text : this.#disguises.maskBase64(this.mask(text), MASK);
+  }
+
+  /** As `maskEvidence`, for the output of a process, which may be read half way through a secret. */
+  maskLog(text: string): string {
+    return this.isEmpty ? text : this.#disguises.maskLastWords(this.maskEvidence(text), MASK);
   }
 
   /** Secrets that overlap become one mask, so that no part of either shows. */

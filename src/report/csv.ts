@@ -21,7 +21,11 @@ const RESULT_COLUMNS = [
   "diff",
 ] as const;
 
-type Outcome = Partial<Record<(typeof RESULT_COLUMNS)[number], string | number>>;
+/** Each of these follows only in a run that has something to put in it. */
+const EVIDENCE_COLUMNS = ["stderr"] as const;
+
+type Column = (typeof RESULT_COLUMNS | typeof EVIDENCE_COLUMNS)[number];
+type Outcome = Partial<Record<Column, string | number>>;
 
 /** Table cells, each at its column's place in the header, and then the result. */
 type Line = [cells: readonly (string | null)[], outcome: Outcome];
@@ -50,6 +54,7 @@ function outcomeOf(result: CaseResult): Outcome {
     expected: problem?.expected,
     actual: problem?.actual,
     diff: problem?.diff,
+    stderr: problem?.stderr,
   };
 }
 
@@ -67,17 +72,19 @@ export const createReporter: CreateReporter = (sink) => {
   /** The cell that ends the next line. A run with warnings has one more column, with all of them in its first line. */
   let extra: string[] = [];
 
-  const hold = (line: Line): void => spool.write(`${JSON.stringify(line)}\n`);
+  const filled = new Set<Column>();
+  let ofResult: readonly Column[] = RESULT_COLUMNS;
+
+  function hold(line: Line): void {
+    for (const name of EVIDENCE_COLUMNS) if (line[1][name] !== undefined) filled.add(name);
+    spool.write(`${JSON.stringify(line)}\n`);
+  }
 
   function layOut(held: string): string {
     const lines: Line[] = JSON.parse(`[${held.trimEnd().replaceAll("\n", ",")}]`);
     return csv(
       lines.map(([cells, outcome]) => {
-        const line = [
-          ...columns.map((_, index) => cells[index]),
-          ...RESULT_COLUMNS.map((name) => outcome[name]),
-          ...extra,
-        ];
+        const line = [...columns.map((_, index) => cells[index]), ...ofResult.map((name) => outcome[name]), ...extra];
         extra.fill("");
         return line;
       }),
@@ -86,11 +93,15 @@ export const createReporter: CreateReporter = (sink) => {
 
   function finish(summary: Summary): Promise<void> {
     for (const reason of stopReasons(summary)) {
-      hold([[], { status: "errored", message: placedMessage(reason), case: "the run did not finish" }]);
+      hold([
+        [],
+        { status: "errored", message: placedMessage(reason), case: "the run did not finish", stderr: reason.stderr },
+      ]);
     }
     const warned = warnings.take().map(placedMessage).join("\n");
     extra = warned ? [warned] : [];
-    const added = [...RESULT_COLUMNS, ...extra.map(() => "warnings")];
+    ofResult = [...RESULT_COLUMNS, ...EVIDENCE_COLUMNS.filter((name) => filled.has(name))];
+    const added = [...ofResult, ...extra.map(() => "warnings")];
     sink.write(csv([[...columns, ...added.map((name) => freeName(name, columns))]]));
     return spool.copyTo(sink, layOut);
   }

@@ -8,8 +8,18 @@ import { headline, roundedMs, stepPlace, stopReasons, totalOf } from "./outcome.
 import type { CreateReporter } from "./reporter.ts";
 import { Suspects } from "./suspects.ts";
 
-function problemFields({ message, place, expected, actual, diff, facts, stderr, hint }: Problem): object {
-  return { message, place: place && formatPlace(place), expected, actual, diff, facts, stderr, hint };
+function problemFields({ message, place, expected, actual, diff, facts, stderr, services, hint }: Problem): object {
+  return {
+    message,
+    place: place && formatPlace(place),
+    expected,
+    actual,
+    diff,
+    facts,
+    stderr,
+    services: services && Object.fromEntries(services),
+    hint,
+  };
 }
 
 function stepFields(step: StepResult): object {

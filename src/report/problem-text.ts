@@ -37,6 +37,7 @@ export function problemDetails(problem: Problem): Labelled[] {
     ["diff", problem.diff],
     ...(problem.facts ?? []),
     ["stderr", problem.stderr?.trimEnd() || undefined],
+    ...(problem.services ?? []).map(([name, output]) => [`service ${name}`, output] as const),
     ["hint", problem.hint],
   ];
   return entries.filter((entry): entry is Labelled => entry[1] !== undefined);

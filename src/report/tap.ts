@@ -43,6 +43,7 @@ function failureFields(result: CaseResult): string {
     actual: problem?.actual,
     diff: problem?.diff,
     stderr: problem?.stderr,
+    services: problem?.services?.map(([name, output]) => `${name}:\n${output}`).join("\n"),
     hint: problem?.hint,
     sent: step?.sent,
     also: others.length > 1 ? others.slice(1).map(placedMessage).join("\n") : undefined,

@@ -54,6 +54,12 @@ export interface EnvironmentObserver {
   closing(environment: ObservedEnvironment): Promise<void>;
 }
 
+/** What a run keeps of its calls, besides their verdicts. */
+export interface EvidenceOptions {
+  /** Whether rows play at the same time. */
+  readonly hasJobs: boolean;
+}
+
 /** All that it takes to start a rondo's servers and to play steps on them. */
 export interface PlayContext extends RunServices {
   /** For a call, a server's start or a setup command. */
@@ -65,4 +71,6 @@ export interface PlayContext extends RunServices {
   readonly baselines?: Baselines;
   readonly observer?: EnvironmentObserver;
   readonly onRowEnd?: (keys: Scope) => void;
+  /** Absent where no report shows a failed call, as in a load test. */
+  readonly evidence?: EvidenceOptions;
 }

@@ -8,7 +8,7 @@ const OPENINGS: readonly RegExp[] = [
   /^TAP version 13\n# refrain start /,
   /^<\?xml .*\n<testsuites name="refrain" /,
   /^\{\n {2}"ok": \w+,\n {2}"exit_code": /,
-  /^.*row_number,(?:result_)*source,(?:result_)*expected,(?:result_)*actual,(?:result_)*diff\n/,
+  /^.*row_number,(?:result_)*source,(?:result_)*expected,(?:result_)*actual,(?:result_)*diff(?:,\w+)*\n/,
   /^<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n<meta http-equiv="Content-Security-Policy" /,
   /^\{\n {2}"total_tools": /,
   /^\{\n {2}"servers": \{\n.*"inputSchema"/s,

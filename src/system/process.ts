@@ -4,10 +4,10 @@ import type { Problem } from "../model/problem.ts";
 import { onExit } from "./cleanup.ts";
 import { errorCode, reasonOf } from "./errno.ts";
 import { groupEnds, HAS_GROUPS, signalGroup } from "./process-group.ts";
+import { type CopyLog, ProcessLog } from "./process-log.ts";
 import { quoteCommand, quoteWord } from "./shell.ts";
 import { within } from "./wait.ts";
 
-const TAIL_BYTES = 16 * 1024;
 /** How long a process gets to end once it has had each signal. */
 const GRACE_MS = { term: 1000, kill: 200 } as const;
 /** How long to wait for the last output of a process that has ended, since a descendant may hold its pipes open. */
@@ -21,6 +21,7 @@ export interface ChildOptions {
   readonly onOutput?: (chunk: Uint8Array) => void;
   /** For a program that may log to either output, and whose input stays open. Gets both, which then count as its stderr. */
   readonly onLog?: (chunk: Uint8Array) => void;
+  readonly copyLog?: CopyLog;
 }
 
 /** How long a process gets to end once it is asked to. */
@@ -78,11 +79,12 @@ export class Child {
   readonly ended: Promise<Ending>;
   /** Resolves when its standard output is closed. */
   readonly outputEnded: Promise<void>;
+  /** Its standard error. */
+  readonly log: ProcessLog;
   readonly #process: Subprocess;
   readonly #withdraw: () => void;
   readonly #endsWithInput: boolean;
   readonly #readers: { cancel(): Promise<void> }[] = [];
-  #tail: Buffer = Buffer.alloc(0);
   #stopped?: Promise<void>;
 
   /** Throws a FatalError if the command cannot be started. */
@@ -91,14 +93,19 @@ export class Child {
     this.#process = child;
     this.#withdraw = onExit(() => signalGroup(child.pid, "SIGKILL"));
     this.#endsWithInput = options.onOutput !== undefined;
-    const log = (chunk: Uint8Array): void => {
-      this.#keep(chunk);
-      options.onLog?.(chunk);
+    this.log = new ProcessLog(options.copyLog);
+    const toLog = (): ((chunk: Uint8Array) => void) => {
+      const keep = this.log.open();
+      return (chunk) => {
+        keep(chunk);
+        options.onLog?.(chunk);
+      };
     };
-    this.outputEnded = this.#read(child.stdout, options.onOutput ?? log);
-    const drained = Promise.all([this.outputEnded, this.#read(child.stderr, log)]);
+    this.outputEnded = this.#read(child.stdout, options.onOutput ?? toLog());
+    const drained = Promise.all([this.outputEnded, this.#read(child.stderr, toLog())]);
     this.ended = child.exited.then(async (code) => {
       await within(DRAIN_MS, drained);
+      this.log.end();
       const how = child.signalCode ? `was ended by ${child.signalCode}` : `exited with code ${code}`;
       return { ok: code === 0, how };
     });
@@ -107,14 +114,6 @@ export class Child {
   /** Known a moment before `ended` resolves. */
   get hasExited(): boolean {
     return this.#process.exitCode !== null || this.#process.signalCode !== null;
-  }
-
-  /** The end of its standard error, if it wrote any. */
-  get stderr(): string | undefined {
-    const text = this.#tail.toString();
-    // Half a line may hold half a secret, which masking would not know.
-    if (this.#tail.length < TAIL_BYTES) return text.trimEnd() || undefined;
-    return text.replace(/^[^\r\n]*[\r\n]*/, "").trimEnd() || `(a line of more than ${TAIL_BYTES / 1024} KiB)`;
   }
 
   /** A process that no longer reads is not an error here: it shows as an ending, or as silence. */
@@ -163,9 +162,5 @@ export class Child {
     const reader = stream.getReader();
     this.#readers.push(reader);
     for (let read = await reader.read(); !read.done; read = await reader.read()) take(read.value);
-  }
-
-  #keep(chunk: Uint8Array): void {
-    this.#tail = Buffer.concat([this.#tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
   }
 }

@@ -27,5 +27,5 @@ export async function runToEnd(argv: readonly string[], options: CommandOptions)
   const cutShort = signal?.aborted ? "was cancelled" : `timed out after ${formatDuration(timeoutMs)}`;
   await child.stop();
   if (ending?.ok) return undefined;
-  return { message: `${quoteCommand(argv)} ${ending?.how ?? cutShort}`, stderr: child.stderr };
+  return { message: `${quoteCommand(argv)} ${ending?.how ?? cutShort}`, stderr: child.log.text };
 }

@@ -15,7 +15,7 @@ test("a command that succeeds leaves none of its group behind", async () => {
 
 test("a command that fails is shown with its exit code and stderr", async () => {
   const problem = await runToEnd(["sh", "-c", "echo oops >&2; exit 4"], { timeoutMs });
-  expect(problem).toEqual({ message: "sh -c 'echo oops >&2; exit 4' exited with code 4", stderr: "oops" });
+  expect(problem).toEqual({ message: "sh -c 'echo oops >&2; exit 4' exited with code 4", stderr: "oops\n" });
 });
 
 test.each([

@@ -43,11 +43,12 @@ async function callOnce(session: Session, { name, pairs }: WantedCall, context: 
   for (const warning of unknownArguments(tool, { args, leaves: [], misfits })) notify("warning", warning);
 
   const request = { method: "tools/call", params: { name, arguments: args } };
-  const { response, durationMs } = await session.request(request, { timeoutMs, signal });
+  const exchange = await session.request(request, { timeoutMs, signal });
+  const { response, durationMs } = exchange;
   if (response.kind === "fault") throw new FatalError(Exit.failed, [response.problem]);
   const call = callOutputOf(toolAction, response, durationMs);
   const error = unexpectedError({}, call);
-  if (error) throw new FatalError(Exit.failed, [error]);
+  if (error) throw new FatalError(Exit.failed, [{ ...error, stderr: await session.stderrOf(exchange) }]);
   return call.output;
 }
 

@@ -26,7 +26,7 @@ export interface ConnectionHooks {
   onResponse(id: RequestId, response: McpResponse): void;
   /** Takes a request or a notification from the server. */
   onServerMessage(message: JsonObject): void;
-  /** The end of the server's standard error, where we started it. */
+  /** The beginning and end of the server's standard error, where we started it. */
   stderr(): string | undefined;
 }
 

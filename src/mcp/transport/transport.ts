@@ -73,8 +73,13 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
       onServerMessage: (message) => {
         if (message.id !== undefined || FOR_THE_SDK.has(message.method)) this.onmessage?.(message as JSONRPCMessage);
       },
-      stderr: () => this.#child?.stderr,
+      stderr: () => this.#child?.log.text,
     });
+  }
+
+  /** The server's process, where we started it. */
+  get child(): Child | undefined {
+    return this.#child;
   }
 
   /** Resolves once messages can be sent, and else rejects with a FatalError. Only the first call does any work. */

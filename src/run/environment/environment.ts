@@ -82,7 +82,7 @@ export class Environment implements ObservedEnvironment {
   }
 
   #stepContext(scope: Scope, source: SessionSource, row?: Row): StepContext {
-    const { timeoutMs, safe, secrets, baselines, signal } = this.context;
+    const { timeoutMs, safe, secrets, baselines, evidence, signal } = this.context;
     const { rondo } = this;
     const sessions = new RowSessions(source);
     return {
@@ -96,6 +96,8 @@ export class Environment implements ObservedEnvironment {
       safe,
       secrets,
       baselines,
+      evidence,
+      serviceOutput: this.stack.serviceOutput,
       scope,
       path: [],
       stopsAtFailure: false,

@@ -27,6 +27,12 @@ export function withProblem(error: FatalError, problem: Problem | undefined): Fa
   return problem ? new Failure(error.exitCode, [...error.problems, problem]) : error;
 }
 
+/** The same failure to start, with more in its first problem. Any other error stays as it is. */
+export function withDetails(error: unknown, details: Partial<Problem>): unknown {
+  if (!(error instanceof FatalError) || error.exitCode !== Exit.unavailable) return error;
+  return unavailable(...error.problems.map((problem, index) => (index === 0 ? { ...problem, ...details } : problem)));
+}
+
 /** The HTTP refusals that a step deals with itself: any under `http_status`, and under `retry` those that ask to wait. */
 export type Refusals = "expected" | "retried";
 
@@ -56,6 +62,7 @@ export interface ServerSetup {
   readonly usesRows: boolean;
   readonly port: () => number;
   readonly settings: () => ServerSettings;
+  readonly serviceOutput: (since: number) => Problem["services"];
 }
 
 /** One server over its lifetime: started when first needed, and again after a crash. */
@@ -149,7 +156,7 @@ export class Server {
       return this.#session;
     } catch (error) {
       signal?.throwIfAborted();
-      throw error;
+      throw withDetails(error, { services: this.setup.serviceOutput(startedAt) });
     }
   }
 

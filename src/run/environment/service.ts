@@ -7,6 +7,7 @@ import { fillProgram } from "../../rondo/fill-server.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
 import { freePort } from "../../system/port.ts";
 import { Child, type StopPolicy } from "../../system/process.ts";
+import type { ProcessLog } from "../../system/process-log.ts";
 import { quoteCommand } from "../../system/shell.ts";
 import { within } from "../../system/wait.ts";
 import type { Scope } from "../../template/scope.ts";
@@ -30,6 +31,10 @@ export class Service {
     private readonly plan: ServicePlan,
     private readonly context: PlayContext,
   ) {}
+
+  get log(): ProcessLog | undefined {
+    return this.#child?.log;
+  }
 
   /** Resolves once it is ready, and else rejects with a FatalError. Either way, `stop` must follow. */
   async start(scope: Scope): Promise<void> {
@@ -100,7 +105,7 @@ export class Service {
       message: `the service "${this.name}" ${message}`,
       place: { file: this.plan.place.file, line: this.plan.place.line },
       facts: [["command", quoteCommand(this.#argv)]],
-      stderr: this.#child?.stderr,
+      stderr: this.log?.text,
       hint,
     });
   }

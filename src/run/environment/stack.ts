@@ -1,6 +1,7 @@
 import type { ServerSettings } from "../../mcp/session.ts";
 import { unavailable } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
+import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
 import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
 import { fillServer } from "../../rondo/fill-server.ts";
@@ -76,6 +77,15 @@ export class Stack implements LiveBuiltins {
     ...[...this.rondo.plan.services.keys()].map((name) => this.servicePort(name)),
   ];
 
+  readonly serviceOutput = (since: number): Problem["services"] => {
+    if (this.#shared) return this.#shared.serviceOutput(since);
+    const outputs = [...this.#services].flatMap(([name, { log }]) => {
+      const output = log?.since(since);
+      return output === undefined ? [] : [[name, output] as const];
+    });
+    return outputs.length > 0 ? outputs : undefined;
+  };
+
   /** The keys that fill its settings. */
   scope(port: () => number | undefined = () => this.port()): Scope {
     const live = { workspace: () => this.workspace(), servicePort: (name: string) => this.servicePort(name), port };
@@ -131,6 +141,6 @@ export class Stack implements LiveBuiltins {
     const port = lazy(freePort);
     const settings = (): ServerSettings => fillServer(plan, { scope: this.scope(port), secrets: context.secrets });
     const usesRows = rondo.usage.serversUsingRows.has(name) || rondo.usage.workspaceUsesRows;
-    return new Server({ name, port, settings, usesRows, rondo }, context);
+    return new Server({ name, port, settings, usesRows, rondo, serviceOutput: this.serviceOutput }, context);
   }
 }

@@ -1,4 +1,5 @@
 import type { Json } from "../../model/json.ts";
+import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
@@ -7,6 +8,7 @@ import type { Rondo } from "../../rondo/prepare.ts";
 import { addSecret } from "../../rondo/secrets.ts";
 import type { Baselines, SnapshotKey } from "../../snapshot/baselines.ts";
 import type { Scope } from "../../template/scope.ts";
+import type { EvidenceOptions } from "../services.ts";
 import type { RowSessions } from "./row-sessions.ts";
 
 /** All that a step needs in order to play. A block, motif or loop hands its steps a changed copy. */
@@ -23,6 +25,9 @@ export interface StepContext {
   readonly safe: boolean;
   readonly secrets: Secrets;
   readonly baselines?: Baselines;
+  readonly evidence?: EvidenceOptions;
+  /** What the rondo's services have written since that time. */
+  readonly serviceOutput: (since: number) => Problem["services"];
 
   readonly scope: Scope;
   /** The ids of the blocks and motifs around the step. */
@@ -31,6 +36,8 @@ export interface StepContext {
   readonly item?: string;
   /** Inside `block`, the first failure ends the list. */
   readonly stopsAtFailure: boolean;
+  /** Set inside a `block` that has a `rescue`. */
+  readonly mayBeRescued?: boolean;
   /** Absent inside `always` and `after`, which play on after a first signal. */
   readonly signal?: AbortSignal;
 }

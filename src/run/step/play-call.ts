@@ -8,6 +8,7 @@ import { pause } from "../../system/wait.ts";
 import { withProblem } from "../environment/server.ts";
 import { notificationWait } from "./await-notifications.ts";
 import type { StepContext } from "./context.ts";
+import { withLogs } from "./evidence.ts";
 import { judgeCall } from "./judge-call.ts";
 import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
 import { reach, TurnedAway } from "./reach.ts";
@@ -82,7 +83,9 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     const next = tries.end(call, exchange);
     if (typeof next !== "number") {
       if (isTurnedAway && reached.failedStart && !next.output) throw withProblem(reached.failedStart, next.timedOut);
-      return judged(call, next, !isTurnedAway, context);
+      const outcome = judged(call, next, !isTurnedAway, context);
+      if (outcome.status === "passed" || isTurnedAway || !context.evidence) return outcome;
+      return { ...outcome, problems: await withLogs(outcome.problems, step, reached, exchange, context) };
     }
     await pause(next, signal);
     signal?.throwIfAborted();

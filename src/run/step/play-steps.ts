@@ -44,7 +44,8 @@ async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResul
 }
 
 async function playWithRescue({ block, rescue }: BlockStep, context: StepContext): Promise<PlayedSteps> {
-  const tried = await playSteps(block, { ...context, stopsAtFailure: true });
+  const mayBeRescued = context.mayBeRescued || rescue.length > 0;
+  const tried = await playSteps(block, { ...context, stopsAtFailure: true, mayBeRescued });
   if (tried.interruptedBy || !tried.results.some(isFailure)) return tried;
   const { results, interruptedBy } = await playSteps(rescue, { ...context, stopsAtFailure: false });
   // A rescue in which every step was skipped has rescued nothing.

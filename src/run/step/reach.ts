@@ -21,7 +21,7 @@ export class TurnedAway {
     startedAt: number,
     readonly failedStart?: FatalError,
   ) {
-    this.exchange = { response: fault(problem), durationMs: performance.now() - startedAt, questions: [] };
+    this.exchange = { response: fault(problem), durationMs: performance.now() - startedAt, questions: [], startedAt };
   }
 }
 
