@@ -60,4 +60,14 @@ while IFS= read -r line; do
   [ -z "$line" ] || args+=("$line")
 done <<<"${INPUT_ARGS//$'\r'/}"
 
-"$binary" "${args[@]}" -- "$INPUT_RONDO"
+# An earlier release has no such format.
+summary=
+if [[ -n ${GITHUB_STEP_SUMMARY:-} && $("$binary" play --help) == *markdown* ]]; then
+  summary=$(mktemp -d "$RUNNER_TEMP/refrain.XXXXXX")/summary.md
+  args+=("--report=markdown=$summary")
+fi
+
+code=0
+"$binary" "${args[@]}" -- "$INPUT_RONDO" || code=$?
+[ ! -f "$summary" ] || cat "$summary" >>"$GITHUB_STEP_SUMMARY"
+exit "$code"

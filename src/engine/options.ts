@@ -62,6 +62,8 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   readonly update?: boolean;
   readonly prune?: boolean;
   readonly coverage?: { readonly manifest?: string };
+  /** Whether calls carry `traceparent`, and their results the span. */
+  readonly traced?: boolean;
   /** Sees a row's keys and captures after its last step. They are not masked. */
   readonly onRowEnd?: PlayContext["onRowEnd"];
   /** The flags for the command that plays a failed row alone. Without them, failures carry no such command. */

@@ -1,3 +1,4 @@
+import { newTraceId } from "../model/span.ts";
 import { counted } from "../model/words.ts";
 import { CaseEmitter, type CaseOptions } from "../run/cases.ts";
 import { playRondo } from "../run/play-rondo.ts";
@@ -29,7 +30,8 @@ function playOnStacks(
 ): Promise<number> {
   const { rondo } = selection;
   const { jobs = 1, bail = false, parallel = 1 } = options;
-  const own = { ...context, notify: strict.notifyFor(rondo.plan.file, run.notify) };
+  const traceId = options.traced ? newTraceId() : undefined;
+  const own = { ...context, traceId, notify: strict.notifyFor(rondo.plan.file, run.notify) };
   return keeper.lend(rondo, own, async (stacks, isReused) => {
     const pace = { jobs, bail, isFailing: () => strict.hasAny };
     const started = await playRondo(selection, cases, run, own, pace, stacks).catch((error) => {

@@ -63,7 +63,8 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
   // The shards of a rerun must not merge with those of a whole run.
   const inputs = rerun === undefined ? hash : `${hash}-rerun`;
   const expectedRows = selections.reduce((sum, { count }) => sum + count, 0);
-  run.emit({ type: "start", run: { inputs, shard, expectedRows, dryRun } });
+  const files = rondos.length > 1 ? rondos.map(({ suite }) => suite.file) : undefined;
+  run.emit({ type: "start", run: { inputs, shard, expectedRows, dryRun, rondos: files } });
   run.signal.throwIfAborted();
   if (expectedRows === 0)
     run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });

@@ -104,7 +104,7 @@ export class Redactor {
     return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);
   }
 
-  #step({ name, at, status, durationMs, target, callMs, sent, problems, notes }: StepResult): StepResult {
+  #step({ name, at, status, durationMs, target, callMs, sent, span, problems, notes }: StepResult): StepResult {
     return {
       name: this.#text(name, MOST.name),
       at: at && { file: at.file, line: at.line },
@@ -113,6 +113,7 @@ export class Redactor {
       target: target && this.#text(target, MOST.name),
       callMs,
       sent: sent && this.#evidence(sent, MOST.value),
+      span: span && { ...span, method: this.#text(span.method, MOST.name) },
       problems:
         problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
       notes: notes.length === 0 ? notes : notes.map((note) => this.#evidence(note, MOST.message)),

@@ -14,6 +14,7 @@ export function wholeRun(shards: readonly ShardFile[]): RunInfo {
     inputs: runs.find((run) => run.inputs !== undefined)?.inputs,
     expectedRows: known ? runs.reduce((sum, run) => sum + (run.expectedRows ?? 0), 0) : undefined,
     dryRun: runs[0]?.dryRun,
+    rondos: runs[0]?.rondos,
   };
 }
 

@@ -31,6 +31,7 @@ const step = z.object({
   target: text,
   callMs: number,
   sent: text,
+  span: z.optional(z.object({ traceId: z.hex(), spanId: z.hex(), method: z.string(), startedAt: z.number() })),
   problems: z.array(problem),
   notes: texts,
 });
@@ -39,7 +40,13 @@ const shard = z.object({ index: count, count }).check(z.refine(({ index, count }
 
 /** What each of our comments holds. */
 export const COMMENTS = {
-  start: z.object({ inputs: text, shard: z.optional(shard), expectedRows: number, dryRun: z.optional(z.boolean()) }),
+  start: z.object({
+    inputs: text,
+    shard: z.optional(shard),
+    expectedRows: number,
+    dryRun: z.optional(z.boolean()),
+    rondos: z.optional(texts),
+  }),
   suite: z.object({ name: z.string(), file: z.string(), columns: texts, digest: text }),
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
   panel: z.object({

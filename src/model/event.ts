@@ -16,6 +16,8 @@ export interface RunInfo {
   /** How many rows will be played, where that is known. */
   readonly expectedRows?: number;
   readonly dryRun?: boolean;
+  /** The files of all the rondos that are to play, where there are several. */
+  readonly rondos?: readonly string[];
 }
 
 /** A table of figures that belongs to the whole run, such as coverage. */

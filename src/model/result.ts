@@ -1,5 +1,6 @@
 import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
+import type { CallSpan } from "./span.ts";
 
 export type Status = "passed" | "failed" | "errored" | "skipped";
 
@@ -33,6 +34,8 @@ export interface StepResult {
   readonly callMs?: number;
   /** The arguments as JSON, or the URI. Kept only for a failure or a dry run. */
   readonly sent?: string;
+  /** Only for a call of a run that is traced. */
+  readonly span?: CallSpan;
   /** Never empty for a step that failed or errored. */
   readonly problems: readonly Problem[];
   readonly notes: readonly string[];

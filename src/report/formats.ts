@@ -8,4 +8,6 @@ export const FORMATS: Readonly<Record<string, () => Promise<{ readonly createRep
   json: () => import("./json.ts"),
   csv: () => import("./csv.ts"),
   html: () => import("./html.ts"),
+  markdown: () => import("./markdown.ts"),
+  otlp: () => import("./otlp.ts"),
 };

@@ -70,6 +70,8 @@ export interface PlayContext extends RunServices {
   readonly stops: StopPolicies;
   readonly baselines?: Baselines;
   readonly observer?: EnvironmentObserver;
+  /** Set where the rondo's calls carry `traceparent`. */
+  readonly traceId?: string;
   readonly onRowEnd?: (keys: Scope) => void;
   /** Absent where no report shows a failed call, as in a load test. */
   readonly evidence?: EvidenceOptions;

@@ -86,6 +86,13 @@ describe("with a binary's path", () => {
     },
   );
 
+  test("the job's summary gains the report, also of a run that fails", async () => {
+    const cwd = folder({ ...FILES, "t.csv": "km,mi\n5,99\n", summary: "earlier\n" });
+    const run = await runAction({ ...PLAIN, binary }, { cwd, env: { GITHUB_STEP_SUMMARY: join(cwd, "summary") } });
+    expect(run.code).toBe(1);
+    expect(readFileSync(join(cwd, "summary"), "utf8")).toStartWith("earlier\n## ❌ Refrain: failed");
+  });
+
   test("a failing row fails the step, with an annotation on the table's line", async () => {
     const files = { ...FILES, "t.csv": "km,mi\n5,3.11\n5,99\n" };
     const run = await runAction({ ...PLAIN, binary }, { files, env: { GITHUB_ACTIONS: "true" } });

@@ -2,7 +2,7 @@ import type { RunOptions } from "../../engine/options.ts";
 import { runRondos } from "../../engine/run-rondos.ts";
 import type { Shard } from "../../model/event.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
-import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { asksFor, REPORT_FLAGS } from "../flags/output-flags.ts";
 import {
   DATA,
   PAIRWISE,
@@ -80,6 +80,7 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     update: line.has(UPDATE),
     prune: line.has(PRUNE),
     coverage: coverageOf(line),
+    traced: asksFor(line, "otlp"),
     // Under --pairwise, --where decides which rows there are.
     rerunFlags: flagWords(line, line.has(PAIRWISE) ? [...SHAPING, WHERE] : SHAPING),
   };

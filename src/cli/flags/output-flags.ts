@@ -1,14 +1,22 @@
-import type { Flag } from "../command.ts";
+import type { CommandLine, Flag } from "../command.ts";
 
-export const OUTPUT: Flag = { name: "output", value: "FORMAT", help: "On stdout: text, tap, junit, json, csv or html" };
+export const OUTPUT: Flag = {
+  name: "output",
+  value: "FORMAT",
+  help: "On stdout: text, tap, junit, json, csv, html, markdown or otlp",
+};
 export const REPORT: Flag = {
   name: "report",
   value: "FORMAT=FILE",
   repeats: true,
-  help: "Also writes a report to a file",
+  help: "Also writes a report to a file; otlp=URL posts to a collector",
 };
 export const QUIET: Flag = { name: "quiet", help: "Prints only failures and the summary" };
 export const OUT: Flag = { name: "out", value: "FILE", help: "The file to write" };
 
 /** Of every command that has cases. */
 export const REPORT_FLAGS: readonly Flag[] = [OUTPUT, REPORT, QUIET];
+
+export function asksFor(line: CommandLine, format: string): boolean {
+  return line.value(OUTPUT) === format || line.values(REPORT).some((request) => request.startsWith(`${format}=`));
+}

@@ -67,6 +67,8 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
       hint: `the formats are ${listed(Object.keys(FORMATS))}`,
     });
   }
+  if (format === "otlp" && /^https?:\/\//i.test(path))
+    return (await import("../../report/otlp/collector.ts")).collectorReport(path);
   const create = await formatNamed(format);
   if (others.some(({ file }) => file?.isAt(path)))
     throw badInput({ message: `two reports would be written to ${path}` });
@@ -90,8 +92,9 @@ export async function openReports(line: CommandLine): Promise<OpenedReports> {
       (error) => failures.push(asFatal(error)),
     );
   for (const request of line.values(REPORT)) await add(fileReport(request, reports));
-  // A device is the likeliest to fail, and the reports after it can still say so.
-  reports.sort((a, b) => Number(b.file?.isDevice) - Number(a.file?.isDevice));
+  // A device or a collector is the likeliest to fail, and the reports after it can still say so.
+  const isFrail = ({ file }: OpenReport): number => Number(file?.isDevice ?? true);
+  reports.sort((a, b) => isFrail(b) - isFrail(a));
   const output = line.value(OUTPUT) ?? "text";
   if (output !== "text") await add(stdoutReport(output));
   if (UNDER_GITHUB_ACTIONS) {

@@ -19,6 +19,7 @@ function sameButForTimings(step: StepResult, other: StepResult | undefined): boo
     step.status === other.status &&
     step.target === other.target &&
     step.sent === other.sent &&
+    step.span === other.span &&
     step.at?.file === other.at?.file &&
     step.at?.line === other.at?.line &&
     step.problems.length + other.problems.length === 0 &&

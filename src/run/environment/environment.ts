@@ -1,5 +1,6 @@
 import { isFailure, type StepResult } from "../../model/result.ts";
 import type { Row } from "../../model/row.ts";
+import { rondoSpanId } from "../../model/span.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
 import { defaultsOf } from "../../rondo/modifiers.ts";
 import type { Step } from "../../rondo/plan.ts";
@@ -82,7 +83,7 @@ export class Environment implements ObservedEnvironment {
   }
 
   #stepContext(scope: Scope, source: SessionSource, row?: Row): StepContext {
-    const { timeoutMs, safe, secrets, baselines, evidence, signal } = this.context;
+    const { timeoutMs, safe, secrets, baselines, evidence, traceId, signal } = this.context;
     const { rondo } = this;
     const sessions = new RowSessions(source);
     return {
@@ -98,6 +99,7 @@ export class Environment implements ObservedEnvironment {
       baselines,
       evidence,
       serviceOutput: this.stack.serviceOutput,
+      tracing: traceId === undefined ? undefined : { traceId },
       scope,
       path: [],
       stopsAtFailure: false,
@@ -138,7 +140,9 @@ export class Environment implements ObservedEnvironment {
     context: StepContext,
   ): Promise<readonly StepResult[]> {
     const path = [hook, ...settingLabel(this.rondo, this.row)];
-    const { results, interruptedBy } = await playSteps(steps, { ...context, path });
+    // A hook that passes is in no report, so a span of its own would be a parent that never comes.
+    const tracing = context.tracing && { ...context.tracing, spanId: rondoSpanId(context.tracing.traceId) };
+    const { results, interruptedBy } = await playSteps(steps, { ...context, path, tracing });
     if (interruptedBy) throw interruptedBy;
     this.context.observer?.played(this, results);
     return results;

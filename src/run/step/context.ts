@@ -28,6 +28,8 @@ export interface StepContext {
   readonly evidence?: EvidenceOptions;
   /** What the rondo's services have written since that time. */
   readonly serviceOutput: (since: number) => Problem["services"];
+  /** Set where calls carry `traceparent`. With a `spanId`, they all stand under that span and get none of their own. */
+  readonly tracing?: { readonly traceId: string; readonly spanId?: string };
 
   readonly scope: Scope;
   /** The ids of the blocks and motifs around the step. */

@@ -35,6 +35,20 @@ export function stepResult(step: Step, { scope, item }: Iteration, outcome: Step
   const written = step.name.renderOrSource(scope);
   const name = item === undefined || !step.name.isLiteral ? written : `${written} [${item}]`;
   // Listed rather than spread, so that all results have one shape and stay quick to read.
-  const { status, problems, notes, target, callMs, sent, cleared, basis, exercise } = outcome;
-  return { name, at: step.at, status, durationMs, problems, notes, target, callMs, sent, cleared, basis, exercise };
+  const { status, problems, notes, target, callMs, sent, span, cleared, basis, exercise } = outcome;
+  return {
+    name,
+    at: step.at,
+    status,
+    durationMs,
+    problems,
+    notes,
+    target,
+    callMs,
+    sent,
+    span,
+    cleared,
+    basis,
+    exercise,
+  };
 }

@@ -1,6 +1,7 @@
 import { expectedError } from "../../check/expectations.ts";
 import { expectsError } from "../../check/expected-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
+import { type CallSpan, epochMs, newSpanId, traceparentOf } from "../../model/span.ts";
 import { counted } from "../../model/words.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { serverOf } from "../../rondo/servers.ts";
@@ -12,11 +13,22 @@ import { withLogs } from "./evidence.ts";
 import { judgeCall } from "./judge-call.ts";
 import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
 import { reach, TurnedAway } from "./reach.ts";
-import { type ResolvedCall, resolveCall, sentBy } from "./resolve-call.ts";
+import { type ResolvedCall, resolveCall, sentBy, withMeta } from "./resolve-call.ts";
 import { type LastTry, Tries } from "./retry.ts";
 
-function send(call: ResolvedCall, session: Session, timeoutMs: number, context: StepContext): Promise<Exchange> {
-  const { step, request, answers } = call;
+function spanOf({ request }: ResolvedCall, { tracing }: StepContext): CallSpan | undefined {
+  return tracing && { spanId: newSpanId(), ...tracing, method: request.method, startedAt: epochMs() };
+}
+
+function send(
+  call: ResolvedCall,
+  session: Session,
+  timeoutMs: number,
+  span: CallSpan | undefined,
+  context: StepContext,
+): Promise<Exchange> {
+  const { step, answers } = call;
+  const request = span ? withMeta(call.request, { traceparent: traceparentOf(span) }) : call.request;
   const { sessions, signal, row, scope } = context;
   const hasAllNotifications = step.notifications && notificationWait(call, scope);
   if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
@@ -24,7 +36,13 @@ function send(call: ResolvedCall, session: Session, timeoutMs: number, context: 
   return session.request(request, { timeoutMs, signal, answers, hasAllNotifications, subscriber: row && sessions });
 }
 
-function judged(call: ResolvedCall, lastTry: LastTry, wasSent: boolean, context: StepContext): StepOutcome {
+function judged(
+  call: ResolvedCall,
+  lastTry: LastTry,
+  wasSent: boolean,
+  span: CallSpan | undefined,
+  context: StepContext,
+): StepOutcome {
   const { step, request } = call;
   const { problems, contentChecked } = judgeCall(call, lastTry, context);
   const { exchange, output, tries, timedOut } = lastTry;
@@ -38,6 +56,7 @@ function judged(call: ResolvedCall, lastTry: LastTry, wasSent: boolean, context:
     target: request.target,
     callMs: output && exchange.durationMs,
     sent: passed || !wasSent ? undefined : sentBy(request),
+    span,
     basis: output ? "response" : "fault",
     exercise:
       wasSent && !output?.refusal
@@ -64,6 +83,7 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
   const tries = new Tries(context);
   // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
   let sendable: ResolvedCall | undefined;
+  let span: CallSpan | undefined;
   for (;;) {
     const reaching = reach(step, expected, context, sendable !== undefined);
     const reached = reaching instanceof Promise ? await reaching : reaching;
@@ -75,7 +95,8 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
 
     const call = sendable ?? resolveCall(step, context, {}, expected);
     const timeoutMs = tries.begin(call);
-    const exchange = isTurnedAway ? reached.exchange : await send(call, reached, timeoutMs, context);
+    span ??= spanOf(call, context);
+    const exchange = isTurnedAway ? reached.exchange : await send(call, reached, timeoutMs, span, context);
     if (exchange.response.kind === "fault") {
       signal?.throwIfAborted();
       sessions.forgetIfLost(serverOf(step, rondo));
@@ -83,7 +104,7 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     const next = tries.end(call, exchange);
     if (typeof next !== "number") {
       if (isTurnedAway && reached.failedStart && !next.output) throw withProblem(reached.failedStart, next.timedOut);
-      const outcome = judged(call, next, !isTurnedAway, context);
+      const outcome = judged(call, next, !isTurnedAway, span, context);
       if (outcome.status === "passed" || isTurnedAway || !context.evidence) return outcome;
       return { ...outcome, problems: await withLogs(outcome.problems, step, reached, exchange, context) };
     }

@@ -22,7 +22,7 @@ export interface ResolvedCall {
 }
 
 /** A `_meta` that a step wrote among its `params` goes on top. */
-function withMeta(request: ActionRequest, meta: JsonObject): ActionRequest {
+export function withMeta(request: ActionRequest, meta: JsonObject): ActionRequest {
   const _meta = { ...meta, ...objectOrEmpty(request.params._meta) };
   return Object.keys(_meta).length === 0 ? request : { ...request, params: { ...request.params, _meta } };
 }

@@ -1,0 +1,109 @@
+import { formatDuration } from "../model/duration.ts";
+import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
+import { Exit } from "../model/fatal.ts";
+import type { Problem } from "../model/problem.ts";
+import { type CaseResult, isFailure, type Status } from "../model/result.ts";
+import { counted } from "../model/words.ts";
+import { failureLines } from "./failure-text.ts";
+import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
+import { stopReasons } from "./outcome.ts";
+import { renderProblem } from "./problem-text.ts";
+import type { CreateReporter } from "./reporter.ts";
+import { failuresIn, SuiteTallies, type SuiteTally, tallyText } from "./suite-tallies.ts";
+import { type Suspect, Suspects } from "./suspects.ts";
+
+/** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
+const ROOM = { stops: 5000, suites: 5000, suspects: 6000, failures: 28_000, panels: 11_000, warnings: 5000 } as const;
+const LONGEST_BLOCK = 1200;
+const SHOWN_PER_CAUSE = 3;
+const MARKS: Readonly<Record<Status, string>> = { passed: "✓", failed: "✗", errored: "✗", skipped: "–" };
+
+function problemBlock(level: "error" | "warning", problem: Problem): string {
+  return codeBlock([renderProblem(level, problem)], LONGEST_BLOCK);
+}
+
+function verdictBlocks(summary: Summary, { dryRun, shard }: RunInfo): string[] {
+  const { counts, durationMs, exitCode } = summary;
+  const ofShard = shard ? `, shard ${shard.index} of ${shard.count}` : "";
+  if (dryRun && exitCode === Exit.ok) return [`## Refrain: dry run${ofShard}`, "Nothing was started."];
+  const failure = stopReasons(summary).length > 0 ? "did not finish" : "failed";
+  const verdict = exitCode === Exit.ok ? "✅ Refrain: passed" : `❌ Refrain: ${failure}`;
+  return [`## ${verdict}${ofShard}`, `${tallyText(counts)} in ${formatDuration(durationMs)}. Exit code ${exitCode}.`];
+}
+
+function suiteBlocks(suites: readonly SuiteTally[]): string[] {
+  if (suites.length < 2) return [];
+  const rows = new Bounded(ROOM.suites);
+  for (const { file, name, counts } of suites) {
+    const mark = MARKS[failuresIn(counts) > 0 ? "failed" : counts.passed > 0 ? "passed" : "skipped"];
+    rows.add(() => tableRow([mark, cell(file), name === undefined ? "not played" : tallyText(counts)]));
+  }
+  return rows.blocks("### Suites", { head: tableHead(["", "suite", "cases"]) });
+}
+
+function suspectItem({ cause, count, rondo, findings }: Suspect): string {
+  const lines = findings.map((finding) => `  - ${code(finding)}`);
+  return [`- **${counted(count, "row")}** of ${code(rondo)}: ${code(cause)}`, ...lines].join("\n");
+}
+
+function panelBlocks({ title, head, rows }: Panel, room: number): string[] {
+  const width = Math.max(head.length, ...rows.slice(0, 1).map(({ cells }) => cells.length));
+  const hasMarks = rows.some(({ status }) => status);
+  const isBad = ({ status }: Panel["rows"][number]): number => Number(status !== undefined && isFailure({ status }));
+  const shown = new Bounded(room);
+  for (const { status, cells } of rows.toSorted((a, b) => isBad(b) - isBad(a)))
+    shown.add(() => tableRow([...(hasMarks ? [status ? MARKS[status] : ""] : []), ...cells.map(cell)]));
+  const titles = [...(hasMarks ? [""] : []), ...Array.from({ length: width }, (_, at) => cell(head[at] ?? ""))];
+  const heading = `### ${code(title)}`;
+  return rows.length === 0 ? [heading] : shown.blocks(heading, { head: tableHead(titles) });
+}
+
+class MarkdownReport {
+  readonly #suspects = new Suspects();
+  readonly #suites = new SuiteTallies();
+  readonly #failures = new Bounded(ROOM.failures);
+  readonly #warnings = new Bounded(ROOM.warnings);
+  readonly #panels: Panel[] = [];
+  #run: RunInfo = {};
+  /** Failures whose cause has been shown often enough. */
+  #repeats = 0;
+
+  observe(event: RunEvent): void {
+    this.#suites.observe(event);
+    if (event.type === "start") this.#run = event.run;
+    else if (event.type === "case") this.#case(event.result);
+    else if (event.type === "panel") this.#panels.push(event.panel);
+    else if (event.type === "notice" && event.level === "warning")
+      this.#warnings.add(() => problemBlock("warning", event.problem));
+  }
+
+  page(summary: Summary): string {
+    const [stops, suspects] = [new Bounded(ROOM.stops), new Bounded(ROOM.suspects)];
+    for (const problem of stopReasons(summary)) stops.add(() => problemBlock("error", problem));
+    for (const suspect of this.#suspects.list()) suspects.add(() => suspectItem(suspect));
+    const blocks = [
+      ...verdictBlocks(summary, this.#run),
+      ...stops.blocks("### Why it stopped"),
+      ...suiteBlocks(this.#suites.list()),
+      ...suspects.blocks("### Suspects"),
+      ...this.#failures.blocks("### Failures", { more: this.#repeats }),
+      ...this.#panels.flatMap((panel) => panelBlocks(panel, ROOM.panels / this.#panels.length)),
+      ...this.#warnings.blocks("### Warnings"),
+    ];
+    return `${blocks.join("\n\n")}\n`;
+  }
+
+  #case(result: CaseResult): void {
+    if (result.inPanel) return;
+    const seen = this.#suspects.add(result)?.seen ?? 1;
+    if (!isFailure(result)) return;
+    if (seen > SHOWN_PER_CAUSE) this.#repeats++;
+    else this.#failures.add(() => `✗ ${code(result.name)}\n\n${codeBlock(failureLines(result), 2 * LONGEST_BLOCK)}`);
+  }
+}
+
+/** A summary of bounded size, for a pull request or a job's page. */
+export const createReporter: CreateReporter = (sink) => {
+  const report = new MarkdownReport();
+  return (event) => (event.type === "end" ? sink.write(report.page(event.summary)) : report.observe(event));
+};

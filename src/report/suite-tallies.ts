@@ -1,0 +1,46 @@
+import type { RunEvent } from "../model/event.ts";
+import { noCases, type Status } from "../model/result.ts";
+import { grouped } from "../model/words.ts";
+
+type Counts = Readonly<Record<Status, number>>;
+
+export interface SuiteTally {
+  readonly file: string;
+  /** Absent for a rondo that has no case. */
+  readonly name?: string;
+  readonly counts: Record<Status, number>;
+}
+
+export function failuresIn({ failed, errored }: Counts): number {
+  return failed + errored;
+}
+
+/** `7 passed, 1 failed`. */
+export function tallyText(counts: Counts): string {
+  const shown = Object.entries(counts).filter(([status, count]) => status === "passed" || count > 0);
+  return shown.map(([status, count]) => `${grouped(count)} ${status}`).join(", ");
+}
+
+/** Counts the cases of each rondo. Those that a panel shows, such as coverage's, belong to none. */
+export class SuiteTallies {
+  readonly #byFile = new Map<string, SuiteTally>();
+
+  observe(event: RunEvent): void {
+    if (event.type === "start")
+      for (const file of event.run.rondos ?? []) this.#byFile.set(file, { file, counts: noCases() });
+    if (event.type !== "case" || event.result.inPanel) return;
+    const { suite, status } = event.result;
+    let tally = this.#byFile.get(suite.file);
+    if (tally?.name === undefined) {
+      tally = { file: suite.file, name: suite.name, counts: noCases() };
+      this.#byFile.set(suite.file, tally);
+    }
+    tally.counts[status]++;
+  }
+
+  /** Failing ones first, then those without a case, and otherwise in the order of the run. */
+  list(): SuiteTally[] {
+    const rank = ({ name, counts }: SuiteTally): number => (failuresIn(counts) > 0 ? 0 : name === undefined ? 1 : 2);
+    return [...this.#byFile.values()].sort((a, b) => rank(a) - rank(b));
+  }
+}

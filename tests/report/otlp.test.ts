@@ -1,0 +1,138 @@
+import { describe, expect, test } from "bun:test";
+import { refrain } from "../support/refrain.ts";
+import { MIRROR, playRondo, read } from "../support/rondos.ts";
+
+const RONDO = `secrets: [pin]
+before: [{ tool: say, args: { text: first } }]
+rondo:
+  - { name: says, tool: say, args: { text: <<text>> <<pin>> }, expect: { not_contains: bad } }
+  - { tool: mirror, meta: { tenant: t1 } }`;
+const TABLE = "text,pin\ngood,hunter2\nbad,swordfish";
+
+const spansIn = (request) =>
+  request.resourceSpans[0].scopeSpans[0].spans.map((span) => ({
+    ...span,
+    values: Object.fromEntries(span.attributes.map(({ key, value }) => [key, value.stringValue ?? value.intValue])),
+  }));
+const played = (args, options) => playRondo(RONDO, { server: MIRROR, table: TABLE, args, ...options });
+const metasSent = ({ stderr }) =>
+  [...stderr.matchAll(/^→ (.*"tools\/call".*)$/gm)].map(([, line]) => JSON.parse(line).params._meta);
+
+describe("a file of traces", async () => {
+  const run = await played(["--report", "otlp=t.json", "--trace"]);
+  const spans = spansIn(JSON.parse(read(run, "t.json")));
+  const [root] = spans.filter(({ parentSpanId }) => !parentSpanId);
+  const below = ({ spanId }) => spans.filter(({ parentSpanId }) => parentSpanId === spanId);
+
+  test("has a span for the rondo, each row and each call, within each other's times", () => {
+    const outline = (span) => [span.name, span.status.code, ...below(span).map(outline)];
+    expect(outline(root)).toEqual([
+      "t",
+      2,
+      ["row 1: text=good, pin=***", 1, ["says", 1], ["mirror", 1]],
+      ["row 2: text=bad, pin=***", 2, ["says", 2], ["mirror", 1]],
+    ]);
+    for (const span of spans) {
+      expect(`${span.traceId} ${span.spanId}`).toMatch(new RegExp(`^${root.traceId} [\\da-f]{16}$`));
+      for (const inner of below(span)) {
+        expect(BigInt(inner.startTimeUnixNano)).toBeGreaterThanOrEqual(BigInt(span.startTimeUnixNano));
+        expect(BigInt(inner.endTimeUnixNano)).toBeLessThanOrEqual(BigInt(span.endTimeUnixNano));
+      }
+    }
+  });
+
+  test("carries the row's values, with secrets masked", () => {
+    expect(below(root)[1].values).toMatchObject({ "row.text": "bad", "row.pin": "***", "refrain.row_number": "2" });
+    expect(read(run, "t.json")).not.toMatch(/hunter2|swordfish/);
+  });
+
+  test("has the span that each call told the server of, beside the step's own meta", () => {
+    const calls = below(root).flatMap(below);
+    const metas = metasSent(run);
+    expect(metas.map(({ traceparent }) => traceparent)).toEqual(
+      [root, ...calls].map(({ traceId, spanId }) => `00-${traceId}-${spanId}-01`),
+    );
+    expect(metas[2].tenant).toBe("t1");
+  });
+
+  test("keeps its calls' ids and times through refrain report", async () => {
+    const again = await refrain(["report", run.paths.tap, "--output", "otlp"], { cwd: run.cwd });
+    const calls = (all) => all.filter(({ kind }) => kind === 3).map((span) => [span.spanId, span.startTimeUnixNano]);
+    expect(calls(spansIn(JSON.parse(again.stdout)))).toEqual(calls(spans));
+  });
+});
+
+test("a run that ends early has a span that says so", async () => {
+  const run = await played(["--report", "otlp=t.json", "--server", "nope"]);
+  expect(spansIn(JSON.parse(read(run, "t.json")))).toMatchObject([
+    { name: "the run did not finish", status: { code: 2, message: expect.stringContaining("nope") } },
+  ]);
+});
+
+function collector(answer = () => Response.json({})) {
+  const requests = [];
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    async fetch(request) {
+      requests.push({
+        path: new URL(request.url).pathname,
+        headers: request.headers.toJSON(),
+        body: await request.json(),
+      });
+      return answer(requests.length);
+    },
+  });
+  return { requests, url: server.url.origin, [Symbol.asyncDispose]: () => server.stop(true) };
+}
+
+describe("a collector", () => {
+  const env = { OTEL_EXPORTER_OTLP_HEADERS: "authorization=Bearer%20t0k3n, x-team = a=b" };
+
+  test("gets every span, in batches, with the variable's headers", async () => {
+    await using to = collector();
+    const table = `text,pin\n${"good,hunter2\n".repeat(1000)}`;
+    const run = await played(["--report", `otlp=${to.url}`, "--jobs", "8"], { env, table });
+    expect({ code: run.code, isBatched: to.requests.length > 1 }).toEqual({ code: 0, isBatched: true });
+    expect(new Set(to.requests.flatMap(({ body }) => spansIn(body)).map(({ spanId }) => spanId)).size).toBe(3001);
+    const headers = { authorization: "Bearer t0k3n", "x-team": "a=b", "content-type": "application/json" };
+    expect(to.requests[0]).toMatchObject({ path: "/v1/traces", headers });
+  });
+
+  test("is asked again when it says to wait", async () => {
+    await using to = collector(
+      (n) => new Response("{}", n > 1 ? {} : { status: 429, headers: { "retry-after": "0" } }),
+    );
+    expect((await played(["--report", `otlp=${to.url}/own`, "--row", "1"])).code).toBe(0);
+    expect(to.requests.map(({ path }) => path)).toEqual(["/own", "/own"]);
+  });
+
+  test.each([
+    ["it answered HTTP 401", () => new Response("bad token t0k3n", { status: 401 })],
+    ["it rejected 2 spans", () => Response.json({ partialSuccess: { rejectedSpans: "2" } })],
+  ])("fails the run and its other reports when %s", async (why, answer) => {
+    await using to = collector(answer);
+    const run = await played(["--report", `otlp=${to.url}/v1/traces?key=t0k3n`, "--row", "1"], { env });
+    expect(run.code).toBe(3);
+    expect(run.stderr).toContain(`cannot post traces to ${to.url}/v1/traces: ${why}`);
+    expect(run.stderr + run.tap.text).not.toContain("t0k3n");
+  });
+
+  test("with a header that is written wrongly is refused before a server starts, and the header is not shown", async () => {
+    await using to = collector();
+    const run = await played(["--report", `otlp=${to.url}`], { env: { OTEL_EXPORTER_OTLP_HEADERS: "Bearer t0k3n" } });
+    expect({ code: run.code, starts: run.starts, requests: to.requests }).toEqual({
+      code: 2,
+      starts: [],
+      requests: [],
+    });
+    expect(run.stderr).not.toContain("t0k3n");
+  });
+
+  test("that only a variable names hears nothing, and calls carry no traceparent", async () => {
+    await using to = collector();
+    const run = await played(["--trace"], { env: { ...env, OTEL_EXPORTER_OTLP_ENDPOINT: to.url } });
+    expect(to.requests).toEqual([]);
+    expect(metasSent(run).slice(0, 3)).toEqual([undefined, undefined, { tenant: "t1" }]);
+  });
+});
