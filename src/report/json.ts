@@ -112,6 +112,11 @@ export const createReporter: CreateReporter = (sink) => {
         return;
       case "end":
         return finish(event.summary);
+      case "suite":
+      case "progress":
+        return;
+      default:
+        return event satisfies never;
     }
   };
 };

@@ -90,6 +90,10 @@ export const createReporter: CreateReporter = (sink) => {
         return sink.write(comment("panel", event.panel));
       case "end":
         return sink.write(steps.take() + ending(event.summary, count));
+      case "progress":
+        return;
+      default:
+        return event satisfies never;
     }
   };
 };
