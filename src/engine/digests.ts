@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { type Json, textOf, typeOf } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
-import type { Row } from "../model/row.ts";
+import type { Row, Scenario } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { compareTexts } from "../model/words.ts";
 import { stepsOf } from "../rondo/analysis/walk.ts";
@@ -32,6 +32,7 @@ function stampOf(file: string): string | undefined {
  */
 export class Digests {
   readonly #stamps = new Map<string, string | undefined>();
+  readonly #stories = new WeakMap<Scenario, ReadonlyMap<Row, string>>();
 
   constructor(
     private readonly options: RunOptions,
@@ -75,8 +76,28 @@ export class Digests {
     ]);
   }
 
-  /** Undefined where a report shows the row's values exactly, as it does nearly always. */
-  ofRow({ layers }: Rondo, { cells, origins, number }: Row): string | undefined {
+  /** Undefined where a report shows all that the row's result rests on, as it does nearly always. */
+  ofRow(rondo: Rondo, row: Row): string | undefined {
+    const { scenario } = row;
+    if (!scenario || scenario.rows[0] === row) return this.#ofCells(rondo, row);
+    return this.#stories.getOrInsertComputed(scenario, () => this.#ofStory(rondo, scenario)).get(row);
+  }
+
+  /** A row of a scenario rests on all the rows before it. */
+  #ofStory(rondo: Rondo, { rows }: Scenario): Map<Row, string> {
+    let digest = "";
+    return new Map(
+      rows.map((row) => {
+        const own =
+          this.#ofCells(rondo, row) ?? row.cells.map((cell, index) => `${rondo.suite.columns[index]}=${cell}`).sort();
+        digest = digest === UNKNOWABLE || own === UNKNOWABLE ? UNKNOWABLE : hashOf([digest, own]);
+        return [row, digest];
+      }),
+    );
+  }
+
+  /** Undefined where a report shows the cells exactly. */
+  #ofCells({ layers }: Rondo, { cells, origins, number }: Row): string | undefined {
     const { secrets } = this;
     const isShown = (cell: Json | undefined): boolean =>
       typeof cell === "string" && cell.length <= LIMITS.reportedValueLength && secrets.mask(cell) === cell;

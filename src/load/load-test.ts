@@ -1,17 +1,21 @@
-import { asFatal } from "../model/fatal.ts";
+import { asFatal, badInput } from "../model/fatal.ts";
 import type { StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { httpStatusOf } from "../rondo/analysis/http-refusals.ts";
 import { allSteps } from "../rondo/analysis/walk.ts";
+import type { Rondo } from "../rondo/prepare.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { caseOf } from "../run/cases.ts";
 import { checkCells } from "../run/check-cells.ts";
 import { EnvironmentPool, type FailedAfters } from "../run/environment/environment-pool.ts";
+import { knownBugOf } from "../run/known-bugs.ts";
 import { playRow } from "../run/play-row.ts";
+import { playScenario } from "../run/play-scenario.ts";
 import type { Selection } from "../run/selection.ts";
 import type { PlayContext, Run } from "../run/services.ts";
+import { byScenario } from "../table/scenarios.ts";
 import { figuresPanel, gateCases, histogramPanel } from "./summary.ts";
 import { Tally } from "./tally.ts";
 import { formatPercent, formatRate, type Threshold } from "./thresholds.ts";
@@ -26,20 +30,38 @@ export interface LoadOptions {
   readonly thresholds: readonly Threshold[];
 }
 
+/** A row, or the rows of a scenario. */
+type Turn = readonly (Row | undefined)[];
+
+/** Known bugs would count as errors, so they are left out, each with the rest of its scenario. */
+function turnsIn(rondo: Rondo, batch: readonly (Row | undefined)[]): Turn[] {
+  return byScenario(batch).flatMap((rows) => {
+    const end = rows.findIndex((row) => knownBugOf(rondo, row) !== undefined);
+    return end === 0 ? [] : [end < 0 ? rows : rows.slice(0, end)];
+  });
+}
+
+async function noteKnownBugs({ rondo, rows, count }: Selection, run: Run): Promise<void> {
+  let left = count;
+  for await (const batch of rows()) left -= turnsIn(rondo, batch).flat().length;
+  if (left === count) throw badInput({ message: "xfail marks every row as a known bug, so there is nothing to load" });
+  if (left > 0) run.notify("note", { message: `known bugs keep ${counted(left, "row")} out of the load test` });
+}
+
 /** A selection that fits in one batch is read only once. */
-async function* cycled(selection: Selection): AsyncGenerator<Row | undefined, never> {
-  let whole: readonly (Row | undefined)[] | undefined;
+async function* cycled({ rondo, rows, count }: Selection): AsyncGenerator<Turn, never> {
   for (;;) {
-    for await (const batch of whole ? [whole] : selection.rows()) {
-      if (batch.length === selection.count) whole = batch;
-      yield* batch;
+    for await (const batch of rows()) {
+      const turns = turnsIn(rondo, batch);
+      do yield* turns;
+      while (batch.length === count);
     }
   }
 }
 
 class LoadTest {
   readonly tally = new Tally();
-  readonly #rows: AsyncGenerator<Row | undefined, never>;
+  readonly #turns: AsyncGenerator<Turn, never>;
   #failedAfter?: readonly StepResult[];
   #dealt = 0;
 
@@ -48,7 +70,7 @@ class LoadTest {
     private readonly run: Run,
     private readonly options: LoadOptions,
   ) {
-    this.#rows = cycled(selection);
+    this.#turns = cycled(selection);
   }
 
   /** Starts a user's servers before the clock does. */
@@ -65,13 +87,30 @@ class LoadTest {
   async playAs(environments: EnvironmentPool): Promise<void> {
     const { run, options, tally } = this;
     while (!run.signal.aborted && tally.elapsedMs < options.durationMs && this.#dealt++ < options.iterations) {
-      const { value: row } = await this.#rows.next();
-      const { value: steps, failedAfters } = await playRow(environments, row);
-      tally.add(row, steps);
-      this.noteFailedAfters(failedAfters);
+      const { value: rows } = await this.#turns.next();
+      this.#dealt += rows.length - 1;
+      const steps = await this.#play(environments, rows);
       // A row that waits for no server would keep signals and the other users from their turn.
       if (!steps.some(({ basis }) => basis === "response")) await new Promise(setImmediate);
     }
+  }
+
+  /** A scenario that has begun is played to its end. Resolves to the steps of the last row. */
+  async #play(environments: EnvironmentPool, rows: Turn): Promise<readonly StepResult[]> {
+    let last: readonly StepResult[] = [];
+    const onPlayed = (row: Row | undefined, steps: readonly StepResult[]): void => {
+      this.tally.add(row, steps);
+      last = steps;
+    };
+    if (rows.length > 1) {
+      const isHalted = (): boolean => this.run.signal.aborted;
+      this.noteFailedAfters(await playScenario(environments, rows as readonly Row[], { onPlayed, isHalted }));
+    } else {
+      const { value: steps, failedAfters } = await playRow(environments, rows[0]);
+      onPlayed(rows[0], steps);
+      this.noteFailedAfters(failedAfters);
+    }
+    return last;
   }
 
   noteFailedAfters([first]: FailedAfters = []): void {
@@ -103,6 +142,7 @@ export async function loadTest(
   options: LoadOptions,
 ): Promise<void> {
   await checkCells([selection], run.signal);
+  if (selection.rondo.plan.xfail) await noteKnownBugs(selection, run);
   const test = new LoadTest(selection, run, options);
   const users = Array.from(
     { length: Math.min(options.users, options.iterations) },

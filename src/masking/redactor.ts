@@ -78,7 +78,7 @@ export class Redactor {
     return clip(this.secrets.mask(text), most);
   }
 
-  #case({ name, suite, status, durationMs, row, steps, inPanel }: CaseResult, rerun?: RerunCommand): CaseResult {
+  #case({ name, suite, status, durationMs, row, steps, xfail, inPanel }: CaseResult, rerun?: RerunCommand): CaseResult {
     // A row's number is what makes its name unique, so no mask may touch it.
     const label = row ? name.indexOf(": ") + 2 : 0;
     const shown = name.slice(0, label) + this.#text(name.slice(label), MOST.name);
@@ -89,6 +89,7 @@ export class Redactor {
       durationMs,
       row: row && this.row(row),
       steps: steps.map((step) => this.#step(step)),
+      xfail: xfail && this.#text(xfail, MOST.name),
       rerun: rerun && this.#command(rerun),
       inPanel,
     };

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { type CaseResult, isFailure, type RowValues, type Suite } from "../model/result.ts";
+import type { CaseResult, RowValues, Suite } from "../model/result.ts";
+import { showsFailure } from "../report/outcome.ts";
 import { readTap } from "./read-tap.ts";
 
 export interface PassedRows {
@@ -58,7 +59,7 @@ export class PlayedRondo {
   add(result: CaseResult): void {
     const passed = result.status === "passed";
     if (result.row) (passed ? this.#passed : this.#others).add(fingerprint(result.row, result.suite.columns));
-    else if (isFailure(result)) this.#stepFailed = true;
+    else if (showsFailure(result)) this.#stepFailed = true;
     else this.#stepPassed ||= passed;
   }
 

@@ -66,7 +66,8 @@ class TapLines {
   /** Frees the tests that the parser keeps for its own totals, which are not used here. */
   forget(): void {
     this.#parser.pointsSeen.clear();
-    for (const kept of [this.#parser.failures, this.#parser.skips, this.#parser.comments]) kept.length = 0;
+    const { failures, skips, todos, comments } = this.#parser;
+    for (const kept of [failures, skips, todos, comments]) kept.length = 0;
   }
 
   /** Undefined where the stream is cut off. */

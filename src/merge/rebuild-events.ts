@@ -66,14 +66,16 @@ export class Rebuild {
     if (point.id !== this.#tests) throw new Damage(`${what} is missing`);
     if (!this.#suite) throw new Damage(`${what} belongs to no rondo`);
     const block = checked(BLOCK, yaml, what);
-    if (point.ok === (block.status !== undefined)) throw new Damage(`${what} is damaged`);
-    const status: Status = block.status ?? (point.skip ? "skipped" : "passed");
-    const { duration_ms: durationMs, step: name = point.name, message, rerun } = block;
+    const { duration_ms: durationMs, step: name = point.name, message, rerun, xfail } = block;
+    if (point.ok === ((block.status ?? xfail) !== undefined) || Boolean(point.todo) !== (xfail !== undefined))
+      throw new Damage(`${what} is damaged`);
+    const status: Status = block.status ?? (point.skip || point.todo ? "skipped" : "passed");
     // Until the steps come, and for good in a stream that is cut off before them.
-    const steps = message === undefined ? [] : [{ name, status, durationMs, problems: [{ message }], notes: [] }];
+    const failure = { name, status: block.status ?? ("failed" as const), durationMs, notes: [] };
+    const steps = message === undefined ? [] : [{ ...failure, problems: [{ message }] }];
     const row = this.#rowOf(block, what);
     this.counts[status]++;
-    const result: CaseResult = { name: point.name, suite: this.#suite, status, durationMs, row, steps, rerun };
+    const result: CaseResult = { name: point.name, suite: this.#suite, status, durationMs, row, steps, xfail, rerun };
     this.#held.push({ type: "case", result });
   }
 

@@ -79,6 +79,7 @@ export const BLOCK = z.object({
   row_digest: text,
   duration_ms: z.number(),
   status: z.optional(z.enum(["failed", "errored"])),
+  xfail: text,
   step: text,
   message: text,
   rerun: text,

@@ -16,6 +16,8 @@ export const LIMITS = {
   /** Of a part of a workbook that is held in memory, such as the texts that its cells share. */
   workbookTextBytes: 256 * MIB,
   matrixRows: 100_000_000,
+  /** A scenario is held in memory, with its results. */
+  scenarioRows: 10_000,
   /** Of `--pairwise`: the rows that its largest axes need, and the pairs or longer tuples to cover. */
   coveringRows: 2_000_000,
   coveredTuples: 30_000_000,

@@ -29,7 +29,7 @@ export interface Problem {
   readonly stderr?: string;
   /** What each of the rondo's services wrote meanwhile, likewise. */
   readonly services?: readonly (readonly [name: string, output: string])[];
-  /** Neither `ignore_errors` nor `rescue` clears it. */
+  /** Neither `ignore_errors` nor `rescue` clears it, and `xfail` does not excuse it. */
   readonly inexcusable?: boolean;
 }
 

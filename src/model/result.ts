@@ -62,7 +62,7 @@ export interface RowValues {
   readonly source: string;
   /** One for each of the suite's columns. Those that are not strings are JSON text. */
   readonly values: readonly string[];
-  /** Stands for what `values` do not show: types, and texts that are cut or masked. */
+  /** Stands for what `values` do not show: types, texts that are cut or masked, and earlier rows of its scenario. */
   readonly digest?: string;
 }
 
@@ -75,7 +75,9 @@ export interface CaseResult {
   readonly durationMs: number;
   readonly row?: RowValues;
   readonly steps: readonly StepResult[];
-  /** A shell command that plays this case alone. Only on a case that failed or errored. */
+  /** The known bug that excuses its failed steps. Its status is then `skipped`. */
+  readonly xfail?: string;
+  /** A shell command that plays this case alone. Only where a step failed or errored. */
   readonly rerun?: string;
   /** A panel of the run shows it too, so the text format need not. */
   readonly inPanel?: boolean;

@@ -20,4 +20,14 @@ export interface Row {
   readonly cells: readonly (Json | undefined)[];
   /** The file and line, for each crossed axis. A `--matrix` axis has no line. */
   readonly origins: readonly Place[];
+  /** Set on every row of a rondo that has the key `scenario`. */
+  readonly scenario?: Scenario;
+}
+
+/** Neighbouring rows that tell one story. A row that names none is a scenario by itself. */
+export interface Scenario {
+  readonly name: string;
+  /** Counts from 1 in its table. */
+  readonly number: number;
+  readonly rows: readonly Row[];
 }

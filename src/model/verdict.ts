@@ -86,6 +86,8 @@ export class Verdict {
     for (const { basis, cleared } of result.steps) {
       if (basis || cleared) this.#isAllSkipped = false;
       if (basis === "response" || basis === "analysis") this.#checked = true;
+      // A known crash or hang that happens again is what the row was there to check.
+      else if (basis === "fault") this.#checked ||= result.xfail !== undefined;
       else if (basis === "failed-start") this.#raise(Exit.unavailable);
     }
   }

@@ -3,6 +3,7 @@ import type { Place } from "../model/problem.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
 import { defuseCommands } from "../system/workflow-commands.ts";
 import { failureLines } from "./failure-text.ts";
+import { headline } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
@@ -29,10 +30,11 @@ function placeOf({ row, steps }: CaseResult): Place | undefined {
   return file && file !== "standard input" ? { file, line: Number(line) } : steps.find(isFailure)?.at;
 }
 
-/** Failures and warnings as GitHub Actions workflow commands, which show on the lines of a pull request. */
+/** Failures, warnings and known bugs as GitHub Actions workflow commands, which show on the lines of a pull request. */
 export const createReporter: CreateReporter = (sink) => {
   const annotations: string[] = [];
   const warnings: string[] = [];
+  const knownBugs: string[] = [];
   return (event) => {
     if (event.type === "notice" && event.level === "warning" && warnings.length < MOST_ANNOTATIONS) {
       warnings.push(annotation(event.problem.place, "Refrain", renderProblem("warning", event.problem), "warning"));
@@ -40,10 +42,13 @@ export const createReporter: CreateReporter = (sink) => {
     if (event.type === "case" && isFailure(event.result) && annotations.length < MOST_ANNOTATIONS) {
       annotations.push(annotation(placeOf(event.result), event.result.name, failureLines(event.result).join("\n")));
     }
+    if (event.type === "case" && event.result.xfail !== undefined && knownBugs.length < MOST_ANNOTATIONS) {
+      knownBugs.push(annotation(placeOf(event.result), event.result.name, visible(headline(event.result)), "notice"));
+    }
     if (event.type !== "end") return;
     const stops = event.summary.stopped.map((problem) =>
       annotation(problem.place, "Refrain stopped", renderProblem("error", problem)),
     );
-    sink.write([...stops, ...annotations].slice(0, MOST_ANNOTATIONS).concat(warnings).join(""));
+    sink.write([...stops, ...annotations].slice(0, MOST_ANNOTATIONS).concat(warnings, knownBugs).join(""));
   };
 };

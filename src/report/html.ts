@@ -1,5 +1,5 @@
 import type { Panel, RunInfo, Summary } from "../model/event.ts";
-import { type CaseResult, isFailure, type Suite } from "../model/result.ts";
+import type { CaseResult, Suite } from "../model/result.ts";
 import { counted } from "../model/words.ts";
 import { Spool } from "../system/spool.ts";
 import { failureLines } from "./failure-text.ts";
@@ -9,7 +9,8 @@ import pageStyle from "./html/page.css" with { type: "text" };
 import script from "./html/page.js" with { type: "text" };
 import * as sections from "./html/sections.ts";
 import { jsonLine } from "./json-line.ts";
-import { headline, notesOf, roundedMs } from "./outcome.ts";
+import { KnownBugs } from "./known-bugs.ts";
+import { headline, notesOf, roundedMs, showsFailure } from "./outcome.ts";
 import { COLOUR, visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
@@ -42,17 +43,20 @@ class Page {
   readonly cases = new Spool();
   readonly #suspects = new Suspects();
   readonly #latency = new Latency();
+  readonly #knownBugs = new KnownBugs();
   #separator = "";
 
   add(result: CaseResult): void {
     this.#latency.add(result);
+    this.#knownBugs.add(result);
     const cause = this.#suspects.add(result)?.cause;
     const notes = notesOf(result).map((note) => `${COLOUR.dim("note")}  ${visible(note)}`);
-    const details = [...(isFailure(result) ? failureLines(result, COLOUR) : []), ...notes];
+    const details = [...(showsFailure(result) ? failureLines(result, COLOUR) : []), ...notes];
     const data = {
       suite: this.suites.length - 1,
       name: visible(result.name),
       status: result.status,
+      xfail: result.xfail && visible(result.xfail),
       ms: roundedMs(result.durationMs),
       source: result.row && visible(result.row.source),
       values: result.row?.values.map(visible),
@@ -74,6 +78,7 @@ class Page {
       `<body class="${outcome}"><main>\n`,
       sections.verdictSection(title, summary, this.run),
       sections.suspectsSection(this.#suspects.list(), suites.length > 1),
+      ...this.#knownBugs.panels().map(sections.panelSection),
       sections.noticesSection(this.notices),
       sections.GRID_SECTION,
       sections.latencySection(this.#latency.list()),

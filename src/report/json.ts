@@ -1,10 +1,10 @@
 import type { RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
+import type { CaseResult, StepResult } from "../model/result.ts";
 import { Spool } from "../system/spool.ts";
 import { jsonLine } from "./json-line.ts";
-import { headline, roundedMs, stepPlace, stopReasons, totalOf } from "./outcome.ts";
+import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { Suspects } from "./suspects.ts";
 
@@ -52,7 +52,8 @@ function caseFields(result: CaseResult): object {
     source: row?.source ?? null,
     row: row ? Object.fromEntries(suite.columns.map((column, index) => [column, row.values[index]])) : null,
     duration_ms: roundedMs(result.durationMs),
-    message: isFailure(result) ? headline(result) : undefined,
+    xfail: result.xfail,
+    message: showsFailure(result) ? failureMessage(result) : undefined,
     rerun: result.rerun,
     steps: result.steps.map(stepFields),
   };

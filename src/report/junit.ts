@@ -3,7 +3,7 @@ import type { Problem } from "../model/problem.ts";
 import { type CaseResult, noCases, type Status, type Suite } from "../model/result.ts";
 import { Spool } from "../system/spool.ts";
 import { failureLines } from "./failure-text.ts";
-import { headline, notesOf, placedMessage, stopReasons, totalOf } from "./outcome.ts";
+import { headline, notesOf, placedMessage, showsFailure, stopReasons, totalOf } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
@@ -42,8 +42,8 @@ function totals(counts: Counts, ms: number): string {
 function verdictElement(result: CaseResult): string {
   if (result.status === "passed") return "";
   const message = `message="${attribute(headline(result))}"`;
-  if (result.status === "skipped") return `      <skipped ${message}/>\n`;
-  const tag = result.status === "failed" ? "failure" : "error";
+  if (!showsFailure(result)) return `      <skipped ${message}/>\n`;
+  const tag = { failed: "failure", errored: "error", skipped: "skipped" }[result.status];
   return `      <${tag} ${message}>${body(failureLines(result))}</${tag}>\n`;
 }
 

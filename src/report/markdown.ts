@@ -5,6 +5,7 @@ import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type Status } from "../model/result.ts";
 import { counted } from "../model/words.ts";
 import { failureLines } from "./failure-text.ts";
+import { KnownBugs } from "./known-bugs.ts";
 import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
 import { stopReasons } from "./outcome.ts";
 import { renderProblem } from "./problem-text.ts";
@@ -60,6 +61,7 @@ function panelBlocks({ title, head, rows }: Panel, room: number): string[] {
 
 class MarkdownReport {
   readonly #suspects = new Suspects();
+  readonly #knownBugs = new KnownBugs();
   readonly #suites = new SuiteTallies();
   readonly #failures = new Bounded(ROOM.failures);
   readonly #warnings = new Bounded(ROOM.warnings);
@@ -81,13 +83,14 @@ class MarkdownReport {
     const [stops, suspects] = [new Bounded(ROOM.stops), new Bounded(ROOM.suspects)];
     for (const problem of stopReasons(summary)) stops.add(() => problemBlock("error", problem));
     for (const suspect of this.#suspects.list()) suspects.add(() => suspectItem(suspect));
+    const panels = [...this.#knownBugs.panels(), ...this.#panels];
     const blocks = [
       ...verdictBlocks(summary, this.#run),
       ...stops.blocks("### Why it stopped"),
       ...suiteBlocks(this.#suites.list()),
       ...suspects.blocks("### Suspects"),
       ...this.#failures.blocks("### Failures", { more: this.#repeats }),
-      ...this.#panels.flatMap((panel) => panelBlocks(panel, ROOM.panels / this.#panels.length)),
+      ...panels.flatMap((panel) => panelBlocks(panel, ROOM.panels / panels.length)),
       ...this.#warnings.blocks("### Warnings"),
     ];
     return `${blocks.join("\n\n")}\n`;
@@ -95,6 +98,7 @@ class MarkdownReport {
 
   #case(result: CaseResult): void {
     if (result.inPanel) return;
+    this.#knownBugs.add(result);
     const seen = this.#suspects.add(result)?.seen ?? 1;
     if (!isFailure(result)) return;
     if (seen > SHOWN_PER_CAUSE) this.#repeats++;

@@ -15,8 +15,17 @@ export function notesOf({ steps }: CaseResult): string[] {
 
 /** One message for a case: why it failed or was skipped, or what was noted as it passed. */
 export function headline(result: CaseResult): string {
-  if (isFailure(result)) return firstFailure(result).problem?.message ?? result.status;
-  return notesOf(result)[0] ?? "";
+  if (result.xfail !== undefined) return `known bug ${result.xfail}: ${failureMessage(result)}`;
+  return isFailure(result) ? failureMessage(result) : (notesOf(result)[0] ?? "");
+}
+
+export function failureMessage(result: CaseResult): string {
+  return firstFailure(result).problem?.message ?? result.status;
+}
+
+/** Whether it has failed steps to show, which a known bug has too. */
+export function showsFailure(result: CaseResult): boolean {
+  return isFailure(result) || result.xfail !== undefined;
 }
 
 /** `zones.rondo.yaml:9`. */

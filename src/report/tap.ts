@@ -1,6 +1,16 @@
 import type { Summary } from "../model/event.ts";
 import { type CaseResult, isFailure, type Suite } from "../model/result.ts";
-import { firstFailure, headline, notesOf, placedMessage, roundedMs, stepPlace, stopReasons } from "./outcome.ts";
+import {
+  failureMessage,
+  firstFailure,
+  headline,
+  notesOf,
+  placedMessage,
+  roundedMs,
+  showsFailure,
+  stepPlace,
+  stopReasons,
+} from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { StepLog } from "./tap/step-log.ts";
 import { comment, description, FORMAT_VERSION, rowKey, scalar } from "./tap/syntax.ts";
@@ -35,10 +45,11 @@ function failureFields(result: CaseResult): string {
   const { step, problem } = firstFailure(result);
   const others = result.steps.filter(isFailure).flatMap(({ problems }) => problems);
   return fields({
-    status: result.status,
+    status: isFailure(result) ? result.status : undefined,
+    xfail: result.xfail,
     step: step?.name,
     at: step && stepPlace(step),
-    message: headline(result),
+    message: failureMessage(result),
     expected: problem?.expected,
     actual: problem?.actual,
     diff: problem?.diff,
@@ -51,10 +62,15 @@ function failureFields(result: CaseResult): string {
   });
 }
 
+function directive(result: CaseResult): string {
+  if (result.status !== "skipped") return "";
+  const { xfail } = result;
+  return ` # ${xfail === undefined ? "SKIP" : "TODO"} ${description(xfail ?? headline(result))}`.trimEnd();
+}
+
 function testPoint(id: number, result: CaseResult, layout: Layout): string {
-  const failed = isFailure(result);
-  const skip = result.status === "skipped" ? ` # SKIP ${description(headline(result))}`.trimEnd() : "";
-  const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${skip}`;
+  const failed = showsFailure(result);
+  const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${directive(result)}`;
   const noted = result.steps.some((step) => step.notes.length > 0);
   const details = (failed ? failureFields(result) : "") + (noted ? fields({ notes: notesOf(result).join("\n") }) : "");
   return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}  ...\n`;

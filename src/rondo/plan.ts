@@ -212,6 +212,9 @@ export interface Plan {
   readonly data?: DataPlan;
   readonly matrix: readonly AxisPlan[];
   readonly label?: Template;
+  /** Names a row's known bug. */
+  readonly xfail?: Template;
+  readonly scenario?: Template;
   readonly before: readonly Step[];
   readonly steps: readonly Step[];
   readonly after: readonly Step[];
@@ -219,7 +222,7 @@ export interface Plan {
   readonly workspace?: WorkspacePlan;
   /** In the order of their starts. */
   readonly services: ReadonlyMap<string, ServicePlan>;
-  readonly isolateRows: boolean;
+  readonly isolate: "none" | "row" | "scenario";
   /** Whether its warnings are failures. */
   readonly strict: boolean;
   readonly coverage?: CoveragePlan;

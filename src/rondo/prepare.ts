@@ -15,12 +15,13 @@ import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Builtins, Scope } from "../template/scope.ts";
 import { clientUsesOf } from "./analysis/client-uses.ts";
 import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
-import { NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
+import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
 import { checkUse } from "./column-use.ts";
 import type { Pairwise } from "./pairwise.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
+import { tableInScenarios } from "./scenarios.ts";
 import { learnSecrets } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
 import { CredentialSurvey } from "./survey-credentials.ts";
@@ -58,7 +59,9 @@ export interface Rondo {
   readonly files?: ReadonlySet<string>;
   /** Of all its steps, chosen or not. */
   readonly tags: readonly string[];
-  /** Whether each row gets its own workspace and servers. */
+  /** Whether tags have left out any of the steps that a row plays. */
+  readonly lacksSteps: boolean;
+  /** Whether each row, or each scenario, gets its own workspace and servers. */
   readonly isolated: boolean;
   readonly uses: ClientUses;
   /** For each server, the kinds of warning that it has earned in any of its sessions. */
@@ -109,7 +112,16 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   options.inputs.add(`${file}.snap`);
   const plan = tagged(whole, options.tags);
   const analysed = options.serversOnly
-    ? { ...plan, before: [], steps: [], after: [], defaults: undefined, label: undefined }
+    ? {
+        ...plan,
+        before: [],
+        steps: [],
+        after: [],
+        defaults: undefined,
+        label: undefined,
+        xfail: undefined,
+        scenario: undefined,
+      }
     : plan;
   const { overrides } = options;
   const bare: KeyLayers = { overrides, table: NO_COLUMNS, defaults: plan.keys };
@@ -133,6 +145,8 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
     ...(await credentials.problems(layers, table, reached)),
   ];
   if (problems.length > 0) throw badInput(...distinct(problems));
+  // Only now, since a mistake in a scenario shows cells, and the secrets among them must be known.
+  const played = table && analysed.scenario ? await tableInScenarios(plan, axes, layers, usage, options) : table;
   if (analysed.steps.length > 0) checkUse(plan, layers, overrides, usage, options.notify);
   for (const warning of distinct(usage.warnings)) options.notify("warning", warning);
   const warn = warnOnce(options.notify);
@@ -141,14 +155,15 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   return {
     warn,
     plan,
-    table,
+    table: played,
     layers,
     servers,
     usage,
     defaultServer,
     suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
     tags: stepsOf(whole).flatMap(({ tags }) => tags),
-    isolated: plan.isolateRows || usage.workspaceUsesRows,
+    lacksSteps: plan.steps !== whole.steps && leafCount(plan.steps) < leafCount(whole.steps),
+    isolated: plan.isolate !== "none" || usage.workspaceUsesRows,
     uses: clientUsesOf(stepsOf(whole)),
     warned: new Map([...servers.keys()].map((name) => [name, new Set()])),
   };

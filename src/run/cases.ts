@@ -5,6 +5,7 @@ import type { Row } from "../model/row.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel, rowValues } from "../rondo/rows.ts";
 import type { FailedAfters } from "./environment/environment-pool.ts";
+import { excuseFor } from "./known-bugs.ts";
 import { failedWith } from "./step/outcome.ts";
 
 /** A row that asked nothing of a server is skipped, not passed. */
@@ -40,9 +41,10 @@ export class CaseEmitter {
     const { rondo } = this;
     if (row) {
       const values = rowValues(row, this.options.digestOf?.(row));
-      this.#emit(caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, values), row);
+      const result = caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, values);
+      this.#emit(this.#excused(result, row), row);
     } else {
-      for (const step of steps) this.#emit({ ...caseOf(step.name, rondo, [step]), status: step.status });
+      for (const step of steps) this.#emit(this.#excused({ ...caseOf(step.name, rondo, [step]), status: step.status }));
     }
   }
 
@@ -74,11 +76,16 @@ export class CaseEmitter {
     for (const steps of afters) this.#emit(caseOf("after", this.rondo, steps), this.rondo.isolated ? row : undefined);
   }
 
+  #excused(result: CaseResult, row?: Row): CaseResult {
+    const xfail = isFailure(result) ? excuseFor(this.rondo, row, result.steps) : undefined;
+    return xfail === undefined ? result : { ...result, status: "skipped", xfail };
+  }
+
   #emit(result: CaseResult, row?: Row): void {
     const hasFailed = isFailure(result);
     this.hasAny = true;
     this.hasFailure ||= hasFailed;
-    const flags = hasFailed ? this.options.rerunFlags : undefined;
+    const flags = hasFailed || result.xfail !== undefined ? this.options.rerunFlags : undefined;
     this.emit({ type: "case", result, rerun: flags && { file: this.rondo.plan.file, flags, row: row?.number } });
   }
 }

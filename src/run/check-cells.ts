@@ -79,7 +79,7 @@ async function* problemsInRows({ rondo, rows }: Selection): AsyncGenerator<Probl
   const own = refusablesOfSteps(plan);
   for (const [step, refusables] of own) refusables.push(...statusesWithoutHttp(step, rondo));
   // A server's own settings are its start's to refuse.
-  const common = refusablesIn([plan.defaults, plan.workspace, plan.services, templatesIn(servers)]);
+  const common = refusablesIn([plan.defaults, plan.xfail, plan.workspace, plan.services, templatesIn(servers)]);
   if (common.length === 0 && own.values().every((refusables) => refusables.length === 0)) return;
 
   const inSteps = (steps: Iterable<PreviewedStep>, row?: Row): Problem[] =>

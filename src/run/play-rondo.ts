@@ -2,12 +2,15 @@ import { asFatal } from "../model/fatal.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Step } from "../rondo/plan.ts";
+import { byScenario } from "../table/scenarios.ts";
 import { templatesIn } from "../template/references.ts";
 import type { CaseEmitter } from "./cases.ts";
-import { EnvironmentPool } from "./environment/environment-pool.ts";
+import { EnvironmentPool, type Returned } from "./environment/environment-pool.ts";
 import type { StackSet } from "./environment/stack-set.ts";
+import { failsRun, keepBaselines, knownBugOf } from "./known-bugs.ts";
 import { runInOrder } from "./ordered-pool.ts";
 import { type PlayBody, type PlayedRow, playRow } from "./play-row.ts";
+import { playScenario } from "./play-scenario.ts";
 import type { Selection } from "./selection.ts";
 import type { PlayContext, Run } from "./services.ts";
 import { playSteps } from "./step/play-steps.ts";
@@ -17,6 +20,12 @@ export interface Pace {
   readonly bail: boolean;
   /** Whether the run has failed in a way that no case shows yet. */
   isFailing?(): boolean;
+}
+
+type EndedRow = readonly [row: Row, steps: readonly StepResult[]];
+
+async function* scenariosIn(batches: ReturnType<Selection["rows"]>): AsyncGenerator<Row[][]> {
+  for await (const batch of batches) yield byScenario(batch as readonly Row[]);
 }
 
 /** Only the first step's: a long rondo would otherwise delay its own start. */
@@ -50,41 +59,72 @@ export async function playRondo(
 ): Promise<number> {
   const environments = new EnvironmentPool(rondo, context, stacks);
   let started = 0;
+  let scenarios = 0;
   let failed = false;
   let emittedEarly = 0;
   const emitEarly = (results: readonly StepResult[]): void => {
     cases.row(undefined, results);
     emittedEarly += results.length;
   };
-  const play = rondo.table ? playSteps : stepByStep(bail, emitEarly);
+  const play = rondo.table ? playSteps : stepByStep(bail && knownBugOf(rondo, undefined) === undefined, emitEarly);
+  const pool = {
+    jobs,
+    isHalted: () => run.signal.aborted || (bail && (failed || run.hasFailed() || isFailing?.() === true)),
+    onError: (error: unknown) => run.abort(asFatal(error)),
+    backlog: run.backlog,
+  };
 
-  // The first row starts the server. Until that responds, there is time to spare.
-  setImmediate(() => compileTemplates(rondo.plan.steps));
-  try {
-    await runInOrder<Row | undefined, PlayedRow>(rows(), {
-      jobs,
+  const playRows = (): Promise<void> =>
+    runInOrder<Row | undefined, PlayedRow>(rows(), {
+      ...pool,
       async work(row) {
         started++;
         const played = await playRow(environments, row, play);
-        failed ||= played.value.some(isFailure);
+        failed ||= failsRun(rondo, row, played.value);
         return played;
       },
       report({ value: steps, failedAfters }, row) {
         cases.row(row, row ? steps : steps.slice(emittedEarly));
         cases.failedAfters(failedAfters, row);
       },
-      isHalted: () => run.signal.aborted || (bail && (failed || run.hasFailed() || isFailing?.() === true)),
-      onError: (error) => run.abort(asFatal(error)),
-      backlog: run.backlog,
     });
+
+  const playScenarios = (): Promise<void> =>
+    runInOrder<readonly Row[], Returned<EndedRow[]>>(scenariosIn(rows()), {
+      ...pool,
+      async work(scenario) {
+        scenarios++;
+        const ended: EndedRow[] = [];
+        const onPlayed = (row: Row, steps: readonly StepResult[]): void => {
+          started++;
+          failed ||= failsRun(rondo, row, steps);
+          ended.push([row, steps]);
+        };
+        const onSkipped = (row: Row, steps: readonly StepResult[]): void => {
+          keepBaselines(rondo, row, context.baselines);
+          onPlayed(row, steps);
+        };
+        const playing = playScenario(environments, scenario, { onPlayed, onSkipped, isHalted: pool.isHalted });
+        return { value: ended, failedAfters: await playing.catch((error) => void pool.onError(error)) };
+      },
+      report({ value: ended, failedAfters }) {
+        for (const [row, steps] of ended) cases.row(row, steps);
+        cases.failedAfters(failedAfters, ended.at(-1)?.[0]);
+      },
+    });
+
+  // The first row starts the server. Until that responds, there is time to spare.
+  setImmediate(() => compileTemplates(rondo.plan.steps));
+  try {
+    await (rondo.table && rondo.plan.scenario ? playScenarios() : playRows());
   } finally {
     cases.failedAfters(await environments.close());
   }
   run.signal.throwIfAborted();
-  if (failed && jobs > 1 && started > 1 && !rondo.isolated) {
+  if (failed && jobs > 1 && (scenarios || started) > 1 && !rondo.isolated) {
     run.notify("note", {
       message: `with --jobs, the rows of ${rondo.suite.file} shared a server and may have disturbed each other`,
-      hint: "if a row passes alone, give the rondo isolate: row",
+      hint: `if a row passes alone, give the rondo isolate: ${rondo.plan.scenario ? "scenario" : "row"}`,
     });
   }
   return started;

@@ -6,6 +6,7 @@ import type { Environment } from "./environment/environment.ts";
 import type { EnvironmentPool, Returned } from "./environment/environment-pool.ts";
 import { startStep } from "./environment/hooks.ts";
 import { FailedStart } from "./environment/server.ts";
+import { heldToFail, keepBaselines, knownBugOf, readOnly } from "./known-bugs.ts";
 import type { StepContext } from "./step/context.ts";
 import { failedWith } from "./step/outcome.ts";
 import { type PlayedSteps, playSteps } from "./step/play-steps.ts";
@@ -16,21 +17,44 @@ export type PlayedRow = Returned<readonly StepResult[]>;
 export type PlayBody = (steps: readonly Step[], context: StepContext) => Promise<PlayedSteps>;
 
 /** What kept a row from playing on, as its last step. Anything that ends the whole run is thrown on. */
-function stepFor(error: unknown, row: Row | undefined): StepResult {
+export function stepFor(error: unknown, row: Row | undefined): StepResult {
   if (error instanceof FailedStart) return { ...startStep(error), basis: "failed-start" };
   if (!row) throw error;
-  return { name: "start", durationMs: 0, ...failedWith(problemOf(error)) };
+  return { name: "start", durationMs: 0, ...failedWith({ ...problemOf(error), inexcusable: true }) };
+}
+
+async function playInContext(
+  environment: Environment,
+  context: StepContext,
+  play: PlayBody,
+  isEvidence: boolean,
+): Promise<readonly StepResult[]> {
+  const { results, interruptedBy } = await play(environment.rondo.plan.steps, context);
+  const unsubscribed = context.sessions.endSubscriptions(context);
+  if (unsubscribed) await unsubscribed;
+  environment.rowEnded(isEvidence ? results : [], context.scope);
+  return interruptedBy ? [...results, stepFor(interruptedBy, context.row)] : results;
+}
+
+/** Plays a row's steps in an open environment. A row with a known bug is no evidence for coverage or baselines. */
+export function playIn(
+  environment: Environment,
+  context: StepContext,
+  play: PlayBody = playSteps,
+): Promise<readonly StepResult[]> {
+  const { rondo, row, baselines } = context;
+  const bug = knownBugOf(rondo, row);
+  if (bug === undefined) return playInContext(environment, context, play, true);
+  keepBaselines(rondo, row, baselines);
+  const guarded = { ...context, baselines: baselines && readOnly(baselines) };
+  return playInContext(environment, guarded, play, false).then((steps) => heldToFail(rondo, bug, steps));
 }
 
 /** Plays one row in an environment from the pool. `play` and `load` both come through here. */
-export function playRow(pool: EnvironmentPool, row: Row | undefined, play: PlayBody = playSteps): Promise<PlayedRow> {
-  const use = async (environment: Environment): Promise<readonly StepResult[]> => {
-    const context = environment.contextFor(row);
-    const { results, interruptedBy } = await play(environment.rondo.plan.steps, context);
-    const unsubscribed = context.sessions.endSubscriptions(context);
-    if (unsubscribed) await unsubscribed;
-    environment.rowEnded(results, context.scope);
-    return interruptedBy ? [...results, stepFor(interruptedBy, row)] : results;
-  };
-  return pool.lend(row, use, (error) => [stepFor(error, row)]);
+export function playRow(pool: EnvironmentPool, row: Row | undefined, play?: PlayBody): Promise<PlayedRow> {
+  return pool.lend(
+    row,
+    (environment) => playIn(environment, environment.contextFor(row), play),
+    (error) => [stepFor(error, row)],
+  );
 }

@@ -5,6 +5,7 @@ import { counted } from "../model/words.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import { rowMatches, whereProblems } from "../rondo/where.ts";
 import { Breather } from "../system/wait.ts";
+import { byScenario } from "../table/scenarios.ts";
 import type { Formula } from "../template/formula.ts";
 
 export type RowRange = readonly [first: number, last: number];
@@ -21,6 +22,7 @@ export interface Filters {
 export interface Selection {
   readonly rondo: Rondo;
   readonly count: number;
+  /** No batch ends inside a scenario. */
   rows(): AsyncIterable<readonly (Row | undefined)[]>;
   /** Those that were asked for, but are another shard's or have passed before. */
   spared(): AsyncIterable<readonly (Row | undefined)[]>;
@@ -31,16 +33,25 @@ type Test = (row: Row | undefined) => boolean;
 const sizeOf = ({ table }: Rondo): number => table?.rowCount ?? 1;
 const numberOf = (row: Row | undefined): number => row?.number ?? 1;
 
-async function* rowsOf(
-  { table }: Rondo,
-  tests: readonly Test[],
-  last: number,
-): AsyncGenerator<readonly (Row | undefined)[]> {
+type Batch = readonly (Row | undefined)[];
+
+function passing(batch: Batch, tests: readonly Test[]): Batch {
+  return tests.length === 0 ? batch : batch.filter((row) => tests.every((test) => test(row)));
+}
+
+/** A row of a scenario needs those before it, whether or not they were chosen. */
+function withEarlierRows(chosen: Batch): Batch {
+  if (!chosen[0]?.scenario) return chosen;
+  const lastRows = byScenario(chosen).map((rows) => rows.at(-1) as Row);
+  return lastRows.flatMap(({ scenario, number }) => scenario?.rows.filter((row) => row.number <= number) ?? []);
+}
+
+async function* rowsOf({ table }: Rondo, choose: (batch: Batch) => Batch, last: number): AsyncGenerator<Batch> {
   const breather = new Breather();
   for await (const batch of table?.rows() ?? [[undefined]]) {
     // Rows that come from memory and make no call would otherwise never let a signal through.
     if (breather.isDue) await breather.breathe();
-    yield tests.length === 0 ? batch : batch.filter((row) => tests.every((test) => test(row)));
+    yield choose(batch);
     if (numberOf(batch.at(-1)) > last) return;
   }
 }
@@ -76,23 +87,24 @@ export async function select(rondos: readonly Rondo[], filters: Filters, signal:
     if (ranges) asked.push((row) => ranges.some(([first, end]) => first <= numberOf(row) && numberOf(row) <= end));
     if (where) asked.push((row) => rowMatches(where, scopeOf(rondo, row), row));
     const due: Test[] = [];
-    if (shard) due.push((row) => (offset + numberOf(row) - 1) % shard.count === shard.index - 1);
+    if (shard)
+      due.push((row) => (offset + (row?.scenario?.number ?? numberOf(row)) - 1) % shard.count === shard.index - 1);
     if (passedBefore) due.push((row) => !passedBefore(rondo, row));
 
     const isWhole = asked.length + due.length === 0;
     let count = isWhole ? sizeOf(rondo) : 0;
     matched += count;
-    for await (const batch of isWhole ? [] : rowsOf(rondo, asked, last)) {
+    for await (const batch of isWhole ? [] : rowsOf(rondo, (all) => passing(all, asked), last)) {
       signal.throwIfAborted();
       matched += batch.length;
-      count += batch.filter((row) => due.every((test) => test(row))).length;
+      count += withEarlierRows(passing(batch, due)).length;
     }
     const isSpared: Test = (row) => !due.every((test) => test(row));
     selections.push({
       rondo,
       count,
-      rows: () => rowsOf(rondo, [...asked, ...due], last),
-      spared: () => rowsOf(rondo, [...asked, isSpared], last),
+      rows: () => rowsOf(rondo, (all) => withEarlierRows(passing(all, [...asked, ...due])), last),
+      spared: () => rowsOf(rondo, (all) => passing(all, [...asked, isSpared]), last),
     });
   }
   if (matched === 0)

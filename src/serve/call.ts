@@ -8,7 +8,7 @@ import { type CaseResult, isFailure } from "../model/result.ts";
 import { Secrets } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
 import { failureLines } from "../report/failure-text.ts";
-import { stopReasons } from "../report/outcome.ts";
+import { showsFailure, stopReasons } from "../report/outcome.ts";
 import { renderProblem } from "../report/problem-text.ts";
 import type { RunServices } from "../run/services.ts";
 import { compileSchema } from "../schema/compile.ts";
@@ -33,7 +33,9 @@ export interface CallSetup extends Pick<RunServices, "notify" | "trace"> {
 function failed(failures: readonly CaseResult[], summary: Summary): ToolReply {
   const more = summary.counts.failed + summary.counts.errored - failures.length;
   const parts = [
-    ...failures.map((result) => [`${result.status}: ${result.name}`, ...failureLines(result)].join("\n")),
+    ...failures.map((result) =>
+      [`${result.xfail ? "known bug" : result.status}: ${result.name}`, ...failureLines(result)].join("\n"),
+    ),
     ...(more > 0 ? [`and ${counted(more, "more failure")}`] : []),
     ...stopReasons(summary).map((problem) => renderProblem("error", problem)),
   ];
@@ -59,6 +61,7 @@ export async function callRondo(
 
   const failures: CaseResult[] = [];
   let secrets = new Secrets();
+  let knownBugs = 0;
   let answer: Binding | undefined;
   const listener: RunListener = {
     onSecrets(ofRun) {
@@ -67,7 +70,9 @@ export async function callRondo(
     onTrace: trace,
     onEvent(event) {
       if (event.type === "notice") notify(event.level, event.problem);
-      if (event.type === "case" && isFailure(event.result) && failures.length < MOST_FAILURES)
+      if (event.type !== "case") return;
+      if (event.result.xfail !== undefined) knownBugs++;
+      if (showsFailure(event.result) && failures.length < MOST_FAILURES && (returns || isFailure(event.result)))
         failures.push(event.result);
     },
   };
@@ -81,6 +86,9 @@ export async function callRondo(
   );
   // A value is an answer even where no call was needed for it.
   if ((answer ? summary.worstCode : summary.exitCode) !== Exit.ok) return failed(failures, summary);
-  if (returns === undefined) return { text: `${summary.counts.passed} passed` };
+  const known = knownBugs > 0 ? `, ${counted(knownBugs, "known bug")}` : "";
+  if (returns === undefined) return { text: `${summary.counts.passed} passed${known}` };
+  // That a failure is known does not make its value right.
+  if (knownBugs > 0) return failed(failures, summary);
   return answer ? returned(answer, secrets) : { text: `no step gave "${returns}" a value`, isError: true };
 }

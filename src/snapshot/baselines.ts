@@ -25,6 +25,8 @@ export interface Snapshot extends SnapshotKey {
   readonly ports: readonly number[];
   /** Whether the step has passed its other checks. */
   readonly passing: boolean;
+  /** It is then compared with a baseline that it has, and never gets a new one. */
+  readonly isKnownBug?: boolean;
 }
 
 export interface Comparison {

@@ -46,7 +46,8 @@ export class Snapshots implements Baselines {
 
   judge(snapshot: Snapshot): Comparison {
     const { step, response, modifiers } = snapshot;
-    if (!step.snapshot.enabled || (this.updates && !snapshot.passing)) return NOT_COMPARED;
+    const updates = this.updates && !snapshot.isKnownBug;
+    if (!step.snapshot.enabled || (updates && !snapshot.passing)) return NOT_COMPARED;
     const store = this.#stores.get(snapshot.rondo) as Store;
     const address = store.addressOf(snapshot);
     const isRepeat = store.use(address);
@@ -55,11 +56,12 @@ export class Snapshots implements Baselines {
     this.#maskUse.note(modifiers.masks, unmaskedOutput, blocks);
     const output = applyMasks(unmaskedOutput, modifiers.masks);
     const baseline = this.#baselineOf(snapshot, store.get(address), output);
-    if (baseline !== undefined && sameOutput(baseline, output, modifiers)) return this.updates ? NOT_COMPARED : MATCHED;
-    if (this.updates && !isRepeat) {
+    if (baseline !== undefined && sameOutput(baseline, output, modifiers)) return updates ? NOT_COMPARED : MATCHED;
+    if (updates && !isRepeat) {
       store.set(address, output);
       return NOT_COMPARED;
     }
+    if (baseline === undefined && snapshot.isKnownBug) return NOT_COMPARED;
     if (baseline === undefined)
       return failed({
         message: "this call has no baseline",
@@ -69,7 +71,7 @@ export class Snapshots implements Baselines {
       });
     const diff = drift(baseline, output, modifiers);
     const unmasked = modifiers.masks.map((mask) => whyUnmasked(mask, unmaskedOutput, blocks())).find(Boolean);
-    return this.updates
+    return updates
       ? failed({
           message: "the same call gave two different outputs",
           diff,

@@ -58,7 +58,7 @@ export interface KeySource {
   explain(name: string, captured: readonly string[]): string | undefined;
 }
 
-/** The keys that a step sees. Each row has its own, so that captures never pass from one row to the next. */
+/** The keys that a step sees. Each row has its own, so that captures pass to the next only in a scenario. */
 export class Scope {
   /** Made on the first capture, since most rows have none. */
   #captures?: Map<string, Binding>;
@@ -92,6 +92,22 @@ export class Scope {
   capture(name: string, binding: Binding): void {
     if (this.#overlay) this.#overlay.outer.capture(name, binding);
     else this.#captures = (this.#captures ?? new Map()).set(name, binding);
+  }
+
+  /** What was captured in this scope itself. */
+  get captures(): Iterable<readonly [name: string, binding: Binding]> {
+    return this.#captures ?? [];
+  }
+
+  /**
+   * Takes over what an earlier row of the scenario captured. A cell that this row fills wins, so that a row can still
+   * send an id of its own.
+   */
+  inherit(captures: Iterable<readonly [name: string, binding: Binding]>): void {
+    for (const [name, binding] of captures) {
+      const own = this.source.get(name);
+      if (!own?.cell || isBlankCell(own)) this.capture(name, binding);
+    }
   }
 
   /** The same keys and captures, with one more key, such as a loop's `item`. */

@@ -182,3 +182,14 @@ test.each([
   expect(run.stderr).toContain(message);
   expect((await refrain(["t.yaml", "--dry-run"], { cwd: run.cwd })).code).toBe(0);
 });
+
+test("a known bug is counted in the answer, but gives no value to return", async () => {
+  const failing = `${SCRIPTED}xfail: T-1\nrondo: [{ tool: count, echo: n, expect: { equals: none } }]\n`;
+  const cwd = folder({ "server.mjs": SERVER, "a.rondo.yaml": failing, "b.rondo.yaml": `${failing}return: n` });
+  const client = new Client({ name: "host", version: "1" });
+  await client.connect(new StdioClientTransport({ command: binary, args: ["serve", "."], cwd }));
+  const [counted, returning] = await Promise.all(["a", "b"].map((name) => client.callTool({ name })));
+  await client.close();
+  expect(textOf(counted)).toBe("0 passed, 1 known bug");
+  expect(returning).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("known bug: count") }] });
+});

@@ -106,7 +106,7 @@ export function readHtml(text) {
   return { ok: /<body class="(\w+)">/.exec(text)[1] === "passed", statuses: cases.map((one) => one.status), text };
 }
 
-const tapStatus = (point) => (point.skip ? "skipped" : point.ok ? "passed" : point.diag.status);
+const tapStatus = (point) => (point.skip || point.todo ? "skipped" : point.ok ? "passed" : point.diag.status);
 
 /** Reads one run's five reports, given as text, and asserts that they agree with each other and the exit code. */
 export function agreeing(texts, code) {

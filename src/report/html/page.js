@@ -37,7 +37,7 @@ function coloured(text) {
 }
 
 function detailsOf(one) {
-  const row = isFailure(one) ? [] : [one.source, ...cellsOf(one)];
+  const row = isFailure(one) || one.xfail ? [] : [one.source, ...cellsOf(one)];
   const text = [...row, one.details].filter(Boolean).join("\n");
   return element("pre", {}, ...coloured(text || one.status));
 }

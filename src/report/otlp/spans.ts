@@ -70,13 +70,14 @@ export const ENVELOPE = {
 } as const;
 
 /** The names under `test`, `mcp` and `gen_ai` are those of OpenTelemetry's semantic conventions. */
-function caseAttributes({ name, suite, status, row, rerun }: CaseResult): Attributes {
+function caseAttributes({ name, suite, status, row, rerun, xfail }: CaseResult): Attributes {
   return {
     "test.case.name": name,
     "test.case.result.status": status === "skipped" ? undefined : status === "passed" ? "pass" : "fail",
     "refrain.row_number": row?.number,
     "refrain.source": row?.source,
     "refrain.rerun": rerun,
+    "refrain.xfail": xfail,
     ...Object.fromEntries(row ? suite.columns.map((column, index) => [`row.${column}`, row.values[index]]) : []),
   };
 }
@@ -121,7 +122,7 @@ export class Spans {
     this.#traceId = traceId;
     this.#now = startedAt;
     if (!row && steps.length === 1) {
-      this.#step({ ...(steps[0] as StepResult), name }, traceId, ofRondo, attributes);
+      this.#step({ ...(steps[0] as StepResult), name, status }, traceId, ofRondo, attributes);
     } else {
       const spanId = newSpanId();
       for (const step of steps) {

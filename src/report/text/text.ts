@@ -1,6 +1,8 @@
 import type { Panel, RunEvent, RunInfo, Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, type Suite } from "../../model/result.ts";
 import { counted, grouped } from "../../model/words.ts";
+import { KnownBugs } from "../known-bugs.ts";
+import { showsFailure } from "../outcome.ts";
 import { visible } from "../paint.ts";
 import { renderProblem } from "../problem-text.ts";
 import type { CreateReporter, Reporter } from "../reporter.ts";
@@ -23,6 +25,7 @@ export interface TextOptions {
 class TextReport {
   readonly #screen: Screen;
   readonly #suspects = new Suspects();
+  readonly #knownBugs = new KnownBugs();
   readonly #detailed: CaseResult[] = [];
   readonly #panels: Panel[] = [];
   #run: RunInfo = {};
@@ -73,6 +76,7 @@ class TextReport {
     this.#cases++;
     if (result.row) this.#rows++;
     if (result.inPanel) return;
+    this.#knownBugs.add(result);
     const ofItsCause = this.#suspects.add(result)?.seen ?? 1;
     const failed = isFailure(result);
     if (failed) this.#failures++;
@@ -90,7 +94,7 @@ class TextReport {
     if (suite.file !== this.#heading?.file)
       this.#print(["", `${paint.bold(visible(suite.name))}  ${paint.dim(visible(suite.file))}`]);
     this.#heading = suite;
-    this.#print(this.#run.dryRun && !isFailure(result) ? dryRunLines(result, paint) : caseLines(result, paint));
+    this.#print(this.#run.dryRun && !showsFailure(result) ? dryRunLines(result, paint) : caseLines(result, paint));
   }
 
   #end(summary: Summary): void {
@@ -103,7 +107,7 @@ class TextReport {
       this.#print(["", paint.dim(`${counted(hidden, "more failure")} not shown; --report html=FILE has them all`)]);
     const closing = [
       ...suspectLines(this.#suspects.list(), paint),
-      ...this.#panels.flatMap((panel) => panelLines(panel, paint)),
+      ...[...this.#knownBugs.panels(), ...this.#panels].flatMap((panel) => panelLines(panel, paint)),
     ];
     if (closing.length > 0) this.#print(closing);
     for (const [index, problem] of summary.stopped.entries()) {
@@ -113,7 +117,8 @@ class TextReport {
       );
     }
     if (this.#run.dryRun && summary.exitCode === 0) this.#print(["", `${paint.bold("DRY RUN")}  nothing was started`]);
-    else if (this.#cases > 0 || summary.stopped.length === 0) this.#print(["", summaryLine(summary, paint)]);
+    else if (this.#cases > 0 || summary.stopped.length === 0)
+      this.#print(["", summaryLine(summary, paint, this.#knownBugs.count)]);
   }
 }
 

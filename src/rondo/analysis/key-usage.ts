@@ -7,7 +7,7 @@ import { serverOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
 import { idleChecks } from "./idle-checks.ts";
 import { keyProblems, stepProblems } from "./missing-keys.ts";
-import { type Visit, walk } from "./walk.ts";
+import { carriedCaptures, type Visit, walk } from "./walk.ts";
 
 /** Which keys a rondo reads, and what therefore depends on the row. */
 export interface KeyUsage {
@@ -30,6 +30,7 @@ export interface KeyUsage {
   /** The columns that the settings of servers and services use. */
   readonly serverColumns: ReadonlySet<number>;
   readonly serversUsingPort: ReadonlySet<string>;
+  readonly workspaceColumns: ReadonlySet<number>;
   readonly workspaceUsesRows: boolean;
 }
 
@@ -111,8 +112,11 @@ export function keyUsageOf(
   const ofRows = hooks.handedTo(ofSteps);
   builtins.needsVariables = true;
   problems.push(...keyProblems(plan.defaults, ofRows));
+  ofRows.inherit(carriedCaptures(plan));
   follow(plan.steps, ofRows);
   follow(plan.after, hooks);
+  // These two decide how rows are judged and grouped, but test nothing, so their columns do not count as used.
+  const ofMarks = readBy([plan.xfail, plan.scenario]).keys;
   const variablesOfSteps = new Set(builtins.variables);
   const ofServers = [...servers].map(([name, server]) => ({ name, ...readBy(server, surelyCalled.has(name)) }));
   const ofServices = readBy(plan.services).keys;
@@ -129,7 +133,7 @@ export function keyUsageOf(
     warnings,
     absent: new Set(all.flatMap(({ absent }) => [...absent])),
     ofSteps: { keys: ofSteps.asked, variables: variablesOfSteps },
-    asked: new Set(all.flatMap(({ asked }) => [...asked])),
+    asked: new Set([...all, ofMarks].flatMap(({ asked }) => [...asked])),
     usedColumns: new Set(all.flatMap(({ usedColumns }) => [...usedColumns])),
     variables: builtins.variables,
     serversUsingRows: new Set(
@@ -138,6 +142,7 @@ export function keyUsageOf(
     servicesUseRows,
     serverColumns: new Set([...ofServers.flatMap(({ keys }) => [...keys.usedColumns]), ...ofServices.usedColumns]),
     serversUsingPort,
+    workspaceColumns: ofWorkspace.usedColumns,
     workspaceUsesRows: ofWorkspace.usedColumns.size > 0,
   };
 }

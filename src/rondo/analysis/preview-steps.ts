@@ -4,7 +4,7 @@ import { type Defaults, defaultsOf } from "../modifiers.ts";
 import type { LeafStep, Step } from "../plan.ts";
 import { type Rondo, scopeOf } from "../prepare.ts";
 import { type Iteration, isPlayed, iterationsOf } from "./iterations.ts";
-import { isLeaf, type Visit, walk } from "./walk.ts";
+import { carriedCaptures, isLeaf, type Visit, walk } from "./walk.ts";
 
 /** One iteration of a step, as far as it can be told without a server. Captures in its scope are pending. */
 export interface PreviewedStep extends Iteration {
@@ -57,7 +57,12 @@ export function previewOf(rondo: Rondo): Preview {
   Array.from(walk(before, hooks));
   const preview = (list: readonly Step[], scope: Scope, row?: Row): Iterable<PreviewedStep> =>
     previewSteps(list, scope, defaultsOf(defaults, scope, rondo.table !== undefined && !row));
-  const scopeOfRow = (row: Row | undefined): Scope => hooks.handedTo(scopeOf(rondo, row).source);
+  const carried = carriedCaptures(rondo.plan);
+  const scopeOfRow = (row: Row | undefined): Scope => {
+    const scope = hooks.handedTo(scopeOf(rondo, row).source);
+    if (row?.scenario && row.scenario.rows[0] !== row) scope.inherit(carried);
+    return scope;
+  };
   return {
     scopeOf: scopeOfRow,
     before: () => preview(before, scopeOf(rondo)),

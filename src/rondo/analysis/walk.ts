@@ -1,7 +1,7 @@
 import { ProblemError } from "../../model/problem.ts";
 import { ColumnIndex } from "../../template/columns.ts";
 import { Keys } from "../../template/keys.ts";
-import { pendingBinding, Scope } from "../../template/scope.ts";
+import { type Binding, pendingBinding, Scope } from "../../template/scope.ts";
 import { bindValue } from "../../template/value.ts";
 import type { LeafStep, MotifStep, Plan, Step } from "../plan.ts";
 
@@ -24,6 +24,10 @@ export function allSteps(steps: readonly Step[]): Set<Step> {
   const found = new Set(steps);
   for (const step of found) for (const child of childrenOf(step)) found.add(child);
   return found;
+}
+
+export function leafCount(steps: readonly Step[]): number {
+  return steps.reduce((count, step) => count + (isLeaf(step) ? 1 : leafCount(childrenOf(step))), 0);
 }
 
 export function stepsOf({ before, steps, after }: Plan): Step[] {
@@ -54,6 +58,14 @@ export function capturedBy(step: Step): readonly string[] {
     case "motif":
       return [];
   }
+}
+
+/** What earlier rows of a scenario may have captured, as far as that can be told before a run. */
+export function carriedCaptures({ steps, scenario }: Plan): [name: string, binding: Binding][] {
+  // A motif keeps its captures to itself.
+  const keysOf = (step: Step): readonly string[] =>
+    step.kind === "block" ? childrenOf(step).flatMap(keysOf) : capturedBy(step);
+  return scenario ? steps.flatMap(keysOf).map((name) => [name, pendingBinding(name)]) : [];
 }
 
 /** What cannot be bound yet is reported where it is written, and stands as pending inside the motif. */

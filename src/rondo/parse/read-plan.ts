@@ -32,6 +32,8 @@ const IDLE_IN_MOTIFS = [
   "data",
   "matrix",
   "case",
+  "xfail",
+  "scenario",
   "before",
   "after",
   "secrets",
@@ -129,8 +131,12 @@ class Loader {
 export function readPlan(file: string): Plan {
   const loader = new Loader();
   return loader.read(readSource(file), ({ values, blame }, { keys, steps }): Plan => {
-    const { server, servers, data, workspace, coverage } = values;
+    const { server, servers, data, workspace, coverage, scenario, isolate } = values;
     if (server && servers) throw blame("server", "server has no effect beside servers", "move it into servers");
+    if (isolate === "scenario" && !scenario)
+      throw blame("isolate", "isolate: scenario needs the key scenario", "add scenario, or write isolate: row");
+    if (isolate === "row" && scenario)
+      throw blame("isolate", "isolate: row would wipe a scenario's state after each row", "write isolate: scenario");
     return {
       file,
       keys,
@@ -155,7 +161,9 @@ export function readPlan(file: string): Plan {
       after: loader.steps(values.after),
       secrets: values.secrets ?? [],
       strict: values.strict ?? false,
-      isolateRows: values.isolate === "row",
+      isolate: isolate ?? "none",
+      scenario,
+      xfail: values.xfail,
     };
   }).built;
 }

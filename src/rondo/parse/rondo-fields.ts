@@ -29,6 +29,8 @@ const param = record("a param", {
   required: anything,
 });
 
+const ISOLATIONS = ["none", "row", "scenario"] as const;
+
 export const STEP_LISTS = ["rondo", "steps", "tasks"] as const;
 export const NOT_IN_BASES: readonly string[] = [...STEP_LISTS, "data"];
 
@@ -47,10 +49,15 @@ export const rondoRecord = record(
     data: described("A table's path, a map of file and how to read it, or a list of rows. --data replaces it.", data),
     matrix: described("Axes to cross, after the tables. A --matrix replaces the axis of its name.", matrix),
     case: described("A template for each row's label.", template),
+    xfail: described("A template for a row's known bug. Where it is not blank, the row must fail.", template),
+    scenario: described(
+      "A template. Neighbouring rows with the same value play in order, and share captures.",
+      template,
+    ),
     secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),
     workspace: described("A fresh temporary folder, seeded before the server starts.", workspace),
     services: described("Programs that the servers need, by name. They start in this order.", services),
-    isolate: described("row gives every row its own workspace and server.", choice(["none", "row"])),
+    isolate: described("Gives every row, or every scenario, its own workspace and server.", choice(ISOLATIONS)),
     strict: described("true makes every warning a failed case.", flag),
     coverage: described("Probes and waivers for --coverage.", coverage),
     before: described("Steps played once before the rows that share a server.", stepNodes),

@@ -1,0 +1,75 @@
+import { badInput } from "../model/fatal.ts";
+import { textOf } from "../model/json.ts";
+import { formatPlace, problemOf } from "../model/problem.ts";
+import type { Row } from "../model/row.ts";
+import { scenarioTable } from "../table/scenarios.ts";
+import type { Table } from "../table/table.ts";
+import { type KeyLayers, Keys } from "../template/keys.ts";
+import { Scope } from "../template/scope.ts";
+import type { Template } from "../template/template.ts";
+import { AnyRowKeys } from "./analysis/any-row-keys.ts";
+import type { KeyUsage } from "./analysis/key-usage.ts";
+import { keyProblems } from "./analysis/missing-keys.ts";
+import { builtinsOf } from "./builtins.ts";
+import { rowMark } from "./marks.ts";
+import type { Pairwise } from "./pairwise.ts";
+import type { Plan } from "./plan.ts";
+
+/** The first table that `scenario` reads, or else the first table. */
+function axisOfScenarios(plan: Plan, layers: KeyLayers, tableCount: number): number | undefined {
+  const keys = new AnyRowKeys(layers, builtinsOf(plan));
+  keyProblems(plan.scenario, new Scope(keys));
+  const read = layers.table.columns.find(({ axis }, index) => axis < tableCount && keys.usedColumns.has(index));
+  return read?.axis ?? (tableCount > 0 ? 0 : undefined);
+}
+
+/** A scenario is played on one set of servers, so its rows must agree on all that those are made from. */
+async function checkScenarios(table: Table, { serverColumns, workspaceColumns }: KeyUsage): Promise<void> {
+  const shared = [...serverColumns.union(workspaceColumns)];
+  const textIn = (row: Row, index: number): string => textOf(row.cells[index] ?? "");
+  for await (const rows of table.rows()) {
+    for (const row of rows) {
+      const first = row.scenario?.rows[0] ?? row;
+      const index = shared.find((column) => textIn(row, column) !== textIn(first, column));
+      const column = table.columns[index ?? -1];
+      if (!column) continue;
+      throw badInput({
+        message: `column "${column.name}" changes in the scenario "${row.scenario?.name}", whose rows share one server and workspace`,
+        place: row.origins[column.axis],
+        hint: `give row ${row.number} the same value as row ${first.number}, or a scenario of its own`,
+      });
+    }
+  }
+}
+
+function nameIn(row: Row, template: Template, scope: Scope): string {
+  try {
+    return rowMark(template, scope);
+  } catch (error) {
+    const problem = problemOf(error);
+    throw badInput({ ...problem, facts: [...(problem.facts ?? []), ["row", row.origins.map(formatPlace).join(", ")]] });
+  }
+}
+
+/** The rows of a rondo that has the key `scenario`, checked. Its `axes` are the tables, and then the matrix's lists. */
+export async function tableInScenarios(
+  plan: Plan,
+  axes: readonly Table[],
+  layers: KeyLayers,
+  usage: KeyUsage,
+  { data, pairwise }: { readonly data: readonly string[]; readonly pairwise?: Pairwise },
+): Promise<Table> {
+  const template = plan.scenario as Template;
+  if (pairwise && axes.length > 1) {
+    throw badInput({
+      message: "--pairwise cannot be used with scenario: it picks single rows, and would tear the scenarios apart",
+      place: template.place,
+      hint: "without it, each scenario is played for every combination of the other axes",
+    });
+  }
+  const builtins = builtinsOf(plan);
+  const axis = axisOfScenarios(plan, layers, data.length || (plan.data ? 1 : 0));
+  const table = scenarioTable(axes, axis, (row) => nameIn(row, template, new Scope(new Keys(layers, builtins, row))));
+  await checkScenarios(table, usage);
+  return table;
+}
