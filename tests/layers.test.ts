@@ -23,6 +23,7 @@ const ORDER = [
   "run",
   "report",
   "merge",
+  "artifacts",
   "coverage",
   "engine",
   "contract",
@@ -67,7 +68,11 @@ const importersOf = (...modules) =>
   ].sort();
 
 test("text leaves only through the files that mask it", () => {
-  expect(importersOf("/stream-sink.ts", "/atomic-file.ts").filter((file) => !file.startsWith("system/"))).toEqual([
+  expect(
+    importersOf("/stream-sink.ts", "/atomic-file.ts", "/owned-folder.ts").filter((file) => !file.startsWith("system/")),
+  ).toEqual([
+    // It masks each file as it makes it.
+    "artifacts/artifacts.ts",
     // The reports, whose events have passed the Redactor.
     "cli/output/open-reports.ts",
     "cli/output/with-reports.ts",

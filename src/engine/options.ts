@@ -58,6 +58,10 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   /** Every warning is a failed case, as in a rondo that says so itself. */
   readonly strict?: boolean;
   readonly dryRun?: boolean;
+  /** Every step keeps what it sent and its output. */
+  readonly verbose?: boolean;
+  /** The folder for the evidence of failed cases. */
+  readonly artifacts?: string;
   readonly snapshot?: boolean;
   readonly update?: boolean;
   readonly prune?: boolean;

@@ -1,3 +1,4 @@
+import type { Artifacts } from "../artifacts/artifacts.ts";
 import { newTraceId } from "../model/span.ts";
 import { counted } from "../model/words.ts";
 import { CaseEmitter, type CaseOptions } from "../run/cases.ts";
@@ -7,6 +8,7 @@ import type { Selection } from "../run/selection.ts";
 import type { PlayContext, Run } from "../run/services.ts";
 import { previewStep } from "../run/step/preview-step.ts";
 import type { Digests } from "./digests.ts";
+import { EvidenceEmitter } from "./evidence-emitter.ts";
 import { inLanes } from "./in-lanes.ts";
 import type { RunOptions } from "./options.ts";
 import { StackKeeper } from "./stack-keeper.ts";
@@ -18,6 +20,7 @@ export interface SuiteSetup {
   readonly context: PlayContext;
   readonly digests: Digests;
   readonly strict: StrictWarnings;
+  readonly artifacts?: Artifacts;
 }
 
 /** Resolves to the number of rows that were started. */
@@ -52,10 +55,11 @@ function playOnStacks(
 /** Resolves to the number of rows that were left unplayed. */
 async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, setup: SuiteSetup): Promise<number> {
   const { rondo, count } = selection;
-  const { options, digests, strict } = setup;
+  const { options, digests, strict, artifacts } = setup;
   run.emit({ type: "suite", suite: rondo.suite });
   const digestOf: CaseOptions["digestOf"] = (row) => digests.ofRow(rondo, row);
-  const cases = new CaseEmitter(rondo, run.emit, { rerunFlags: options.rerunFlags, digestOf });
+  const evidence = artifacts || options.verbose ? new EvidenceEmitter(rondo, run, artifacts) : undefined;
+  const cases = new CaseEmitter(rondo, (evidence ?? run).emit, { rerunFlags: options.rerunFlags, digestOf });
   try {
     if (count === 0) return 0;
     if (!options.dryRun) return count - (await playOnStacks(selection, cases, run, keeper, setup));
@@ -66,6 +70,7 @@ async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, se
     // They fail the shards that play this rondo, and a merged report must not have them twice.
     if (count > 0 || !options.shard) cases.warnings(failures);
     else for (const warning of failures) run.notify("warning", warning);
+    evidence?.flush();
   }
 }
 

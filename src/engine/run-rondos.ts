@@ -1,3 +1,4 @@
+import type { Artifacts } from "../artifacts/artifacts.ts";
 import type { Gate } from "../coverage/gate.ts";
 import type { Summary } from "../model/event.ts";
 import { asFatal } from "../model/fatal.ts";
@@ -23,6 +24,10 @@ async function openSnapshots(options: RunOptions, rondos: readonly Rondo[], run:
   return (await import("../snapshot/snapshots.ts")).Snapshots.open(rondos, options.update === true, run.secrets);
 }
 
+async function artifactsOf({ artifacts, shard }: RunOptions, run: Run): Promise<Artifacts | undefined> {
+  return artifacts ? new (await import("../artifacts/artifacts.ts")).Artifacts(artifacts, shard, run) : undefined;
+}
+
 function isFiltered({ rows, where, pairwise, shard, rerun, tags, skipTags }: RunOptions): boolean {
   return Boolean(
     rows || pairwise || where !== undefined || shard || rerun !== undefined || tags?.length || skipTags?.length,
@@ -39,8 +44,14 @@ async function sparedRowsCall(selections: readonly Selection[]): Promise<boolean
   return false;
 }
 
-async function play(options: RunOptions, run: Run, gate: Gate | undefined, strict: StrictWarnings): Promise<void> {
-  const { shard, rerun, dryRun = false, prune = false } = options;
+async function play(
+  options: RunOptions,
+  run: Run,
+  gate: Gate | undefined,
+  strict: StrictWarnings,
+  artifacts: Artifacts | undefined,
+): Promise<void> {
+  const { shard, rerun, verbose, dryRun = false, prune = false } = options;
   const filters = filtersOf(options);
   const digests = new Digests(options, run.secrets);
   const notify = strict.notifyFor();
@@ -56,7 +67,7 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
   await checkCells(selections, run.signal);
   const baselines = await openSnapshots(options, rondos, run);
   run.inputs.markComplete();
-  const evidence = { hasJobs: (options.jobs ?? 1) > 1 };
+  const evidence = { hasJobs: (options.jobs ?? 1) > 1, verbose: verbose === true, artifacts };
   const plain = { ...playContextOf(options, run), notify, baselines, evidence, onRowEnd: options.onRowEnd };
   const context = gate?.watch(rondos, plain) ?? plain;
 
@@ -64,13 +75,17 @@ async function play(options: RunOptions, run: Run, gate: Gate | undefined, stric
   const inputs = rerun === undefined ? hash : `${hash}-rerun`;
   const expectedRows = selections.reduce((sum, { count }) => sum + count, 0);
   const files = rondos.length > 1 ? rondos.map(({ suite }) => suite.file) : undefined;
-  run.emit({ type: "start", run: { inputs, shard, expectedRows, dryRun, rondos: files } });
+  await artifacts?.open(inputs);
+  run.emit({
+    type: "start",
+    run: { inputs, shard, expectedRows, dryRun, verbose: verbose || undefined, rondos: files },
+  });
   run.signal.throwIfAborted();
   if (expectedRows === 0)
     run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });
   let isComplete = false;
   try {
-    await playSuites(selections, run, { options, context, digests, strict });
+    await playSuites(selections, run, { options, context, digests, strict, artifacts });
     if ((shard || rerun !== undefined) && !run.isPassing() && !run.hasFailed() && (await sparedRowsCall(selections)))
       run.emit({ type: "excused", by: shard ? "shard" : "rerun" });
     const isWhole = !isFiltered(options) && !(options.bail && run.hasFailed());
@@ -100,8 +115,11 @@ export function runRondos(options: RunOptions, signal: AbortSignal, listener: Ru
     const gate = options.coverage && new (await import("../coverage/gate.ts")).Gate(options.coverage.manifest);
     run.inputs.add(...options.paths, ...(options.data ?? []));
     const strict = new StrictWarnings(run.notify, options.strict === true);
-    if (!run.signal.aborted) await play(options, run, gate, strict).catch((error) => run.abort(asFatal(error)));
+    const artifacts = await artifactsOf(options, run);
+    if (!run.signal.aborted)
+      await play(options, run, gate, strict, artifacts).catch((error) => run.abort(asFatal(error)));
     strict.showRest();
+    await artifacts?.close();
     gate?.writeManifest(run);
   };
   return withRun(work, signal, listener);

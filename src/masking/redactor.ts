@@ -78,7 +78,10 @@ export class Redactor {
     return clip(this.secrets.mask(text), most);
   }
 
-  #case({ name, suite, status, durationMs, row, steps, xfail, inPanel }: CaseResult, rerun?: RerunCommand): CaseResult {
+  #case(
+    { name, suite, status, durationMs, row, steps, xfail, inPanel, artifacts }: CaseResult,
+    rerun?: RerunCommand,
+  ): CaseResult {
     // A row's number is what makes its name unique, so no mask may touch it.
     const label = row ? name.indexOf(": ") + 2 : 0;
     const shown = name.slice(0, label) + this.#text(name.slice(label), MOST.name);
@@ -92,6 +95,7 @@ export class Redactor {
       xfail: xfail && this.#text(xfail, MOST.name),
       rerun: rerun && this.#command(rerun),
       inPanel,
+      artifacts,
     };
   }
 
@@ -105,7 +109,7 @@ export class Redactor {
     return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);
   }
 
-  #step({ name, at, status, durationMs, target, callMs, sent, span, problems, notes }: StepResult): StepResult {
+  #step({ name, at, status, durationMs, target, callMs, sent, output, span, problems, notes }: StepResult): StepResult {
     return {
       name: this.#text(name, MOST.name),
       at: at && { file: at.file, line: at.line },
@@ -115,6 +119,7 @@ export class Redactor {
       callMs,
       sent: sent && this.#evidence(sent, MOST.value),
       span: span && { ...span, method: this.#text(span.method, MOST.name) },
+      output: output && this.#evidence(output, MOST.value),
       problems:
         problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
       notes: notes.length === 0 ? notes : notes.map((note) => this.#evidence(note, MOST.message)),

@@ -2,6 +2,7 @@ import type { Notify } from "../model/event.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { StopPolicy } from "../system/process.ts";
+import type { CopyLog } from "../system/process-log.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
 import type { HttpRefusal } from "./refusal.ts";
 import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
@@ -46,6 +47,8 @@ export interface ConnectOptions {
   readonly mayLackTools?: boolean;
   /** For a server that we start. */
   readonly stopping?: StopPolicy;
+  /** Gets all the stderr of a server that we start. */
+  readonly copyLog?: CopyLog;
   /** Gives up a start or a list. */
   readonly signal?: AbortSignal;
   readonly notify: Notify;

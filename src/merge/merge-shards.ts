@@ -15,6 +15,7 @@ export function wholeRun(shards: readonly ShardFile[]): RunInfo {
     expectedRows: known ? runs.reduce((sum, run) => sum + (run.expectedRows ?? 0), 0) : undefined,
     dryRun: runs[0]?.dryRun,
     rondos: runs[0]?.rondos,
+    verbose: runs.some((run) => run.verbose) || undefined,
   };
 }
 

@@ -32,9 +32,12 @@ const step = z.object({
   callMs: number,
   sent: text,
   span: z.optional(z.object({ traceId: z.hex(), spanId: z.hex(), method: z.string(), startedAt: z.number() })),
+  output: text,
   problems: z.array(problem),
   notes: texts,
 });
+
+const artifacts = z.optional(z.object({ folder: z.string(), files: texts }));
 
 const shard = z.object({ index: count, count }).check(z.refine(({ index, count }) => index >= 1 && index <= count));
 
@@ -46,6 +49,7 @@ export const COMMENTS = {
     expectedRows: number,
     dryRun: z.optional(z.boolean()),
     rondos: z.optional(texts),
+    verbose: z.optional(z.boolean()),
   }),
   suite: z.object({ name: z.string(), file: z.string(), columns: texts, digest: text }),
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
@@ -57,7 +61,10 @@ export const COMMENTS = {
     data: z.optional(z.custom<Json>()),
   }),
   steps: z.array(
-    z.union([z.array(z.number()), z.object({ name: text, inPanel: z.optional(z.boolean()), steps: z.array(step) })]),
+    z.union([
+      z.array(z.number()),
+      z.object({ name: text, inPanel: z.optional(z.boolean()), artifacts, steps: z.array(step) }),
+    ]),
   ),
   end: z.object({
     counts: z.record(status, count),

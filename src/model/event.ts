@@ -18,6 +18,8 @@ export interface RunInfo {
   readonly dryRun?: boolean;
   /** The files of all the rondos that are to play, where there are several. */
   readonly rondos?: readonly string[];
+  /** Whether every step has what it sent and its output. */
+  readonly verbose?: boolean;
 }
 
 /** A table of figures that belongs to the whole run, such as coverage. */

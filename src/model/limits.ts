@@ -29,6 +29,8 @@ export const LIMITS = {
   listPages: 10_000,
   /** For one step that reads them. */
   notifications: 100_000,
+  /** Of one server's or service's log under `--artifacts`. */
+  logBytes: 32 * MIB,
   reportedValueLength: 16_000,
 } as const;
 

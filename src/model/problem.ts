@@ -1,3 +1,5 @@
+import type { RawEvidence } from "./evidence.ts";
+
 /** A position in a file that the user wrote. Lines and columns count from 1. */
 export interface Place {
   readonly file: string;
@@ -29,6 +31,8 @@ export interface Problem {
   readonly stderr?: string;
   /** What each of the rondo's services wrote meanwhile, likewise. */
   readonly services?: readonly (readonly [name: string, output: string])[];
+  /** Only for a failed start, under `--artifacts`. */
+  readonly evidence?: RawEvidence;
   /** Neither `ignore_errors` nor `rescue` clears it, and `xfail` does not excuse it. */
   readonly inexcusable?: boolean;
 }

@@ -1,3 +1,4 @@
+import type { ArtifactPaths, RawEvidence } from "./evidence.ts";
 import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
 import type { CallSpan } from "./span.ts";
@@ -32,10 +33,12 @@ export interface StepResult {
   readonly target?: string;
   /** How long the server took over the last attempt. Absent where it gave no response. */
   readonly callMs?: number;
-  /** The arguments as JSON, or the URI. Kept only for a failure or a dry run. */
+  /** The arguments as JSON, or the URI. Kept only for a failure, a dry run or `--verbose`. */
   readonly sent?: string;
   /** Only for a call of a run that is traced. */
   readonly span?: CallSpan;
+  /** Only under `--verbose`: the output before `parse` and `grab`, or what a step without a call did. */
+  readonly output?: string;
   /** Never empty for a step that failed or errored. */
   readonly problems: readonly Problem[];
   readonly notes: readonly string[];
@@ -44,6 +47,7 @@ export interface StepResult {
   /** Absent where the step asked nothing of a server. */
   readonly basis?: Basis;
   readonly exercise?: Exercise;
+  readonly evidence?: RawEvidence;
 }
 
 export interface Suite {
@@ -81,6 +85,7 @@ export interface CaseResult {
   readonly rerun?: string;
   /** A panel of the run shows it too, so the text format need not. */
   readonly inPanel?: boolean;
+  readonly artifacts?: ArtifactPaths;
 }
 
 export function isFailure({ status }: { readonly status: Status }): boolean {

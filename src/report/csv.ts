@@ -5,6 +5,7 @@ import { Spool } from "../system/spool.ts";
 import { firstFailure, headline, placedMessage, roundedMs, stopReasons } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { outputText } from "./step-text.ts";
 import { Warnings } from "./warnings.ts";
 
 const RESULT_COLUMNS = [
@@ -22,7 +23,7 @@ const RESULT_COLUMNS = [
 ] as const;
 
 /** Each of these follows only in a run that has something to put in it. */
-const EVIDENCE_COLUMNS = ["stderr"] as const;
+const EVIDENCE_COLUMNS = ["stderr", "artifacts", "steps"] as const;
 
 type Column = (typeof RESULT_COLUMNS | typeof EVIDENCE_COLUMNS)[number];
 type Outcome = Partial<Record<Column, string | number>>;
@@ -55,6 +56,8 @@ function outcomeOf(result: CaseResult): Outcome {
     actual: problem?.actual,
     diff: problem?.diff,
     stderr: problem?.stderr,
+    artifacts: result.artifacts?.folder,
+    steps: outputText(result),
   };
 }
 

@@ -32,6 +32,7 @@ export function failureLines(result: CaseResult, paint: Paint = PLAIN): string[]
         ["values", values.join(values.join().length > 100 ? "\n" : ", ")],
       ]
     : [];
+  if (result.artifacts) context.push(["artifacts", result.artifacts.folder]);
   if (rerun) context.push(["rerun", rerun]);
   return [...lines, ...labelledLines(context, paint)];
 }

@@ -1,3 +1,5 @@
+import { basename, isAbsolute, relative, sep } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Panel, RunInfo, Summary } from "../model/event.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
 import { counted } from "../model/words.ts";
@@ -14,6 +16,7 @@ import { headline, notesOf, roundedMs, showsFailure } from "./outcome.ts";
 import { COLOUR, visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { outputLines } from "./step-text.ts";
 import { Suspects } from "./suspects.ts";
 
 const MOST_NOTICES = 20;
@@ -21,6 +24,12 @@ const MOST_NOTICES = 20;
 /** JSON inside a script element, which `</script>` or `<!--` in a value would break out of. */
 function embedded(value: unknown): string {
   return jsonLine(value).replaceAll("<", "\\u003c");
+}
+
+/** Relative to the page, so that the link holds wherever the two are copied together. */
+function linkTo(file: string, folder: string): string {
+  const path = relative(folder, file);
+  return isAbsolute(path) ? pathToFileURL(path).href : path.toWellFormed().split(sep).map(encodeURIComponent).join("/");
 }
 
 /** The page loads nothing, and runs no script but its own. */
@@ -46,12 +55,18 @@ class Page {
   readonly #knownBugs = new KnownBugs();
   #separator = "";
 
+  constructor(private readonly folder: string) {}
+
   add(result: CaseResult): void {
     this.#latency.add(result);
     this.#knownBugs.add(result);
     const cause = this.#suspects.add(result)?.cause;
     const notes = notesOf(result).map((note) => `${COLOUR.dim("note")}  ${visible(note)}`);
-    const details = [...(showsFailure(result) ? failureLines(result, COLOUR) : []), ...notes];
+    const details = [
+      ...(showsFailure(result) ? failureLines(result, COLOUR) : []),
+      ...notes,
+      ...outputLines(result, COLOUR),
+    ];
     const data = {
       suite: this.suites.length - 1,
       name: visible(result.name),
@@ -63,6 +78,7 @@ class Page {
       message: visible(headline(result)) || undefined,
       cause: cause === undefined ? undefined : sections.causeId(result.suite.file, cause),
       details: details.join("\n") || undefined,
+      links: result.artifacts?.files.map((file) => [visible(basename(file)), linkTo(file, this.folder)]),
     };
     this.cases.write(this.#separator + embedded(data));
     this.#separator = ",\n";
@@ -96,8 +112,8 @@ class Page {
   }
 }
 
-export const createReporter: CreateReporter = (sink) => {
-  const page = new Page();
+export const createReporter: CreateReporter = (sink, folder = ".") => {
+  const page = new Page(folder);
 
   async function finish(summary: Summary): Promise<void> {
     sink.write(page.beforeCases(summary));

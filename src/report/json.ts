@@ -32,6 +32,7 @@ function stepFields(step: StepResult): object {
     duration_ms: roundedMs(step.durationMs),
     call_ms: step.callMs === undefined ? undefined : roundedMs(step.callMs),
     sent: step.sent,
+    output: step.output,
     message: first?.message,
     expected: first?.expected,
     actual: first?.actual,
@@ -55,6 +56,7 @@ function caseFields(result: CaseResult): object {
     xfail: result.xfail,
     message: showsFailure(result) ? failureMessage(result) : undefined,
     rerun: result.rerun,
+    artifacts: result.artifacts,
     steps: result.steps.map(stepFields),
   };
 }

@@ -7,6 +7,7 @@ import { headline, notesOf, placedMessage, showsFailure, stopReasons, totalOf } 
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { outputLines } from "./step-text.ts";
 import { Warnings } from "./warnings.ts";
 
 const PLAIN = /^[ !#-%'-;=?-~]*$/;
@@ -47,14 +48,24 @@ function verdictElement(result: CaseResult): string {
   return `      <${tag} ${message}>${body(failureLines(result))}</${tag}>\n`;
 }
 
-function notesElement(result: CaseResult): string {
-  if (result.steps.every((step) => step.notes.length === 0)) return "";
-  return `      <system-out>${body(notesOf(result).map(visible))}</system-out>\n`;
+/** Jenkins and GitLab attach the file that such a mark names, so no other text may hold one. */
+const ATTACHMENT = "[[ATTACHMENT|";
+
+function withoutAttachments(lines: readonly string[]): string[] {
+  return lines.map((line) => line.replaceAll(ATTACHMENT, "[[ATTACHMENT\\x7c"));
+}
+
+function outputElement(result: CaseResult): string {
+  if (!result.artifacts && result.steps.every((step) => step.notes.length === 0 && step.output === undefined))
+    return "";
+  const said = withoutAttachments([...notesOf(result).map(visible), ...outputLines(result)]);
+  const attached = (result.artifacts?.files ?? []).map((file) => `${ATTACHMENT}${visible(file)}]]`);
+  return `      <system-out>${body([...said, ...attached])}</system-out>\n`;
 }
 
 function warningsElement(warnings: readonly Problem[]): string {
   if (warnings.length === 0) return "";
-  return `    <system-err>${body(warnings.map((problem) => renderProblem("warning", problem)))}</system-err>\n`;
+  return `    <system-err>${body(withoutAttachments(warnings.map((problem) => renderProblem("warning", problem))))}</system-err>\n`;
 }
 
 class TestSuite {
@@ -79,7 +90,7 @@ class TestSuite {
     this.#counts[result.status]++;
     this.#ms += result.durationMs;
     const tag = `    <testcase name="${attribute(result.name)}" classname="${this.#name}" file="${this.#file}" time="${seconds(result.durationMs)}"`;
-    const content = this.#rowElement(result) + verdictElement(result) + notesElement(result);
+    const content = this.#rowElement(result) + verdictElement(result) + outputElement(result);
     return content === "" ? `${tag}/>\n` : `${tag}>\n${content}    </testcase>\n`;
   }
 

@@ -7,4 +7,5 @@ import type { Sink } from "../system/sink.ts";
  */
 export type Reporter = (event: RunEvent) => void | Promise<void>;
 
-export type CreateReporter = (sink: Sink) => Reporter;
+/** `folder` is where the report will lie, if that is not the current one. */
+export type CreateReporter = (sink: Sink, folder?: string) => Reporter;

@@ -12,6 +12,7 @@ import {
   stopReasons,
 } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { outputText } from "./step-text.ts";
 import { StepLog } from "./tap/step-log.ts";
 import { comment, description, FORMAT_VERSION, rowKey, scalar } from "./tap/syntax.ts";
 
@@ -41,6 +42,10 @@ function rowFields({ row }: CaseResult, { keys }: Layout): string {
   return row.digest === undefined ? text : `${text}  row_digest: ${scalar(row.digest)}\n`;
 }
 
+function remarks(result: CaseResult): string {
+  return fields({ notes: notesOf(result).join("\n") || undefined, steps: outputText(result) });
+}
+
 function failureFields(result: CaseResult): string {
   const { step, problem } = firstFailure(result);
   const others = result.steps.filter(isFailure).flatMap(({ problems }) => problems);
@@ -58,6 +63,7 @@ function failureFields(result: CaseResult): string {
     hint: problem?.hint,
     sent: step?.sent,
     also: others.length > 1 ? others.slice(1).map(placedMessage).join("\n") : undefined,
+    artifacts: result.artifacts?.folder,
     rerun: result.rerun,
   });
 }
@@ -71,8 +77,8 @@ function directive(result: CaseResult): string {
 function testPoint(id: number, result: CaseResult, layout: Layout): string {
   const failed = showsFailure(result);
   const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${directive(result)}`;
-  const noted = result.steps.some((step) => step.notes.length > 0);
-  const details = (failed ? failureFields(result) : "") + (noted ? fields({ notes: notesOf(result).join("\n") }) : "");
+  const noted = result.steps.some((step) => step.notes.length > 0 || step.output !== undefined);
+  const details = (failed ? failureFields(result) : "") + (noted ? remarks(result) : "");
   return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}  ...\n`;
 }
 

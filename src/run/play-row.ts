@@ -46,7 +46,7 @@ export function playIn(
   const bug = knownBugOf(rondo, row);
   if (bug === undefined) return playInContext(environment, context, play, true);
   keepBaselines(rondo, row, baselines);
-  const guarded = { ...context, baselines: baselines && readOnly(baselines) };
+  const guarded = { ...context, baselines: baselines && readOnly(baselines), mayBeExcused: true };
   return playInContext(environment, guarded, play, false).then((steps) => heldToFail(rondo, bug, steps));
 }
 

@@ -1,5 +1,6 @@
 import type { ConnectOptions, ServerSettings, Session } from "../mcp/session.ts";
 import type { Notify, RawEvent } from "../model/event.ts";
+import type { LogCopy } from "../model/evidence.ts";
 import type { FatalError } from "../model/fatal.ts";
 import type { StepResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
@@ -58,6 +59,10 @@ export interface EnvironmentObserver {
 export interface EvidenceOptions {
   /** Whether rows play at the same time. */
   readonly hasJobs: boolean;
+  /** Whether every step keeps what it sent and its output. */
+  readonly verbose: boolean;
+  /** Set where whole calls and logs are kept. `name` is that of the server or service in the rondo. */
+  readonly artifacts?: { openLog(kind: "server" | "service", name: string): LogCopy };
 }
 
 /** All that it takes to start a rondo's servers and to play steps on them. */

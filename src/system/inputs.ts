@@ -22,6 +22,11 @@ export class Inputs {
     this.#likely.add(path);
   }
 
+  /** The real paths of those that the run is known to read. */
+  realPaths(): Set<string> {
+    return new Set([...this.#files].map(realPath));
+  }
+
   /** Until this is called, any file may yet turn out to be an input. */
   markComplete(): void {
     this.#isComplete = true;

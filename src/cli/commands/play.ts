@@ -2,7 +2,7 @@ import type { RunOptions } from "../../engine/options.ts";
 import { runRondos } from "../../engine/run-rondos.ts";
 import type { Shard } from "../../model/event.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
-import { asksFor, REPORT_FLAGS } from "../flags/output-flags.ts";
+import { ARTIFACTS, asksFor, REPORT_FLAGS, VERBOSE } from "../flags/output-flags.ts";
 import {
   DATA,
   PAIRWISE,
@@ -43,10 +43,14 @@ export const PACE_FLAGS: readonly Flag[] = [JOBS, BAIL, DRY_RUN];
 /** The flags that decide what a row is and how it is judged, which its rerun command must repeat. */
 const SHAPING: readonly Flag[] = [...RONDO_FLAGS, ...TAG_FLAGS, TIMEOUT, SAFE, STRICT, SNAPSHOT];
 
-function shardOf(text: string | undefined): Shard | undefined {
-  if (text === undefined) return undefined;
+function shardIn(text = ""): Shard | undefined {
   const [, index, count] = (/^([1-9]\d{0,8})\/([1-9]\d{0,8})$/.exec(text) ?? []).map(Number);
-  if (index && count && index <= count) return { index, count };
+  return index && count && index <= count ? { index, count } : undefined;
+}
+
+function shardOf(text: string | undefined): Shard | undefined {
+  const shard = shardIn(text);
+  if (shard || text === undefined) return shard;
   throw wrongValue(SHARD, text, "I/N with I from 1 to N, such as 2/4");
 }
 
@@ -56,7 +60,7 @@ function coverageOf(line: CommandLine): RunOptions["coverage"] {
 
 export function runOptionsOf(line: CommandLine): RunOptions {
   refuseTogether(line, SHARD, [COVERAGE, UPDATE], "that needs to see every row, so give it a job of its own");
-  refuseTogether(line, DRY_RUN, [COVERAGE, UPDATE], "a dry run makes no call");
+  refuseTogether(line, DRY_RUN, [COVERAGE, UPDATE, VERBOSE, ARTIFACTS], "a dry run makes no call");
   requireWith(line, PRUNE, UPDATE);
   refuseTogether(
     line,
@@ -65,6 +69,7 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     "only an unfiltered run can tell which baselines are unused",
   );
   requireWith(line, MANIFEST, COVERAGE);
+  if (line.value(ARTIFACTS) === "") throw wrongValue(ARTIFACTS, "", "a folder");
   return {
     ...serverOptionsOf(line),
     ...rondoOptionsOf(line),
@@ -76,6 +81,8 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     bail: line.has(BAIL),
     strict: line.has(STRICT),
     dryRun: line.has(DRY_RUN),
+    verbose: line.has(VERBOSE),
+    artifacts: line.value(ARTIFACTS),
     snapshot: line.has(SNAPSHOT),
     update: line.has(UPDATE),
     prune: line.has(PRUNE),
@@ -86,11 +93,17 @@ export function runOptionsOf(line: CommandLine): RunOptions {
   };
 }
 
+/** A command line that is wrong still replaces the manifest and the artifacts, so that no earlier ones stand in. */
+function refusedOptionsOf(line: CommandLine): RunOptions {
+  const outputs = { coverage: coverageOf(line), artifacts: line.value(ARTIFACTS), shard: shardIn(line.value(SHARD)) };
+  return { paths: line.words, data: line.values(DATA), ...outputs };
+}
+
 export const play: Command = {
   usage: "RONDO…",
   summary: "Plays rondos, or folders of them, against their servers (the default)",
   flags: [
-    ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS],
+    ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, VERBOSE, ARTIFACTS, ...ROW_FLAGS, ...TAG_FLAGS],
     ...[RERUN, SHARD, ...PACE_FLAGS, PARALLEL, REUSE_SERVER],
     ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
   ],
@@ -105,8 +118,6 @@ export const play: Command = {
     withReports(
       line,
       (signal, listener) => runRondos(runOptionsOf(line), signal, listener),
-      // Even then the manifest is written, so that no earlier one stands in for it.
-      (signal, listener) =>
-        runRondos({ paths: line.words, data: line.values(DATA), coverage: coverageOf(line) }, signal, listener),
+      (signal, listener) => runRondos(refusedOptionsOf(line), signal, listener),
     ),
 };

@@ -12,6 +12,12 @@ export const REPORT: Flag = {
   help: "Also writes a report to a file; otlp=URL posts to a collector",
 };
 export const QUIET: Flag = { name: "quiet", help: "Prints only failures and the summary" };
+export const VERBOSE: Flag = { name: "verbose", help: "Shows each step's arguments and output, passing ones too" };
+export const ARTIFACTS: Flag = {
+  name: "artifacts",
+  value: "DIR",
+  help: "Keeps the whole calls and logs of failed cases there",
+};
 export const OUT: Flag = { name: "out", value: "FILE", help: "The file to write" };
 
 /** Of every command that has cases. */

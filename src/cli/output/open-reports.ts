@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { asFatal, badInput, type FatalError } from "../../model/fatal.ts";
 import { listed, suggest } from "../../model/words.ts";
 import { FORMATS } from "../../report/formats.ts";
@@ -17,7 +18,7 @@ import {
   withoutCommands,
 } from "../../system/workflow-commands.ts";
 import type { CommandLine } from "../command.ts";
-import { OUTPUT, QUIET, REPORT } from "../flags/output-flags.ts";
+import { OUTPUT, QUIET, REPORT, VERBOSE } from "../flags/output-flags.ts";
 import { TRACE } from "../flags/server-flags.ts";
 import { pairOf } from "../flags/values.ts";
 
@@ -45,7 +46,7 @@ function humanReport(line: CommandLine, stream: Stream): OpenReport {
   const quiet = line.has(QUIET);
   // A bar would be torn by a trace, or by a machine format on the same terminal.
   const showsProgress = !quiet && !line.has(TRACE) && (stream === "stdout" || !isInteractive("stdout"));
-  const options = { listsCases: stream === "stdout" && !quiet, showsProgress };
+  const options = { listsCases: (stream === "stdout" || line.has(VERBOSE)) && !quiet, showsProgress };
   return { sink: report.sink, reporter: createTextReporter({ report, aside: paneOf("stderr"), width }, options) };
 }
 
@@ -73,7 +74,11 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
   if (others.some(({ file }) => file?.isAt(path)))
     throw badInput({ message: `two reports would be written to ${path}` });
   const sink = new AtomicFile(path);
-  return { sink, file: sink, reporter: create(pathMayReachRunner(path) ? forRunner(format, sink) : sink) };
+  return {
+    sink,
+    file: sink,
+    reporter: create(pathMayReachRunner(path) ? forRunner(format, sink) : sink, dirname(path)),
+  };
 }
 
 export interface OpenedReports {

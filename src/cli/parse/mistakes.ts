@@ -32,5 +32,5 @@ export function wrongWordCount(words: readonly string[], name: string, command: 
 /** Somebody who meant "verbose" must not get a green run that played nothing. */
 export const VERSION_AMONG_OTHERS: Problem = {
   message: "-v is --version, which takes nothing else",
-  hint: "to see every message, use --trace",
+  hint: "to see each step's output, use --verbose; to see every message, use --trace",
 };

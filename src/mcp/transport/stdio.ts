@@ -30,7 +30,12 @@ export class StdioTransport extends ServerTransport {
       (line) => /\S/.test(line) && connection.receive(line),
       () => connection.breakOff(TOO_LARGE),
     );
-    const child = new Child([command, ...args], { cwd, env, onOutput: (chunk) => lines.push(chunk) });
+    const child = new Child([command, ...args], {
+      cwd,
+      env,
+      copyLog: options.copyLog,
+      onOutput: (chunk) => lines.push(chunk),
+    });
     this.#lines = lines;
     this.#child = child;
     this.supervise(child);

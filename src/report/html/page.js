@@ -39,7 +39,8 @@ function coloured(text) {
 function detailsOf(one) {
   const row = isFailure(one) || one.xfail ? [] : [one.source, ...cellsOf(one)];
   const text = [...row, one.details].filter(Boolean).join("\n");
-  return element("pre", {}, ...coloured(text || one.status));
+  const links = (one.links ?? []).flatMap(([name, href], at) => [at === 0 ? "\n" : "  ", element("a", { href }, name)]);
+  return element("pre", {}, ...coloured(text || one.status), ...links);
 }
 
 function caseElement(one) {

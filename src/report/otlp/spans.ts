@@ -70,13 +70,14 @@ export const ENVELOPE = {
 } as const;
 
 /** The names under `test`, `mcp` and `gen_ai` are those of OpenTelemetry's semantic conventions. */
-function caseAttributes({ name, suite, status, row, rerun, xfail }: CaseResult): Attributes {
+function caseAttributes({ name, suite, status, row, rerun, xfail, artifacts }: CaseResult): Attributes {
   return {
     "test.case.name": name,
     "test.case.result.status": status === "skipped" ? undefined : status === "passed" ? "pass" : "fail",
     "refrain.row_number": row?.number,
     "refrain.source": row?.source,
     "refrain.rerun": rerun,
+    "refrain.artifacts": artifacts?.folder,
     "refrain.xfail": xfail,
     ...Object.fromEntries(row ? suite.columns.map((column, index) => [`row.${column}`, row.values[index]]) : []),
   };
@@ -91,6 +92,8 @@ function stepAttributes(step: StepResult): Attributes {
     "refrain.sent": step.sent,
     "refrain.expected": problem?.expected,
     "refrain.actual": problem?.actual,
+    "refrain.stderr": problem?.stderr,
+    "refrain.output": step.output,
   };
 }
 

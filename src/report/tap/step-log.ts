@@ -20,6 +20,7 @@ function sameButForTimings(step: StepResult, other: StepResult | undefined): boo
     step.target === other.target &&
     step.sent === other.sent &&
     step.span === other.span &&
+    step.output === other.output &&
     step.at?.file === other.at?.file &&
     step.at?.line === other.at?.line &&
     step.problems.length + other.problems.length === 0 &&
@@ -45,7 +46,7 @@ function whole(step: StepResult): StepResult {
 
 /**
  * Gathers the steps of many cases into one comment that follows them, so that their own blocks stay short.
- * A case has one entry: `{name, inPanel, steps}`, or just its timings where its steps are otherwise those of the case
+ * A case has one entry: `{name, steps, …}`, or just its timings where its steps are otherwise those of the case
  * before. `name` is there only if the test's line could not hold it exactly.
  */
 export class StepLog {
@@ -53,17 +54,18 @@ export class StepLog {
   #count = 0;
   #previous: readonly StepResult[] = [];
 
-  add({ name, steps, inPanel }: CaseResult): void {
+  add({ name, steps, inPanel, artifacts }: CaseResult): void {
     const previous = this.#previous;
     const plainName = isPlainDescription(name);
     const repeats =
       plainName &&
       !inPanel &&
+      !artifacts &&
       steps.length === previous.length &&
       steps.every((step, index) => sameButForTimings(step, previous[index]));
     const entry = repeats
       ? `[${steps.map(timings).join()}]`
-      : jsonLine({ name: plainName ? undefined : name, inPanel, steps: steps.map(whole) });
+      : jsonLine({ name: plainName ? undefined : name, inPanel, artifacts, steps: steps.map(whole) });
     this.#entries += this.#count++ === 0 ? entry : `,${entry}`;
     this.#previous = steps;
   }

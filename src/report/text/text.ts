@@ -6,6 +6,7 @@ import { showsFailure } from "../outcome.ts";
 import { visible } from "../paint.ts";
 import { renderProblem } from "../problem-text.ts";
 import type { CreateReporter, Reporter } from "../reporter.ts";
+import { outputLines } from "../step-text.ts";
 import { Suspects } from "../suspects.ts";
 import { caseLines, detailLines, dryRunLines, panelLines, summaryLine, suspectLines } from "./lines.ts";
 import { type Panes, type Progress, plainPanes, Screen } from "./screen.ts";
@@ -84,7 +85,8 @@ class TextReport {
       this.#detailed.push(result);
 
     const isShort = Math.max(this.#run.expectedRows ?? 0, this.#rows) <= MOST_LISTED_ROWS;
-    const isListed = isShort || this.#run.dryRun || !result.row || (failed && ofItsCause <= LISTED_PER_CAUSE);
+    const isListed =
+      isShort || this.#run.dryRun || this.#run.verbose || !result.row || (failed && ofItsCause <= LISTED_PER_CAUSE);
     if (this.options.listsCases && isListed) this.#list(result);
   }
 
@@ -95,6 +97,8 @@ class TextReport {
       this.#print(["", `${paint.bold(visible(suite.name))}  ${paint.dim(visible(suite.file))}`]);
     this.#heading = suite;
     this.#print(this.#run.dryRun && !showsFailure(result) ? dryRunLines(result, paint) : caseLines(result, paint));
+    const outputs = this.#run.verbose ? outputLines(result, paint) : [];
+    if (outputs.length > 0) this.#print(outputs.map((line) => `      ${line}`));
   }
 
   #end(summary: Summary): void {

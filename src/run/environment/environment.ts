@@ -10,9 +10,10 @@ import { Keys } from "../../template/keys.ts";
 import type { Builtins, Scope } from "../../template/scope.ts";
 import type { ObservedEnvironment, PlayContext } from "../services.ts";
 import type { StepContext } from "../step/context.ts";
+import { forgetCalls } from "../step/evidence.ts";
 import { playSteps } from "../step/play-steps.ts";
 import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
-import { beforeStepsOf, failedBefore, playableAfterSteps, startStep } from "./hooks.ts";
+import { beforeStepsOf, failedBefore, hookNotes, playableAfterSteps, startStep } from "./hooks.ts";
 import { FailedStart, onlyForItsRows, type Server } from "./server.ts";
 import type { Stack } from "./stack.ts";
 
@@ -65,6 +66,7 @@ export class Environment implements ObservedEnvironment {
   rowEnded(results: readonly StepResult[], keys: Scope): void {
     this.context.observer?.played(this, results);
     this.context.onRowEnd?.(keys);
+    if (this.context.evidence?.artifacts) forgetCalls(results);
   }
 
   /** Plays `after`, even behind a `before` that failed half way, and gives its steps. The stack stays up. */
@@ -98,8 +100,8 @@ export class Environment implements ObservedEnvironment {
       secrets,
       baselines,
       evidence,
-      serviceOutput: this.stack.serviceOutput,
       tracing: traceId === undefined ? undefined : { traceId },
+      logs: this.stack.logs,
       scope,
       path: [],
       stopsAtFailure: false,
@@ -143,6 +145,7 @@ export class Environment implements ObservedEnvironment {
     // A hook that passes is in no report, so a span of its own would be a parent that never comes.
     const tracing = context.tracing && { ...context.tracing, spanId: rondoSpanId(context.tracing.traceId) };
     const { results, interruptedBy } = await playSteps(steps, { ...context, path, tracing });
+    if (this.context.evidence?.verbose) for (const note of hookNotes(hook, results)) this.context.notify("note", note);
     if (interruptedBy) throw interruptedBy;
     this.context.observer?.played(this, results);
     return results;

@@ -1,5 +1,6 @@
 import { withRefusal } from "../../mcp/refusal.ts";
 import { type FatalError, unavailable } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
 import type { Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
@@ -26,16 +27,33 @@ export function playableAfterSteps(rondo: Rondo, neverRan: (server: string) => b
 
 /** A `before` that fails is a start that has failed. */
 export function failedBefore(results: readonly StepResult[]): FatalError {
+  const evidence = {
+    calls: results.flatMap((result) => result.evidence?.calls ?? []),
+    logs: results.flatMap((result) => result.evidence?.logs ?? []),
+  };
   return unavailable(
     ...results.filter(isFailure).flatMap(({ name, at, problems, sent }) =>
       problems.map((problem) => ({
         ...withRefusal(problem, undefined),
         message: `the before step "${name}" failed: ${problem.message}`,
         place: at,
+        evidence,
         facts: [...(problem.facts ?? []), ...(sent === undefined ? [] : [["sent", sent] as const])],
       })),
     ),
   );
+}
+
+/** For `--verbose`. The steps of a hook that pass are in no case. */
+export function hookNotes(hook: "before" | "after", results: readonly StepResult[]): Problem[] {
+  return results.flatMap(({ name, status, target, sent, output }) => {
+    if (status !== "passed" || output === undefined) return [];
+    const facts = [
+      ...(sent === undefined ? [] : [["sent", `${target} ${sent}`] as const]),
+      ["output", output] as const,
+    ];
+    return [{ message: `the ${hook} step "${name}" passed`, facts }];
+  });
 }
 
 /** A failed start, as the step that a report shows for it. */

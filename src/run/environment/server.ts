@@ -1,6 +1,7 @@
 import { asksToWait, refusalIn } from "../../mcp/refusal.ts";
 import type { ServerSettings, Session } from "../../mcp/session.ts";
 import type { Notify } from "../../model/event.ts";
+import { type LogCopy, RESTART_MARK } from "../../model/evidence.ts";
 import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
@@ -8,6 +9,7 @@ import type { Program } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../services.ts";
+import type { StackLogs } from "./stack-logs.ts";
 
 const MOST_FAILED_RESTARTS = 3;
 
@@ -62,7 +64,7 @@ export interface ServerSetup {
   readonly usesRows: boolean;
   readonly port: () => number;
   readonly settings: () => ServerSettings;
-  readonly serviceOutput: (since: number) => Problem["services"];
+  readonly logs: StackLogs;
 }
 
 /** One server over its lifetime: started when first needed, and again after a crash. */
@@ -70,6 +72,7 @@ export class Server {
   #session?: Session;
   #started?: Promise<Session>;
   #restarting?: Promise<Session>;
+  #logCopy?: LogCopy;
   #failedRestarts = 0;
   #wasTried = false;
   /** How long its starts have taken. */
@@ -134,17 +137,20 @@ export class Server {
 
   async #connect(refusals: Refusals | undefined): Promise<Session> {
     const { connect, secrets, stops, timeoutMs, trace } = this.context;
-    const { name, rondo } = this.setup;
+    const { name, rondo, logs } = this.setup;
     const settings = this.setup.settings();
     learnCredentials(settings, secrets);
     // A server that `always` or `after` needs must still start after a signal.
     const signal = this.context.signal.aborted ? undefined : this.context.signal;
     const notify: Notify = (level, problem) => this.context.notify(level, problem);
+    if (this.#session) this.#logCopy?.write(RESTART_MARK);
+    if (settings.command !== undefined) this.#logCopy ??= logs.openCopy("server", name);
     const startedAt = performance.now();
     try {
       this.#session = await connect(settings, {
         timeoutMs,
         trace,
+        copyLog: this.#logCopy?.write,
         signal,
         notify: rondo.servers.size > 1 ? naming(name, notify) : notify,
         warned: rondo.warned.get(name),
@@ -156,7 +162,7 @@ export class Server {
       return this.#session;
     } catch (error) {
       signal?.throwIfAborted();
-      throw withDetails(error, { services: this.setup.serviceOutput(startedAt) });
+      throw withDetails(error, { services: logs.servicesSince(startedAt), evidence: { calls: [], logs: logs.copies } });
     }
   }
 

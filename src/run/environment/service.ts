@@ -7,13 +7,13 @@ import { fillProgram } from "../../rondo/fill-server.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
 import { freePort } from "../../system/port.ts";
 import { Child, type StopPolicy } from "../../system/process.ts";
-import type { ProcessLog } from "../../system/process-log.ts";
 import { quoteCommand } from "../../system/shell.ts";
 import { within } from "../../system/wait.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { PlayContext } from "../services.ts";
 import { type Sign, signsOf } from "./readiness.ts";
 import { learnCredentials } from "./server.ts";
+import type { StackLogs } from "./stack-logs.ts";
 
 const POLL_MS = 10;
 
@@ -30,11 +30,8 @@ export class Service {
     private readonly name: string,
     private readonly plan: ServicePlan,
     private readonly context: PlayContext,
+    private readonly logs: StackLogs,
   ) {}
-
-  get log(): ProcessLog | undefined {
-    return this.#child?.log;
-  }
 
   /** Resolves once it is ready, and else rejects with a FatalError. Either way, `stop` must follow. */
   async start(scope: Scope): Promise<void> {
@@ -54,12 +51,18 @@ export class Service {
       for (const sign of signs) sign.onLog?.(chunk);
     };
     try {
-      this.#child = new Child(this.#argv, { cwd, env, onLog });
+      this.#child = new Child(this.#argv, {
+        cwd,
+        env,
+        onLog,
+        copyLog: this.logs.openCopy("service", this.name)?.write,
+      });
     } catch (error) {
       const problem = asFatal(error).problems[0] as Problem;
       throw this.#failure({ ...problem, message: `did not start: ${problem.message}` });
     }
     const child = this.#child;
+    this.logs.addService(this.name, child.log);
     await this.#untilReady(child, signs);
     this.#stopping = stops.of(`the service "${this.name}"`, this.plan, stopTimeoutMs);
     this.#watching = child.ended.then(async () => {
@@ -105,7 +108,8 @@ export class Service {
       message: `the service "${this.name}" ${message}`,
       place: { file: this.plan.place.file, line: this.plan.place.line },
       facts: [["command", quoteCommand(this.#argv)]],
-      stderr: this.log?.text,
+      stderr: this.#child?.log.text,
+      evidence: { calls: [], logs: this.logs.copies },
       hint,
     });
   }

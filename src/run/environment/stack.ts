@@ -1,7 +1,6 @@
 import type { ServerSettings } from "../../mcp/session.ts";
 import { unavailable } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
-import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
 import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
 import { fillServer } from "../../rondo/fill-server.ts";
@@ -13,6 +12,7 @@ import { Workspace } from "../../workspace/workspace.ts";
 import type { PlayContext } from "../services.ts";
 import { onlyForItsRows, Server } from "./server.ts";
 import { Service } from "./service.ts";
+import { StackLogs } from "./stack-logs.ts";
 
 export interface StackOptions {
   /** The row whose values fill the workspace, and the settings of services and servers. */
@@ -23,6 +23,7 @@ export interface StackOptions {
 
 /** A workspace, and the services and servers that run in it. It plays no step, so it may outlive its rondo. */
 export class Stack implements LiveBuiltins {
+  readonly logs: StackLogs;
   readonly #row?: Row;
   readonly #shared?: Stack;
   readonly #services = new Map<string, Service>();
@@ -38,8 +39,9 @@ export class Stack implements LiveBuiltins {
   ) {
     this.#row = row;
     this.#shared = shared;
+    this.logs = new StackLogs(context.evidence?.artifacts, shared?.logs);
     for (const [name, plan] of shared ? [] : rondo.plan.services)
-      this.#services.set(name, new Service(name, plan, context));
+      this.#services.set(name, new Service(name, plan, context, this.logs));
     for (const [name, plan] of rondo.servers)
       if (!shared || rondo.usage.serversUsingRows.has(name)) this.#servers.set(name, this.#newServer(name, plan));
   }
@@ -76,15 +78,6 @@ export class Stack implements LiveBuiltins {
     ...[...this.rondo.usage.serversUsingPort].map((name) => this.server(name).setup.port()),
     ...[...this.rondo.plan.services.keys()].map((name) => this.servicePort(name)),
   ];
-
-  readonly serviceOutput = (since: number): Problem["services"] => {
-    if (this.#shared) return this.#shared.serviceOutput(since);
-    const outputs = [...this.#services].flatMap(([name, { log }]) => {
-      const output = log?.since(since);
-      return output === undefined ? [] : [[name, output] as const];
-    });
-    return outputs.length > 0 ? outputs : undefined;
-  };
 
   /** The keys that fill its settings. */
   scope(port: () => number | undefined = () => this.port()): Scope {
@@ -132,6 +125,7 @@ export class Stack implements LiveBuiltins {
     for (const service of services) await service.release();
     await Promise.all(this.#servers.values().map((server) => server.close()));
     for (const service of services) await service.stop();
+    this.logs.close();
     const problems = (await this.#workspace?.close(this.context.timeoutMs)) ?? [];
     if (problems.length > 0) this.context.abort(unavailable(...problems));
   }
@@ -141,6 +135,6 @@ export class Stack implements LiveBuiltins {
     const port = lazy(freePort);
     const settings = (): ServerSettings => fillServer(plan, { scope: this.scope(port), secrets: context.secrets });
     const usesRows = rondo.usage.serversUsingRows.has(name) || rondo.usage.workspaceUsesRows;
-    return new Server({ name, port, settings, usesRows, rondo, serviceOutput: this.serviceOutput }, context);
+    return new Server({ name, port, settings, usesRows, rondo, logs: this.logs }, context);
   }
 }

@@ -1,5 +1,4 @@
 import type { Json } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
@@ -8,6 +7,7 @@ import type { Rondo } from "../../rondo/prepare.ts";
 import { addSecret } from "../../rondo/secrets.ts";
 import type { Baselines, SnapshotKey } from "../../snapshot/baselines.ts";
 import type { Scope } from "../../template/scope.ts";
+import type { StackLogs } from "../environment/stack-logs.ts";
 import type { EvidenceOptions } from "../services.ts";
 import type { RowSessions } from "./row-sessions.ts";
 
@@ -26,10 +26,9 @@ export interface StepContext {
   readonly secrets: Secrets;
   readonly baselines?: Baselines;
   readonly evidence?: EvidenceOptions;
-  /** What the rondo's services have written since that time. */
-  readonly serviceOutput: (since: number) => Problem["services"];
   /** Set where calls carry `traceparent`. With a `spanId`, they all stand under that span and get none of their own. */
   readonly tracing?: { readonly traceId: string; readonly spanId?: string };
+  readonly logs: StackLogs;
 
   readonly scope: Scope;
   /** The ids of the blocks and motifs around the step. */
@@ -38,8 +37,8 @@ export interface StepContext {
   readonly item?: string;
   /** Inside `block`, the first failure ends the list. */
   readonly stopsAtFailure: boolean;
-  /** Set inside a `block` that has a `rescue`. */
-  readonly mayBeRescued?: boolean;
+  /** Set inside a `block` that has a `rescue`, and in a row with a known bug. */
+  readonly mayBeExcused?: boolean;
   /** Absent inside `always` and `after`, which play on after a first signal. */
   readonly signal?: AbortSignal;
 }

@@ -28,14 +28,15 @@ export function unplayedOutcome({ skipped, problem }: Iteration): StepOutcome | 
 export function forgiven<T extends StepOutcome>(result: T, how: "ignored" | "rescued"): T {
   if (!isFailure(result) || result.problems.some(({ inexcusable }) => inexcusable)) return result;
   const notes = [...result.notes, ...result.problems.map(({ message }) => `${how}: ${message}`)];
-  return { ...result, status: "passed", problems: NONE, cleared: result.problems, notes, sent: undefined };
+  const sent = result.output === undefined ? undefined : result.sent;
+  return { ...result, status: "passed", problems: NONE, cleared: result.problems, notes, sent };
 }
 
 export function stepResult(step: Step, { scope, item }: Iteration, outcome: StepOutcome, durationMs = 0): StepResult {
   const written = step.name.renderOrSource(scope);
   const name = item === undefined || !step.name.isLiteral ? written : `${written} [${item}]`;
   // Listed rather than spread, so that all results have one shape and stay quick to read.
-  const { status, problems, notes, target, callMs, sent, span, cleared, basis, exercise } = outcome;
+  const { status, problems, notes, target, callMs, sent, output, span, cleared, basis, exercise, evidence } = outcome;
   return {
     name,
     at: step.at,
@@ -46,9 +47,11 @@ export function stepResult(step: Step, { scope, item }: Iteration, outcome: Step
     target,
     callMs,
     sent,
+    output,
     span,
     cleared,
     basis,
     exercise,
+    evidence,
   };
 }

@@ -9,7 +9,7 @@ import { pause } from "../../system/wait.ts";
 import { withProblem } from "../environment/server.ts";
 import { notificationWait } from "./await-notifications.ts";
 import type { StepContext } from "./context.ts";
-import { withLogs } from "./evidence.ts";
+import { withLogs, withRecord } from "./evidence.ts";
 import { judgeCall } from "./judge-call.ts";
 import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
 import { reach, TurnedAway } from "./reach.ts";
@@ -78,7 +78,7 @@ function judged(
  * Throws a ProblemError where it cannot be filled in.
  */
 export async function playCall(step: CallStep, context: StepContext): Promise<StepOutcome> {
-  const { sessions, scope, safe, signal, rondo } = context;
+  const { sessions, scope, safe, signal, rondo, evidence } = context;
   const expected = expectedError(step.expect, scope);
   const tries = new Tries(context);
   // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
@@ -104,8 +104,10 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     const next = tries.end(call, exchange);
     if (typeof next !== "number") {
       if (isTurnedAway && reached.failedStart && !next.output) throw withProblem(reached.failedStart, next.timedOut);
-      const outcome = judged(call, next, !isTurnedAway, span, context);
-      if (outcome.status === "passed" || isTurnedAway || !context.evidence) return outcome;
+      let outcome = judged(call, next, !isTurnedAway, span, context);
+      if (isTurnedAway || !evidence) return outcome;
+      if (evidence.verbose || evidence.artifacts) outcome = withRecord(outcome, call, next, context);
+      if (outcome.status === "passed") return outcome;
       return { ...outcome, problems: await withLogs(outcome.problems, step, reached, exchange, context) };
     }
     await pause(next, signal);

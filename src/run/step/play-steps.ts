@@ -22,12 +22,18 @@ function finished(step: Step, outcome: StepOutcome, context: StepContext, durati
 }
 
 async function playLocal({ action, value, options }: LocalStep, context: StepContext): Promise<StepOutcome> {
-  const { scope, signal } = context;
-  await action
-    .resolve(value, options, scope)
-    .perform({ signal, capture: (...captured) => capture(context, ...captured) });
+  const { scope, signal, evidence } = context;
+  const task = action.resolve(value, options, scope);
+  const captured: string[] = [];
+  await task.perform({
+    signal,
+    capture(key, text, data) {
+      capture(context, key, text, data);
+      if (evidence?.verbose) captured.push(`${key} = ${text}`);
+    },
+  });
   signal?.throwIfAborted();
-  return PASSED;
+  return evidence?.verbose ? { ...PASSED, output: captured.join("\n") || task.description } : PASSED;
 }
 
 async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResult> {
@@ -44,8 +50,8 @@ async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResul
 }
 
 async function playWithRescue({ block, rescue }: BlockStep, context: StepContext): Promise<PlayedSteps> {
-  const mayBeRescued = context.mayBeRescued || rescue.length > 0;
-  const tried = await playSteps(block, { ...context, stopsAtFailure: true, mayBeRescued });
+  const mayBeExcused = context.mayBeExcused || rescue.length > 0;
+  const tried = await playSteps(block, { ...context, stopsAtFailure: true, mayBeExcused });
   if (tried.interruptedBy || !tried.results.some(isFailure)) return tried;
   const { results, interruptedBy } = await playSteps(rescue, { ...context, stopsAtFailure: false });
   // A rescue in which every step was skipped has rescued nothing.

@@ -24,7 +24,8 @@ export async function createHttpTransport(
       hint: "stop that, or write <<port>> in the command and the url to get a free port",
     });
   }
-  const child = command === undefined ? undefined : new Child([command, ...args], { cwd, env });
+  const child =
+    command === undefined ? undefined : new Child([command, ...args], { cwd, env, copyLog: options.copyLog });
   const Transport = settings.transport === "sse" ? SseTransport : StreamableHttpTransport;
   return new Transport({ endpoint, child, deadline }, options);
 }
