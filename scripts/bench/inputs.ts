@@ -56,7 +56,9 @@ export function workbookTable(rows: number): string {
   const text = (value: string): string => `<c t="s"><v>${strings.push(value) - 1}</v></c>`;
   const lines = [strings.map((_, index) => `<c t="s"><v>${index}</v></c>`).join("")];
   for (let n = 1; n <= rows; n++) {
-    const numbers = [0, 0, 0, 0, 0, 1, 1].map((style) => `<c s="${style}"><v>${n}</v></c>`);
+    const numbers = [0, 0, 0, 0, 0, 1, 1].map(
+      (style) => `<c s="${style}"><v>${style ? 45_000 + (n % 1000) : n}</v></c>`,
+    );
     lines.push([...numbers, ...[1, 2, 3].map((kind) => text(`note ${kind} about the case numbered ${n}`))].join(""));
   }
   const content = { rows: lines.map((line) => `<row>${line}</row>`).join(""), formats: [14] };

@@ -13,6 +13,7 @@ export const LIMITS = {
   workbookBytes: 128 * MIB,
   /** Of one sheet, unpacked. */
   sheetBytes: 1024 * MIB,
+  sheetMerges: 500_000,
   /** Of a part of a workbook that is held in memory, such as the texts that its cells share. */
   workbookTextBytes: 256 * MIB,
   matrixRows: 100_000_000,

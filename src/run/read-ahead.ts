@@ -53,16 +53,18 @@ function fillAll(piece: unknown, scope: Scope): void {
 }
 
 function readsFiles({ plan }: Rondo): boolean {
-  const { keys, servers, services, workspace, defaults } = plan;
+  const { keys, servers, services, workspace, defaults, xfail, scenario } = plan;
   const ofSteps = stepsOf(plan).map((step) => (step.kind === "motif" ? [step.keys, step.with] : isLeaf(step) && step));
-  return templatesIn([keys, servers, services, workspace, defaults, ofSteps]).some((template) => template.uses("file"));
+  return templatesIn([keys, servers, services, workspace, defaults, xfail, scenario, ofSteps]).some((template) =>
+    template.uses("file"),
+  );
 }
 
 /** Fills in every template of a row, for the sake of the files that they name. */
 function fillRow(rondo: Rondo, row: Row | undefined): void {
-  const { services, workspace, defaults } = rondo.plan;
+  const { services, workspace, defaults, xfail, scenario } = rondo.plan;
   const preview = previewOf(rondo);
-  fillAll([rondo.servers, services, workspace, defaults], scopeOf(rondo, row));
+  fillAll([rondo.servers, services, workspace, defaults, xfail, scenario], scopeOf(rondo, row));
   for (const steps of [preview.before(), preview.row(row), preview.after()])
     for (const { step, scope, skipped } of steps) if (skipped === undefined) fillAll(step, scope);
 }

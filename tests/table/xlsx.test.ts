@@ -293,6 +293,8 @@ describe("a file", () => {
     ["lacks its sheet", "t.xlsx", () => zip(withoutSheet), "damaged: its part xl/a.xml is missing"],
     ["has half a sheet", "t.xlsx", () => zip({ ...parts, "xl/a.xml": cells.split("</sheetData>")[0] }), "damaged"],
     ["has rows out of order", "t.xlsx", () => long({ rows: '<row r="2"/><row r="1"/>' }), "out of order"],
+    ["has too many columns", "t.xlsx", () => long({ rows: `<row>${"<c/>".repeat(16_385)}</row>` }), "more columns"],
+    ["has too many merges", "t.xlsx", () => sheet([], { merges: Array(500_001).fill("A1:B1") }), "limit of 500,000"],
     ["has a changed byte", "t.xlsx", () => withField(16, 1), "does not match its checksum"],
     ["unpacks to more than it says", "t.xlsx", () => withField(24, 10), "damaged"],
     ["unpacks to too much", "t.xlsx", () => withField(24, LIMITS.sheetBytes + 1), "limit of 1024 MiB"],

@@ -1,4 +1,6 @@
+import { badInput } from "../../model/fatal.ts";
 import { LIMITS } from "../../model/limits.ts";
+import { grouped } from "../../model/words.ts";
 import { Spool } from "../../system/spool.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import { type Archive, oversized } from "./archive.ts";
@@ -50,7 +52,7 @@ export async function readGrid(archive: Archive, book: Workbook, sheet: Sheet, s
   const spool = new Spool({ content: "a sheet's rows" });
   const hash = new Bun.CryptoHasher("sha256");
   let size = 0;
-  const visitor = new SheetVisitor({ ...book, strings, formats }, (line, cells) => {
+  const onRow = (line: number, cells: SheetCell[]): void => {
     // Measured first, since one shared string can fill any number of cells.
     const length = cells.reduce((sum: number, cell) => sum + (typeof cell === "string" ? cell.length : 0), 0);
     const text = length > LIMITS.rowBytes ? undefined : `${JSON.stringify([line, cells])}\n`;
@@ -59,13 +61,21 @@ export async function readGrid(archive: Archive, book: Workbook, sheet: Sheet, s
     if (size > LIMITS.sheetBytes) throw oversized(file, `the text of the sheet "${sheet.name}"`, LIMITS.sheetBytes);
     hash.update(text);
     spool.write(text);
-  });
+  };
+  // They stand after the rows, so they are applied as the spool is read.
+  const merges: Merge[] = [];
+  const onMerge = (merge: Merge): void => {
+    if (merges.push(merge) <= LIMITS.sheetMerges) return;
+    const message = `the sheet "${sheet.name}" has more merged cells than the limit of ${grouped(LIMITS.sheetMerges)}`;
+    throw badInput({ message, place: { file } });
+  };
+  const visitor = new SheetVisitor({ ...book, strings, formats }, onRow, onMerge);
   try {
     await archive.visit(sheet.path, visitor, LIMITS.sheetBytes);
   } catch (error) {
     spool.discard();
     throw error;
   }
-  const digest = hash.update(JSON.stringify(visitor.merges)).digest("hex");
-  return spooledGrid({ file, sheet: sheet.name, digest }, spool, visitor.merges, signal);
+  const digest = hash.update(JSON.stringify(merges)).digest("hex");
+  return spooledGrid({ file, sheet: sheet.name, digest }, spool, merges, signal);
 }

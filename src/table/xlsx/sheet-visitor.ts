@@ -4,10 +4,11 @@ import { RichText } from "./strings.ts";
 import { type CellContext, cellOf, type SavedCell, type SheetCell } from "./values.ts";
 import type { XmlAttributes, XmlVisitor } from "./xml.ts";
 
+/** Up to column XFD. */
+const MOST_COLUMNS = 16_384;
+
 /** Makes rows of a sheet's XML. Rows and cells that give no address follow the one before. */
 export class SheetVisitor implements XmlVisitor {
-  /** Complete only at the end, since they stand after the rows. */
-  readonly merges: Merge[] = [];
   readonly #inline = new RichText();
   #line = 0;
   #column = 0;
@@ -18,6 +19,7 @@ export class SheetVisitor implements XmlVisitor {
   constructor(
     private readonly context: CellContext,
     private readonly onRow: (line: number, cells: SheetCell[]) => void,
+    private readonly onMerge: (merge: Merge) => void,
   ) {}
 
   open(name: string, attributes: () => XmlAttributes): void {
@@ -57,6 +59,7 @@ export class SheetVisitor implements XmlVisitor {
 
   #startCell({ r, s = "0", t = "n" }: XmlAttributes): void {
     this.#column = r === undefined ? this.#column + 1 : parseAddress(r).column;
+    if (this.#column >= MOST_COLUMNS) throw new RangeError("a row has more columns than a sheet can hold");
     this.#cell = { type: t, style: Number(s), value: undefined, inlineText: undefined, hasFormula: false };
   }
 
@@ -71,6 +74,6 @@ export class SheetVisitor implements XmlVisitor {
   #addMerge({ ref = "" }: XmlAttributes): void {
     const [from = "", to = from] = ref.split(":");
     const [first, last] = [parseAddress(from), parseAddress(to)];
-    this.merges.push({ top: first.line, left: first.column, bottom: last.line, right: last.column });
+    this.onMerge({ top: first.line, left: first.column, bottom: last.line, right: last.column });
   }
 }
