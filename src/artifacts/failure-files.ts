@@ -31,14 +31,14 @@ function maskedProblem(
   };
 }
 
-function caseText({ name, suite, status, row, steps }: CaseResult, secrets: Secrets): string[] {
+function caseText({ name, suite, status, row, steps, plays }: CaseResult, secrets: Secrets): string[] {
   const masked = <T>(value: T): T => mapStrings(value, (text) => secrets.maskEvidence(text));
   const failed = steps.filter(isFailure).map(({ name, at, status, target, sent, problems }) => ({
     ...masked({ name, target, sent }),
     ...{ at, status, durationMs: 0, notes: [] },
     problems: problems.map((problem) => maskedProblem(problem, secrets)),
   }));
-  const whole = { name: masked(name), suite, status, durationMs: 0, row: masked(row), steps: failed };
+  const whole = { name: masked(name), suite, status, durationMs: 0, row: masked(row), steps: failed, plays };
   return [visible(whole.name), ...failureLines(whole)];
 }
 
@@ -79,7 +79,10 @@ export function caseFiles(result: CaseResult, secrets: Secrets): FailureFiles {
   const dropped = new Set(passed.slice(MOST_PASSED_CALLS));
   const kept = all.filter((entry) => !dropped.has(entry));
   const list = [
-    ...kept.map(({ number, step }) => `  ${number}  ${stepTitle(step, secrets)}`),
+    ...kept.map(
+      ({ number, step, call }) =>
+        `  ${number}  ${stepTitle(step, secrets)}${call.isToReference ? "  (the reference)" : ""}`,
+    ),
     ...(dropped.size > 0 ? [`  and ${counted(dropped.size, "call")} that passed, further from the failure`] : []),
   ];
   const text = [...caseText(result, secrets), ...(list.length > 0 ? ["", "calls", ...list] : [])];

@@ -57,7 +57,7 @@ export class Digests {
 
   /** Of a rondo's chosen steps, and of all that they read apart from the row. */
   ofSteps({ plan, layers, usage, files = new Set() }: Rondo): string {
-    const { snapshot = false, update = false, safe = false } = this.options;
+    const { snapshot = false, update = false, safe = false, against, ignoreNoise = false } = this.options;
     const given = givenTo(layers).sort(([a], [b]) => compareTexts(a, b));
     const variables = [...usage.ofSteps.variables].map((name) => [name, process.env[name] ?? ""] as const);
     const readBySteps = [...given.filter(([name]) => usage.ofSteps.keys.has(name)), ...variables];
@@ -73,6 +73,8 @@ export class Digests {
       layers.table.columns.map(({ name, dialect }) => `${dialect} ${name}`).sort(),
       read.map((file) => `${this.secrets.mask(basename(file))} ${this.#ofFile(file)}`),
       [snapshot, update, safe, ...this.#strictness],
+      // A row that passed against one reference has not passed against another.
+      ...(against === undefined ? [] : [[this.secrets.mask(against), ignoreNoise]]),
     ]);
   }
 
@@ -160,6 +162,8 @@ export class Digests {
       ...switches,
       ...this.#strictness,
     ];
+    const { against, ignoreNoise = false, repeat = 1 } = this.options;
+    if (against !== undefined || repeat > 1) flags.push([`${against !== undefined} ${ignoreNoise} ${repeat}`]);
     const given = rondos[0] ? givenTo(rondos[0].layers) : [];
     return hashOf([texts, flags, given.map(([key, value]) => this.secrets.mask(`${key}=${value}`))]);
   }

@@ -32,6 +32,10 @@ export interface RondoOptions {
   readonly server?: string;
   /** Sent to the default server, in place of its own headers of those names. */
   readonly headers?: GivenHeaders;
+  /** A server, given in the same way, on which each row is played too, for its outputs to be compared. */
+  readonly against?: string;
+  /** A second copy of that server is played, and what differs between the two is ignored. */
+  readonly ignoreNoise?: boolean;
   readonly tags?: readonly string[];
   readonly skipTags?: readonly string[];
   readonly rows?: readonly RowRange[];
@@ -51,6 +55,8 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   /** A TAP report, whose passed rows are not played again. */
   readonly rerun?: string;
   readonly jobs?: number;
+  /** How many times each row is played. */
+  readonly repeat?: number;
   /** How many rondos play at once. */
   readonly parallel?: number;
   readonly reuseServer?: boolean;

@@ -1,8 +1,9 @@
 import type { Artifacts } from "../artifacts/artifacts.ts";
 import { newTraceId } from "../model/span.ts";
 import { counted } from "../model/words.ts";
+import type { Comparisons } from "../run/against/comparisons.ts";
 import { CaseEmitter, type CaseOptions } from "../run/cases.ts";
-import { playRondo } from "../run/play-rondo.ts";
+import { type Pace, playRondo } from "../run/play-rondo.ts";
 import { previewCases } from "../run/preview-cases.ts";
 import type { Selection } from "../run/selection.ts";
 import type { PlayContext, Run } from "../run/services.ts";
@@ -21,6 +22,8 @@ export interface SuiteSetup {
   readonly digests: Digests;
   readonly strict: StrictWarnings;
   readonly artifacts?: Artifacts;
+  /** Set under `--against`. */
+  readonly comparisons?: Comparisons;
 }
 
 /** Resolves to the number of rows that were started. */
@@ -29,15 +32,26 @@ function playOnStacks(
   cases: CaseEmitter,
   run: Run,
   keeper: StackKeeper,
-  { options, context, strict }: SuiteSetup,
+  { options, context, strict, comparisons }: SuiteSetup,
 ): Promise<number> {
   const { rondo } = selection;
-  const { jobs = 1, bail = false, parallel = 1 } = options;
+  const { jobs = 1, bail = false, repeat = 1, parallel = 1 } = options;
   const traceId = options.traced ? newTraceId() : undefined;
   const own = { ...context, traceId, notify: strict.notifyFor(rondo.plan.file, run.notify) };
   return keeper.lend(rondo, own, async (stacks, isReused) => {
-    const pace = { jobs, bail, isFailing: () => strict.hasAny };
-    const started = await playRondo(selection, cases, run, own, pace, stacks).catch((error) => {
+    const pace = { jobs, bail, repeat, isFailing: () => strict.hasAny };
+    const play = (beside?: Pace["beside"]): Promise<number> =>
+      playRondo(selection, cases, run, own, { ...pace, beside }, stacks);
+    const playing = comparisons
+      ? (await import("../run/against/references.ts")).withReferences(
+          rondo,
+          own,
+          comparisons,
+          keeper.lend.bind(keeper),
+          play,
+        )
+      : play();
+    const started = await playing.catch((error) => {
       // A report shows a suite as finished when another follows it, and --rerun relies on that.
       if (parallel > 1 && !rondo.table && cases.hasAny) cases.unfinished();
       throw error;
@@ -77,7 +91,9 @@ async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, se
 /** Plays each selection as a suite, and reports them in their order. By its end, every server has stopped. */
 export async function playSuites(selections: readonly Selection[], run: Run, setup: SuiteSetup): Promise<void> {
   const { reuseServer, parallel = 1 } = setup.options;
-  const sharing = reuseServer ? selections.filter(({ count }) => count > 0).map(({ rondo }) => rondo) : [];
+  const sharing = reuseServer
+    ? selections.filter(({ count }) => count > 0).flatMap(({ rondo }) => [rondo, ...rondo.references])
+    : [];
   const keeper = new StackKeeper(sharing, (rondo) => setup.strict.isStrict(rondo));
   const startedAt = performance.now();
   let unplayed = 0;

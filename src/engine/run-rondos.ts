@@ -71,6 +71,11 @@ async function play(
   const plain = { ...playContextOf(options, run), notify, baselines, evidence, onRowEnd: options.onRowEnd };
   const context = gate?.watch(rondos, plain) ?? plain;
 
+  const comparisons =
+    options.against === undefined
+      ? undefined
+      : new (await import("../run/against/comparisons.ts")).Comparisons(run.emit);
+
   // The shards of a rerun must not merge with those of a whole run.
   const inputs = rerun === undefined ? hash : `${hash}-rerun`;
   const expectedRows = selections.reduce((sum, { count }) => sum + count, 0);
@@ -78,14 +83,22 @@ async function play(
   await artifacts?.open(inputs);
   run.emit({
     type: "start",
-    run: { inputs, shard, expectedRows, dryRun, verbose: verbose || undefined, rondos: files },
+    run: {
+      inputs,
+      shard,
+      expectedRows,
+      dryRun,
+      verbose: verbose || undefined,
+      rondos: files,
+      compares: comparisons && true,
+    },
   });
   run.signal.throwIfAborted();
   if (expectedRows === 0)
     run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });
   let isComplete = false;
   try {
-    await playSuites(selections, run, { options, context, digests, strict, artifacts });
+    await playSuites(selections, run, { options, context, digests, strict, artifacts, comparisons });
     if ((shard || rerun !== undefined) && !run.isPassing() && !run.hasFailed() && (await sparedRowsCall(selections)))
       run.emit({ type: "excused", by: shard ? "shard" : "rerun" });
     const isWhole = !isFiltered(options) && !(options.bail && run.hasFailed());
@@ -97,6 +110,7 @@ async function play(
   } finally {
     await baselines?.save({ isComplete, prune }, run.notify);
   }
+  comparisons?.report(run.notify);
   const pairs = pairwisePanel(rondos);
   if (pairs) run.emit({ type: "panel", panel: pairs });
   gate?.judge(run);

@@ -24,7 +24,7 @@ export async function prepareRondos(
   notifyFor: (file: string) => Notify = () => services.notify,
 ): Promise<Rondo[]> {
   const { secrets, notify, signal, inputs } = services;
-  const { paths, data = [], matrix = [], sheet, encoding, delimiter, vars = [], server, headers } = options;
+  const { paths, data = [], matrix = [], sheet, encoding, delimiter, vars = [], server, headers, against } = options;
   inputs.add(...paths, ...data, ...vars, LOCAL_CONFIG);
   const overrides = new Map([...(options.keys ?? []), ...givenKeys(vars, options.overrides ?? new Map())]);
   for (const { value } of overrides.values()) secrets.addUrls(textOf(value));
@@ -43,6 +43,7 @@ export async function prepareRondos(
     overrides,
     server,
     headers,
+    against: against === undefined ? undefined : { server: against, copies: options.ignoreNoise ? 2 : 1 },
     tags,
     ...purpose,
   };
@@ -51,12 +52,18 @@ export async function prepareRondos(
   for (const file of found.files) {
     const rondo = await prepareRondo(file, { ...common, notify: notifyFor(file) });
     rondos.push({ ...rondo, files: await readAhead(rondo, services) });
+    if (rondo.references[0]) await readAhead(rondo.references[0], services);
   }
   // Only then, since finding the home folder may open a socket to the system's name service.
   const looksUp = rondos.some(({ plan }) => plan.servers.values().some((entry) => "configured" in entry));
-  if (looksUp || server !== undefined) inputs.add(...configFiles());
+  if (looksUp || (server ?? against) !== undefined) inputs.add(...configFiles());
   // A folder may hold rondos of both kinds.
-  if (headers?.size && !rondos.some(({ servers, defaultServer }) => servers.get(defaultServer)?.url))
+  if (
+    headers?.size &&
+    !rondos
+      .flatMap((rondo) => [rondo, ...rondo.references])
+      .some(({ servers, defaultServer }) => servers.get(defaultServer)?.url)
+  )
     throw headersWithoutUrl();
   if (sheet !== undefined && !rondos.some(({ table }) => table?.columns.some(({ dialect }) => dialect === "sheet")))
     throw badInput({ message: "--sheet has no effect, since no table is an .xlsx workbook" });

@@ -79,7 +79,7 @@ export class Redactor {
   }
 
   #case(
-    { name, suite, status, durationMs, row, steps, xfail, inPanel, artifacts }: CaseResult,
+    { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts }: CaseResult,
     rerun?: RerunCommand,
   ): CaseResult {
     // A row's number is what makes its name unique, so no mask may touch it.
@@ -94,6 +94,7 @@ export class Redactor {
       steps: steps.map((step) => this.#step(step)),
       xfail: xfail && this.#text(xfail, MOST.name),
       rerun: rerun && this.#command(rerun),
+      plays,
       inPanel,
       artifacts,
     };

@@ -1,5 +1,6 @@
-import type { MergedEnding, RunInfo } from "../model/event.ts";
+import type { MergedEnding, Panel, RunInfo } from "../model/event.ts";
 import { badInput, Exit, type ExitCode, FatalError } from "../model/fatal.ts";
+import { isList, listOrEmpty } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
 import { uniqueNames } from "../model/words.ts";
@@ -16,6 +17,7 @@ export function wholeRun(shards: readonly ShardFile[]): RunInfo {
     dryRun: runs[0]?.dryRun,
     rondos: runs[0]?.rondos,
     verbose: runs.some((run) => run.verbose) || undefined,
+    compares: runs[0]?.compares,
   };
 }
 
@@ -78,12 +80,23 @@ function commonSuite(suite: Suite, shards: readonly ShardFile[]): Suite {
   return isCommon ? suite : { ...suite, digest: "mixed" };
 }
 
+/** Each shard has a panel of the noise in its own rows. */
+function joinedPanels(panels: readonly Panel[]): Panel {
+  const distinct = <T>(items: readonly T[]): T[] => [
+    ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
+  ];
+  const first = panels[0] as Panel;
+  const data = isList(first.data) ? distinct(panels.flatMap((panel) => listOrEmpty(panel.data))) : first.data;
+  return { ...first, rows: distinct(panels.flatMap(({ rows }) => rows)), data };
+}
+
 /** The events between `start` and `end`: suite by suite, and each suite's rows in order. */
 export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerator<Content> {
   const isNew = firstToSay();
   // That a shard has no rows is no news about a run that has some.
   const isIdle = ({ run }: ShardFile): boolean => run.expectedRows === 0;
   const allIdle = shards.every(isIdle);
+  const panels = new Map<string, Panel[]>();
   for (let waiting = shards; waiting.length > 0; waiting = shards.filter((shard) => shard.head)) {
     const opening = waiting[0]?.head;
     const suite = opening?.type === "suite" ? commonSuite(opening.suite, waiting) : undefined;
@@ -96,11 +109,13 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
         const own = { ...event.result, suite: suite ?? event.result.suite };
         const result = shards.length === 1 ? own : merge.add(own, shard);
         if (result) yield { type: "case", result };
-      } else if ((allIdle || !isIdle(shard)) && isNew(event, shard)) yield event;
+      } else if (event.type === "panel" && shards.length > 1) panels.getOrInsert(event.panel.key, []).push(event.panel);
+      else if ((allIdle || !isIdle(shard)) && isNew(event, shard)) yield event;
       await shard.advance();
     }
     for (const result of merge.closing()) yield { type: "case", result };
   }
+  for (const parts of panels.values()) yield { type: "panel", panel: joinedPanels(parts) };
 }
 
 /** What the cases do not tell of how the shards ended. Ask once they are read. */

@@ -3,6 +3,7 @@ import type * as z from "zod/mini";
 import type { RunEvent, Summary } from "../model/event.ts";
 import { type Json, member, tryParseJson } from "../model/json.ts";
 import { type CaseResult, noCases, type RowValues, type Status, type StepResult, type Suite } from "../model/result.ts";
+import { playsText } from "../report/outcome.ts";
 import { NO_CALL, TICKS_PER_MS } from "../report/tap/step-log.ts";
 import { FORMAT_VERSION, rowKey } from "../report/tap/syntax.ts";
 import { BLOCK, COMMENTS, type StepEntry } from "./tap-schemas.ts";
@@ -66,16 +67,35 @@ export class Rebuild {
     if (point.id !== this.#tests) throw new Damage(`${what} is missing`);
     if (!this.#suite) throw new Damage(`${what} belongs to no rondo`);
     const block = checked(BLOCK, yaml, what);
-    const { duration_ms: durationMs, step: name = point.name, message, rerun, xfail } = block;
+    const {
+      duration_ms: durationMs,
+      step: name = point.name,
+      rerun,
+      xfail,
+      plays: total,
+      failed_plays: failed,
+    } = block;
     if (point.ok === ((block.status ?? xfail) !== undefined) || Boolean(point.todo) !== (xfail !== undefined))
       throw new Damage(`${what} is damaged`);
     const status: Status = block.status ?? (point.skip || point.todo ? "skipped" : "passed");
+    const plays = total && failed ? { total, failed } : undefined;
+    const message = plays ? block.message?.slice(`${playsText(plays)}: `.length) : block.message;
     // Until the steps come, and for good in a stream that is cut off before them.
     const failure = { name, status: block.status ?? ("failed" as const), durationMs, notes: [] };
     const steps = message === undefined ? [] : [{ ...failure, problems: [{ message }] }];
     const row = this.#rowOf(block, what);
     this.counts[status]++;
-    const result: CaseResult = { name: point.name, suite: this.#suite, status, durationMs, row, steps, xfail, rerun };
+    const result: CaseResult = {
+      name: point.name,
+      suite: this.#suite,
+      status,
+      durationMs,
+      row,
+      steps,
+      xfail,
+      rerun,
+      plays,
+    };
     this.#held.push({ type: "case", result });
   }
 

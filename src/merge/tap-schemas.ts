@@ -50,6 +50,7 @@ export const COMMENTS = {
     dryRun: z.optional(z.boolean()),
     rondos: z.optional(texts),
     verbose: z.optional(z.boolean()),
+    compares: z.optional(z.boolean()),
   }),
   suite: z.object({ name: z.string(), file: z.string(), columns: texts, digest: text }),
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
@@ -90,4 +91,6 @@ export const BLOCK = z.object({
   step: text,
   message: text,
   rerun: text,
+  plays: z.optional(count),
+  failed_plays: z.optional(count),
 });

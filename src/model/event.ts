@@ -20,6 +20,8 @@ export interface RunInfo {
   readonly rondos?: readonly string[];
   /** Whether every step has what it sent and its output. */
   readonly verbose?: boolean;
+  /** Under `--against`. Such a run has checked nothing unless it has compared a call. */
+  readonly compares?: boolean;
 }
 
 /** A table of figures that belongs to the whole run, such as coverage. */
@@ -70,6 +72,8 @@ export type MergedEnding = Pick<Summary, "checked" | "worstCode" | "stopped" | "
 /** These bear on the exit code alone, and reach no report. */
 export type VerdictEvent =
   | { readonly type: "merged"; readonly ending: MergedEnding }
+  /** The first call has been compared with the reference's. */
+  | { readonly type: "compared" }
   /** Rows that were left to other shards, or had passed before, make calls. So these may all be skipped. */
   | { readonly type: "excused"; readonly by: "shard" | "rerun" };
 

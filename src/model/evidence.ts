@@ -6,6 +6,8 @@ export interface CallRecord {
   /** Absent where no proper reply came. */
   readonly reply?: JsonObject;
   readonly notifications?: readonly Json[];
+  /** It went to the reference of `--against`. */
+  readonly isToReference?: boolean;
 }
 
 /** Stands in a log between two starts of its server. */

@@ -35,6 +35,8 @@ export interface Problem {
   readonly evidence?: RawEvidence;
   /** Neither `ignore_errors` nor `rescue` clears it, and `xfail` does not excuse it. */
   readonly inexcusable?: boolean;
+  /** Between the server and the reference. Only `xfail` excuses it. */
+  readonly isDifference?: boolean;
 }
 
 export function formatPlace({ file, line, column }: Place): string {

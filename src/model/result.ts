@@ -70,6 +70,12 @@ export interface RowValues {
   readonly digest?: string;
 }
 
+/** How often a case was played under `--repeat`. */
+export interface Plays {
+  readonly total: number;
+  readonly failed: number;
+}
+
 /** Self-contained, so that a reporter needs no memory of the run. */
 export interface CaseResult {
   /** Unique within its suite. */
@@ -83,6 +89,8 @@ export interface CaseResult {
   readonly xfail?: string;
   /** A shell command that plays this case alone. Only where a step failed or errored. */
   readonly rerun?: string;
+  /** Only on a case that was repeated and failed. Its steps are those of one play that failed. */
+  readonly plays?: Plays;
   /** A panel of the run shows it too, so the text format need not. */
   readonly inPanel?: boolean;
   readonly artifacts?: ArtifactPaths;
@@ -90,6 +98,11 @@ export interface CaseResult {
 
 export function isFailure({ status }: { readonly status: Status }): boolean {
   return status === "failed" || status === "errored";
+}
+
+/** Whether it failed in some of its plays, but not in all. */
+export function isFlaky({ plays }: Pick<CaseResult, "plays">): boolean {
+  return plays !== undefined && plays.failed < plays.total;
 }
 
 export function noCases(): Record<Status, number> {

@@ -8,6 +8,11 @@ const NOTHING_CHECKED: Problem = {
   hint: "every step was skipped, made no call, or had its failure ignored",
 };
 
+const NOTHING_COMPARED: Problem = {
+  message: "no call was compared with the reference",
+  hint: "every step was skipped, has snapshot: false, or gave nothing but noise",
+};
+
 /** Why a run ended early, and with which code. A FatalError is one. */
 interface EarlyEnd {
   readonly exitCode: ExitCode;
@@ -20,6 +25,7 @@ export class Verdict {
   readonly #stopped: Problem[] = [];
   #worstCode: ExitCode = Exit.ok;
   #checked = false;
+  #compares = false;
   /** No call was tried, and no failure cleared. */
   #isAllSkipped = true;
   #isExcused = false;
@@ -30,6 +36,10 @@ export class Verdict {
       case "start":
         // The user asked for these two kinds of run, in which nothing is called.
         this.#checked ||= event.run.dryRun === true || event.run.expectedRows === 0;
+        this.#compares = event.run.compares === true;
+        return;
+      case "compared":
+        this.#checked = true;
         return;
       case "case":
         this.#count(event.result);
@@ -74,7 +84,7 @@ export class Verdict {
       counts: { ...this.#counts },
       durationMs: this.#merged?.durationMs ?? durationMs,
       exitCode: idle ? Exit.badInput : this.#worstCode,
-      stopped: idle ? [NOTHING_CHECKED] : [...this.#stopped],
+      stopped: idle ? [this.#compares ? NOTHING_COMPARED : NOTHING_CHECKED] : [...this.#stopped],
       checked: this.#checked,
       worstCode: this.#worstCode,
     };
@@ -85,9 +95,9 @@ export class Verdict {
     if (isFailure(result)) this.#raise(Exit.failed);
     for (const { basis, cleared } of result.steps) {
       if (basis || cleared) this.#isAllSkipped = false;
-      if (basis === "response" || basis === "analysis") this.#checked = true;
+      if (basis === "response" || basis === "analysis") this.#checked ||= !this.#compares;
       // A known crash or hang that happens again is what the row was there to check.
-      else if (basis === "fault") this.#checked ||= result.xfail !== undefined;
+      else if (basis === "fault") this.#checked ||= !this.#compares && result.xfail !== undefined;
       else if (basis === "failed-start") this.#raise(Exit.unavailable);
     }
   }

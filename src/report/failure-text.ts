@@ -1,5 +1,6 @@
 import { formatPlace } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
+import { playsText } from "./outcome.ts";
 import { type Paint, PLAIN, visible } from "./paint.ts";
 import { labelledLines, messageLines, problemDetails } from "./problem-text.ts";
 
@@ -34,5 +35,5 @@ export function failureLines(result: CaseResult, paint: Paint = PLAIN): string[]
     : [];
   if (result.artifacts) context.push(["artifacts", result.artifacts.folder]);
   if (rerun) context.push(["rerun", rerun]);
-  return [...lines, ...labelledLines(context, paint)];
+  return [...(result.plays ? [paint.yellow(playsText(result.plays))] : []), ...lines, ...labelledLines(context, paint)];
 }

@@ -1,7 +1,7 @@
 import type { RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
-import type { CaseResult, StepResult } from "../model/result.ts";
+import { type CaseResult, isFlaky, type StepResult } from "../model/result.ts";
 import { Spool } from "../system/spool.ts";
 import { jsonLine } from "./json-line.ts";
 import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
@@ -55,6 +55,8 @@ function caseFields(result: CaseResult): object {
     duration_ms: roundedMs(result.durationMs),
     xfail: result.xfail,
     message: showsFailure(result) ? failureMessage(result) : undefined,
+    flaky: result.plays && isFlaky(result),
+    plays: result.plays,
     rerun: result.rerun,
     artifacts: result.artifacts,
     steps: result.steps.map(stepFields),

@@ -1,6 +1,6 @@
 import type { Summary } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
-import { type CaseResult, noCases, type Status, type Suite } from "../model/result.ts";
+import { type CaseResult, isFlaky, noCases, type Status, type Suite } from "../model/result.ts";
 import { Spool } from "../system/spool.ts";
 import { failureLines } from "./failure-text.ts";
 import { headline, notesOf, placedMessage, showsFailure, stopReasons, totalOf } from "./outcome.ts";
@@ -45,7 +45,7 @@ function verdictElement(result: CaseResult): string {
   const message = `message="${attribute(headline(result))}"`;
   if (!showsFailure(result)) return `      <skipped ${message}/>\n`;
   const tag = { failed: "failure", errored: "error", skipped: "skipped" }[result.status];
-  return `      <${tag} ${message}>${body(failureLines(result))}</${tag}>\n`;
+  return `      <${tag} ${message}${isFlaky(result) ? ' type="flaky"' : ""}>${body(failureLines(result))}</${tag}>\n`;
 }
 
 /** Jenkins and GitLab attach the file that such a mark names, so no other text may hold one. */

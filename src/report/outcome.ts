@@ -1,7 +1,8 @@
 import type { Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
+import { type CaseResult, isFailure, type Plays, type StepResult } from "../model/result.ts";
+import { grouped } from "../model/words.ts";
 
 /** The first step that failed, and the first thing that was wrong with it. */
 export function firstFailure({ steps }: CaseResult): { step?: StepResult; problem?: Problem } {
@@ -13,6 +14,14 @@ export function notesOf({ steps }: CaseResult): string[] {
   return steps.flatMap((step) => step.notes);
 }
 
+/** How a repeated case fared over its plays. */
+export function playsText({ total, failed }: Plays): string {
+  const times = (count: number): string => `${grouped(count)} of ${grouped(total)}`;
+  return failed < total
+    ? `flaky: passed ${times(total - failed)} times, failed ${times(failed)}`
+    : `always failed, ${times(failed)} times`;
+}
+
 /** One message for a case: why it failed or was skipped, or what was noted as it passed. */
 export function headline(result: CaseResult): string {
   if (result.xfail !== undefined) return `known bug ${result.xfail}: ${failureMessage(result)}`;
@@ -20,7 +29,8 @@ export function headline(result: CaseResult): string {
 }
 
 export function failureMessage(result: CaseResult): string {
-  return firstFailure(result).problem?.message ?? result.status;
+  const message = firstFailure(result).problem?.message ?? result.status;
+  return result.plays ? `${playsText(result.plays)}: ${message}` : message;
 }
 
 /** Whether it has failed steps to show, which a known bug has too. */

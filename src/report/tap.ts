@@ -1,5 +1,5 @@
 import type { Summary } from "../model/event.ts";
-import { type CaseResult, isFailure, type Suite } from "../model/result.ts";
+import { type CaseResult, isFailure, isFlaky, type Suite } from "../model/result.ts";
 import {
   failureMessage,
   firstFailure,
@@ -74,11 +74,18 @@ function directive(result: CaseResult): string {
   return ` # ${xfail === undefined ? "SKIP" : "TODO"} ${description(xfail ?? headline(result))}`.trimEnd();
 }
 
+function playsFields(result: CaseResult): string {
+  const { plays } = result;
+  return plays
+    ? `${isFlaky(result) ? "  flaky: true\n" : ""}  plays: ${plays.total}\n  failed_plays: ${plays.failed}\n`
+    : "";
+}
+
 function testPoint(id: number, result: CaseResult, layout: Layout): string {
   const failed = showsFailure(result);
   const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${directive(result)}`;
   const noted = result.steps.some((step) => step.notes.length > 0 || step.output !== undefined);
-  const details = (failed ? failureFields(result) : "") + (noted ? remarks(result) : "");
+  const details = (failed ? failureFields(result) + playsFields(result) : "") + (noted ? remarks(result) : "");
   return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}  ...\n`;
 }
 

@@ -35,6 +35,7 @@ export interface PrepareOptions extends DataOptions {
   readonly overrides: ReadonlyMap<string, GivenKey>;
   readonly pairwise?: Pairwise;
   readonly server?: string;
+  readonly against?: { readonly server: string; readonly copies: number };
   readonly headers?: GivenHeaders;
   readonly tags: TagFilter;
   readonly secrets: Secrets;
@@ -68,6 +69,10 @@ export interface Rondo {
   readonly warned: ReadonlyMap<string, Set<string>>;
   /** For a warning about one of its steps, which every row may earn again. */
   readonly warn: WarnOnce;
+  /** Under `--against`: the same rondo on each copy of the reference. */
+  readonly references: readonly Rondo[];
+  /** Which of those copies it is, counting from 1. */
+  readonly copy?: number;
 }
 
 /** The keys of one row, or of none. Without `builtins`, the workspace and the port are pending. */
@@ -103,6 +108,26 @@ async function tableOf(
   const { pairwise } = options;
   if (!pairwise || axes.length < 2) return axes.length > 0 ? crossTables(axes) : undefined;
   return (await import("./pairwise.ts")).pairwiseTable(plan, axes, layers, pairwise, options);
+}
+
+/** The reference takes the default server's place, as `--server` does. */
+function referencesOf(
+  rondo: Rondo,
+  { server, copies }: NonNullable<PrepareOptions["against"]>,
+  { headers, secrets }: PrepareOptions,
+): Rondo[] {
+  const servers = resolveServers(rondo.plan, server, headers, "--against");
+  const usage = keyUsageOf(rondo.plan, servers, rondo.layers);
+  for (const name of usage.variables) secrets.addVariable(name, String(process.env[name] ?? ""));
+  if (usage.problems.length > 0) throw badInput(...distinct(usage.problems));
+  return Array.from({ length: copies }, (_, index) => ({
+    ...rondo,
+    servers,
+    usage,
+    copy: index + 1,
+    warned: new Map([...servers.keys()].map((name) => [name, new Set()])),
+    warn() {},
+  }));
 }
 
 /** Reads and checks a rondo and its tables. No server is started. */
@@ -152,7 +177,8 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   const warn = warnOnce(options.notify);
   for (const step of stepsOf(analysed)) if (step.kind === "call") warningsOf(step.expect).forEach(warn);
 
-  return {
+  const rondo: Rondo = {
+    references: [],
     warn,
     plan,
     table: played,
@@ -167,4 +193,5 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
     uses: clientUsesOf(stepsOf(whole)),
     warned: new Map([...servers.keys()].map((name) => [name, new Set()])),
   };
+  return options.against ? { ...rondo, references: referencesOf(rondo, options.against, options) } : rondo;
 }

@@ -29,10 +29,10 @@ function lookUp(entry: ServerEntry): ServerPlan {
 }
 
 /** `--server` replaces the command or URL. The rondo's other settings stay. */
-function replaced(entry: ServerEntry | undefined, line: string): ServerPlan {
+function replaced(entry: ServerEntry | undefined, line: string, flag: string): ServerPlan {
   const words = splitCommand(line);
-  if (words.length === 0) throw new ProblemError({ message: "--server is empty" });
-  const given = planOf(serverFromWords(words), (text) => Template.parse(text, () => ({ file: "--server" })));
+  if (words.length === 0) throw new ProblemError({ message: `${flag} is empty` });
+  const given = planOf(serverFromWords(words), (text) => Template.parse(text, () => ({ file: flag })));
   if (!entry || "configured" in entry) return given;
   const launched = given.command && entry.command ? entry.url : undefined;
   const url = given.url ?? launched;
@@ -64,10 +64,12 @@ export function resolveServers(
   plan: Plan,
   override: string | undefined,
   headers?: GivenHeaders,
+  flag = "--server",
 ): Map<string, ServerPlan> {
   const [[name, first] = ["default", undefined], ...others] = plan.servers;
   const local = first || override !== undefined ? undefined : onlyLocalServer();
-  const chosen = override === undefined ? (first ? lookUp(first) : local && planOf(local)) : replaced(first, override);
+  const chosen =
+    override === undefined ? (first ? lookUp(first) : local && planOf(local)) : replaced(first, override, flag);
   const servers = [
     [name, chosen && withGivenHeaders(chosen, headers)] as const,
     ...others.map(([other, entry]) => [other, lookUp(entry)] as const),

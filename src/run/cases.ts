@@ -1,6 +1,14 @@
 import type { RawEvent } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type RowValues, type Status, type StepResult } from "../model/result.ts";
+import {
+  type CaseResult,
+  isFailure,
+  isFlaky,
+  type Plays,
+  type RowValues,
+  type Status,
+  type StepResult,
+} from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel, rowValues } from "../rondo/rows.ts";
@@ -20,6 +28,11 @@ export function caseOf(name: string, { suite }: Rondo, steps: readonly StepResul
   return { name, suite, status: statusOf(steps), durationMs, row, steps };
 }
 
+/** A flaky case has failed, even where what it sometimes does is to time out. */
+function withPlays(result: CaseResult, plays: Plays | undefined): CaseResult {
+  return plays ? { ...result, plays, status: isFlaky({ plays }) ? "failed" : result.status } : result;
+}
+
 export interface CaseOptions {
   /** With these, a failure carries the command that plays it alone. */
   readonly rerunFlags?: readonly string[];
@@ -37,14 +50,15 @@ export class CaseEmitter {
     private readonly options: CaseOptions = {},
   ) {}
 
-  row(row: Row | undefined, steps: readonly StepResult[]): void {
+  row(row: Row | undefined, steps: readonly StepResult[], plays?: Plays): void {
     const { rondo } = this;
     if (row) {
       const values = rowValues(row, this.options.digestOf?.(row));
       const result = caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, values);
-      this.#emit(this.#excused(result, row), row);
+      this.#emit(this.#excused(withPlays(result, plays), row), row);
     } else {
-      for (const step of steps) this.#emit(this.#excused({ ...caseOf(step.name, rondo, [step]), status: step.status }));
+      for (const step of steps)
+        this.#emit(this.#excused(withPlays({ ...caseOf(step.name, rondo, [step]), status: step.status }, plays)));
     }
   }
 

@@ -11,7 +11,7 @@ export function knownBugOf(rondo: Rondo, row: Row | undefined): string | undefin
   return (xfail && rowMark(xfail, scopeOf(rondo, row))) || undefined;
 }
 
-function isInexcusable({ basis, problems }: StepResult): boolean {
+export function isInexcusable({ basis, problems }: StepResult): boolean {
   return basis === "failed-start" || problems.some(({ inexcusable }) => inexcusable);
 }
 
@@ -37,6 +37,11 @@ export function heldToFail(rondo: Rondo, bug: string, steps: readonly StepResult
         inexcusable: true,
       });
   return [...steps, { name: "xfail", at: rondo.plan.xfail?.place, durationMs: 0, ...outcome }];
+}
+
+/** Whether this is the step by which `heldToFail` has failed a row. */
+export function isPassDespiteMark({ name, at, status }: StepResult, { plan }: Rondo): boolean {
+  return name === "xfail" && status === "failed" && Bun.deepEquals(at, plan.xfail?.place);
 }
 
 /** The same baselines for a row whose output is known to be wrong, and must never become one. */

@@ -5,12 +5,13 @@ import type { Step } from "../rondo/plan.ts";
 import { byScenario } from "../table/scenarios.ts";
 import { templatesIn } from "../template/references.ts";
 import type { CaseEmitter } from "./cases.ts";
-import { EnvironmentPool, type Returned } from "./environment/environment-pool.ts";
+import { EnvironmentPool, type Lender, type Returned } from "./environment/environment-pool.ts";
 import type { StackSet } from "./environment/stack-set.ts";
 import { failsRun, keepBaselines, knownBugOf } from "./known-bugs.ts";
 import { runInOrder } from "./ordered-pool.ts";
 import { type PlayBody, type PlayedRow, playRow } from "./play-row.ts";
 import { playScenario } from "./play-scenario.ts";
+import { type EndedCase, Repeats } from "./repeat.ts";
 import type { Selection } from "./selection.ts";
 import type { PlayContext, Run } from "./services.ts";
 import { playSteps } from "./step/play-steps.ts";
@@ -18,11 +19,13 @@ import { playSteps } from "./step/play-steps.ts";
 export interface Pace {
   readonly jobs: number;
   readonly bail: boolean;
+  /** How many times each row, or each scenario, is played. */
+  readonly repeat: number;
+  /** Under `--against`: lends the reference's environments along with the server's. */
+  beside?(pool: Lender): Lender;
   /** Whether the run has failed in a way that no case shows yet. */
   isFailing?(): boolean;
 }
-
-type EndedRow = readonly [row: Row, steps: readonly StepResult[]];
 
 async function* scenariosIn(batches: ReturnType<Selection["rows"]>): AsyncGenerator<Row[][]> {
   for await (const batch of batches) yield byScenario(batch as readonly Row[]);
@@ -35,12 +38,12 @@ function compileTemplates([first]: readonly Step[]): void {
 }
 
 /** Without a table each step is a case, and is handed on as soon as no `rescue` can change it. */
-function stepByStep(bail: boolean, onResults: (results: readonly StepResult[]) => void): PlayBody {
+function stepByStep(bail: boolean, onResults?: (results: readonly StepResult[]) => void): PlayBody {
   return async (steps, context) => {
     const all: StepResult[] = [];
     for (const step of steps) {
       const { results, interruptedBy } = await playSteps([step], { ...context, stopsAtFailure: bail });
-      onResults(results);
+      onResults?.(results);
       for (const result of results) all.push(result);
       if (interruptedBy || (bail && results.some(isFailure))) return { results: all, interruptedBy };
     }
@@ -54,10 +57,11 @@ export async function playRondo(
   cases: CaseEmitter,
   run: Run,
   context: PlayContext,
-  { jobs, bail, isFailing }: Pace,
+  { jobs, bail, repeat, beside, isFailing }: Pace,
   stacks: StackSet,
 ): Promise<number> {
   const environments = new EnvironmentPool(rondo, context, stacks);
+  const lender = beside?.(environments) ?? environments;
   let started = 0;
   let scenarios = 0;
   let failed = false;
@@ -66,7 +70,9 @@ export async function playRondo(
     cases.row(undefined, results);
     emittedEarly += results.length;
   };
-  const play = rondo.table ? playSteps : stepByStep(bail && knownBugOf(rondo, undefined) === undefined, emitEarly);
+  const play = rondo.table
+    ? playSteps
+    : stepByStep(bail && knownBugOf(rondo, undefined) === undefined, repeat > 1 ? undefined : emitEarly);
   const pool = {
     jobs,
     isHalted: () => run.signal.aborted || (bail && (failed || run.hasFailed() || isFailing?.() === true)),
@@ -79,7 +85,7 @@ export async function playRondo(
       ...pool,
       async work(row) {
         started++;
-        const played = await playRow(environments, row, play);
+        const played = await playRow(lender, row, play);
         failed ||= failsRun(rondo, row, played.value);
         return played;
       },
@@ -89,34 +95,61 @@ export async function playRondo(
       },
     });
 
+  const reportEnded = ({ value: ended, failedAfters }: Returned<readonly EndedCase[]>): void => {
+    for (const { row, steps, plays } of ended) cases.row(row, steps, plays);
+    cases.failedAfters(failedAfters, ended.at(-1)?.row);
+  };
+  const ended = (repeats: Repeats): Returned<readonly EndedCase[]> => {
+    const value = repeats.cases();
+    failed ||= value.some(({ row, steps }) => failsRun(rondo, row, steps));
+    return { value, failedAfters: repeats.failedAfters };
+  };
+
+  const repeatRows = (): Promise<void> =>
+    runInOrder<Row | undefined, Returned<readonly EndedCase[]>>(rows(), {
+      ...pool,
+      async work(row) {
+        started++;
+        const repeats = new Repeats(rondo, repeat);
+        for (let turn = 0; turn < repeat; turn++) {
+          const { value: steps, failedAfters } = await playRow(lender, row, play);
+          repeats.add(row, steps);
+          repeats.addAfters(failedAfters);
+        }
+        return ended(repeats);
+      },
+      report: reportEnded,
+    });
+
   const playScenarios = (): Promise<void> =>
-    runInOrder<readonly Row[], Returned<EndedRow[]>>(scenariosIn(rows()), {
+    runInOrder<readonly Row[], Returned<readonly EndedCase[]>>(scenariosIn(rows()), {
       ...pool,
       async work(scenario) {
         scenarios++;
-        const ended: EndedRow[] = [];
+        const repeats = new Repeats(rondo, repeat);
         const onPlayed = (row: Row, steps: readonly StepResult[]): void => {
-          started++;
-          failed ||= failsRun(rondo, row, steps);
-          ended.push([row, steps]);
+          // A failure must not halt the further plays of its own scenario.
+          if (repeat === 1) failed ||= failsRun(rondo, row, steps);
+          repeats.add(row, steps);
         };
         const onSkipped = (row: Row, steps: readonly StepResult[]): void => {
           keepBaselines(rondo, row, context.baselines);
-          onPlayed(row, steps);
+          repeats.add(row, steps);
         };
-        const playing = playScenario(environments, scenario, { onPlayed, onSkipped, isHalted: pool.isHalted });
-        return { value: ended, failedAfters: await playing.catch((error) => void pool.onError(error)) };
+        const listener = { onPlayed, onSkipped, isHalted: pool.isHalted };
+        for (let turn = 0; turn === 0 || (turn < repeat && !pool.isHalted()); turn++)
+          repeats.addAfters(await playScenario(lender, scenario, listener).catch((error) => void pool.onError(error)));
+        const result = ended(repeats);
+        started += result.value.length;
+        return result;
       },
-      report({ value: ended, failedAfters }) {
-        for (const [row, steps] of ended) cases.row(row, steps);
-        cases.failedAfters(failedAfters, ended.at(-1)?.[0]);
-      },
+      report: reportEnded,
     });
 
   // The first row starts the server. Until that responds, there is time to spare.
   setImmediate(() => compileTemplates(rondo.plan.steps));
   try {
-    await (rondo.table && rondo.plan.scenario ? playScenarios() : playRows());
+    await (rondo.table && rondo.plan.scenario ? playScenarios() : repeat > 1 ? repeatRows() : playRows());
   } finally {
     cases.failedAfters(await environments.close());
   }

@@ -2,8 +2,7 @@ import { problemOf } from "../model/problem.ts";
 import type { StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Step } from "../rondo/plan.ts";
-import type { Environment } from "./environment/environment.ts";
-import type { EnvironmentPool, Returned } from "./environment/environment-pool.ts";
+import type { Lender, LentEnvironment, Returned } from "./environment/environment-pool.ts";
 import { startStep } from "./environment/hooks.ts";
 import { FailedStart } from "./environment/server.ts";
 import { heldToFail, keepBaselines, knownBugOf, readOnly } from "./known-bugs.ts";
@@ -24,7 +23,7 @@ export function stepFor(error: unknown, row: Row | undefined): StepResult {
 }
 
 async function playInContext(
-  environment: Environment,
+  environment: LentEnvironment,
   context: StepContext,
   play: PlayBody,
   isEvidence: boolean,
@@ -38,7 +37,7 @@ async function playInContext(
 
 /** Plays a row's steps in an open environment. A row with a known bug is no evidence for coverage or baselines. */
 export function playIn(
-  environment: Environment,
+  environment: LentEnvironment,
   context: StepContext,
   play: PlayBody = playSteps,
 ): Promise<readonly StepResult[]> {
@@ -51,7 +50,7 @@ export function playIn(
 }
 
 /** Plays one row in an environment from the pool. `play` and `load` both come through here. */
-export function playRow(pool: EnvironmentPool, row: Row | undefined, play?: PlayBody): Promise<PlayedRow> {
+export function playRow(pool: Lender, row: Row | undefined, play?: PlayBody): Promise<PlayedRow> {
   return pool.lend(
     row,
     (environment) => playIn(environment, environment.contextFor(row), play),

@@ -1,8 +1,7 @@
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Binding } from "../template/scope.ts";
-import type { Environment } from "./environment/environment.ts";
-import type { EnvironmentPool, FailedAfters } from "./environment/environment-pool.ts";
+import type { FailedAfters, Lender, LentEnvironment } from "./environment/environment-pool.ts";
 import { playIn, stepFor } from "./play-row.ts";
 import { skippedFor } from "./step/outcome.ts";
 import { RowSessions } from "./step/row-sessions.ts";
@@ -23,7 +22,7 @@ function skippedBehind({ number, scenario }: Row): StepResult {
 
 /** Plays the rows of one scenario in order, in one environment, until one fails. */
 export async function playScenario(
-  pool: EnvironmentPool,
+  pool: Lender,
   rows: readonly Row[],
   listener: ScenarioListener,
 ): Promise<FailedAfters | undefined> {
@@ -35,7 +34,7 @@ export async function playScenario(
     for (const skipped of rows.slice(next)) listener.onSkipped?.(skipped, [skippedBehind(row)]);
     next = rows.length;
   };
-  const play = async (environment: Environment): Promise<void> => {
+  const play = async (environment: LentEnvironment): Promise<void> => {
     const captures = new Map<string, Binding>();
     // Shared by the rows, so that no restart between two of them can quietly wipe the state.
     const sessions = new RowSessions(environment.session);

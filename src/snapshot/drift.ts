@@ -80,6 +80,13 @@ export function sameOutput(baseline: string, output: string, leniency: Leniency)
   return before !== undefined && after !== undefined && matcherFor(after, leniency).matches(before, after);
 }
 
+/** Undefined for text, and where the whole value differs. */
+export function firstDifferingPath(baseline: string, output: string, leniency: Leniency): string | undefined {
+  const [before, after] = [asData(baseline), asData(output)];
+  const [first] = before && after ? matcherFor(after, leniency).differences(before, after) : [];
+  return (first && formatPath(first.path)) || undefined;
+}
+
 /** How an output differs from its baseline: by path for JSON, and by line for text. Secrets must be masked already. */
 export function drift(baseline: string, output: string, leniency: Leniency): string {
   const lines = driftLines(baseline, output, leniency);

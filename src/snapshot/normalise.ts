@@ -28,7 +28,11 @@ function withoutPort(text: string, port: number): string {
 }
 
 /** Takes out of an output what Refrain itself makes differ from run to run, and the secrets. */
-export function normalise(text: string, { workspace, ports }: Snapshot, secrets: Secrets): string {
+export function normalise(
+  text: string,
+  { workspace, ports }: Pick<Snapshot, "workspace" | "ports">,
+  secrets: Secrets,
+): string {
   const hidden = secrets.mask(workspace === undefined ? text : spellingsOf(workspace).mask(text, WORKSPACE));
   return ports.reduce(withoutPort, hidden);
 }

@@ -4,6 +4,7 @@ import type { Shard } from "../../model/event.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { ARTIFACTS, asksFor, REPORT_FLAGS, VERBOSE } from "../flags/output-flags.ts";
 import {
+  AGAINST,
   DATA,
   PAIRWISE,
   RONDO_FLAGS,
@@ -26,6 +27,11 @@ const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, startin
 const JOBS: Flag = { name: "jobs", value: "N", help: "Rows in flight at once (1)" };
 const PARALLEL: Flag = { name: "parallel", value: "N", help: "Rondos played at once (1)" };
 const REUSE_SERVER: Flag = { name: "reuse-server", help: "Rondos with the same servers and workspace share them" };
+const REPEAT: Flag = { name: "repeat", value: "N", help: "Plays each row N times, to find the flaky ones" };
+const IGNORE_NOISE: Flag = {
+  name: "ignore-noise",
+  help: "With --against, ignores what differs between two copies of the reference",
+};
 const BAIL: Flag = { name: "bail", help: "Starts no more rows after a failure" };
 const DRY_RUN: Flag = { name: "dry-run", help: "Shows the expanded steps and starts nothing" };
 const SNAPSHOT: Flag = { name: "snapshot", help: "Compares each output with its baseline" };
@@ -41,7 +47,17 @@ const MANIFEST: Flag = {
 export const PACE_FLAGS: readonly Flag[] = [JOBS, BAIL, DRY_RUN];
 
 /** The flags that decide what a row is and how it is judged, which its rerun command must repeat. */
-const SHAPING: readonly Flag[] = [...RONDO_FLAGS, ...TAG_FLAGS, TIMEOUT, SAFE, STRICT, SNAPSHOT];
+const SHAPING: readonly Flag[] = [
+  ...RONDO_FLAGS,
+  ...TAG_FLAGS,
+  TIMEOUT,
+  SAFE,
+  STRICT,
+  SNAPSHOT,
+  AGAINST,
+  IGNORE_NOISE,
+  REPEAT,
+];
 
 function shardIn(text = ""): Shard | undefined {
   const [, index, count] = (/^([1-9]\d{0,8})\/([1-9]\d{0,8})$/.exec(text) ?? []).map(Number);
@@ -70,11 +86,15 @@ export function runOptionsOf(line: CommandLine): RunOptions {
   );
   requireWith(line, MANIFEST, COVERAGE);
   if (line.value(ARTIFACTS) === "") throw wrongValue(ARTIFACTS, "", "a folder");
+  requireWith(line, IGNORE_NOISE, AGAINST);
   return {
     ...serverOptionsOf(line),
     ...rondoOptionsOf(line),
     shard: shardOf(line.value(SHARD)),
     rerun: line.value(RERUN),
+    against: line.value(AGAINST),
+    ignoreNoise: line.has(IGNORE_NOISE),
+    repeat: countOf(line, REPEAT),
     jobs: countOf(line, JOBS),
     parallel: countOf(line, PARALLEL),
     reuseServer: line.has(REUSE_SERVER),
@@ -104,13 +124,14 @@ export const play: Command = {
   summary: "Plays rondos, or folders of them, against their servers (the default)",
   flags: [
     ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, VERBOSE, ARTIFACTS, ...ROW_FLAGS, ...TAG_FLAGS],
-    ...[RERUN, SHARD, ...PACE_FLAGS, PARALLEL, REUSE_SERVER],
+    ...[RERUN, SHARD, ...PACE_FLAGS, PARALLEL, REUSE_SERVER, AGAINST, IGNORE_NOISE, REPEAT],
     ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
   ],
   examples: [
     "refrain zones.rondo.yaml --data zones.csv",
     "refrain zones.rondo.yaml --data zones.csv --output junit > results.xml",
     "refrain zones.rondo.yaml --data zones.csv --row 7 --trace",
+    "refrain zones.rondo.yaml --data zones.csv --against 'node old/server.js'",
     "refrain tests/ --coverage --report html=report.html",
   ],
   words: [1, MANY],

@@ -35,6 +35,11 @@ export const VARS: Flag = {
   help: "Overrides keys, from a YAML or JSON map",
 };
 export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
+export const AGAINST: Flag = {
+  name: "against",
+  value: "COMMAND",
+  help: "Plays each row on this reference server too, and fails where an output differs",
+};
 const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
 export const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };
 const TAGS: Flag = { name: "tags", value: "a,b", repeats: true, help: "Only the steps with one of these tags" };

@@ -4,7 +4,7 @@ import { type CaseResult, isFailure, type Status, type StepResult, type Suite } 
 import { epochMs, newSpanId, newTraceId, rondoSpanId } from "../../model/span.ts";
 import { counted } from "../../model/words.ts";
 import { jsonLine } from "../json-line.ts";
-import { headline, placedMessage, stepPlace, stopReasons } from "../outcome.ts";
+import { headline, placedMessage, playsText, stepPlace, stopReasons } from "../outcome.ts";
 
 /** OTLP/JSON has its enums as numbers. */
 const KIND = { internal: 1, client: 3 } as const;
@@ -70,7 +70,7 @@ export const ENVELOPE = {
 } as const;
 
 /** The names under `test`, `mcp` and `gen_ai` are those of OpenTelemetry's semantic conventions. */
-function caseAttributes({ name, suite, status, row, rerun, xfail, artifacts }: CaseResult): Attributes {
+function caseAttributes({ name, suite, status, row, rerun, xfail, plays, artifacts }: CaseResult): Attributes {
   return {
     "test.case.name": name,
     "test.case.result.status": status === "skipped" ? undefined : status === "passed" ? "pass" : "fail",
@@ -79,6 +79,7 @@ function caseAttributes({ name, suite, status, row, rerun, xfail, artifacts }: C
     "refrain.rerun": rerun,
     "refrain.artifacts": artifacts?.folder,
     "refrain.xfail": xfail,
+    "refrain.plays": plays && playsText(plays),
     ...Object.fromEntries(row ? suite.columns.map((column, index) => [`row.${column}`, row.values[index]]) : []),
   };
 }

@@ -1,5 +1,5 @@
-import type { CaseResult } from "../../model/result.ts";
-import { firstFailure, headline, stepPlace } from "../outcome.ts";
+import { type CaseResult, isFlaky } from "../../model/result.ts";
+import { failureMessage, firstFailure, stepPlace } from "../outcome.ts";
 
 const GAP = "…";
 const LONGEST_CAUSE = 160;
@@ -40,7 +40,9 @@ function generalised(message: string, values: readonly string[]): string {
 /** Rows with the same `key` failed in the same way. A step is known by its place, as its name may hold a value. */
 export function causeOf(result: CaseResult): { key: string; text: string } {
   const { step } = firstFailure(result);
-  const message = generalised(headline(result), result.row?.values ?? []);
+  const message =
+    (isFlaky(result) ? "flaky: " : "") +
+    generalised(failureMessage({ ...result, plays: undefined }), result.row?.values ?? []);
   if (!step) return { key: message, text: message };
   return { key: `${stepPlace(step) ?? step.name}\n${message}`, text: `${step.name}: ${message}` };
 }

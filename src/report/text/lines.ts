@@ -3,7 +3,7 @@ import type { Panel, Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, type Status, type StepResult } from "../../model/result.ts";
 import { clip, counted, grouped } from "../../model/words.ts";
 import { failureLines } from "../failure-text.ts";
-import { headline } from "../outcome.ts";
+import { headline, playsText } from "../outcome.ts";
 import { type Paint, visible } from "../paint.ts";
 import type { Suspect } from "../suspects.ts";
 
@@ -24,14 +24,14 @@ function mark(status: Status, paint: Paint): string {
 }
 
 export function caseLines(result: CaseResult, paint: Paint): string[] {
-  const { name, status, durationMs, steps, row, xfail } = result;
+  const { name, status, durationMs, steps, row, xfail, plays } = result;
   const time = status === "skipped" || durationMs === 0 ? "" : `  ${paint.dim(formatDuration(durationMs))}`;
   const noted = steps.filter((step) => step.status === "passed" || (status === "skipped" && !xfail));
   const notes = noted.flatMap((step) => step.notes.map((note) => (row ? `${step.name}: ${note}` : note)));
   if (xfail) notes.unshift(headline(result));
   const title = isFailure({ status }) ? paint.red(visible(name)) : visible(name);
   return [
-    `  ${mark(status, paint)} ${title}${time}`,
+    `  ${mark(status, paint)} ${title}${plays ? `  ${paint.yellow(playsText(plays))}` : ""}${time}`,
     ...notes.slice(0, MOST_NOTES).map((note) => paint.dim(`      ${visible(clip(note, LONGEST_VALUE))}`)),
   ];
 }
@@ -89,10 +89,15 @@ export function panelLines({ title, head, rows }: Panel, paint: Paint): string[]
   ];
 }
 
-export function summaryLine({ counts, durationMs, exitCode, stopped }: Summary, paint: Paint, knownBugs = 0): string {
+export function summaryLine(
+  { counts, durationMs, exitCode, stopped }: Summary,
+  paint: Paint,
+  { knownBugs = 0, flaky = 0 } = {},
+): string {
+  const ofFailed = flaky > 0 ? ` (${grouped(flaky)} flaky)` : "";
   const tallies = Object.entries(LOOKS)
     .filter(([status]) => status === "passed" || counts[status as Status] > 0)
-    .map(([status]) => `${grouped(counts[status as Status])} ${status}`);
+    .map(([status]) => `${grouped(counts[status as Status])} ${status}${status === "failed" ? ofFailed : ""}`);
   const known = knownBugs > 0 ? ` (${counted(knownBugs, "known bug")})` : "";
   const word = exitCode === 0 ? paint.green("PASS") : paint.red(stopped.length > 0 ? "STOPPED" : "FAIL");
   return `${paint.bold(word)}  ${tallies.join(", ")}${known} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;

@@ -1,5 +1,5 @@
 import type { Panel, RunEvent, RunInfo, Summary } from "../../model/event.ts";
-import { type CaseResult, isFailure, type Suite } from "../../model/result.ts";
+import { type CaseResult, isFailure, isFlaky, type Suite } from "../../model/result.ts";
 import { counted, grouped } from "../../model/words.ts";
 import { KnownBugs } from "../known-bugs.ts";
 import { showsFailure } from "../outcome.ts";
@@ -36,6 +36,7 @@ class TextReport {
   #cases = 0;
   #rows = 0;
   #failures = 0;
+  #flaky = 0;
 
   constructor(
     panes: Panes,
@@ -81,6 +82,7 @@ class TextReport {
     const ofItsCause = this.#suspects.add(result)?.seen ?? 1;
     const failed = isFailure(result);
     if (failed) this.#failures++;
+    if (failed && isFlaky(result)) this.#flaky++;
     if (failed && ofItsCause <= DETAILED_PER_CAUSE && this.#detailed.length < MOST_DETAILED)
       this.#detailed.push(result);
 
@@ -122,7 +124,7 @@ class TextReport {
     }
     if (this.#run.dryRun && summary.exitCode === 0) this.#print(["", `${paint.bold("DRY RUN")}  nothing was started`]);
     else if (this.#cases > 0 || summary.stopped.length === 0)
-      this.#print(["", summaryLine(summary, paint, this.#knownBugs.count)]);
+      this.#print(["", summaryLine(summary, paint, { knownBugs: this.#knownBugs.count, flaky: this.#flaky })]);
   }
 }
 

@@ -32,6 +32,18 @@ export function settingOf(rondo: Rondo): (row: Row | undefined) => string {
   };
 }
 
+/** An environment, as the rows that are played in it see it. */
+export type LentEnvironment = Pick<Environment, "rondo" | "session" | "contextFor" | "rowEnded">;
+
+/** Lends an environment for one row, or for one scenario. */
+export interface Lender {
+  lend<T>(
+    row: Row | undefined,
+    use: (environment: LentEnvironment) => Promise<T>,
+    recover: (error: unknown) => T,
+  ): Promise<Returned<T>>;
+}
+
 interface Loan {
   readonly environment: Environment;
   borrowers: number;
@@ -46,7 +58,7 @@ function rethrow(error: unknown): never {
 }
 
 /** Lends a rondo's rows their environments: one for all, one for each server setting, or one for each row. */
-export class EnvironmentPool {
+export class EnvironmentPool implements Lender {
   readonly #stacks: StackSet;
   readonly #settingOf: (row: Row | undefined) => string;
   readonly #loans = new Map<string, Loan>();

@@ -53,7 +53,7 @@ function describe(piece: unknown, rondo: Rondo): string {
 
 /** The same for rondos that start the same programs, wherever those then work. */
 export function serversKeyOf(rondo: Rondo): string {
-  return describe([...rondo.servers.values()], rondo);
+  return describe([...rondo.servers.values(), rondo.copy], rondo);
 }
 
 /** The same for rondos that can play on each other's stacks. */
@@ -61,5 +61,5 @@ export function stackKeyOf(rondo: Rondo): string {
   const { servers, plan, usage, uses } = rondo;
   const fromRows = [[...usage.serversUsingRows], usage.servicesUseRows, settingsShareStack(rondo)];
   // What a client declares in its handshake may change what a server offers.
-  return describe([[...servers], [...plan.services], plan.workspace, fromRows, uses], rondo);
+  return describe([[...servers], [...plan.services], plan.workspace, fromRows, uses, rondo.copy], rondo);
 }

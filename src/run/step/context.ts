@@ -1,15 +1,30 @@
 import type { Json } from "../../model/json.ts";
 import type { Row } from "../../model/row.ts";
 import type { Secrets } from "../../model/secrets.ts";
+import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
-import type { Step } from "../../rondo/plan.ts";
+import type { CallStep, LocalStep, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { addSecret } from "../../rondo/secrets.ts";
 import type { Baselines, SnapshotKey } from "../../snapshot/baselines.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { StackLogs } from "../environment/stack-logs.ts";
 import type { EvidenceOptions } from "../services.ts";
+import type { StepOutcome } from "./outcome.ts";
 import type { RowSessions } from "./row-sessions.ts";
+
+/** Under `--against`: plays each step on the reference too. */
+export interface Mirror {
+  /** Stands in for the plain `iterationsOf`, and gives each iteration the mirror that plays it. */
+  iterationsOf(step: Step, scope: Scope): Iterable<MirroredIteration>;
+  /** Plays the call on the server as well, and judges it. */
+  playCall(step: CallStep, context: StepContext): Promise<StepOutcome>;
+  playLocal(step: LocalStep): Promise<void>;
+}
+
+export interface MirroredIteration extends Iteration {
+  readonly mirror?: Mirror;
+}
 
 /** All that a step needs in order to play. A block, motif or loop hands its steps a changed copy. */
 export interface StepContext {
@@ -29,6 +44,7 @@ export interface StepContext {
   /** Set where calls carry `traceparent`. With a `spanId`, they all stand under that span and get none of their own. */
   readonly tracing?: { readonly traceId: string; readonly spanId?: string };
   readonly logs: StackLogs;
+  readonly mirror?: Mirror;
 
   readonly scope: Scope;
   /** The ids of the blocks and motifs around the step. */

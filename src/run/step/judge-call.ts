@@ -3,21 +3,43 @@ import type { CallOutput } from "../../check/call-output.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
+import type { Problem } from "../../model/problem.ts";
 import { questionProblems } from "./answers.ts";
 import { chosenOutput } from "./chosen-output.ts";
 import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
 
-function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, context: StepContext): Judgement {
+/** Under `--against`: how a response compares with the reference's. */
+export interface ReferenceCheck {
+  /** Both gave the same error, which the step then need not expect. */
+  readonly sharesError: boolean;
+  problems(): Problem[];
+  wasCompared(): boolean;
+}
+
+function judgeResponse(
+  call: ResolvedCall,
+  lastTry: LastTry,
+  whole: CallOutput,
+  context: StepContext,
+  reference?: ReferenceCheck,
+): Judgement {
   const { step, request, expected, modifiers } = call;
   const problems = questionProblems(call.answers, lastTry.exchange.questions);
   if (lastTry.unmet) problems.push(lastTry.unmet);
 
-  const surprise = unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole);
+  const sharesError = reference?.sharesError === true;
+  const surprise = sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole));
   const { chosen, problem } = chosenOutput(call, whole);
-  if (step.echo !== undefined && ((!problem && !surprise) || step.ignoreErrors))
+  if (step.echo !== undefined && ((!problem && !surprise && !sharesError) || step.ignoreErrors))
     capture(context, step.echo, chosen.output, chosen.data);
+  const differences = reference?.problems();
+  if (differences?.length) {
+    problems.unshift(...differences);
+    // The diff shows the error already.
+    if (surprise && !expectsError(expected) && reference?.wasCompared()) return { problems, contentChecked: false };
+  }
   // The checks were written for another response, and their failures would only bury the cause.
   if (surprise) return { problems: [...problems, surprise], contentChecked: false };
 
@@ -30,6 +52,9 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
       context.rondo.warn({ ...warning, place: step.at });
   }
   if (problem) {
+    // An error has nothing to grab, which matters only to a check.
+    if (sharesError && step.expect.every(({ check }) => check.kind === "error"))
+      return { problems, contentChecked: false };
     // `until` has said as much of a text that cannot be parsed.
     if (!lastTry.unmet?.message.endsWith(problem.message)) problems.push(problem);
     return { problems, contentChecked: false };
@@ -49,16 +74,21 @@ function judgeResponse(call: ResolvedCall, lastTry: LastTry, whole: CallOutput, 
   if (snapshot) problems.push(...snapshot.problems);
   // An error with no message helps nobody, however faithfully that is checked.
   const saysNothing = whole.isError && whole.output.trim() === "";
-  const compared = checks.contentChecked || snapshot?.compared === true;
+  const compared = checks.contentChecked || snapshot?.compared === true || reference?.wasCompared() === true;
   return { problems, contentChecked: (compared && !saysNothing) || expected.code !== undefined };
 }
 
 /** Holds a call's last try to all that the step expects, and captures its output. */
-export function judgeCall(call: ResolvedCall, lastTry: LastTry, context: StepContext): Judgement {
+export function judgeCall(
+  call: ResolvedCall,
+  lastTry: LastTry,
+  context: StepContext,
+  reference?: ReferenceCheck,
+): Judgement {
   const { response, output, timedOut } = lastTry;
   const judgement =
     response.kind === "fault"
       ? { problems: [response.problem], contentChecked: false }
-      : judgeResponse(call, lastTry, output as CallOutput, context);
+      : judgeResponse(call, lastTry, output as CallOutput, context, reference);
   return timedOut ? { ...judgement, problems: [...judgement.problems, timedOut] } : judgement;
 }

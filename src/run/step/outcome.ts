@@ -26,7 +26,8 @@ export function unplayedOutcome({ skipped, problem }: Iteration): StepOutcome | 
 
 /** A failure turned into a pass with a note, unless it is one that no rondo may excuse. */
 export function forgiven<T extends StepOutcome>(result: T, how: "ignored" | "rescued"): T {
-  if (!isFailure(result) || result.problems.some(({ inexcusable }) => inexcusable)) return result;
+  if (!isFailure(result) || result.problems.some(({ inexcusable, isDifference }) => inexcusable || isDifference))
+    return result;
   const notes = [...result.notes, ...result.problems.map(({ message }) => `${how}: ${message}`)];
   const sent = result.output === undefined ? undefined : result.sent;
   return { ...result, status: "passed", problems: NONE, cleared: result.problems, notes, sent };

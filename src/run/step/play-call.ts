@@ -10,7 +10,7 @@ import { withProblem } from "../environment/server.ts";
 import { notificationWait } from "./await-notifications.ts";
 import type { StepContext } from "./context.ts";
 import { withLogs, withRecord } from "./evidence.ts";
-import { judgeCall } from "./judge-call.ts";
+import { judgeCall, type ReferenceCheck } from "./judge-call.ts";
 import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
 import { reach, TurnedAway } from "./reach.ts";
 import { type ResolvedCall, resolveCall, sentBy, withMeta } from "./resolve-call.ts";
@@ -36,30 +36,40 @@ function send(
   return session.request(request, { timeoutMs, signal, answers, hasAllNotifications, subscriber: row && sessions });
 }
 
-function judged(
+/** Takes a call's last try. Without a `session`, the step was turned away before it could send the call. */
+export type Conclude<T> = (
   call: ResolvedCall,
   lastTry: LastTry,
-  wasSent: boolean,
+  session: Session | undefined,
   span: CallSpan | undefined,
   context: StepContext,
-): StepOutcome {
+) => T;
+
+export function judged(
+  call: ResolvedCall,
+  lastTry: LastTry,
+  session: Session | undefined,
+  span: CallSpan | undefined,
+  context: StepContext,
+  reference?: ReferenceCheck,
+): StepOutcome | Promise<StepOutcome> {
   const { step, request } = call;
-  const { problems, contentChecked } = judgeCall(call, lastTry, context);
+  const { problems, contentChecked } = judgeCall(call, lastTry, context, reference);
   const { exchange, output, tries, timedOut } = lastTry;
   const { method, params } = request;
   const server = serverOf(step, context.rondo);
   const passed = problems.length === 0;
-  return {
+  const outcome: StepOutcome = {
     status: passed ? "passed" : !output || timedOut ? "errored" : "failed",
     problems,
     notes: tries > 1 ? [`took ${counted(tries, "try", "tries")}`] : NONE,
     target: request.target,
     callMs: output && exchange.durationMs,
-    sent: passed || !wasSent ? undefined : sentBy(request),
+    sent: passed || !session ? undefined : sentBy(request),
     span,
     basis: output ? "response" : "fault",
     exercise:
-      wasSent && !output?.refusal
+      session && !output?.refusal
         ? {
             server,
             method,
@@ -71,14 +81,24 @@ function judged(
           }
         : undefined,
   };
+  const { evidence } = context;
+  if (!session || !evidence) return outcome;
+  const recorded = evidence.verbose || evidence.artifacts ? withRecord(outcome, call, lastTry, context) : outcome;
+  if (passed) return recorded;
+  return withLogs(problems, step, session, exchange, context).then((logged) => ({ ...recorded, problems: logged }));
 }
 
 /**
- * Fills in a call, sends it for as long as `retry` asks, and judges the last response.
+ * Fills in a call, sends it for as long as `retry` asks, and hands the last try to `conclude`.
  * Throws a ProblemError where it cannot be filled in.
  */
-export async function playCall(step: CallStep, context: StepContext): Promise<StepOutcome> {
-  const { sessions, scope, safe, signal, rondo, evidence } = context;
+export async function sendCall<T>(
+  step: CallStep,
+  context: StepContext,
+  conclude: Conclude<T | Promise<T>>,
+  sendsMisfits = false,
+): Promise<T | StepOutcome> {
+  const { sessions, scope, safe, signal, rondo } = context;
   const expected = expectedError(step.expect, scope);
   const tries = new Tries(context);
   // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
@@ -91,7 +111,7 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     if (!isTurnedAway)
       sendable ??= resolveCall(step, context, { tools: reached.tools, safe, warn: rondo.warn }, expected);
     const objections = sendable?.request.objections;
-    if (objections?.length && !expectsError(expected)) return failedWith(...objections);
+    if (objections?.length && !expectsError(expected) && !sendsMisfits) return failedWith(...objections);
 
     const call = sendable ?? resolveCall(step, context, {}, expected);
     const timeoutMs = tries.begin(call);
@@ -104,13 +124,13 @@ export async function playCall(step: CallStep, context: StepContext): Promise<St
     const next = tries.end(call, exchange);
     if (typeof next !== "number") {
       if (isTurnedAway && reached.failedStart && !next.output) throw withProblem(reached.failedStart, next.timedOut);
-      let outcome = judged(call, next, !isTurnedAway, span, context);
-      if (isTurnedAway || !evidence) return outcome;
-      if (evidence.verbose || evidence.artifacts) outcome = withRecord(outcome, call, next, context);
-      if (outcome.status === "passed") return outcome;
-      return { ...outcome, problems: await withLogs(outcome.problems, step, reached, exchange, context) };
+      return conclude(call, next, isTurnedAway ? undefined : reached, span, context);
     }
     await pause(next, signal);
     signal?.throwIfAborted();
   }
+}
+
+export function playCall(step: CallStep, context: StepContext): Promise<StepOutcome> {
+  return sendCall(step, context, judged);
 }

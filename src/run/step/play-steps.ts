@@ -1,10 +1,10 @@
 import { asFatal, type FatalError } from "../../model/fatal.ts";
 import { problemOf } from "../../model/problem.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
-import { type Iteration, iterationsOf } from "../../rondo/analysis/iterations.ts";
+import { iterationsOf } from "../../rondo/analysis/iterations.ts";
 import { isLeaf, motifScope } from "../../rondo/analysis/walk.ts";
 import type { BlockStep, LeafStep, LocalStep, MotifStep, Step } from "../../rondo/plan.ts";
-import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
+import { capture, type MirroredIteration, type StepContext, snapshotKeyOf } from "./context.ts";
 import { failedWith, forgiven, PASSED, type StepOutcome, stepResult, unplayedOutcome } from "./outcome.ts";
 import { playCall } from "./play-call.ts";
 
@@ -21,8 +21,10 @@ function finished(step: Step, outcome: StepOutcome, context: StepContext, durati
   return stepResult(step, context, judged, durationMs);
 }
 
-async function playLocal({ action, value, options }: LocalStep, context: StepContext): Promise<StepOutcome> {
-  const { scope, signal, evidence } = context;
+export async function playLocal(step: LocalStep, context: StepContext): Promise<StepOutcome> {
+  const { action, value, options } = step;
+  const { scope, signal, evidence, mirror } = context;
+  if (mirror) await mirror.playLocal(step);
   const task = action.resolve(value, options, scope);
   const captured: string[] = [];
   await task.perform({
@@ -40,7 +42,8 @@ async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResul
   const started = performance.now();
   let outcome: StepOutcome;
   try {
-    outcome = await (step.kind === "call" ? playCall(step, context) : playLocal(step, context));
+    if (step.kind === "local") outcome = await playLocal(step, context);
+    else outcome = await (context.mirror?.playCall(step, context) ?? playCall(step, context));
   } catch (error) {
     outcome = failedWith(problemOf(error));
   }
@@ -76,7 +79,8 @@ async function playGroup(step: BlockStep | MotifStep, context: StepContext): Pro
   }
 }
 
-function contextOf({ scope, item }: Iteration, outer: StepContext): StepContext {
+function contextOf({ scope, item, mirror }: MirroredIteration, outer: StepContext): StepContext {
+  if (mirror) return { ...outer, scope, item, mirror };
   return scope === outer.scope ? outer : { ...outer, scope, item };
 }
 
@@ -85,7 +89,7 @@ export async function playSteps(steps: readonly Step[], outer: StepContext): Pro
   const results: StepResult[] = [];
   try {
     for (const step of steps) {
-      for (const iteration of iterationsOf(step, outer.scope)) {
+      for (const iteration of outer.mirror?.iterationsOf(step, outer.scope) ?? iterationsOf(step, outer.scope)) {
         outer.signal?.throwIfAborted();
         const context = contextOf(iteration, outer);
         const unplayed = unplayedOutcome(iteration);

@@ -1,0 +1,85 @@
+import type { ServerResponse } from "../../action/call-output.ts";
+import type { CallOutput } from "../../check/call-output.ts";
+import type { RawEvidence } from "../../model/evidence.ts";
+import { type Problem, problemOf } from "../../model/problem.ts";
+import { drift, firstDifferingPath, sameOutput } from "../../snapshot/drift.ts";
+import { applyMasks, whyUnmasked } from "../../snapshot/masks.ts";
+import { noiseOf } from "../../snapshot/noise/noise.ts";
+import type { Remedy } from "../../snapshot/noise/remedy.ts";
+import { normalise } from "../../snapshot/normalise.ts";
+import { snapshotOutput } from "../../snapshot/output.ts";
+import type { StepContext } from "../step/context.ts";
+import type { ResolvedCall } from "../step/resolve-call.ts";
+
+/** A response that one of the servers gave to a call. */
+export interface CallReply {
+  readonly call: ResolvedCall;
+  readonly response: ServerResponse;
+  readonly output: CallOutput;
+  readonly context: StepContext;
+  /** A reference's, for `--artifacts`. */
+  readonly evidence?: RawEvidence;
+}
+
+export interface Contrast {
+  readonly difference?: Problem;
+  /** False where all of the output is noise. */
+  readonly isCompared: boolean;
+  readonly remedies: readonly Remedy[];
+}
+
+function kindOf({ output: { refusal, code, isError } }: CallReply): string {
+  if (refusal) return `HTTP ${refusal.status}`;
+  if (code !== undefined) return `error ${code}`;
+  return isError ? "a tool error" : "a result";
+}
+
+/** As a snapshot would hold it. A text that `parse` fails on is compared as it is. */
+function textOf({ call: { step, modifiers }, response, context }: CallReply): string {
+  let text: string;
+  try {
+    text = snapshotOutput(step.action, response, modifiers.parse);
+  } catch (error) {
+    problemOf(error);
+    text = snapshotOutput(step.action, response);
+  }
+  const { workspace, ports, secrets } = context;
+  return applyMasks(normalise(text, { workspace, ports: ports() }, secrets), modifiers.masks);
+}
+
+function differenceOf(own: CallReply, reference: CallReply, before: string, after: string): Problem | undefined {
+  const { modifiers } = own.call;
+  const isSameKind = kindOf(own) === kindOf(reference);
+  const isSame = sameOutput(before, after, modifiers);
+  if (isSameKind && isSame) return undefined;
+  // The path sets one difference apart from another among the causes of a run's failures.
+  const path = isSameKind && firstDifferingPath(before, after, modifiers);
+  return {
+    message: isSameKind
+      ? `the ${own.output.isError ? "error" : "output"} differs from the reference's${path ? ` at ${path}` : ""}`
+      : `the answer differs from the reference's: ${kindOf(own)} in place of ${kindOf(reference)}`,
+    diff: isSame ? undefined : drift(before, after, modifiers),
+    hint: isSameKind
+      ? modifiers.masks.map((mask) => whyUnmasked(mask, own.output.output, own.output.blocks)).find(Boolean)
+      : undefined,
+    evidence: reference.evidence,
+    isDifference: true,
+  };
+}
+
+/** Holds a reply to the reference's, leaving aside whatever a second copy of the reference gave differently. */
+export function contrast(own: CallReply, first: CallReply, second?: CallReply): Contrast {
+  const { modifiers } = own.call;
+  const [before, after, again] = [textOf(first), textOf(own), second && textOf(second)];
+  if (second && kindOf(second) !== kindOf(first)) return { isCompared: false, remedies: [] };
+  if (again === undefined || sameOutput(before, again, modifiers))
+    return { difference: differenceOf(own, first, before, after), isCompared: true, remedies: [] };
+  const { hasStablePart, remedies, removeFrom } = noiseOf(before, again, modifiers.tolerance);
+  const isUnordered = ({ key, value }: Remedy): boolean =>
+    key === "unordered" &&
+    (modifiers.unordered === true || modifiers.unordered?.some(({ path }) => path === value) === true);
+  // Even where all is noise, an error in place of a result, or a missing field, is a difference.
+  const difference = differenceOf(own, first, before, removeFrom(after));
+  if (!hasStablePart) return { difference, isCompared: difference !== undefined, remedies: [] };
+  return { difference, isCompared: true, remedies: remedies.filter((remedy) => !isUnordered(remedy)) };
+}

@@ -1,0 +1,128 @@
+import { diffArrays } from "diff";
+import { alignedTo, unshuffled } from "./align.ts";
+import { type Gap, patternFor } from "./patterns.ts";
+import { distinctRemedies, type Noise, type Remedy } from "./remedy.ts";
+import { hasContent, isWordAt, piecesOf } from "./words.ts";
+
+/** Past this, two texts have too little in common for it to be worth finding. */
+const MOST_EDITS = 2000;
+const MOST_PATTERNS = 20;
+const SHUFFLED: Remedy = { key: "none", value: "the order of its lines changes" };
+
+/** What two copies of a server agree on in a text: stable parts, with a gap between each two. */
+interface Outline {
+  readonly stable: readonly string[];
+  readonly gaps: readonly (readonly [first: string, second: string])[];
+}
+
+/** Runs of pieces that both texts have, or that they differ in. */
+function runsOf(first: readonly string[], second: readonly string[]): [string, string][] {
+  const hasOneLayout =
+    first.length === second.length && first.every((piece, at) => isWordAt(at) || piece === second[at]);
+  if (hasOneLayout) return first.map((piece, at) => [piece, second[at] as string]);
+  const changes = diffArrays([...first], [...second], { maxEditLength: MOST_EDITS });
+  if (!changes) return [[first.join(""), second.join("")]];
+  return changes.map(({ value, added, removed }) => [added ? "" : value.join(""), removed ? "" : value.join("")]);
+}
+
+function outlineOf(first: string, second: string): Outline {
+  if (first === second) return { stable: [first], gaps: [] };
+  const stable = [""];
+  const gaps: [string, string][] = [];
+  for (const [own, other] of runsOf(piecesOf(first), piecesOf(second))) {
+    const since = stable.pop() as string;
+    const last = gaps.at(-1);
+    if (own === other) stable.push(since + own);
+    // The spaces between two noisy words are no more stable than the words.
+    else if (last && !hasContent(since)) {
+      last[0] += since + own;
+      last[1] += since + other;
+      stable.push("");
+    } else {
+      gaps.push([own, other]);
+      stable.push(since, "");
+    }
+  }
+  return { stable, gaps };
+}
+
+/** A gap in which both copies had one word takes one word, and one in which they had no line break takes none. */
+function fitsGap(text: string, copies: readonly string[]): boolean {
+  const isOneWord = (each: string): boolean => piecesOf(each)[1] === each;
+  if (copies.every(isOneWord)) return isOneWord(text);
+  const spans = (each: string): boolean => each.includes("\n");
+  return (text !== "" || copies.includes("")) && (!spans(text) || copies.some(spans));
+}
+
+/** Whether a text has the stable parts in their order, as whole words, with nothing but noise between them. */
+function fits(text: string, { stable, gaps }: Outline): boolean {
+  let length = 0;
+  const ends = piecesOf(text).map((piece) => {
+    length += piece.length;
+    return length;
+  });
+  const borders = new Set([0, ...ends]);
+  const standsAt = (part: string, at: number): boolean =>
+    borders.has(at) && borders.has(at + part.length) && text.startsWith(part, at);
+  let at = (stable[0] as string).length;
+  if (!standsAt(stable[0] as string, 0)) return false;
+  for (const [index, copies] of gaps.entries()) {
+    const next = stable[index + 1] as string;
+    let end = index === gaps.length - 1 ? text.length - next.length : at + Number(!copies.includes(""));
+    while (end >= at && end < text.length && !standsAt(next, end)) end = text.indexOf(next, end + 1);
+    if (end < at || !standsAt(next, end) || !fitsGap(text.slice(at, end), copies)) return false;
+    at = end + next.length;
+  }
+  return at === text.length;
+}
+
+/** Where a text does not fit, its noisy words are still put aside, so that a diff shows only what matters. */
+function withNoisyWordsOf(first: string, second: string, text: string): string {
+  const [own, other, pieces] = [first, second, text].map(piecesOf) as [string[], string[], string[]];
+  if (own.length !== other.length || own.length !== pieces.length) return text;
+  return pieces.map((piece, at) => (isWordAt(at) && own[at] !== other[at] ? own[at] : piece)).join("");
+}
+
+function patternsOf(outlines: readonly Outline[]): Remedy[] {
+  const stable = outlines.flatMap((outline) => outline.stable);
+  const gaps = outlines.flatMap((outline) =>
+    outline.gaps.map(
+      (texts, index): Gap => ({
+        before: outline.stable[index]?.split("\n").at(-1) as string,
+        after: outline.stable[index + 1] as string,
+        texts,
+      }),
+    ),
+  );
+  return distinctRemedies(
+    gaps.slice(0, MOST_PATTERNS).map((gap) => ({ key: "mask", value: patternFor(gap, stable, gaps) })),
+  );
+}
+
+/** The noise in a text, word by word. Where both copies have as many lines, each line is taken by itself. */
+export function textNoise(first: string, second: string): Noise<string> {
+  const isByLine = first.split("\n").length === second.split("\n").length;
+  const partsOf = (text: string): string[] => (isByLine ? text.split("\n") : [text]);
+  const own = partsOf(first);
+  const reordered = unshuffled(own, partsOf(second));
+  const others = reordered ?? partsOf(second);
+  const outlines = own.map((part, index) => outlineOf(part, others[index] as string));
+  const quiet = (part: string, index: number): string => {
+    const [model, other, outline] = [own[index], others[index], outlines[index]];
+    if (model === undefined || other === undefined || !outline) return part;
+    return part === model || part === other || fits(part, outline) ? model : withNoisyWordsOf(model, other, part);
+  };
+  return {
+    hasStablePart: outlines.some(({ stable }) => stable.some(hasContent)),
+    remedies: [...patternsOf(outlines), ...(reordered ? [SHUFFLED] : [])],
+    removeFrom(text) {
+      const parts = partsOf(text);
+      if (!reordered && parts.length === own.length) return parts.map(quiet).join("\n");
+      const aligned = alignedTo(own, parts);
+      if (reordered) return aligned.map(quiet).join("\n");
+      // With a line more or less, each line is still held to its like, but stays where it is for the diff.
+      const byPart = new Map(aligned.map((part, index) => [part, quiet(part, index)]));
+      return parts.map((part) => byPart.get(part)).join("\n");
+    },
+  };
+}
