@@ -8,7 +8,7 @@ import { firstRow } from "../rondo/rows.ts";
 import { withEnvironment } from "../run/environment/environment-pool.ts";
 import type { PlayContext, Run } from "../run/services.ts";
 import { type Finding, findingsOf } from "./findings.ts";
-import { manifestOf } from "./manifest.ts";
+import { DEFAULT_MANIFEST, manifestOf } from "./manifest.ts";
 import { CoverageObserver } from "./observer.ts";
 
 function caseOf({ name, status, gaps, row, included }: Finding, suite: Suite): CaseResult {
@@ -64,7 +64,7 @@ function panelOf(findings: readonly Finding[], data: JsonObject): Panel {
 export class Gate {
   #observer?: CoverageObserver;
 
-  constructor(private readonly manifestFile: string = "mcp_tool_coverage.json") {}
+  constructor(private readonly manifestFile: string = DEFAULT_MANIFEST) {}
 
   /** Returns the context to play these rondos with. */
   watch(rondos: readonly Rondo[], context: PlayContext): PlayContext {

@@ -25,3 +25,5 @@ export function manifestOf(
     ...(problems.length > 0 && { problems }),
   };
 }
+
+export const DEFAULT_MANIFEST = "mcp_tool_coverage.json";

@@ -7,7 +7,7 @@ import { LIMITS } from "../model/limits.ts";
 import { reasonOf } from "../system/errno.ts";
 import type { Plan } from "./plan.ts";
 
-const RONDO_NAME = /\.rondo\.yaml$/;
+export const RONDO_NAME: RegExp = /\.rondo\.yaml$/;
 const STEP_LIST = /^(?:rondo|steps|tasks):|^- /m;
 const CALLS = Object.keys(ACTIONS).filter((key) => ACTIONS[key]?.kind === "call");
 const ACTION = new RegExp(String.raw`(?:^|[\s{,])(?:${[...CALLS, "motif"].join("|")}):`);

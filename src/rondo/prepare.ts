@@ -13,6 +13,7 @@ import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Builtins, Scope } from "../template/scope.ts";
+import { withSourcesNoted } from "../yaml/source.ts";
 import { clientUsesOf } from "./analysis/client-uses.ts";
 import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
 import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
@@ -132,8 +133,11 @@ function referencesOf(
 
 /** Reads and checks a rondo and its tables. No server is started. */
 export async function prepareRondo(file: string, options: PrepareOptions): Promise<Rondo> {
-  const whole = readPlan(file);
-  for (const input of [...whole.sources, whole.data]) if (input && "file" in input) options.inputs.add(input.file);
+  const whole = withSourcesNoted(
+    (source) => options.inputs.add(source),
+    () => readPlan(file),
+  );
+  if (whole.data && "file" in whole.data) options.inputs.add(whole.data.file);
   options.inputs.add(`${file}.snap`);
   const plan = tagged(whole, options.tags);
   const analysed = options.serversOnly

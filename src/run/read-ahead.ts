@@ -39,6 +39,7 @@ function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets 
   const noteProgram = (program: Program): void => {
     learnCredentials(program, secrets);
     noteWords(wordsOf(program), program.cwd);
+    for (const word of [program.command ?? "", ...program.args]) inputs.addAbsent(resolve(program.cwd ?? ".", word));
   };
   // Logins and certificates are surveyed as the rondo is prepared.
   for (const server of servers.values())
@@ -87,6 +88,10 @@ export async function readAhead(rondo: Rondo, services: RunServices): Promise<Se
     }
     services.signal.throwIfAborted();
   }
-  for (const file of files) services.inputs.add(file);
+  for (const file of files) {
+    services.inputs.add(file);
+    // A server may also write it, for a later step to read.
+    services.inputs.addLikely(file);
+  }
   return files;
 }

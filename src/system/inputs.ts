@@ -3,6 +3,9 @@ import { resolve, sep } from "node:path";
 import { badInput } from "../model/fatal.ts";
 import { isReplaceable } from "./own-files.ts";
 
+/** Each row may give a server other words. */
+const MOST_ABSENT = 100;
+
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(path);
 }
@@ -11,7 +14,20 @@ export function realPath(path: string): string {
 export class Inputs {
   readonly #files = new Set<string>();
   readonly #likely = new Set<string>();
+  readonly #absent = new Set<string>();
   #isComplete = false;
+
+  get files(): ReadonlySet<string> {
+    return this.#files;
+  }
+
+  get likely(): ReadonlySet<string> {
+    return this.#likely;
+  }
+
+  get absent(): ReadonlySet<string> {
+    return this.#absent;
+  }
 
   add(...files: readonly string[]): void {
     for (const file of files) this.#files.add(file);
@@ -20,6 +36,11 @@ export class Inputs {
   /** A file that a server may read, or a folder that is copied. An earlier report among those may still be replaced. */
   addLikely(path: string): void {
     this.#likely.add(path);
+  }
+
+  /** A word of a command that names no file now, but may once that is built. */
+  addAbsent(path: string): void {
+    if (this.#absent.size < MOST_ABSENT && !existsSync(path)) this.#absent.add(path);
   }
 
   /** The real paths of those that the run is known to read. */

@@ -83,7 +83,21 @@ function readBytes(file: string, { namedAt, mostBytes = LIMITS.rondoBytes }: Rea
   });
 }
 
+/** Set only while `withSourcesNoted` runs. */
+let onRead: ((file: string) => void) | undefined;
+
+/** Tells of each file that this synchronous work asks for, even one that is missing or broken. */
+export function withSourcesNoted<T>(note: (file: string) => void, work: () => T): T {
+  onRead = note;
+  try {
+    return work();
+  } finally {
+    onRead = undefined;
+  }
+}
+
 export function readSource(file: string, options: ReadOptions = {}): Source {
+  onRead?.(file);
   const bytes = readBytes(file, options);
   try {
     return new Source(file, new TextDecoder("utf-8", { fatal: true }).decode(bytes), options);

@@ -1,8 +1,9 @@
 import type { RunOptions } from "../../engine/options.ts";
 import { runRondos } from "../../engine/run-rondos.ts";
 import type { Shard } from "../../model/event.ts";
+import type { ExitCode } from "../../model/fatal.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
-import { ARTIFACTS, asksFor, REPORT_FLAGS, VERBOSE } from "../flags/output-flags.ts";
+import { ARTIFACTS, asksFor, REPORT, REPORT_FLAGS, VERBOSE } from "../flags/output-flags.ts";
 import {
   AGAINST,
   DATA,
@@ -15,8 +16,9 @@ import {
   WHERE,
 } from "../flags/rondo-flags.ts";
 import { KEEP_WORKSPACE, SAFE, SERVER_FLAGS, serverOptionsOf, TIMEOUT } from "../flags/server-flags.ts";
-import { countOf, flagWords, refuseTogether, requireWith, wrongValue } from "../flags/values.ts";
-import { withReports } from "../output/with-reports.ts";
+import { countOf, flagWords, pairOf, refuseTogether, requireWith, wrongValue } from "../flags/values.ts";
+import { checkWatchFlags, WATCH, WATCH_PATH } from "../flags/watch-flags.ts";
+import { type Supervisor, withReports } from "../output/with-reports.ts";
 
 const RERUN: Flag = {
   name: "rerun",
@@ -85,6 +87,8 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     "only an unfiltered run can tell which baselines are unused",
   );
   requireWith(line, MANIFEST, COVERAGE);
+  refuseTogether(line, WATCH, [UPDATE], "every change would become the baseline unseen; use --snapshot");
+  checkWatchFlags(line);
   if (line.value(ARTIFACTS) === "") throw wrongValue(ARTIFACTS, "", "a folder");
   requireWith(line, IGNORE_NOISE, AGAINST);
   return {
@@ -119,26 +123,50 @@ function refusedOptionsOf(line: CommandLine): RunOptions {
   return { paths: line.words, data: line.values(DATA), ...outputs };
 }
 
+function playOnce(line: CommandLine, supervisor?: Supervisor): Promise<ExitCode> {
+  return withReports(
+    line,
+    (signal, listener) => runRondos(runOptionsOf(line), signal, listener),
+    (signal, listener) => runRondos(refusedOptionsOf(line), signal, listener),
+    supervisor,
+  );
+}
+
+/** No change of a file mends a command line, so a wrong one is reported as without `--watch`. */
+function isSound(line: CommandLine): boolean {
+  try {
+    line.check();
+    runOptionsOf(line);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function playOnChanges(line: CommandLine): Promise<ExitCode> {
+  const { watch } = await import("../watch/watch.ts");
+  const { DEFAULT_MANIFEST } = await import("../../coverage/manifest.ts");
+  const reports = line.values(REPORT).flatMap((request) => pairOf(request)?.[1] ?? []);
+  const outputs = [...reports, ...line.values(ARTIFACTS), line.value(MANIFEST) ?? DEFAULT_MANIFEST];
+  return watch((supervisor) => playOnce(line, supervisor), { paths: line.values(WATCH_PATH), outputs });
+}
+
 export const play: Command = {
   usage: "RONDO…",
   summary: "Plays rondos, or folders of them, against their servers (the default)",
   flags: [
     ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, VERBOSE, ARTIFACTS, ...ROW_FLAGS, ...TAG_FLAGS],
     ...[RERUN, SHARD, ...PACE_FLAGS, PARALLEL, REUSE_SERVER, AGAINST, IGNORE_NOISE, REPEAT],
-    ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST],
+    ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST, WATCH, WATCH_PATH],
   ],
   examples: [
     "refrain zones.rondo.yaml --data zones.csv",
     "refrain zones.rondo.yaml --data zones.csv --output junit > results.xml",
     "refrain zones.rondo.yaml --data zones.csv --row 7 --trace",
     "refrain zones.rondo.yaml --data zones.csv --against 'node old/server.js'",
+    "refrain tests/ --watch --watch-path src",
     "refrain tests/ --coverage --report html=report.html",
   ],
   words: [1, MANY],
-  run: (line) =>
-    withReports(
-      line,
-      (signal, listener) => runRondos(runOptionsOf(line), signal, listener),
-      (signal, listener) => runRondos(refusedOptionsOf(line), signal, listener),
-    ),
+  run: (line) => (line.has(WATCH) && isSound(line) ? playOnChanges(line) : playOnce(line)),
 };

@@ -14,6 +14,21 @@ import { type OpenReport, openReports } from "./open-reports.ts";
 import { learnTypedCredentials } from "./typed-credentials.ts";
 import { traceLine } from "./without-reports.ts";
 
+/** Looks after a run from outside. A process that makes several runs has one that outlives them. */
+export interface Supervisor {
+  /** Gets the function that ends the run early. */
+  onFailure(fail: (failure: FatalError) => void): void;
+  onInputs?(inputs: Inputs): void;
+  /** Told of a report that could not be opened, which would be so in any later run too. */
+  onUnopened?(failure: FatalError): void;
+}
+
+/** Tells of a signal, and of an error that nobody caught. Call it once in a process. */
+export function onProcessFailure(fail: (failure: FatalError) => void): void {
+  onStopSignal(fail);
+  for (const event of ["uncaughtException", "unhandledRejection"]) process.on(event, (error) => fail(asFatal(error)));
+}
+
 /** Hands a run's events to its reports, and sees to it that each of them ends. */
 class Reports implements RunListener {
   readonly #controller = new AbortController();
@@ -27,6 +42,7 @@ class Reports implements RunListener {
   constructor(
     private readonly line: CommandLine,
     reports: readonly OpenReport[],
+    private readonly supervisor: Supervisor,
   ) {
     this.#reports = reports;
     if (line.has(TRACE)) this.onTrace = (direction, message) => stderr.write(traceLine(direction, message));
@@ -43,6 +59,7 @@ class Reports implements RunListener {
 
   onInputs(inputs: Inputs): void {
     inputs.add(...this.line.words, ...this.line.values(DATA));
+    this.supervisor.onInputs?.(inputs);
     this.#each(({ file }) => file && inputs.refuse("--report", file.path));
     // An earlier report must not stand in if this run is killed. It stays until now, since `--rerun` may read it.
     this.#each(({ file }) => file?.removeTarget());
@@ -115,13 +132,15 @@ export async function withReports(
   line: CommandLine,
   start: StartRun,
   startAborted: StartRun = asRun(async () => {}),
+  supervisor: Supervisor = { onFailure: onProcessFailure },
 ): Promise<ExitCode> {
   const opened = await openReports(line);
-  const reports = new Reports(line, opened.reports);
-  onStopSignal((reason) => reports.fail(reason));
-  for (const event of ["uncaughtException", "unhandledRejection"])
-    process.on(event, (error) => reports.fail(asFatal(error)));
-  for (const failure of opened.failures) reports.fail(failure);
+  const reports = new Reports(line, opened.reports, supervisor);
+  supervisor.onFailure((failure) => reports.fail(failure));
+  for (const failure of opened.failures) {
+    reports.fail(failure);
+    supervisor.onUnopened?.(failure);
+  }
   let running: Promise<Summary> | undefined;
   try {
     line.check();

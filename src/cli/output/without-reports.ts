@@ -1,6 +1,6 @@
 import { MaskedOutput } from "../../masking/masked-output.ts";
 import { Redactor } from "../../masking/redactor.ts";
-import { asFatal, Exit, type ExitCode } from "../../model/fatal.ts";
+import { asFatal, Exit, type ExitCode, type FatalError } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { Secrets } from "../../model/secrets.ts";
 import { visible } from "../../report/paint.ts";
@@ -8,7 +8,7 @@ import { renderProblem } from "../../report/problem-text.ts";
 import type { RunServices } from "../../run/services.ts";
 import { Inputs } from "../../system/inputs.ts";
 import { onStopSignal } from "../../system/signals.ts";
-import { ReaderGone, stdout } from "../../system/stream-sink.ts";
+import { ReaderGone, stderr, stdout } from "../../system/stream-sink.ts";
 import type { CommandLine } from "../command.ts";
 import { TRACE } from "../flags/server-flags.ts";
 import { paneOf } from "./open-reports.ts";
@@ -20,6 +20,11 @@ export function problemPrinter(secrets: Secrets): PrintProblem {
   const { sink, paint } = paneOf("stderr");
   const redactor = new Redactor(secrets);
   return (level, problem) => sink.write(`${renderProblem(level, redactor.problem(problem), paint)}\n`);
+}
+
+/** Waits for all that was printed. Resolves to the failure if it could not be. */
+export function outputFailure(): Promise<FatalError | undefined> {
+  return Promise.all([stdout.close(), stderr.close()]).then(() => undefined, asFatal);
 }
 
 export function traceLine(direction: "sent" | "received", message: string): string {
