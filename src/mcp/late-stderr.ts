@@ -1,9 +1,9 @@
 import type { Child } from "../system/process.ts";
-import { within } from "../system/wait.ts";
 
 /** How long stderr must stay silent: after a failure that may have a traceback, after any other, and after late lines. */
 const QUIET_MS = { error: 50, result: 15, lines: 10 } as const;
 const LONGEST_WAIT_MS = 250;
+const POLL_MS = 2;
 /** What one process may cost in all, and in waits that brought nothing. Each grows by a share of the time that it runs. */
 const ALLOWED_MS = { all: 5000, inVain: 200 } as const;
 const SHARE = 0.1;
@@ -19,29 +19,38 @@ export class LateStderr {
   readonly #spentMs = { all: 0, inVain: 0 };
   #hasBeenLate = false;
   #skippedAt = Number.NEGATIVE_INFINITY;
+  #hasEnded = false;
 
-  constructor(private readonly child: Child) {}
+  constructor(private readonly child: Child) {
+    void child.ended.then(() => {
+      this.#hasEnded = true;
+    });
+  }
 
-  async wait(after: "error" | "result"): Promise<void> {
-    const { log, ended } = this.child;
+  /** Resolves to false where lines are likely to follow, and there is no time left to wait for them. */
+  async wait(after: "error" | "result"): Promise<boolean> {
+    const { log } = this.child;
     // What is in the pipe already gets read, whatever the waits have cost.
     await nextTurn();
     const startedAt = performance.now();
-    let quietMs = Math.min(QUIET_MS[after], this.#leftMs() / 4);
-    if (quietMs < 2) {
+    const patienceMs = Math.min(QUIET_MS[after], this.#leftMs() / 4);
+    if (patienceMs < POLL_MS) {
       if (this.#hasBeenLate) this.#skippedAt = startedAt;
-      return;
+      return !this.#hasBeenLate;
     }
-    for (let from = startedAt; from < startedAt + LONGEST_WAIT_MS; from = performance.now()) {
-      if (await within(quietMs, ended)) break;
+    const deadline = (): number =>
+      log.lastAt < startedAt
+        ? startedAt + patienceMs
+        : Math.min(startedAt + LONGEST_WAIT_MS, log.lastAt + QUIET_MS[log.isInMidLine ? "error" : "lines"]);
+    while (performance.now() < deadline() && !this.#hasEnded) {
+      await Bun.sleep(POLL_MS);
       await nextTurn();
-      if (log.lastAt < from) break;
-      quietMs = log.isInMidLine ? QUIET_MS.error : QUIET_MS.lines;
     }
     const waitedMs = performance.now() - startedAt;
     this.#spentMs.all += waitedMs;
     if (log.lastAt < startedAt) this.#spentMs.inVain += waitedMs;
     else this.#hasBeenLate = true;
+    return true;
   }
 
   /** Whether lines since that time may belong to an earlier failure, for which there was no time to wait. */

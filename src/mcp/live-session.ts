@@ -116,9 +116,11 @@ export class LiveSession implements Session {
     { waits } = { waits: true },
   ): Promise<string | undefined> {
     const mayBeEarlier = this.#late?.mayReachInto(startedAt);
-    if (waits) await this.#late?.wait(response.kind === "result" && !response.result.isError ? "result" : "error");
+    const kind = response.kind === "result" && !response.result.isError ? "result" : "error";
+    const isCutShort = waits && (await this.#late?.wait(kind)) === false;
     const text = this.#transport.child?.log.since(startedAt);
-    if (text === undefined) return undefined;
+    if (text === undefined)
+      return isCutShort ? "(none yet: this server logs late, and too many calls failed to wait for each)\n" : undefined;
     const others = this.#requests.begun - endedBefore - 1;
     if (others > 0)
       return `(shared with ${counted(others, "other call")} under way; play the row alone to see its own)\n${text}`;

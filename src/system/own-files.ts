@@ -12,6 +12,7 @@ const OPENINGS: readonly RegExp[] = [
   /^<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n<meta http-equiv="Content-Security-Policy" /,
   /^\{\n {2}"total_tools": /,
   /^\{\n {2}"servers": \{\n.*"inputSchema"/s,
+  /^\{\n {2}"prompts": \{\n.*\n {2}"resourceTemplates": \{\n/s,
 ];
 
 /** A text report ends with its summary, or is one error. */
