@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { buildPageAssets } from "./page-assets.ts";
 
 export const root: string = join(import.meta.dir, "..");
 
@@ -23,6 +24,7 @@ export function compile(entry: string, outfile: string, flags = AOT_TARGET ? AHE
 }
 
 export function buildRefrain(): string {
+  buildPageAssets();
   const binary = join(root, "dist", "refrain");
   compile("src/main.ts", binary);
   return binary;

@@ -45,7 +45,7 @@ export class Redactor {
     return { ...row, values: row.values.map((value) => this.#text(value, most)) };
   }
 
-  problem({ message, place, hint, expected, actual, diff, facts, stderr, services }: Problem): Problem {
+  problem({ message, place, hint, expected, actual, diff, facts, stderr, services, isDifference }: Problem): Problem {
     const [wanted, found] = [expected, actual].map((value) => value && this.secrets.maskEvidence(value));
     const isLong = wanted && found && Math.max(wanted.length, found.length) > MOST.value;
     const from = isLong ? Math.max(0, commonStart(wanted, found) - LEAD) : 0;
@@ -63,6 +63,7 @@ export class Redactor {
       facts: facts?.map(([label, value]) => [this.#text(label, MOST.name), this.#evidence(value, MOST.value)]),
       stderr: stderr && this.#log(stderr),
       services: services?.map(([name, output]) => [this.#text(name, MOST.name), this.#log(output)]),
+      isDifference,
     };
   }
 
@@ -113,7 +114,7 @@ export class Redactor {
   #step({ name, at, status, durationMs, target, callMs, sent, output, span, problems, notes }: StepResult): StepResult {
     return {
       name: this.#text(name, MOST.name),
-      at: at && { file: at.file, line: at.line },
+      at: at && { file: at.file, line: at.line, column: at.column },
       status,
       durationMs,
       target: target && this.#text(target, MOST.name),

@@ -21,6 +21,7 @@ const problem = z.object({
   facts: z.optional(z.array(z.tuple([z.string(), z.string()]))),
   stderr: text,
   services: z.optional(z.array(z.tuple([z.string(), z.string()]))),
+  isDifference: z.optional(z.boolean()),
 });
 
 const step = z.object({

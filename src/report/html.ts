@@ -1,134 +1,109 @@
-import { basename, isAbsolute, relative, sep } from "node:path";
-import { pathToFileURL } from "node:url";
-import type { Panel, RunInfo, Summary } from "../model/event.ts";
-import type { CaseResult, Suite } from "../model/result.ts";
-import { counted } from "../model/words.ts";
-import { Spool } from "../system/spool.ts";
-import { failureLines } from "./failure-text.ts";
-import casesStyle from "./html/cases.css" with { type: "text" };
+import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
+import { type CaseResult, isFailure } from "../model/result.ts";
+import type { Sink } from "../system/sink.ts";
+import { CaseData, embedded } from "./html/case-data.ts";
+import type { PageRun } from "./html/data.ts";
 import { Latency } from "./html/latency.ts";
-import pageStyle from "./html/page.css" with { type: "text" };
-import script from "./html/page.js" with { type: "text" };
-import * as sections from "./html/sections.ts";
-import { jsonLine } from "./json-line.ts";
+import { lookOf, STATUSES } from "./html/looks.ts";
+import { Notices } from "./html/notices.ts";
+import { PlainFailures } from "./html/plain-failures.ts";
+import { type LinkTo, latencyRows, panelTables, suiteRows, suspectCards } from "./html/sections.ts";
+import { renderPage } from "./html/templates.ts";
+import { verdictView } from "./html/verdict.ts";
 import { KnownBugs } from "./known-bugs.ts";
-import { headline, notesOf, roundedMs, showsFailure } from "./outcome.ts";
-import { COLOUR, visible } from "./paint.ts";
-import { renderProblem } from "./problem-text.ts";
+import { stopReasons, totalOf } from "./outcome.ts";
+import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { outputLines } from "./step-text.ts";
-import { Suspects } from "./suspects.ts";
+import { SuiteTallies } from "./suite-tallies.ts";
+import { type Suspect, Suspects } from "./suspects.ts";
+import { TraitCounts } from "./traits.ts";
 
-const MOST_NOTICES = 20;
-
-/** JSON inside a script element, which `</script>` or `<!--` in a value would break out of. */
-function embedded(value: unknown): string {
-  return jsonLine(value).replaceAll("<", "\\u003c");
-}
-
-/** Relative to the page, so that the link holds wherever the two are copied together. */
-function linkTo(file: string, folder: string): string {
-  const path = relative(folder, file);
-  return isAbsolute(path) ? pathToFileURL(path).href : path.toWellFormed().split(sep).map(encodeURIComponent).join("/");
-}
-
-/** The page loads nothing, and runs no script but its own. */
-function head(title: string): string {
-  const hash = Bun.CryptoHasher.hash("sha256", script, "base64");
-  return `<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash}'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${sections.escaped(title)}</title>
-<style>${pageStyle}${casesStyle}</style></head>\n`;
-}
-
-/** Cases go into the page as data, and its script draws only those in view. */
-class Page {
-  run: RunInfo = {};
-  readonly suites: Suite[] = [];
-  readonly panels: Panel[] = [];
-  readonly notices: string[] = [];
-  readonly cases = new Spool();
+/** Keeps the run's figures in memory and its cases in spools, and writes the page once the totals are known. */
+class HtmlReport {
+  readonly #cases: CaseData;
+  readonly #failures: PlainFailures;
+  readonly #suites = new SuiteTallies();
   readonly #suspects = new Suspects();
-  readonly #latency = new Latency();
   readonly #knownBugs = new KnownBugs();
-  #separator = "";
+  readonly #latency = new Latency();
+  readonly #notices = { warning: new Notices("warning"), note: new Notices("note") };
+  readonly #panels: Panel[] = [];
+  readonly #traits = new TraitCounts();
+  readonly #failedGates = new Set<string>();
+  #run: RunInfo = {};
+  #rowsPlayed = 0;
+  #lastFile?: string;
 
-  constructor(private readonly folder: string) {}
+  constructor(folder: string) {
+    this.#cases = new CaseData(folder);
+    this.#failures = new PlainFailures(folder);
+  }
 
-  add(result: CaseResult): void {
-    this.#latency.add(result);
+  observe(event: RunEvent): void {
+    this.#suites.observe(event);
+    if (event.type === "start") this.#run = event.run;
+    else if (event.type === "case") this.#case(event.result);
+    else if (event.type === "panel") this.#panels.push(event.panel);
+    else if (event.type === "notice") this.#notices[event.level].add(event.problem);
+  }
+
+  async write(summary: Summary, sink: Sink): Promise<void> {
+    const spools = [this.#failures.spool, this.#cases.spool];
+    for (const [at, piece] of renderPage(this.#view(summary)).entries()) {
+      sink.write(piece);
+      await spools[at]?.copyTo(sink);
+    }
+  }
+
+  #case(result: CaseResult): void {
+    const cause = this.#suspects.add(result);
+    this.#cases.add(result, cause?.id, this.#traits.add(result));
+    this.#failures.add(result, cause);
     this.#knownBugs.add(result);
-    const cause = this.#suspects.add(result)?.cause;
-    const notes = notesOf(result).map((note) => `${COLOUR.dim("note")}  ${visible(note)}`);
-    const details = [
-      ...(showsFailure(result) ? failureLines(result, COLOUR) : []),
-      ...notes,
-      ...outputLines(result, COLOUR),
-    ];
-    const data = {
-      suite: this.suites.length - 1,
-      name: visible(result.name),
-      status: result.status,
-      xfail: result.xfail && visible(result.xfail),
-      ms: roundedMs(result.durationMs),
-      source: result.row && visible(result.row.source),
-      values: result.row?.values.map(visible),
-      message: visible(headline(result)) || undefined,
-      cause: cause === undefined ? undefined : sections.causeId(result.suite.file, cause),
-      details: details.join("\n") || undefined,
-      links: result.artifacts?.files.map((file) => [visible(basename(file)), linkTo(file, this.folder)]),
+    this.#latency.add(result);
+    const { suite, row, inPanel } = result;
+    if (inPanel && isFailure(result)) this.#failedGates.add(suite.name);
+    if (inPanel) return;
+    if (row || (suite.columns.length === 0 && suite.file !== this.#lastFile)) this.#rowsPlayed++;
+    this.#lastFile = suite.file;
+  }
+
+  #view(summary: Summary): object {
+    const run = this.#run;
+    const suites = this.#suites.list();
+    const suspects = this.#suspects.list();
+    const linkTo: LinkTo = (view) => ({ view, hasAnchor: this.#failures.hasAnchor(view) });
+    const lastFile = stopReasons(summary).length > 0 ? this.#lastFile : undefined;
+    return {
+      verdict: verdictView({ run, summary, suites, failedGates: [...this.#failedGates], rowsPlayed: this.#rowsPlayed }),
+      traits: this.#traits.list(),
+      warnings: this.#notices.warning.view(),
+      notes: this.#notices.note.view(),
+      suites: suiteRows(suites, { isDryRun: run.dryRun === true, lastFile }, linkTo),
+      suspects: suspectCards(suspects, suites.length > 1, linkTo),
+      panels: panelTables([...this.#knownBugs.panels(), ...this.#panels]),
+      latency: latencyRows(this.#latency.list()),
+      isDryRun: run.dryRun,
+      hasCases: totalOf(summary.counts) > 0,
+      hasFailures: !this.#failures.isEmpty,
+      failuresLeftOut: this.#failures.leftOut,
+      runData: embedded(this.#runData(suspects)),
     };
-    this.cases.write(this.#separator + embedded(data));
-    this.#separator = ",\n";
   }
 
-  beforeCases(summary: Summary): string {
-    const { suites } = this;
-    const names = suites.map(({ name }) => name);
-    const title = names.length > 3 ? counted(names.length, "suite") : names.join(", ");
-    const outcome = sections.outcomeOf(summary);
-    return [
-      head(`${title || "Refrain"}: ${outcome}`),
-      `<body class="${outcome}"><main>\n`,
-      sections.verdictSection(title, summary, this.run),
-      sections.suspectsSection(this.#suspects.list(), suites.length > 1),
-      ...this.#knownBugs.panels().map(sections.panelSection),
-      sections.noticesSection(this.notices),
-      sections.GRID_SECTION,
-      sections.latencySection(this.#latency.list()),
-      ...this.panels.map(sections.panelSection),
-      sections.CASES_SECTION,
-      '</main>\n<script type="application/json" id="cases">[',
-    ].join("");
-  }
-
-  afterCases(): string {
-    const suites = this.suites.map(({ name, columns }) => ({ name: visible(name), columns: columns.map(visible) }));
-    return `]</script>
-<script type="application/json" id="suites">${embedded(suites)}</script>
-<script type="module">${script}</script></body></html>\n`;
+  #runData(suspects: readonly Suspect[]): PageRun {
+    const looks = STATUSES.map((status) => [status, lookOf(status, this.#run.dryRun)]);
+    return {
+      suites: this.#cases.suites(suspects),
+      causes: Object.fromEntries(suspects.map(({ id, cause }) => [id, visible(cause)])),
+      traits: Object.fromEntries(this.#traits.list().map(({ trait }) => [trait.key, trait.badge])),
+      statuses: Object.fromEntries(looks),
+    };
   }
 }
 
+/** One page that loads nothing, and runs no script but its own. */
 export const createReporter: CreateReporter = (sink, folder = ".") => {
-  const page = new Page(folder);
-
-  async function finish(summary: Summary): Promise<void> {
-    sink.write(page.beforeCases(summary));
-    await page.cases.copyTo(sink);
-    sink.write(page.afterCases());
-  }
-
-  return (event) => {
-    if (event.type === "start") page.run = event.run;
-    else if (event.type === "suite") page.suites.push(event.suite);
-    else if (event.type === "case") page.add(event.result);
-    else if (event.type === "panel") page.panels.push(event.panel);
-    else if (event.type === "notice" && page.notices.length < MOST_NOTICES) {
-      page.notices.push(renderProblem(event.level, event.problem));
-    }
-    return event.type === "end" ? finish(event.summary) : undefined;
-  };
+  const report = new HtmlReport(folder);
+  return (event) => (event.type === "end" ? report.write(event.summary, sink) : report.observe(event));
 };

@@ -92,7 +92,12 @@ export const createReporter: CreateReporter = (sink) => {
   let separator = "";
 
   async function finish(summary: Summary): Promise<void> {
-    const head = Object.entries({ ...runFields(summary, run), notices, suspects: suspects.list(), ...panels });
+    const head = Object.entries({
+      ...runFields(summary, run),
+      notices,
+      suspects: suspects.list().map(({ id, ...fields }) => fields),
+      ...panels,
+    });
     const lines = head.map(([key, value]) => (value === undefined ? "" : `  ${jsonLine(key)}: ${jsonLine(value)},\n`));
     sink.write(`{\n${lines.join("")}  "cases": [`);
     await spool.copyTo(sink);

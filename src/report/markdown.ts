@@ -3,15 +3,17 @@ import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type Status } from "../model/result.ts";
-import { counted } from "../model/words.ts";
+import { counted, grouped } from "../model/words.ts";
 import { failureLines } from "./failure-text.ts";
 import { KnownBugs } from "./known-bugs.ts";
 import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
 import { stopReasons } from "./outcome.ts";
+import { failingFirst } from "./panel-rows.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { failuresIn, SuiteTallies, type SuiteTally, tallyText } from "./suite-tallies.ts";
 import { type Suspect, Suspects } from "./suspects.ts";
+import { type TraitCount, TraitCounts } from "./traits.ts";
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
 const ROOM = { stops: 5000, suites: 5000, suspects: 6000, failures: 28_000, panels: 11_000, warnings: 5000 } as const;
@@ -23,13 +25,18 @@ function problemBlock(level: "error" | "warning", problem: Problem): string {
   return codeBlock([renderProblem(level, problem)], LONGEST_BLOCK);
 }
 
-function verdictBlocks(summary: Summary, { dryRun, shard }: RunInfo): string[] {
+function verdictBlocks(summary: Summary, { dryRun, shard }: RunInfo, traits: readonly TraitCount[]): string[] {
   const { counts, durationMs, exitCode } = summary;
   const ofShard = shard ? `, shard ${shard.index} of ${shard.count}` : "";
   if (dryRun && exitCode === Exit.ok) return [`## Refrain: dry run${ofShard}`, "Nothing was started."];
   const failure = stopReasons(summary).length > 0 ? "did not finish" : "failed";
   const verdict = exitCode === Exit.ok ? "✅ Refrain: passed" : `❌ Refrain: ${failure}`;
-  return [`## ${verdict}${ofShard}`, `${tallyText(counts)} in ${formatDuration(durationMs)}. Exit code ${exitCode}.`];
+  const among =
+    traits.length > 0 ? ` (${traits.map(({ count, word }) => `${grouped(count)} ${word}`).join(", ")})` : "";
+  return [
+    `## ${verdict}${ofShard}`,
+    `${tallyText(counts)}${among} in ${formatDuration(durationMs)}. Exit code ${exitCode}.`,
+  ];
 }
 
 function suiteBlocks(suites: readonly SuiteTally[]): string[] {
@@ -50,9 +57,8 @@ function suspectItem({ cause, count, rondo, findings }: Suspect): string {
 function panelBlocks({ title, head, rows }: Panel, room: number): string[] {
   const width = Math.max(head.length, ...rows.slice(0, 1).map(({ cells }) => cells.length));
   const hasMarks = rows.some(({ status }) => status);
-  const isBad = ({ status }: Panel["rows"][number]): number => Number(status !== undefined && isFailure({ status }));
   const shown = new Bounded(room);
-  for (const { status, cells } of rows.toSorted((a, b) => isBad(b) - isBad(a)))
+  for (const { status, cells } of failingFirst(rows))
     shown.add(() => tableRow([...(hasMarks ? [status ? MARKS[status] : ""] : []), ...cells.map(cell)]));
   const titles = [...(hasMarks ? [""] : []), ...Array.from({ length: width }, (_, at) => cell(head[at] ?? ""))];
   const heading = `### ${code(title)}`;
@@ -62,6 +68,7 @@ function panelBlocks({ title, head, rows }: Panel, room: number): string[] {
 class MarkdownReport {
   readonly #suspects = new Suspects();
   readonly #knownBugs = new KnownBugs();
+  readonly #traits = new TraitCounts();
   readonly #suites = new SuiteTallies();
   readonly #failures = new Bounded(ROOM.failures);
   readonly #warnings = new Bounded(ROOM.warnings);
@@ -85,7 +92,7 @@ class MarkdownReport {
     for (const suspect of this.#suspects.list()) suspects.add(() => suspectItem(suspect));
     const panels = [...this.#knownBugs.panels(), ...this.#panels];
     const blocks = [
-      ...verdictBlocks(summary, this.#run),
+      ...verdictBlocks(summary, this.#run, this.#traits.list()),
       ...stops.blocks("### Why it stopped"),
       ...suiteBlocks(this.#suites.list()),
       ...suspects.blocks("### Suspects"),
@@ -99,6 +106,7 @@ class MarkdownReport {
   #case(result: CaseResult): void {
     if (result.inPanel) return;
     this.#knownBugs.add(result);
+    this.#traits.add(result);
     const seen = this.#suspects.add(result)?.seen ?? 1;
     if (!isFailure(result)) return;
     if (seen > SHOWN_PER_CAUSE) this.#repeats++;

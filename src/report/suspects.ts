@@ -1,20 +1,22 @@
 import { type CaseResult, isFailure, type RowValues, type Suite } from "../model/result.ts";
 import { headline } from "./outcome.ts";
 import { Blame } from "./suspects/blame.ts";
-import { causeOf } from "./suspects/cause.ts";
+import { type CauseName, causeOf } from "./suspects/cause.ts";
 import { sentence } from "./suspects/sentence.ts";
 import { ValueCounts, ValueIds } from "./suspects/values.ts";
 
 const MOST_CAUSES = 20;
-const OTHER_CAUSES = { key: "", text: "other causes" };
+const OTHER_CAUSES: CauseName = { key: "", text: "other causes" };
 const EXAMPLE_ROWS = 5;
 const SAMPLE_SIZE = 1024;
 
 /** The rows of one suite that failed for one cause. */
 export interface Suspect {
+  /** Unique within the run. */
+  readonly id: number;
   readonly suite: string;
   readonly rondo: string;
-  /** The step, and its message without what changes from row to row. */
+  /** The step, and its message without what changes from row to row. No two of a suite read alike. */
   readonly cause: string;
   /** The whole message of the first of these rows. */
   readonly example: string;
@@ -27,13 +29,21 @@ export interface Suspect {
   readonly groups: readonly { values: Record<string, string>; rows: number; failed: number }[];
 }
 
+/** A failed row's cause, and how many of its suite's rows have had it so far. */
+export interface CauseCount {
+  /** That of its suspect. */
+  readonly id: number;
+  readonly seen: number;
+}
+
 class Cause {
   readonly tally = new ValueCounts();
   readonly rows: number[] = [];
   readonly sample: Int16Array[] = [];
 
   constructor(
-    readonly text: string,
+    readonly id: number,
+    readonly name: CauseName,
     readonly example: string,
   ) {}
 
@@ -52,7 +62,10 @@ class SuiteSuspects {
   readonly #causes = new Map<string, Cause>();
   readonly #ids: ValueIds;
 
-  constructor(readonly suite: Suite) {
+  constructor(
+    readonly suite: Suite,
+    private readonly nextId: () => number,
+  ) {
     this.#ids = new ValueIds(suite.columns.length, (id) => {
       this.#passed.forget(id);
       for (const cause of this.#causes.values()) cause.tally.forget(id);
@@ -65,9 +78,9 @@ class SuiteSuspects {
 
   addFailure(result: CaseResult, row: RowValues): Cause {
     const own = causeOf(result);
-    const { key, text } = this.#causes.has(own.key) || this.#causes.size < MOST_CAUSES ? own : OTHER_CAUSES;
-    const cause = this.#causes.get(key) ?? new Cause(text, headline(result));
-    this.#causes.set(key, cause);
+    const name = this.#causes.has(own.key) || this.#causes.size < MOST_CAUSES ? own : OTHER_CAUSES;
+    const cause = this.#causes.get(name.key) ?? new Cause(this.nextId(), name, headline(result));
+    this.#causes.set(name.key, cause);
     cause.add(row.number, this.#ids.of(row.values));
     return cause;
   }
@@ -79,13 +92,16 @@ class SuiteSuspects {
     if (inAll < 2) return [];
     const blame = new Blame(this.#ids.varying(), this.#passed, tallies);
     const { name, file, columns } = this.suite;
+    const byText = Map.groupBy(causes, (cause) => cause.name.text);
     return causes.map((cause) => {
+      const { text, placedText = text } = cause.name;
       const blamed = blame.of(cause);
       const failures = blamed.length === 1 ? { inAll, thisWay: cause.tally.rows } : undefined;
       return {
+        id: cause.id,
         suite: name,
         rondo: file,
-        cause: cause.text,
+        cause: byText.get(text)?.length === 1 ? text : placedText,
         example: cause.example,
         count: cause.tally.rows,
         rows: cause.rows,
@@ -104,15 +120,16 @@ class SuiteSuspects {
 export class Suspects {
   readonly #finished: Suspect[] = [];
   #current?: SuiteSuspects;
+  #causes = 0;
 
-  /** Takes every case. For a failed row, gives its cause and how many of its suite's rows have had it so far. */
-  add(result: CaseResult): { cause: string; seen: number } | undefined {
+  /** Takes every case. For a failed row, gives its cause. */
+  add(result: CaseResult): CauseCount | undefined {
     const { row } = result;
     if (!row || result.status === "skipped") return undefined;
     const suspects = this.#of(result.suite);
     if (!isFailure(result)) return void suspects.addPass(row);
     const cause = suspects.addFailure(result, row);
-    return { cause: cause.text, seen: cause.tally.rows };
+    return { id: cause.id, seen: cause.tally.rows };
   }
 
   /** By suite, the commonest cause first. A suite in which just one row failed has none. */
@@ -124,7 +141,7 @@ export class Suspects {
     const current = this.#current;
     if (current && (current.suite === suite || Bun.deepEquals(current.suite, suite))) return current;
     this.#finished.push(...(current?.list() ?? []));
-    this.#current = new SuiteSuspects(suite);
+    this.#current = new SuiteSuspects(suite, () => ++this.#causes);
     return this.#current;
   }
 }

@@ -2,7 +2,9 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { Suspects } from "../../src/report/suspects.ts";
 import { seeded } from "../support/property.ts";
-import { row, rowless, zones } from "./runs.ts";
+import { play } from "../support/reports.ts";
+import { MIRROR, playRondo, read } from "../support/rondos.ts";
+import { events, row, rowless, written, zones } from "./runs.ts";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 const dice = (...seed) => Bun.hash.murmur32v3(seed.join()) / 2 ** 32;
@@ -37,6 +39,7 @@ const named = (table, fault) =>
 test("a fault on one value is named, with its figures", () => {
   expect(suspectsOf(crossed(5, 8, 5), ({ a }) => a === "a1")).toEqual([
     {
+      id: 1,
       suite: "zones",
       rondo: "zones.rondo.yaml",
       cause: "time is reported: the tool returned an error: unknown zone",
@@ -149,4 +152,26 @@ test("only failed rows are counted, and one alone is no pattern", () => {
   expect(suspects.list()).toEqual([]);
   expect(suspects.add(row(3, ["c"], "errored"))).toMatchObject({ seen: 2 });
   expect(suspects.list()).toMatchObject([{ count: 2, rows: [2, 3] }]);
+});
+
+test("two unnamed steps that fail alike are told apart in every format, even on one line, and after a merge", async () => {
+  const say = (key) => `{ tool: say, args: { text: <<${key}>> }, expect: { not_contains: bad } }`;
+  const table = "a,b\nbad,ok\nbad,ok\nbad,ok\nok,bad\nok,bad\n";
+  const run = await playRondo(`rondo: [${say("a")}, ${say("b")}]`, { server: MIRROR, table });
+  const again = await play(["report", run.paths.tap, "--report", "markdown=r.md"]);
+  const causes = [9, 78].map((column) => `say (t.rondo.yaml:2:${column}): the output must not contain …`);
+  for (const { json, stdout, html } of [run, again]) {
+    expect(json.suspects).toMatchObject([
+      { cause: causes[0], rows: [1, 2, 3] },
+      { cause: causes[1], rows: [4, 5] },
+    ]);
+    for (const text of [stdout, html.text, read(again, "r.md")])
+      for (const cause of causes) expect(text).toContain(cause);
+  }
+});
+
+test("the text names the rondo of each cause where several have failed", async () => {
+  const failing = (suite) => [1, 2].map((number) => row(number, ["Mars"], "failed", { suite }));
+  const text = await written("text/text", events([...failing(zones), ...failing({ ...zones, file: "more.yaml" })]));
+  expect(text.match(/\(\S+, row 1, 2\)/g)).toEqual(["(zones.rondo.yaml, row 1, 2)", "(more.yaml, row 1, 2)"]);
 });

@@ -103,7 +103,7 @@ export function readCsv(text) {
 export function readHtml(text) {
   expect(text).toEndWith("</html>\n");
   const cases = JSON.parse(/<script type="application\/json" id="cases">(.*?)<\/script>/s.exec(text)[1]);
-  return { ok: /<body class="(\w+)">/.exec(text)[1] === "passed", statuses: cases.map((one) => one.status), text };
+  return { ok: /<body class="(passed|dry-run)">/.test(text), statuses: cases.map((one) => one.status), text };
 }
 
 const tapStatus = (point) => (point.skip || point.todo ? "skipped" : point.ok ? "passed" : point.diag.status);

@@ -1,5 +1,6 @@
+import { formatPlace } from "../../model/problem.ts";
 import { type CaseResult, isFlaky } from "../../model/result.ts";
-import { failureMessage, firstFailure, stepPlace } from "../outcome.ts";
+import { failureMessage, firstFailure } from "../outcome.ts";
 
 const GAP = "…";
 const LONGEST_CAUSE = 160;
@@ -37,12 +38,25 @@ function generalised(message: string, values: readonly string[]): string {
   return general.length > LONGEST_CAUSE ? `${general.slice(0, LONGEST_CAUSE).toWellFormed()}${GAP}` : general;
 }
 
-/** Rows with the same `key` failed in the same way. A step is known by its place, as its name may hold a value. */
-export function causeOf(result: CaseResult): { key: string; text: string } {
+export interface CauseName {
+  /** Rows with the same key failed in the same way. */
+  readonly key: string;
+  readonly text: string;
+  /** The text with the step's place, for when another step's cause reads the same. */
+  readonly placedText?: string;
+}
+
+/** A step is known by its line and column, as its name may hold a value, or be that of another step. */
+export function causeOf(result: CaseResult): CauseName {
   const { step } = firstFailure(result);
   const message =
     (isFlaky(result) ? "flaky: " : "") +
     generalised(failureMessage({ ...result, plays: undefined }), result.row?.values ?? []);
   if (!step) return { key: message, text: message };
-  return { key: `${stepPlace(step) ?? step.name}\n${message}`, text: `${step.name}: ${message}` };
+  const place = step.at && formatPlace(step.at);
+  return {
+    key: `${place ?? step.name}\n${message}`,
+    text: `${step.name}: ${message}`,
+    placedText: place && `${step.name} (${place}): ${message}`,
+  };
 }

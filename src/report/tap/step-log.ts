@@ -23,6 +23,7 @@ function sameButForTimings(step: StepResult, other: StepResult | undefined): boo
     step.output === other.output &&
     step.at?.file === other.at?.file &&
     step.at?.line === other.at?.line &&
+    step.at?.column === other.at?.column &&
     step.problems.length + other.problems.length === 0 &&
     step.notes.length === other.notes.length &&
     step.notes.every((note, index) => note === other.notes[index])
@@ -38,7 +39,7 @@ function whole(step: StepResult): StepResult {
   const { at, durationMs, callMs } = step;
   return {
     ...step,
-    at: at && { file: at.file, line: at.line },
+    at: at && { file: at.file, line: at.line, column: at.column },
     durationMs: roundedMs(durationMs),
     callMs: callMs === undefined ? undefined : roundedMs(callMs),
   };

@@ -58,10 +58,11 @@ export function detailLines(result: CaseResult, paint: Paint): string[] {
 
 export function suspectLines(suspects: readonly Suspect[], paint: Paint): string[] {
   if (suspects.length === 0) return [];
+  const hasSeveralRondos = suspects.some(({ rondo }) => rondo !== suspects[0]?.rondo);
   const lines = suspects
     .slice(0, MOST_SUSPECTS)
-    .flatMap(({ cause, count, rows, findings }) => [
-      `  ${paint.red(counted(count, "row"))}  ${visible(cause)}  ${paint.dim(`(row ${rows.join(", ")}${count > rows.length ? ", …" : ""})`)}`,
+    .flatMap(({ rondo, cause, count, rows, findings }) => [
+      `  ${paint.red(counted(count, "row"))}  ${visible(cause)}  ${paint.dim(`(${hasSeveralRondos ? `${visible(rondo)}, ` : ""}row ${rows.join(", ")}${count > rows.length ? ", …" : ""})`)}`,
       ...findings.map((finding) => `    ${paint.yellow("suspect:")} ${visible(finding)}`),
     ]);
   const rest = suspects.length - MOST_SUSPECTS;

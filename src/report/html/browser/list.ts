@@ -1,0 +1,120 @@
+import type { PageAddress } from "./address.ts";
+import { caseElement } from "./case-element.ts";
+import { bringIntoView, byId, element, grouped } from "./dom.ts";
+import { Queries, type Query } from "./query.ts";
+import { type Case, isFailure, type ShownRun } from "./run.ts";
+import { FROM_THE_TOP, type View } from "./view.ts";
+
+const PAGE_SIZE = 100;
+
+function isShown(one: Case, show: string): boolean {
+  if (show === "all" || show === one.status) return true;
+  return show === "failures" ? isFailure(one) : one.traits?.includes(show) === true;
+}
+
+function whyNothing({ absent }: Query): string {
+  if (absent.length === 0) return "No case matches.";
+  return `No row has ${absent.join(" or ")}. A value must be whole, and in quotes if it has spaces.`;
+}
+
+/** The list of cases, with its filter. */
+export class CaseList {
+  readonly #search = byId<HTMLInputElement>("search");
+  readonly #show = byId<HTMLSelectElement>("show");
+  readonly #rows = byId("rows");
+  readonly #queries: Queries;
+  #drawn: readonly Case[] = [];
+  #open: readonly number[] = [];
+  #page = 1;
+
+  constructor(
+    private readonly run: ShownRun,
+    private readonly address: PageAddress,
+  ) {
+    this.#queries = new Queries(run);
+    this.#search.oninput = () => address.type("search", { ...FROM_THE_TOP, q: this.#search.value || undefined });
+    this.#show.onchange = () => address.go({ ...FROM_THE_TOP, show: this.#show.value });
+    byId("show-all").onclick = () => this.goTo({ ...FROM_THE_TOP, show: "all" });
+    byId("previous").onclick = () => this.goTo({ case: undefined, page: String(this.#page - 1) });
+    byId("next").onclick = () => this.goTo({ case: undefined, page: String(this.#page + 1) });
+    this.#rows.addEventListener("toggle", () => this.#noteOpenCases(), { capture: true });
+    byId("list").hidden = run.cases.length === 0;
+  }
+
+  /** Changes the view, and takes the reader to the list. */
+  goTo(change: View): void {
+    this.address.go(change);
+    this.reveal();
+  }
+
+  /** Goes to the first open case that the view names, or else to the top of the list. */
+  reveal(view: View = {}): void {
+    const named = view.case ? this.#rows.querySelector<HTMLElement>("[open] > summary") : null;
+    bringIntoView(named ?? byId("list"), named ?? byId("list-heading"));
+  }
+
+  draw(view: View): void {
+    const query = this.#queries.parse(view.q ?? "");
+    const inScope = this.run.cases.filter(
+      ({ suite, cause }) => (view.suite ?? suite.file) === suite.file && (view.cause ?? `${cause}`) === `${cause}`,
+    );
+    const show = this.#showOf(view, inScope);
+    const matching = inScope.filter(query.matches);
+    const listed = matching.filter((one) => isShown(one, show));
+    if (this.#search.value !== (view.q ?? "")) this.#search.value = view.q ?? "";
+    this.#show.value = show;
+    byId("shown").textContent = `${grouped(listed.length)} of ${grouped(this.run.cases.length)}`;
+    this.#drawNarrowing(view);
+    this.#drawHidden(view.q || view.suite || view.cause ? matching.length - listed.length : 0);
+    byId("nothing").hidden = listed.length + matching.length > 0;
+    byId("nothing").textContent = whyNothing(query);
+    this.#drawPage(view, listed);
+  }
+
+  /** Failures, unless there are none or the view asks for something else that the run has. */
+  #showOf({ show }: View, inScope: readonly Case[]): string {
+    const asked = [...this.#show.options].find(({ value }) => value === show);
+    return asked?.value ?? (inScope.some(isFailure) ? "failures" : "all");
+  }
+
+  #drawNarrowing({ suite, cause }: View): void {
+    const remover = (key: keyof View, label: string): Node => {
+      const onclick = (): void => this.goTo({ ...FROM_THE_TOP, [key]: undefined });
+      return element("button", { type: "button", id: `without-${key}`, title: "Remove this filter", onclick }, label);
+    };
+    byId("narrowed").replaceChildren(
+      ...(suite === undefined ? [] : [remover("suite", suite)]),
+      ...(cause === undefined ? [] : [remover("cause", this.run.causes[Number(cause)] ?? `cause ${cause}`)]),
+    );
+  }
+
+  #drawHidden(count: number): void {
+    const matches = count === 1 ? "1 match" : `${grouped(count)} matches`;
+    byId("elsewhere").hidden = count === 0;
+    byId("elsewhere").firstElementChild?.replaceChildren(`The status filter hides ${matches}.`);
+  }
+
+  #drawPage(view: View, listed: readonly Case[]): void {
+    const named = view.case?.split(",").map(Number);
+    const pages = Math.ceil(listed.length / PAGE_SIZE);
+    const pageOfNamed = Math.floor(listed.findIndex(({ id }) => named?.includes(id)) / PAGE_SIZE) + 1;
+    this.#page = Math.max(1, Math.min(pages, pageOfNamed || Math.floor(Number(view.page)) || 1));
+    const start = (this.#page - 1) * PAGE_SIZE;
+    this.#drawn = listed.slice(start, start + PAGE_SIZE);
+    const isOpen = (one: Case, at: number): boolean => named?.includes(one.id) ?? (at === 0 && isFailure(one));
+    this.#open = this.#drawn.filter(isOpen).map(({ id }) => id);
+    this.#rows.replaceChildren(...this.#drawn.map((one, at) => caseElement(one, this.run, isOpen(one, at))));
+    byId("pages").hidden = pages < 2;
+    byId("range").textContent = `${grouped(start + 1)} to ${grouped(start + this.#drawn.length)}`;
+    byId<HTMLButtonElement>("previous").disabled = this.#page === 1;
+    byId<HTMLButtonElement>("next").disabled = this.#page === pages;
+  }
+
+  /** A case that is drawn open fires `toggle` too, which is no change of the view. */
+  #noteOpenCases(): void {
+    const open = this.#drawn.filter((_, at) => this.#rows.children[at]?.hasAttribute("open")).map(({ id }) => id);
+    if (open.join() === this.#open.join()) return;
+    this.#open = open;
+    this.address.note({ case: open.join(), page: this.#page > 1 ? String(this.#page) : undefined });
+  }
+}

@@ -1,0 +1,46 @@
+// What the page carries for its script. Every text has been through `visible`.
+
+import type { Status } from "../../model/result.ts";
+
+export interface PageSuite {
+  readonly name: string;
+  readonly file: string;
+  readonly columns: readonly string[];
+  /** The columns that its suspects name, those of the commonest cause first. */
+  readonly blamed: readonly string[];
+}
+
+export interface PageCase {
+  /** Its place among the suites. */
+  readonly suite: number;
+  readonly name: string;
+  readonly status: Status;
+  readonly ms: number;
+  readonly source?: string;
+  readonly values?: readonly string[];
+  readonly message?: string;
+  /** The id of its suspect. */
+  readonly cause?: number;
+  /** Keys of `PageRun.traits`. */
+  readonly traits?: readonly string[];
+  /** Lines that are coloured as for a terminal. Left out where they are those of the case before. */
+  readonly details?: string;
+  readonly rerun?: string;
+  /** To its artifacts. */
+  readonly links?: readonly (readonly [name: string, href: string])[];
+}
+
+export interface PageRun {
+  readonly suites: readonly PageSuite[];
+  /** Each suspect's cause, by its id. */
+  readonly causes: Readonly<Record<string, string>>;
+  /** The word on each trait's badge. */
+  readonly traits: Readonly<Record<string, string>>;
+  readonly statuses: Readonly<Record<Status, StatusLook>>;
+}
+
+/** How the page shows a status. In a dry run, nothing has passed. */
+export interface StatusLook {
+  readonly word: string;
+  readonly mark: string;
+}

@@ -1,0 +1,64 @@
+import { type CaseResult, isFailure } from "../../model/result.ts";
+import { Spool } from "../../system/spool.ts";
+import { headline } from "../outcome.ts";
+import { PLAIN } from "../paint.ts";
+import type { CauseCount } from "../suspects.ts";
+import { artifactLinks } from "./artifact-links.ts";
+import { caseText } from "./case-text.ts";
+import { lookOf } from "./looks.ts";
+import { renderFailure } from "./templates.ts";
+
+/** After so many, only the first few of each cause are added, so that a common cause hides no rare one. */
+const ALL_UP_TO = 200;
+const FIRST_PER_CAUSE = 3;
+const MOST_FAILURES = 500;
+
+/** The part of the page's address that lists a suspect's rows, or a rondo's. */
+export const causeView = (id: number): string => `cause=${id}`;
+export const suiteView = (file: string): string => new URLSearchParams({ suite: file }).toString();
+
+/** Failures as markup, for a browser that runs no script. There a link to a view leads to its first failure. */
+export class PlainFailures {
+  readonly spool = new Spool();
+  leftOut = 0;
+  #shown = 0;
+  readonly #anchors = new Set<string>();
+
+  constructor(private readonly folder: string) {}
+
+  get isEmpty(): boolean {
+    return this.#shown === 0;
+  }
+
+  hasAnchor(view: string): boolean {
+    return this.#anchors.has(view);
+  }
+
+  add(result: CaseResult, cause: CauseCount | undefined): void {
+    if (!isFailure(result)) return;
+    const isAmongFirst = (cause?.seen ?? 1) <= FIRST_PER_CAUSE;
+    if (this.#shown >= (isAmongFirst ? MOST_FAILURES : ALL_UP_TO)) {
+      this.leftOut++;
+      return;
+    }
+    this.#shown++;
+    this.spool.write(
+      renderFailure({
+        ...result,
+        mark: lookOf(result.status).mark,
+        message: headline(result),
+        details: caseText(result, PLAIN),
+        links: artifactLinks(result, this.folder),
+        isOpen: isAmongFirst,
+        suiteAnchor: this.#newAnchor(suiteView(result.suite.file)),
+        causeAnchor: cause && this.#newAnchor(causeView(cause.id)),
+      }),
+    );
+  }
+
+  #newAnchor(view: string): string | undefined {
+    if (this.#anchors.has(view)) return undefined;
+    this.#anchors.add(view);
+    return view;
+  }
+}

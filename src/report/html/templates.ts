@@ -1,0 +1,30 @@
+import { grouped } from "../../model/words.ts";
+import { visible } from "../paint.ts";
+
+/** What scripts/page-assets.ts makes of the folders `browser`, `styles` and `templates`. */
+interface PageAssets {
+  readonly script: string;
+  readonly style: string;
+  readonly templates: Readonly<Record<"page" | "failure", TemplateSpecification>>;
+}
+
+const { script, style, templates } = require("../../../dist/page-assets.js") as PageAssets;
+
+const handlebars = (require("handlebars/dist/cjs/handlebars.runtime") as typeof import("handlebars")).create();
+handlebars.registerHelper({ visible, grouped });
+for (const [name, template] of Object.entries(templates))
+  handlebars.registerPartial(name, handlebars.template(template));
+
+/** Marks where spooled text goes. No text of a run holds it, since `visible` spells it out. */
+const SLOT = "\0";
+
+export const renderFailure: (view: object) => string = handlebars.template(templates.failure);
+
+/** The page in three pieces. The plain failures go after the first, and the cases' data after the second. */
+export function renderPage(view: object): string[] {
+  const hash = (text: string): string => Bun.CryptoHasher.hash("sha256", text, "base64");
+  const assets = { style, script, styleHash: hash(style), scriptHash: hash(script) };
+  return handlebars
+    .template(templates.page)({ ...view, ...assets, slot: SLOT })
+    .split(SLOT);
+}
