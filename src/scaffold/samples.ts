@@ -1,21 +1,12 @@
 import { isList, type Json, type JsonObject } from "../model/json.ts";
+import { formatSamples } from "../schema/format-samples.ts";
 import type { SchemaNode } from "../schema/schema-node.ts";
 
 const DEEPEST = 6;
 const LONGEST = 1000;
 const MOST_CHOICES = 8;
 
-const BY_FORMAT: Readonly<Record<string, string>> = {
-  date: "2026-01-31",
-  "date-time": "2026-01-31T12:00:00Z",
-  time: "12:00:00Z",
-  email: "user@example.com",
-  hostname: "example.com",
-  ipv4: "192.0.2.1",
-  uri: "https://example.com/",
-  url: "https://example.com/",
-  uuid: "00000000-0000-4000-8000-000000000000",
-};
+const BY_FORMAT = formatSamples("example.com");
 
 /** A value for one argument, and the words for it. */
 export type Variant = readonly [about: string, value: Json];
@@ -83,7 +74,7 @@ export function sampleOf(node: SchemaNode, depth = 0): Json {
       const text = "example"
         .padEnd(Math.min(numeric(keywords.minLength) ?? 0, LONGEST), "x")
         .slice(0, numeric(keywords.maxLength));
-      return Object.hasOwn(BY_FORMAT, format) ? (BY_FORMAT[format] as string) : text;
+      return BY_FORMAT.get(format)?.[0] ?? text;
     }
   }
 }

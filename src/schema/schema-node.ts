@@ -84,6 +84,17 @@ export class SchemaNode {
     return new SchemaNode([[]], this.#document);
   }
 
+  /** The same place, once for each choice among its `anyOf` and `oneOf`. */
+  get branches(): readonly SchemaNode[] {
+    if (this.#alternatives.length === 1) return [this];
+    return this.#alternatives.map((alternative) => new SchemaNode([alternative], this.#document));
+  }
+
+  /** The schemas that may apply here, with references followed. For one of `branches`, all of them do. */
+  get schemas(): readonly JsonObject[] {
+    return this.#alternatives.flat();
+  }
+
   /** Empty unless this is a union of objects that differ in the constants of some field. */
   get discriminators(): readonly Discriminator[] {
     this.#discriminators ??= discriminatorsOf(this.#alternatives, this.#document);

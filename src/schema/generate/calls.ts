@@ -1,0 +1,150 @@
+import { isObject, type Json, type JsonObject, type JsonPath, sortedJson, typeOf } from "../../model/json.ts";
+import { compileWithFormats, type Schema, type Violation } from "../compile.ts";
+import { SchemaNode } from "../schema-node.ts";
+import { draw } from "./draw.ts";
+import { formsOf, suggestedValues } from "./forms.ts";
+import { isHarmless, leadsNowhere } from "./harmless.ts";
+import { neighboursOf } from "./neighbours.ts";
+import { pairsFrom } from "./pairs.ts";
+import { isSameAt, leavesOf, restored, textsIn, valueAt } from "./paths.ts";
+import { fieldsOf, plainOfForm, rootSlot, type Slot, slotIn } from "./plain.ts";
+import { randomValue } from "./random.ts";
+import { hostFormat } from "./texts.ts";
+
+/** For each start. A schema that holds itself has no end of boundaries. */
+const MOST_BOUNDARIES = 2000;
+const MOST_NEIGHBOURS = 20_000;
+const DRAWS_PER_RUN = 20;
+
+export interface GeneratedCall {
+  readonly phase: "boundary" | "pair" | "invalid" | "random";
+  readonly args: JsonObject;
+  /** The arguments that it was made from. */
+  readonly start: JsonObject;
+  /** The one way in which it breaks the schema. */
+  readonly violation?: Violation;
+}
+
+/** The same for every item of a list. */
+export function violationKey({ path, keyword }: Violation): string {
+  return JSON.stringify([path.map((key) => (typeof key === "number" ? 0 : key)), keyword]);
+}
+
+/** Makes the calls for one tool. The values are guesses, and Ajv decides which are valid. */
+export class CallMaker {
+  readonly root: Slot;
+  /** Valid arguments to start from. Empty where none could be made. */
+  readonly starts: readonly JsonObject[];
+  readonly #schema: Schema;
+  readonly #given: Set<string>;
+
+  /** `kept` are held at their starting values. Throws a QueryError for a schema that cannot be used. */
+  constructor(
+    schema: Json,
+    known: readonly JsonObject[] = [],
+    private readonly kept: readonly JsonPath[] = [],
+  ) {
+    this.#schema = compileWithFormats(schema);
+    this.root = rootSlot(SchemaNode.of(schema));
+    this.#given = new Set([schema, ...known].flatMap(textsIn));
+    const valid = known.filter(this.isValid);
+    this.starts = valid.length > 0 ? valid : this.#madeUpStarts();
+  }
+
+  readonly isValid = (args: JsonObject): boolean => this.violations(args).length === 0;
+  readonly isGiven = (text: string): boolean => this.#given.has(text);
+
+  violations(args: JsonObject): Violation[] {
+    return this.#schema.violations(args);
+  }
+
+  /** Whether its made-up texts are harmless, and the kept arguments are as in `start`. */
+  maySend(args: JsonObject, start: JsonObject): boolean {
+    const isSafe = ([path, value]: [JsonPath, Json]): boolean => {
+      if (!path.every((key) => typeof key === "number" || this.isGiven(key) || isHarmless(key))) return false;
+      if (typeof value !== "string" || this.isGiven(value)) return true;
+      if (this.#namesHost(path)) return isHarmless(value) && leadsNowhere(value);
+      const own = valueAt(start, path);
+      const isLonger =
+        typeof own === "string" && value.startsWith(own) && /^[\s\P{ASCII}]$/u.test(value.slice(own.length));
+      return isHarmless(value) || (isLonger && !/:\/\/|@/.test(own));
+    };
+    return this.kept.every((path) => isSameAt(args, start, path)) && leavesOf(args).every(isSafe);
+  }
+
+  /** Boundaries, pairs, invalid calls and `runs` random ones, in that order and each once. */
+  *calls(runs: number, seed: number): Generator<GeneratedCall> {
+    const seen = new Set<number | bigint>();
+    const isNew = (args: JsonObject, start: JsonObject): boolean =>
+      seen.size < seen.add(Bun.hash(sortedJson(args))).size && this.maySend(args, start);
+    const invalid = new Map<string, GeneratedCall>();
+    for (const start of this.starts) {
+      seen.add(Bun.hash(sortedJson(start)));
+      yield { phase: "boundary", args: start, start };
+    }
+    for (const start of this.starts) {
+      let left = MOST_BOUNDARIES;
+      for (const args of neighboursOf(this.root, start).take(MOST_NEIGHBOURS)) {
+        if (!isNew(args, start)) continue;
+        const [violation, second] = this.violations(args);
+        if (!violation) yield { phase: "boundary", args, start };
+        else if (!second) invalid.getOrInsert(wayOf(violation, args), { phase: "invalid", args, start, violation });
+        if (!violation && --left === 0) break;
+      }
+    }
+    for (const start of this.starts)
+      for (const args of pairsFrom(this.root, start, (each) => this.isValid(each) && this.maySend(each, start)))
+        if (this.isValid(args) && isNew(args, start)) yield { phase: "pair", args, start };
+    yield* invalid.values().take(MOST_BOUNDARIES);
+    yield* this.#random(seed, runs * DRAWS_PER_RUN)
+      .filter(({ args, start }) => this.isValid(args) && isNew(args, start))
+      .take(runs);
+  }
+
+  /** The starts take turns. Each is drawn from apart, since the values of one may not go with those of another. */
+  *#random(seed: number, count: number): Generator<GeneratedCall> {
+    const streams = this.starts.map((start, index) => ({
+      start,
+      values: draw(randomValue(this.root, [start]), seed + index, count),
+    }));
+    for (let drawn = 0; drawn < count; drawn += Math.max(1, streams.length)) {
+      for (const { start, values } of streams) {
+        const { value } = values.next();
+        if (isObject(value)) yield { phase: "random", args: restored(value, start, this.kept), start };
+      }
+    }
+  }
+
+  #namesHost(path: JsonPath): boolean {
+    const node = path.reduce(
+      (outer, key) => outer.child(typeof key === "number" ? Math.min(key, 16) : key),
+      this.root.node,
+    );
+    return hostFormat(node, path.findLast((key) => typeof key === "string") ?? "") !== undefined;
+  }
+
+  /** From the schema's examples and defaults, with ordinary values for the rest. */
+  #madeUpStarts(): JsonObject[] {
+    const { root } = this;
+    const plain = formsOf(root.node).flatMap((form) => {
+      const least = plainOfForm(form, root);
+      const suggested = fieldsOf(form).flatMap((name) =>
+        suggestedValues(slotIn(form, root, name).node)
+          .slice(0, 1)
+          .map((value) => [name, value] as const),
+      );
+      return isObject(least) ? [{ ...Object.fromEntries(suggested), ...least }, least] : [];
+    });
+    const isUsable = (args: Json): args is JsonObject =>
+      isObject(args) && this.isValid(args) && this.maySend(args, args);
+    const found =
+      [...suggestedValues(root.node), ...plain].find(isUsable) ?? draw(randomValue(root, []), 1, 500).find(isUsable);
+    return found ? [found] : [];
+  }
+}
+
+/** A wrong type is tried with each other type, and any other rule is broken once. */
+function wayOf(violation: Violation, args: JsonObject): string {
+  const value = valueAt(args, violation.path);
+  return `${violationKey(violation)} ${value === undefined ? "" : typeOf(value)} ${value === ""}`;
+}

@@ -1,0 +1,72 @@
+import { isObject, type Json, listOrEmpty, member, sameJson, textOf, typeOf } from "../../model/json.ts";
+import { constantsOf } from "../keywords.ts";
+import type { SchemaNode } from "../schema-node.ts";
+
+const TYPES = ["string", "integer", "number", "boolean", "array", "object", "null"] as const;
+
+/** One type that one branch of a schema allows. Values are made for a form, and the whole schema then judges them. */
+export interface Form {
+  readonly node: SchemaNode;
+  readonly type: (typeof TYPES)[number];
+  /** All its values, where they are few by nature or listed. */
+  readonly choices?: readonly Json[];
+}
+
+function hasType(value: Json, type: Form["type"]): boolean {
+  return type === "integer" ? Number.isInteger(value) : typeOf(value) === type;
+}
+
+function formsOfBranch(node: SchemaNode): Form[] {
+  const listed = node.schemas.map(constantsOf).find(Boolean);
+  const allowed = TYPES.filter((type) => node.allows(type) && !(type === "integer" && node.allows("number")));
+  // A schema that lists fields and names no type is meant for objects.
+  const types = node.types.length === 0 && node.fields.length > 0 ? (["object"] as const) : allowed;
+  return types.flatMap((type) => {
+    const natural = type === "boolean" ? [false, true] : type === "null" ? [null] : undefined;
+    const choices = listed?.filter((value) => hasType(value, type)) ?? natural;
+    return choices?.length === 0 ? [] : { node, type, choices };
+  });
+}
+
+const known = new WeakMap<SchemaNode, readonly Form[]>();
+
+/** Null comes last, since it tells a server least. */
+export function formsOf(node: SchemaNode): readonly Form[] {
+  const isNull = ({ type }: Form): number => Number(type === "null");
+  return known.getOrInsertComputed(node, () =>
+    node.branches.flatMap(formsOfBranch).sort((a, b) => isNull(a) - isNull(b)),
+  );
+}
+
+/** Whether a value is of this form, going by its type, its required fields and the constants that tell branches apart. */
+export function isOfForm(value: Json | undefined, { node, type, choices }: Form): value is Json {
+  if (value === undefined || !hasType(value, type)) return false;
+  if (choices) return choices.some((choice) => sameJson(choice, value));
+  if (!isObject(value)) return true;
+  const fitsField = ([name, field]: [string, Json]): boolean =>
+    formsOf(node.child(name)).some((form) => !form.choices || isOfForm(field, form));
+  return node.required.every((name) => member(value, name) !== undefined) && Object.entries(value).every(fitsField);
+}
+
+/** What each schema that applies gives for a keyword. */
+export function keywordValues({ schemas }: SchemaNode, keyword: string): Json[] {
+  return schemas.map((schema) => member(schema, keyword)).filter((value) => value !== undefined);
+}
+
+export function numbersUnder(node: SchemaNode, ...keywords: string[]): number[] {
+  return keywords
+    .flatMap((keyword) => keywordValues(node, keyword))
+    .filter((value) => typeOf(value) === "number")
+    .map((value) => Number(textOf(value)));
+}
+
+/** The least and the most characters, items or fields. */
+export function sizesOf(node: SchemaNode, of: "Length" | "Items" | "Properties"): [least: number, most: number] {
+  return [Math.max(0, ...numbersUnder(node, `min${of}`)), Math.min(...numbersUnder(node, `max${of}`))];
+}
+
+/** The values that the schema itself suggests. */
+export function suggestedValues(node: SchemaNode): Json[] {
+  const examples = keywordValues(node, "examples").flatMap(listOrEmpty);
+  return [...examples, ...keywordValues(node, "example"), ...keywordValues(node, "default")];
+}

@@ -1,0 +1,35 @@
+import { type Arbitrary, stringMatching } from "fast-check";
+import { recent } from "../../query/recent.ts";
+import { readPattern } from "../pattern/read.ts";
+import { draw } from "./draw.ts";
+import { ACTIVE_CHARACTERS } from "./harmless.ts";
+
+const SAMPLES = 120;
+/** fast-check cannot make text for these. Without them a pattern allows more, and the real one then sorts that out. */
+const ASSERTIONS = /\(\?<?[=!](?:\\.|\[(?:\\.|[^\]\\])*\]|\((?:\\.|[^()\\])*\)|[^()\\[])*\)|\\[bB]/g;
+
+export interface PatternTexts {
+  /** Absent where none can be made. */
+  readonly arbitrary?: Arbitrary<string>;
+  /** The shortest first. */
+  readonly samples: readonly string[];
+}
+
+function arbitraryOf(pattern: RegExp): Arbitrary<string> | undefined {
+  const source = pattern.source.replace(ASSERTIONS, "");
+  try {
+    const loose = new RegExp(source, pattern.flags === "" ? "" : "u");
+    return stringMatching(loose).map((text) => text.replace(ACTIVE_CHARACTERS, "a"));
+  } catch {
+    // It throws a plain Error for each construct that it lacks, such as a backreference.
+    return undefined;
+  }
+}
+
+/** Texts that are likely to match. */
+export const textsMatching: (source: string) => PatternTexts = recent((source) => {
+  const pattern = readPattern(source);
+  const arbitrary = pattern instanceof RegExp ? arbitraryOf(pattern) : undefined;
+  const samples = arbitrary ? [...new Set(draw(arbitrary, 1, SAMPLES))].sort((a, b) => a.length - b.length) : [];
+  return { arbitrary: samples.length > 0 ? arbitrary : undefined, samples };
+});

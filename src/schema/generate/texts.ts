@@ -1,0 +1,116 @@
+import { formatSamples } from "../format-samples.ts";
+import { formats } from "../formats.ts";
+import { readPattern } from "../pattern/read.ts";
+import type { SchemaNode } from "../schema-node.ts";
+import { keywordValues, sizesOf } from "./forms.ts";
+import { hostFormatOf, isHarmless } from "./harmless.ts";
+import { textsMatching } from "./patterns.ts";
+
+const LONG = 10_000;
+/** A limit beyond this is not tried. */
+const LONGEST = 100_000;
+const SAMPLES = formatSamples("example.invalid");
+
+/** Every object has these, so a lookup in a plain object finds them. */
+export const BUILT_IN_NAMES: readonly string[] = ["constructor", "__proto__", "toString", "hasOwnProperty", "length"];
+
+/** Each of these is also tried at the end of a starting value. */
+const ODD_CHARACTERS = [" ", "\n", "é", "😀"];
+
+export const AWKWARD_TEXTS: readonly string[] = [
+  ...["", "a", ...ODD_CHARACTERS, "a b", " a ", "a  b", "A"],
+  ...["a\nb", "a\r\nb", "\t", "a\u2028b", "a\u0000b"],
+  // Other scripts, a combining accent, and letters whose length changes with their case.
+  ...["日本語", "Привет", "مرحبا", "e\u0301", "ßİ", "👩‍👩‍👧", "\ufeffa"],
+  ...BUILT_IN_NAMES,
+  ...["0", "-1", "1.5", "1e999", "007", "NaN", "null", "true", "undefined"],
+  ...["%", "(", "[", "{", "\\", "+", "?", "#", ",", "a,b", "a:b", "a/b", "a.b", "_", "-", "{}", "[]"],
+];
+
+function textsUnder(node: SchemaNode, keyword: string): string[] {
+  return keywordValues(node, keyword).filter((value) => typeof value === "string");
+}
+
+function hasFormat(text: string, name: string): boolean {
+  const format: unknown = Object.hasOwn(formats(), name) ? formats()[name] : undefined;
+  const { type = "string", validate = format } = (format ?? {}) as { type?: string; validate?: unknown };
+  if (type !== "string") return true;
+  return validate instanceof RegExp ? validate.test(text) : typeof validate !== "function" || validate(text);
+}
+
+export function fitsText(node: SchemaNode, text: string): boolean {
+  const [least, most] = sizesOf(node, "Length");
+  const { length } = [...text];
+  const matches = (pattern: RegExp | SyntaxError): boolean => !(pattern instanceof RegExp) || pattern.test(text);
+  return (
+    length >= least &&
+    length <= most &&
+    textsUnder(node, "format").every((name) => hasFormat(text, name)) &&
+    textsUnder(node, "pattern").map(readPattern).every(matches)
+  );
+}
+
+/** The format that the argument has, or that its name suggests, if it names a host. */
+export function hostFormat(node: SchemaNode, name: string): string | undefined {
+  return hostFormatOf(name, textsUnder(node, "format")[0]);
+}
+
+/** The text cut to a length, or filled up with its last character or its first. */
+function resized(text: string, length: number): string[] {
+  if (length < 0 || length > LONGEST) return [];
+  const characters = [...(text || "a")];
+  const lacking = length - characters.length;
+  if (lacking <= 0) return [characters.slice(0, length).join("")];
+  const [whole, first = "", last = ""] = [characters.join(""), characters[0], characters.at(-1)];
+  return [...new Set([whole + last.repeat(lacking), first.repeat(lacking) + whole])];
+}
+
+const ordinary = new WeakMap<SchemaNode, readonly string[]>();
+
+/** Harmless texts that fit, the plainest first. Empty where none can be made. */
+export function ordinaryTexts(node: SchemaNode, name: string): readonly string[] {
+  return ordinary.getOrInsertComputed(node, () => {
+    const [least, most] = sizesOf(node, "Length");
+    const ofFormat = SAMPLES.get(hostFormat(node, name) ?? textsUnder(node, "format")[0] ?? "") ?? [];
+    const patterns = textsUnder(node, "pattern");
+    // A pattern often spells out a format, or asks for several kinds of character.
+    const guesses =
+      patterns.length > 0 ? ["Aa1_", "Aa1!", ...[...SAMPLES.values()].flatMap((all) => all.slice(0, 1))] : [];
+    const made = patterns.flatMap((source) => textsMatching(source).samples).filter(Boolean);
+    const texts = [...ofFormat, ...(ofFormat.length > 0 ? [] : ["a"]), ...guesses, ...made];
+    const fitted = texts.flatMap((text) => resized(text, Math.min(Math.max([...text].length, least), most)));
+    return [...new Set([...texts, ...fitted, "a", ""])].filter((text) => isHarmless(text) && fitsText(node, text));
+  });
+}
+
+/** What may be added to a starting value: to its last part where it is a path, so that its folder stays the same. */
+function nearTexts(text: string): string[] {
+  if (text.includes("/")) return /\.\w+$/.test(text) ? ODD_CHARACTERS.map((odd) => text + odd) : [];
+  const digits = ["0", "9"].map((digit) => text.replace(/\d/g, digit));
+  return [...ODD_CHARACTERS.map((odd) => text + odd), text.toUpperCase(), text.toLowerCase(), ...digits];
+}
+
+/** Texts at, and just past, the edges of what a schema allows. */
+export function edgeTexts(node: SchemaNode, name: string, current: string): string[] {
+  const [least, most] = sizesOf(node, "Length");
+  const usual = ordinaryTexts(node, name);
+  const [first = current] = usual;
+  const lengths = [least, least + 1, least - 1, most, most - 1, most + 1, ...(most > LONG ? [300, LONG] : [])];
+  // An odd character must get past a least length, and one outside the BMP counts twice in some languages.
+  const padded = AWKWARD_TEXTS.map((text) => text + "a".repeat(Math.max(0, Math.min(least, LONG) - [...text].length)));
+  return [
+    ...usual.slice(0, 10),
+    ...usual.slice(-3),
+    ...lengths.flatMap((length) => resized(first, length)),
+    ...padded,
+    ...resized("😀", most),
+    ...nearTexts(current),
+    "",
+    "not a value",
+  ];
+}
+
+/** The pattern that random texts are made from. */
+export function patternOf(node: SchemaNode): string | undefined {
+  return textsUnder(node, "pattern")[0];
+}
