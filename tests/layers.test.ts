@@ -29,6 +29,7 @@ const ORDER = [
   "contract",
   "scaffold",
   "load",
+  "fuzz",
   "record",
   "serve",
   "demo",

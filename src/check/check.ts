@@ -42,6 +42,8 @@ export interface ExpectedError {
   readonly code?: number;
   /** Of an HTTP refusal. */
   readonly status?: number;
+  /** A clear refusal will do as well as an answer. */
+  readonly graceful?: boolean;
 }
 
 /** A key under `expect` that asks for an error. It is filled in before the call, which may then break the schema. */

@@ -2,6 +2,7 @@ import type { Check } from "./check.ts";
 import { contains, notContains } from "./contains.ts";
 import { equals } from "./equals.ts";
 import { errorCode } from "./error-code.ts";
+import { graceful } from "./graceful.ts";
 import { httpStatus } from "./http-status.ts";
 import { isError } from "./is-error.ts";
 import { json } from "./json.ts";
@@ -24,5 +25,6 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   is_error: isError,
   error_code: errorCode,
   http_status: httpStatus,
+  graceful,
   rule,
 };

@@ -18,6 +18,8 @@ export function unexpectedStatus({ status }: ExpectedError, { refusal, output }:
 export function unexpectedError(expected: ExpectedError, call: CallOutput): Problem | undefined {
   const { isError, code, text, refusal } = call;
   if (!isError) return undefined;
+  // Whether a refusal is clear is for `graceful` to say.
+  if (expected.graceful && expected.code === undefined && expected.status === undefined) return undefined;
   const otherStatus = unexpectedStatus(expected, call);
   if (otherStatus || (refusal && expected.code === undefined)) return otherStatus;
   if (expected.code !== undefined) {
@@ -39,4 +41,9 @@ export function unexpectedError(expected: ExpectedError, call: CallOutput): Prob
 
 export function expectsError({ isError, code, status }: ExpectedError): boolean {
   return isError === true || code !== undefined || status !== undefined;
+}
+
+/** Whether the call may break its tool's schema, since a refusal would pass. */
+export function toleratesError(expected: ExpectedError): boolean {
+  return expected.graceful === true || expectsError(expected);
 }

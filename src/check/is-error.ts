@@ -13,13 +13,15 @@ export function truthOf(text: string): boolean | undefined {
   return TRUTHS.get(text.trim().toLowerCase());
 }
 
-function asTruth(text: string): boolean {
-  const truth = truthOf(text);
-  if (truth === undefined) throw new ProblemError({ message: `is_error must be true or false, not "${text}"` });
-  return truth;
+export function asTruth(key: string): (text: string) => boolean {
+  return (text) => {
+    const truth = truthOf(text);
+    if (truth === undefined) throw new ProblemError({ message: `${key} must be true or false, not "${text}"` });
+    return truth;
+  };
 }
 
 export const isError = errorCheck({
-  value: described("The server answers with isError, or refuses the request.", setting(asTruth)),
+  value: described("The server answers with isError, or refuses the request.", setting(asTruth("is_error"))),
   resolve: (value, scope) => ({ isError: value.resolve(scope) }),
 });

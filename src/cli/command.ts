@@ -19,6 +19,8 @@ export interface Command {
   readonly usage: string;
   readonly summary: string;
   readonly flags: readonly Flag[];
+  /** By their names, the help for flags that mean something of their own here. */
+  readonly ownHelp?: Readonly<Record<string, string>>;
   readonly examples: readonly string[];
   /** How many words it takes, at least and at most. */
   readonly words: readonly [least: number, most: number];

@@ -2,6 +2,7 @@ import type { Command } from "./command.ts";
 import { demo } from "./commands/demo.ts";
 import { diff } from "./commands/diff.ts";
 import { docs } from "./commands/docs.ts";
+import { fuzz } from "./commands/fuzz.ts";
 import { hum } from "./commands/hum.ts";
 import { init } from "./commands/init.ts";
 import { load } from "./commands/load.ts";
@@ -25,6 +26,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   diff,
   lock,
   load,
+  fuzz,
   record,
   init,
   hum,

@@ -1,5 +1,5 @@
 import { expectedError } from "../check/expectations.ts";
-import { expectsError } from "../check/expected-error.ts";
+import { toleratesError } from "../check/expected-error.ts";
 import type { Tool } from "../mcp/session.ts";
 import type { JsonObject, JsonPath } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
@@ -26,7 +26,7 @@ export interface Use {
 /** A step that expects an error, or may, is free to break the schema. */
 export function mayExpectError({ expect }: CallStep, scope: Scope): boolean {
   const isOpen = expect.some(({ check, value }) => check.kind === "error" && isPending(value, scope));
-  return isOpen || expectsError(expectedError(expect, scope));
+  return isOpen || toleratesError(expectedError(expect, scope));
 }
 
 /** Undefined where the arguments need not fit, or only a run can tell them. May throw a ProblemError. */

@@ -18,7 +18,15 @@ const UNITS = {
 
 type Unit = keyof typeof UNITS;
 
-function convert({ amount, from, to }: { amount: number; from: Unit; to: Unit }): CallToolResult {
+interface Conversion {
+  readonly amount: number;
+  readonly from: Unit;
+  readonly to: Unit;
+  /** Its range is left unchecked on purpose, so that `refrain fuzz` has a bug to find. */
+  readonly digits?: number;
+}
+
+function convert({ amount, from, to, digits = 2 }: Conversion): CallToolResult {
   const [source, target] = [UNITS[from], UNITS[to]];
   if (source.quantity !== target.quantity) {
     return {
@@ -27,14 +35,14 @@ function convert({ amount, from, to }: { amount: number; from: Unit; to: Unit })
     };
   }
   const converted = ((amount + source.offset) * source.factor) / target.factor - target.offset;
-  return { content: [{ type: "text", text: `${Number(converted.toFixed(2))} ${to}` }] };
+  return { content: [{ type: "text", text: `${Number(converted.toFixed(digits))} ${to}` }] };
 }
 
 /** Serves until the client closes its input. */
 export async function serveDemo(): Promise<void> {
   const server = new McpServer({ name: "refrain-demo", version });
   const unit = z.enum(Object.keys(UNITS) as Unit[]);
-  const inputSchema = { amount: z.number(), from: unit, to: unit };
+  const inputSchema = { amount: z.number(), from: unit, to: unit, digits: z.number().int().optional() };
   const description = "Converts an amount from one unit to another.";
   server.registerTool("convert", { description, inputSchema, annotations: { readOnlyHint: true } }, convert);
   await server.connect(new StdioServerTransport());

@@ -14,7 +14,7 @@ import type { RunServices } from "../run/services.ts";
 import type { RondoOptions } from "./options.ts";
 
 /** For commands that play no step, or start no server. */
-export type Purpose = Pick<PrepareOptions, "serversOnly" | "offline">;
+export type Purpose = Pick<PrepareOptions, "serversOnly" | "offline" | "plan">;
 
 /** Reads and checks the rondos, with their tables, keys and tags. No server is started. */
 export async function prepareRondos(
@@ -47,7 +47,7 @@ export async function prepareRondos(
     tags,
     ...purpose,
   };
-  const found = findRondos(paths);
+  const found = purpose.plan ? { files: [purpose.plan.file], passedOver: [] } : findRondos(paths);
   const rondos: Rondo[] = [];
   for (const file of found.files) {
     const rondo = await prepareRondo(file, { ...common, notify: notifyFor(file) });

@@ -3,6 +3,7 @@ import { mapStrings } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CaseResult, RowValues, StepResult } from "../model/result.ts";
+import type { ToolSearch } from "../model/search.ts";
 import { type Secrets, starCredentials } from "../model/secrets.ts";
 import { clip, commonStart, uniqueNames } from "../model/words.ts";
 import { quoteCommand } from "../system/shell.ts";
@@ -80,7 +81,7 @@ export class Redactor {
   }
 
   #case(
-    { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts }: CaseResult,
+    { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts, search }: CaseResult,
     rerun?: RerunCommand,
   ): CaseResult {
     // A row's number is what makes its name unique, so no mask may touch it.
@@ -98,14 +99,25 @@ export class Redactor {
       plays,
       inPanel,
       artifacts,
+      search: search && this.#search(search),
     };
   }
 
-  #command({ file, flags, row }: RerunCommand): string {
+  /** The arguments stay whole, since a script may send them again. */
+  #search(search: ToolSearch): ToolSearch {
+    const findings = search.findings.map((finding) => ({
+      ...finding,
+      args: this.secrets.maskData(finding.args),
+      message: this.#text(finding.message, MOST.message),
+    }));
+    return { ...search, tool: this.#text(search.tool, MOST.name), findings };
+  }
+
+  #command({ command = "play", file, flags, row }: RerunCommand): string {
     const words = [
       "refrain",
-      "play",
-      file.startsWith("-") ? `./${file}` : file,
+      command,
+      ...(file === undefined ? [] : [file.startsWith("-") ? `./${file}` : file]),
       ...flags.map((word) => this.secrets.mask(word)),
     ];
     return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);

@@ -46,8 +46,16 @@ export const TOO_LARGE: Problem = {
   message: `the server sent a message larger than the limit of ${formatBytes(LIMITS.messageBytes)}`,
 };
 
-export function timedOut(method: string, timeoutMs: number): Problem {
+/** A symbol outlives the copies that are made of a problem, and never reaches a report. */
+const TIMEOUT = Symbol("no answer came in time");
+
+export function isTimeout(problem: Problem): boolean {
+  return TIMEOUT in problem;
+}
+
+export function timedOut(method: string, timeoutMs: number): Problem & { readonly [TIMEOUT]: true } {
   return {
+    [TIMEOUT]: true,
     message: `the server did not answer ${method} within ${formatDuration(timeoutMs)}`,
     hint: "if it needs longer, raise the timeout",
   };

@@ -9,6 +9,7 @@ import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
 
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
 
 export type Root = { readonly uri: string; readonly name?: string };
 
@@ -100,6 +101,8 @@ export interface RequestOptions {
   readonly answers?: readonly Answer[];
   /** Asks for progress, and gathers notifications until this holds. Such a request has the session to itself too. */
   readonly hasAllNotifications?: HasAllNotifications;
+  /** Has the exchange tell how the result breaks the protocol, which is otherwise only a warning later on. */
+  readonly wantsBreaches?: boolean;
   /** Stands for the row that asks. Without one, a subscription is for all rows and lasts as long as the session. */
   readonly subscriber?: object;
 }
@@ -118,6 +121,14 @@ export type McpResponse =
   /** No proper response: a timeout, a crash, a broken message or a cancelled request. */
   | { readonly kind: "fault"; readonly problem: Problem };
 
+/** One way in which a message breaks the protocol. */
+export interface Breach extends Pick<Problem, "hint" | "facts"> {
+  /** Breaches of one kind share a warning, which tells of the first. */
+  readonly kind: string;
+  /** Names the field, and what is wrong with it. */
+  readonly rule: string;
+}
+
 /** How one request went. */
 export interface Exchange {
   readonly response: McpResponse;
@@ -131,6 +142,8 @@ export interface Exchange {
   readonly startedAt: number;
   /** How many of the session's requests had ended by then. Absent where it was never sent. */
   readonly endedBefore?: number;
+  /** Absent unless the request wanted them. */
+  readonly breaches?: readonly Breach[];
 }
 
 export interface ServerInfo {

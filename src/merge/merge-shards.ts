@@ -5,6 +5,7 @@ import type { Problem } from "../model/problem.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
 import { uniqueNames } from "../model/words.ts";
 import { headline, totalOf } from "../report/outcome.ts";
+import { SearchTotals } from "../report/search-panel.ts";
 import { type Content, cutOff, missingShards, type ShardFile } from "./shard-files.ts";
 
 /** What the run would have said of itself, had it been played whole. */
@@ -38,7 +39,7 @@ function withLowestRow(shards: readonly ShardFile[]): ShardFile | undefined {
   for (const shard of shards) {
     const { head } = shard;
     if (!head || head.type === "suite") continue;
-    const number = head.type === "case" ? (head.result.row?.number ?? 0) : 0;
+    const number = head.type === "case" ? ((head.result.row ?? head.result.search)?.number ?? 0) : 0;
     if (number < least) [lowest, least] = [shard, number];
   }
   return lowest;
@@ -53,8 +54,9 @@ class SuiteMerge {
 
   /** Gives the case if its turn is now. */
   add(result: CaseResult, shard: ShardFile): CaseResult | undefined {
-    if (result.row) this.#lastRow = result.row.number;
-    if (result.row || result.suite.columns.length === 0) return result;
+    const dealt = result.row ?? result.search;
+    if (dealt) this.#lastRow = dealt.number;
+    if (dealt || (result.suite.columns.length === 0 && this.#lastRow === undefined)) return result;
     // What is left are the `before` and `after` steps. An isolated row has its own; otherwise every shard plays them.
     if (result.rerun?.endsWith(` --row ${this.#lastRow}`)) return this.#renamed(result);
     if (!this.#isNew([result.name, headline(result)], shard)) return undefined;
@@ -97,6 +99,7 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
   const isIdle = ({ run }: ShardFile): boolean => run.expectedRows === 0;
   const allIdle = shards.every(isIdle);
   const panels = new Map<string, Panel[]>();
+  const searches = new SearchTotals();
   for (let waiting = shards; waiting.length > 0; waiting = shards.filter((shard) => shard.head)) {
     const opening = waiting[0]?.head;
     const suite = opening?.type === "suite" ? commonSuite(opening.suite, waiting) : undefined;
@@ -109,12 +112,16 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
         const own = { ...event.result, suite: suite ?? event.result.suite };
         const result = shards.length === 1 ? own : merge.add(own, shard);
         if (result) yield { type: "case", result };
+        searches.add(own);
       } else if (event.type === "panel" && shards.length > 1) panels.getOrInsert(event.panel.key, []).push(event.panel);
       else if ((allIdle || !isIdle(shard)) && isNew(event, shard)) yield event;
       await shard.advance();
     }
     for (const result of merge.closing()) yield { type: "case", result };
   }
+  // Its figures are added up anew, from the cases of all shards.
+  const ofSearches = shards.length > 1 && searches.panel();
+  if (ofSearches) panels.set(ofSearches.key, [ofSearches]);
   for (const parts of panels.values()) yield { type: "panel", panel: joinedPanels(parts) };
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { Exit } from "../model/fatal.ts";
-import type { Json } from "../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../model/json.ts";
+import { FINDING_KINDS } from "../model/search.ts";
 
 const text = z.optional(z.string());
 const number = z.optional(z.number());
@@ -39,6 +40,20 @@ const step = z.object({
 });
 
 const artifacts = z.optional(z.object({ folder: z.string(), files: texts }));
+const search = z.object({
+  number: count,
+  tool: z.string(),
+  calls: count,
+  accepted: count,
+  findings: z.array(
+    z.object({
+      kind: z.enum(FINDING_KINDS),
+      args: z.custom<JsonObject>(isObject),
+      message: z.string(),
+      repeats: z.boolean(),
+    }),
+  ),
+});
 
 const shard = z.object({ index: count, count }).check(z.refine(({ index, count }) => index >= 1 && index <= count));
 
@@ -65,7 +80,7 @@ export const COMMENTS = {
   steps: z.array(
     z.union([
       z.array(z.number()),
-      z.object({ name: text, inPanel: z.optional(z.boolean()), artifacts, steps: z.array(step) }),
+      z.object({ name: text, inPanel: z.optional(z.boolean()), artifacts, search: z.optional(search), steps: z.array(step) }),
     ]),
   ),
   end: z.object({

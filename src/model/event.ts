@@ -61,7 +61,9 @@ export type RunEvent =
 
 /** The command that plays a case alone. It is kept in pieces, because quoting would hide a secret from the mask. */
 export interface RerunCommand {
-  readonly file: string;
+  /** `play` unless given. */
+  readonly command?: string;
+  readonly file?: string;
   readonly flags: readonly string[];
   readonly row?: number;
 }

@@ -141,3 +141,10 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T;
 }
+
+/** Every string of a value, and the name of every field. */
+export function textsIn(value: Json): string[] {
+  if (isList(value)) return value.flatMap(textsIn);
+  if (isObject(value)) return Object.entries(value).flatMap(([key, item]) => [key, ...textsIn(item)]);
+  return typeof value === "string" ? [value] : [];
+}

@@ -2,6 +2,7 @@ import type { ArtifactPaths, RawEvidence } from "./evidence.ts";
 import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
 import type { CallSpan } from "./span.ts";
+import type { ToolSearch } from "./search.ts";
 
 export type Status = "passed" | "failed" | "errored" | "skipped";
 
@@ -94,6 +95,8 @@ export interface CaseResult {
   /** A panel of the run shows it too, so the text format need not. */
   readonly inPanel?: boolean;
   readonly artifacts?: ArtifactPaths;
+  /** Only on a case of `fuzz`. */
+  readonly search?: ToolSearch;
 }
 
 export function isFailure({ status }: { readonly status: Status }): boolean {

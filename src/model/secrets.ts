@@ -1,4 +1,5 @@
 import { Disguises } from "./disguises.ts";
+import { isList, isObject, type Json, textOf } from "./json.ts";
 import { quotePattern, unicodeEscape } from "./words.ts";
 
 const MASK = "***";
@@ -147,6 +148,15 @@ export class Secrets {
   /** As `maskEvidence`, for the output of a process, which may be read half way through a secret. */
   maskLog(text: string): string {
     return this.isEmpty ? text : this.#disguises.maskLastWords(this.maskEvidence(text), MASK);
+  }
+
+  /** Masks the names of fields and the numbers too. A number that is a secret becomes the text of the mask. */
+  maskData<T extends Json>(value: T): T {
+    if (isList(value)) return value.map((item) => this.maskData(item)) as Json as T;
+    if (isObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.mask(key), this.maskData(item)])) as T;
+    const [text, masked] = [textOf(value), this.mask(textOf(value))];
+    return masked === text ? value : (masked as T);
   }
 
   /** Secrets that overlap become one mask, so that no part of either shows. */

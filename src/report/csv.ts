@@ -6,6 +6,7 @@ import { firstFailure, headline, placedMessage, roundedMs, stopReasons } from ".
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputText } from "./step-text.ts";
+import { findingLines } from "./search-panel.ts";
 import { Warnings } from "./warnings.ts";
 
 const RESULT_COLUMNS = [
@@ -46,7 +47,7 @@ function outcomeOf(result: CaseResult): Outcome {
   return {
     status: result.status,
     step: step?.name,
-    message: headline(result),
+    message: (result.search && findingLines(result.search)) ?? headline(result),
     duration_ms: roundedMs(result.durationMs),
     case: result.name,
     rondo: result.suite.file,

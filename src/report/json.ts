@@ -43,7 +43,7 @@ function stepFields(step: StepResult): object {
 }
 
 function caseFields(result: CaseResult): object {
-  const { row, suite } = result;
+  const { row, suite, search } = result;
   return {
     name: result.name,
     rondo: suite.file,
@@ -59,6 +59,9 @@ function caseFields(result: CaseResult): object {
     plays: result.plays,
     rerun: result.rerun,
     artifacts: result.artifacts,
+    calls: search?.calls,
+    accepted: search?.accepted,
+    findings: search?.findings,
     steps: result.steps.map(stepFields),
   };
 }

@@ -13,6 +13,7 @@ import {
 } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputText } from "./step-text.ts";
+import { findingLines } from "./search-panel.ts";
 import { StepLog } from "./tap/step-log.ts";
 import { comment, description, FORMAT_VERSION, rowKey, scalar } from "./tap/syntax.ts";
 
@@ -86,7 +87,8 @@ function testPoint(id: number, result: CaseResult, layout: Layout): string {
   const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${directive(result)}`;
   const noted = result.steps.some((step) => step.notes.length > 0 || step.output !== undefined);
   const details = (failed ? failureFields(result) + playsFields(result) : "") + (noted ? remarks(result) : "");
-  return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}  ...\n`;
+  const found = result.search ? fields({ findings: findingLines(result.search) }) : "";
+  return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}${found}  ...\n`;
 }
 
 /** No plan follows a bail-out: `1..0` would make tap-parser pass the stream. */

@@ -71,6 +71,7 @@ export interface CallStep extends LeafBase, WrittenAction<CallAction> {
   readonly server?: { readonly name: string; readonly place: Place };
   readonly grab?: Setting<Selector | undefined>;
   readonly echo?: string;
+  readonly collect?: string;
   readonly retry?: Retry;
   readonly modifiers?: Modifiers;
   readonly answers?: readonly AnswerPlan[];
@@ -176,6 +177,11 @@ export interface CoveragePlan {
   }[];
 }
 
+export interface FuzzPlan {
+  readonly skip: CoveragePlan["waivers"];
+  readonly keep: readonly { readonly name: string; readonly place: Place }[];
+}
+
 export interface DataFile extends TableSettings {
   readonly file: string;
   readonly place: Place;
@@ -226,4 +232,7 @@ export interface Plan {
   /** Whether its warnings are failures. */
   readonly strict: boolean;
   readonly coverage?: CoveragePlan;
+  readonly fuzz?: FuzzPlan;
+  /** Whether it takes its servers and the like from another rondo. */
+  readonly borrows?: boolean;
 }

@@ -43,6 +43,8 @@ export interface PrepareOptions extends DataOptions {
   readonly inputs: Inputs;
   /** For a command that plays no step: only the keys of servers and the workspace need a source. */
   readonly serversOnly?: boolean;
+  /** Takes the place of a file. */
+  readonly plan?: Plan;
   /** Nothing will be started, so neither a host's configuration nor the environment has to be there. */
   readonly offline?: boolean;
 }
@@ -135,7 +137,7 @@ function referencesOf(
 export async function prepareRondo(file: string, options: PrepareOptions): Promise<Rondo> {
   const whole = withSourcesNoted(
     (source) => options.inputs.add(source),
-    () => readPlan(file),
+    () => options.plan ?? readPlan(file),
   );
   if (whole.data && "file" in whole.data) options.inputs.add(whole.data.file);
   options.inputs.add(`${file}.snap`);

@@ -53,7 +53,9 @@ export async function learnSecrets(
   }
   const captured = stepsOf(plan).flatMap(capturedBy);
   const scope = new Scope(anyRow);
+  // A borrowed secret may be a column or a capture of the rondo that lends it.
   return plan.secrets
+    .filter(({ place }) => !plan.borrows || place.file === plan.file)
     .filter(
       ({ name }) =>
         variableIn(name) === undefined && !captured.includes(name) && !layers.defaults.has(name) && !known(scope, name),

@@ -15,7 +15,10 @@ export interface OrderedPool<T, R> {
 }
 
 /** Works on up to `jobs` items at once. Whatever happens, it waits for all that it started and reports those that finished. */
-export async function runInOrder<T, R>(batches: AsyncIterable<readonly T[]>, pool: OrderedPool<T, R>): Promise<void> {
+export async function runInOrder<T, R>(
+  batches: AsyncIterable<readonly T[]> | Iterable<readonly T[]>,
+  pool: OrderedPool<T, R>,
+): Promise<void> {
   const window = Math.max(SMALLEST_WINDOW, pool.jobs * WINDOW_PER_JOB);
   const queue: { done: boolean; finished?: { result: R; item: T } }[] = [];
   let running = 0;

@@ -71,6 +71,8 @@ export interface PlayContext extends RunServices {
   readonly timeoutMs: number;
   readonly safe: boolean;
   readonly keepWorkspace: boolean;
+  /** Crashes are looked for, so a restart needs no note. */
+  readonly expectsRestarts?: boolean;
   connect(settings: ServerSettings, options: ConnectOptions): Promise<Session>;
   readonly stops: StopPolicies;
   readonly baselines?: Baselines;

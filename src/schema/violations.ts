@@ -25,6 +25,11 @@ export function violation(path: JsonPath, keyword: string, words: string): Viola
   return { path, keyword, message: `${formatPath(path) || "the value"} ${words}` };
 }
 
+/** Names the rule and its place, and is the same for every item of a list. */
+export function violationKey({ path, keyword }: Violation): string {
+  return JSON.stringify([path.map((key) => (typeof key === "number" ? 0 : key)), keyword]);
+}
+
 /** Ajv's errors for `subject` as violations. Ajv lists the errors of every choice just before that of their `anyOf`. */
 export function violationsOf(errors: Errors, subject: Located, validator: Validator): Violation[] {
   const groups: Violation[][] = [];

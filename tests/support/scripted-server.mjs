@@ -1,6 +1,5 @@
 // A bare stdio server whose tools a test scripts, for schemas and faults that no real server has.
 import { appendFileSync } from "node:fs";
-import { createInterface } from "node:readline";
 
 const asResult = (value) => (typeof value === "string" ? { content: [{ type: "text", text: value }] } : value);
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
@@ -31,10 +30,17 @@ export function serve(tools, { pageSize = 1000 } = {}) {
     },
   };
   log({ started: process.pid, argv: process.argv.slice(2) });
-  createInterface({ input: process.stdin }).on("line", async (line) => {
+  const answer = async (line) => {
     const { id, method, params } = JSON.parse(line);
     if (id === undefined) return;
     const result = (await methods[method]?.(params, line)) ?? { error: { code: -32601, message: "no such method" } };
     send(result.error ? { id, error: result.error } : { id, result });
+  };
+  // Not readline, which also ends a line at U+2028.
+  let unfinished = "";
+  process.stdin.setEncoding("utf8").on("data", (chunk) => {
+    const lines = (unfinished + chunk).split("\n");
+    unfinished = lines.pop();
+    lines.forEach(answer);
   });
 }

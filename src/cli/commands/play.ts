@@ -25,8 +25,8 @@ const RERUN: Flag = {
   value: "FILE.tap",
   help: "Only the rows that this report does not show as passed",
 };
-const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, starting at row I" };
-const JOBS: Flag = { name: "jobs", value: "N", help: "Rows in flight at once (1)" };
+export const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, starting at row I" };
+export const JOBS: Flag = { name: "jobs", value: "N", help: "Rows in flight at once (1)" };
 const PARALLEL: Flag = { name: "parallel", value: "N", help: "Rondos played at once (1)" };
 const REUSE_SERVER: Flag = { name: "reuse-server", help: "Rondos with the same servers and workspace share them" };
 const REPEAT: Flag = { name: "repeat", value: "N", help: "Plays each row N times, to find the flaky ones" };
@@ -66,7 +66,7 @@ function shardIn(text = ""): Shard | undefined {
   return index && count && index <= count ? { index, count } : undefined;
 }
 
-function shardOf(text: string | undefined): Shard | undefined {
+export function shardOf(text: string | undefined): Shard | undefined {
   const shard = shardIn(text);
   if (shard || text === undefined) return shard;
   throw wrongValue(SHARD, text, "I/N with I from 1 to N, such as 2/4");

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type CAC, cac } from "cac";
 import { version } from "../../../package.json";
 import { Exit } from "../../model/fatal.ts";
@@ -5,6 +6,7 @@ import type { Problem } from "../../model/problem.ts";
 import { stdout } from "../../system/stream-sink.ts";
 import { type Command, CommandLine, type Flag } from "../command.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "../commands.ts";
+import { SERVER } from "../flags/rondo-flags.ts";
 import { helpSections } from "./help.ts";
 import { unknownCommand, unknownFlag, VERSION_AMONG_OTHERS, wrongWordCount } from "./mistakes.ts";
 import { type Shielded, shield, unshield } from "./shield.ts";
@@ -55,7 +57,7 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
   });
   declared.usage(`${name} ${command.usage} [flags]`);
   if (name === DEFAULT_COMMAND) declared.alias("!");
-  for (const flag of command.flags) declared.option(declaration(flag), flag.help);
+  for (const flag of command.flags) declared.option(declaration(flag), command.ownHelp?.[flag.name] ?? flag.help);
   for (const example of command.examples) declared.example(`  $ ${example}`);
   declared.action(async (beforeDashes: readonly string[], options: Options): Promise<number> => {
     const words = [...beforeDashes.map(unshield), ...options["--"]];
@@ -74,9 +76,18 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
   });
 }
 
+/** Scripts from before there was such a command play a folder named `fuzz`. They name nothing that could be fuzzed. */
+function meansFolderFuzz({ argv }: Shielded): boolean {
+  const ofPlay = COMMANDS[DEFAULT_COMMAND]?.flags.filter((flag) => flag !== SERVER) ?? [];
+  const others = argv.filter((word) => !ofPlay.some(({ name }) => word.startsWith(`--${name}=`)));
+  return others.join() === "fuzz" && existsSync("fuzz");
+}
+
 /** Runs the command that a command line names, and resolves to the exit code. */
 export async function route(argv: readonly string[]): Promise<number> {
-  const shielded = shield(argv.length > 0 ? argv : ["--help"], COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
+  const read = (words: readonly string[]): Shielded => shield(words, COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
+  const typed = read(argv.length > 0 ? argv : ["--help"]);
+  const shielded = meansFolderFuzz(typed) ? read([DEFAULT_COMMAND, ...argv]) : typed;
   const cli = cac("refrain");
   cli.help((sections) => helpSections(cli.matchedCommandName, sections));
   cli.option(declaration(VERSION), VERSION.help);

@@ -90,6 +90,16 @@ export class Audit {
     this.#later(`the result of tools/call ${tool.name}`, () => formatBreaches(tool, structuredContent));
   }
 
+  /** What is wrong with a result, for a caller that needs to know at once. */
+  breachesIn(request: McpRequest, result: JsonObject, tool: Tool | undefined): Breach[] {
+    const { structuredContent, isError } = result;
+    const hasFormats = tool?.outputSchema !== undefined && structuredContent !== undefined && isError !== true;
+    return [
+      ...(this.#terms ? resultBreaches(this.#terms.info, this.#terms.schemas, request, result) : []),
+      ...(hasFormats && promisesFormats(tool) ? formatBreaches(tool, structuredContent) : []),
+    ];
+  }
+
   /** Takes a server's request or notification. */
   message(message: JsonObject): void {
     const method = String(message.method);

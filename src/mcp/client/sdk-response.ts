@@ -2,9 +2,9 @@
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { FailedResponse } from "../failure.ts";
 import type { HttpRefusal } from "../refusal.ts";
+import { INTERNAL_ERROR } from "../session.ts";
 import type { ResponseBody } from "../transport/transport.ts";
 
-const INTERNAL_ERROR = -32603;
 const ORIGINAL = Symbol("the result before it was repaired");
 
 /**

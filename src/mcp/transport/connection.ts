@@ -177,7 +177,7 @@ export class Connection {
     const facts = received(text);
     const warnIfLate = this.#abandoned.get(id as RequestId);
     if (this.#abandoned.delete(id as RequestId)) {
-      if (warnIfLate)
+      if (warnIfLate && !this.lost)
         this.warn({ message: "the server answered a call after it was given up; the answer is ignored", facts });
     } else if (typeof id === "number" && id >= 0 && id <= this.#lastId) {
       this.warn({ message: "the server answered a request twice; the first answer counts", facts });

@@ -55,18 +55,19 @@ export class StepLog {
   #count = 0;
   #previous: readonly StepResult[] = [];
 
-  add({ name, steps, inPanel, artifacts }: CaseResult): void {
+  add({ name, steps, inPanel, artifacts, search }: CaseResult): void {
     const previous = this.#previous;
     const plainName = isPlainDescription(name);
     const repeats =
       plainName &&
       !inPanel &&
       !artifacts &&
+      !search &&
       steps.length === previous.length &&
       steps.every((step, index) => sameButForTimings(step, previous[index]));
     const entry = repeats
       ? `[${steps.map(timings).join()}]`
-      : jsonLine({ name: plainName ? undefined : name, inPanel, artifacts, steps: steps.map(whole) });
+      : jsonLine({ name: plainName ? undefined : name, inPanel, artifacts, search, steps: steps.map(whole) });
     this.#entries += this.#count++ === 0 ? entry : `,${entry}`;
     this.#previous = steps;
   }

@@ -51,7 +51,7 @@ export interface Visit<S extends Step = Step> {
 export function capturedBy(step: Step): readonly string[] {
   switch (step.kind) {
     case "call":
-      return step.echo === undefined ? [] : [step.echo];
+      return [step.echo, step.collect].filter((key) => key !== undefined);
     case "local":
       return Array.from(step.action.captures?.(step.value) ?? [], ([key]) => key);
     case "block":
@@ -82,6 +82,8 @@ const bindOrPend: typeof bindValue = (value, scope) => {
 export function* walk(steps: readonly Step[], scope: Scope, within: readonly Visit[] = []): Generator<Visit> {
   for (const step of steps) {
     const visit = { step, scope, within };
+    // A later turn of its loop may read what the step has collected.
+    if (step.kind === "call" && step.loop && step.collect) scope.capture(step.collect, pendingBinding(step.collect));
     yield visit;
     const inner = step.kind === "motif" ? motifScope(step, scope, bindOrPend) : scope;
     if (!isLeaf(step)) yield* walk(childrenOf(step), inner, [...within, visit]);

@@ -5,6 +5,7 @@ import { type Place, ProblemError } from "../../model/problem.ts";
 import { besideFile } from "../../system/paths.ts";
 import { joined, mergedMaps, overlaid } from "../../yaml/merge.ts";
 import { type MapNode, mistake, type Node } from "../../yaml/node.ts";
+import { mapped, placedName } from "../../yaml/readers.ts";
 import { readSource, type Source } from "../../yaml/source.ts";
 import { readTree } from "../../yaml/tree.ts";
 import { basePaths, NOT_IN_BASES } from "./rondo-fields.ts";
@@ -30,11 +31,42 @@ function baseIn(source: Source, namedAt: Place): MapNode {
   return root;
 }
 
+/** What a rondo lends: all that sets the scene for its steps. */
+const LENT = [
+  "extends",
+  "borrows",
+  "server",
+  "servers",
+  "keys",
+  "params",
+  "secrets",
+  "defaults",
+  "workspace",
+  "services",
+  "before",
+  "after",
+];
+
+function lentBy(source: Source): MapNode {
+  const root = readTree(source);
+  if (root.kind !== "map") throw mistake(root, "this file has no servers, workspace or hooks to borrow");
+  return { ...root, entries: new Map([...root.entries].filter(([key]) => LENT.includes(key))) };
+}
+
+/** The files that a file builds on, each with the key that names it. */
+function namedBases({ entries }: MapNode): { name: string; place: Place; key: string }[] {
+  return Object.entries({ borrows: mapped(placedName, (one) => [one]), extends: basePaths }).flatMap(
+    ([key, reader]) => {
+      const written = entries.get(key)?.value;
+      return written ? reader.read(written, key).map((base) => ({ ...base, key })) : [];
+    },
+  );
+}
+
 /** A file's bases, each after its own. One that is reached in two ways comes once, so its hooks are played once. */
 function basesOf(root: MapNode, found: Map<string, MapNode>, extending: readonly string[]): void {
-  const { source, entries } = root;
-  const written = entries.get("extends")?.value;
-  for (const { name, place } of written ? basePaths.read(written, "extends") : []) {
+  const { source } = root;
+  for (const { name, place, key } of namedBases(root)) {
     const file = besideFile(source.file, name);
     const { secretNames } = source;
     const base = readSource(file, { namedAt: place, secretNames, rondoDir: resolve(dirname(file)) });
@@ -42,12 +74,12 @@ function basesOf(root: MapNode, found: Map<string, MapNode>, extending: readonly
     const again = extending.findIndex((other) => realpathSync(other) === real);
     if (again >= 0) {
       const cycle = [...extending.slice(again), file].join(" → ");
-      throw new ProblemError({ message: `extends forms a cycle: ${cycle}`, place });
+      throw new ProblemError({ message: `${key} forms a cycle: ${cycle}`, place });
     }
     if (extending.length > LIMITS.baseDepth)
       throw new ProblemError({ message: `base files are nested deeper than the limit of ${LIMITS.baseDepth}`, place });
     if (found.has(real)) continue;
-    const keys = baseIn(base, place);
+    const keys = key === "borrows" ? lentBy(base) : baseIn(base, place);
     basesOf(keys, found, [...extending, file]);
     found.set(real, keys);
   }

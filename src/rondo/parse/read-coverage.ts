@@ -11,7 +11,7 @@ import {
 } from "../../yaml/readers.ts";
 import type { CoveragePlan, WaiverKind } from "../plan.ts";
 
-function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
+export function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
   return mapped(mapOf(scalarOrNothing), (reasons, node) =>
     [...reasons].map(([tool, reason]) => {
       const { key } = (node as MapNode).entries.get(tool) as Entry;

@@ -26,9 +26,10 @@ interface OpenFile {
 }
 
 const NO_STEPS_HINT = "list them under rondo; a base file is not played, so do not name it *.rondo.yaml";
-const NOT_PLAYED = ["extends", "data", "matrix", "name", "description", "case"];
+const NOT_PLAYED = ["extends", "borrows", "data", "matrix", "name", "description", "case"];
 const IDLE_IN_MOTIFS = [
   "extends",
+  "borrows",
   "data",
   "matrix",
   "case",
@@ -41,6 +42,7 @@ const IDLE_IN_MOTIFS = [
   "services",
   "isolate",
   "coverage",
+  "fuzz",
   "defaults",
   "strict",
 ];
@@ -144,6 +146,8 @@ export function readPlan(file: string): Plan {
       workspace,
       services: values.services ?? new Map(),
       coverage,
+      fuzz: values.fuzz,
+      borrows: values.borrows !== undefined,
       sources: loader.sources,
       spelling: () => loader.roots.map(playedPart),
       name: values.name ?? basename(file).replace(/(\.rondo)?\.(ya?ml|json)$/i, ""),
@@ -166,4 +170,10 @@ export function readPlan(file: string): Plan {
       xfail: values.xfail,
     };
   }).built;
+}
+
+/** Stands in for a rondo where there is only a server, which goes by this name. */
+export function emptyPlan(name: string): Plan {
+  const none = { keys: new Map(), servers: new Map(), services: new Map(), steps: [], before: [], after: [] };
+  return { ...none, file: name, name, sources: [], secrets: [], spelling: () => [], isolateRows: false, strict: false };
 }

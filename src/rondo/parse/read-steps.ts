@@ -65,6 +65,7 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     notifications: notificationUseOf({ expect, retry }),
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
+    collect: values.collect,
     snapshot: {
       enabled: values.snapshot ?? true,
       baseline: values.result,

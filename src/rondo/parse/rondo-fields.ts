@@ -15,6 +15,7 @@ import { keyValue, template } from "../../yaml/template-readers.ts";
 import { coverage } from "./read-coverage.ts";
 import { data } from "./read-data.ts";
 import { matrix } from "./read-matrix.ts";
+import { fuzz } from "./read-fuzz.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
 import { services } from "./read-services.ts";
@@ -42,6 +43,7 @@ export const rondoRecord = record(
     name: described("The suite's name; the file's unless given.", filledText),
     description: described("A note for readers, and its tool's description under serve.", text),
     extends: described("Base files, whose keys this rondo adds to.", basePaths),
+    borrows: described("A rondo whose servers, workspace, services and hooks this one takes.", placedName),
     server: described("The server to test.", server),
     servers: described("Servers by name. The first is the default.", mapOf(server)),
     keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),
@@ -60,6 +62,7 @@ export const rondoRecord = record(
     isolate: described("Gives every row, or every scenario, its own workspace and server.", choice(ISOLATIONS)),
     strict: described("true makes every warning a failed case.", flag),
     coverage: described("Probes and waivers for --coverage.", coverage),
+    fuzz: described("What refrain fuzz leaves alone.", fuzz),
     before: described("Steps played once before the rows that share a server.", stepNodes),
     rondo: described("The steps.", stepNodes),
     steps: described("The same as rondo.", stepNodes),

@@ -101,6 +101,7 @@ const COMMON_FIELDS = {
   grab: described("A path into the output, or a pattern. Checks and echo then see that value.", grab),
   echo: described("Stores the output under this key, for the rest of the row.", filledText),
   register: described("The same as echo.", filledText),
+  collect: described("Adds the output to a list under this key, for the rest of the row.", filledText),
   retry: described("Tries the call again.", retry),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
   answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
@@ -136,7 +137,7 @@ const OF_EVERY_STEP: readonly Modifier[] = ["name", "tags", "when"];
 const MODIFIERS: Readonly<Record<Action["kind"], readonly Modifier[]>> = {
   call: [
     ...OF_EVERY_STEP,
-    ...(["server", "loop", "grab", "echo", "register", "retry", "ignore_errors"] as const),
+    ...(["server", "loop", "grab", "echo", "register", "collect", "retry", "ignore_errors"] as const),
     ...(["expect", "result", "snapshot", "answers"] as const),
     ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
   ],

@@ -169,7 +169,8 @@ export class Server {
   async #restart(prepare: (name: string) => Promise<void>, refusals: Refusals | undefined): Promise<Session> {
     const name = this.#title;
     const cause = this.#session?.lost?.message;
-    this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
+    if (!this.context.expectsRestarts)
+      this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
     await this.#session?.close();
     try {
       const session = await this.#connect(refusals);

@@ -1,7 +1,10 @@
-import type { Json } from "../../model/json.ts";
+import type { CallOutput } from "../../check/call-output.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { listOrEmpty } from "../../model/json.ts";
 import type { Row } from "../../model/row.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Iteration } from "../../rondo/analysis/iterations.ts";
+import { parseData } from "../../query/data.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
 import type { CallStep, LocalStep, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
@@ -45,6 +48,8 @@ export interface StepContext {
   readonly tracing?: { readonly traceId: string; readonly spanId?: string };
   readonly logs: StackLogs;
   readonly mirror?: Mirror;
+  /** Hears of each call of a tool that succeeded. */
+  readonly onToolResult?: (server: string, params: JsonObject, output: CallOutput) => void;
 
   readonly scope: Scope;
   /** The ids of the blocks and motifs around the step. */
@@ -67,4 +72,12 @@ export function snapshotKeyOf(step: Step, { rondo, row, path, item }: StepContex
 export function capture({ rondo, scope, secrets }: StepContext, key: string, value: string, data?: Json): void {
   scope.capture(key, { value, original: data === undefined ? value : data });
   if (rondo.plan.secrets.some(({ name }) => name === key)) addSecret(secrets, value);
+}
+
+/** Adds an output to the list under a key. A text that is JSON goes in as data, so that a path can reach into it. */
+export function collect(context: StepContext, key: string, { output, data }: CallOutput): void {
+  const item = data ?? parseData(output) ?? output;
+  const items = [...listOrEmpty(context.scope.find(key)?.original), item];
+  capture(context, key, JSON.stringify(items), items);
+  if (context.rondo.plan.secrets.some(({ name }) => name === key)) addSecret(context.secrets, item);
 }

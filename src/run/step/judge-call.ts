@@ -2,11 +2,13 @@ import type { ServerResponse } from "../../action/call-output.ts";
 import type { CallOutput } from "../../check/call-output.ts";
 import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
+import { gracelessProblem, leniencyWarnings } from "../../check/graceful.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
 import type { Problem } from "../../model/problem.ts";
+import { objectOrEmpty } from "../../model/json.ts";
 import { questionProblems } from "./answers.ts";
 import { chosenOutput } from "./chosen-output.ts";
-import { capture, type StepContext, snapshotKeyOf } from "./context.ts";
+import { capture, collect, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
 
@@ -30,10 +32,14 @@ function judgeResponse(
   if (lastTry.unmet) problems.push(lastTry.unmet);
 
   const sharesError = reference?.sharesError === true;
-  const surprise = sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole));
+  const sent = { args: objectOrEmpty(request.params.arguments ?? request.params), tool: request.tool };
+  const graceless = expected.graceful ? gracelessProblem(lastTry.exchange, sent) : undefined;
+  const surprise = graceless ?? (sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
   const { chosen, problem } = chosenOutput(call, whole);
-  if (step.echo !== undefined && ((!problem && !surprise && !sharesError) || step.ignoreErrors))
-    capture(context, step.echo, chosen.output, chosen.data);
+  if ((!problem && !surprise && !sharesError) || step.ignoreErrors) {
+    if (step.echo !== undefined) capture(context, step.echo, chosen.output, chosen.data);
+    if (step.collect !== undefined) collect(context, step.collect, chosen);
+  }
   const differences = reference?.problems();
   if (differences?.length) {
     problems.unshift(...differences);
@@ -44,6 +50,10 @@ function judgeResponse(
   if (surprise) return { problems: [...problems, surprise], contentChecked: false };
 
   const wantsError = expectsError(expected);
+  if (expected.graceful && !wantsError) {
+    if (whole.isError) return { problems, contentChecked: false };
+    for (const warning of leniencyWarnings(sent)) context.rondo.warn({ ...warning, place: step.at });
+  }
   if (wantsError && !whole.isError)
     problems.push({ message: "expected an error, but the call succeeded", actual: whole.output });
   if (request.tool?.outputSchema !== undefined && !whole.isError) {

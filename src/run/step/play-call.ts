@@ -1,5 +1,5 @@
 import { expectedError } from "../../check/expectations.ts";
-import { expectsError } from "../../check/expected-error.ts";
+import { toleratesError } from "../../check/expected-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
 import { type CallSpan, epochMs, newSpanId, traceparentOf } from "../../model/span.ts";
 import { counted } from "../../model/words.ts";
@@ -27,13 +27,21 @@ function send(
   span: CallSpan | undefined,
   context: StepContext,
 ): Promise<Exchange> {
-  const { step, answers } = call;
+  const { step, answers, expected } = call;
   const request = span ? withMeta(call.request, { traceparent: traceparentOf(span) }) : call.request;
   const { sessions, signal, row, scope } = context;
   const hasAllNotifications = step.notifications && notificationWait(call, scope);
   if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
   // What a hook subscribes to is for all rows.
-  return session.request(request, { timeoutMs, signal, answers, hasAllNotifications, subscriber: row && sessions });
+  const subscriber = row && sessions;
+  return session.request(request, {
+    timeoutMs,
+    signal,
+    answers,
+    hasAllNotifications,
+    subscriber,
+    wantsBreaches: expected.graceful,
+  });
 }
 
 /** Takes a call's last try. Without a `session`, the step was turned away before it could send the call. */
@@ -59,6 +67,7 @@ export function judged(
   const { method, params } = request;
   const server = serverOf(step, context.rondo);
   const passed = problems.length === 0;
+  if (output?.isError === false && method === "tools/call") context.onToolResult?.(server, params, output);
   const outcome: StepOutcome = {
     status: passed ? "passed" : !output || timedOut ? "errored" : "failed",
     problems,
@@ -111,7 +120,7 @@ export async function sendCall<T>(
     if (!isTurnedAway)
       sendable ??= resolveCall(step, context, { tools: reached.tools, safe, warn: rondo.warn }, expected);
     const objections = sendable?.request.objections;
-    if (objections?.length && !expectsError(expected) && !sendsMisfits) return failedWith(...objections);
+    if (objections?.length && !toleratesError(expected) && !sendsMisfits) return failedWith(...objections);
 
     const call = sendable ?? resolveCall(step, context, {}, expected);
     const timeoutMs = tries.begin(call);

@@ -2,7 +2,7 @@ import type { ActionRequest, RequestContext } from "../../action/action.ts";
 import type { Selector } from "../../action/choose-output.ts";
 import type { ExpectedError } from "../../check/check.ts";
 import { expectedError } from "../../check/expectations.ts";
-import { expectsError } from "../../check/expected-error.ts";
+import { expectsError, toleratesError } from "../../check/expected-error.ts";
 import type { Answer } from "../../mcp/session.ts";
 import { type JsonObject, objectOrEmpty } from "../../model/json.ts";
 import { type Defaults, type ResolvedModifiers, resolveModifiers } from "../../rondo/modifiers.ts";
@@ -42,7 +42,7 @@ export function resolveCall(
     tools,
     safe,
     warn,
-    expectsError: expectsError(expected),
+    expectsError: toleratesError(expected),
     expectsRefusal: expected.status !== undefined,
   });
   const modifiers = resolveModifiers(step.modifiers, scope, defaults);

@@ -28,7 +28,7 @@ export interface LastTry {
 
 /** The response as the step sees it. An HTTP refusal is a fault unless one is expected. */
 function seenBy({ expected }: ResolvedCall, response: McpResponse): LastTry["response"] {
-  const refusal = expected.status === undefined ? undefined : refusalOf(response);
+  const refusal = expected.status === undefined && !expected.graceful ? undefined : refusalOf(response);
   return refusal ? { kind: "refusal", refusal } : response;
 }
 

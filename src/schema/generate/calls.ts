@@ -1,12 +1,13 @@
-import { isObject, type Json, type JsonObject, type JsonPath, sortedJson, typeOf } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject, type JsonPath, sortedJson, textsIn, typeOf } from "../../model/json.ts";
 import { compileWithFormats, type Schema, type Violation } from "../compile.ts";
 import { SchemaNode } from "../schema-node.ts";
+import { violationKey } from "../violations.ts";
 import { draw } from "./draw.ts";
 import { formsOf, suggestedValues } from "./forms.ts";
 import { isHarmless, leadsNowhere } from "./harmless.ts";
 import { neighboursOf } from "./neighbours.ts";
 import { pairsFrom } from "./pairs.ts";
-import { isSameAt, leavesOf, restored, textsIn, valueAt } from "./paths.ts";
+import { isSameAt, leavesOf, restored, valueAt } from "./paths.ts";
 import { fieldsOf, plainOfForm, rootSlot, type Slot, slotIn } from "./plain.ts";
 import { randomValue } from "./random.ts";
 import { hostFormat } from "./texts.ts";
@@ -23,11 +24,6 @@ export interface GeneratedCall {
   readonly start: JsonObject;
   /** The one way in which it breaks the schema. */
   readonly violation?: Violation;
-}
-
-/** The same for every item of a list. */
-export function violationKey({ path, keyword }: Violation): string {
-  return JSON.stringify([path.map((key) => (typeof key === "number" ? 0 : key)), keyword]);
 }
 
 /** Makes the calls for one tool. The values are guesses, and Ajv decides which are valid. */

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, type JsonPath, member } from "../../model/json.ts";
 import { type Form, formsOf, isOfForm } from "./forms.ts";
+import { hintedTexts } from "./hints.ts";
 import { boundsOf, ordinaryNumbers } from "./numbers.ts";
 import { valueAt, withValue } from "./paths.ts";
 import { asForm, fieldsOf, plainList, type Slot, slotIn } from "./plain.ts";
@@ -20,7 +21,7 @@ interface Choice {
 function fewValues(form: Form, slot: Slot, current: Json | undefined): readonly Json[] {
   if (form.choices) return form.choices.slice(0, MOST_CHOICES);
   const usual = asForm(current, form, slot);
-  if (form.type === "string") return [usual, ""];
+  if (form.type === "string") return [usual, "", ...hintedTexts(form.node, slot.name).slice(0, 1)];
   if (form.type === "array") return [usual, [], plainList(form, slot, 2)];
   if (form.type === "object") return [usual];
   const numbers = ordinaryNumbers(form);

@@ -32,10 +32,3 @@ export function* leavesOf(value: Json, path: JsonPath = []): Generator<[JsonPath
   else if (isObject(value)) for (const [key, item] of Object.entries(value)) yield* leavesOf(item, [...path, key]);
   else yield [path, value];
 }
-
-/** Every string of a value, and the name of every field. */
-export function textsIn(value: Json): string[] {
-  if (isList(value)) return value.flatMap(textsIn);
-  if (isObject(value)) return Object.entries(value).flatMap(([key, item]) => [key, ...textsIn(item)]);
-  return typeof value === "string" ? [value] : [];
-}

@@ -1,8 +1,20 @@
-import { type Arbitrary, array, constant, constantFrom, double, integer, oneof, string, tuple } from "fast-check";
+import {
+  type Arbitrary,
+  array,
+  constant,
+  constantFrom,
+  double,
+  integer,
+  noBias,
+  oneof,
+  string,
+  tuple,
+} from "fast-check";
 import { isList, isObject, type Json, member } from "../../model/json.ts";
 import { lazy } from "../../model/lazy.ts";
 import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
+import { hintedTexts } from "./hints.ts";
 import { boundsOf, fitsNumber, ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
 import { DEEPEST, fieldsOf, freeNames, LONGEST_LIST, plainValue, type Slot, slotIn, tupleLength } from "./plain.ts";
@@ -26,21 +38,33 @@ function randomText({ node }: Form, { name }: Slot): Arbitrary<Json> {
   const free = string({ unit: constantFrom(...CHARACTERS), minLength: least, maxLength: Math.min(most, least + 40) });
   const made =
     (pattern !== undefined && textsMatching(pattern).arbitrary) || oneof(free, constantFrom(...AWKWARD_TEXTS));
-  return fitting(made, (text) => isHarmless(text) && fitsText(node, text), usual);
+  const hinted = hintedTexts(node, name).map((text) => constant(text));
+  return fitting(
+    hinted.length > 0 ? oneof(made, oneof(...hinted)) : made,
+    (text) => isHarmless(text) && fitsText(node, text),
+    usual,
+  );
 }
 
+/** Doubles crowd around zero, so most numbers are spread evenly instead, with two decimals. */
+function evenly(min: number, max: number): Arbitrary<number> {
+  return noBias(integer({ min: 0, max: 100_000 })).map(
+    (part) => Math.round((min + ((max - min) * part) / 100_000) * 100) / 100,
+  );
+}
+
+/** Near an ordinary value, anywhere between the bounds, and of every order of magnitude. */
 function randomNumber(form: Form): Arbitrary<Json> {
   const [least, most] = boundsOf(form);
   const usual = ordinaryNumbers(form);
   const [middle = 0] = usual;
-  const [min, max] = [Math.max(least, middle - USUAL_RANGE), Math.min(most, middle + USUAL_RANGE)];
+  const within = (reach: number): [number, number] => [Math.max(least, middle - reach), Math.min(most, middle + reach)];
+  const [min, max] = within(USUAL_RANGE);
   if (!(min < max)) return constant(middle);
-  // Doubles crowd around zero, so most numbers are spread evenly instead, with two decimals.
-  const even = integer({ min: 0, max: 100_000 }).map(
-    (part) => Math.round((min + ((max - min) * part) / 100_000) * 100) / 100,
-  );
+  const anySize = noBias(integer({ min: 1, max: 10 })).chain((power) => evenly(...within(10 ** power)));
+  const whole = most - least < Number.MAX_SAFE_INTEGER ? evenly(least, most) : anySize;
   const small = integer({ min: -10, max: 30 });
-  const made = oneof(even, small, small, double({ min, max, noNaN: true }), constantFrom(middle, ...usual));
+  const made = oneof(whole, whole, anySize, evenly(min, max), small, small, double({ min, max, noNaN: true }));
   return fitting(
     made.map((value) => snapped(value, form) + 0),
     (value) => fitsNumber(value, form),

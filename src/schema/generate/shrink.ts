@@ -51,10 +51,12 @@ class Shrinker {
       await this.#take(path, first);
       return;
     }
-    const plain = form && path.length > 0 ? plainOfForm(form, slot) : value;
     const empty = typeof value === "string" ? "" : isList(value) ? [] : isObject(value) ? {} : 0;
     if (value === null || sameJson(value, empty) || (await this.#take(path, empty))) return;
-    if (isSmaller(plain, value)) await this.#take(path, plain);
+    for (const each of form && path.length > 0 ? forms : []) {
+      const plain = plainOfForm(each, slot);
+      if (isSmaller(plain, value) && (await this.#take(path, plain))) return this.shrink(slot, path);
+    }
     await this.#shrinkItself(path);
 
     const inside = valueAt(this.best, path);

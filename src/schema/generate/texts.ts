@@ -4,6 +4,7 @@ import { readPattern } from "../pattern/read.ts";
 import type { SchemaNode } from "../schema-node.ts";
 import { keywordValues, sizesOf } from "./forms.ts";
 import { hostFormatOf, isHarmless } from "./harmless.ts";
+import { hintedTexts } from "./hints.ts";
 import { textsMatching } from "./patterns.ts";
 
 const LONG = 10_000;
@@ -99,6 +100,7 @@ export function edgeTexts(node: SchemaNode, name: string, current: string): stri
   // An odd character must get past a least length, and one outside the BMP counts twice in some languages.
   const padded = AWKWARD_TEXTS.map((text) => text + "a".repeat(Math.max(0, Math.min(least, LONG) - [...text].length)));
   return [
+    ...hintedTexts(node, name),
     ...usual.slice(0, 10),
     ...usual.slice(-3),
     ...lengths.flatMap((length) => resized(first, length)),

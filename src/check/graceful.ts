@@ -1,0 +1,39 @@
+import { refusalIn } from "../mcp/refusal.ts";
+import type { Exchange } from "../mcp/session.ts";
+import type { Problem } from "../model/problem.ts";
+import { QueryError } from "../query/error.ts";
+import { compileWithFormats } from "../schema/compile.ts";
+import { described } from "../yaml/readers.ts";
+import { setting } from "../yaml/template-readers.ts";
+import { errorCheck } from "./check.ts";
+import { asTruth } from "./is-error.ts";
+import { type SentCall, symptomOf } from "./symptom.ts";
+import { schemaOf } from "./tool-schemas.ts";
+
+/** The HTTP statuses that turn down what was sent, and not who sent it or when. */
+const ABOUT_THE_REQUEST: readonly unknown[] = [400, 413, 414, 422, 431];
+
+export const graceful = errorCheck({
+  value: described(
+    "The server answers properly or refuses clearly, as refrain fuzz judges it.",
+    setting(asTruth("graceful")),
+  ),
+  resolve: (value, scope) => ({ graceful: value.resolve(scope) }),
+});
+
+/** Undefined for a proper answer and for a clear refusal. */
+export function gracelessProblem(exchange: Exchange, call: SentCall): Problem | undefined {
+  const { response } = exchange;
+  const symptom = symptomOf(exchange, call);
+  if (symptom || response.kind !== "fault") return symptom?.problem;
+  return ABOUT_THE_REQUEST.includes(refusalIn(response.problem)?.status) ? undefined : response.problem;
+}
+
+/** For a call that succeeded. Servers coerce and clamp on purpose, so breaking the schema is only a warning. */
+export function leniencyWarnings({ tool, args }: SentCall): Problem[] {
+  if (tool?.inputSchema === undefined || schemaOf(tool, "inputSchema") instanceof QueryError) return [];
+  const violations = compileWithFormats(tool.inputSchema).violations(args);
+  return violations
+    .slice(0, 1)
+    .map(({ message }) => ({ message: `${tool.name} accepts a call that breaks its schema: ${message}` }));
+}

@@ -1,0 +1,154 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { basename, dirname, relative, sep } from "node:path";
+import { MaskedOutput } from "../../masking/masked-output.ts";
+import { serverFromWords } from "../../mcp/lookup.ts";
+import { badInput } from "../../model/fatal.ts";
+import { isObject, type JsonObject, sortedJson, tryParseJson } from "../../model/json.ts";
+import { counted } from "../../model/words.ts";
+import type { Rondo } from "../../rondo/prepare.ts";
+import { textNode } from "../../rondo/write/nodes.ts";
+import type { PlayContext, Run } from "../../run/services.ts";
+import { starterServer } from "../../scaffold/starter.ts";
+import { headerNotes, starterHeaders } from "../../scaffold/starter-headers.ts";
+import { reasonOf } from "../../system/errno.ts";
+import { withFileLock } from "../../system/file-lock.ts";
+import { quoteCommand, splitCommand } from "../../system/shell.ts";
+import { type FuzzOptions, HANG_MS } from "../options.ts";
+import type { Search } from "../search.ts";
+import { foundRondoText, sealIn } from "./rondo-text.ts";
+import { refuseTakenColumns, rowsOf } from "./rows.ts";
+
+function textOf(file: string): string {
+  try {
+    return existsSync(file) ? readFileSync(file, "utf8") : "";
+  } catch (error) {
+    throw badInput({ message: `cannot read ${file}: ${reasonOf(error)}` });
+  }
+}
+
+/** Two rows with the same call are one, whatever was said of them. */
+function identityOf({
+  on_server: server = "",
+  tool = "",
+  args = {},
+  must_refuse: mustRefuse = false,
+}: JsonObject): string {
+  return sortedJson([server, tool, args, mustRefuse]);
+}
+
+/** What `--out` writes: a rondo, and beside it a table that only grows. */
+export class FoundFiles {
+  readonly #table: string;
+
+  /** Throws if either file would take the place of something else. */
+  constructor(
+    private readonly file: string,
+    private readonly rondo: Rondo,
+    private readonly options: FuzzOptions,
+    private readonly run: Run,
+  ) {
+    if (!/\.ya?ml$/i.test(file))
+      throw badInput({ message: `--out names a rondo, and "${file}" does not end in .yaml` });
+    this.#table = file.replace(/(\.rondo)?\.ya?ml$/i, ".jsonl");
+    const own = [file, this.#table];
+    for (const path of own) run.inputs.refuse("--out", path);
+    run.inputs.add(...own);
+    const text = textOf(file);
+    if (
+      text.trim() !== "" &&
+      !sealIn(text).seal &&
+      !(text.includes("graceful") && text.includes(basename(this.#table)))
+    )
+      throw badInput({
+        message: `--out would overwrite ${file}, which fuzz did not write`,
+        hint: "choose another name",
+      });
+    this.#rowsIn(textOf(this.#table));
+    refuseTakenColumns(rondo);
+  }
+
+  async write(searches: readonly Search[], context: PlayContext, isStrict: boolean): Promise<void> {
+    const { run, file } = this;
+    const found = await rowsOf(searches, this.rondo, context, isStrict);
+    if (found.length === 0) {
+      if (!run.signal.aborted && searches.length > 0)
+        run.notify("note", { message: `nothing was found, so ${file} was not written` });
+      return;
+    }
+    mkdirSync(dirname(file), { recursive: true });
+    // Shards that run side by side add to one table.
+    const added = await withFileLock(this.#table, () => this.#add(found));
+    const { keyFlags, serverFlags } = this.options;
+    const flags = this.#givesServer ? keyFlags : [...keyFlags, ...serverFlags];
+    run.notify("note", {
+      message: `added ${counted(added, "row")} to ${this.#table}`,
+      hint: quoteCommand(["refrain", "play", file, ...flags.map((word) => run.secrets.mask(word))]),
+    });
+  }
+
+  /** Whether the server came from `--server` alone. */
+  get #givesServer(): boolean {
+    return this.options.server !== undefined && this.rondo.plan.servers.size === 0;
+  }
+
+  #rowsIn(text: string): JsonObject[] {
+    return text
+      .replace(/^\ufeff/, "")
+      .split("\n")
+      .flatMap((line, index) => {
+        const row = tryParseJson(line);
+        if (line.trim() === "") return [];
+        if (isObject(row) && typeof row.tool === "string" && typeof row.kind === "string") return [row];
+        const place = { file: this.#table, line: index + 1 };
+        throw badInput({
+          message: `--out would add to ${this.#table}, but this line is no finding`,
+          place,
+          hint: "mend the line, or choose another name",
+        });
+      });
+  }
+
+  #add(found: readonly JsonObject[]): number {
+    const text = textOf(this.#table);
+    const old = this.#rowsIn(text);
+    const known = new Set(old.map(identityOf));
+    const fresh = found.filter((row) => known.size < known.add(identityOf(row)).size);
+    const start = text === "" || text.endsWith("\n") ? text : `${text}\n`;
+    const output = new MaskedOutput(this.run.secrets);
+    output.writeFile(this.#table, fresh, (rows) => start + rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+    this.#writeRondo([...old, ...fresh], output);
+    return fresh.length;
+  }
+
+  #writeRondo(rows: readonly JsonObject[], output: MaskedOutput): void {
+    const { file, options, rondo, run } = this;
+    const [lender] = rondo.plan.sources;
+    const words = this.#givesServer ? splitCommand(options.server as string) : undefined;
+    const server = words && {
+      words,
+      settings: serverFromWords(words),
+      headers: starterHeaders(options.headers ?? new Map()),
+    };
+    const textFor = (masked: typeof server): string =>
+      foundRondoText({
+        setting: {
+          borrows: lender && textNode(relative(dirname(file), lender.file).replaceAll(sep, "/")),
+          server: masked && starterServer(masked.words, masked.settings, masked.headers),
+        },
+        table: textNode(basename(this.#table)),
+        rows,
+        timeoutMs: options.timeoutMs ?? HANG_MS,
+        hasSecrets: rondo.plan.secrets.length > 0,
+      });
+    const old = textOf(file);
+    const { seal, isIntact } = sealIn(old);
+    if (isIntact || old.trim() === "") output.writeFile(file, server, textFor);
+    else if (seal !== sealIn(textFor(server)).seal)
+      run.notify("note", {
+        message: `${file} has been edited, and was left as it is`,
+        hint: "if the new rows need more, remove it and fuzz again",
+      });
+    for (const note of server ? headerNotes(server.headers, file, server.settings.url === words[0]) : [])
+      run.notify("note", note);
+  }
+}

@@ -1,0 +1,84 @@
+import { formatDuration } from "../../model/duration.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { yamlText } from "../../rondo/write/document.ts";
+import { quotedNode } from "../../rondo/write/nodes.ts";
+import { MADE } from "./reproduce.ts";
+
+const HEADING = [
+  "Each row of the table is a call that refrain fuzz found to go wrong. It passes once the server answers it",
+  "properly or refuses it clearly. Keep the rows, so that the bugs stay mended.",
+];
+const SEAL = /^# refrain fuzz writes this file anew, unless it has been edited: (\w+)\n/;
+
+export interface FoundRondo {
+  /** The keys that say where its servers come from. */
+  readonly setting: object;
+  readonly table: object;
+  readonly rows: readonly JsonObject[];
+  readonly timeoutMs: number;
+  /** Whether an output of a `first` call may be a secret. */
+  readonly hasSecrets: boolean;
+}
+
+/** The steps for the rows of one server. Those that no row needs are left out. */
+function stepsFor(server: string | undefined, { rows, timeoutMs }: FoundRondo): object[] {
+  const own = rows.filter((row) => row.on_server === server);
+  const has = (column: string): boolean => own.some((row) => row[column] !== undefined);
+  const isOnly = own.length === rows.length;
+  const guard = isOnly ? [] : [`on_server == ${JSON.stringify(server ?? "")}`];
+  const where = (...more: string[]): object => ({ when: [...guard, ...more].join(" && ") || undefined });
+  const first = {
+    name: "first calls <<item.tool>>",
+    ...where(),
+    server,
+    loop: "<<first>>",
+    tool: "<<item.tool>>",
+    args: "<<item.args | expand>>",
+    parse: "none",
+    grab: { pattern: '<<item.grab | default "">>' },
+    collect: MADE,
+    expect: { graceful: true },
+    ignore_errors: true,
+  };
+  const call = {
+    name: "answers properly or refuses clearly",
+    ...where(),
+    server,
+    tool: "<<tool>>",
+    args: "<<args | expand>>",
+    parse: "none",
+    timeout: formatDuration(timeoutMs),
+    expect: { graceful: true, is_error: has("must_refuse") ? "<<must_refuse>>" : undefined },
+  };
+  const survives = {
+    ...where('string(dies_later) == "true"'),
+    block: [{ sleep: "250ms" }, { name: "is still running", server, request: "tools/list" }],
+  };
+  return [...(has("first") ? [first] : []), call, ...(has("dies_later") ? [survives] : [])];
+}
+
+const sealOf = (body: string): string => Bun.hash.crc32(body).toString(16);
+
+export function foundRondoText(found: FoundRondo): string {
+  const { setting, table, rows, hasSecrets } = found;
+  const servers = new Set(rows.map(({ on_server: server }) => server as string | undefined));
+  const body = yamlText(
+    {
+      ...setting,
+      secrets: hasSecrets && rows.some((row) => row.first) ? MADE : undefined,
+      isolate: "row",
+      data: table,
+      case: quotedNode("<<tool>>: <<kind>>"),
+      rondo: [...servers].flatMap((server) => stepsFor(server, found)),
+    },
+    HEADING,
+  );
+  return `# refrain fuzz writes this file anew, unless it has been edited: ${sealOf(body)}\n${body}`;
+}
+
+/** What the first line says of a rondo that was written here, and whether the rest is still as it was. */
+export function sealIn(text: string): { seal?: string; isIntact: boolean } {
+  const plain = text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const [line = "", seal] = SEAL.exec(plain) ?? [];
+  return { seal, isIntact: seal === sealOf(plain.slice(line.length)) };
+}

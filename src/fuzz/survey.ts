@@ -1,0 +1,115 @@
+import type { CallOutput } from "../check/call-output.ts";
+import type { Session, Tool } from "../mcp/session.ts";
+import { Exit, FatalError } from "../model/fatal.ts";
+import { type Json, type JsonObject, objectOrEmpty } from "../model/json.ts";
+import { isFailure, type StepResult } from "../model/result.ts";
+import type { Row } from "../model/row.ts";
+import { counted } from "../model/words.ts";
+import { firstRow, settingLabel } from "../rondo/rows.ts";
+import type { Environment } from "../run/environment/environment.ts";
+import { type EnvironmentPool, type FailedAfters, settingOf } from "../run/environment/environment-pool.ts";
+import { playRow } from "../run/play-row.ts";
+import type { Selection } from "../run/selection.ts";
+import type { Run } from "../run/services.ts";
+import { playSteps } from "../run/step/play-steps.ts";
+import { keyValuesOf } from "./values.ts";
+
+/** Of a long table, the calls of the first rows are kept, and then only those of rows that reach a new tool. */
+const MOST_KEPT = 200;
+
+/** A call of the rondo that succeeded. */
+export interface PlayedCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly args: JsonObject;
+  readonly meta?: Json;
+  readonly output: CallOutput;
+  readonly row: Row | undefined;
+  /** What the keys that may differ between environments stood for. */
+  readonly keys: ReadonlyMap<string, string>;
+  /** The sessions on which it has been made, each with its output there. */
+  readonly outputs: WeakMap<Session, CallOutput | undefined>;
+}
+
+/** What one play of the rondo has shown. */
+export interface Survey {
+  /** By server. */
+  readonly tools: ReadonlyMap<string, ReadonlyMap<string, Tool>>;
+  readonly calls: readonly PlayedCall[];
+  /** Its values decide the servers' settings. */
+  readonly firstRow: Row | undefined;
+}
+
+class Surveyor {
+  readonly calls: PlayedCall[] = [];
+  readonly tools = new Map<string, ReadonlyMap<string, Tool>>();
+  readonly failures: StepResult[] = [];
+  readonly #reached = new Set<string>();
+
+  constructor(private readonly pool: EnvironmentPool) {}
+
+  async play(row: Row | undefined): Promise<FailedAfters | undefined> {
+    const calls: PlayedCall[] = [];
+    const { value: steps, failedAfters } = await playRow(this.pool, row, (body, context) =>
+      playSteps(body, {
+        ...context,
+        onToolResult: (server, { name, arguments: args, _meta: meta }, output) => {
+          const outputs = new WeakMap([[context.sessions.get(server) as Session, output]]);
+          const keys = keyValuesOf(context);
+          calls.push({ server, tool: String(name), args: objectOrEmpty(args), meta, output, row, keys, outputs });
+        },
+      }),
+    );
+    const failedStart = steps.find(({ basis }) => basis === "failed-start");
+    if (failedStart) throw new FatalError(Exit.unavailable, failedStart.problems);
+    this.failures.push(...steps.filter(isFailure));
+    const known = this.#reached.size;
+    for (const { server, tool } of calls) this.#reached.add(`${server} ${tool}`);
+    if (this.calls.length < MOST_KEPT || this.#reached.size > known) this.calls.push(...calls);
+    return failedAfters;
+  }
+
+  async listTools(environment: Environment, run: Run, timeoutMs: number): Promise<void> {
+    for (const server of environment.rondo.servers.keys()) {
+      const session = await environment.session(server);
+      // If this fails, the earlier list stands.
+      if (session.toolsChanged) await session.refreshTools({ timeoutMs, signal: run.signal });
+      this.tools.set(server, session.tools);
+    }
+  }
+}
+
+/** Plays the rondo once. Where rows give the servers their settings, it plays those with the first row's. */
+export async function survey(
+  { rondo, rows }: Selection,
+  pool: EnvironmentPool,
+  run: Run,
+  { timeoutMs, onAfters }: { readonly timeoutMs: number; onAfters(afters?: FailedAfters): void },
+): Promise<Survey> {
+  const surveyor = new Surveyor(pool);
+  const first = await firstRow(rows());
+  const settingIn = settingOf(rondo);
+  let leftOut = 0;
+  for await (const batch of rows()) {
+    for (const row of batch) {
+      run.signal.throwIfAborted();
+      if (settingIn(row) === settingIn(first)) onAfters(await surveyor.play(row));
+      else leftOut++;
+    }
+  }
+  run.signal.throwIfAborted();
+  onAfters((await pool.lend(first, (environment) => surveyor.listTools(environment, run, timeoutMs))).failedAfters);
+  if (leftOut > 0) {
+    const message = `only the servers with ${settingLabel(rondo, first)} are fuzzed`;
+    run.notify("note", { message, hint: "choose others with --row or --where" });
+  }
+  const [failure] = surveyor.failures;
+  if (failure) {
+    run.notify("warning", {
+      message: `${counted(surveyor.failures.length, "step")} of the rondo failed, first "${failure.name}": ${failure.problems[0]?.message}`,
+      place: failure.at && { file: failure.at.file, line: failure.at.line },
+      hint: "only calls that succeed are starting points",
+    });
+  }
+  return { tools: surveyor.tools, calls: surveyor.calls, firstRow: first };
+}

@@ -1,0 +1,93 @@
+// Arguments hold values that belong to one server's life, such as its workspace's path and the ids that it gave out.
+// To be sent to another, they need that one's values.
+import { grabbed } from "../action/choose-output.ts";
+import type { CallOutput } from "../check/call-output.ts";
+import { isList, isObject, type Json, type JsonPath, textOf } from "../model/json.ts";
+import { problemsIn } from "../model/problem.ts";
+import { quotePattern } from "../model/words.ts";
+import { parseData } from "../query/data.ts";
+import { compilePattern } from "../query/pattern.ts";
+import { allSteps, capturedBy } from "../rondo/analysis/walk.ts";
+import type { StepContext } from "../run/step/context.ts";
+import { leavesOf, valueAt } from "../schema/generate/paths.ts";
+
+/** A shorter value would turn up in arguments by chance. */
+const SHORTEST = 5;
+const MOST_LEAVES = 2000;
+const ID_IN_TEXT = /[\w-]*\d[\w-]*/g;
+const LABEL_BEFORE = /[^\d\n]{0,20}$/;
+
+/** The values of the workspace, the ports, the secrets and what `before` captured, by their keys. */
+export function keyValuesOf({ rondo: { plan }, scope }: StepContext): Map<string, string> {
+  const captured = [...allSteps(plan.before)].flatMap(capturedBy);
+  const ofSteps = [...allSteps(plan.steps)].flatMap(capturedBy);
+  const secrets = plan.secrets
+    .map(({ name }) => name)
+    .filter((name) => !name.startsWith("env.") && !ofSteps.includes(name));
+  const ports = [...plan.services.keys()].map((name) => `services.${name}.port`);
+  const values = new Map<string, string>();
+  for (const name of ["workspace", "port", ...ports, ...captured, ...secrets]) {
+    problemsIn(() => {
+      const binding = scope.find(name);
+      for (const [path, leaf] of binding && !binding.cell ? idsIn(parseData(textOf(binding.value)), binding.value) : [])
+        values.set([name, ...path].join("."), leaf);
+    });
+  }
+  return values;
+}
+
+/** The parts of some data, or else the whole of a text, that a placeholder can reach and that might be ids. */
+function idsIn(data: Json | undefined, whole: Json): [JsonPath, string][] {
+  return [...leavesOf(isObject(data) || isList(data) ? data : whole).take(MOST_LEAVES)]
+    .filter(([path, leaf]) => typeof leaf !== "boolean" && path.every((key) => /^[\w-]+$/.test(String(key))))
+    .map(([path, leaf]): [JsonPath, string] => [path, textOf(leaf)])
+    .filter(([, text]) => text.length >= SHORTEST);
+}
+
+/** Where an output holds a value that a later call sends: at a path of its data, or else where a pattern finds it. */
+export interface Link {
+  readonly value: string;
+  readonly path: JsonPath;
+  readonly pattern?: string;
+}
+
+export function linkedValue({ path, pattern }: Link, output: CallOutput): string | undefined {
+  let value = pattern === undefined ? valueAt(output.data ?? parseData(output.output), path) : undefined;
+  if (pattern !== undefined)
+    problemsIn(() => {
+      value = grabbed(output, { pattern: compilePattern(pattern) }).output;
+    });
+  return value === undefined ? undefined : textOf(value);
+}
+
+/** The values of an output that `isWanted`. A text gives at most one, since a step has one `grab`. */
+export function linksIn(output: CallOutput, isWanted: (value: string) => boolean): Link[] {
+  const data = output.data ?? parseData(output.output);
+  const inData = isObject(data) || isList(data) ? idsIn(data, "").filter(([, value]) => isWanted(value)) : [];
+  if (inData.length > 0) return inData.map(([path, value]) => ({ value, path }));
+  const text = output.text.slice(0, 20_000);
+  const link = text
+    .matchAll(ID_IN_TEXT)
+    .filter(([value]) => value.length >= SHORTEST && isWanted(value))
+    .map(({ 0: value, index }): Link => {
+      const label = LABEL_BEFORE.exec(text.slice(Math.max(0, index - 20), index))?.[0] ?? "";
+      return { value, path: [], pattern: String.raw`${quotePattern(label)}([\w-]{${SHORTEST},})` };
+    })
+    .find((each) => linkedValue(each, output) === each.value);
+  return link ? [link] : [];
+}
+
+/** A copy with other texts in place of these, also inside longer ones. */
+export function replaced<T extends Json>(value: T, texts: ReadonlyMap<string, string>): T {
+  if (texts.size === 0) return value;
+  const longestFirst = [...texts.keys()].sort((a, b) => b.length - a.length);
+  const any = new RegExp(longestFirst.map(RegExp.escape).join("|"), "g");
+  const change = (part: Json): Json => {
+    if (isList(part)) return part.map(change);
+    if (isObject(part)) return Object.fromEntries(Object.entries(part).map(([key, item]) => [key, change(item)]));
+    if (typeof part === "string") return part.replace(any, (old) => texts.get(old) as string);
+    const other = texts.get(textOf(part));
+    return other === undefined ? part : (parseData(other) ?? other);
+  };
+  return change(value) as T;
+}
