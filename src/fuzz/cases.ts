@@ -83,10 +83,10 @@ export function warningsOf(
   isStrict: boolean,
 ): Problem[] {
   const lenient = isStrict ? [] : findings.all.filter(isWarning);
-  const ways = counted(lenient.length, "way");
+  const calls = lenient.map(({ args }) => ["sent", JSON.stringify(args)] as const);
   const facts = refusal === undefined ? undefined : ([["refusal", refusal]] as const);
   return [
     ...(status === "skipped" ? [{ message: `${target.name} was not explored`, facts, hint: PASSING_ROW }] : []),
-    ...(lenient.length > 0 ? [{ message: `${target.name} accepts calls that break its schema, in ${ways}` }] : []),
+    ...(lenient.length > 0 ? [{ message: `${target.name} accepts calls that break its schema`, facts: calls }] : []),
   ];
 }

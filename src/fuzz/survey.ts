@@ -7,11 +7,18 @@ import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { firstRow, settingLabel } from "../rondo/rows.ts";
 import type { Environment } from "../run/environment/environment.ts";
-import { type EnvironmentPool, type FailedAfters, settingOf } from "../run/environment/environment-pool.ts";
+import {
+  type EnvironmentPool,
+  type FailedAfters,
+  type Lender,
+  type LentEnvironment,
+  settingOf,
+} from "../run/environment/environment-pool.ts";
 import { playRow } from "../run/play-row.ts";
+import { playScenario, type ScenarioListener } from "../run/play-scenario.ts";
 import type { Selection } from "../run/selection.ts";
 import type { Run } from "../run/services.ts";
-import { playSteps } from "../run/step/play-steps.ts";
+import { byScenario } from "../table/scenarios.ts";
 import { keyValuesOf } from "./values.ts";
 
 /** Of a long table, the calls of the first rows are kept, and then only those of rows that reach a new tool. */
@@ -24,6 +31,7 @@ export interface PlayedCall {
   readonly args: JsonObject;
   readonly meta?: Json;
   readonly output: CallOutput;
+  /** Its own, or the first of its scenario. */
   readonly row: Row | undefined;
   /** What the keys that may differ between environments stood for. */
   readonly keys: ReadonlyMap<string, string>;
@@ -40,6 +48,27 @@ export interface Survey {
   readonly firstRow: Row | undefined;
 }
 
+/** Lends the pool's environments, and tells of each call of a tool that succeeds in their rows. */
+function recording(pool: EnvironmentPool, onCall: (call: Omit<PlayedCall, "row">) => void): Lender {
+  const recorded = (environment: Environment): LentEnvironment => ({
+    rondo: environment.rondo,
+    session: environment.session,
+    rowEnded: (...ended) => environment.rowEnded(...ended),
+    contextFor(row) {
+      const context = environment.contextFor(row);
+      const keys = keyValuesOf(context);
+      return {
+        ...context,
+        onToolResult(server, session, { name, arguments: args, _meta: meta }, output) {
+          const outputs = new WeakMap([[session, output]]);
+          onCall({ server, tool: String(name), args: objectOrEmpty(args), meta, output, keys, outputs });
+        },
+      };
+    },
+  });
+  return { lend: (row, use, recover) => pool.lend(row, (environment) => use(recorded(environment)), recover) };
+}
+
 class Surveyor {
   readonly calls: PlayedCall[] = [];
   readonly tools = new Map<string, ReadonlyMap<string, Tool>>();
@@ -48,18 +77,21 @@ class Surveyor {
 
   constructor(private readonly pool: EnvironmentPool) {}
 
-  async play(row: Row | undefined): Promise<FailedAfters | undefined> {
+  /** Takes one row, or the rows of one scenario. */
+  async play(rows: readonly (Row | undefined)[], signal: AbortSignal): Promise<FailedAfters | undefined> {
+    const [row] = rows;
     const calls: PlayedCall[] = [];
-    const { value: steps, failedAfters } = await playRow(this.pool, row, (body, context) =>
-      playSteps(body, {
-        ...context,
-        onToolResult: (server, { name, arguments: args, _meta: meta }, output) => {
-          const outputs = new WeakMap([[context.sessions.get(server) as Session, output]]);
-          const keys = keyValuesOf(context);
-          calls.push({ server, tool: String(name), args: objectOrEmpty(args), meta, output, row, keys, outputs });
-        },
-      }),
-    );
+    const lender = recording(this.pool, (call) => calls.push({ ...call, row }));
+    const steps: StepResult[] = [];
+    let failedAfters: FailedAfters | undefined;
+    if (row?.scenario) {
+      const listener: ScenarioListener = { onPlayed: (_, own) => steps.push(...own), isHalted: () => signal.aborted };
+      failedAfters = await playScenario(lender, rows as readonly Row[], listener);
+    } else {
+      const played = await playRow(lender, row);
+      steps.push(...played.value);
+      failedAfters = played.failedAfters;
+    }
     const failedStart = steps.find(({ basis }) => basis === "failed-start");
     if (failedStart) throw new FatalError(Exit.unavailable, failedStart.problems);
     this.failures.push(...steps.filter(isFailure));
@@ -91,9 +123,9 @@ export async function survey(
   const settingIn = settingOf(rondo);
   let leftOut = 0;
   for await (const batch of rows()) {
-    for (const row of batch) {
+    for (const group of batch[0]?.scenario ? byScenario(batch as readonly Row[]) : batch.map((row) => [row])) {
       run.signal.throwIfAborted();
-      if (settingIn(row) === settingIn(first)) onAfters(await surveyor.play(row));
+      if (settingIn(group[0]) === settingIn(first)) onAfters(await surveyor.play(group, run.signal));
       else leftOut++;
     }
   }

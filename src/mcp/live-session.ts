@@ -103,7 +103,10 @@ export class LiveSession implements Session {
         notifications: log?.notifications,
         startedAt,
         endedBefore,
-        breaches: options.wantsBreaches && response.kind === "result" ? connection.audit.breachesIn(request, response.result, tool) : undefined,
+        breaches:
+          options.wantsBreaches && response.kind === "result"
+            ? connection.audit.breachesIn(request, response.result, tool)
+            : undefined,
       };
     } finally {
       if (log) connection.watcher = undefined;

@@ -80,7 +80,13 @@ export const COMMENTS = {
   steps: z.array(
     z.union([
       z.array(z.number()),
-      z.object({ name: text, inPanel: z.optional(z.boolean()), artifacts, search: z.optional(search), steps: z.array(step) }),
+      z.object({
+        name: text,
+        inPanel: z.optional(z.boolean()),
+        artifacts,
+        search: z.optional(search),
+        steps: z.array(step),
+      }),
     ]),
   ),
   end: z.object({

@@ -1,8 +1,8 @@
 import type { ArtifactPaths, RawEvidence } from "./evidence.ts";
 import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
-import type { CallSpan } from "./span.ts";
 import type { ToolSearch } from "./search.ts";
+import type { CallSpan } from "./span.ts";
 
 export type Status = "passed" | "failed" | "errored" | "skipped";
 

@@ -5,8 +5,8 @@ import { Spool } from "../system/spool.ts";
 import { firstFailure, headline, placedMessage, roundedMs, stopReasons } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { outputText } from "./step-text.ts";
 import { findingLines } from "./search-panel.ts";
+import { outputText } from "./step-text.ts";
 import { Warnings } from "./warnings.ts";
 
 const RESULT_COLUMNS = [

@@ -133,7 +133,7 @@ export class FoundFiles {
       foundRondoText({
         setting: {
           borrows: lender && textNode(relative(dirname(file), lender.file).replaceAll(sep, "/")),
-          server: masked && starterServer(masked.words, masked.settings, masked.headers),
+          server: masked && starterServer(masked.words, masked.settings, masked.headers, file),
         },
         table: textNode(basename(this.#table)),
         rows,

@@ -5,6 +5,7 @@ import { epochMs, newSpanId, newTraceId, rondoSpanId } from "../../model/span.ts
 import { counted } from "../../model/words.ts";
 import { jsonLine } from "../json-line.ts";
 import { headline, placedMessage, playsText, stepPlace, stopReasons } from "../outcome.ts";
+import { findingLines } from "../search-panel.ts";
 
 /** OTLP/JSON has its enums as numbers. */
 const KIND = { internal: 1, client: 3 } as const;
@@ -70,7 +71,7 @@ export const ENVELOPE = {
 } as const;
 
 /** The names under `test`, `mcp` and `gen_ai` are those of OpenTelemetry's semantic conventions. */
-function caseAttributes({ name, suite, status, row, rerun, xfail, plays, artifacts }: CaseResult): Attributes {
+function caseAttributes({ name, suite, status, row, rerun, xfail, plays, artifacts, search }: CaseResult): Attributes {
   return {
     "test.case.name": name,
     "test.case.result.status": status === "skipped" ? undefined : status === "passed" ? "pass" : "fail",
@@ -78,6 +79,7 @@ function caseAttributes({ name, suite, status, row, rerun, xfail, plays, artifac
     "refrain.source": row?.source,
     "refrain.rerun": rerun,
     "refrain.artifacts": artifacts?.folder,
+    "refrain.findings": search && findingLines(search),
     "refrain.xfail": xfail,
     "refrain.plays": plays && playsText(plays),
     ...Object.fromEntries(row ? suite.columns.map((column, index) => [`row.${column}`, row.values[index]]) : []),

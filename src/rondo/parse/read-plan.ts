@@ -175,5 +175,16 @@ export function readPlan(file: string): Plan {
 /** Stands in for a rondo where there is only a server, which goes by this name. */
 export function emptyPlan(name: string): Plan {
   const none = { keys: new Map(), servers: new Map(), services: new Map(), steps: [], before: [], after: [] };
-  return { ...none, file: name, name, sources: [], secrets: [], spelling: () => [], isolateRows: false, strict: false };
+  return {
+    ...none,
+    file: name,
+    name,
+    sources: [],
+    secrets: [],
+    spelling: () => [],
+    isolate: "none",
+    matrix: [],
+    signature: { params: [] },
+    strict: false,
+  };
 }

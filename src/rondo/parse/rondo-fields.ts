@@ -14,8 +14,8 @@ import {
 import { keyValue, template } from "../../yaml/template-readers.ts";
 import { coverage } from "./read-coverage.ts";
 import { data } from "./read-data.ts";
-import { matrix } from "./read-matrix.ts";
 import { fuzz } from "./read-fuzz.ts";
+import { matrix } from "./read-matrix.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
 import { services } from "./read-services.ts";

@@ -1,10 +1,11 @@
 import type { CallOutput } from "../../check/call-output.ts";
+import type { Session } from "../../mcp/session.ts";
 import type { Json, JsonObject } from "../../model/json.ts";
 import { listOrEmpty } from "../../model/json.ts";
 import type { Row } from "../../model/row.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import { parseData } from "../../query/data.ts";
+import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
 import type { CallStep, LocalStep, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
@@ -49,7 +50,7 @@ export interface StepContext {
   readonly logs: StackLogs;
   readonly mirror?: Mirror;
   /** Hears of each call of a tool that succeeded. */
-  readonly onToolResult?: (server: string, params: JsonObject, output: CallOutput) => void;
+  readonly onToolResult?: (server: string, session: Session, params: JsonObject, output: CallOutput) => void;
 
   readonly scope: Scope;
   /** The ids of the blocks and motifs around the step. */

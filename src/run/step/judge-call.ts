@@ -4,8 +4,8 @@ import { type Judgement, judgeOutput } from "../../check/expectations.ts";
 import { expectsError, unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
 import { gracelessProblem, leniencyWarnings } from "../../check/graceful.ts";
 import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
-import type { Problem } from "../../model/problem.ts";
 import { objectOrEmpty } from "../../model/json.ts";
+import type { Problem } from "../../model/problem.ts";
 import { questionProblems } from "./answers.ts";
 import { chosenOutput } from "./chosen-output.ts";
 import { capture, collect, type StepContext, snapshotKeyOf } from "./context.ts";
@@ -34,7 +34,8 @@ function judgeResponse(
   const sharesError = reference?.sharesError === true;
   const sent = { args: objectOrEmpty(request.params.arguments ?? request.params), tool: request.tool };
   const graceless = expected.graceful ? gracelessProblem(lastTry.exchange, sent) : undefined;
-  const surprise = graceless ?? (sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
+  const surprise =
+    graceless ?? (sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
   const { chosen, problem } = chosenOutput(call, whole);
   if ((!problem && !surprise && !sharesError) || step.ignoreErrors) {
     if (step.echo !== undefined) capture(context, step.echo, chosen.output, chosen.data);

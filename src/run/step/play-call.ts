@@ -1,5 +1,5 @@
 import { expectedError } from "../../check/expectations.ts";
-import { toleratesError } from "../../check/expected-error.ts";
+import { expectsError, toleratesError } from "../../check/expected-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
 import { type CallSpan, epochMs, newSpanId, traceparentOf } from "../../model/span.ts";
 import { counted } from "../../model/words.ts";
@@ -67,7 +67,8 @@ export function judged(
   const { method, params } = request;
   const server = serverOf(step, context.rondo);
   const passed = problems.length === 0;
-  if (output?.isError === false && method === "tools/call") context.onToolResult?.(server, params, output);
+  if (session && output?.isError === false && method === "tools/call")
+    context.onToolResult?.(server, session, params, output);
   const outcome: StepOutcome = {
     status: passed ? "passed" : !output || timedOut ? "errored" : "failed",
     problems,
