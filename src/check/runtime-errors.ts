@@ -3,7 +3,7 @@ const OWN_WORDS: readonly RegExp[] = [
   // V8 and JavaScriptCore
   /Cannot (?:read|set|destructure) propert(?:y|ies) .*?(?:undefined|null)(?: \((?:reading|setting) '.*?'\))?/,
   /(?:undefined|null) is not an object(?: \(evaluating '.*?'\))?/,
-  /[\w$.[\]()]+ is not (?:a function|iterable|a constructor)\b/,
+  /\S{1,200} is not (?:a function|iterable|a constructor)\b/,
   /Cannot convert undefined or null to object|Cannot use 'in' operator|Cannot access '.*?' before initialization/,
   /Cannot convert object to primitive value|Cannot mix BigInt|Do not know how to serialize a BigInt/,
   /cannot be converted to a BigInt|Cannot convert .*? to a BigInt|Converting circular structure/,
@@ -68,7 +68,11 @@ function lineAround(text: string, index: number): string {
 export function runtimeErrorIn(whole: string, sent: readonly string[], about = ""): RuntimeError | undefined {
   const text = whole.replace(SOURCE_LINE, "");
   const isOwn = (match: RegExpExecArray | null): match is RegExpExecArray =>
-    match !== null && !sent.some((input) => input.includes(match[0].trim()) || isEchoAt(text, match.index, input));
+    match !== null &&
+    !sent.some(
+      (input) =>
+        input.includes(match[0].trim()) || match[0].startsWith(`${input} is not`) || isEchoAt(text, match.index, input),
+    );
   const leaks = PARSERS.filter(([, meantFor]) => !meantFor.test(about)).map(([complaint]) => complaint);
   const said = [...OWN_WORDS, ...leaks].map((words) => words.exec(text)).find(isOwn);
   const frames = [...text.matchAll(STACK_FRAME)].filter(isOwn);

@@ -5,6 +5,7 @@ import { type Json, type JsonObject, objectOrEmpty } from "../model/json.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
+import type { Rondo } from "../rondo/prepare.ts";
 import { firstRow, settingLabel } from "../rondo/rows.ts";
 import type { Environment } from "../run/environment/environment.ts";
 import {
@@ -14,6 +15,7 @@ import {
   type LentEnvironment,
   settingOf,
 } from "../run/environment/environment-pool.ts";
+import { knownBugOf } from "../run/known-bugs.ts";
 import { playRow } from "../run/play-row.ts";
 import { playScenario, type ScenarioListener } from "../run/play-scenario.ts";
 import type { Selection } from "../run/selection.ts";
@@ -75,7 +77,10 @@ class Surveyor {
   readonly failures: StepResult[] = [];
   readonly #reached = new Set<string>();
 
-  constructor(private readonly pool: EnvironmentPool) {}
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly pool: EnvironmentPool,
+  ) {}
 
   /** Takes one row, or the rows of one scenario. */
   async play(rows: readonly (Row | undefined)[], signal: AbortSignal): Promise<FailedAfters | undefined> {
@@ -94,7 +99,9 @@ class Surveyor {
     }
     const failedStart = steps.find(({ basis }) => basis === "failed-start");
     if (failedStart) throw new FatalError(Exit.unavailable, failedStart.problems);
-    this.failures.push(...steps.filter(isFailure));
+    // A row that is marked as a known bug is meant to fail.
+    if (rows.every((each) => knownBugOf(this.rondo, each) === undefined))
+      this.failures.push(...steps.filter(isFailure));
     const known = this.#reached.size;
     for (const { server, tool } of calls) this.#reached.add(`${server} ${tool}`);
     if (this.calls.length < MOST_KEPT || this.#reached.size > known) this.calls.push(...calls);
@@ -118,7 +125,7 @@ export async function survey(
   run: Run,
   { timeoutMs, onAfters }: { readonly timeoutMs: number; onAfters(afters?: FailedAfters): void },
 ): Promise<Survey> {
-  const surveyor = new Surveyor(pool);
+  const surveyor = new Surveyor(rondo, pool);
   const first = await firstRow(rows());
   const settingIn = settingOf(rondo);
   let leftOut = 0;

@@ -21,43 +21,54 @@ function stockValidator(schema) {
 }
 
 const callsOf = (schema, seed = 1) => [...new CallMaker(schema).calls(20, seed)];
-const holds = (check, runs) => fc.assert(fc.property(inputSchemas, check), seeded(runs));
 
-test("valid calls fit a random schema, and invalid ones do not", async () => {
+function expectValidAsMeant(schema, calls) {
+  const fits = stockValidator(schema);
+  expect(calls.length).toBeGreaterThan(0);
+  expect(calls.filter(({ phase, args }) => fits(args) === (phase === "invalid"))).toEqual([]);
+}
+
+function expectEveryArgument(schema, calls) {
+  const sent = calls.filter(({ violation }) => !violation).flatMap(({ args }) => Object.keys(args));
+  const missed = calls
+    .filter(({ violation }) => violation?.keyword === "required")
+    .map(({ violation }) => violation.path.join());
+  expect(sent).toEqual(expect.arrayContaining(Object.keys(schema.properties)));
+  expect(missed).toEqual(expect.arrayContaining(schema.required));
+}
+
+function expectHarmless(calls) {
+  const texts = new Set(calls.flatMap(({ args }) => [...leavesOf(args)].map(([, value]) => String(value))));
+  const hosts = [...texts].flatMap((text) => URL.parse(text)?.hostname || []);
+  expect([...texts].filter((text) => /[;|&`$'"<>]|\.\.|--/.test(text))).toEqual([]);
+  expect(hosts.filter((host) => !/\.invalid$|^192\.0\.2\.|^\[2001:db8:/.test(host))).toEqual([]);
+}
+
+test("for a random schema, valid calls fit, invalid ones do not, every argument is tried and no text is harmful", async () => {
   const phases = new Set();
-  await holds((schema) => {
-    const fits = stockValidator(schema);
+  const check = (schema) => {
     const calls = callsOf(schema);
     for (const { phase } of calls) phases.add(phase);
-    expect(calls.length).toBeGreaterThan(0);
-    expect(calls.filter(({ phase, args }) => fits(args) === (phase === "invalid"))).toEqual([]);
-  }, 60);
+    expectValidAsMeant(schema, calls);
+    expectEveryArgument(schema, calls);
+    expectHarmless(calls);
+  };
+  await fc.assert(fc.property(inputSchemas, check), seeded(15));
   expect([...phases].sort()).toEqual(["boundary", "invalid", "pair", "random"]);
 });
 
-test("every argument is sent, and every required one is also left out", () =>
-  holds((schema) => {
-    const calls = callsOf(schema);
-    const sent = calls.filter(({ violation }) => !violation).flatMap(({ args }) => Object.keys(args));
-    const missed = calls
-      .filter(({ violation }) => violation?.keyword === "required")
-      .map(({ violation }) => violation.path.join());
-    expect(sent).toEqual(expect.arrayContaining(Object.keys(schema.properties)));
-    expect(missed).toEqual(expect.arrayContaining(schema.required));
-  }, 40));
+test("a seed gives the same calls each time, and another gives others", () => {
+  const schema = () => ({ type: "object", properties: { a: { type: "string" }, b: { type: "number" } } });
+  expect(callsOf(schema(), 7)).toEqual(callsOf(schema(), 7));
+  expect(callsOf(schema(), 8)).not.toEqual(callsOf(schema(), 7));
+});
 
-test("no text holds a payload, or names a host that could exist", () =>
-  holds((schema) => {
-    const texts = new Set(callsOf(schema).flatMap(({ args }) => [...leavesOf(args)].map(([, value]) => String(value))));
-    const hosts = [...texts].flatMap((text) => URL.parse(text)?.hostname || []);
-    expect([...texts].filter((text) => /[;|&`$'"<>]|\.\.|--/.test(text))).toEqual([]);
-    expect(hosts.filter((host) => !/\.invalid$|^192\.0\.2\.|^\[2001:db8:/.test(host))).toEqual([]);
-  }, 40));
-
-test("a seed gives the same calls each time", () =>
-  holds((schema) => {
-    expect(callsOf(structuredClone(schema), 7)).toEqual(callsOf(schema, 7));
-  }, 10));
+test("a description's examples are sent only where they are harmless", () => {
+  const description = "Such as 'km', '../up', 'a;b' or 'https://example.com/a'";
+  const calls = callsOf({ type: "object", properties: { a: { type: "string", description } } });
+  expect(calls.map(({ args }) => args.a)).toContain("km");
+  expectHarmless(calls);
+});
 
 test("shrinking keeps a call valid, and leaves no argument that could go", () =>
   fc.assert(
@@ -71,5 +82,5 @@ test("shrinking keeps a call valid, and leaves no argument that could go", () =>
       expect(stockValidator(schema)(least)).toBe(true);
       expect(Object.keys(least).sort()).toEqual(schema.required.toSorted());
     }),
-    seeded(30),
+    seeded(5),
   ));

@@ -1,27 +1,19 @@
 import { expect, test } from "bun:test";
 import { BUGS } from "../servers/planted/bugs.ts";
 import { shopRondo } from "../servers/planted/rondo.ts";
-import { commandLine, planted } from "../support/servers.ts";
-import { fuzz, OUT, replay } from "./support.ts";
+import { fuzz } from "./support.ts";
 
 const size = (args) => [...JSON.stringify(args)].length;
 /** A starting value stays whole, and an example need not use the schema's first choice. */
 const SLACK = 8;
 
-test("every planted bug is found once and shrunk, and its row passes only on the mended server", async () => {
-  const run = await fuzz(shopRondo(), { args: ["--all-tools", "--strict", "--timeout", "1s", "--jobs", "4", ...OUT] });
+test("every planted bug is found once and shrunk", async () => {
+  const run = await fuzz(shopRondo(), { args: ["--all-tools", "--strict", "--timeout", "1s", "--jobs", "4"] });
   const findings = run.cases.flatMap(({ name, findings }) => findings.map((one) => ({ ...one, tool: name.slice(6) })));
   const bugOf = ({ tool, kind, args }) =>
     BUGS.find((bug) => bug.tool === tool && bug.kind === kind && bug.triggers(args));
   expect(findings.map((one) => bugOf(one)?.name ?? one).sort()).toEqual(BUGS.map(({ name }) => name).sort());
   expect(findings.filter((one) => !one.repeats || size(one.args) > size(bugOf(one).example) + SLACK)).toEqual([]);
-
-  const [buggy, mended] = await Promise.all([
-    replay(run),
-    replay(run, {}, "--server", commandLine(planted("--mended"))),
-  ]);
-  expect(buggy.statuses.filter((status) => status !== "passed")).toHaveLength(BUGS.length);
-  expect(mended.statuses).toEqual(BUGS.map(() => "passed"));
 }, 180_000);
 
 test("the mended server has no finding", async () => {

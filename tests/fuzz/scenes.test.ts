@@ -47,6 +47,19 @@ rondo:
   expect((await play(["found.rondo.yaml", "--dry-run"], { cwd: run.cwd })).code).toBe(0);
 });
 
+test("the rows of a scenario give starting points together", async () => {
+  const rondo = `
+scenario: one
+isolate: scenario
+data:
+  - { tool: log_in, args: {} }
+  - { tool: price, args: { session: <<last>>, line: <<last>>, count: 1 } }
+rondo: [{ tool: <<tool>>, args: <<args | expand>>, echo: last }]`;
+  const run = await fuzz(rondo, { server: CARTS, env: { MENDED: "1" }, args: ["--tool", "price", "--strict"] });
+  expect(run.statuses).toEqual(["passed"]);
+  expect(run.json.fuzz.accepted).toBeGreaterThan(10);
+});
+
 const FILES = server(({ tool, refuse, bug }) => {
   const text = { type: "string" };
   const { existsSync, readFileSync } = process.getBuiltinModule("fs");

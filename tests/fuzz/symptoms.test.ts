@@ -48,6 +48,7 @@ test.each([
 test.each([
   ["no such order: 7", {}],
   ["Division by zero", {}],
+  ["cosine is not a function", { name: "cosine" }],
   ["Error: Invalid time zone specified: a", {}],
   ["No book is called Cannot read properties of undefined", { title: "Cannot read properties of undefined" }],
   ["Invalid regular expression: /(/: Unterminated group", { q: "(" }, "Searches by regex"],

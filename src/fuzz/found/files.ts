@@ -148,6 +148,10 @@ export class FoundFiles {
         message: `${file} has been edited, and was left as it is`,
         hint: "if the new rows need more, remove it and fuzz again",
       });
+    if (words?.some((word) => run.secrets.mask(word) !== word)) {
+      const message = `${file} has *** where the server's command or URL holds a credential`;
+      run.notify("warning", { message, hint: "write <<env.NAME>> there, and set that variable" });
+    }
     for (const note of server ? headerNotes(server.headers, file, server.settings.url === words[0]) : [])
       run.notify("note", note);
   }
