@@ -2,21 +2,21 @@ import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult, type Suite } from "../model/result.ts";
 import type { FuzzFinding } from "../model/search.ts";
 import { counted } from "../model/words.ts";
-import type { Finding } from "./findings.ts";
+import type { ToolFinding } from "./findings.ts";
 import type { Search } from "./search.ts";
 import type { Target } from "./targets.ts";
 
 const NO_STEP = { durationMs: 0, problems: [], notes: [] };
 
-export function messageOf({ symptom, repeats, isLate }: Finding): string {
+export function messageOf({ symptom, repeats, isLate }: ToolFinding): string {
   return `${repeats ? "" : "once, and not on a second call: "}${isLate ? "just after its answer, " : ""}${symptom.problem.message}`;
 }
 
-export function isWarning({ symptom }: Finding): boolean {
+export function isWarning({ symptom }: ToolFinding): boolean {
   return symptom.kind === "accepts-invalid";
 }
 
-function stepOf(finding: Finding, { tool }: Target, isStrict: boolean): StepResult {
+function stepOf(finding: ToolFinding, { tool }: Target, isStrict: boolean): StepResult {
   const { kind, problem } = finding.symptom;
   const [message, sent] = [messageOf(finding), JSON.stringify(finding.args)];
   const step = { ...NO_STEP, name: kind, target: tool.name, sent, basis: "response" } as const;

@@ -18,14 +18,14 @@ export interface Suspicion extends Pick<GeneratedCall, "args" | "start" | "viola
   readonly isLate?: boolean;
 }
 
-export interface Finding extends Suspicion {
+export interface ToolFinding extends Suspicion {
   readonly repeats: boolean;
   /** The places in the arguments that had to differ from the start. */
   readonly culprits: readonly JsonPath[];
 }
 
 interface Cause {
-  finding: Finding;
+  finding: ToolFinding;
   readonly triggers: Trigger[];
   /** How often it has shown again. */
   seen: number;
@@ -41,7 +41,7 @@ function placesOf(paths: readonly JsonPath[]): string[] {
 }
 
 /** Where a fault says nothing of itself, the arguments behind it stand for its cause. */
-function isSameCause(known: Finding, other: Finding): boolean {
+function isSameCause(known: ToolFinding, other: ToolFinding): boolean {
   if (!isSameFault(known.symptom, other.symptom)) return false;
   if (!other.symptom.isVague || !known.repeats || !other.repeats) return true;
   const [ours, theirs] = [placesOf(known.culprits), placesOf(other.culprits)];
@@ -58,7 +58,7 @@ export class Findings {
   readonly #causes: Cause[] = [];
   readonly #sound: JsonObject[] = [];
 
-  get all(): Finding[] {
+  get all(): ToolFinding[] {
     return this.#causes.map(({ finding }) => finding);
   }
 
@@ -79,11 +79,11 @@ export class Findings {
     return this.#causes.some((cause) => isExplainedBy(cause, symptom, args));
   }
 
-  hasConfirmed(finding: Finding): boolean {
+  hasConfirmed(finding: ToolFinding): boolean {
     return this.all.some((known) => known.repeats && isSameCause(known, finding));
   }
 
-  add(finding: Finding): void {
+  add(finding: ToolFinding): void {
     let cause = this.#causes.find((known) => isSameCause(known.finding, finding));
     if (cause) cause.seen++;
     else {

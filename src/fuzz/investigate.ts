@@ -6,7 +6,7 @@ import { restored } from "../schema/generate/paths.ts";
 import { shrunk } from "../schema/generate/shrink.ts";
 import { violationKey } from "../schema/violations.ts";
 import type { Caller, Outcome } from "./caller.ts";
-import { type Finding, type Findings, isSameFault, type Suspicion } from "./findings.ts";
+import { type Findings, isSameFault, type Suspicion, type ToolFinding } from "./findings.ts";
 import { differences, isNear } from "./trigger.ts";
 
 /** What shrinking one finding may use up. They are counts, so that its result does not depend on the machine's speed. */
@@ -51,7 +51,7 @@ export class Investigation {
   }
 
   /** Undefined for a call that was only slow. `waitedMs` is the timeout under which it was first seen. */
-  async finding(waitedMs: number): Promise<Finding | undefined> {
+  async finding(waitedMs: number): Promise<ToolFinding | undefined> {
     const { args, start, symptom } = this.first;
     const unrepeated = { ...this.first, repeats: false, culprits: differences(args, start) };
     if (symptom.kind !== "hang") return (await this.#repeats()) ? this.#shrunk(MOST.crashes) : unrepeated;
@@ -111,7 +111,7 @@ export class Investigation {
     return other !== undefined;
   }
 
-  async #shrunk(mostLosses: number): Promise<Finding> {
+  async #shrunk(mostLosses: number): Promise<ToolFinding> {
     const { caller, maker, findings } = this.tools;
     const { start } = this.first;
     const allowed = maker.violations(this.first.args).map(violationKey);

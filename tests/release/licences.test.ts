@@ -12,7 +12,7 @@ test("the licences name what is bundled, however indirectly, and nothing else", 
   expect(names).toEqual(expect.arrayContaining(["Bun", "yaml", "@modelcontextprotocol/sdk", "fast-deep-equal"]));
   expect(names.filter((name) => name === "yaml")).toHaveLength(1);
   // The SDK depends on express, which the binary never imports.
-  for (const unbundled of ["express", "fast-check"]) expect(names).not.toContain(unbundled);
+  for (const unbundled of ["express", "playwright-core"]) expect(names).not.toContain(unbundled);
 });
 
 test("each has its own text, from a licence file or else from its code", () => {

@@ -4,7 +4,7 @@ import type { Rondo } from "../../rondo/prepare.ts";
 import { EnvironmentPool } from "../../run/environment/environment-pool.ts";
 import type { PlayContext } from "../../run/services.ts";
 import { Caller } from "../caller.ts";
-import { type Finding, isSameFault } from "../findings.ts";
+import { isSameFault, type ToolFinding } from "../findings.ts";
 import { symptomIn } from "../investigate.ts";
 import type { Search } from "../search.ts";
 import type { EarlierCall } from "../targets.ts";
@@ -45,7 +45,7 @@ export class Reproducer {
     private readonly rondo: Rondo,
     private readonly context: PlayContext,
     private readonly search: Search,
-    private readonly finding: Finding,
+    private readonly finding: ToolFinding,
   ) {}
 
   async reproduction(): Promise<Reproduction> {

@@ -1,7 +1,7 @@
+import { Redactor } from "../../masking/redactor.ts";
 import { badInput } from "../../model/fatal.ts";
 import { type Json, type JsonObject, sameJson } from "../../model/json.ts";
 import type { Row } from "../../model/row.ts";
-import { clip } from "../../model/words.ts";
 import { type KeyUsage, keyUsageOf } from "../../rondo/analysis/key-usage.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../../run/services.ts";
@@ -10,7 +10,6 @@ import type { Search } from "../search.ts";
 import { Reproducer } from "./reproduce.ts";
 
 const COLUMNS = ["tool", "kind", "args", "message", "first", "on_server", "must_refuse", "dies_later"];
-const LONGEST_MESSAGE = 300;
 
 /** What the lent parts of a rondo read. */
 function lentUsage({ plan, servers, layers }: Rondo): KeyUsage {
@@ -68,7 +67,7 @@ export async function rowsOf(
         ...(isWarning(finding) && isStrict && { must_refuse: true }),
         ...(finding.isLate && { dies_later: true }),
         ...Object.fromEntries(lentCells(rondo, search.scene.row, context)),
-        message: clip(secrets.mask(messageOf(finding)), LONGEST_MESSAGE),
+        message: new Redactor(secrets).problem({ message: messageOf(finding) }).message,
       });
     }
   }
