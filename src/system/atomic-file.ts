@@ -1,5 +1,5 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type FatalError, unavailable } from "../model/fatal.ts";
 import { onExit } from "./cleanup.ts";
 import { errorCode, reasonOf } from "./errno.ts";
@@ -95,9 +95,11 @@ export function writeAtomically(path: string, text: string): void {
 
 /** Writes a file only if there is none of that name, and says whether it did. */
 export function writeNew(path: string, text: string): boolean {
+  // Under Wine, Bun's Windows build cannot make "." or write to a relative path.
+  const whole = resolve(path);
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: "wx" });
+    mkdirSync(dirname(whole), { recursive: true });
+    writeFileSync(whole, text, { flag: "wx" });
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST" && (error as NodeJS.ErrnoException).syscall === "open") return false;

@@ -11,7 +11,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type FatalError, unavailable } from "../model/fatal.ts";
 import { isObject, type Json, type JsonObject, listOrEmpty, tryParseJson } from "../model/json.ts";
 import { errorCode, reasonOf } from "./errno.ts";
@@ -50,7 +50,7 @@ export class OwnedFolder {
     private readonly run: JsonObject & { readonly name?: string },
   ) {
     this.#attempt("", () => {
-      mkdirSync(root, { recursive: true });
+      mkdirSync(resolve(root), { recursive: true });
       accessSync(root, constants.W_OK);
     });
   }
@@ -60,7 +60,7 @@ export class OwnedFolder {
     return this.#attempt("", () =>
       readdirSync(this.root, { withFileTypes: true })
         .filter((entry) => entry.isFile() && INDEX_NAME.test(entry.name))
-        .flatMap(({ name }) => this.#clearIndex(join(this.root, name), isEarlier, needed)),
+        .flatMap(({ name }) => this.#clearIndex(resolve(this.root, name), isEarlier, needed)),
     );
   }
 
@@ -79,12 +79,12 @@ export class OwnedFolder {
   write(path: string, content: string | Uint8Array): void {
     this.#attempt(path, () => {
       this.#list([path, hashOf(content)]);
-      writeFileSync(join(this.root, path), content, { flag: "wx" });
+      writeFileSync(resolve(this.root, path), content, { flag: "wx" });
     });
   }
 
   #list(entry: readonly string[]): void {
-    const fileOf = (name: string): string => join(this.root, `${name}.jsonl`);
+    const fileOf = (name: string): string => resolve(this.root, `${name}.jsonl`);
     const start = (name: string): void =>
       writeFileSync(fileOf(name), `${JSON.stringify({ files: INDEX_MARK, ...this.run })}\n`, { flag: "wx" });
     this.#index ??= fileOf(firstFree(["refrain-artifacts", this.run.name].filter(Boolean).join("-"), start)[0]);
