@@ -193,3 +193,9 @@ test("a known bug is counted in the answer, but gives no value to return", async
   expect(textOf(counted)).toBe("0 passed, 1 known bug");
   expect(returning).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("known bug: count") }] });
 });
+
+test("a bare serve plays a folder of that name, and is otherwise a mistake", async () => {
+  const beside = { "server.mjs": SERVER, "serve/t.rondo.yaml": files["table.rondo.yaml"] };
+  expect((await play(["serve", "--jobs", "1"], { files: beside })).json).toMatchObject({ ok: true, passed: 2 });
+  expect(await refrain(["serve"])).toMatchObject({ code: 2, stderr: expect.stringContaining("serve needs RONDO") });
+});

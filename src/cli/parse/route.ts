@@ -76,18 +76,22 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
   });
 }
 
-/** Scripts from before there was such a command play a folder named `fuzz`. They name nothing that could be fuzzed. */
-function meansFolderFuzz({ argv }: Shielded): boolean {
-  const ofPlay = COMMANDS[DEFAULT_COMMAND]?.flags.filter((flag) => flag !== SERVER) ?? [];
-  const others = argv.filter((word) => !ofPlay.some(({ name }) => word.startsWith(`--${name}=`)));
-  return others.join() === "fuzz" && existsSync("fuzz");
+/** The first release had neither command, so its scripts may play a folder of either name. */
+const LATER_COMMANDS: readonly string[] = ["fuzz", "serve"];
+
+/** Whether the line has such a name, flags of `play`, and nothing that the command itself could work on. */
+function meansFolder({ argv }: Shielded): boolean {
+  const name = argv.find((word) => LATER_COMMANDS.includes(word));
+  const ofPlay = COMMANDS[DEFAULT_COMMAND]?.flags.filter((flag) => flag !== SERVER || name !== "fuzz") ?? [];
+  const others = argv.filter((word) => !ofPlay.some((flag) => word.startsWith(`--${flag.name}=`)));
+  return name !== undefined && others.length === 1 && existsSync(name);
 }
 
 /** Runs the command that a command line names, and resolves to the exit code. */
 export async function route(argv: readonly string[]): Promise<number> {
   const read = (words: readonly string[]): Shielded => shield(words, COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
   const typed = read(argv.length > 0 ? argv : ["--help"]);
-  const shielded = meansFolderFuzz(typed) ? read([DEFAULT_COMMAND, ...argv]) : typed;
+  const shielded = meansFolder(typed) ? read([DEFAULT_COMMAND, ...argv]) : typed;
   const cli = cac("refrain");
   cli.help((sections) => helpSections(cli.matchedCommandName, sections));
   cli.option(declaration(VERSION), VERSION.help);
