@@ -24,7 +24,7 @@ try {
     fullPage: true,
     clip: { x: 0, y: 0, width: 1000, height: last.y + last.height },
   });
-  await Bun.write(picture, await new Bun.Image(shot).png({ compressionLevel: 9 }).bytes());
+  await Bun.write(picture, await new Bun.Image(shot).png({ palette: true }).bytes());
 } finally {
   await browser.close();
 }

@@ -4,7 +4,7 @@ import type { Sink } from "../system/sink.ts";
 import { CaseData, embedded } from "./html/case-data.ts";
 import type { PageRun } from "./html/data.ts";
 import { Latency } from "./html/latency.ts";
-import { lookOf, STATUSES } from "./html/looks.ts";
+import { MARKS } from "./html/marks.ts";
 import { Notices } from "./html/notices.ts";
 import { PlainFailures } from "./html/plain-failures.ts";
 import { type LinkTo, latencyRows, panelTables, suiteRows, suspectCards } from "./html/sections.ts";
@@ -79,11 +79,10 @@ class HtmlReport {
       traits: this.#traits.list(),
       warnings: this.#notices.warning.view(),
       notes: this.#notices.note.view(),
-      suites: suiteRows(suites, { isDryRun: run.dryRun === true, lastFile }, linkTo),
+      suites: suiteRows(suites, lastFile, linkTo),
       suspects: suspectCards(suspects, suites.length > 1, linkTo),
       panels: panelTables([...this.#knownBugs.panels(), ...this.#panels]),
       latency: latencyRows(this.#latency.list()),
-      isDryRun: run.dryRun,
       hasCases: totalOf(summary.counts) > 0,
       hasFailures: !this.#failures.isEmpty,
       failuresLeftOut: this.#failures.leftOut,
@@ -92,12 +91,11 @@ class HtmlReport {
   }
 
   #runData(suspects: readonly Suspect[]): PageRun {
-    const looks = STATUSES.map((status) => [status, lookOf(status, this.#run.dryRun)]);
     return {
       suites: this.#cases.suites(suspects),
       causes: Object.fromEntries(suspects.map(({ id, cause }) => [id, visible(cause)])),
       traits: Object.fromEntries(this.#traits.list().map(({ trait }) => [trait.key, trait.badge])),
-      statuses: Object.fromEntries(looks),
+      marks: MARKS,
     };
   }
 }

@@ -241,17 +241,14 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
   });
 
   test("is green only for a run that has passed", async () => {
-    const colours = async (options) => {
-      const page = await open(await pageOf(events(green("sums"), options)));
-      const parts = [".verdict", "#rows .mark", "#cells button"];
-      const [verdict, mark, cell] = await Promise.all(parts.map((part) => styleOf(page, part, "color")));
-      return { verdict, mark, cell, bar: await styleOf(page, ".bar .passed", "fill") };
+    const colours = async (status, options) => {
+      const page = await open(await pageOf(events([rowless("pings", status)], options)));
+      return [await styleOf(page, ".verdict", "color"), await styleOf(page, ".bar rect", "fill")];
     };
-    const passed = await colours({});
-    expect(new Set(Object.values(passed)).size).toBe(1);
-    expect(Object.values(await colours({ run: { dryRun: true } }))).not.toContain(passed.verdict);
-    const { verdict, bar } = await colours({ stop });
-    expect([verdict, bar]).not.toContain(passed.verdict);
+    const [passed, bar] = await colours("passed", {});
+    expect(bar).toBe(passed);
+    expect(await colours("skipped", { run: { dryRun: true } })).not.toContain(passed);
+    expect(await colours("passed", { stop })).not.toContain(passed);
   });
 
   test("shows each failure's message on a phone, and is no wider than that", async () => {

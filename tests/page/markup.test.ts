@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { events, hostile, hostileCases, rowless, written } from "../report/runs.ts";
 import { seeded } from "../support/property.ts";
+import { MIRROR, playRondo } from "../support/rondos.ts";
 import { green, prices, range, rowsOf, sixRondos, stop, suiteOf } from "./sample-runs.ts";
 
 /** The text of each element that the selector finds, with its spaces folded and its entities as they are. */
@@ -61,18 +62,18 @@ test("uncovered tools come first, each with its hint, here and in Markdown", asy
   expect(await written("markdown", run)).toMatch(/never called.*\n.*add a step.*\n.*asserted/);
 });
 
-test("a dry run has planned its cases, and shows what each would send", async () => {
-  const cases = green("sums").map((one) => ({ ...one, steps: [{ ...one.steps[0], sent: `[${one.row.number}00]` }] }));
-  const html = await page(cases, { run: { dryRun: true } });
-  expect(textsIn(html, "h1")).toEqual(["Dry run sums"]);
-  expect(textsIn(html, ".figures li")).toEqual(["6 planned"]);
-  expect(html).toContain("get_time [600]");
+test("a dry run is headed as one, and shows what each row would send", async () => {
+  const rondo = "rondo: [{ tool: say, args: { text: <<text>> }, expect: { contains: o } }]";
+  const { html } = await playRondo(rondo, { server: MIRROR, table: "text\nhello\nworld\n", args: ["--dry-run"] });
+  expect(textsIn(html.text, "h1")).toEqual(["Dry run t"]);
+  const cases = JSON.parse(textsIn(html.text, "#cases")[0]);
+  expect(cases.map(({ message }) => message)).toEqual(['say {"text":"hello"}', 'say {"text":"world"}']);
 });
 
 test("an unfinished run's bar leaves room for the rows that were not played", async () => {
   const rondos = ["sums.rondo.yaml", "next.rondo.yaml"];
   const html = await page(green("sums"), { run: { expectedRows: 24, rondos }, stop });
-  expect(textsIn(html, "h1")).toEqual(["Did not finish 1 of 2 suites began"]);
+  expect(textsIn(html, "h1")).toEqual(["Did not finish after 1 of 2 suites"]);
   expect(attributesIn(html, ".bar rect", "width")).toEqual(["25.00%", "75.00%"]);
   expect(textsIn(html, ".figures li")).toEqual(["6 passed", "18 not played"]);
   expect(textsIn(html, "#suites tbody tr")[1]).toBe("– sums sums.rondo.yaml 6 passed (the last to play)");

@@ -1,12 +1,12 @@
 import type { CaseResult, Suite } from "../../model/result.ts";
 import { Spool } from "../../system/spool.ts";
 import { jsonLine } from "../json-line.ts";
-import { headline, roundedMs } from "../outcome.ts";
+import { roundedMs } from "../outcome.ts";
 import { COLOUR, visible } from "../paint.ts";
 import type { Suspect } from "../suspects.ts";
 import type { Trait } from "../traits.ts";
 import { artifactLinks } from "./artifact-links.ts";
-import { caseText } from "./case-text.ts";
+import { caseMessage, caseText } from "./case-text.ts";
 import type { PageCase, PageSuite } from "./data.ts";
 
 /** JSON inside a script element, which `</script>` or `<!--` in a value would break out of. */
@@ -32,7 +32,7 @@ export class CaseData {
       ms: roundedMs(result.durationMs),
       source: row && visible(row.source),
       values: row?.values.map(visible),
-      message: visible(headline(result)) || undefined,
+      message: caseMessage(result) || undefined,
       cause,
       traits: traits.length > 0 ? traits.map(({ key }) => key) : undefined,
       details: details === this.#lastDetails ? undefined : details,

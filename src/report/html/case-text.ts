@@ -1,6 +1,6 @@
 import type { CaseResult, StepResult } from "../../model/result.ts";
 import { failureLines } from "../failure-text.ts";
-import { notesOf, showsFailure } from "../outcome.ts";
+import { headline, notesOf, showsFailure } from "../outcome.ts";
 import { type Paint, visible } from "../paint.ts";
 import { hasOutputs, outputLines } from "../step-text.ts";
 
@@ -8,11 +8,21 @@ function noteLine(note: string, paint: Paint): string {
   return `${paint.dim("note")}  ${visible(note)}`;
 }
 
-/** Only a dry run has kept what a step that did not fail would send. */
-function stepLines({ name, status, target, sent, notes }: StepResult, paint: Paint): string[] {
-  const call = sent === undefined ? [] : [paint.cyan(visible(`${target ?? ""} ${sent}`.trim()))];
-  const heading = [visible(name), ...(status === "passed" ? [] : [paint.dim(status)]), ...call].join("  ");
-  return [heading, ...notes.map((note) => `  ${noteLine(note, paint)}`)];
+/** What a step of a dry run would send. */
+function plannedCall({ status, target, sent }: StepResult): string | undefined {
+  return status === "skipped" && sent !== undefined ? visible(`${target ?? ""} ${sent}`.trim()) : undefined;
+}
+
+function stepLines(step: StepResult, paint: Paint): string[] {
+  const call = plannedCall(step);
+  const remark = call ? [paint.cyan(call)] : step.status === "passed" ? [] : [paint.dim(step.status)];
+  return [[visible(step.name), ...remark].join("  "), ...step.notes.map((note) => `  ${noteLine(note, paint)}`)];
+}
+
+/** The line beside a case's name. */
+export function caseMessage(result: CaseResult): string {
+  const planned = result.status === "skipped" && !showsFailure(result) ? result.steps.map(plannedCall) : [];
+  return planned.find(Boolean) ?? visible(headline(result));
 }
 
 /** What an open case shows: its whole failure, or else its steps. The command that reruns it stands apart. */

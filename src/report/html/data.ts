@@ -36,11 +36,5 @@ export interface PageRun {
   readonly causes: Readonly<Record<string, string>>;
   /** The word on each trait's badge. */
   readonly traits: Readonly<Record<string, string>>;
-  readonly statuses: Readonly<Record<Status, StatusLook>>;
-}
-
-/** How the page shows a status. In a dry run, nothing has passed. */
-export interface StatusLook {
-  readonly word: string;
-  readonly mark: string;
+  readonly marks: Readonly<Record<Status, string>>;
 }

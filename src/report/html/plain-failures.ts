@@ -1,11 +1,10 @@
 import { type CaseResult, isFailure } from "../../model/result.ts";
 import { Spool } from "../../system/spool.ts";
-import { headline } from "../outcome.ts";
-import { PLAIN } from "../paint.ts";
+import { PLAIN, visible } from "../paint.ts";
 import type { CauseCount } from "../suspects.ts";
 import { artifactLinks } from "./artifact-links.ts";
-import { caseText } from "./case-text.ts";
-import { lookOf } from "./looks.ts";
+import { caseMessage, caseText } from "./case-text.ts";
+import { MARKS } from "./marks.ts";
 import { renderFailure } from "./templates.ts";
 
 /** After so many, only the first few of each cause are added, so that a common cause hides no rare one. */
@@ -15,7 +14,7 @@ const MOST_FAILURES = 500;
 
 /** The part of the page's address that lists a suspect's rows, or a rondo's. */
 export const causeView = (id: number): string => `cause=${id}`;
-export const suiteView = (file: string): string => new URLSearchParams({ suite: file }).toString();
+export const suiteView = (file: string): string => new URLSearchParams({ suite: visible(file) }).toString();
 
 /** Failures as markup, for a browser that runs no script. There a link to a view leads to its first failure. */
 export class PlainFailures {
@@ -45,8 +44,8 @@ export class PlainFailures {
     this.spool.write(
       renderFailure({
         ...result,
-        mark: lookOf(result.status).mark,
-        message: headline(result),
+        mark: MARKS[result.status],
+        message: caseMessage(result),
         details: caseText(result, PLAIN),
         links: artifactLinks(result, this.folder),
         isOpen: isAmongFirst,

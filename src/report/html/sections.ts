@@ -8,7 +8,7 @@ import { failingFirst } from "../panel-rows.ts";
 import { failuresIn, type SuiteTally } from "../suite-tallies.ts";
 import type { Suspect } from "../suspects.ts";
 import type { TargetLatency } from "./latency.ts";
-import { lookOf, STATUSES } from "./looks.ts";
+import { MARKS, STATUSES } from "./marks.ts";
 import { causeView, suiteView } from "./plain-failures.ts";
 
 /** A longer cell is a sentence, which a phone has no room for in a column. */
@@ -17,17 +17,8 @@ const LONGEST_FIGURE = 40;
 /** A link to a view of the list. Without the script, it leads somewhere only if it `hasAnchor`. */
 export type LinkTo = (view: string) => { readonly view: string; readonly hasAnchor: boolean };
 
-interface SuiteContext {
-  readonly isDryRun: boolean;
-  /** The rondo that was the last to play, in a run that ended early. */
-  readonly lastFile: string | undefined;
-}
-
-export function suiteRows(
-  suites: readonly SuiteTally[],
-  { isDryRun, lastFile }: SuiteContext,
-  linkTo: LinkTo,
-): object[] {
+/** `lastFile` is the rondo that was the last to play, in a run that ended early. */
+export function suiteRows(suites: readonly SuiteTally[], lastFile: string | undefined, linkTo: LinkTo): object[] {
   if (suites.length < 2) return [];
   return suites.map(({ file, name, counts }) => {
     const isLast = file === lastFile;
@@ -38,9 +29,9 @@ export function suiteRows(
       file,
       status,
       isLast,
-      mark: lookOf(status, isDryRun).mark,
+      mark: MARKS[status],
       link: name === undefined ? undefined : linkTo(suiteView(file)),
-      counts: present.map((one) => ({ status: one, text: `${grouped(counts[one])} ${lookOf(one, isDryRun).word}` })),
+      counts: present.map((one) => ({ status: one, text: `${grouped(counts[one])} ${one}` })),
     };
   });
 }
@@ -76,7 +67,7 @@ export function panelTables(panels: readonly Panel[]): object[] {
         rows: failingFirst(rows).map(({ status, cells }) => ({
           hasMarks,
           status,
-          mark: status && lookOf(status).mark,
+          mark: status && MARKS[status],
           continues: hasMarks && !status,
           cells,
         })),

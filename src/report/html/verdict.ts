@@ -5,7 +5,7 @@ import { counted, grouped, listed } from "../../model/words.ts";
 import { stopReasons, totalOf } from "../outcome.ts";
 import { renderProblem } from "../problem-text.ts";
 import { failuresIn, type SuiteTally } from "../suite-tallies.ts";
-import { lookOf, STATUSES } from "./looks.ts";
+import { STATUSES } from "./marks.ts";
 
 /** In percent of the bar: what one case among many gets, and what marks an early end of unknown length. */
 const LEAST_SHARE = 0.8;
@@ -38,10 +38,10 @@ function subjectOf(outcome: string, { suites, failedGates }: RunOutcome): string
     `${grouped(length)} of ${counted(suites.length, "suite")}`;
   if (outcome === "failed") return listed([...(failed.length > 0 ? [only ?? among(failed)] : []), ...failedGates]);
   if (suites.length < 2) return only ?? "";
-  return outcome === "unfinished" ? `${among(played)} began` : counted(played.length, "suite");
+  return outcome === "unfinished" ? `after ${among(played)}` : counted(played.length, "suite");
 }
 
-function barOf({ counts }: Summary, isUnfinished: boolean, isDryRun: boolean, unplayed: number): object[] {
+function barOf({ counts }: Summary, isUnfinished: boolean, unplayed: number): object[] {
   const share = (count: number): number => (100 * count) / (totalOf(counts) + unplayed || 1);
   const parts = [
     ...STATUSES.filter((status) => counts[status] > 0).map((status) => ({
@@ -50,7 +50,7 @@ function barOf({ counts }: Summary, isUnfinished: boolean, isDryRun: boolean, un
     })),
     ...(isUnfinished ? [{ kind: "unplayed", share: Math.max(LEAST_UNPLAYED_SHARE, share(unplayed)) }] : []),
   ];
-  const fills: Record<string, string> = { ...FILLS, ...((isUnfinished || isDryRun) && { passed: "gray" }) };
+  const fills: Record<string, string> = { ...FILLS, ...(isUnfinished && { passed: "gray" }) };
   const sumOf = (some: typeof parts): number => some.reduce((sum, part) => sum + part.share, 0);
   const percent = (some: typeof parts): string => `${((100 * sumOf(some)) / sumOf(parts)).toFixed(2)}%`;
   return parts.map((part, at) => ({
@@ -81,11 +81,10 @@ export function verdictView(ran: RunOutcome): object {
     subject,
     title: `${subject || "Refrain"}: ${word.toLowerCase()}`,
     facts: facts.filter(Boolean),
-    bar: barOf(summary, isUnfinished, run.dryRun === true, unplayed),
+    bar: barOf(summary, isUnfinished, unplayed),
     figures: STATUSES.filter((status) => counts[status] > 0).map((status) => ({
       status,
       count: counts[status],
-      word: lookOf(status, run.dryRun).word,
     })),
     unplayed,
     stops: stopReasons(summary).map((reason) => renderProblem("error", reason)),

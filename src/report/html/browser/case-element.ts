@@ -54,12 +54,12 @@ function durationOf(ms: number): string {
 }
 
 export function caseElement(one: Case, run: ShownRun, open: boolean): HTMLDetailsElement {
-  const { word, mark } = run.statuses[one.status];
+  const needsSuite = run.suites.length > 1 && !one.name.startsWith(`${one.suite.name}:`);
   const summary = element(
     "summary",
     { id: `case-${one.id}` },
-    element("span", { className: "mark", role: "img", ariaLabel: word }, mark),
-    element("span", { className: "name" }, run.suites.length > 1 ? `${one.suite.name} › ${one.name}` : one.name),
+    element("span", { className: "mark", role: "img", ariaLabel: one.status }, run.marks[one.status]),
+    element("span", { className: "name" }, needsSuite ? `${one.suite.name} › ${one.name}` : one.name),
     ...(one.traits ?? []).map((trait) => element("span", { className: "badge" }, run.traits[trait] ?? trait)),
     element("span", { className: "message" }, one.message ?? ""),
     element("span", { className: "time muted" }, durationOf(one.ms)),

@@ -11,7 +11,7 @@ export interface Crossing {
 }
 
 /** Its `value` is the filter that lists its rows. Every row counts toward its total, a skipped one too. */
-function cellButton(members: readonly Case[], filter: string, { statuses }: ShownRun): HTMLButtonElement {
+function cellButton(members: readonly Case[], filter: string, { marks }: ShownRun): HTMLButtonElement {
   const counts: Record<Status, number> = { passed: 0, failed: 0, errored: 0, skipped: 0 };
   for (const { status } of members) counts[status]++;
   const failures = counts.failed + counts.errored;
@@ -19,11 +19,11 @@ function cellButton(members: readonly Case[], filter: string, { statuses }: Show
   const count = failures || counts[status];
   const isWhole = count === members.length;
   const present = (Object.keys(counts) as Status[]).filter((one) => counts[one] > 0);
-  const label = `${filter}: ${present.map((one) => `${grouped(counts[one])} ${statuses[one].word}`).join(", ")}`;
+  const label = `${filter}: ${present.map((one) => `${grouped(counts[one])} ${one}`).join(", ")}`;
   const button = element(
     "button",
     { type: "button", className: isWhole ? `${status} whole` : status, value: filter, title: label, ariaLabel: label },
-    `${statuses[status].mark} ${grouped(count)}${isWhole ? "" : ` of ${grouped(members.length)}`}`,
+    `${marks[status]} ${grouped(count)}${isWhole ? "" : ` of ${grouped(members.length)}`}`,
     ...(counts.skipped > 0 ? [element("small", {}, isWhole ? "skipped" : `${grouped(counts.skipped)} skipped`)] : []),
   );
   button.style.setProperty("--share", String(failures / members.length));
