@@ -18,10 +18,17 @@ function stepLines(step: StepResult, result: CaseResult, paint: Paint): string[]
   return heading === "" ? body : [heading, ...indented(body)];
 }
 
-/** The whole of a failure, with the row's values and the way to play it again. Every format shows this. */
-export function failureLines(result: CaseResult, paint: Paint = PLAIN): string[] {
+interface FailureParts {
+  readonly lead: readonly string[];
+  /** The lines of each step that failed. */
+  readonly steps: readonly (readonly string[])[];
+  /** The row's values, and the way to play it again. */
+  readonly context: readonly string[];
+}
+
+export function failureParts(result: CaseResult, paint: Paint = PLAIN): FailureParts {
   const { row, suite, rerun } = result;
-  const lines = result.steps.filter(isFailure).flatMap((step) => {
+  const steps = result.steps.filter(isFailure).map((step) => {
     const sent =
       step.sent === undefined ? [] : labelledLines([["sent", `${step.target ?? ""} ${step.sent}`.trim()]], paint);
     return [...stepLines(step, result, paint), ...indented(sent)];
@@ -35,5 +42,12 @@ export function failureLines(result: CaseResult, paint: Paint = PLAIN): string[]
     : [];
   if (result.artifacts) context.push(["artifacts", result.artifacts.folder]);
   if (rerun) context.push(["rerun", rerun]);
-  return [...(result.plays ? [paint.yellow(playsText(result.plays))] : []), ...lines, ...labelledLines(context, paint)];
+  const lead = result.plays ? [paint.yellow(playsText(result.plays))] : [];
+  return { lead, steps, context: labelledLines(context, paint) };
+}
+
+/** The whole of a failure. Every format shows this. */
+export function failureLines(result: CaseResult, paint: Paint = PLAIN): string[] {
+  const { lead, steps, context } = failureParts(result, paint);
+  return [...lead, ...steps.flat(), ...context];
 }

@@ -4,8 +4,8 @@ import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type Status } from "../model/result.ts";
 import { counted, grouped } from "../model/words.ts";
-import { failureLines } from "./failure-text.ts";
 import { KnownBugs } from "./known-bugs.ts";
+import { failureItem } from "./markdown/failure.ts";
 import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
 import { stopReasons } from "./outcome.ts";
 import { failingFirst } from "./panel-rows.ts";
@@ -110,7 +110,7 @@ class MarkdownReport {
     const seen = this.#suspects.add(result)?.seen ?? 1;
     if (!isFailure(result)) return;
     if (seen > SHOWN_PER_CAUSE) this.#repeats++;
-    else this.#failures.add(() => `✗ ${code(result.name)}\n\n${codeBlock(failureLines(result), 2 * LONGEST_BLOCK)}`);
+    else this.#failures.add(() => failureItem(result));
   }
 }
 

@@ -1,4 +1,5 @@
 import { type CaseResult, isFlaky } from "../model/result.ts";
+import { FINDING_KINDS } from "../model/search.ts";
 
 /** Something besides its status that sets a case apart. */
 export interface Trait {
@@ -25,6 +26,14 @@ const TRAITS: readonly Trait[] = [
     counted: ["known bug", "known bugs"],
     has: ({ xfail }) => xfail !== undefined,
   },
+  ...FINDING_KINDS.map(
+    (kind): Trait => ({
+      key: kind,
+      badge: kind,
+      counted: [`with ${kind}`, `with ${kind}`],
+      has: ({ search }) => search?.findings.some((finding) => finding.kind === kind) === true,
+    }),
+  ),
 ];
 
 export interface TraitCount {

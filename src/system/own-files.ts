@@ -10,6 +10,8 @@ const OPENINGS: readonly RegExp[] = [
   /^\{\n {2}"ok": \w+,\n {2}"exit_code": /,
   /^.*row_number,(?:result_)*source,(?:result_)*expected,(?:result_)*actual,(?:result_)*diff(?:,\w+)*\n/,
   /^<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n<meta http-equiv="Content-Security-Policy" /,
+  /^## (?:[✅❌] )?Refrain: /,
+  /^\{"resourceSpans":\[\{"resource":\{"attributes":\[\{"key":"service.name","value":\{"stringValue":"refrain"/,
   /^# refrain fuzz writes this file anew|^\{"tool":".*","kind":"/,
   /^\{\n {2}"total_tools": /,
   /^\{\n {2}"servers": \{\n.*"inputSchema"/s,

@@ -82,8 +82,10 @@ describe("a server with a bug of each kind", () => {
   });
 
   test("every format has the findings, also after refrain report", async () => {
-    const again = await play(["report", run.paths.tap]);
+    const again = await play(["report", run.paths.tap, "--output", "markdown"]);
     expect([run.code, again.code]).toEqual([1, 1]);
+    expect(again.stdout).toMatch(/2 with crash.*"size":41.*"right":"\\n".*"limit":6/s);
+    expect(again.html.text).toContain('"traits":["crash"]');
     expect(again.cases).toEqual(run.cases);
     expect(again.json.fuzz).toEqual(run.json.fuzz);
     for (const { tap, junit, csv, html } of [run, again]) {

@@ -170,10 +170,10 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
     expect(await shown(page)).toBe("12 of 259");
   });
 
-  test("marks known bugs, flaky rows and differences, and filters by each", async () => {
-    const [bug, flaky, always, differs] = rowsOf(
+  test("marks known bugs, flaky rows, differences and findings, and filters by each", async () => {
+    const [bug, flaky, always, differs, fuzzed] = rowsOf(
       "odd",
-      range(4).map((n) => ({ n })),
+      range(5).map((n) => ({ n })),
       (_, n) => ["failed", { isDifference: n === 3 }],
     );
     const cases = [
@@ -181,12 +181,14 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
       { ...flaky, plays: { total: 5, failed: 2 } },
       { ...always, plays: { total: 5, failed: 5 } },
       differs,
+      { ...fuzzed, search: { findings: [{ kind: "hang" }] } },
     ];
     const page = await open(await pageOf(events(cases)));
     for (const [figure, name, badge] of [
       ["1 known bug", bug.name, "known bug"],
       ["1 flaky", flaky.name, "flaky"],
       ["1 with a difference", differs.name, "differs"],
+      ["1 with hang", fuzzed.name, "hang"],
     ]) {
       await page.click(`.figures >> text=${figure}`);
       expect(await texts(page, "#rows :is(.name, .badge)")).toEqual([name, badge]);

@@ -46,15 +46,18 @@ describe("a run that does not know its inputs yet", () => {
   test("keeps the table of a later rondo", () =>
     expectKept("t.csv", ["a.rondo.yaml", "t.rondo.yaml", "--report", "csv=t.csv"], { "a.rondo.yaml": "rondo: oops" }));
 
-  test.each(["text", "tap", "junit", "json", "csv", "html"])("replaces its own earlier %s report", async (format) => {
-    const words = ["t.rondo.yaml", "--report", `${format}=out`];
-    const first = await refrain(words, { files: FILES });
-    for (const typo of ["befor", "aftre"]) {
-      writeFileSync(join(first.cwd, "t.rondo.yaml"), `${RONDO}${typo}: []\n`);
-      await refrain(words, { cwd: first.cwd });
-      expect(read(first, "out")).toContain(typo);
-    }
-  });
+  test.each(["text", "tap", "junit", "json", "csv", "html", "markdown", "otlp"])(
+    "replaces its own earlier %s report",
+    async (format) => {
+      const words = ["t.rondo.yaml", "--report", `${format}=out`];
+      const first = await refrain(words, { files: FILES });
+      for (const typo of ["befor", "aftre"]) {
+        writeFileSync(join(first.cwd, "t.rondo.yaml"), `${RONDO}${typo}: []\n`);
+        await refrain(words, { cwd: first.cwd });
+        expect(read(first, "out")).toContain(typo);
+      }
+    },
+  );
 });
 
 describe("a valid run does not write over", () => {

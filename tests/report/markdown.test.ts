@@ -4,7 +4,10 @@ import { cell, code, codeBlock, tableHead, tableRow } from "../../src/report/mar
 import { visible } from "../../src/report/paint.ts";
 import { seeded } from "../support/property.ts";
 import { refrain } from "../support/refrain.ts";
-import { MIRROR, playRondo, read, SCRIPTED } from "../support/rondos.ts";
+import { play } from "../support/reports.ts";
+import { MIRROR, playRondo, read, SCRIPTED, SCRIPTED_WORDS, script } from "../support/rondos.ts";
+import { commandLine } from "../support/servers.ts";
+import { events, row, step, written } from "./runs.ts";
 
 const html = (markdown) => Bun.markdown.html(markdown, { autolinks: true });
 const tagsIn = (markdown) => new Set(html(markdown).match(/(?<=<)\w+/g));
@@ -75,4 +78,36 @@ test("a run that stops says why, and names the rondos that never played", async 
 test("a dry run is not called passed", async () => {
   const run = await playRondo(SAYS, { server: MIRROR, table: "text\na", args: [...REPORT, "--dry-run"] });
   expect(read(run, "r.md")).toBe("## Refrain: dry run\n\nNothing was started.\n");
+});
+
+test("a long message hides neither the next failed step nor the rerun command", async () => {
+  const steps = [step("failed", { stderr: "at work\n".repeat(1000) }), step("failed", { message: "the second" })];
+  const page = await written("markdown", events([{ ...row(1, ["Mars"], "failed"), steps, rerun: "refrain again" }]));
+  expect(page).toMatch(/more characters\)\n.*the second.*rerun +refrain again/s);
+});
+
+test("differences, flaky rows, known bugs, outputs, artifacts and warnings show here and on the page, also from refrain report", async () => {
+  const server = script(() => {
+    let rolls = 0;
+    console.log("hello there");
+    const isOld = process.argv.includes("old");
+    const answers = { differs: () => isOld, flaky: () => (++rolls % 2 ? "bad" : "fine") };
+    return { say: { run: ({ text }) => String(answers[text]?.() ?? text) } };
+  });
+  const args = ["--against", commandLine({ command: SCRIPTED_WORDS[0], args: ["server.mjs", "old"] }), "--repeat", "2"];
+  const run = await playRondo(`xfail: <<bug>>\n${SAYS}`, {
+    server,
+    table: "text,bug\ndiffers,\nflaky,\nbad,BUG-7\n",
+    args: [...args, "--verbose", "--artifacts", "kept", ...REPORT],
+  });
+  const again = await play(["report", run.paths.tap, ...REPORT]);
+  for (const one of [run, again]) {
+    const page = read(one, "r.md");
+    expect(page).toContain("(1 with a difference, 1 flaky, 1 known bug)");
+    for (const piece of ["+ false", "flaky: passed 1 of 2", "`BUG-7`", "output  false", "kept/t/row-1", "hello there"])
+      expect(page).toContain(piece);
+    const cases = JSON.parse(/id="cases">(.*?)<\/script>/s.exec(one.html.text)[1]);
+    expect(cases.map(({ traits }) => traits)).toEqual([["differs"], ["flaky"], ["known-bug"]]);
+    expect(one.html.text).toMatch(/id="warnings".*hello there/s);
+  }
 });

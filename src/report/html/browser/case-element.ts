@@ -55,12 +55,13 @@ function durationOf(ms: number): string {
 
 export function caseElement(one: Case, run: ShownRun, open: boolean): HTMLDetailsElement {
   const needsSuite = run.suites.length > 1 && !one.name.startsWith(`${one.suite.name}:`);
+  const badges = one.traits?.map((trait) => element("span", { className: "badge" }, run.traits[trait] ?? trait));
   const summary = element(
     "summary",
     { id: `case-${one.id}` },
     element("span", { className: "mark", role: "img", ariaLabel: one.status }, run.marks[one.status]),
     element("span", { className: "name" }, needsSuite ? `${one.suite.name} › ${one.name}` : one.name),
-    ...(one.traits ?? []).map((trait) => element("span", { className: "badge" }, run.traits[trait] ?? trait)),
+    ...(badges ? [element("span", { className: "badges" }, ...badges)] : []),
     element("span", { className: "message" }, one.message ?? ""),
     element("span", { className: "time muted" }, durationOf(one.ms)),
   );
