@@ -10,7 +10,7 @@ const PEER = "@blackwell-systems/mcp-assert";
 const PEER_VERSION = "0.12.3";
 const serverYaml = `server: ${JSON.stringify({ command: SERVER[0], args: SERVER.slice(1) })}\n`;
 
-function write(name: string, text: string | Buffer): string {
+export function write(name: string, text: string | Buffer): string {
   mkdirSync(join(WORK, name, ".."), { recursive: true });
   writeFileSync(join(WORK, name), text);
   return name;
@@ -75,4 +75,10 @@ export function smallSuites(count: number): { rondos: string; peer: string } {
     write(`peer-rondos/${n}.yaml`, `name: case ${n}\n${server}assert: ${call}\n`);
   }
   return { rondos: "rondos", peer: "peer-rondos" };
+}
+
+/** A rondo of one step on the bulky server, which gets these arguments. */
+export function bulkyRondo(name: string, serverArgs: readonly string[], step: object, top: object = {}): string {
+  const server = { command: "node", args: [join(import.meta.dir, "bulky-server.mjs"), ...serverArgs] };
+  return write(`${name}.rondo.yaml`, JSON.stringify({ server, ...top, rondo: [{ tool: "get_record_0", ...step }] }));
 }

@@ -1,10 +1,13 @@
-// Usage: npm run bench [-- speed | start | slow | http | suite | memory | workbook]
+// Usage: npm run bench [-- speed | start | slow | http | suite | memory | workbook | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/model/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
+import { growth } from "./growth.ts";
 import { installPeer, peerSuite, rondo, SERVER, smallSuites, table, WORK, workbookTable } from "./inputs.ts";
 import { type Job, peakOf, timeInTurn } from "./measure.ts";
+import { reply } from "./reply.ts";
+import { users } from "./users.ts";
 
 const refrain = buildRefrain();
 const echo = rondo("echo", "message: hello <<n>>");
@@ -115,5 +118,5 @@ async function workbook(): Promise<void> {
 
 console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}; medians`);
 const wanted = process.argv.slice(2);
-for (const [name, part] of Object.entries({ speed, start, slow, http, suite, memory, workbook }))
-  if (wanted.length === 0 || wanted.includes(name)) await part();
+for (const [name, part] of Object.entries({ speed, start, slow, http, suite, memory, workbook, growth, reply, users }))
+  if (wanted.length === 0 || wanted.includes(name)) await part(refrain);

@@ -32,6 +32,16 @@ export function timeInTurn<Name extends string>(jobs: Record<Name, Job>, rounds:
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
 }
 
+/** The median milliseconds of CPU, with those of the server. Other work on the machine moves them little. */
+export function cpuTimeOf(job: Job, rounds: number): number {
+  const times = Array.from({ length: rounds }, () => {
+    const { exitCode, resourceUsage } = Bun.spawnSync([...job.command], QUIETLY);
+    check(job, exitCode);
+    return Number(resourceUsage.cpuTime.total) / 1000;
+  });
+  return median(times);
+}
+
 /** The process's own peak, from Linux's /proc. The figure that `wait` gives would take in the server's. */
 export async function peakOf(job: Job): Promise<{ ms: number; megabytes: number }> {
   const started = performance.now();

@@ -1,7 +1,8 @@
 import type { CallOutput } from "../check/call-output.ts";
 import type { HttpRefusal } from "../mcp/refusal.ts";
 import type { McpResponse } from "../mcp/session.ts";
-import { type JsonObject, member, tryParseJson } from "../model/json.ts";
+import { type JsonObject, member, sortedJson, tryParseJson } from "../model/json.ts";
+import { lazy } from "../model/lazy.ts";
 import type { CallAction } from "./action.ts";
 import { bySize, type DescribeBinary, structuredOutput } from "./content.ts";
 
@@ -46,16 +47,22 @@ export function callOutputOf(
   const blocks = blocksOf(action, result, describe);
   const text = blocks.length === 1 ? (blocks[0] as string) : blocks.join("\n");
   const structured = structuredOutput(result);
-  const output = structured?.text ?? text;
-  const fallback = text !== output && text !== "" ? text : undefined;
+  const isError = result.isError === true;
+  if (!structured) return { output: text, text, blocks, response: result, isError, durationMs };
+  // Most checks read only the data, and the text of a large value costs more than they do.
+  const output = lazy(() => sortedJson(structured.value));
   return {
-    output,
-    data: structured?.data,
-    fallback,
+    get output(): string {
+      return output();
+    },
+    get fallback(): string | undefined {
+      return text !== "" && text !== output() ? text : undefined;
+    },
+    data: structured.isTyped ? structured.value : undefined,
     text,
     blocks,
     response: result,
-    isError: result.isError === true,
+    isError,
     durationMs,
   };
 }

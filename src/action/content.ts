@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, member, sortedJson, tryParseJson } from "../model/json.ts";
+import { isObject, type Json, type JsonObject, member, tryParseJson } from "../model/json.ts";
 
 /** Stands for a block that has no text. `data` is its base64. */
 export type DescribeBinary = (label: string, data: string) => string;
@@ -35,13 +35,13 @@ export function contentsText(item: Json, describe: DescribeBinary): string {
   return field(item, "text") ?? binary("blob", item, field(item, "blob") ?? "", describe);
 }
 
-/** `structuredContent` with its text, or undefined where the result has none and its own text is the output. */
-export function structuredOutput(result: JsonObject): { readonly text: string; readonly data?: Json } | undefined {
+/** The value of `structuredContent`, or undefined where the result has none and its own text is the output. */
+export function structuredOutput(result: JsonObject): { readonly value: Json; readonly isTyped: boolean } | undefined {
   const data = result.structuredContent;
   // Only in protocol 2026-07-28, whose results have a `resultType`, is null a value. Before, it stands for none.
   if (data === undefined || (data === null && result.resultType === undefined)) return undefined;
   // FastMCP wraps a returned string as {"result": …}. What that spells came as text, and so has no type of its own.
   const wrapped = isObject(data) && Object.keys(data).length === 1 ? field(data, "result") : undefined;
   const spelled = (wrapped === undefined ? undefined : tryParseJson(wrapped)) ?? undefined;
-  return spelled === undefined ? { text: sortedJson(data), data } : { text: sortedJson(spelled) };
+  return spelled === undefined ? { value: data, isTyped: true } : { value: spelled, isTyped: false };
 }

@@ -1,7 +1,8 @@
 import type { Tool } from "../mcp/session.ts";
 import { type JsonObject, listOrEmpty } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
-import { listed, suggest } from "../model/words.ts";
+import { suggestFrom } from "../model/speller.ts";
+import { listed } from "../model/words.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import { fillArguments } from "../template/arguments.ts";
 import { described, flag, type Reader, type ValuesOf } from "../yaml/readers.ts";
@@ -21,7 +22,7 @@ const OPTIONS = {
 export type ToolOptions = ValuesOf<typeof OPTIONS>;
 
 export function unlistedTool(name: string, tools: ReadonlyMap<string, unknown>): Problem {
-  return { message: `the server lists no tool named "${name}"`, hint: suggest(name, [...tools.keys()], "tools") };
+  return { message: `the server lists no tool named "${name}"`, hint: suggestFrom(tools, name, "tools") };
 }
 
 export function missingArguments({ name, inputSchema }: Tool, given: JsonObject): Problem[] {

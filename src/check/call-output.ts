@@ -7,7 +7,7 @@ import { parseHint } from "../query/text/not-json.ts";
 import { type CallValues, valueIn } from "../template/call-values.ts";
 import type { Leniency } from "./json-match.ts";
 
-/** A response as checks see it. */
+/** A response as checks see it. For structured data, `output` and `fallback` are spelled only when first read. */
 export interface CallOutput extends CallValues {
   /** The result's text, where that is a second place to look: it differs from the output and is not empty. */
   readonly fallback?: string;

@@ -7,11 +7,12 @@ import type { ExpectedError } from "./check.ts";
 const REFUSALS: readonly number[] = [-32602, -32002];
 
 /** Anything but the HTTP refusal that the step expects, if it expects one. */
-export function unexpectedStatus({ status }: ExpectedError, { refusal, output }: CallOutput): Problem | undefined {
+export function unexpectedStatus({ status }: ExpectedError, call: CallOutput): Problem | undefined {
+  const { refusal } = call;
   if (status === refusal?.status || status === undefined) return undefined;
   return refusal
     ? { message: `expected HTTP ${status}, but the server answered HTTP ${refusal.status}`, facts: factsOf(refusal) }
-    : { message: `expected HTTP ${status}, but the server let the request in`, actual: output };
+    : { message: `expected HTTP ${status}, but the server let the request in`, actual: call.output };
 }
 
 /** An error that the step did not expect. */

@@ -53,6 +53,8 @@ function judge(wanted: Wanted, call: CallOutput): Problem[] {
   if (isContainer(wanted) && call.data === undefined && output === call.output && !call.fallback)
     return [notJsonProblem(call)];
   let differences = differencesIn(output);
+  // Looking for the other values would spell the whole output.
+  if (differences.length === 0) return [];
   for (const other of otherValuesOf(call)) {
     if (differences.length === 0 || differences.some(isWrong)) break;
     const theirs = differencesIn(other);

@@ -56,10 +56,11 @@ export const schema = outputCheck({
     const checker = compiledAt(undefined, compileStrictSchema, fillSchema(value, scope));
     return {
       warnings: checker.warnings,
-      judge({ output, data }) {
-        const violations = data === undefined ? violationsOfText(checker, output) : checker.violations(data);
+      judge(call) {
+        const { data } = call;
+        const violations = data === undefined ? violationsOfText(checker, call.output) : checker.violations(data);
         if (violations.length === 0) return [];
-        const actual = data === undefined ? output : JSON.stringify(data);
+        const actual = data === undefined ? call.output : JSON.stringify(data);
         return [{ message: `the output does not fit the schema: ${reasonsOf(violations)}`, actual }];
       },
     };

@@ -11,6 +11,8 @@ export interface Flag {
   readonly repeats?: boolean;
   /** After a program's name it is that program's flag, since we would have no use for it. */
   readonly needsUrl?: boolean;
+  /** Its value is how many of something play at once. */
+  readonly setsConcurrency?: boolean;
   readonly help: string;
 }
 

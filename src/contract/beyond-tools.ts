@@ -7,7 +7,7 @@ import { type Entries, fitsTemplate, type OfferedList } from "../mcp/offered.ts"
 import type { Tool } from "../mcp/session.ts";
 import { type JsonObject, listOrEmpty, member } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
-import { suggest } from "../model/words.ts";
+import { suggestFrom } from "../model/speller.ts";
 import type { CallStep, Step } from "../rondo/plan.ts";
 import { isPending } from "../template/references.ts";
 import type { Scope } from "../template/scope.ts";
@@ -50,7 +50,7 @@ function promptFit(step: CallStep, name: string, scope: Scope, prompts?: Entries
   if (!prompts) return { unchecked: "the server's prompts are not known" };
   const definition = prompts.get(name);
   if (!definition) {
-    const hint = suggest(name, [...prompts.keys()], "prompts");
+    const hint = suggestFrom(prompts, name, "prompts");
     return { problems: [{ message: `the server lists no prompt named "${name}"`, hint }] };
   }
   const written = step.options.args as ValueTemplate | undefined;

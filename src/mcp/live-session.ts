@@ -1,4 +1,4 @@
-import type { JsonObject } from "../model/json.ts";
+import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { counted } from "../model/words.ts";
 import type { McpClient } from "./client/client.ts";
@@ -34,6 +34,7 @@ export class LiveSession implements Session {
   readonly #late?: LateStderr;
   readonly #requests = { begun: 0, ended: 0 };
   #progressTokens = 0;
+  #listed: Json | undefined;
   /** The value of `toolChanges` when the newest list that we have was asked for. */
   #changesListed = 0;
 
@@ -58,7 +59,11 @@ export class LiveSession implements Session {
     const changes = this.#client.toolChanges;
     const response = await listAll(this.#client, "tools", {}, deadlineOf(options), warn);
     if (response.kind === "result") {
-      if (changes >= this.#changesListed) this.tools = toolsIn(response.result, this.#client, warn);
+      // While the list is the same, so is the map, and what others have worked out from it stays in use.
+      if (changes >= this.#changesListed && !Bun.deepEquals(response.result.tools, this.#listed, true)) {
+        this.#listed = response.result.tools;
+        this.tools = toolsIn(response.result, this.#client, warn);
+      }
       this.#changesListed = Math.max(changes, this.#changesListed);
       return undefined;
     }

@@ -14,14 +14,16 @@ function base64Forms(value: string): string[] {
   return forms.flatMap((form) => [form, form.replaceAll("+", "-").replaceAll("/", "_"), encodeURIComponent(form)]);
 }
 
-/** Finds secrets that are encoded or cut off. Its work is done on first use, which a run that passes is spared. */
+/** Finds secrets that are encoded or cut off. It encodes them on first use, which a run that passes is spared. */
 export class Disguises {
-  readonly #values = new Set<string>();
+  readonly #values = new PrefixTree();
   readonly #base64 = new PrefixTree();
   #unencoded: string[] = [];
 
   add(value: string): void {
-    if (value.trim() !== "" && this.#values.size < this.#values.add(value).size) this.#unencoded.push(value);
+    if (value.trim() === "" || this.#values.has(value)) return;
+    this.#values.add(value);
+    this.#unencoded.push(value);
   }
 
   maskBase64(text: string, mask: string): string {
@@ -35,14 +37,8 @@ export class Disguises {
 
   /** Masks the beginning of a secret with which an unfinished last line ends. */
   maskLastWords(text: string, mask: string): string {
-    const line = text.slice(text.lastIndexOf("\n") + 1);
-    let longest = 0;
-    for (const value of line.length < SHORTEST.beginning ? [] : this.#values) {
-      const opening = value.slice(0, SHORTEST.beginning);
-      let at = line.indexOf(opening, line.length - value.length);
-      while (at >= 0 && !value.startsWith(line.slice(at))) at = line.indexOf(opening, at + 1);
-      if (at >= 0) longest = Math.max(longest, line.length - at);
-    }
-    return longest === 0 ? text : text.slice(0, -longest) + mask;
+    for (let at = text.lastIndexOf("\n") + 1; at <= text.length - SHORTEST.beginning; at++)
+      if (this.#values.continues(text, at)) return text.slice(0, at) + mask;
+    return text;
   }
 }

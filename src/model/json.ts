@@ -1,3 +1,9 @@
+import { limitGarbage } from "./garbage.ts";
+import { markedDigits, markRespelledNumbers } from "./respelled-numbers.ts";
+import { TextBuilder } from "./text-builder.ts";
+
+export { JSON_NUMBER } from "./json-tokens.ts";
+
 /** A number that a double would respell, such as 9007199254740993 or 1.10. `JSON.stringify` writes its digits. */
 export interface ExactNumber {
   readonly rawJSON: string;
@@ -16,8 +22,6 @@ const { rawJSON, isRawJSON } = JSON as unknown as {
   rawJSON(text: string): ExactNumber;
   isRawJSON(value: unknown): boolean;
 };
-
-export const JSON_NUMBER: RegExp = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** The number that `digits`, which must be a JSON number, spells. */
 export function numberFrom(digits: string): number | ExactNumber {
@@ -64,16 +68,25 @@ export function setField(object: Record<string, Json>, key: string, value: Json)
   else object[key] = value;
 }
 
-// A reviver is slow, so it runs only on text that may hold a number which a double would respell.
-const RESPELLED_NUMBER = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
-
-function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
-  return typeof value === "number" && context?.source ? numberFrom(context.source) : value;
+/** Turns the marks in a value that has just been parsed into exact numbers, in place. */
+function unmarked(value: Json): Json {
+  limitGarbage();
+  if (typeof value !== "object" || value === null) return value;
+  if (isList(value)) {
+    const digits = markedDigits(value);
+    if (digits !== undefined) return rawJSON(digits);
+    for (let index = 0; index < value.length; index++) (value as Json[])[index] = unmarked(value[index] as Json);
+  } else {
+    const fields = value as Record<string, Json>;
+    for (const key in fields) fields[key] = unmarked(fields[key] as Json);
+  }
+  return value;
 }
 
 /** `JSON.parse` that keeps every number digit for digit. Throws a SyntaxError. */
 export function parseJson(text: string): Json {
-  return JSON.parse(text, RESPELLED_NUMBER.test(text) ? keepDigits : undefined);
+  const marked = markRespelledNumbers(text);
+  return marked === undefined ? JSON.parse(text) : unmarked(JSON.parse(marked));
 }
 
 export function tryParseJson(text: string): Json | undefined {
@@ -90,12 +103,29 @@ export function withPlainNumbers(value: Json): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
+function writeSorted(value: Json, out: TextBuilder): void {
+  if (isList(value)) {
+    out.add("[");
+    for (let index = 0; index < value.length; index++) {
+      if (index > 0) out.add(",");
+      writeSorted(value[index] as Json, out);
+    }
+    out.add("]");
+  } else if (isObject(value)) {
+    out.add("{");
+    for (const [index, key] of Object.keys(value).sort().entries()) {
+      out.add(`${index > 0 ? "," : ""}${JSON.stringify(key)}:`);
+      writeSorted(value[key] as Json, out);
+    }
+    out.add("}");
+  } else out.add(JSON.stringify(value));
+}
+
 /** Compact JSON with sorted keys. */
 export function sortedJson(value: Json): string {
-  if (isList(value)) return `[${value.map(sortedJson).join(",")}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${sortedJson(value[key] as Json)}`).join(",")}}`;
+  const out = new TextBuilder();
+  writeSorted(value, out);
+  return out.text;
 }
 
 /** With sorted keys and on many lines, so that a review shows which field changed. */

@@ -43,6 +43,10 @@ export class PrefixTree {
     branch.isEnd = true;
   }
 
+  has(text: string): boolean {
+    return text !== "" && this.longestAt(text, 0) === text.length;
+  }
+
   /** The length of the longest of the texts that stands in this one at `at`, or else 0. */
   longestAt(text: string, at: number): number {
     let longest = 0;
@@ -53,6 +57,17 @@ export class PrefixTree {
       branch = child;
     }
     return longest;
+  }
+
+  /** Whether one of the texts begins with all of this one from `at` on. */
+  continues(text: string, at: number): boolean {
+    const length = text.length - at;
+    for (let branch = this.#root; branch.depth < length; ) {
+      const child = branch.next?.get(text.charCodeAt(at + branch.depth));
+      if (!child || depthReached(child, text, at, branch.depth + 1) < Math.min(child.depth, length)) return false;
+      branch = child;
+    }
+    return true;
   }
 
   /** Replaces the texts wherever they stand in this one. Those that overlap are replaced as one. */

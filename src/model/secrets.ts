@@ -1,5 +1,6 @@
 import { Disguises } from "./disguises.ts";
 import { isList, isObject, type Json, textOf } from "./json.ts";
+import { PrefixTree } from "./prefix-tree.ts";
 import { quotePattern, unicodeEscape } from "./words.ts";
 
 const MASK = "***";
@@ -27,16 +28,13 @@ export function isCredentialHeader(name: string): boolean {
 /** For a line of a file that could not be read far enough to know its secrets. It keeps its length, for the caret. */
 export function starCredentials(line: string): string {
   const starred = line.replace(WRITTEN_CREDENTIAL, (_, lead: string, value: string) => lead + "*".repeat(value.length));
-  return starValues(
-    starred,
-    credentialsInUrls(line).filter((value) => !/<<|\{\{/.test(value)),
-  );
+  const values = credentialsInUrls(line).filter((value) => !/<<|\{\{/.test(value));
+  return starValues(starred, new PrefixTree(values));
 }
 
 /** Puts a star for each character of these values, so that every position in the text stays where it was. */
-export function starValues(text: string, values: readonly string[]): string {
-  const longestFirst = values.toSorted((a, b) => b.length - a.length);
-  return longestFirst.reduce((starred, value) => starred.replaceAll(value, "*".repeat(value.length)), text);
+export function starValues(text: string, values: PrefixTree): string {
+  return values.replaceIn(text, (length) => "*".repeat(length));
 }
 
 /** A short credential comes with the name in front of it, since alone it would blot out ordinary text. */
@@ -90,12 +88,10 @@ function spellings(value: string): string[] {
 /** The values to hide. A table may hold thousands, so the cost of masking does not depend on their number. */
 export class Secrets {
   readonly #disguises = new Disguises();
-  readonly #spellings = new Set<string>();
-  /** For each first character, the lengths of the spellings that start with it, longest first. */
-  readonly #lengths = new Map<number, number[]>();
+  readonly #spellings = new PrefixTree();
 
   get isEmpty(): boolean {
-    return this.#spellings.size === 0;
+    return this.#spellings.isEmpty;
   }
 
   add(value: string): void {
@@ -116,16 +112,7 @@ export class Secrets {
 
   #addWhole(value: string): void {
     if (value.trim() === "" || this.#spellings.has(value)) return;
-    for (const spelling of new Set([...spellings(value), value.trim()])) {
-      this.#spellings.add(spelling);
-      const first = spelling.charCodeAt(0);
-      const lengths = this.#lengths.get(first) ?? [];
-      if (lengths.includes(spelling.length)) continue;
-      this.#lengths.set(
-        first,
-        [...lengths, spelling.length].sort((a, b) => b - a),
-      );
-    }
+    for (const spelling of new Set([...spellings(value), value.trim()])) this.#spellings.add(spelling);
   }
 
   addVariable(name: string, value: string): void {
@@ -161,17 +148,6 @@ export class Secrets {
 
   /** Secrets that overlap become one mask, so that no part of either shows. */
   mask(text: string, replacement: string = MASK): string {
-    if (this.isEmpty) return text;
-    let masked = "";
-    let hiddenUntil = 0;
-    for (let at = 0; at < text.length; at++) {
-      const length = this.#lengths
-        .get(text.charCodeAt(at))
-        ?.find((candidate) => at + candidate <= text.length && this.#spellings.has(text.slice(at, at + candidate)));
-      if (length === undefined) continue;
-      if (at >= hiddenUntil) masked += text.slice(hiddenUntil, at) + replacement;
-      hiddenUntil = Math.max(hiddenUntil, at + length);
-    }
-    return masked + text.slice(hiddenUntil);
+    return this.isEmpty ? text : this.#spellings.replaceIn(text, () => replacement);
   }
 }

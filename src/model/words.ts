@@ -18,13 +18,13 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
   const all = [...candidates];
   if (all.includes(name)) return name;
   const typed = bare(name);
+  const bareNames = all.map(bare);
   for (let slips = 0; slips <= 3; slips++) {
-    const found = all.find((candidate) => {
-      const meant = bare(candidate);
+    const found = bareNames.findIndex((meant) => {
       const allowed = (Math.max(typed.length, meant.length) + 1) / 4;
       return slips <= allowed && Math.abs(typed.length - meant.length) <= slips && isWithin(slips, typed, meant);
     });
-    if (found !== undefined) return found;
+    if (found >= 0) return all[found];
   }
   return undefined;
 }
@@ -34,8 +34,12 @@ export function suggest(name: string, candidates: readonly string[], plural: str
   const near = nearest(name, candidates);
   if (near !== undefined) return `did you mean "${near}"?`;
   if (candidates.length === 0) return `there are no ${plural}`;
-  const byLikeness = (a: string, b: string): number => distance(name, a) - distance(name, b);
-  return `the ${plural} are ${listed(countListed(candidates) < candidates.length ? candidates.toSorted(byLikeness) : candidates)}`;
+  return `the ${plural} are ${listed(countListed(candidates) < candidates.length ? byLikeness(name, candidates) : candidates)}`;
+}
+
+function byLikeness(name: string, candidates: readonly string[]): string[] {
+  const measured = candidates.map((candidate) => ({ candidate, apart: distance(name, candidate) }));
+  return measured.sort((a, b) => a.apart - b.apart).map(({ candidate }) => candidate);
 }
 
 /** Room for every key, filter and keyword that Refrain has, within the length at which a report cuts a hint. */

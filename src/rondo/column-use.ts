@@ -1,6 +1,7 @@
 import type { Notify } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
-import { listed, nearest } from "../model/words.ts";
+import { nearestAmong } from "../model/speller.ts";
+import { listed } from "../model/words.ts";
 import type { KeyLayers } from "../template/keys.ts";
 import { templatesIn } from "../template/references.ts";
 import type { KeyUsage } from "./analysis/key-usage.ts";
@@ -13,12 +14,14 @@ function hintAtExpand(plan: Plan, { table }: KeyLayers, usage: KeyUsage, notify:
   const holders = table.columns.filter(({ namesWorkspace }, index) => namesWorkspace && usage.usedColumns.has(index));
   if (holders.length === 0) return;
   const pieces = stepsOf(plan).map((step) => (step.kind === "motif" ? step.with : isLeaf(step) && step));
-  const expanded = templatesIn([plan.keys, plan.servers, plan.services, plan.workspace, pieces])
-    .filter((template) => template.uses("expand"))
-    .flatMap(({ placeholders }) => placeholders.map(({ name }) => table.columns[table.indexOf(name) ?? -1]));
+  const expanded = new Set(
+    templatesIn([plan.keys, plan.servers, plan.services, plan.workspace, pieces])
+      .filter((template) => template.uses("expand"))
+      .flatMap(({ placeholders }) => placeholders.map(({ name }) => table.columns[table.indexOf(name) ?? -1])),
+  );
   // What is expanded may also be a loop's item or a key, which any column can feed.
-  if (expanded.includes(undefined)) return;
-  for (const { name } of holders.filter((column) => !expanded.includes(column))) {
+  if (expanded.has(undefined)) return;
+  for (const { name } of holders.filter((column) => !expanded.has(column))) {
     notify("note", {
       message: `column "${name}" holds <<workspace>>, which is sent as it is written`,
       hint: `to have it filled in, write <<${name} | expand>>`,
@@ -36,10 +39,9 @@ export function checkUse(
 ): void {
   const { table, overrides, defaults } = layers;
   hintAtExpand(plan, layers, usage, notify);
-  const captured = stepsOf(plan).flatMap(capturedBy);
+  const captured = new Set(stepsOf(plan).flatMap(capturedBy));
   const absent = [...usage.absent].filter(
-    (name) =>
-      !captured.includes(name.split(".")[0] as string) && table.indexOf(name.split(".")[0] as string) === undefined,
+    (name) => !captured.has(name.split(".")[0] as string) && table.indexOf(name.split(".")[0] as string) === undefined,
   );
   const atDefault = [...usage.asked].filter(
     (name) => defaults.has(name) && !overrides.has(name) && table.indexOf(name) === undefined,
@@ -60,8 +62,9 @@ export function checkUse(
     ...absent.map((name) => [name, "has no value"] as const),
     ...atDefault.map((name) => [name, "is left at its default"] as const),
   ]);
+  const nearestKey = nearestAmong([...fates.keys()]);
   for (const { name, what } of strays) {
-    const near = nearest(name, fates.keys());
+    const near = nearestKey(name);
     if (near)
       notify("warning", {
         message: `${what} is not used, and the key "${near}" ${fates.get(near)}`,

@@ -1,5 +1,6 @@
 import type { Ajv, AnySchema, ErrorObject, Options, ValidateFunction } from "ajv";
-import { isExactNumber, isList, type Json, type JsonPath, withPlainNumbers } from "../model/json.ts";
+import { limitGarbage } from "../model/garbage.ts";
+import { isExactNumber, isList, type Json, type JsonPath } from "../model/json.ts";
 import { QueryError } from "../query/error.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
@@ -65,8 +66,9 @@ export function createValidator({ schema, draft, places }: Prepared, options: Va
     unreadable,
     errors(value, place) {
       const validate = place === undefined ? whole : (ajv.getSchema(`${ROOT}#${toPointer(place)}`) as ValidateFunction);
-      const context: ExactContext = hasExactNumber(value) ? { exact: value } : {};
-      return validate.call(context, context.exact ? withPlainNumbers(value) : value) ? [] : (validate.errors ?? []);
+      const plain = plainNumbered(value);
+      const context: ExactContext = plain === value ? {} : { exact: value };
+      return validate.call(context, plain) ? [] : (validate.errors ?? []);
     },
   };
 }
@@ -85,9 +87,23 @@ function compile(ajv: Ajv, schema: Json): ValidateFunction {
   }
 }
 
-function hasExactNumber(value: Json): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return isList(value) ? value.some(hasExactNumber) : isExactNumber(value) || Object.values(value).some(hasExactNumber);
+/** The value with ordinary numbers. Only the lists and objects that hold others are copied. */
+function plainNumbered(value: Json): Json {
+  if (typeof value !== "object" || value === null) return value;
+  if (isExactNumber(value)) return Number(value.rawJSON);
+  limitGarbage();
+  if (isList(value)) {
+    const items = value.map(plainNumbered);
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
+  let copy: Record<string, Json> | undefined;
+  for (const key in value) {
+    const field = plainNumbered(value[key] as Json);
+    if (field === value[key]) continue;
+    copy ??= { ...value };
+    copy[key] = field;
+  }
+  return copy ?? value;
 }
 
 function toPointer(path: JsonPath): string {

@@ -4,6 +4,7 @@ import { isList, isObject, type Json, type JsonPath, member, sameJson, tryParseJ
 import { clip, commonStart, counted } from "../model/words.ts";
 import { formatPath } from "../query/json-path.ts";
 import { asData } from "./output.ts";
+import { type JsonPart, partsOfLongJson } from "./parts.ts";
 
 const MOST_LINES = 60;
 const LONGEST_LINE = 240;
@@ -64,20 +65,37 @@ function comparable(text: string, { tolerance }: Leniency): Json | undefined {
   return spelled !== undefined && typeOf(spelled) === "number" ? spelled : asData(text);
 }
 
-function driftLines(baseline: string, output: string, leniency: Leniency): string[] {
+/** Undefined unless both texts are data. Items without an order may pair up anywhere, so their lists stay whole. */
+function partsOf(baseline: string, output: string, leniency: Leniency): Iterable<JsonPart> | undefined {
+  const parts = leniency.unordered ? undefined : partsOfLongJson(baseline, output);
+  if (parts) return parts;
   const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
-  if (before === undefined || after === undefined) return textDrift(baseline, output);
-  return matcherFor(after, leniency).differences(before, after).flatMap(differenceLines);
+  return before === undefined || after === undefined ? undefined : [{ path: [], before, after }];
 }
 
 function matcherFor(output: Json, { unordered, tolerance }: Leniency): JsonMatcher {
   return new JsonMatcher({ unordered, tolerance, roots: [output], allFields: true });
 }
 
+function isSame({ before, after }: JsonPart, leniency: Leniency): boolean {
+  return before !== undefined && after !== undefined && matcherFor(after, leniency).matches(before, after);
+}
+
+function* driftLines(baseline: string, output: string, leniency: Leniency): Generator<string> {
+  const parts = partsOf(baseline, output, leniency);
+  if (!parts) return yield* textDrift(baseline, output);
+  for (const part of parts) {
+    const { path, before, after } = part;
+    if (before === undefined || after === undefined) yield* dataDrift(before, after, path);
+    else if (!isSame(part, leniency))
+      yield* matcherFor(after, leniency).differences(before, after, path).flatMap(differenceLines);
+  }
+}
+
 export function sameOutput(baseline: string, output: string, leniency: Leniency): boolean {
   if (baseline === output) return true;
-  const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
-  return before !== undefined && after !== undefined && matcherFor(after, leniency).matches(before, after);
+  const parts = partsOf(baseline, output, leniency);
+  return parts !== undefined && Iterator.from(parts).every((part) => isSame(part, leniency));
 }
 
 /** Undefined for text, and where the whole value differs. */
@@ -89,7 +107,10 @@ export function firstDifferingPath(baseline: string, output: string, leniency: L
 
 /** How an output differs from its baseline: by path for JSON, and by line for text. Secrets must be masked already. */
 export function drift(baseline: string, output: string, leniency: Leniency): string {
-  const lines = driftLines(baseline, output, leniency);
-  const rest = lines.length > MOST_LINES ? [`  … ${counted(lines.length - MOST_LINES, "more line")}`] : [];
-  return [...lines.slice(0, MOST_LINES).map((line) => clip(line, LONGEST_LINE)), ...rest].join("\n");
+  const shown: string[] = [];
+  let count = 0;
+  for (const line of driftLines(baseline, output, leniency))
+    if (++count <= MOST_LINES) shown.push(clip(line, LONGEST_LINE));
+  if (count > MOST_LINES) shown.push(`  … ${counted(count - MOST_LINES, "more line")}`);
+  return shown.join("\n");
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { YAMLMap } from "yaml";
 import { unavailable } from "../model/fatal.ts";
 import { type Json, sameJson } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
 import { ProblemError } from "../model/problem.ts";
 import { writeAtomically } from "../system/atomic-file.ts";
 import { jsonOf } from "../yaml/node.ts";
@@ -29,6 +30,7 @@ function editedText(
     resultEdit(source.text, maps.get(offset) as YAMLMap.Parsed, baseline),
   );
   const text = applyEdits(source.text, edits);
+  if (Buffer.byteLength(text) > LIMITS.rondoBytes) return undefined;
   try {
     // YAML has more layouts than any editor foresees, so the result is read back before it is trusted.
     return sameJson(meaning(new Source(source.file, text)), meaning(source, baselines)) ? text : undefined;

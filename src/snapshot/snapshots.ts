@@ -55,8 +55,8 @@ export class Snapshots implements Baselines {
     const blocks = (): readonly string[] => callOutputOf(step.action, response, 0).blocks;
     this.#maskUse.note(modifiers.masks, unmaskedOutput, blocks);
     const output = applyMasks(unmaskedOutput, modifiers.masks);
-    const baseline = this.#baselineOf(snapshot, store.get(address), output);
-    if (baseline !== undefined && sameOutput(baseline, output, modifiers)) return updates ? NOT_COMPARED : MATCHED;
+    const { baseline, matches } = this.#compare(snapshot, store.get(address), output);
+    if (matches) return updates ? NOT_COMPARED : MATCHED;
     if (updates && !isRepeat) {
       store.set(address, output);
       return NOT_COMPARED;
@@ -84,13 +84,17 @@ export class Snapshots implements Baselines {
         });
   }
 
-  #baselineOf(snapshot: Snapshot, stored: string | undefined, output: string): string | undefined {
+  #compare(snapshot: Snapshot, stored: string | undefined, output: string): { baseline?: string; matches: boolean } {
     const { step, modifiers } = snapshot;
     const blocks = stored === undefined ? step.snapshot.baseline : [stored];
     const text = blocks && storedOutput(blocks, output, modifiers.parse);
-    if (text === undefined || sameOutput(text, output, {})) return text;
+    if (text === undefined) return { matches: false };
+    if (sameOutput(text, output, {})) return { baseline: text, matches: true };
     // A recording, or a baseline from before a mask was added, has not been normalised yet.
-    return applyMasks(normalise(text, snapshot, this.secrets), modifiers.masks);
+    const baseline = applyMasks(normalise(text, snapshot, this.secrets), modifiers.masks);
+    // Comparing a large output is slow, so it is not done twice in the same way.
+    const mayMatchNow = baseline !== text || modifiers.unordered !== undefined || modifiers.tolerance !== undefined;
+    return { baseline, matches: mayMatchNow && sameOutput(baseline, output, modifiers) };
   }
 
   /** Only a run of every row and step can tell that a mask never matches. */

@@ -14,13 +14,16 @@ export interface TopLine {
 
 /** The wanted keys that these cells would be columns for. `wanted` holds loose names. */
 export function suppliedBy(cells: readonly string[], wanted: readonly string[]): string[] {
-  const names = cells.map(looseName);
-  return wanted.filter((key) => names.some((name) => key === name || key.startsWith(`${name}.`)));
+  const names = new Set(cells.map(looseName));
+  // A dotted key may reach into the JSON of a column.
+  const isSupplied = (key: string): boolean =>
+    names.has(key) || (key.includes(".") && isSupplied(key.slice(0, key.lastIndexOf("."))));
+  return wanted.filter(isSupplied);
 }
 
 /** A lower line is the header only if it has all the wanted columns of the upper one, and more. */
 export function suppliesMore(lower: readonly string[], upper: readonly string[]): boolean {
-  return lower.length > upper.length && upper.every((key) => lower.includes(key));
+  return lower.length > upper.length && new Set(upper).isSubsetOf(new Set(lower));
 }
 
 /** Lines above the header are a title only if each fills fewer cells than it does. */

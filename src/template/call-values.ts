@@ -25,8 +25,8 @@ export function valueIn(text: string): Json {
   return spelled === undefined ? text : spelled;
 }
 
-export function typedOutput({ data, output }: CallValues): Json {
-  return data === undefined ? valueIn(output) : data;
+export function typedOutput(call: CallValues): Json {
+  return call.data === undefined ? valueIn(call.output) : call.data;
 }
 
 /** For something that needs data, and has met plain text. */
@@ -40,10 +40,11 @@ export function notJsonProblem({ output, text, blocks, isChosen }: CallValues): 
 }
 
 /** An object or a list, also one that a string spells. Anything else but null is text. */
-function outputOf({ data, output }: CallValues): Json {
+function outputOf(call: CallValues): Json {
+  const { data } = call;
   if (data === null) return null;
-  const value = isObject(data) || isList(data) ? data : tryParseJson(output);
-  return isObject(value) || isList(value) ? value : output;
+  const value = isObject(data) || isList(data) ? data : tryParseJson(call.output);
+  return isObject(value) || isList(value) ? value : call.output;
 }
 
 export const NOTIFICATIONS = "notifications";

@@ -27,6 +27,8 @@ const NOT_IN_VALUES = ["expand", "file"];
 /** Handlebars wants a position on every call, for its error messages. */
 const NOWHERE = { start: { line: 1, column: 0 }, end: { line: 1, column: 0 } };
 
+const PARTS_IN_A_PIECE = 100;
+
 const renderers = new Map<string, Renderer>();
 
 export function path(...steps: readonly (string | number)[]): object {
@@ -77,8 +79,25 @@ function compile(shape: readonly Part[]): Renderer {
   };
 }
 
+/** Handlebars joins a program's parts in one expression, and the runtime cannot compile one of many thousands. */
+function inPieces(shape: readonly Part[]): Renderer {
+  const starts = Array.from({ length: Math.ceil(shape.length / PARTS_IN_A_PIECE) }, (_, n) => n * PARTS_IN_A_PIECE);
+  // The empty text keeps a last placeholder from standing alone, and so from keeping its type.
+  const pieceOf = (parts: readonly Part[], start: number): Part[] => [
+    ...parts.slice(start, start + PARTS_IN_A_PIECE),
+    "",
+  ];
+  const pieces = starts.map((start) => ({ start, render: rendererFor(pieceOf(shape, start)) }));
+  return (parts, scope, locate) => {
+    const filled = pieces.map(({ start, render }) => render(pieceOf(parts, start), scope, locate) as Binding);
+    const value = filled.map((piece) => piece.value).join("");
+    return { value, exact: true, pending: filled.some(({ pending }) => pending) };
+  };
+}
+
 /** Compiling is slow, so templates that differ only in their texts and key names share one program. */
 export function rendererFor(parts: readonly Part[]): Renderer {
+  if (parts.length > 2 * PARTS_IN_A_PIECE) return inPieces(parts);
   const shape = parts.map((part) =>
     typeof part === "string" ? "" : ["key", ...part.filters.map(({ name }) => name)].join("|"),
   );

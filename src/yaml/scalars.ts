@@ -34,6 +34,6 @@ export function quoted(text: string): string {
 /** A YAML string that keeps its lines where it can. `indent` goes before each of them. */
 export function readable(text: string, indent: string): string {
   if (!fitsBlockScalar(text)) return quoted(text);
-  const lines = text.replace(/\n$/, "").split("\n");
-  return [text.endsWith("\n") ? "|" : "|-", ...lines.map((line) => line && indent + line)].join("\n");
+  const lines = text.replace(/\n$/, "").replace(/\n(?!\n)/g, `\n${indent}`);
+  return `${text.endsWith("\n") ? "|" : "|-"}\n${indent}${lines}`;
 }

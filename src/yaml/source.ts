@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { lazy } from "../model/lazy.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
+import { PrefixTree } from "../model/prefix-tree.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
 import { starValues } from "../model/secrets.ts";
 import { reasonOf } from "../system/errno.ts";
@@ -14,12 +15,18 @@ export interface SourceRole {
   readonly rondoDir?: string;
 }
 
+function lineStartsOf(text: string): number[] {
+  const starts = [0];
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) starts.push(at + 1);
+  return starts;
+}
+
 /** A YAML file's text, which can say where an offset lies. */
 export class Source {
-  readonly #lineStarts: number[] = [0];
   readonly secretNames: () => readonly string[];
   readonly rondoDir?: string;
-  #secrets?: readonly string[];
+  #lineStarts?: readonly number[];
+  #secrets?: PrefixTree;
 
   constructor(
     readonly file: string,
@@ -28,10 +35,10 @@ export class Source {
   ) {
     this.secretNames = secretNames ?? lazy(() => listedSecrets(file, text));
     this.rondoDir = rondoDir;
-    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#lineStarts.push(at + 1);
   }
 
   place(start: number, end: number = start + 1): Place {
+    this.#lineStarts ??= lineStartsOf(this.text);
     let low = 0;
     let high = this.#lineStarts.length;
     while (high - low > 1) {
@@ -57,7 +64,7 @@ export class Source {
 
   /** Stars the secrets that are written in this file. It works before the file is read, and if it cannot be. */
   conceal(text: string): string {
-    this.#secrets ??= inlineSecrets(this.text, this.secretNames());
+    this.#secrets ??= new PrefixTree(inlineSecrets(this.text, this.secretNames()));
     return starValues(text, this.#secrets);
   }
 }

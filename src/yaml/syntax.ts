@@ -1,6 +1,7 @@
 import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
 import { LIMITS } from "../model/limits.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
+import { LongScalars } from "./long-scalars.ts";
 import type { Source } from "./source.ts";
 
 export function tooDeep(source: Source, offset: number): ProblemError {
@@ -38,8 +39,11 @@ function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAM
 /** The file's one document, free of syntax errors. Duplicate keys are left to the caller, who finds them faster. */
 export function parseYaml(source: Source): Document.Parsed {
   const composer = new Composer({ stringKeys: true, uniqueKeys: false, schema: "core" });
-  const [first, second] = composer.compose(tokensOf(source), true, source.text.length);
+  const long = new LongScalars();
+  const tokens = tokensOf(source).map((token) => (token.type === "document" ? long.takenFrom(token) : token));
+  const [first, second] = composer.compose(tokens, true, source.text.length);
   const document = first as Document.Parsed;
+  long.restoreIn(document);
   const [error] = document.errors;
   if (error) throw new ProblemError(syntaxProblem(source, error));
   if (!second) return document;

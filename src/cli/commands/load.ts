@@ -10,7 +10,12 @@ import { contextOf, KEEP_WORKSPACE, SAFE, SERVER_FLAGS } from "../flags/server-f
 import { countOf, durationOf } from "../flags/values.ts";
 import { asRun, withReports } from "../output/with-reports.ts";
 
-const VUS: Flag = { name: "vus", value: "N", help: "Users at once, each with its own session (1)" };
+const VUS: Flag = {
+  name: "vus",
+  value: "N",
+  setsConcurrency: true,
+  help: "Users at once, each with its own session (1)",
+};
 const DURATION: Flag = { name: "duration", value: "DURATION", help: "How long to run (10s)" };
 const ITERATIONS: Flag = {
   name: "iterations",

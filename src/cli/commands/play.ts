@@ -26,8 +26,8 @@ const RERUN: Flag = {
   help: "Only the rows that this report does not show as passed",
 };
 export const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, starting at row I" };
-export const JOBS: Flag = { name: "jobs", value: "N", help: "Rows in flight at once (1)" };
-const PARALLEL: Flag = { name: "parallel", value: "N", help: "Rondos played at once (1)" };
+export const JOBS: Flag = { name: "jobs", value: "N", setsConcurrency: true, help: "Rows in flight at once (1)" };
+const PARALLEL: Flag = { name: "parallel", value: "N", setsConcurrency: true, help: "Rondos played at once (1)" };
 const REUSE_SERVER: Flag = { name: "reuse-server", help: "Rondos with the same servers and workspace share them" };
 const REPEAT: Flag = { name: "repeat", value: "N", help: "Plays each row N times, to find the flaky ones" };
 const IGNORE_NOISE: Flag = {

@@ -3,6 +3,7 @@ import { type CAC, cac } from "cac";
 import { version } from "../../../package.json";
 import { Exit } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
+import { liftRequestCap } from "../../system/request-cap.ts";
 import { stdout } from "../../system/stream-sink.ts";
 import { type Command, CommandLine, type Flag } from "../command.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "../commands.ts";
@@ -32,6 +33,11 @@ function givenFlags(options: Options): Map<Flag, string[]> {
   const given = ALL_FLAGS.filter((flag) => options[optionName(flag)] !== undefined);
   const valuesOf = (flag: Flag): string[] => [options[optionName(flag)]].flat().map((value) => unshield(String(value)));
   return new Map(given.map((flag) => [flag, valuesOf(flag)]));
+}
+
+/** How many rows or users the flags let play at once. */
+function concurrencyOf(given: Map<Flag, string[]>): number {
+  return [...given].reduce((all, [flag, [value]]) => (flag.setsConcurrency ? all * Number(value) : all), 1);
 }
 
 function flagMistake(
@@ -66,6 +72,7 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
       return Exit.ok;
     }
     const given = givenFlags(options);
+    liftRequestCap(concurrencyOf(given));
     const mistake =
       (cli.matchedCommandName ? undefined : unknownCommand(words[0])) ??
       flagMistake(name, command, given, shielded) ??

@@ -66,7 +66,8 @@ export class ExactClient extends Client {
   /** The fault for a result that the SDK refuses. Lists pass, since `listAll` checks them entry by entry. */
   check(method: string, result: JsonObject): FailedResponse | undefined {
     if (method.endsWith("/list")) return undefined;
-    const { _meta, resultType = "complete", ...fields } = result;
+    // `structuredContent` may be any JSON, and may be too large to copy.
+    const { _meta, structuredContent: _any, resultType = "complete", ...fields } = result;
     if (resultType === "task" && method === "tools/call") return undefined;
     const hints = method === "tools/call" ? undefined : CACHING_HINTS;
     const decoded = this._wireCodec().decodeResult(method, withPlainNumbers({ ...fields, ...hints, resultType }));

@@ -33,7 +33,11 @@ function isMessage(value: Json | undefined): value is JsonObject {
 
 function deeperThan(levels: number, value: Json): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => deeperThan(levels - 1, inner));
+  if (levels === 0) return true;
+  if (isList(value)) return value.some((item) => deeperThan(levels - 1, item));
+  // `Object.values` would leave a list behind for each object of a large reply.
+  for (const key in value) if (deeperThan(levels - 1, (value as JsonObject)[key] as Json)) return true;
+  return false;
 }
 
 function whyUnusable(message: JsonObject, text: string): string | undefined {

@@ -1,25 +1,24 @@
-import type { CelInput, CelMap, CelValue } from "@bufbuild/cel";
+import type { CelList, CelMap, CelValue } from "@bufbuild/cel";
+import { limitGarbage } from "../../model/garbage.ts";
 import {
   type ExactNumber,
   isList,
   isObject,
   type Json,
   type JsonObject,
-  member,
   numberFrom,
   textOf,
 } from "../../model/json.ts";
 import { cel } from "./library.ts";
 
-/** Marks a list or map with the JSON that it came from, so that it goes back with its digits intact. */
-interface FromJson {
-  json?: Json;
-}
+const LIST_BRAND: unique symbol = Symbol.for("@bufbuild/cel/list");
+const MAP_BRAND: unique symbol = Symbol.for("@bufbuild/cel/map");
 
 export function toCel(value: Json): CelValue {
+  limitGarbage();
   if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
-  if (isList(value)) return Object.assign(cel().celList(value.map(toCel)), { json: value });
-  return isObject(value) ? toCelMap(value) : toCelNumber(value);
+  if (isList(value)) return new JsonList(value) as unknown as CelList;
+  return isObject(value) ? (new JsonMap(value) as unknown as CelMap) : toCelNumber(value);
 }
 
 /** A double, as in CEL's own mapping of JSON, except for an integer that a double cannot hold. */
@@ -29,40 +28,68 @@ function toCelNumber(value: number | ExactNumber): number | bigint {
   return /^-?\d{16,}$/.test(digits) ? BigInt(digits) : Number(digits);
 }
 
-function toCelMap(json: JsonObject): CelMap {
-  const map: CelMap & FromJson = cel().celMap(new Fields(json) as unknown as ReadonlyMap<string, CelInput>);
-  map.json = json;
-  // The library's own `has` takes a null field for a missing one.
-  map.has = (key) => typeof key === "string" && Object.hasOwn(json, key);
-  return map;
+// The two views below convert a value when it is read, so unread output costs nothing. A macro holds a view for each
+// item of its list, so each is one small object. The library knows a list or a map by its registered symbol.
+
+class JsonList {
+  constructor(readonly json: readonly Json[]) {}
+
+  get [LIST_BRAND](): true {
+    return true;
+  }
+
+  get size(): number {
+    return this.json.length;
+  }
+
+  get(index: number): CelValue | undefined {
+    const item = this.json[index];
+    return item === undefined ? undefined : toCel(item);
+  }
+
+  *values(): Generator<CelValue> {
+    for (const item of this.json) yield toCel(item);
+  }
+
+  [Symbol.iterator](): Generator<CelValue> {
+    return this.values();
+  }
 }
 
-/** As much of a Map as the library uses. It converts a field when first read, so unread output costs nothing. */
-class Fields {
-  private converted: Map<string, CelValue> | undefined;
+class JsonMap {
+  constructor(readonly json: JsonObject) {}
 
-  constructor(private readonly json: JsonObject) {}
+  get [MAP_BRAND](): true {
+    return true;
+  }
 
   get size(): number {
     return Object.keys(this.json).length;
   }
 
+  /** The library's own map takes a null field for a missing one. */
+  has(key: unknown): key is string {
+    return typeof key === "string" && Object.hasOwn(this.json, key);
+  }
+
   get(key: unknown): CelValue | undefined {
-    if (typeof key !== "string") return undefined;
-    const value = member(this.json, key);
-    if (value === undefined) return undefined;
-    if (typeof value !== "object") return toCel(value);
-    this.converted ??= new Map();
-    if (!this.converted.has(key)) this.converted.set(key, toCel(value));
-    return this.converted.get(key);
+    return this.has(key) ? toCel(this.json[key] as Json) : undefined;
   }
 
   keys(): Iterable<string> {
     return Object.keys(this.json).values();
   }
 
-  entries(): Iterable<[string, CelValue | undefined]> {
-    return Object.keys(this.json).map((key) => [key, this.get(key)]);
+  values(): Iterable<CelValue> {
+    return Object.values(this.json).values().map(toCel);
+  }
+
+  *entries(): Generator<[string, CelValue]> {
+    for (const [key, field] of Object.entries(this.json)) yield [key, toCel(field)];
+  }
+
+  [Symbol.iterator](): Generator<[string, CelValue]> {
+    return this.entries();
   }
 }
 
@@ -74,8 +101,8 @@ export function toJson(value: CelValue, spell: (value: CelValue) => string): Jso
     if (!Number.isFinite(value)) throw new Error(`the result is ${value}, which is not a JSON number`);
     return value;
   }
-  const { json } = value as FromJson;
-  if (json !== undefined) return json;
+  // What came from JSON goes back with its digits intact.
+  if (value instanceof JsonList || value instanceof JsonMap) return value.json;
   const { isCelUint, isCelList, isCelMap, isCelType } = cel();
   const convert = (item: CelValue): Json => toJson(item, spell);
   if (isCelUint(value)) return convert(value.value);

@@ -1,8 +1,10 @@
 // JSON.parse says neither where it stopped nor where a value ends among other text, so this walks the grammar itself.
 
-const SPACE = /[ \t\r\n]*/y;
+import { limitGarbage } from "../../model/garbage.ts";
+
 const SCALAR = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
-const STRING_STOP = /["\\\p{Cc}]/gu;
+/** All but a quote, a backslash and what comes before the space. */
+const PLAIN_CHARACTERS = /[ !#-[\]-\uffff]*/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 
 export interface Extent {
@@ -16,17 +18,20 @@ function after(pattern: RegExp, text: string, at: number): number {
   return pattern.test(text) ? pattern.lastIndex : at;
 }
 
-export function afterSpace(text: string, at: number): number {
-  return after(SPACE, text, at);
+const isSpace = (code: number): boolean => code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09;
+
+export function afterSpace(text: string, start: number): number {
+  let at = start;
+  while (at < text.length && isSpace(text.charCodeAt(at))) at++;
+  return at;
 }
 
 /** `start` is at the opening quote. */
 export function stringExtent(text: string, start: number): Extent {
   for (let at = start + 1; ; ) {
-    STRING_STOP.lastIndex = at;
-    const stop = STRING_STOP.exec(text)?.index ?? text.length;
+    const stop = after(PLAIN_CHARACTERS, text, at);
     if (text[stop] === '"') return { isValid: true, end: stop + 1 };
-    at = text.charCodeAt(stop) >= 0x7f ? stop + 1 : after(ESCAPE, text, stop);
+    at = after(ESCAPE, text, stop);
     if (at === stop) return { isValid: false, end: stop };
   }
 }
@@ -50,6 +55,7 @@ export function jsonExtent(text: string, start: number): Extent {
   const closers: string[] = [];
   let at = start;
   for (;;) {
+    limitGarbage();
     if (closers.at(-1) === "}") {
       const name = nameExtent(text, afterSpace(text, at));
       if (!name.isValid) return name;

@@ -23,12 +23,14 @@ export class ValueIds {
   #issued = 0;
 
   constructor(columnCount: number, onFree: (id: number) => void) {
-    this.#columns = Array.from({ length: columnCount }, () => new Map());
-    this.#row = new Int16Array(columnCount).fill(LEFT_OUT);
+    // Each column needs a number, so there would be none left for those after these.
+    const length = Math.min(columnCount, MOST_VALUES);
+    this.#columns = Array.from({ length }, () => new Map());
+    this.#row = new Int16Array(length).fill(LEFT_OUT);
     this.#onFree = onFree;
   }
 
-  /** One id for each column. The array is reused by the next call. */
+  /** One id for each column that can have one. The array is reused by the next call. */
   of(cells: readonly string[]): Int16Array {
     for (let column = 0; column < this.#row.length; column++) {
       const known = this.#columns[column];

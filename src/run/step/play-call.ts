@@ -15,6 +15,7 @@ import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
 import { reach, TurnedAway } from "./reach.ts";
 import { type ResolvedCall, resolveCall, sentBy, withMeta } from "./resolve-call.ts";
 import { type LastTry, Tries } from "./retry.ts";
+import { noteStepPlayed } from "./tool-misses.ts";
 
 function spanOf({ request }: ResolvedCall, { tracing }: StepContext): CallSpan | undefined {
   return tracing && { spanId: newSpanId(), ...tracing, method: request.method, startedAt: epochMs() };
@@ -127,6 +128,7 @@ export async function sendCall<T>(
     const timeoutMs = tries.begin(call);
     span ??= spanOf(call, context);
     const exchange = isTurnedAway ? reached.exchange : await send(call, reached, timeoutMs, span, context);
+    noteStepPlayed();
     if (exchange.response.kind === "fault") {
       signal?.throwIfAborted();
       sessions.forgetIfLost(serverOf(step, rondo));

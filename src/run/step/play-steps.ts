@@ -7,6 +7,7 @@ import type { BlockStep, LeafStep, LocalStep, MotifStep, Step } from "../../rond
 import { capture, type MirroredIteration, type StepContext, snapshotKeyOf } from "./context.ts";
 import { failedWith, forgiven, PASSED, type StepOutcome, stepResult, unplayedOutcome } from "./outcome.ts";
 import { playCall } from "./play-call.ts";
+import { noteStepPlayed } from "./tool-misses.ts";
 
 export interface PlayedSteps {
   /** One for each iteration that ended, in order. Blocks and motifs give those of their steps. */
@@ -34,6 +35,7 @@ export async function playLocal(step: LocalStep, context: StepContext): Promise<
       if (evidence?.verbose) captured.push(`${key} = ${text}`);
     },
   });
+  noteStepPlayed();
   signal?.throwIfAborted();
   return evidence?.verbose ? { ...PASSED, output: captured.join("\n") || task.description } : PASSED;
 }

@@ -10,6 +10,7 @@ import { toolStepOf } from "../../rondo/tool-steps.ts";
 import type { Scope } from "../../template/scope.ts";
 import { handledRefusal, type Refusals } from "../environment/server.ts";
 import type { StepContext } from "./context.ts";
+import { mayHaveUnlistedTools, noteListing } from "./tool-misses.ts";
 
 /** A step got no further than the handshake or the list of tools, so its call was not sent. */
 export class TurnedAway {
@@ -28,20 +29,19 @@ export class TurnedAway {
 export type Reached = Session | TurnedAway;
 
 /** A tool that is missing from the list may have been added since, so the list is read again before it is refused. */
-function needsFreshTools(
-  step: CallStep,
-  { tools, toolsChanged }: Session,
-  scope: Scope,
-  mayBeHidden: boolean,
-): boolean {
+function needsFreshTools(step: CallStep, session: Session, scope: Scope, mayBeHidden: boolean): boolean {
   const toolStep = toolStepOf(step);
   if (!toolStep) return false;
-  return toolsChanged || !(mayBeHidden || toolStep.allow_unlisted || tools.has(toolStep.name.render(scope)));
+  if (session.toolsChanged) return true;
+  const isMissing = !(mayBeHidden || toolStep.allow_unlisted || session.tools.has(toolStep.name.render(scope)));
+  return isMissing && mayHaveUnlistedTools(session);
 }
 
 async function withFreshTools(session: Session, options: StepContext, expectsRefusal: boolean): Promise<Reached> {
   const startedAt = performance.now();
+  const noteListed = noteListing(session);
   const problem = await session.refreshTools({ timeoutMs: options.timeoutMs, signal: options.signal });
+  if (!problem) noteListed();
   // A server may guard its list and forget the call, which is what the step is there to find.
   return !problem || (expectsRefusal && refusalIn(problem)) ? session : new TurnedAway(problem, startedAt);
 }

@@ -90,7 +90,7 @@ function bestReading(top: Top, marks: readonly string[], wanted: readonly string
     const supplied = best?.supplies ?? [];
     const line = looseName(top.lines[index] as string);
     const mayBeNamed = (key: string): boolean => line.includes('"') || line.includes(key.split(".")[0] as string);
-    if (!wanted.some((key) => !supplied.includes(key) && mayBeNamed(key))) continue;
+    if (!new Set(wanted).difference(new Set(supplied)).values().some(mayBeNamed)) continue;
     const reading = readingAt(top, index, marks, wanted);
     if (!reading) continue;
     if (suppliesMore(reading.supplies, supplied)) best = reading;

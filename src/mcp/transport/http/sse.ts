@@ -1,4 +1,5 @@
 import type { Problem } from "../../../model/problem.ts";
+import { countRequest } from "../../../system/request-cap.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
 import { CANCELLED, timedOut } from "../../failure.ts";
@@ -40,6 +41,7 @@ export class SseTransport extends HttpTransport {
   }
 
   async #post(body: string): Promise<Problem | undefined> {
+    using _counted = countRequest(this.connection.warn);
     const headers = { "content-type": JSON_TYPE };
     const response = await this.endpoint.fetch(
       { method: "POST", headers, body, signal: this.#closing.signal },
@@ -55,6 +57,7 @@ export class SseTransport extends HttpTransport {
 
   /** Resolves to the reason why the stream ended. */
   async #listen(onOpen: () => void): Promise<Problem> {
+    using _counted = countRequest(this.connection.warn);
     const { signal } = this.#closing;
     const response = await this.endpoint.fetch({ method: "GET", headers: { accept: EVENT_STREAM }, signal });
     if (!response.ok || mediaType(response) !== EVENT_STREAM) {

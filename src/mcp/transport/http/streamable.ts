@@ -1,5 +1,6 @@
 import { member, tryParseJson } from "../../../model/json.ts";
 import type { Problem } from "../../../model/problem.ts";
+import { countRequest } from "../../../system/request-cap.ts";
 import { pause, within } from "../../../system/wait.ts";
 import { withRefusal } from "../../refusal.ts";
 import { MODERN } from "../../revisions.ts";
@@ -91,6 +92,7 @@ export class StreamableHttpTransport extends HttpTransport {
 
   /** Runs an HTTP request that `release` and `disconnect` can abort, and turns its network errors into faults. */
   async #whileOpen(key: RequestId | symbol, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    using _counted = countRequest(this.connection.warn);
     const controller = new AbortController();
     this.#open.set(key, controller);
     try {
