@@ -1,6 +1,17 @@
 import { badInput } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 
+/** What flags are for, with the headings that the help lists them under. */
+export const FLAG_TASKS = {
+  rows: "Give it rows and keys",
+  server: "Reach the server",
+  choice: "Choose what plays",
+  gates: "Check more",
+  speed: "Go faster",
+  reports: "Report",
+  debugging: "Debug",
+} as const;
+
 export interface Flag {
   readonly name: string;
   /** What its value is called in the help. A switch has none. */
@@ -13,6 +24,8 @@ export interface Flag {
   readonly needsUrl?: boolean;
   /** Its value is how many of something play at once. */
   readonly setsConcurrency?: boolean;
+  /** Without one, the help lists it first, as its command's own. */
+  readonly task?: keyof typeof FLAG_TASKS;
   readonly help: string;
 }
 

@@ -16,20 +16,13 @@ import { validate } from "./commands/validate.ts";
 
 export const DEFAULT_COMMAND = "play";
 
-/** Every command by its name, in the order of the help. */
-export const COMMANDS: Readonly<Record<string, Command>> = {
-  play,
-  demo,
-  report,
-  seed,
-  validate,
-  diff,
-  lock,
-  load,
-  fuzz,
-  record,
-  init,
-  hum,
-  docs,
-  serve,
+/** The commands by name, under the headings of the help. */
+export const COMMANDS_BY_TASK: Readonly<Record<string, Readonly<Record<string, Command>>>> = {
+  "Get started": { demo, init, record },
+  "Test a server": { play, fuzz, load, report },
+  "Catch a change of schema": { validate, lock, diff },
+  "Explore a server": { hum, docs, seed },
+  "Use rondos from a host": { serve },
 };
+
+export const COMMANDS: Readonly<Record<string, Command>> = Object.assign({}, ...Object.values(COMMANDS_BY_TASK));

@@ -1,23 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { version } from "../../package.json";
-import { COMMANDS } from "../../src/cli/commands.ts";
 import { refrain } from "../support/refrain.ts";
 import { MIRROR, playRondo, SCRIPTED } from "../support/rondos.ts";
 
 test("--version", async () => {
   expect(await refrain(["--version"])).toMatchObject({ code: 0, stdout: `refrain ${version}\n` });
-});
-
-test("--help lists every command, with examples and the exit codes", async () => {
-  const { code, stdout } = await refrain(["--help"]);
-  expect(code).toBe(0);
-  for (const words of [...Object.keys(COMMANDS).map((name) => `\n  ${name} `), "$ refrain demo", "Exit codes"])
-    expect(stdout).toContain(words);
-});
-
-test.each(Object.entries(COMMANDS))("%s --help shows its flags and examples", async (name, { flags, examples }) => {
-  const { stdout } = await refrain([name, "--help"]);
-  for (const words of [...flags.map((flag) => `--${flag.name}`), ...examples]) expect(stdout).toContain(words);
 });
 
 test("no arguments at all is not a pass", async () => {

@@ -20,7 +20,7 @@ const DURATION: Flag = { name: "duration", value: "DURATION", help: "How long to
 const ITERATIONS: Flag = {
   name: "iterations",
   value: "N",
-  help: "How many rows to play in all, instead of a duration",
+  help: "How many rows to play in all",
 };
 const THRESHOLD: Flag = {
   name: "threshold",

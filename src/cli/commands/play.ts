@@ -23,26 +23,54 @@ import { type Supervisor, withReports } from "../output/with-reports.ts";
 const RERUN: Flag = {
   name: "rerun",
   value: "FILE.tap",
+  task: "choice",
   help: "Only the rows that this report does not show as passed",
 };
-export const SHARD: Flag = { name: "shard", value: "I/N", help: "Every Nth row, starting at row I" };
-export const JOBS: Flag = { name: "jobs", value: "N", setsConcurrency: true, help: "Rows in flight at once (1)" };
-const PARALLEL: Flag = { name: "parallel", value: "N", setsConcurrency: true, help: "Rondos played at once (1)" };
-const REUSE_SERVER: Flag = { name: "reuse-server", help: "Rondos with the same servers and workspace share them" };
-const REPEAT: Flag = { name: "repeat", value: "N", help: "Plays each row N times, to find the flaky ones" };
+export const SHARD: Flag = { name: "shard", value: "I/N", task: "speed", help: "Every Nth row, starting at row I" };
+export const JOBS: Flag = {
+  name: "jobs",
+  value: "N",
+  setsConcurrency: true,
+  task: "speed",
+  help: "Rows in flight at once (1)",
+};
+const PARALLEL: Flag = {
+  name: "parallel",
+  value: "N",
+  setsConcurrency: true,
+  task: "speed",
+  help: "Rondos played at once (1)",
+};
+const REUSE_SERVER: Flag = {
+  name: "reuse-server",
+  task: "speed",
+  help: "Rondos with the same servers and workspace share them",
+};
+const REPEAT: Flag = {
+  name: "repeat",
+  value: "N",
+  task: "gates",
+  help: "Plays each row N times, to find the flaky ones",
+};
 const IGNORE_NOISE: Flag = {
   name: "ignore-noise",
+  task: "gates",
   help: "With --against, ignores what differs between two copies of the reference",
 };
-const BAIL: Flag = { name: "bail", help: "Starts no more rows after a failure" };
-const DRY_RUN: Flag = { name: "dry-run", help: "Shows the expanded steps and starts nothing" };
-const SNAPSHOT: Flag = { name: "snapshot", help: "Compares each output with its baseline" };
-const UPDATE: Flag = { name: "update", help: "Writes baselines" };
-const PRUNE: Flag = { name: "prune", help: "With --update, drops the baselines that were not used" };
-const COVERAGE: Flag = { name: "coverage", help: "Fails unless every tool was asserted and refuses bad arguments" };
+const BAIL: Flag = { name: "bail", task: "choice", help: "Starts no more rows after a failure" };
+const DRY_RUN: Flag = { name: "dry-run", task: "debugging", help: "Shows the expanded steps and starts nothing" };
+const SNAPSHOT: Flag = { name: "snapshot", task: "gates", help: "Compares each output with its baseline" };
+const UPDATE: Flag = { name: "update", task: "gates", help: "Writes baselines" };
+const PRUNE: Flag = { name: "prune", task: "gates", help: "With --update, drops the baselines that were not used" };
+const COVERAGE: Flag = {
+  name: "coverage",
+  task: "gates",
+  help: "Fails unless every tool was asserted and refuses bad arguments",
+};
 const MANIFEST: Flag = {
   name: "manifest",
   value: "FILE",
+  task: "gates",
   help: "Where --coverage writes its verdicts (mcp_tool_coverage.json)",
 };
 

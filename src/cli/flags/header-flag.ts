@@ -7,6 +7,7 @@ export const HEADER: Flag = {
   value: "'Name: value'",
   repeats: true,
   needsUrl: true,
+  task: "server",
   help: "Sent with every request to the server's URL",
 };
 

@@ -3,19 +3,26 @@ import type { CommandLine, Flag } from "../command.ts";
 export const OUTPUT: Flag = {
   name: "output",
   value: "FORMAT",
+  task: "reports",
   help: "On stdout: text, tap, junit, json, csv, html, markdown or otlp",
 };
 export const REPORT: Flag = {
   name: "report",
   value: "FORMAT=FILE",
   repeats: true,
+  task: "reports",
   help: "Also writes a report to a file; otlp=URL posts to a collector",
 };
-export const QUIET: Flag = { name: "quiet", help: "Prints only failures and the summary" };
-export const VERBOSE: Flag = { name: "verbose", help: "Shows each step's arguments and output, passing ones too" };
+export const QUIET: Flag = { name: "quiet", task: "reports", help: "Prints only failures and the summary" };
+export const VERBOSE: Flag = {
+  name: "verbose",
+  task: "debugging",
+  help: "Shows each step's arguments and output, passing ones too",
+};
 export const ARTIFACTS: Flag = {
   name: "artifacts",
   value: "DIR",
+  task: "debugging",
   help: "Keeps the whole calls and logs of failed cases there",
 };
 export const OUT: Flag = { name: "out", value: "FILE", help: "The file to write" };

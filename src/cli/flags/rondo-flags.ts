@@ -4,49 +4,86 @@ import type { CommandLine, Flag } from "../command.ts";
 import { HEADER, headersOf } from "./header-flag.ts";
 import { commaList, pairsOf, wrongValue } from "./values.ts";
 
-export const STRICT: Flag = { name: "strict", help: "Fails on warnings too" };
+export const STRICT: Flag = { name: "strict", task: "gates", help: "Fails on warnings too" };
 export const DATA: Flag = {
   name: "data",
   value: "FILE",
   repeats: true,
+  task: "rows",
   help: "A table of rows; - is standard input. Repeated, the tables are crossed",
 };
-const MATRIX: Flag = { name: "matrix", value: "key=a,b", repeats: true, help: "One more axis to cross" };
+const MATRIX: Flag = { name: "matrix", value: "key=a,b", repeats: true, task: "rows", help: "One more axis to cross" };
 export const PAIRWISE: Flag = {
   name: "pairwise",
   value: "N",
   implied: "2",
+  task: "rows",
   help: "Only enough rows for every two values of different axes to meet, or every N",
 };
-const SHEET: Flag = { name: "sheet", value: "NAME", help: "The sheet of an .xlsx table (the first visible one)" };
-const ENCODING: Flag = { name: "encoding", value: "NAME", help: "For a table that is not UTF-8, such as windows-1252" };
-const DELIMITER: Flag = { name: "delimiter", value: "CHAR", help: "For a table whose separator is unusual" };
+const SHEET: Flag = {
+  name: "sheet",
+  value: "NAME",
+  task: "rows",
+  help: "The sheet of an .xlsx table (the first visible one)",
+};
+const ENCODING: Flag = {
+  name: "encoding",
+  value: "NAME",
+  task: "rows",
+  help: "For a table that is not UTF-8, such as windows-1252",
+};
+const DELIMITER: Flag = {
+  name: "delimiter",
+  value: "CHAR",
+  task: "rows",
+  help: "For a table whose separator is unusual",
+};
 export const EXTRA_VARS: Flag = {
   name: "extra-vars",
   value: "key=value",
   short: "e",
   repeats: true,
+  task: "rows",
   help: "Overrides a key",
 };
 export const VARS: Flag = {
   name: "vars",
   value: "FILE",
   repeats: true,
+  task: "rows",
   help: "Overrides keys, from a YAML or JSON map",
 };
-export const SERVER: Flag = { name: "server", value: "COMMAND", help: "Replaces the default server's command or URL" };
+export const SERVER: Flag = {
+  name: "server",
+  value: "COMMAND",
+  task: "server",
+  help: "Replaces the default server's command or URL",
+};
 export const AGAINST: Flag = {
   name: "against",
   value: "COMMAND",
+  task: "gates",
   help: "Plays each row on this reference server too, and fails where an output differs",
 };
-const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, help: "Only these rows" };
-export const WHERE: Flag = { name: "where", value: "CEL", help: "Only the rows for which this is true" };
-const TAGS: Flag = { name: "tags", value: "a,b", repeats: true, help: "Only the steps with one of these tags" };
+const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, task: "choice", help: "Only these rows" };
+export const WHERE: Flag = {
+  name: "where",
+  value: "CEL",
+  task: "choice",
+  help: "Only the rows for which this is true",
+};
+const TAGS: Flag = {
+  name: "tags",
+  value: "a,b",
+  repeats: true,
+  task: "choice",
+  help: "Only the steps with one of these tags",
+};
 const SKIP_TAGS: Flag = {
   name: "skip-tags",
   value: "a,b",
   repeats: true,
+  task: "choice",
   help: "Leaves out the steps with one of these tags",
 };
 

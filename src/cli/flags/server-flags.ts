@@ -6,11 +6,16 @@ import { durationOf } from "./values.ts";
 export const TIMEOUT: Flag = {
   name: "timeout",
   value: "DURATION",
+  task: "server",
   help: "For a call, a server's start or a setup command (60s)",
 };
-export const TRACE: Flag = { name: "trace", help: "Logs every JSON-RPC message to stderr" };
-export const SAFE: Flag = { name: "safe", help: "Refuses tools that are not marked read-only" };
-export const KEEP_WORKSPACE: Flag = { name: "keep-workspace", help: "Leaves the workspace in place" };
+export const TRACE: Flag = { name: "trace", task: "debugging", help: "Logs every JSON-RPC message to stderr" };
+export const SAFE: Flag = { name: "safe", task: "server", help: "Refuses tools that are not marked read-only" };
+export const KEEP_WORKSPACE: Flag = {
+  name: "keep-workspace",
+  task: "debugging",
+  help: "Leaves the workspace in place",
+};
 
 /** Of every command that starts a server. */
 export const SERVER_FLAGS: readonly Flag[] = [TIMEOUT, TRACE];

@@ -4,11 +4,16 @@ import type { CommandLine, Flag } from "../command.ts";
 import { OUTPUT } from "./output-flags.ts";
 import { requireWith } from "./values.ts";
 
-export const WATCH: Flag = { name: "watch", help: "Plays again when a rondo, a table or the server's file changes" };
+export const WATCH: Flag = {
+  name: "watch",
+  task: "debugging",
+  help: "Plays again when a rondo, a table or the server's file changes",
+};
 export const WATCH_PATH: Flag = {
   name: "watch-path",
   value: "PATH",
   repeats: true,
+  task: "debugging",
   help: "With --watch, one more file or folder",
 };
 

@@ -1,4 +1,5 @@
-import { COMMANDS } from "../commands.ts";
+import { type Command, FLAG_TASKS } from "../command.ts";
+import { COMMANDS, COMMANDS_BY_TASK, DEFAULT_COMMAND } from "../commands.ts";
 
 interface Section {
   readonly title?: string;
@@ -7,33 +8,58 @@ interface Section {
 
 const ABOUT = "Refrain plays a rondo, a YAML file of steps, against an MCP server: once for each row of a table.";
 
-const EXIT_CODES = `  0  something was checked and nothing failed
-  1  a case or a gate failed
-  2  the command line, rondo or table is wrong
-  3  a server could not be started, or a report written`;
+const EXIT_CODES = `  0         The run finished, nothing failed, and a server answered at least one call.
+            A call without expect passes on any valid answer that is not an error.
+            A dry run needs no call, and nor does a shard or rerun with nothing to play.
+  1         A case or a gate failed.
+  2         The command line, rondo or table is wrong, or no call was answered.
+  3         A server could not be started or reached, or a report could not be written.
+  130, 143  Interrupted, terminated.`;
 
-function commandList(): string {
-  const lines = Object.entries(COMMANDS).map(([name, { usage, summary }]) => [`${name} ${usage}`, summary] as const);
-  const width = Math.max(...lines.map(([call]) => call.length));
-  return lines.map(([call, summary]) => `  ${call.padEnd(width)}  ${summary}`).join("\n");
+const OWN_FLAGS = "Flags";
+const COMMON_FLAGS = "Get help";
+
+function commandSections(): Section[] {
+  const width = Math.max(...Object.entries(COMMANDS).map(([name, { usage }]) => `${name} ${usage}`.length));
+  return Object.entries(COMMANDS_BY_TASK).map(([title, commands]) => ({
+    title,
+    body: Object.entries(commands)
+      .map(([name, { usage, summary }]) => `  ${`${name} ${usage}`.padEnd(width)}  ${summary}`)
+      .join("\n"),
+  }));
+}
+
+/** Sorts the lines of cac's one list of flags under their tasks. */
+function flagSections({ flags }: Command, list: string): Section[] {
+  // cac takes a switch that starts with "no-" for the negation of one that is on.
+  const lines = list.split("\n").map((line) => line.replace("(default: true)", "").trimEnd());
+  const byTitle = Map.groupBy(lines, (line): string => {
+    const flag = flags.find(({ name }) => name === /--([\w-]+)/.exec(line)?.[1]);
+    if (!flag) return COMMON_FLAGS;
+    return flag.task ? FLAG_TASKS[flag.task] : OWN_FLAGS;
+  });
+  return [OWN_FLAGS, ...Object.values(FLAG_TASKS), COMMON_FLAGS].flatMap((title) => {
+    const body = byTitle.get(title)?.join("\n");
+    return body ? [{ title, body }] : [];
+  });
 }
 
 /** Arranges cac's sections as the help of one command or, without a name, of the whole program. */
 export function helpSections(name: string | undefined, sections: readonly Section[]): Section[] {
   const body = (wanted: string): string => sections.find(({ title }) => title === wanted)?.body ?? "";
-  // cac takes a switch that starts with "no-" for the negation of one that is on.
-  const options = { title: "Options", body: body("Options").replaceAll("(default: true)", "") };
+  const command = COMMANDS[name ?? DEFAULT_COMMAND] as Command;
+  const flags = flagSections(command, body("Options"));
   if (name !== undefined) {
     const own = (title: string): Section => ({ title, body: body(title) });
-    return [{ body: COMMANDS[name]?.summary ?? "" }, own("Usage"), options, own("Examples")];
+    return [{ body: command.summary }, own("Usage"), own("Examples"), ...flags];
   }
   return [
     { body: ABOUT },
     { title: "Usage", body: body("Usage").replace(/refrain \w+/, "refrain [command]") },
-    { title: "Commands", body: commandList() },
-    options,
     { title: "Examples", body: `  $ refrain demo\n${body("Examples")}` },
+    ...commandSections(),
+    { body: `These are the flags of ${DEFAULT_COMMAND}. For another command's, run: refrain COMMAND --help` },
+    ...flags,
     { title: "Exit codes", body: EXIT_CODES },
-    { body: "For a command's own flags, run: refrain COMMAND --help" },
   ];
 }
