@@ -12,7 +12,7 @@ const EXIT_CODES = `  0         The run finished, nothing failed, and a server a
             A call without expect passes on any valid answer that is not an error.
             A dry run needs no call, and nor does a shard or rerun with nothing to play.
   1         A case or a gate failed.
-  2         The command line, rondo or table is wrong, or no call was answered.
+  2         The command line, rondo or table is wrong, or leaves nothing to check.
   3         A server could not be started or reached, or a report could not be written.
   130, 143  Interrupted, terminated.`;
 
