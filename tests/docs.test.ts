@@ -67,6 +67,12 @@ test.each(pages)("the links in $file lead somewhere", ({ file, text }) => {
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
+test("the README's index has every page", () => {
+  const [readme, ...others] = pages;
+  const index = readme.text.slice(readme.text.indexOf("## Manual"));
+  expect(others.map(({ file }) => file).filter((file) => !index.includes(`](${file})`))).toEqual([]);
+});
+
 describe("the manual names", () => {
   const manual = pages.map(({ text }) => text).join("\n");
 
