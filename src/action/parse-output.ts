@@ -3,7 +3,7 @@ import { ProblemError } from "../model/problem.ts";
 import { grouped } from "../model/words.ts";
 import { firstEmbedded } from "../query/text/embedded.ts";
 import { breakAt, parseHint, whyNotJson } from "../query/text/not-json.ts";
-import { splitLines } from "../system/lines.ts";
+import { splitLines } from "../system/streams/lines.ts";
 import { valueIn } from "../template/call-values.ts";
 import { choiceOf } from "../yaml/readers.ts";
 

@@ -7,9 +7,9 @@ import { lazy } from "../model/lazy.ts";
 import type { CaseResult } from "../model/result.ts";
 import { listed } from "../model/words.ts";
 import type { RunServices } from "../run/services.ts";
-import { withFileLock } from "../system/file-lock.ts";
-import { OwnedFolder } from "../system/owned-folder.ts";
-import { type TempFolder, tempFolder } from "../system/temp.ts";
+import { withFileLock } from "../system/files/file-lock.ts";
+import { OwnedFolder } from "../system/files/owned-folder.ts";
+import { type TempFolder, tempFolder } from "../system/files/temp.ts";
 import { caseFiles, type FailureFiles, stopFiles } from "./failure-files.ts";
 import { LogSpool } from "./log-spool.ts";
 

@@ -5,7 +5,7 @@ import type { ServerSettings, Session } from "../mcp/session.ts";
 import { learnCredentials } from "../run/environment/server.ts";
 import { filesAmong, wordsOf } from "../run/read-ahead.ts";
 import type { PlayContext } from "../run/services.ts";
-import { splitCommand } from "../system/shell.ts";
+import { splitCommand } from "../system/process/shell.ts";
 
 /** A server's command line may also come as one quoted word, as it does for `--server`. */
 export function serverWords(words: readonly string[]): readonly string[] {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { writeNew } from "../system/atomic-file.ts";
+import { writeNew } from "../system/files/atomic-file.ts";
 
 export const DEMO_RONDO = "convert.rondo.yaml";
 export const DEMO_TABLE = "convert.csv";

@@ -4,7 +4,7 @@ import { asFatal, asInterruption, type FatalError } from "../model/fatal.ts";
 import { Secrets } from "../model/secrets.ts";
 import { Verdict } from "../model/verdict.ts";
 import type { Lane, Run } from "../run/services.ts";
-import { Inputs } from "../system/inputs.ts";
+import { Inputs } from "../system/files/inputs.ts";
 import { HeldEvents } from "./held-events.ts";
 
 const MOST_REPEATS = 3;

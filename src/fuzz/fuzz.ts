@@ -4,7 +4,7 @@ import { prepareRondos, selectOneRondo } from "../engine/select-rondos.ts";
 import { StrictWarnings } from "../engine/strict.ts";
 import { asFatal, badInput } from "../model/fatal.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
-import { SearchTotals } from "../report/search-panel.ts";
+import { SearchTotals } from "../report/tallies/searches.ts";
 import { emptyPlan } from "../rondo/parse/read-plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { CaseEmitter } from "../run/cases.ts";

@@ -1,7 +1,7 @@
 import { mapStrings } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { writeAtomically, writeNew } from "../system/atomic-file.ts";
-import { stderr, stdout } from "../system/stream-sink.ts";
+import { writeAtomically, writeNew } from "../system/files/atomic-file.ts";
+import { stderr, stdout } from "../system/streams/stream-sink.ts";
 
 export type Format<T> = (masked: T) => string;
 

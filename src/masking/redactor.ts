@@ -6,7 +6,7 @@ import type { CaseResult, RowValues, StepResult } from "../model/result.ts";
 import type { ToolSearch } from "../model/search.ts";
 import { type Secrets, starCredentials } from "../model/secrets.ts";
 import { clip, commonStart, uniqueNames } from "../model/words.ts";
-import { quoteCommand } from "../system/shell.ts";
+import { quoteCommand } from "../system/process/shell.ts";
 import { endsOf } from "./log-ends.ts";
 
 const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, problems: 25 };

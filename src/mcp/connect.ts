@@ -2,7 +2,7 @@ import { asFatal, FatalError, unavailable } from "../model/fatal.ts";
 import { lazy } from "../model/lazy.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { quoteCommand } from "../system/shell.ts";
+import { quoteCommand } from "../system/process/shell.ts";
 import { declares } from "./audit/capabilities.ts";
 import { negotiate } from "./client/negotiate.ts";
 import { type Deadline, deadlineOf } from "./deadline.ts";

@@ -5,7 +5,7 @@ import type { Problem } from "../model/problem.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
 import { uniqueNames } from "../model/words.ts";
 import { headline, totalOf } from "../report/outcome.ts";
-import { SearchTotals } from "../report/search-panel.ts";
+import { SearchTotals } from "../report/tallies/searches.ts";
 import { type Content, cutOff, missingShards, type ShardFile } from "./shard-files.ts";
 
 /** What the run would have said of itself, had it been played whole. */

@@ -5,7 +5,7 @@ import { badInput, FatalError } from "../model/fatal.ts";
 import { totalOf } from "../report/outcome.ts";
 import { COMMENT_PREFIX } from "../report/tap/syntax.ts";
 import { reasonOf } from "../system/errno.ts";
-import { LineBuffer, splitLines } from "../system/lines.ts";
+import { LineBuffer, splitLines } from "../system/streams/lines.ts";
 import { Damage, Rebuild } from "./rebuild-events.ts";
 
 const OPENING = `TAP version 13\n${COMMENT_PREFIX}start `;

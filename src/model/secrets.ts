@@ -1,6 +1,6 @@
-import { Disguises } from "./disguises.ts";
 import { isList, isObject, type Json, textOf } from "./json.ts";
-import { PrefixTree } from "./prefix-tree.ts";
+import { Disguises } from "./secrets/disguises.ts";
+import { PrefixTree } from "./secrets/prefix-tree.ts";
 import { quotePattern, unicodeEscape } from "./words.ts";
 
 const MASK = "***";

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import type { Notify } from "../model/event.ts";
 import { asFatal } from "../model/fatal.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
-import { writeAtomically, writeNew } from "../system/atomic-file.ts";
+import { writeAtomically, writeNew } from "../system/files/atomic-file.ts";
 
 const SHORTEST_WAIT_MS = 50;
 /** A long recording is saved less often, so that saving takes at most about a tenth of the time. */

@@ -5,8 +5,8 @@ import { readIncoming } from "../mcp/transport/incoming.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import { reasonOf } from "../system/errno.ts";
-import { LineSplitter } from "../system/lines.ts";
-import { quoteWord } from "../system/shell.ts";
+import { quoteWord } from "../system/process/shell.ts";
+import { LineSplitter } from "../system/streams/lines.ts";
 import { within } from "../system/wait.ts";
 
 const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2"] as const;

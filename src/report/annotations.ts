@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Place } from "../model/problem.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
-import { defuseCommands } from "../system/workflow-commands.ts";
+import { defuseCommands } from "../system/streams/workflow-commands.ts";
 import { failureLines } from "./failure-text.ts";
 import { headline } from "./outcome.ts";
 import { visible } from "./paint.ts";

@@ -1,13 +1,13 @@
 import Papa from "papaparse";
 import type { Summary } from "../model/event.ts";
 import type { CaseResult } from "../model/result.ts";
-import { Spool } from "../system/spool.ts";
+import { Spool } from "../system/streams/spool.ts";
 import { firstFailure, headline, placedMessage, roundedMs, stopReasons } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { findingLines } from "./search-panel.ts";
 import { outputText } from "./step-text.ts";
-import { Warnings } from "./warnings.ts";
+import { findingLines } from "./tallies/searches.ts";
+import { Warnings } from "./tallies/warnings.ts";
 
 const RESULT_COLUMNS = [
   "status",

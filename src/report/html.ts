@@ -1,6 +1,6 @@
 import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
-import type { Sink } from "../system/sink.ts";
+import type { Sink } from "../system/streams/sink.ts";
 import { CaseData, embedded } from "./html/case-data.ts";
 import type { PageRun } from "./html/data.ts";
 import { Latency } from "./html/latency.ts";
@@ -10,13 +10,13 @@ import { PlainFailures } from "./html/plain-failures.ts";
 import { type LinkTo, latencyRows, panelTables, suiteRows, suspectCards } from "./html/sections.ts";
 import { renderPage } from "./html/templates.ts";
 import { verdictView } from "./html/verdict.ts";
-import { KnownBugs } from "./known-bugs.ts";
 import { stopReasons, totalOf } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { SuiteTallies } from "./suite-tallies.ts";
 import { type Suspect, Suspects } from "./suspects.ts";
-import { TraitCounts } from "./traits.ts";
+import { KnownBugs } from "./tallies/known-bugs.ts";
+import { SuiteTallies } from "./tallies/suites.ts";
+import { TraitCounts } from "./tallies/traits.ts";
 
 /** Keeps the run's figures in memory and its cases in spools, and writes the page once the totals are known. */
 class HtmlReport {

@@ -2,7 +2,7 @@ import type { RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import { type CaseResult, isFlaky, type StepResult } from "../model/result.ts";
-import { Spool } from "../system/spool.ts";
+import { Spool } from "../system/streams/spool.ts";
 import { jsonLine } from "./json-line.ts";
 import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";

@@ -1,14 +1,14 @@
 import type { Summary } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFlaky, noCases, type Status, type Suite } from "../model/result.ts";
-import { Spool } from "../system/spool.ts";
+import { Spool } from "../system/streams/spool.ts";
 import { failureLines } from "./failure-text.ts";
 import { headline, notesOf, placedMessage, showsFailure, stopReasons, totalOf } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputLines } from "./step-text.ts";
-import { Warnings } from "./warnings.ts";
+import { Warnings } from "./tallies/warnings.ts";
 
 const PLAIN = /^[ !#-%'-;=?-~]*$/;
 const IN_ATTRIBUTE = /[&<>"\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;

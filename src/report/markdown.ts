@@ -4,16 +4,16 @@ import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type Status } from "../model/result.ts";
 import { counted, grouped } from "../model/words.ts";
-import { KnownBugs } from "./known-bugs.ts";
 import { failureItem } from "./markdown/failure.ts";
 import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
 import { stopReasons } from "./outcome.ts";
 import { failingFirst } from "./panel-rows.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { failuresIn, SuiteTallies, type SuiteTally, tallyText } from "./suite-tallies.ts";
 import { type Suspect, Suspects } from "./suspects.ts";
-import { type TraitCount, TraitCounts } from "./traits.ts";
+import { KnownBugs } from "./tallies/known-bugs.ts";
+import { failuresIn, SuiteTallies, type SuiteTally, tallyText } from "./tallies/suites.ts";
+import { type TraitCount, TraitCounts } from "./tallies/traits.ts";
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
 const ROOM = { stops: 5000, suites: 5000, suspects: 6000, failures: 28_000, panels: 11_000, warnings: 5000 } as const;

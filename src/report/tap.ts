@@ -12,8 +12,8 @@ import {
   stopReasons,
 } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { findingLines } from "./search-panel.ts";
 import { outputText } from "./step-text.ts";
+import { findingLines } from "./tallies/searches.ts";
 import { StepLog } from "./tap/step-log.ts";
 import { comment, description, FORMAT_VERSION, rowKey, scalar } from "./tap/syntax.ts";
 

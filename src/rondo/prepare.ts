@@ -7,7 +7,7 @@ import type { Suite } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { type WarnOnce, warnOnce } from "../model/warn-once.ts";
-import type { Inputs } from "../system/inputs.ts";
+import type { Inputs } from "../system/files/inputs.ts";
 import { crossedColumns, crossedName, crossTables } from "../table/cross.ts";
 import type { Table } from "../table/table.ts";
 import { ColumnIndex } from "../template/columns.ts";
@@ -18,15 +18,15 @@ import { clientUsesOf } from "./analysis/client-uses.ts";
 import { type KeyUsage, keyUsageOf } from "./analysis/key-usage.ts";
 import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
-import { checkUse } from "./column-use.ts";
-import type { Pairwise } from "./pairwise.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
-import { tableInScenarios } from "./scenarios.ts";
 import { learnSecrets } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
 import { CredentialSurvey } from "./survey-credentials.ts";
-import { type DataOptions, openAxes } from "./tables.ts";
+import { type DataOptions, openAxes } from "./table/axes.ts";
+import { checkUse } from "./table/column-use.ts";
+import type { Pairwise } from "./table/pairwise.ts";
+import { tableInScenarios } from "./table/scenarios.ts";
 import { selectByTags, type TagFilter } from "./tags.ts";
 import type { GivenKey } from "./vars.ts";
 
@@ -110,7 +110,7 @@ async function tableOf(
 ): Promise<Table | undefined> {
   const { pairwise } = options;
   if (!pairwise || axes.length < 2) return axes.length > 0 ? crossTables(axes) : undefined;
-  return (await import("./pairwise.ts")).pairwiseTable(plan, axes, layers, pairwise, options);
+  return (await import("./table/pairwise.ts")).pairwiseTable(plan, axes, layers, pairwise, options);
 }
 
 /** The reference takes the default server's place, as `--server` does. */

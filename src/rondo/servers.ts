@@ -3,7 +3,7 @@ import { type GivenHeaders, withHeaders } from "../mcp/given-headers.ts";
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import { ProblemError } from "../model/problem.ts";
-import { splitCommand } from "../system/shell.ts";
+import { splitCommand } from "../system/process/shell.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";

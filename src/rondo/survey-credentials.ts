@@ -1,7 +1,7 @@
 import { type Problem, problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
-import type { Inputs } from "../system/inputs.ts";
+import type { Inputs } from "../system/files/inputs.ts";
 import type { Table } from "../table/table.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { isPending, templatesIn } from "../template/references.ts";

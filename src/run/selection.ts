@@ -3,7 +3,7 @@ import { badInput } from "../model/fatal.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
-import { rowMatches, whereProblems } from "../rondo/where.ts";
+import { rowMatches, whereProblems } from "../rondo/table/where.ts";
 import { Breather } from "../system/wait.ts";
 import { byScenario } from "../table/scenarios.ts";
 import type { Formula } from "../template/formula.ts";

@@ -6,7 +6,7 @@ import type { StepResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
-import type { Inputs } from "../system/inputs.ts";
+import type { Inputs } from "../system/files/inputs.ts";
 import type { Scope } from "../template/scope.ts";
 import type { StopPolicies } from "./stop-policies.ts";
 

@@ -1,7 +1,7 @@
 import { formatDuration } from "../model/duration.ts";
 import type { Notify } from "../model/event.ts";
 import type { ServerPlan } from "../rondo/plan.ts";
-import { DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../system/process.ts";
+import { DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../system/process/child.ts";
 
 /** Remembers which of a run's programs do not exit when asked, so that each is waited for only once. */
 export class StopPolicies {

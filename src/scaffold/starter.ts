@@ -3,7 +3,7 @@ import { unparse } from "papaparse";
 import type { ServerSettings } from "../mcp/session.ts";
 import { yamlText } from "../rondo/write/document.ts";
 import { looksTemplated, quotedNode, textNode, valueNode } from "../rondo/write/nodes.ts";
-import { realPath } from "../system/inputs.ts";
+import { realPath } from "../system/files/inputs.ts";
 import { headersNode, type StarterHeader } from "./starter-headers.ts";
 import { COLUMNS, type StarterRow } from "./starter-rows.ts";
 

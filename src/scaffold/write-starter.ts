@@ -10,7 +10,7 @@ import { badInput, type FatalError } from "../model/fatal.ts";
 import { credentialsInUrls } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
 import { visible } from "../report/paint.ts";
-import { quoteWord } from "../system/shell.ts";
+import { quoteWord } from "../system/process/shell.ts";
 import { isConfigured, starterRondo, starterServer, starterTable } from "./starter.ts";
 import { headerNotes, starterHeaders } from "./starter-headers.ts";
 import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";

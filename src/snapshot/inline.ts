@@ -4,7 +4,7 @@ import { unavailable } from "../model/fatal.ts";
 import { type Json, sameJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { ProblemError } from "../model/problem.ts";
-import { writeAtomically } from "../system/atomic-file.ts";
+import { writeAtomically } from "../system/files/atomic-file.ts";
 import { jsonOf } from "../yaml/node.ts";
 import { Source } from "../yaml/source.ts";
 import { parseYaml } from "../yaml/syntax.ts";

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { badInput } from "../model/fatal.ts";
 import { ProblemError, problemOf } from "../model/problem.ts";
 import { compareTexts } from "../model/words.ts";
-import { writeAtomically } from "../system/atomic-file.ts";
+import { writeAtomically } from "../system/files/atomic-file.ts";
 import { mistake, type Node } from "../yaml/node.ts";
 import { count, mapOf, record, text } from "../yaml/readers.ts";
 import { doubleQuoted, readable } from "../yaml/scalars.ts";

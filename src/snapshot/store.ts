@@ -2,7 +2,7 @@ import type { Notify } from "../model/event.ts";
 import { reviewableJson } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Rondo } from "../rondo/prepare.ts";
-import { withFileLock } from "../system/file-lock.ts";
+import { withFileLock } from "../system/files/file-lock.ts";
 import type { Source } from "../yaml/source.ts";
 import type { Snapshot, SnapshotKey } from "./baselines.ts";
 import { inlineEdit, writeInline } from "./inline.ts";

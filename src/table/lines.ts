@@ -1,5 +1,5 @@
 import { LIMITS } from "../model/limits.ts";
-import { LineBuffer, splitLines } from "../system/lines.ts";
+import { LineBuffer, splitLines } from "../system/streams/lines.ts";
 import { oversizedRow } from "./reader.ts";
 import type { TableText } from "./text.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { badInput, unavailable } from "../model/fatal.ts";
 import { lazy } from "../model/lazy.ts";
 import { reasonOf } from "../system/errno.ts";
-import { tempFolder } from "../system/temp.ts";
+import { tempFolder } from "../system/files/temp.ts";
 import { unreadable } from "./reader.ts";
 
 /** A copy of a pipe. It grows only as far as it is read, so an endless pipe still meets the limits. */

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { textOf } from "../model/json.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
-import { besideFile } from "../system/paths.ts";
+import { besideFile } from "../system/files/paths.ts";
 import { type CompiledBlocks, compileHandlebars } from "./blocks/compile.ts";
 import { FILTERS } from "./filters.ts";
 import { asWritten, findKey } from "./helpers.ts";

@@ -2,7 +2,7 @@ import { type Problem, problemOf } from "../model/problem.ts";
 import { filledWords } from "../rondo/fill-server.ts";
 import type { CommandPlan } from "../rondo/plan.ts";
 import { onExit } from "../system/cleanup.ts";
-import { runToEnd } from "../system/run-to-end.ts";
+import { runToEnd } from "../system/process/run-to-end.ts";
 import type { Scope } from "../template/scope.ts";
 
 /** For each command, once a second signal has asked for an exit at once. */

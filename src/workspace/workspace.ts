@@ -1,6 +1,6 @@
 import type { Problem } from "../model/problem.ts";
 import type { WorkspacePlan } from "../rondo/plan.ts";
-import { type TempFolder, tempFolder } from "../system/temp.ts";
+import { type TempFolder, tempFolder } from "../system/files/temp.ts";
 import { type SeedOptions, seedWorkspace } from "./seed.ts";
 import { Teardown } from "./teardown.ts";
 

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { lazy } from "../model/lazy.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
-import { PrefixTree } from "../model/prefix-tree.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
+import { PrefixTree } from "../model/secrets/prefix-tree.ts";
 import { starValues } from "../model/secrets.ts";
 import { reasonOf } from "../system/errno.ts";
 import { inlineSecrets, listedSecrets } from "./inline-secrets.ts";

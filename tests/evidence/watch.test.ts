@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Echoes } from "../../src/cli/watch/echoes.ts";
-import { FileChanges } from "../../src/system/file-changes.ts";
+import { FileChanges } from "../../src/system/files/file-changes.ts";
 import { folder } from "../support/folder.ts";
 import { refrain, start } from "../support/refrain.ts";
 import { LOGGING, logged, read, SCRIPTED, script } from "../support/rondos.ts";

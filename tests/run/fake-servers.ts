@@ -3,7 +3,7 @@ import { playContextOf } from "../../src/engine/options.ts";
 import { prepareRondos } from "../../src/engine/select-rondos.ts";
 import { unavailable } from "../../src/model/fatal.ts";
 import { Secrets } from "../../src/model/secrets.ts";
-import { Inputs } from "../../src/system/inputs.ts";
+import { Inputs } from "../../src/system/files/inputs.ts";
 import { folder } from "../support/folder.ts";
 
 const said = (text, more) => ({ kind: "result", result: { content: [{ type: "text", text }], ...more } });

@@ -21,7 +21,7 @@ const WAITING = "waiting for another run";
 /** A process that is in the middle of writing `file`, until it is killed. */
 async function writerOf(file) {
   const source = `
-    const { withFileLock } = await import(${JSON.stringify(join(root, "src/system/file-lock.ts"))});
+    const { withFileLock } = await import(${JSON.stringify(join(root, "src/system/files/file-lock.ts"))});
     const { readSync, writeSync } = await import("node:fs");
     await withFileLock(${JSON.stringify(file)}, () => writeSync(1, "held") + readSync(0, Buffer.alloc(1)));`;
   const child = Bun.spawn([process.execPath, "-e", source], { stdin: "pipe" });

@@ -7,7 +7,7 @@ import { badInput, Exit, FatalError } from "../../model/fatal.ts";
 import { visible } from "../../report/paint.ts";
 import type { PlayContext } from "../../run/services.ts";
 import { SchemaNode } from "../../schema/schema-node.ts";
-import { isTerminal } from "../../system/terminal.ts";
+import { isTerminal } from "../../system/streams/terminal.ts";
 import { typedArguments } from "../../template/arguments.ts";
 import { type Command, type CommandLine, MANY } from "../command.ts";
 import { HEADER, headersOf } from "../flags/header-flag.ts";

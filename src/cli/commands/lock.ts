@@ -26,7 +26,7 @@ import { refusingServers } from "../../rondo/analysis/http-refusals.ts";
 import { firstRow } from "../../rondo/rows.ts";
 import type { Selection } from "../../run/selection.ts";
 import type { Run, RunServices } from "../../run/services.ts";
-import { quoteCommand } from "../../system/shell.ts";
+import { quoteCommand } from "../../system/process/shell.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { OUT, OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../flags/output-flags.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";

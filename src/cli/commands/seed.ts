@@ -5,7 +5,7 @@ import { filledWords, fillProgram, type Program } from "../../rondo/fill-server.
 import { firstRow } from "../../rondo/rows.ts";
 import { learnCredentials } from "../../run/environment/server.ts";
 import { Stack } from "../../run/environment/stack.ts";
-import { quoteCommand, quoteWord } from "../../system/shell.ts";
+import { quoteCommand, quoteWord } from "../../system/process/shell.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Command } from "../command.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";

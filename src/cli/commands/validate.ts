@@ -10,7 +10,7 @@ import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { serversCalledBy } from "../../rondo/servers.ts";
 import type { Run } from "../../run/services.ts";
-import { quoteCommand } from "../../system/shell.ts";
+import { quoteCommand } from "../../system/process/shell.ts";
 import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
 import { HEADER } from "../flags/header-flag.ts";
 import { REPORT_FLAGS } from "../flags/output-flags.ts";

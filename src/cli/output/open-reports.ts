@@ -6,17 +6,17 @@ import { COLOUR, PLAIN } from "../../report/paint.ts";
 import type { CreateReporter, Reporter } from "../../report/reporter.ts";
 import type { Pane } from "../../report/text/screen.ts";
 import { createTextReporter } from "../../report/text/text.ts";
-import { AtomicFile } from "../../system/atomic-file.ts";
-import type { ClosableSink } from "../../system/sink.ts";
-import { commandChannel, stderr, stdout } from "../../system/stream-sink.ts";
-import { hasColour, isInteractive, type Stream, terminalWidth } from "../../system/terminal.ts";
+import { AtomicFile } from "../../system/files/atomic-file.ts";
+import type { ClosableSink } from "../../system/streams/sink.ts";
+import { commandChannel, stderr, stdout } from "../../system/streams/stream-sink.ts";
+import { hasColour, isInteractive, type Stream, terminalWidth } from "../../system/streams/terminal.ts";
 import {
   characterReference,
   mayReachRunner,
   pathMayReachRunner,
   UNDER_GITHUB_ACTIONS,
   withoutCommands,
-} from "../../system/workflow-commands.ts";
+} from "../../system/streams/workflow-commands.ts";
 import type { CommandLine } from "../command.ts";
 import { OUTPUT, QUIET, REPORT, VERBOSE } from "../flags/output-flags.ts";
 import { TRACE } from "../flags/server-flags.ts";

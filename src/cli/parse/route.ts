@@ -4,7 +4,7 @@ import { version } from "../../../package.json";
 import { Exit } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { liftRequestCap } from "../../system/request-cap.ts";
-import { stdout } from "../../system/stream-sink.ts";
+import { stdout } from "../../system/streams/stream-sink.ts";
 import { type Command, CommandLine, type Flag } from "../command.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "../commands.ts";
 import { SERVER } from "../flags/rondo-flags.ts";

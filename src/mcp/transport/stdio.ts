@@ -1,7 +1,7 @@
 import { tryParseJson } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
-import { LineSplitter } from "../../system/lines.ts";
-import { Child } from "../../system/process.ts";
+import { Child } from "../../system/process/child.ts";
+import { LineSplitter } from "../../system/streams/lines.ts";
 import { within } from "../../system/wait.ts";
 import { TOO_LARGE } from "../failure.ts";
 import type { ConnectOptions, ServerSettings } from "../session.ts";

@@ -3,7 +3,7 @@ import type { Transport as LegacyTransport } from "@modelcontextprotocol/sdk/sha
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
-import { type Child, DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../system/process.ts";
+import { type Child, DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../system/process/child.ts";
 import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
 import { Connection, LISTEN, type RequestId } from "./connection.ts";
 

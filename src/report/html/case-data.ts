@@ -1,10 +1,10 @@
 import type { CaseResult, Suite } from "../../model/result.ts";
-import { Spool } from "../../system/spool.ts";
+import { Spool } from "../../system/streams/spool.ts";
 import { jsonLine } from "../json-line.ts";
 import { roundedMs } from "../outcome.ts";
 import { COLOUR, visible } from "../paint.ts";
 import type { Suspect } from "../suspects.ts";
-import type { Trait } from "../traits.ts";
+import type { Trait } from "../tallies/traits.ts";
 import { artifactLinks } from "./artifact-links.ts";
 import { caseMessage, caseText } from "./case-text.ts";
 import type { PageCase, PageSuite } from "./data.ts";

@@ -1,5 +1,5 @@
 import { type CaseResult, isFailure } from "../../model/result.ts";
-import { Spool } from "../../system/spool.ts";
+import { Spool } from "../../system/streams/spool.ts";
 import { PLAIN, visible } from "../paint.ts";
 import type { CauseCount } from "../suspects.ts";
 import { artifactLinks } from "./artifact-links.ts";

@@ -4,7 +4,7 @@ import { Exit } from "../../model/fatal.ts";
 import { counted, grouped, listed } from "../../model/words.ts";
 import { stopReasons, totalOf } from "../outcome.ts";
 import { renderProblem } from "../problem-text.ts";
-import { failuresIn, type SuiteTally } from "../suite-tallies.ts";
+import { failuresIn, type SuiteTally } from "../tallies/suites.ts";
 import { STATUSES } from "./marks.ts";
 
 /** In percent of the bar: what one case among many gets, and what marks an early end of unknown length. */

@@ -3,8 +3,8 @@ import { httpRefusal, networkProblem } from "../../mcp/transport/http/problems.t
 import { badInput, type FatalError, unavailable } from "../../model/fatal.ts";
 import { member, tryParseJson } from "../../model/json.ts";
 import { counted } from "../../model/words.ts";
-import type { ClosableSink } from "../../system/sink.ts";
-import { Spool } from "../../system/spool.ts";
+import type { ClosableSink } from "../../system/streams/sink.ts";
+import { Spool } from "../../system/streams/spool.ts";
 import type { Reporter } from "../reporter.ts";
 import { ENVELOPE, Spans } from "./spans.ts";
 

@@ -5,7 +5,7 @@ import { epochMs, newSpanId, newTraceId, rondoSpanId } from "../../model/span.ts
 import { counted } from "../../model/words.ts";
 import { jsonLine } from "../json-line.ts";
 import { headline, placedMessage, playsText, stepPlace, stopReasons } from "../outcome.ts";
-import { findingLines } from "../search-panel.ts";
+import { findingLines } from "../tallies/searches.ts";
 
 /** OTLP/JSON has its enums as numbers. */
 const KIND = { internal: 1, client: 3 } as const;

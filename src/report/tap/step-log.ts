@@ -1,5 +1,5 @@
 import type { CaseResult, StepResult } from "../../model/result.ts";
-import { SINK_BUFFER } from "../../system/sink.ts";
+import { SINK_BUFFER } from "../../system/streams/sink.ts";
 import { jsonLine } from "../json-line.ts";
 import { roundedMs } from "../outcome.ts";
 import { COMMENT_PREFIX, isPlainDescription } from "./syntax.ts";

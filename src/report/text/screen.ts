@@ -1,5 +1,5 @@
 import { formatDuration } from "../../model/duration.ts";
-import type { Sink } from "../../system/sink.ts";
+import type { Sink } from "../../system/streams/sink.ts";
 import { type Paint, PLAIN } from "../paint.ts";
 
 export interface Pane {

@@ -1,13 +1,13 @@
 import type { Panel, RunEvent, RunInfo, Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, isFlaky, type Suite } from "../../model/result.ts";
 import { counted, grouped } from "../../model/words.ts";
-import { KnownBugs } from "../known-bugs.ts";
 import { showsFailure } from "../outcome.ts";
 import { visible } from "../paint.ts";
 import { renderProblem } from "../problem-text.ts";
 import type { CreateReporter, Reporter } from "../reporter.ts";
 import { outputLines } from "../step-text.ts";
 import { Suspects } from "../suspects.ts";
+import { KnownBugs } from "../tallies/known-bugs.ts";
 import { caseLines, detailLines, dryRunLines, panelLines, summaryLine, suspectLines } from "./lines.ts";
 import { type Panes, type Progress, plainPanes, Screen } from "./screen.ts";
 

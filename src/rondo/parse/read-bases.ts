@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { LIMITS } from "../../model/limits.ts";
 import { type Place, ProblemError } from "../../model/problem.ts";
-import { besideFile } from "../../system/paths.ts";
+import { besideFile } from "../../system/files/paths.ts";
 import { joined, mergedMaps, overlaid } from "../../yaml/merge.ts";
 import { type MapNode, mistake, type Node } from "../../yaml/node.ts";
 import { mapped, placedName } from "../../yaml/readers.ts";

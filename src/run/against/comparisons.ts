@@ -4,7 +4,7 @@ import type { CallStep } from "../../rondo/plan.ts";
 import { type Remedy, remedyId } from "../../snapshot/noise/remedy.ts";
 import { quoted } from "../../yaml/scalars.ts";
 import type { Run } from "../services.ts";
-import type { Contrast } from "./reply.ts";
+import type { Contrast } from "./contrast.ts";
 
 /** Patterns take words from the text, and so may differ in every row. */
 const MOST_REMEDIES = 20;

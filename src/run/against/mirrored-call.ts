@@ -15,8 +15,8 @@ import { failedWith, PASSED, type StepOutcome } from "../step/outcome.ts";
 import { type Conclude, judged, sendCall } from "../step/play-call.ts";
 import { type ResolvedCall, sentBy } from "../step/resolve-call.ts";
 import type { Comparisons } from "./comparisons.ts";
+import { type CallReply, type Contrast, contrast } from "./contrast.ts";
 import { blamedOnReference, ofReference } from "./label.ts";
-import { type CallReply, type Contrast, contrast } from "./reply.ts";
 import { uncheckedCall } from "./unchecked.ts";
 
 /** What the steps of one row share. */

@@ -1,6 +1,6 @@
 import type { LogCopy } from "../../model/evidence.ts";
 import type { Problem } from "../../model/problem.ts";
-import type { ProcessLog } from "../../system/process-log.ts";
+import type { ProcessLog } from "../../system/process/log.ts";
 import type { EvidenceOptions } from "../services.ts";
 
 /** What the servers and services of one stack have logged, with those of the stack that it shares. */

@@ -2,7 +2,7 @@ import { badInput, type FatalError } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Place } from "../../model/problem.ts";
-import { ANY_LINE_END } from "../../system/lines.ts";
+import { ANY_LINE_END } from "../../system/streams/lines.ts";
 import { type Lines, linesFrom, linesOf } from "../lines.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import type { TableText } from "../text.ts";

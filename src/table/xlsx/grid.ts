@@ -1,7 +1,7 @@
 import { badInput } from "../../model/fatal.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { grouped } from "../../model/words.ts";
-import { Spool } from "../../system/spool.ts";
+import { Spool } from "../../system/streams/spool.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import { type Archive, oversized } from "./archive.ts";
 import { readFormats } from "./formats.ts";

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { LIMITS } from "../../../model/limits.ts";
-import { LineBuffer } from "../../../system/lines.ts";
-import { Utf8Decoder } from "../../../system/utf8.ts";
+import { LineBuffer } from "../../../system/streams/lines.ts";
+import { Utf8Decoder } from "../../../system/streams/utf8.ts";
 import { TOO_LARGE } from "../../failure.ts";
 import { HttpError } from "./endpoint.ts";
 

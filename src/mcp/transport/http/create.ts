@@ -1,6 +1,6 @@
 import { unavailable } from "../../../model/fatal.ts";
 import { listens } from "../../../system/port.ts";
-import { Child } from "../../../system/process.ts";
+import { Child } from "../../../system/process/child.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
 import type { ConnectOptions, ServerSettings } from "../../session.ts";
 import { Endpoint, type TokenSource } from "./endpoint.ts";

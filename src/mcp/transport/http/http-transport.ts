@@ -1,6 +1,6 @@
 import { unavailable } from "../../../model/fatal.ts";
 import type { Problem } from "../../../model/problem.ts";
-import type { Child } from "../../../system/process.ts";
+import type { Child } from "../../../system/process/child.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, LONGEST_TIMER_MS } from "../../deadline.ts";
 import { CANCELLED } from "../../failure.ts";

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../../model/duration.ts";
 import type { Problem } from "../../../model/problem.ts";
 import { listens } from "../../../system/port.ts";
-import type { Child } from "../../../system/process.ts";
+import type { Child } from "../../../system/process/child.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
 import { CANCELLED } from "../../failure.ts";

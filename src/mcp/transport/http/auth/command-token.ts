@@ -1,6 +1,6 @@
 import type { Secrets } from "../../../../model/secrets.ts";
-import { runToEnd } from "../../../../system/run-to-end.ts";
-import { quoteCommand } from "../../../../system/shell.ts";
+import { runToEnd } from "../../../../system/process/run-to-end.ts";
+import { quoteCommand } from "../../../../system/process/shell.ts";
 import type { CommandAuth } from "../../../credentials.ts";
 import { HttpError } from "../endpoint.ts";
 import type { IssuedToken } from "./login.ts";

@@ -1,9 +1,9 @@
 import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { unavailable } from "../model/fatal.ts";
-import { onExit } from "./cleanup.ts";
-import { reasonOf } from "./errno.ts";
+import { unavailable } from "../../model/fatal.ts";
+import { onExit } from "../cleanup.ts";
+import { reasonOf } from "../errno.ts";
 
 export interface TempFolder {
   /** With symlinks resolved. */

@@ -1,5 +1,5 @@
-import { formatBytes } from "../model/limits.ts";
-import { LineBuffer } from "./lines.ts";
+import { formatBytes } from "../../model/limits.ts";
+import { LineBuffer } from "../streams/lines.ts";
 
 /** In characters: how much is remembered, and how much of each end `text` gives. */
 const LENGTHS = { kept: 256 * 1024, head: 4 * 1024, tail: 16 * 1024 } as const;

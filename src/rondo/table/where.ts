@@ -1,13 +1,13 @@
-import { badInput } from "../model/fatal.ts";
-import { formatPlace, type Problem, ProblemError } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import { Formula } from "../template/formula.ts";
-import type { KeyLayers } from "../template/keys.ts";
-import { Scope } from "../template/scope.ts";
-import { AnyRowKeys } from "./analysis/any-row-keys.ts";
-import { keyProblems } from "./analysis/missing-keys.ts";
-import { builtinsOf } from "./builtins.ts";
-import type { Plan } from "./plan.ts";
+import { badInput } from "../../model/fatal.ts";
+import { formatPlace, type Problem, ProblemError } from "../../model/problem.ts";
+import type { Row } from "../../model/row.ts";
+import { Formula } from "../../template/formula.ts";
+import type { KeyLayers } from "../../template/keys.ts";
+import { Scope } from "../../template/scope.ts";
+import { AnyRowKeys } from "../analysis/any-row-keys.ts";
+import { keyProblems } from "../analysis/missing-keys.ts";
+import { builtinsOf } from "../builtins.ts";
+import type { Plan } from "../plan.ts";
 
 export function whereOf(source: string | undefined): Formula | undefined {
   return source === undefined ? undefined : new Formula("--where", source, { file: "--where" });

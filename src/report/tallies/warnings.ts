@@ -1,5 +1,5 @@
-import type { RunEvent } from "../model/event.ts";
-import type { Problem } from "../model/problem.ts";
+import type { RunEvent } from "../../model/event.ts";
+import type { Problem } from "../../model/problem.ts";
 
 const MOST_WARNINGS = 100;
 

@@ -1,6 +1,6 @@
-import type { RunEvent } from "../model/event.ts";
-import { noCases, type Status } from "../model/result.ts";
-import { grouped } from "../model/words.ts";
+import type { RunEvent } from "../../model/event.ts";
+import { noCases, type Status } from "../../model/result.ts";
+import { grouped } from "../../model/words.ts";
 
 type Counts = Readonly<Record<Status, number>>;
 

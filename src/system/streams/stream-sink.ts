@@ -1,5 +1,5 @@
-import { Exit, FatalError, unavailable } from "../model/fatal.ts";
-import { errorCode, reasonOf } from "./errno.ts";
+import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
+import { errorCode, reasonOf } from "../errno.ts";
 import { type ClosableSink, SINK_BUFFER } from "./sink.ts";
 import { mayReachRunner, withoutCommands } from "./workflow-commands.ts";
 

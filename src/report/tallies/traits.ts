@@ -1,5 +1,5 @@
-import { type CaseResult, isFlaky } from "../model/result.ts";
-import { FINDING_KINDS } from "../model/search.ts";
+import { type CaseResult, isFlaky } from "../../model/result.ts";
+import { FINDING_KINDS } from "../../model/search.ts";
 
 /** Something besides its status that sets a case apart. */
 export interface Trait {

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { badInput } from "../model/fatal.ts";
-import { isReplaceable } from "./own-files.ts";
+import { badInput } from "../../model/fatal.ts";
+import { isReplaceable } from "./replaceable.ts";
 
 /** Each row may give a server other words. */
 const MOST_ABSENT = 100;

@@ -12,9 +12,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
-import { type FatalError, unavailable } from "../model/fatal.ts";
-import { isObject, type Json, type JsonObject, listOrEmpty, tryParseJson } from "../model/json.ts";
-import { errorCode, reasonOf } from "./errno.ts";
+import { type FatalError, unavailable } from "../../model/fatal.ts";
+import { isObject, type Json, type JsonObject, listOrEmpty, tryParseJson } from "../../model/json.ts";
+import { errorCode, reasonOf } from "../errno.ts";
 
 const INDEX_NAME = /^refrain-artifacts[\w-]*\.jsonl$/;
 const INDEX_MARK = "written by Refrain, and removed by its next run";

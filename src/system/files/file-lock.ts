@@ -1,12 +1,12 @@
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
 import { dirname } from "node:path";
-import { formatDuration } from "../model/duration.ts";
-import { unavailable } from "../model/fatal.ts";
-import { lazy } from "../model/lazy.ts";
-import { errorCode } from "./errno.ts";
+import { formatDuration } from "../../model/duration.ts";
+import { unavailable } from "../../model/fatal.ts";
+import { lazy } from "../../model/lazy.ts";
+import { errorCode } from "../errno.ts";
+import { pause } from "../wait.ts";
 import { realPath } from "./inputs.ts";
-import { pause } from "./wait.ts";
 
 const RETRY_MS = 20;
 /** A wait shorter than this is not worth a word. */

@@ -1,7 +1,7 @@
-import type { Panel } from "../model/event.ts";
-import type { CaseResult, Status } from "../model/result.ts";
-import type { FuzzFinding, ToolSearch } from "../model/search.ts";
-import { counted, grouped } from "../model/words.ts";
+import type { Panel } from "../../model/event.ts";
+import type { CaseResult, Status } from "../../model/result.ts";
+import type { FuzzFinding, ToolSearch } from "../../model/search.ts";
+import { counted, grouped } from "../../model/words.ts";
 
 function share(part: number, whole: number): string {
   return `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type FatalError, unavailable } from "../model/fatal.ts";
-import { reasonOf } from "./errno.ts";
+import { type FatalError, unavailable } from "../../model/fatal.ts";
+import { reasonOf } from "../errno.ts";
+import { type TempFolder, tempFolder } from "../files/temp.ts";
 import { SINK_BUFFER, type Sink } from "./sink.ts";
-import { type TempFolder, tempFolder } from "./temp.ts";
 
 /** Up to this many characters stay in memory, so that a small run needs no temporary file. */
 const HELD_IN_MEMORY = 8 * SINK_BUFFER;

@@ -1,5 +1,5 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
-import { unicodeEscape } from "../model/words.ts";
+import { unicodeEscape } from "../../model/words.ts";
 import type { ClosableSink } from "./sink.ts";
 
 // GitHub's runner reads both output streams line by line. It obeys `::name …::` after any white space at the start of

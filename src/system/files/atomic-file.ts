@@ -1,10 +1,10 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { type FatalError, unavailable } from "../model/fatal.ts";
-import { onExit } from "./cleanup.ts";
-import { errorCode, reasonOf } from "./errno.ts";
+import { type FatalError, unavailable } from "../../model/fatal.ts";
+import { onExit } from "../cleanup.ts";
+import { errorCode, reasonOf } from "../errno.ts";
+import { type ClosableSink, SINK_BUFFER } from "../streams/sink.ts";
 import { realPath } from "./inputs.ts";
-import { type ClosableSink, SINK_BUFFER } from "./sink.ts";
 
 let drafts = 0;
 

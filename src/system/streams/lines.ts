@@ -1,4 +1,4 @@
-import { LIMITS } from "../model/limits.ts";
+import { LIMITS } from "../../model/limits.ts";
 import { Utf8Decoder } from "./utf8.ts";
 
 export const ANY_LINE_END: RegExp = /\r\n?|\n/g;

@@ -1,12 +1,12 @@
-import type { Notify } from "../model/event.ts";
-import { badInput, FatalError } from "../model/fatal.ts";
-import type { Column } from "../model/row.ts";
-import { looseName } from "../model/words.ts";
-import { listTable, matrixAxis, valueTable } from "../table/list.ts";
-import { openTable, type TableSettings } from "../table/open.ts";
-import { rangeTable } from "../table/range.ts";
-import type { Table } from "../table/table.ts";
-import type { AxisPlan, DataFile, Plan } from "./plan.ts";
+import type { Notify } from "../../model/event.ts";
+import { badInput, FatalError } from "../../model/fatal.ts";
+import type { Column } from "../../model/row.ts";
+import { looseName } from "../../model/words.ts";
+import { listTable, matrixAxis, valueTable } from "../../table/list.ts";
+import { openTable, type TableSettings } from "../../table/open.ts";
+import { rangeTable } from "../../table/range.ts";
+import type { Table } from "../../table/table.ts";
+import type { AxisPlan, DataFile, Plan } from "../plan.ts";
 
 export interface DataOptions extends TableSettings {
   readonly data: readonly string[];

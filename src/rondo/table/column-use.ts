@@ -1,13 +1,13 @@
-import type { Notify } from "../model/event.ts";
-import { badInput } from "../model/fatal.ts";
-import { nearestAmong } from "../model/speller.ts";
-import { listed } from "../model/words.ts";
-import type { KeyLayers } from "../template/keys.ts";
-import { templatesIn } from "../template/references.ts";
-import type { KeyUsage } from "./analysis/key-usage.ts";
-import { capturedBy, isLeaf, stepsOf } from "./analysis/walk.ts";
-import type { Plan } from "./plan.ts";
-import type { GivenKey } from "./vars.ts";
+import type { Notify } from "../../model/event.ts";
+import { badInput } from "../../model/fatal.ts";
+import { nearestAmong } from "../../model/speller.ts";
+import { listed } from "../../model/words.ts";
+import type { KeyLayers } from "../../template/keys.ts";
+import { templatesIn } from "../../template/references.ts";
+import type { KeyUsage } from "../analysis/key-usage.ts";
+import { capturedBy, isLeaf, stepsOf } from "../analysis/walk.ts";
+import type { Plan } from "../plan.ts";
+import type { GivenKey } from "../vars.ts";
 
 /** Values are never expanded again, which surprises whoever writes `<<workspace>>` into a table. */
 function hintAtExpand(plan: Plan, { table }: KeyLayers, usage: KeyUsage, notify: Notify): void {

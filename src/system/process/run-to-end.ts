@@ -1,9 +1,9 @@
-import { formatDuration } from "../model/duration.ts";
-import { asFatal } from "../model/fatal.ts";
-import type { Problem } from "../model/problem.ts";
-import { Child, type ChildOptions } from "./process.ts";
+import { formatDuration } from "../../model/duration.ts";
+import { asFatal } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
+import { within } from "../wait.ts";
+import { Child, type ChildOptions } from "./child.ts";
 import { quoteCommand } from "./shell.ts";
-import { within } from "./wait.ts";
 
 export interface CommandOptions {
   readonly cwd?: string;

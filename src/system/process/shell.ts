@@ -1,4 +1,4 @@
-import { badInput } from "../model/fatal.ts";
+import { badInput } from "../../model/fatal.ts";
 
 const PLAIN_WORD = /^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./-]*$/u;
 /** PowerShell reads a comma as a list, and a leading @ as a variable. */

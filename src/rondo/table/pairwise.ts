@@ -1,14 +1,14 @@
-import type { Secrets } from "../model/secrets.ts";
-import { Breather } from "../system/wait.ts";
-import { Constraint } from "../table/covering/constraint.ts";
-import { checkCoverable, coveringRows } from "../table/covering/covering-rows.ts";
-import { HeldAxes } from "../table/covering/covering-table.ts";
-import type { Table } from "../table/table.ts";
-import type { Formula } from "../template/formula.ts";
-import type { KeyLayers } from "../template/keys.ts";
-import { builtinsOf } from "./builtins.ts";
-import type { Plan } from "./plan.ts";
-import { learnSecrets } from "./secrets.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import { Breather } from "../../system/wait.ts";
+import { Constraint } from "../../table/covering/constraint.ts";
+import { checkCoverable, coveringRows } from "../../table/covering/covering-rows.ts";
+import { HeldAxes } from "../../table/covering/covering-table.ts";
+import type { Table } from "../../table/table.ts";
+import type { Formula } from "../../template/formula.ts";
+import type { KeyLayers } from "../../template/keys.ts";
+import { builtinsOf } from "../builtins.ts";
+import type { Plan } from "../plan.ts";
+import { learnSecrets } from "../secrets.ts";
 import { whereProblems } from "./where.ts";
 import { constraintOf } from "./where-constraint.ts";
 

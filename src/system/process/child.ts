@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
-import { unavailable } from "../model/fatal.ts";
-import type { Problem } from "../model/problem.ts";
-import { onExit } from "./cleanup.ts";
-import { errorCode, reasonOf } from "./errno.ts";
-import { groupEnds, HAS_GROUPS, signalGroup } from "./process-group.ts";
-import { type CopyLog, ProcessLog } from "./process-log.ts";
+import { unavailable } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
+import { onExit } from "../cleanup.ts";
+import { errorCode, reasonOf } from "../errno.ts";
+import { within } from "../wait.ts";
+import { groupEnds, HAS_GROUPS, signalGroup } from "./group.ts";
+import { type CopyLog, ProcessLog } from "./log.ts";
 import { quoteCommand, quoteWord } from "./shell.ts";
-import { within } from "./wait.ts";
 
 /** How long a process gets to end once it has had each signal. */
 const GRACE_MS = { term: 1000, kill: 200 } as const;

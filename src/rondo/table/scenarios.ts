@@ -1,19 +1,19 @@
-import { badInput } from "../model/fatal.ts";
-import { textOf } from "../model/json.ts";
-import { formatPlace, problemOf } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import { scenarioTable } from "../table/scenarios.ts";
-import type { Table } from "../table/table.ts";
-import { type KeyLayers, Keys } from "../template/keys.ts";
-import { Scope } from "../template/scope.ts";
-import type { Template } from "../template/template.ts";
-import { AnyRowKeys } from "./analysis/any-row-keys.ts";
-import type { KeyUsage } from "./analysis/key-usage.ts";
-import { keyProblems } from "./analysis/missing-keys.ts";
-import { builtinsOf } from "./builtins.ts";
-import { rowMark } from "./marks.ts";
+import { badInput } from "../../model/fatal.ts";
+import { textOf } from "../../model/json.ts";
+import { formatPlace, problemOf } from "../../model/problem.ts";
+import type { Row } from "../../model/row.ts";
+import { scenarioTable } from "../../table/scenarios.ts";
+import type { Table } from "../../table/table.ts";
+import { type KeyLayers, Keys } from "../../template/keys.ts";
+import { Scope } from "../../template/scope.ts";
+import type { Template } from "../../template/template.ts";
+import { AnyRowKeys } from "../analysis/any-row-keys.ts";
+import type { KeyUsage } from "../analysis/key-usage.ts";
+import { keyProblems } from "../analysis/missing-keys.ts";
+import { builtinsOf } from "../builtins.ts";
+import { rowMark } from "../marks.ts";
+import type { Plan } from "../plan.ts";
 import type { Pairwise } from "./pairwise.ts";
-import type { Plan } from "./plan.ts";
 
 /** The first table that `scenario` reads, or else the first table. */
 function axisOfScenarios(plan: Plan, layers: KeyLayers, tableCount: number): number | undefined {

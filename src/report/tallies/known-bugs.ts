@@ -1,7 +1,7 @@
-import type { Panel } from "../model/event.ts";
-import type { CaseResult } from "../model/result.ts";
-import { clip, counted } from "../model/words.ts";
-import { failureMessage } from "./outcome.ts";
+import type { Panel } from "../../model/event.ts";
+import type { CaseResult } from "../../model/result.ts";
+import { clip, counted } from "../../model/words.ts";
+import { failureMessage } from "../outcome.ts";
 
 const MOST_LISTED = 50;
 const LONGEST_MESSAGE = 80;
