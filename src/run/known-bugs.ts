@@ -1,3 +1,4 @@
+import { truthOf } from "../check/is-error.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { rowMark } from "../rondo/marks.ts";
@@ -5,10 +6,12 @@ import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
 import { failedWith, skippedFor } from "./step/outcome.ts";
 
-/** What `xfail` says of this row, unless that is blank. */
+/** What `xfail` says of this row, unless that is blank or a word for no, such as a spreadsheet's FALSE. */
 export function knownBugOf(rondo: Rondo, row: Row | undefined): string | undefined {
   const { xfail } = rondo.plan;
-  return (xfail && rowMark(xfail, scopeOf(rondo, row))) || undefined;
+  if (!xfail) return undefined;
+  const mark = rowMark(xfail, scopeOf(rondo, row));
+  return truthOf(mark) === false ? undefined : mark;
 }
 
 export function isInexcusable({ basis, problems }: StepResult): boolean {

@@ -90,9 +90,11 @@ test("a known crash is green by itself, and a secret in its reason is masked", a
   expect(run.stdout + run.tap.text + run.html.text).not.toContain("hush-hush");
 });
 
-test("null and false mark nothing", async () => {
-  const data = "data: [{ text: a, ticket: null }, { text: b, ticket: false }, { text: c }, { text: d, ticket: 0 }]\n";
-  expect((await playRondo(data + MARKED, { server })).statuses).toEqual(["failed", "failed", "failed", "skipped"]);
+test("a word for no marks nothing", async () => {
+  const unmarked = [null, false, undefined, 0, "FALSE", "false", " No ", "0"];
+  const rows = [...unmarked, "TRUE", 7].map((ticket) => ({ text: "a", ticket }));
+  const { statuses } = await playRondo(`data: ${JSON.stringify(rows)}\n${MARKED}`, { server });
+  expect(statuses).toEqual([...unmarked.map(() => "failed"), "skipped", "skipped"]);
 });
 
 test.each([
