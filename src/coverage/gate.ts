@@ -86,6 +86,9 @@ export class Gate {
       run.emit({ type: "suite", suite });
       for (const finding of own) run.emit({ type: "case", result: caseOf(finding, suite) });
     }
+    // The panel stands for these cases, and has no room for a traceback.
+    for (const { name, gaps } of findings)
+      for (const { stderr } of gaps) if (stderr) run.notify("note", { message: `the probe of ${name} failed`, stderr });
     run.emit({ type: "panel", panel: panelOf(findings, this.#manifest(findings, [])) });
   }
 

@@ -53,6 +53,7 @@ function refusalGap({ probe, unprobed, failed, errorFailed }: Evidence): Problem
     return {
       message: `probe ${probe.change}, but ${probe.flaw}`,
       hint: "have the tool refuse that with an error that names the argument",
+      stderr: probe.stderr,
     };
   if (errorFailed)
     return {

@@ -17,7 +17,7 @@ export interface Evidence {
   /** A step expected an error, and checked its message or code. */
   errorChecked: boolean;
   /** The probes so far: a failed one if there is any, else the first. */
-  probe?: { readonly change: string; readonly flaw?: string };
+  probe?: { readonly change: string; readonly flaw?: string; readonly stderr?: string };
   /** Why no probe was sent. */
   unprobed?: string;
 }

@@ -113,11 +113,13 @@ export class CoverageObserver implements EnvironmentObserver {
     if (this.#probed.size === this.#probed.add(key).size) return;
     const { timeoutMs, signal } = this.context;
     const session = await environment.session(server);
-    const { response } = await session.request(
+    const exchange = await session.request(
       { method: "tools/call", params: { ...passing, arguments: probe.args } },
       { timeoutMs, signal },
     );
     signal.throwIfAborted();
-    if (!evidence.probe?.flaw) evidence.probe = { change: probe.change, flaw: flawIn(response, tool, probe) };
+    const flaw = flawIn(exchange.response, tool, probe);
+    const stderr = flaw && (await session.stderrOf(exchange));
+    if (!evidence.probe?.flaw) evidence.probe = { change: probe.change, flaw, stderr };
   }
 }

@@ -7,7 +7,9 @@ import { asksToWait, isFailedLogin } from "../mcp/refusal.ts";
 import type { Exchange, Session } from "../mcp/session.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { Json, JsonObject } from "../model/json.ts";
+import type { Problem } from "../model/problem.ts";
 import type { Environment } from "../run/environment/environment.ts";
+import { withStderr } from "../run/step/evidence.ts";
 import { pause } from "../system/wait.ts";
 import type { EarlierCall, Scene, Target } from "./targets.ts";
 import { keyValuesOf, linkedValue, replaced } from "./values.ts";
@@ -62,7 +64,8 @@ export class Caller {
     const { lost } = session;
     const seen =
       response.kind === "fault" && lost && !isTimeout(response.problem) ? { response: fault(lost) } : exchange;
-    const symptom = symptomOf(seen, { args: sent, tool, isLost: lost !== undefined });
+    const found = symptomOf(seen, { args: sent, tool, isLost: lost !== undefined });
+    const symptom = found && { ...found, problem: await this.#withLogs(found.problem, session, exchange) };
     if (response.kind === "result" && response.result.isError !== true) {
       this.accepted++;
       return { symptom, isAccepted: true };
@@ -86,6 +89,12 @@ export class Caller {
     for (const { outputs } of this.scene.earlier) outputs.delete(this.#session);
     this.#session = await this.#prepared();
     return true;
+  }
+
+  async #withLogs(problem: Problem, session: Session, exchange: Exchange): Promise<Problem> {
+    const during = await session.stderrOf(exchange);
+    const { logs } = this.environment.contextFor(this.scene.row);
+    return { ...withStderr(problem, during), services: logs.servicesSince(exchange.startedAt) };
   }
 
   async #afterFault(session: Session, isStuck: boolean): Promise<void> {

@@ -122,3 +122,24 @@ server: { command: ${JSON.stringify(process.execPath)}, args: [server.mjs], env:
     expect(json.errors[0].services).toEqual({ db: "no table /schema" });
   });
 });
+
+test("a fuzz finding and a failed coverage probe show the stderr of their own call", async () => {
+  const server = script(() => ({
+    root: {
+      annotations: { readOnlyHint: true },
+      inputSchema: { type: "object", properties: { n: { type: "integer" } }, required: ["n"] },
+      run({ n }) {
+        process.stderr.write(`root of ${n}\n`);
+        return n >= 0 ? "fine" : { error: { code: -32603, message: "it broke" } };
+      },
+    },
+  }));
+  const rondo = "rondo: [{ tool: root, args: { n: 4 }, expect: { equals: fine } }]";
+  const [fuzzed, gated] = await Promise.all([
+    playRondo(rondo, { server, command: "fuzz", args: ["--runs", "1"] }),
+    playRondo(rondo, { server, args: ["--coverage"] }),
+  ]);
+  expect(fuzzed.stdout).toMatch(/root of -1\n.*hint.*\n +sent +root \{"n":-1\}/);
+  expect(gated.stdout + gated.stderr).toMatch(/the probe of root failed\n +stderr +[^]*root of undefined/);
+  expect(gated.junit.cases.at(-1).body).toContain("root of undefined");
+});

@@ -15,6 +15,12 @@ function servicesDuring({ startedAt }: Exchange, { logs, evidence, row, rondo }:
   return outputs?.map(([name, output]) => [name, `(with --jobs, some of this may come from other rows)\n${output}`]);
 }
 
+/** A server that dies or hangs without a word may have said why a call earlier. */
+export function withStderr(problem: Problem, during: string | undefined): Problem {
+  const { stderr } = problem;
+  return { ...problem, stderr: during ?? (stderr && `(nothing during this call; before it:)\n${stderr}`) };
+}
+
 /** A failed call's problems, of which the first now shows what the server and the services wrote during it. */
 export async function withLogs(
   problems: readonly Problem[],
@@ -26,9 +32,7 @@ export async function withLogs(
   const [first, ...rest] = problems as [Problem, ...Problem[]];
   // A failure that is likely to be cleared must not slow a run that passes.
   const during = await session.stderrOf(exchange, { waits: !step.ignoreErrors && !context.mayBeExcused });
-  // A server that dies or hangs without a word may have said why a call earlier.
-  const stderr = during ?? (first.stderr && `(nothing during this call; before it:)\n${first.stderr}`);
-  return [{ ...first, stderr, services: servicesDuring(exchange, context) }, ...rest];
+  return [{ ...withStderr(first, during), services: servicesDuring(exchange, context) }, ...rest];
 }
 
 function replyOf(response: McpResponse): JsonObject | undefined {
