@@ -64,6 +64,7 @@ export const COMMENTS = {
     shard: z.optional(shard),
     expectedRows: number,
     dryRun: z.optional(z.boolean()),
+    validates: z.optional(z.boolean()),
     rondos: z.optional(texts),
     verbose: z.optional(z.boolean()),
     compares: z.optional(z.boolean()),

@@ -16,6 +16,8 @@ export interface RunInfo {
   /** How many rows will be played, where that is known. */
   readonly expectedRows?: number;
   readonly dryRun?: boolean;
+  /** Under `validate`, whose cases pass without a call. */
+  readonly validates?: boolean;
   /** The files of all the rondos that are to play, where there are several. */
   readonly rondos?: readonly string[];
   /** Whether every step has what it sent and its output. */

@@ -25,12 +25,13 @@ function problemBlock(level: "error" | "warning", problem: Problem): string {
   return codeBlock([renderProblem(level, problem)], LONGEST_BLOCK);
 }
 
-function verdictBlocks(summary: Summary, { dryRun, shard }: RunInfo, traits: readonly TraitCount[]): string[] {
+function verdictBlocks(summary: Summary, { dryRun, validates, shard }: RunInfo, traits: readonly TraitCount[]): string[] {
   const { counts, durationMs, exitCode } = summary;
   const ofShard = shard ? `, shard ${shard.index} of ${shard.count}` : "";
   if (dryRun && exitCode === Exit.ok) return [`## Refrain: dry run${ofShard}`, "Nothing was started."];
-  const failure = stopReasons(summary).length > 0 ? "did not finish" : "failed";
-  const verdict = exitCode === Exit.ok ? "✅ Refrain: passed" : `❌ Refrain: ${failure}`;
+  const failure = stopReasons(summary).length > 0 ? "did not finish" : validates ? "not valid" : "failed";
+  const success = validates ? "Refrain: valid, and no tool was called" : "✅ Refrain: passed";
+  const verdict = exitCode === Exit.ok ? success : `❌ Refrain: ${failure}`;
   const among =
     traits.length > 0 ? ` (${traits.map(({ count, word }) => `${grouped(count)} ${word}`).join(", ")})` : "";
   return [

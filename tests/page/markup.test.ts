@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { events, hostile, hostileCases, rowless, written } from "../report/runs.ts";
 import { seeded } from "../support/property.ts";
+import { refrain } from "../support/refrain.ts";
 import { MIRROR, playRondo } from "../support/rondos.ts";
 import { green, prices, range, rowsOf, sixRondos, stop, suiteOf } from "./sample-runs.ts";
 
@@ -68,6 +69,14 @@ test("a dry run is headed as one, and shows what each row would send", async () 
   expect(textsIn(html.text, "h1")).toEqual(["Dry run t"]);
   const cases = JSON.parse(textsIn(html.text, "#cases")[0]);
   expect(cases.map(({ message }) => message)).toEqual(['say {"text":"hello"}', 'say {"text":"world"}']);
+});
+
+test("validate is headed as valid, and never as passed, also when its report is merged", async () => {
+  const rondo = "rondo: [{ tool: say, args: { text: a }, expect: { contains: b } }]";
+  const { html, paths } = await playRondo(rondo, { server: MIRROR, command: "validate" });
+  expect(textsIn(html.text, "h1")).toEqual(["Valid t"]);
+  const { stdout } = await refrain(["report", paths.tap, "--output", "markdown"]);
+  expect(stdout).toStartWith("## Refrain: valid, and no tool was called\n");
 });
 
 test("an unfinished run's bar leaves room for the rows that were not played", async () => {

@@ -51,7 +51,8 @@ async function validateAll(line: CommandLine, run: Run): Promise<void> {
   const shared = sharedCatalogs(line, run);
   const selections = await selectRondos(rondoOptionsOf(line), run, { offline });
   for (const { rondo } of selections) run.inputs.add(`${rondo.plan.file}.lock`);
-  run.emit({ type: "start", run: { expectedRows: selections.reduce((sum, { count }) => sum + count, 0) } });
+  const expectedRows = selections.reduce((sum, { count }) => sum + count, 0);
+  run.emit({ type: "start", run: { expectedRows, validates: true } });
   for (const selection of selections.filter(({ count }) => count > 0)) {
     const { rondo } = selection;
     run.emit({ type: "suite", suite: rondo.suite });

@@ -25,6 +25,8 @@ export interface RunOutcome {
 
 function verdictOf({ run, summary }: RunOutcome): { outcome: string; word: string } {
   if (stopReasons(summary).length > 0) return { outcome: "unfinished", word: "Did not finish" };
+  if (run.validates)
+    return summary.exitCode === Exit.ok ? { outcome: "dry-run", word: "Valid" } : { outcome: "failed", word: "Not valid" };
   if (summary.exitCode !== Exit.ok) return { outcome: "failed", word: run.dryRun ? "Dry run failed" : "Failed" };
   return run.dryRun ? { outcome: "dry-run", word: "Dry run" } : { outcome: "passed", word: "Passed" };
 }
@@ -73,6 +75,7 @@ export function verdictView(ran: RunOutcome): object {
     `${counted(totalOf(counts), "case")} in ${formatDuration(durationMs)}`,
     run.shard && `shard ${run.shard.index} of ${run.shard.count}`,
     run.dryRun && "nothing was started",
+    run.validates && "no tool was called",
     `exit code ${exitCode}`,
   ];
   return {
