@@ -25,7 +25,11 @@ function problemBlock(level: "error" | "warning", problem: Problem): string {
   return codeBlock([renderProblem(level, problem)], LONGEST_BLOCK);
 }
 
-function verdictBlocks(summary: Summary, { dryRun, validates, shard }: RunInfo, traits: readonly TraitCount[]): string[] {
+function verdictBlocks(
+  summary: Summary,
+  { dryRun, validates, shard }: RunInfo,
+  traits: readonly TraitCount[],
+): string[] {
   const { counts, durationMs, exitCode } = summary;
   const ofShard = shard ? `, shard ${shard.index} of ${shard.count}` : "";
   if (dryRun && exitCode === Exit.ok) return [`## Refrain: dry run${ofShard}`, "Nothing was started."];

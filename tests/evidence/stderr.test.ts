@@ -140,6 +140,6 @@ test("a fuzz finding and a failed coverage probe show the stderr of their own ca
     playRondo(rondo, { server, args: ["--coverage"] }),
   ]);
   expect(fuzzed.stdout).toMatch(/root of -1\n.*hint.*\n +sent +root \{"n":-1\}/);
-  expect(gated.stdout + gated.stderr).toMatch(/the probe of root failed\n +stderr +[^]*root of undefined/);
+  expect(gated.stdout + gated.stderr).toMatch(/the probe of root failed\n +stderr .*root of undefined/s);
   expect(gated.junit.cases.at(-1).body).toContain("root of undefined");
 });

@@ -26,7 +26,9 @@ export interface RunOutcome {
 function verdictOf({ run, summary }: RunOutcome): { outcome: string; word: string } {
   if (stopReasons(summary).length > 0) return { outcome: "unfinished", word: "Did not finish" };
   if (run.validates)
-    return summary.exitCode === Exit.ok ? { outcome: "dry-run", word: "Valid" } : { outcome: "failed", word: "Not valid" };
+    return summary.exitCode === Exit.ok
+      ? { outcome: "dry-run", word: "Valid" }
+      : { outcome: "failed", word: "Not valid" };
   if (summary.exitCode !== Exit.ok) return { outcome: "failed", word: run.dryRun ? "Dry run failed" : "Failed" };
   return run.dryRun ? { outcome: "dry-run", word: "Dry run" } : { outcome: "passed", word: "Passed" };
 }
