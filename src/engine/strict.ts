@@ -34,7 +34,8 @@ export class StrictWarnings {
     (file?: string, show: Notify = this.show): Notify =>
     (level, problem) => {
       if (level === "note" || (this.#rondos && !this.#judgeOf({ file, problem }))) show(level, problem);
-      else if (this.#held.size < MOST_HELD)
+      // Until the rondos are known, any one of them may be the only warning that fails the run.
+      else if (!this.#rondos || this.#held.size < MOST_HELD)
         this.#held.getOrInsert(`${file} ${problem.place && formatPlace(problem.place)} ${problem.message}`, {
           file,
           problem,
