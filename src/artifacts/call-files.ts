@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { CallRecord } from "../model/evidence.ts";
-import { isList, isObject, type Json, type JsonObject, textOf } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonObject } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
 
 export type NamedFile = readonly [name: string, content: string | Uint8Array];
@@ -53,10 +53,7 @@ function maskedBytes(bytes: Buffer, secrets: Secrets): Buffer | undefined {
 /** Masks every text, name and number of a message, and hands each piece of binary content to `onBinary`. */
 function maskedJson(value: Json, secrets: Secrets, onBinary: (holder: JsonObject, bytes: Buffer) => void): Json {
   if (isList(value)) return value.map((item) => maskedJson(item, secrets, onBinary));
-  if (!isObject(value)) {
-    const masked = secrets.maskEvidence(textOf(value));
-    return masked === textOf(value) ? value : masked;
-  }
+  if (!isObject(value)) return secrets.maskData(value);
   const binary = binaryField(value);
   const fields = Object.entries(value).map(([key, item]) => {
     if (key !== binary) return [secrets.maskEvidence(key), maskedJson(item, secrets, onBinary)];

@@ -3,6 +3,7 @@ import { mapStrings } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CaseResult, RowValues, StepResult } from "../model/result.ts";
+import { isFailure } from "../model/result.ts";
 import type { ToolSearch } from "../model/search.ts";
 import { type Secrets, starCredentials } from "../model/secrets.ts";
 import { clip, commonStart, uniqueNames } from "../model/words.ts";
@@ -86,7 +87,11 @@ export class Redactor {
   ): CaseResult {
     // A row's number is what makes its name unique, so no mask may touch it.
     const label = row ? name.indexOf(": ") + 2 : 0;
-    const shown = name.slice(0, label) + this.#text(name.slice(label), MOST.name);
+    // Under `--strict` a warning names its case, and may quote the server.
+    const quotesServer = !row && isFailure({ status });
+    const shown = quotesServer
+      ? this.#evidence(name, MOST.name)
+      : name.slice(0, label) + this.#text(name.slice(label), MOST.name);
     return {
       name: row ? shown : this.#unique(shown),
       suite,
@@ -108,7 +113,7 @@ export class Redactor {
     const findings = search.findings.map((finding) => ({
       ...finding,
       args: this.secrets.maskData(finding.args),
-      message: this.#text(finding.message, MOST.message),
+      message: this.#evidence(finding.message, MOST.message),
     }));
     return { ...search, tool: this.#text(search.tool, MOST.name), findings };
   }

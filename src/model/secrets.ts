@@ -137,12 +137,14 @@ export class Secrets {
     return this.isEmpty ? text : this.#disguises.maskLastWords(this.maskEvidence(text), MASK);
   }
 
-  /** Masks the names of fields and the numbers too. A number that is a secret becomes the text of the mask. */
+  /** As `maskEvidence`, for field names and numbers too. A number that is a secret becomes the text of the mask. */
   maskData<T extends Json>(value: T): T {
     if (isList(value)) return value.map((item) => this.maskData(item)) as Json as T;
     if (isObject(value))
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.mask(key), this.maskData(item)])) as T;
-    const [text, masked] = [textOf(value), this.mask(textOf(value))];
+      return Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [this.maskEvidence(key), this.maskData(item)]),
+      ) as T;
+    const [text, masked] = [textOf(value), this.maskEvidence(textOf(value))];
     return masked === text ? value : (masked as T);
   }
 

@@ -34,6 +34,7 @@ export function filesAmong(words: readonly string[], cwd = "."): string[] {
 function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets }: RunServices): void {
   const { copy, setup = [], teardown = [] } = plan.workspace ?? {};
   const noteWords = (words: readonly string[], cwd?: string): void => {
+    for (const word of words) secrets.addUrls(word);
     for (const file of filesAmong(words, cwd)) inputs.addLikely(file);
   };
   const noteProgram = (program: Program): void => {
@@ -44,7 +45,10 @@ function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets 
   // Logins and certificates are surveyed as the rondo is prepared.
   for (const server of servers.values())
     problemsIn(() => noteProgram(fillServer({ ...server, auth: undefined, tls: undefined }, { scope, secrets })));
-  for (const service of plan.services.values()) problemsIn(() => noteProgram(fillProgram(service, scope)));
+  for (const service of plan.services.values()) {
+    problemsIn(() => noteProgram(fillProgram(service, scope)));
+    problemsIn(() => secrets.addUrls(service.ready.url?.template.render(scope) ?? ""));
+  }
   problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope))));
   for (const { command } of [...setup, ...teardown]) problemsIn(() => noteWords(filledWords(command, scope)));
 }
@@ -72,7 +76,7 @@ function fillRow(rondo: Rondo, row: Row | undefined): void {
 
 /**
  * Learns, from every row, what must be known before anything is written: the files that a run reads, and the
- * credentials in its servers' settings. Resolves to the files that `| file` reads.
+ * credentials in its settings and commands. Resolves to the files that `| file` reads.
  */
 export async function readAhead(rondo: Rondo, services: RunServices): Promise<Set<string>> {
   const { table, usage } = rondo;

@@ -150,6 +150,28 @@ describe("a credential in a URL", () => {
     expect(run.cases[0].steps[0].actual).toBe("***");
   });
 
+  test.each([
+    ["setup", "workspace: { setup: [[no-such-program, 'postgres://ada:hunter2-more@db/shop']] }"],
+    ["teardown", "workspace: { teardown: [[no-such-program, 'postgres://ada:hunter2-more@db/shop']] }"],
+    [
+      "a service's ready",
+      "services: { db: { command: sleep, args: [60], ready: { url: 'http://ada:hunter2-more@127.0.0.1:<<services.db.port>>' } } }",
+    ],
+  ])("is masked where %s fails with it", async (name, settings) => {
+    const args = name.endsWith("ready") ? ["--timeout", "200ms"] : [];
+    const run = await playRondo(`${settings}\nrondo: [{ tool: say }]`, { server, args });
+    expect(printed(run)).toContain("//ada:***@");
+    expect(printed(run)).not.toContain("hunter2");
+  });
+
+  test("is masked where the command for a token fails with it", async () => {
+    using http = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("", { status: 401 }) });
+    const auth = { command: ["no-such-program", "https://ada:hunter2-more@vault/token"] };
+    const run = await playRondo(`${serverBlock({ url: http.url.href, auth })}rondo: [{ tool: say }]`, { server });
+    expect(printed(run)).toContain("//ada:***@");
+    expect(printed(run)).not.toContain("hunter2");
+  });
+
   test("is masked in the rerun command", async () => {
     const args = ["--server", `${SCRIPTED_WORDS.join(" ")} ${url}`];
     const run = await playRondo("rondo: [{ tool: say, expect: { equals: other } }]", { server, args });

@@ -46,11 +46,12 @@ export function handledRefusal(error: unknown, refusals: Refusals | undefined): 
 }
 
 export function learnCredentials(settings: Program & Partial<ServerSettings>, secrets: Secrets): void {
-  const { headers = {}, env, url = "", args } = settings;
+  const { headers = {}, env, url = "", args, auth } = settings;
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
   for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
   // A message may show the URL as it was written, or as it is sent.
   for (const text of [url, URL.parse(url)?.href ?? "", ...args, ...Object.values(env)]) secrets.addUrls(text);
+  for (const word of auth && "command" in auth ? auth.command : []) secrets.addUrls(word);
 }
 
 function naming(server: string, notify: Notify): Notify {
