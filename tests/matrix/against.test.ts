@@ -315,6 +315,23 @@ describe("--ignore-noise", () => {
     expect(masked.statuses).toEqual(["passed", "passed", "failed"]);
   });
 
+  test("asks again where the copies may agree in a number by chance, but only a tool that is read-only", async () => {
+    const server = script(() => {
+      const timed = (calls) => () =>
+        `sum ${calls.sum}, took ${process.argv.includes("old") ? 1 + (calls.made++ >> 2) : 9}ms`;
+      const annotations = { readOnlyHint: true };
+      return {
+        reads: { annotations, run: timed({ made: 0, sum: 1 }) },
+        wrong: { annotations, run: timed({ made: 0, sum: process.argv.length }) },
+        writes: { run: timed({ made: 0, sum: 1 }) },
+      };
+    });
+    const args = ["--against", OLD, "--ignore-noise"];
+    const run = await playRondo("rondo: [{ tool: <<tool>> }]", { server, table: "tool\nreads\nwrong\nwrites\n", args });
+    expect(run.statuses).toEqual(["passed", "failed", "failed"]);
+    expect(run.calls.filter(({ tool }) => tool === "writes")).toHaveLength(3);
+  });
+
   test("has the noise of all shards in a merged report, where a shard of nothing else does not pass", async () => {
     const table = rows(same('{"id":PID,"n":1}'), same("PID"));
     const shards = await Promise.all(["1/2", "2/2"].map((shard) => noisy(table, "--shard", shard)));

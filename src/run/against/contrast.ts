@@ -26,6 +26,8 @@ export interface Contrast {
   /** False where all of the output is noise. */
   readonly isCompared: boolean;
   readonly remedies: readonly Remedy[];
+  /** The difference is in numbers alone, in which two copies may have agreed by chance. */
+  readonly mayBeNoise?: boolean;
 }
 
 function kindOf({ output: { refusal, code, isError } }: CallReply): string {
@@ -67,19 +69,35 @@ function differenceOf(own: CallReply, reference: CallReply, before: string, afte
   };
 }
 
+const withoutNumbers = (text: string): string => text.replace(/\d+(?:\.\d+)?/g, "0");
+
+function compared(
+  own: CallReply,
+  reference: CallReply,
+  before: string,
+  after: string,
+): Pick<Contrast, "difference" | "mayBeNoise"> {
+  const difference = differenceOf(own, reference, before, after);
+  const mayBeNoise =
+    difference &&
+    kindOf(own) === kindOf(reference) &&
+    sameOutput(withoutNumbers(before), withoutNumbers(after), own.call.modifiers);
+  return { difference, mayBeNoise };
+}
+
 /** Holds a reply to the reference's, leaving aside whatever a second copy of the reference gave differently. */
 export function contrast(own: CallReply, first: CallReply, second?: CallReply): Contrast {
   const { modifiers } = own.call;
   const [before, after, again] = [textOf(first), textOf(own), second && textOf(second)];
   if (second && kindOf(second) !== kindOf(first)) return { isCompared: false, remedies: [] };
   if (again === undefined || sameOutput(before, again, modifiers))
-    return { difference: differenceOf(own, first, before, after), isCompared: true, remedies: [] };
+    return { ...compared(own, first, before, after), isCompared: true, remedies: [] };
   const { hasStablePart, remedies, removeFrom } = noiseOf(before, again, modifiers.tolerance);
   const isUnordered = ({ key, value }: Remedy): boolean =>
     key === "unordered" &&
     (modifiers.unordered === true || modifiers.unordered?.some(({ path }) => path === value) === true);
   // Even where all is noise, an error in place of a result, or a missing field, is a difference.
-  const difference = differenceOf(own, first, before, removeFrom(after));
+  const { difference, mayBeNoise } = compared(own, first, before, removeFrom(after));
   if (!hasStablePart) return { difference, isCompared: difference !== undefined, remedies: [] };
-  return { difference, isCompared: true, remedies: remedies.filter((remedy) => !isUnordered(remedy)) };
+  return { difference, mayBeNoise, isCompared: true, remedies: remedies.filter((remedy) => !isUnordered(remedy)) };
 }

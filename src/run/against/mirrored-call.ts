@@ -19,6 +19,9 @@ import { type CallReply, type Contrast, contrast } from "./contrast.ts";
 import { blamedOnReference, ofReference } from "./label.ts";
 import { uncheckedCall } from "./unchecked.ts";
 
+/** How often the second copy repeats a read-only call, before a difference in numbers is believed. */
+const MOST_SAMPLES = 10;
+
 /** What the steps of one row share. */
 export interface MirroredRow {
   readonly comparisons: Comparisons;
@@ -40,12 +43,17 @@ interface NoReply {
 interface Sent {
   readonly call: ResolvedCall;
   readonly reply: CallReply | NoReply;
+  readonly isReadOnly: boolean;
   /** What `--artifacts` would keep of it. */
   evidence(): RawEvidence | undefined;
   judge(reference?: ReferenceCheck): StepOutcome | Promise<StepOutcome>;
 }
 
-const isReply = (reply: CallReply | NoReply): reply is CallReply => "response" in reply;
+interface ReferenceReply extends CallReply {
+  readonly isReadOnly: boolean;
+}
+
+const isReply = <R extends CallReply>(reply: R | NoReply): reply is R => "response" in reply;
 const isNoReply = (reply: CallReply | NoReply): reply is NoReply => !isReply(reply);
 
 /** Where outputs are compared, arguments that the schema rules out are sent too, since an error is an answer. */
@@ -54,6 +62,8 @@ async function send(step: CallStep, context: StepContext, isCompared: boolean): 
     const { response, output } = lastTry;
     return {
       call,
+      isReadOnly:
+        call.request.method === "tools/call" && session?.tools.get(call.request.target ?? "")?.readOnly === true,
       reply:
         response.kind === "fault"
           ? { problem: response.problem, isFault: true, scope: context.scope }
@@ -69,7 +79,7 @@ async function send(step: CallStep, context: StepContext, isCompared: boolean): 
   }
 }
 
-async function askReference(step: CallStep, context: StepContext, row: MirroredRow): Promise<CallReply | NoReply> {
+async function askReference(step: CallStep, context: StepContext, row: MirroredRow): Promise<ReferenceReply | NoReply> {
   const sent = await send(uncheckedCall(step), context, step.snapshot.enabled).catch((error) => {
     throw blamedOnReference(error, row.signal);
   });
@@ -78,11 +88,12 @@ async function askReference(step: CallStep, context: StepContext, row: MirroredR
   const kept = sent.evidence();
   const evidence = kept && { ...kept, calls: kept.calls.map((record) => ({ ...record, isToReference: true })) };
   if (!isReply(reply)) return { ...reply, problem: { ...reply.problem, evidence } };
-  if (step.echo === undefined) return { ...reply, evidence };
+  const answered = { ...reply, evidence, isReadOnly: sent.isReadOnly };
+  if (step.echo === undefined) return answered;
   const { chosen, problem } = chosenOutput(call, reply.output);
   const isWanted = !reply.output.isError || expectsError(call.expected);
   if ((isWanted && !problem) || step.ignoreErrors) capture(context, step.echo, chosen.output, chosen.data);
-  return { ...reply, evidence };
+  return answered;
 }
 
 /** Whether the step leaves it open, in this row, if the call succeeds. */
@@ -106,9 +117,9 @@ export class MirroredCall {
   /** The server is called between the two copies, so a clock that moves on for it has moved between them too. */
   async play([first, second]: readonly StepContext[]): Promise<StepOutcome> {
     const { step, context, row } = this;
-    const replies = first ? [await askReference(step, first, row)] : [];
+    const replies: (CallReply | NoReply)[] = first ? [await askReference(step, first, row)] : [];
     const sent = await send(step, context, step.snapshot.enabled && first !== undefined);
-    if (second) replies.push(await askReference(step, second, row));
+    if (second) replies.push(await this.#askSecond(second, replies[0], "status" in sent ? undefined : sent.reply));
     const lost = replies.filter(isNoReply).find(({ isFault }) => isFault);
     if (!lost) return "status" in sent ? sent : this.#judge(sent, replies);
     row.hasDiffered = true;
@@ -116,6 +127,25 @@ export class MirroredCall {
     // A known bug may be a crash that both servers have, but not one of the reference alone.
     const problem = { ...ofReference(lost.problem), isDifference: true, inexcusable: outcome.basis !== "fault" };
     return { ...outcome, status: "errored", problems: [problem, ...outcome.problems] };
+  }
+
+  /** Noise with few values, such as `took 3ms`, can be the same in both copies. A further answer may show that it varies. */
+  async #askSecond(
+    context: StepContext,
+    first: CallReply | NoReply | undefined,
+    own: CallReply | NoReply | undefined,
+  ): Promise<CallReply | NoReply> {
+    const { step, row } = this;
+    const second = await askReference(step, context, row);
+    if (!step.snapshot.enabled || !first || !own || !isReply(first) || !isReply(own) || !isReply(second)) return second;
+    if (!second.isReadOnly || !contrast(own, first, second).mayBeNoise) return second;
+    for (let samples = 0; samples < MOST_SAMPLES; samples++) {
+      const again = await askReference(step, context, row);
+      if (!isReply(again)) return again;
+      const { difference, isCompared } = contrast(own, first, again);
+      if (isCompared && !difference) return again;
+    }
+    return second;
   }
 
   async #judge(sent: Sent, replies: readonly (CallReply | NoReply)[]): Promise<StepOutcome> {
