@@ -1,6 +1,6 @@
 import type { LogCopy, RawEvidence } from "../model/evidence.ts";
 import { mapStrings } from "../model/json.ts";
-import { formatPlace, type Problem } from "../model/problem.ts";
+import { formatPlace, lineOf, type Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
@@ -25,7 +25,7 @@ function maskedProblem(
 ): Problem {
   return {
     ...mapStrings({ message, hint, expected, actual, diff, facts }, (text) => secrets.maskEvidence(text)),
-    place: place && { file: place.file, line: place.line },
+    place: place && lineOf(place),
     stderr: stderr && secrets.maskLog(stderr),
     services: services?.map(([name, output]) => [name, secrets.maskLog(output).trimEnd()]),
   };
@@ -56,11 +56,7 @@ function* filesOf(
 }
 
 function stepTitle({ name, at, status }: StepResult, secrets: Secrets): string {
-  return visible(
-    [status.padEnd(7), secrets.mask(name), at && formatPlace({ file: at.file, line: at.line })]
-      .filter(Boolean)
-      .join("  "),
-  );
+  return visible([status.padEnd(7), secrets.mask(name), at && formatPlace(lineOf(at))].filter(Boolean).join("  "));
 }
 
 /** The whole failure as text, with a list of the case's calls, and the files of each. */

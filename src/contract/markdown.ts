@@ -1,3 +1,4 @@
+import { backticksAround, tableHead, tableRow } from "../report/markdown/syntax.ts";
 import { visible } from "../report/paint.ts";
 
 /** A server's words on one line, where they can start no markup. */
@@ -20,7 +21,7 @@ export function prose(text: string): string[] {
 
 export function code(text: string): string {
   const shown = visible(text);
-  const fence = "`".repeat((shown.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0) + 1);
+  const fence = backticksAround(shown, 1);
   return fence.length > 1 || shown === "" ? `${fence} ${shown} ${fence}` : `${fence}${shown}${fence}`;
 }
 
@@ -31,6 +32,5 @@ export function codeCell(text: string): string {
 
 /** Nothing where there are no rows. */
 export function table(head: readonly string[], rows: readonly (readonly string[])[]): string[] {
-  const lines = [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
-  return rows.length > 0 ? [lines.join("\n")] : [];
+  return rows.length > 0 ? [[tableHead(head), ...rows.map(tableRow)].join("\n")] : [];
 }

@@ -1,5 +1,6 @@
 import { entriesOf } from "../mcp/offered.ts";
 import type { Tool } from "../mcp/session.ts";
+import { addNew } from "../model/collections.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { StepResult } from "../model/result.ts";
@@ -110,7 +111,7 @@ export class CoverageObserver implements EnvironmentObserver {
     }
     // Once for each server setting, since two builds may differ.
     const key = JSON.stringify([ledger.name, tool.name, environment.setting]);
-    if (this.#probed.size === this.#probed.add(key).size) return;
+    if (!addNew(this.#probed, key)) return;
     const { timeoutMs, signal } = this.context;
     const session = await environment.session(server);
     const exchange = await session.request(

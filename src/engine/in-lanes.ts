@@ -2,10 +2,6 @@ import { asFatal } from "../model/fatal.ts";
 import { runInOrder } from "../run/ordered-pool.ts";
 import type { Run } from "../run/services.ts";
 
-async function* oneBatch<T>(items: readonly T[]): AsyncGenerator<readonly T[]> {
-  yield items;
-}
-
 /** Plays up to `width` suites at once. The reports hear of each only when all those before it have ended. */
 export async function inLanes<T>(
   suites: readonly T[],
@@ -19,7 +15,7 @@ export async function inLanes<T>(
   }
   const fail = (error: unknown): void => run.abort(asFatal(error));
   let reported: Promise<unknown> = Promise.resolve();
-  await runInOrder(oneBatch(suites), {
+  await runInOrder([suites], {
     jobs: width,
     work(suite) {
       const lane = run.lane();

@@ -1,5 +1,6 @@
 import type { Notify } from "../model/event.ts";
-import { formatPlace, type Problem } from "../model/problem.ts";
+import type { Problem } from "../model/problem.ts";
+import { problemKey } from "../model/problem.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 
 interface Held {
@@ -36,10 +37,7 @@ export class StrictWarnings {
       if (level === "note" || (this.#rondos && !this.#judgeOf({ file, problem }))) show(level, problem);
       // Until the rondos are known, any one of them may be the only warning that fails the run.
       else if (!this.#rondos || this.#held.size < MOST_HELD)
-        this.#held.getOrInsert(`${file} ${problem.place && formatPlace(problem.place)} ${problem.message}`, {
-          file,
-          problem,
-        });
+        this.#held.getOrInsert(`${file} ${problemKey(problem)}`, { file, problem });
     };
 
   /** Shows the warnings so far that no strict rondo answers for. */

@@ -69,12 +69,7 @@ async function searchAll(targets: readonly Target[], fuzzer: Fuzzer, options: Fu
 }
 
 async function fuzzRondo(options: FuzzOptions, outer: Run, strict: StrictWarnings): Promise<void> {
-  const run = {
-    ...outer,
-    notify: strict.notifyFor(),
-    hasFailed: () => outer.hasFailed(),
-    isPassing: () => outer.isPassing(),
-  };
+  const run = { ...outer, notify: strict.notifyFor() };
   const selection = await selectionOf(options, run);
   const { rondo } = selection;
   strict.learn([rondo]);

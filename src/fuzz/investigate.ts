@@ -1,13 +1,13 @@
 import type { Symptom } from "../check/symptom.ts";
+import { addNew } from "../model/collections.ts";
 import { type JsonObject, type JsonPath, sameJson, sortedJson } from "../model/json.ts";
 import type { Violation } from "../schema/compile.ts";
 import type { CallMaker, GeneratedCall } from "../schema/generate/calls.ts";
-import { restored } from "../schema/generate/paths.ts";
+import { differences, overlap, restored } from "../schema/generate/paths.ts";
 import { shrunk } from "../schema/generate/shrink.ts";
 import { violationKey } from "../schema/violations.ts";
 import type { Caller, Outcome } from "./caller.ts";
 import { type Findings, isSameFault, type Suspicion, type ToolFinding } from "./findings.ts";
-import { differences, isNear } from "./trigger.ts";
 
 /** What shrinking one finding may use up. They are counts, so that its result does not depend on the machine's speed. */
 const MOST = { calls: 400, crashes: 30, briefHangs: 15, wholeHangs: 3 };
@@ -26,6 +26,10 @@ export function symptomIn({ symptom, isAccepted }: Outcome, violation: Violation
 /** Far longer than the tool has ever taken, and yet far cheaper than the timeout. */
 export function briefTimeout({ slowestMs, limits }: Caller): number {
   return Math.min(limits.timeoutMs, Math.max(BRIEFEST_MS, 3 * slowestMs));
+}
+
+function isNear(path: JsonPath, others: readonly JsonPath[]): boolean {
+  return others.some((other) => overlap(path, other));
 }
 
 export interface SearchTools {
@@ -123,7 +127,7 @@ export class Investigation {
       const isAllowed = broken.length <= allowed.length && broken.every((key) => allowed.includes(key));
       const hasMeans = caller.calls < lastCall && caller.losses < lastLoss;
       if (!hasMeans || !isAllowed || !maker.maySend(args, start) || findings.isSpared(args)) return false;
-      return tried.size < tried.add(sortedJson(args)).size && !(await this.#slips(args, culprits)) && this.#shows(args);
+      return addNew(tried, sortedJson(args)) && !(await this.#slips(args, culprits)) && this.#shows(args);
     };
     // What can go back to its starting value has no part in the fault.
     const paths = differences(this.best.args, start);

@@ -2,6 +2,7 @@ import type { CallOutput } from "../check/call-output.ts";
 import type { Session, Tool } from "../mcp/session.ts";
 import { Exit, FatalError } from "../model/fatal.ts";
 import { type Json, type JsonObject, objectOrEmpty } from "../model/json.ts";
+import { lineOf } from "../model/problem.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
@@ -146,7 +147,7 @@ export async function survey(
   if (failure) {
     run.notify("warning", {
       message: `${counted(surveyor.failures.length, "step")} of the rondo failed, first "${failure.name}": ${failure.problems[0]?.message}`,
-      place: failure.at && { file: failure.at.file, line: failure.at.line },
+      place: failure.at && lineOf(failure.at),
       hint: "only calls that succeed are starting points",
     });
   }

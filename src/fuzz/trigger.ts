@@ -8,23 +8,7 @@ import {
   sameJson,
   sortedJson,
 } from "../model/json.ts";
-import { isSameAt, valueAt } from "../schema/generate/paths.ts";
-
-/** The places in which two values differ. A list counts as one place unless both have the same length. */
-export function differences(left: Json | undefined, right: Json | undefined, path: JsonPath = []): JsonPath[] {
-  if (isObject(left) && isObject(right)) {
-    const keys = [...new Set([...Object.keys(left), ...Object.keys(right)])];
-    return keys.flatMap((key) => differences(member(left, key), member(right, key), [...path, key]));
-  }
-  if (isList(left) && isList(right) && left.length === right.length)
-    return left.flatMap((item, index) => differences(item, right[index], [...path, index]));
-  return (left === undefined || right === undefined ? left === right : sameJson(left, right)) ? [] : [path];
-}
-
-/** Whether a place is one of these, lies in one or holds one. */
-export function isNear(path: JsonPath, others: readonly JsonPath[]): boolean {
-  return others.some((other) => other.every((key, index) => index >= path.length || key === path[index]));
-}
+import { differences, isSameAt, valueAt } from "../schema/generate/paths.ts";
 
 function repeatsItem(list: readonly Json[]): boolean {
   return new Set(list.map(sortedJson)).size < list.length;

@@ -5,7 +5,7 @@ export const LATEST_LEGACY = "2025-11-25";
 export const WITH_BATCHES = "2025-03-26";
 
 /** Every published revision of the protocol. They are dates, so they compare as text. */
-export const REVISIONS = ["2024-11-05", WITH_BATCHES, "2025-06-18", LATEST_LEGACY, MODERN] as const;
+const REVISIONS = ["2024-11-05", WITH_BATCHES, "2025-06-18", LATEST_LEGACY, MODERN] as const;
 
 export const PROTOCOLS = ["auto", "legacy", ...REVISIONS] as const;
 export type Protocol = (typeof PROTOCOLS)[number];

@@ -1,3 +1,4 @@
+import { distinctBy } from "../model/collections.ts";
 import type { MergedEnding, Panel, RunInfo } from "../model/event.ts";
 import { badInput, Exit, type ExitCode, FatalError } from "../model/fatal.ts";
 import { isList, listOrEmpty } from "../model/json.ts";
@@ -85,9 +86,7 @@ function commonSuite(suite: Suite, shards: readonly ShardFile[]): Suite {
 
 /** Each shard has a panel of the noise in its own rows. */
 function joinedPanels(panels: readonly Panel[]): Panel {
-  const distinct = <T>(items: readonly T[]): T[] => [
-    ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
-  ];
+  const distinct = <T>(items: readonly T[]): T[] => distinctBy(items, JSON.stringify);
   const first = panels[0] as Panel;
   const data = isList(first.data) ? distinct(panels.flatMap((panel) => listOrEmpty(panel.data))) : first.data;
   return { ...first, rows: distinct(panels.flatMap(({ rows }) => rows)), data };

@@ -44,6 +44,16 @@ export function formatPlace({ file, line, column }: Place): string {
   return column === undefined ? `${file}:${line}` : `${file}:${line}:${column}`;
 }
 
+/** A place without its column and excerpt. */
+export function lineOf({ file, line }: Place): Place {
+  return { file, line };
+}
+
+/** The same for problems that say the same thing at the same place. */
+export function problemKey({ place, message }: Problem): string {
+  return `${place && formatPlace(place)} ${message}`;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -108,6 +108,13 @@ export function isFlaky({ plays }: Pick<CaseResult, "plays">): boolean {
   return plays !== undefined && plays.failed < plays.total;
 }
 
-export function noCases(): Record<Status, number> {
+/** How many cases have each status. */
+export type CaseCounts = Record<Status, number>;
+
+export function noCases(): CaseCounts {
   return { passed: 0, failed: 0, errored: 0, skipped: 0 };
+}
+
+export function failuresIn({ failed, errored }: CaseCounts): number {
+  return failed + errored;
 }

@@ -1,5 +1,6 @@
 import type { Json } from "./json.ts";
 import type { Place } from "./problem.ts";
+import { formatPlace, type Problem } from "./problem.ts";
 
 export interface Column {
   readonly name: string;
@@ -30,4 +31,14 @@ export interface Scenario {
   /** Counts from 1 in its table. */
   readonly number: number;
   readonly rows: readonly Row[];
+}
+
+/** `zones.csv:3`, and for crossed tables a place in each. */
+export function sourceOf({ origins }: Row): string {
+  return origins.map(formatPlace).join(", ");
+}
+
+/** The same problem, naming the row in which it arose. */
+export function withRow(problem: Problem, row: Row): Problem {
+  return { ...problem, facts: [...(problem.facts ?? []), ["row", sourceOf(row)]] };
 }

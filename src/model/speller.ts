@@ -7,7 +7,7 @@ const FEW_CANDIDATES = 64;
 const MOST_COMPARISONS = 250_000;
 
 /** Where names and candidates are both thousands, only the first names get a search. The others get undefined. */
-export function rationed<T>(candidateCount: number, search: (name: string) => T): (name: string) => T | undefined {
+function rationed<T>(candidateCount: number, search: (name: string) => T): (name: string) => T | undefined {
   if (candidateCount <= FEW_CANDIDATES) return search;
   const found = new Map<string, T>();
   return (name) =>

@@ -1,5 +1,6 @@
 import type { Notify } from "./event.ts";
-import { formatPlace, type Problem } from "./problem.ts";
+import type { Problem } from "./problem.ts";
+import { problemKey } from "./problem.ts";
 
 const MOST_WARNINGS = 100;
 
@@ -9,7 +10,7 @@ export type WarnOnce = (warning: Problem) => void;
 export function warnOnce(notify: Notify): WarnOnce {
   const said = new Set<string>();
   return (warning) => {
-    const key = `${warning.place && formatPlace(warning.place)} ${warning.message}`;
+    const key = problemKey(warning);
     if (said.size >= MOST_WARNINGS || said.has(key)) return;
     said.add(key);
     notify("warning", warning);

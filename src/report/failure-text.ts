@@ -1,4 +1,4 @@
-import { formatPlace } from "../model/problem.ts";
+import { formatPlace, lineOf } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
 import { playsText } from "./outcome.ts";
 import { type Paint, PLAIN, visible } from "./paint.ts";
@@ -8,7 +8,7 @@ const indented = (lines: readonly string[]): string[] => lines.map((line) => `  
 
 function stepLines(step: StepResult, result: CaseResult, paint: Paint): string[] {
   const title = step.name === result.name ? [] : [visible(step.name)];
-  const where = step.at ? [paint.dim(visible(formatPlace({ file: step.at.file, line: step.at.line })))] : [];
+  const where = step.at ? [paint.dim(visible(formatPlace(lineOf(step.at))))] : [];
   const heading = [...title, ...where].join("  ");
   const body = step.problems.flatMap((problem) => {
     const elsewhere = problem.place && problem.place.file !== step.at?.file ? formatPlace(problem.place) : undefined;

@@ -1,6 +1,7 @@
 import type { Summary } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
-import { type CaseResult, isFlaky, noCases, type Status, type Suite } from "../model/result.ts";
+import type { CaseCounts } from "../model/result.ts";
+import { type CaseResult, isFlaky, noCases, type Suite } from "../model/result.ts";
 import { Spool } from "../system/streams/spool.ts";
 import { failureLines } from "./failure-text.ts";
 import { headline, notesOf, placedMessage, showsFailure, stopReasons, totalOf } from "./outcome.ts";
@@ -33,9 +34,7 @@ function seconds(ms: number): string {
   return (ms / 1000).toFixed(3);
 }
 
-type Counts = Record<Status, number>;
-
-function totals(counts: Counts, ms: number): string {
+function totals(counts: CaseCounts, ms: number): string {
   const { failed, errored, skipped } = counts;
   return `tests="${totalOf(counts)}" failures="${failed}" errors="${errored}" skipped="${skipped}" time="${seconds(ms)}"`;
 }

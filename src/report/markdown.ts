@@ -2,7 +2,7 @@ import { formatDuration } from "../model/duration.ts";
 import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type Status } from "../model/result.ts";
+import { type CaseResult, failuresIn, isFailure, type Status } from "../model/result.ts";
 import { counted, grouped } from "../model/words.ts";
 import { failureItem } from "./markdown/failure.ts";
 import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
@@ -12,7 +12,7 @@ import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { type Suspect, Suspects } from "./suspects.ts";
 import { KnownBugs } from "./tallies/known-bugs.ts";
-import { failuresIn, SuiteTallies, type SuiteTally, tallyText } from "./tallies/suites.ts";
+import { SuiteTallies, type SuiteTally, tallyText } from "./tallies/suites.ts";
 import { type TraitCount, TraitCounts } from "./tallies/traits.ts";
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */

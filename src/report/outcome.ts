@@ -1,8 +1,8 @@
 import type { Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
-import { formatPlace, type Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type Plays, type StepResult } from "../model/result.ts";
-import { grouped } from "../model/words.ts";
+import { formatPlace, lineOf, type Problem } from "../model/problem.ts";
+import { type CaseResult, failuresIn, isFailure, type Plays, type StepResult } from "../model/result.ts";
+import { clip, grouped } from "../model/words.ts";
 
 /** The first step that failed, and the first thing that was wrong with it. */
 export function firstFailure({ steps }: CaseResult): { step?: StepResult; problem?: Problem } {
@@ -33,6 +33,12 @@ export function failureMessage(result: CaseResult): string {
   return result.plays ? `${playsText(result.plays)}: ${message}` : message;
 }
 
+/** The same case, with each of its row's values cut after `most` characters. */
+export function withClippedRow(result: CaseResult, most: number): CaseResult {
+  const { row } = result;
+  return row ? { ...result, row: { ...row, values: row.values.map((value) => clip(value, most)) } } : result;
+}
+
 /** Whether it has failed steps to show, which a known bug has too. */
 export function showsFailure(result: CaseResult): boolean {
   return isFailure(result) || result.xfail !== undefined;
@@ -40,7 +46,7 @@ export function showsFailure(result: CaseResult): boolean {
 
 /** `zones.rondo.yaml:9`. */
 export function stepPlace({ at }: StepResult): string | undefined {
-  return at && formatPlace({ file: at.file, line: at.line });
+  return at && formatPlace(lineOf(at));
 }
 
 /** A problem's message behind its place, for formats that have one line for it. */
@@ -50,7 +56,7 @@ export function placedMessage({ place, message }: Problem): string {
 
 /** What a report must show besides its cases, so that it never passes where the exit code fails. */
 export function stopReasons({ stopped, exitCode, counts }: Summary): readonly Problem[] {
-  const unexplained = exitCode !== Exit.ok && stopped.length + counts.failed + counts.errored === 0;
+  const unexplained = exitCode !== Exit.ok && stopped.length + failuresIn(counts) === 0;
   return unexplained ? [{ message: `the run ended with exit code ${exitCode}` }] : stopped;
 }
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, normalize, resolve } from "node:path";
 import { ACTIONS } from "../action/actions.ts";
+import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -14,7 +15,7 @@ const ACTION = new RegExp(String.raw`(?:^|[\s{,])(?:${[...CALLS, "motif"].join("
 
 /** Links are followed, but no folder is entered twice. */
 function yamlFilesBelow(folder: string, entered = new Set<string>()): string[] {
-  if (entered.size === entered.add(realpathSync(folder)).size) return [];
+  if (!addNew(entered, realpathSync(folder))) return [];
   return readdirSync(folder)
     .sort()
     .flatMap((name) => {

@@ -1,8 +1,10 @@
 import { warningsOf } from "../check/expectations.ts";
 import type { GivenHeaders } from "../mcp/given-headers.ts";
 import type { ClientUses } from "../mcp/session.ts";
+import { distinctBy } from "../model/collections.ts";
 import { badInput } from "../model/fatal.ts";
-import { formatPlace, type Problem } from "../model/problem.ts";
+import type { Problem } from "../model/problem.ts";
+import { problemKey } from "../model/problem.ts";
 import type { Suite } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
@@ -96,10 +98,7 @@ function tagged(plan: Plan, tags: TagFilter): Plan {
 
 /** A motif that is played twice would report each of its mistakes twice. */
 function distinct(problems: readonly Problem[]): Problem[] {
-  const byText = new Map(
-    problems.map((problem) => [`${problem.message} ${problem.place && formatPlace(problem.place)}`, problem]),
-  );
-  return [...byText.values()].slice(0, MOST_PROBLEMS);
+  return distinctBy(problems, problemKey).slice(0, MOST_PROBLEMS);
 }
 
 async function tableOf(

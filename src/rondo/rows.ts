@@ -1,17 +1,17 @@
 import { textOf } from "../model/json.ts";
-import { formatPlace } from "../model/problem.ts";
 import type { RowValues } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
+import { sourceOf } from "../model/row.ts";
 import { type Rondo, scopeOf } from "./prepare.ts";
 
 export type RowBatches = AsyncIterable<readonly (Row | undefined)[]> | Iterable<readonly (Row | undefined)[]>;
 
-export function rowValues({ number, cells, origins }: Row, digest?: string): RowValues {
+export function rowValues(row: Row, digest?: string): RowValues {
   return {
-    number,
+    number: row.number,
     digest,
-    source: origins.map(formatPlace).join(", "),
-    values: cells.map((cell) => (cell === undefined ? "" : textOf(cell))),
+    source: sourceOf(row),
+    values: row.cells.map((cell) => (cell === undefined ? "" : textOf(cell))),
   };
 }
 

@@ -1,3 +1,4 @@
+import { addNew } from "../model/collections.ts";
 import { type Problem, problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
@@ -57,7 +58,7 @@ export class CredentialSurvey {
         for (const row of rows) {
           const scope = this.#scope(layers, row);
           const setting = JSON.stringify(templates.map((template) => template.renderOrSource(scope)));
-          if (seen.size === seen.add(setting).size) continue;
+          if (!addNew(seen, setting)) continue;
           this.#note(server, scope);
           if (used) problems.push(...this.#check(used, scope));
         }

@@ -1,6 +1,7 @@
 import { badInput } from "../model/fatal.ts";
-import { formatPlace, type Problem, problemsIn } from "../model/problem.ts";
+import { formatPlace, type Problem, problemKey, problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
+import { withRow } from "../model/row.ts";
 import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
 import { statusesWithoutHttp } from "../rondo/analysis/http-refusals.ts";
 import { keyProblems } from "../rondo/analysis/missing-keys.ts";
@@ -30,9 +31,8 @@ function cellsRead({ templates }: Refusable, scope: Scope): Binding[] {
 
 /** Points at the cell, or else names the row. */
 function inRow(problem: Problem, [binding]: readonly Binding[], row: Row | undefined): Problem {
+  if (!binding?.cell) return row ? withRow(problem, row) : problem;
   const facts = problem.facts ?? [];
-  if (!binding?.cell)
-    return row ? { ...problem, facts: [...facts, ["row", row.origins.map(formatPlace).join(", ")]] } : problem;
   const { column, origin } = binding.cell;
   const lead = `column "${column.name}"`;
   return {
@@ -115,7 +115,7 @@ export async function checkCells(selections: readonly Selection[], signal: Abort
   for (const selection of selections.filter(({ count }) => count > 0)) {
     for await (const problem of problemsInRows(selection)) {
       // A cell of one crossed table comes again in many rows.
-      problems.set(`${problem.place && formatPlace(problem.place)} ${problem.message}`, problem);
+      problems.set(problemKey(problem), problem);
       if (problems.size >= MOST_PROBLEMS) throw badInput(...problems.values());
     }
     signal.throwIfAborted();

@@ -1,3 +1,4 @@
+import { addNew } from "../model/collections.ts";
 import { formatDuration } from "../model/duration.ts";
 import type { Notify } from "../model/event.ts";
 import type { ServerPlan } from "../rondo/plan.ts";
@@ -19,7 +20,7 @@ export class StopPolicies {
         return overdue.has(key) ? 0 : timeoutMs;
       },
       onOverdue: () => {
-        if (overdue.size === overdue.add(key).size || given !== undefined) return;
+        if (!addNew(overdue, key) || given !== undefined) return;
         this.notify("note", {
           message: `${what} was still running ${formatDuration(timeoutMs)} after it was asked to exit, and was ended by force`,
           hint: "stop_timeout sets how long to wait",

@@ -4,7 +4,7 @@ import type { RunListener } from "../engine/with-run.ts";
 import type { Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { isObject, type JsonObject, mapStrings, textOf, tryParseJson } from "../model/json.ts";
-import { type CaseResult, isFailure } from "../model/result.ts";
+import { type CaseResult, failuresIn, isFailure } from "../model/result.ts";
 import { Secrets } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
 import { failureLines } from "../report/failure-text.ts";
@@ -31,7 +31,7 @@ export interface CallSetup extends Pick<RunServices, "notify" | "trace"> {
 }
 
 function failed(failures: readonly CaseResult[], summary: Summary): ToolReply {
-  const more = summary.counts.failed + summary.counts.errored - failures.length;
+  const more = failuresIn(summary.counts) - failures.length;
   const parts = [
     ...failures.map((result) =>
       [`${result.xfail ? "known bug" : result.status}: ${result.name}`, ...failureLines(result)].join("\n"),

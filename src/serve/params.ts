@@ -1,3 +1,4 @@
+import { addNew } from "../model/collections.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Plan } from "../rondo/plan.ts";
 import { compileSchema } from "../schema/compile.ts";
@@ -52,7 +53,7 @@ export function paramsOf(plan: Plan): Param[] {
   const names = new Set<string>();
   return plan.signature.params.map((node) => {
     const param = paramOf(node, plan);
-    if (names.size === names.add(param.name).size) throw mistake(node, `there are two params named "${param.name}"`);
+    if (!addNew(names, param.name)) throw mistake(node, `there are two params named "${param.name}"`);
     return param;
   });
 }

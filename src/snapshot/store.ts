@@ -1,3 +1,4 @@
+import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { reviewableJson } from "../model/json.ts";
 import type { Secrets } from "../model/secrets.ts";
@@ -73,7 +74,7 @@ export class Store {
   /** Marks it as used, and says whether it had been before. */
   use(address: Address): boolean {
     const steps = this.#used.getOrInsertComputed(address.case, () => new Set());
-    return steps.size === steps.add(address.step).size;
+    return !addNew(steps, address.step);
   }
 
   get(address: Address): string | undefined {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { MaskedOutput } from "../../masking/masked-output.ts";
 import { serverFromWords } from "../../mcp/lookup.ts";
+import { addNew } from "../../model/collections.ts";
 import { badInput } from "../../model/fatal.ts";
 import { isObject, type JsonObject, sortedJson, tryParseJson } from "../../model/json.ts";
 import { counted } from "../../model/words.ts";
@@ -112,7 +113,7 @@ export class FoundFiles {
     const text = textOf(this.#table);
     const old = this.#rowsIn(text);
     const known = new Set(old.map(identityOf));
-    const fresh = found.filter((row) => known.size < known.add(identityOf(row)).size);
+    const fresh = found.filter((row) => addNew(known, identityOf(row)));
     const start = text === "" || text.endsWith("\n") ? text : `${text}\n`;
     const output = new MaskedOutput(this.run.secrets);
     output.writeFile(this.#table, fresh, (rows) => start + rows.map((row) => `${JSON.stringify(row)}\n`).join(""));

@@ -1,3 +1,4 @@
+import { failuresIn } from "../../model/result.ts";
 // What the templates need for the page's sections, worked out from the run's figures.
 
 import { formatDuration } from "../../model/duration.ts";
@@ -6,7 +7,7 @@ import { isFailure, type Status } from "../../model/result.ts";
 import { counted, grouped } from "../../model/words.ts";
 import { failingFirst } from "../panel-rows.ts";
 import type { Suspect } from "../suspects.ts";
-import { failuresIn, type SuiteTally } from "../tallies/suites.ts";
+import type { SuiteTally } from "../tallies/suites.ts";
 import type { TargetLatency } from "./latency.ts";
 import { MARKS, STATUSES } from "./marks.ts";
 import { causeView, suiteView } from "./plain-failures.ts";

@@ -1,10 +1,11 @@
 import { formatDuration } from "../../model/duration.ts";
 import type { RunInfo, Summary } from "../../model/event.ts";
 import { Exit } from "../../model/fatal.ts";
+import { failuresIn } from "../../model/result.ts";
 import { counted, grouped, listed } from "../../model/words.ts";
 import { stopReasons, totalOf } from "../outcome.ts";
 import { renderProblem } from "../problem-text.ts";
-import { failuresIn, type SuiteTally } from "../tallies/suites.ts";
+import type { SuiteTally } from "../tallies/suites.ts";
 import { STATUSES } from "./marks.ts";
 
 /** In percent of the bar: what one case among many gets, and what marks an early end of unknown length. */

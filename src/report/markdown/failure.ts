@@ -1,6 +1,7 @@
 import type { CaseResult } from "../../model/result.ts";
 import { clip, counted } from "../../model/words.ts";
 import { failureParts } from "../failure-text.ts";
+import { withClippedRow } from "../outcome.ts";
 import { outputText } from "../step-text.ts";
 import { code, codeBlock } from "./syntax.ts";
 
@@ -12,8 +13,7 @@ const LONGEST_FAILURE = 8000;
 
 /** Each part is cut by itself, so that one long message hides neither the next step nor the rerun command. */
 export function failureItem(result: CaseResult): string {
-  const row = result.row && { ...result.row, values: result.row.values.map((value) => clip(value, LONGEST_VALUE)) };
-  const { lead, steps, context } = failureParts({ ...result, row });
+  const { lead, steps, context } = failureParts(withClippedRow(result, LONGEST_VALUE));
   const shown = steps.slice(0, MOST_STEPS);
   const output = outputText(result);
   const lines = [

@@ -5,7 +5,8 @@ import { visible } from "../paint.ts";
 
 const LONGEST_SPAN = 200;
 
-function backticksAround(text: string, least: number): string {
+/** More backticks than any run of them in the text, and at least `least`. */
+export function backticksAround(text: string, least: number): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   return "`".repeat(Math.max(least, longest + 1));
 }

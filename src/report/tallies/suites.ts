@@ -1,22 +1,16 @@
 import type { RunEvent } from "../../model/event.ts";
-import { noCases, type Status } from "../../model/result.ts";
+import { type CaseCounts, failuresIn, noCases } from "../../model/result.ts";
 import { grouped } from "../../model/words.ts";
-
-type Counts = Readonly<Record<Status, number>>;
 
 export interface SuiteTally {
   readonly file: string;
   /** Absent for a rondo that has no case. */
   readonly name?: string;
-  readonly counts: Record<Status, number>;
-}
-
-export function failuresIn({ failed, errored }: Counts): number {
-  return failed + errored;
+  readonly counts: CaseCounts;
 }
 
 /** `7 passed, 1 failed`. */
-export function tallyText(counts: Counts): string {
+export function tallyText(counts: CaseCounts): string {
   const shown = Object.entries(counts).filter(([status, count]) => status === "passed" || count > 0);
   return shown.map(([status, count]) => `${grouped(count)} ${status}`).join(", ");
 }

@@ -3,7 +3,7 @@ import type { Panel, Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, type Status, type StepResult } from "../../model/result.ts";
 import { clip, counted, grouped } from "../../model/words.ts";
 import { failureLines } from "../failure-text.ts";
-import { headline, playsText } from "../outcome.ts";
+import { headline, playsText, withClippedRow } from "../outcome.ts";
 import { type Paint, visible } from "../paint.ts";
 import type { Suspect } from "../suspects.ts";
 
@@ -51,9 +51,8 @@ export function dryRunLines({ name, steps }: CaseResult, paint: Paint): string[]
 }
 
 export function detailLines(result: CaseResult, paint: Paint): string[] {
-  const row = result.row && { ...result.row, values: result.row.values.map((value) => clip(value, LONGEST_VALUE)) };
   const title = `${mark(result.status, paint)} ${paint.bold(visible(result.name))}`;
-  return ["", title, ...failureLines({ ...result, row }, paint).map((line) => `    ${line}`)];
+  return ["", title, ...failureLines(withClippedRow(result, LONGEST_VALUE), paint).map((line) => `    ${line}`)];
 }
 
 export function suspectLines(suspects: readonly Suspect[], paint: Paint): string[] {

@@ -1,7 +1,8 @@
 import { badInput } from "../../model/fatal.ts";
 import { textOf } from "../../model/json.ts";
-import { formatPlace, problemOf } from "../../model/problem.ts";
+import { problemOf } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
+import { withRow } from "../../model/row.ts";
 import { scenarioTable } from "../../table/scenarios.ts";
 import type { Table } from "../../table/table.ts";
 import { type KeyLayers, Keys } from "../../template/keys.ts";
@@ -46,8 +47,7 @@ function nameIn(row: Row, template: Template, scope: Scope): string {
   try {
     return rowMark(template, scope);
   } catch (error) {
-    const problem = problemOf(error);
-    throw badInput({ ...problem, facts: [...(problem.facts ?? []), ["row", row.origins.map(formatPlace).join(", ")]] });
+    throw badInput(withRow(problemOf(error), row));
   }
 }
 

@@ -1,6 +1,7 @@
 import { badInput } from "../../model/fatal.ts";
-import { formatPlace, type Problem, ProblemError } from "../../model/problem.ts";
+import { type Problem, ProblemError } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
+import { withRow } from "../../model/row.ts";
 import { Formula } from "../../template/formula.ts";
 import type { KeyLayers } from "../../template/keys.ts";
 import { Scope } from "../../template/scope.ts";
@@ -24,9 +25,6 @@ export function rowMatches(where: Formula, scope: Scope, row: Row | undefined): 
     return where.holds(scope);
   } catch (error) {
     if (!(error instanceof ProblemError) || !row) throw error;
-    throw badInput({
-      ...error.problem,
-      facts: [...(error.problem.facts ?? []), ["row", row.origins.map(formatPlace).join(", ")]],
-    });
+    throw badInput(withRow(error.problem, row));
   }
 }

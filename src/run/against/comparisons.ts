@@ -1,5 +1,5 @@
 import type { Notify, Panel } from "../../model/event.ts";
-import { formatPlace } from "../../model/problem.ts";
+import { formatPlace, lineOf } from "../../model/problem.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { type Remedy, remedyId } from "../../snapshot/noise/remedy.ts";
 import { quoted } from "../../yaml/scalars.ts";
@@ -54,7 +54,7 @@ export class Comparisons {
       if (isError && !difference) this.#sharedErrors++;
     }
     if (isCompared && remedies.length === 0) return;
-    const at = formatPlace({ file: step.at.file, line: step.at.line });
+    const at = formatPlace(lineOf(step.at));
     const noise = this.#noise.getOrInsertComputed(formatPlace(step.at), () => new StepNoise(at, step.name.source));
     noise.hasUncompared ||= !isCompared;
     for (const remedy of remedies)

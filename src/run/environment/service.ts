@@ -3,6 +3,7 @@ import { formatDuration } from "../../model/duration.ts";
 import { asFatal, type FatalError, unavailable } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
 import type { Problem } from "../../model/problem.ts";
+import { lineOf } from "../../model/problem.ts";
 import { fillProgram } from "../../rondo/fill-server.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
 import { freePort } from "../../system/port.ts";
@@ -106,7 +107,7 @@ export class Service {
   #failure({ message, hint }: Problem): FatalError {
     return unavailable({
       message: `the service "${this.name}" ${message}`,
-      place: { file: this.plan.place.file, line: this.plan.place.line },
+      place: lineOf(this.plan.place),
       facts: [["command", quoteCommand(this.#argv)]],
       stderr: this.#child?.log.text,
       evidence: { calls: [], logs: this.logs.copies },

@@ -1,3 +1,4 @@
+import { addNew } from "../../model/collections.ts";
 import { isObject, type Json, type JsonObject, type JsonPath, sortedJson, textsIn, typeOf } from "../../model/json.ts";
 import { compileWithFormats, type Schema, type Violation } from "../compile.ts";
 import { SchemaNode } from "../schema-node.ts";
@@ -72,7 +73,7 @@ export class CallMaker {
   *calls(runs: number, seed: number): Generator<GeneratedCall> {
     const seen = new Set<number | bigint>();
     const isNew = (args: JsonObject, start: JsonObject): boolean =>
-      seen.size < seen.add(Bun.hash(sortedJson(args))).size && this.maySend(args, start);
+      addNew(seen, Bun.hash(sortedJson(args))) && this.maySend(args, start);
     const invalid = new Map<string, GeneratedCall>();
     for (const start of this.starts) {
       seen.add(Bun.hash(sortedJson(start)));

@@ -1,8 +1,9 @@
+import { distinctBy } from "../../model/collections.ts";
 import { isObject, type Json, type JsonObject, type JsonPath, member } from "../../model/json.ts";
 import { type Form, formsOf, isOfForm } from "./forms.ts";
 import { hintedTexts } from "./hints.ts";
 import { boundsOf, ordinaryNumbers } from "./numbers.ts";
-import { valueAt, withValue } from "./paths.ts";
+import { overlap, valueAt, withValue } from "./paths.ts";
 import { asForm, fieldsOf, plainList, type Slot, slotIn } from "./plain.ts";
 
 const MOST_CHOICES = 16;
@@ -41,14 +42,9 @@ function factorsOf(slot: Slot, current: Json | undefined, path: JsonPath, within
     const [inner, value, at] = [slotIn(form, slot, name), member(holder, name), [...path, name]];
     const values = formsOf(inner.node).flatMap((each) => fewValues(each, inner, value));
     const all = form.node.required.includes(name) ? values : [undefined, ...values];
-    const distinct = new Map(all.map((each) => [JSON.stringify(each), each]));
-    const choices = [...distinct.values()].map((each) => ({ path: at, value: each, within: holders }));
+    const choices = distinctBy(all, JSON.stringify).map((each) => ({ path: at, value: each, within: holders }));
     return [choices, ...factorsOf(inner, value, at, holders)];
   });
-}
-
-function overlap({ path: left }: Choice, { path: right }: Choice): boolean {
-  return left.every((key, index) => index >= right.length || key === right[index]);
 }
 
 function applied(start: JsonObject, choices: readonly Choice[]): JsonObject {
@@ -64,7 +60,7 @@ function packed(pairs: readonly (readonly Choice[])[], fits: (choices: readonly 
     if (calls.some((call) => pair.every((choice) => call.includes(choice)))) continue;
     const lacking = (call: readonly Choice[]): Choice[] => pair.filter((choice) => !call.includes(choice));
     const hasRoom = (call: readonly Choice[]): boolean =>
-      lacking(call).every((choice) => !call.some((other) => overlap(choice, other))) &&
+      lacking(call).every((choice) => !call.some((other) => overlap(choice.path, other.path))) &&
       fits([...call, ...lacking(call)]);
     const call = calls.find(hasRoom);
     if (call) call.push(...lacking(call));
@@ -83,7 +79,7 @@ export function pairsFrom(root: Slot, start: JsonObject, isValid: (args: JsonObj
     factors
       .slice(index + 1)
       .flat()
-      .flatMap((second) => factor.filter((first) => !overlap(first, second)).map((first) => [first, second])),
+      .flatMap((second) => factor.filter((first) => !overlap(first.path, second.path)).map((first) => [first, second])),
   );
   const calls = pairs.length > MOST_SINGLE_PAIRS ? packed(pairs, (choices) => isValid(applied(start, choices))) : pairs;
   return calls.map((choices) => applied(start, choices));

@@ -10,6 +10,7 @@ import {
   string,
   tuple,
 } from "fast-check";
+import { distinctBy } from "../../model/collections.ts";
 import { isList, isObject, type Json, member } from "../../model/json.ts";
 import { lazy } from "../../model/lazy.ts";
 import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
@@ -93,7 +94,7 @@ function randomList(form: Form, slot: Slot, known: readonly Json[]): Arbitrary<J
   const isSet = keywordValues(form.node, "uniqueItems").includes(true);
   return tuple(tuple(...head), array(item, { minLength, maxLength })).map((parts) => {
     const items = parts.flat(1) as Json[];
-    return isSet ? [...new Map(items.map((each) => [JSON.stringify(each), each])).values()] : items;
+    return isSet ? distinctBy(items, JSON.stringify) : items;
   });
 }
 

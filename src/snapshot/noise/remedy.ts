@@ -1,3 +1,4 @@
+import { distinctBy } from "../../model/collections.ts";
 /** One piece of noise, as the key of a step that would ignore it. Under `none`, the value says what no key ignores. */
 export interface Remedy {
   readonly key: "mask" | "unordered" | "none";
@@ -21,7 +22,7 @@ export function remedyId({ key, value }: Remedy): string {
 }
 
 export function distinctRemedies(remedies: readonly Remedy[]): Remedy[] {
-  return [...new Map(remedies.map((remedy) => [remedyId(remedy), remedy])).values()];
+  return distinctBy(remedies, remedyId);
 }
 
 /** A part's remedy, as seen from the value that holds it. */

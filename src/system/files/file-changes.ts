@@ -1,5 +1,6 @@
 import { fstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { addNew } from "../../model/collections.ts";
 
 /** What editors, package managers and interpreters keep beside the sources. */
 const CLUTTER = /^[.#]|~$|^(?:node_modules|__pycache__)$/;
@@ -67,7 +68,7 @@ export class FileChanges {
     if (stats?.isFile() && (isNamed || !names || names.test(path)) && !this.#ownStreams.includes(identityOf(stats)))
       yield [path, stats];
     // Links are followed, but no folder is entered twice.
-    if (!stats?.isDirectory() || entered.size === entered.add(attempt(() => realpathSync(path)) ?? path).size) return;
+    if (!stats?.isDirectory() || !addNew(entered, attempt(() => realpathSync(path)) ?? path)) return;
     for (const name of attempt(() => readdirSync(path)) ?? []) {
       const entry = join(path, name);
       if (!CLUTTER.test(name) && !this.#ignored.has(entry)) yield* this.#filesIn(entry, names, entered);

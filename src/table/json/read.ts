@@ -1,3 +1,4 @@
+import { addNew } from "../../model/collections.ts";
 import { badInput, type FatalError } from "../../model/fatal.ts";
 import { isObject, type Json, type JsonObject, member, parseJson, typeOf } from "../../model/json.ts";
 import { messageOf, type Problem } from "../../model/problem.ts";
@@ -45,7 +46,7 @@ export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncI
     if (!checked) {
       const keys = Object.keys(values);
       checkShape(file, item, keys.length);
-      for (const key of keys) if (known.size < known.add(key).size) names.push(key);
+      for (const key of keys) if (addNew(known, key)) names.push(key);
     }
     return names.map((name) => member(values, name));
   };

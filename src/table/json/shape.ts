@@ -1,3 +1,4 @@
+import { addNew } from "../../model/collections.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Problem } from "../../model/problem.ts";
 import { grouped } from "../../model/words.ts";
@@ -33,6 +34,6 @@ export function shapeProblem(text: string, keyCount: number): Problem | undefine
   }
   if (keys.length === keyCount) return undefined;
   const seen = new Set<string>();
-  const repeated = keys.map((key): string => JSON.parse(key)).find((key) => seen.size === seen.add(key).size);
+  const repeated = keys.map((key): string => JSON.parse(key)).find((key) => !addNew(seen, key));
   return { message: `duplicate column "${repeated}"`, hint: "rename or remove one of them" };
 }
