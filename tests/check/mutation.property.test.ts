@@ -83,6 +83,11 @@ const TRIALS = {
     good: { ...blocks(text), isError },
     bad: { ...blocks(text), isError: !isError },
   })),
+  graceful: word.map((text) => ({
+    keys: { expect: { graceful: true } },
+    good: { error: { code: -32_602, message: text } },
+    bad: { error: { code: -32_603, message: text } },
+  })),
   error_code: fc.integer({ min: -32_099, max: -32_000 }).map((code) => ({
     keys: { expect: { error_code: code } },
     good: refusal(code),

@@ -4,7 +4,7 @@ import { folder } from "./folder.ts";
 export { root };
 
 /** Built once for each test run, so that no test meets a stale binary. */
-export const binary = buildRefrain();
+export const binary = process.env.REFRAIN_TEST_BINARY ?? buildRefrain();
 
 const { GITHUB_ACTIONS, FORCE_COLOR, NO_COLOR, ...inherited } = process.env;
 

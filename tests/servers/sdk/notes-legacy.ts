@@ -70,4 +70,6 @@ function makeServer() {
   return server;
 }
 
+// A task that never ends would otherwise keep it running.
+if (!process.argv.includes("--http")) process.stdin.on("end", () => process.exit());
 await serveLegacy(makeServer);

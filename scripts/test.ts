@@ -1,0 +1,18 @@
+// Usage: npm test [-- FILES AND FLAGS OF bun test]
+import { availableParallelism } from "node:os";
+import { installExampleServers } from "../tests/support/examples.ts";
+import { buildRefrain, root } from "./compile.ts";
+
+// Done here once, since workers would each do it, and at the same time.
+const binary = buildRefrain();
+const args = process.argv.slice(2);
+if (args.length === 0) installExampleServers();
+
+// A test often waits for a server, so there are more workers than cores.
+const workers = [`--parallel=${availableParallelism() + 1}`, "--no-isolate"];
+const { exitCode } = Bun.spawnSync([process.execPath, "test", "--timeout=60000", ...workers, ...args], {
+  cwd: root,
+  env: { ...process.env, REFRAIN_TEST_BINARY: binary },
+  stdio: ["inherit", "inherit", "inherit"],
+});
+process.exit(exitCode ?? 1);
