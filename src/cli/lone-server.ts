@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type GivenHeaders, headersWithoutUrl, withHeaders } from "../mcp/given-headers.ts";
 import { configFiles, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings, Session } from "../mcp/session.ts";
-import { learnCredentials } from "../run/environment/server.ts";
+import { learnCredentials } from "../rondo/learn-credentials.ts";
 import { filesAmong, wordsOf } from "../run/read-ahead.ts";
 import type { PlayContext } from "../run/services.ts";
 import { splitCommand } from "../system/process/shell.ts";

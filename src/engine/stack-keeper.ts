@@ -8,7 +8,7 @@ import { settleAll } from "../system/wait.ts";
 
 /** No more sets than this wait for a later rondo with their servers running. */
 const MOST_IDLE = 8;
-/** Repeated starts that took less are not worth a word. */
+/** Repeated starts that took less than this in all get no note. */
 const NOTABLE_MS = 500;
 
 interface Idle {
@@ -18,7 +18,7 @@ interface Idle {
 
 /** Lends each rondo its stacks. Under `--reuse-server` they go on to the next rondo with the same, one at a time. */
 export class StackKeeper {
-  /** For the rondos that may share, and have not begun. */
+  /** The stack key of each rondo that may share its stacks, and has not begun. */
   readonly #waiting = new Map<Rondo, string>();
   #idle: Idle[] = [];
   readonly #starts: { rondo: Rondo; ms: number }[] = [];

@@ -30,11 +30,11 @@ export class StrictWarnings {
     return this.allAreStrict || plan.strict;
   }
 
-  /** For what the rondo in this file earns or, without one, the run. */
+  /** The way to notify of the rondo in this file or, without one, of the run as a whole. */
   readonly notifyFor =
     (file?: string, show: Notify = this.show): Notify =>
     (level, problem) => {
-      if (level === "note" || (this.#rondos && !this.#judgeOf({ file, problem }))) show(level, problem);
+      if (level === "note" || (this.#rondos && !this.#failedRondo({ file, problem }))) show(level, problem);
       // Until the rondos are known, any one of them may be the only warning that fails the run.
       else if (!this.#rondos || this.#held.size < MOST_HELD)
         this.#held.getOrInsert(`${file} ${problemKey(problem)}`, { file, problem });
@@ -43,12 +43,12 @@ export class StrictWarnings {
   /** Shows the warnings so far that no strict rondo answers for. */
   learn(rondos: readonly Rondo[]): void {
     this.#rondos = rondos;
-    this.#showAll(this.#take((held) => !this.#judgeOf(held)));
+    this.#showAll(this.#take((held) => !this.#failedRondo(held)));
   }
 
   /** Gives the warnings that fail this rondo, and forgets them. Without a rondo, gives all that are left. */
   takeFailures(rondo?: Rondo): Problem[] {
-    return this.#take((held) => !rondo || this.#judgeOf(held) === rondo);
+    return this.#take((held) => !rondo || this.#failedRondo(held) === rondo);
   }
 
   /** For a run that ends before any suite could take them. */
@@ -56,8 +56,8 @@ export class StrictWarnings {
     this.#showAll(this.takeFailures());
   }
 
-  /** The first strict rondo answers for a warning that is no rondo's own. */
-  #judgeOf({ file, problem }: Held): Rondo | undefined {
+  /** The rondo that a warning fails: its own, or the first strict one if it is about the whole run. */
+  #failedRondo({ file, problem }: Held): Rondo | undefined {
     const rondos = this.#rondos ?? [];
     const own = rondos.find(({ plan }) => plan.file === (file ?? problem.place?.file));
     return (own ? [own] : rondos).find((rondo) => this.isStrict(rondo));

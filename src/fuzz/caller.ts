@@ -16,7 +16,7 @@ import { keyValuesOf, linkedValue, replaced } from "./values.ts";
 
 const MOST_WAITS = 5;
 const USUAL_WAIT_MS = 1000;
-/** How long after its answer a server's death is still laid to a call. */
+/** A crash this soon after a response is blamed on that call. */
 const LINGER_MS = 100;
 
 export interface Outcome {
@@ -38,7 +38,7 @@ export class Caller {
   slowestMs = 0;
   /** How many servers it has used up. */
   losses = 0;
-  /** For the values of the rondo's play that are others on this server, those others. */
+  /** Maps an id or a path from the rondo's play to the one that it has on the present server. */
   readonly renamed = new Map<string, string>();
   #session?: Session;
   #hasRepeated = false;

@@ -8,7 +8,7 @@ import type { Target } from "./targets.ts";
 
 const NO_STEP = { durationMs: 0, problems: [], notes: [] };
 
-export function messageOf({ symptom, repeats, isLate }: ToolFinding): string {
+export function findingMessage({ symptom, repeats, isLate }: ToolFinding): string {
   return `${repeats ? "" : "once, and not on a second call: "}${isLate ? "just after its answer, " : ""}${symptom.problem.message}`;
 }
 
@@ -18,7 +18,7 @@ export function isWarning({ symptom }: ToolFinding): boolean {
 
 function stepOf(finding: ToolFinding, { tool }: Target, isStrict: boolean): StepResult {
   const { kind, problem } = finding.symptom;
-  const [message, sent] = [messageOf(finding), JSON.stringify(finding.args)];
+  const [message, sent] = [findingMessage(finding), JSON.stringify(finding.args)];
   const step = { ...NO_STEP, name: kind, target: tool.name, sent, basis: "response" } as const;
   return isWarning(finding) && !isStrict
     ? { ...step, status: "passed", notes: [`${kind}: ${message}: ${sent}`] }
@@ -61,7 +61,7 @@ export function searchedCase(search: Search, suite: Suite, durationMs: number, i
     (finding): FuzzFinding => ({
       kind: finding.symptom.kind,
       args: finding.args,
-      message: messageOf(finding),
+      message: findingMessage(finding),
       repeats: finding.repeats,
     }),
   );
@@ -77,7 +77,7 @@ export function searchedCase(search: Search, suite: Suite, durationMs: number, i
 }
 
 /** What a case that has not failed may still have to be warned of. */
-export function warningsOf(
+export function searchWarnings(
   { target, findings, refusal }: Search,
   { status }: CaseResult,
   isStrict: boolean,

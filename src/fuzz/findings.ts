@@ -40,7 +40,7 @@ function placesOf(paths: readonly JsonPath[]): string[] {
   return paths.map((path) => JSON.stringify(path.filter((key) => typeof key === "string")));
 }
 
-/** Where a fault says nothing of itself, the arguments behind it stand for its cause. */
+/** Two faults with a vague symptom are told apart by the arguments that set them off. */
 function isSameCause(known: ToolFinding, other: ToolFinding): boolean {
   if (!isSameFault(known.symptom, other.symptom)) return false;
   if (!other.symptom.isVague || !known.repeats || !other.repeats) return true;

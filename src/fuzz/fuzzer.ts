@@ -9,13 +9,13 @@ import type { Selection } from "../run/selection.ts";
 import type { PlayContext, Run } from "../run/services.ts";
 import { settleAll } from "../system/wait.ts";
 import { Caller } from "./caller.ts";
-import { searchedCase, skippedCase, warningsOf } from "./cases.ts";
+import { searchedCase, searchWarnings, skippedCase } from "./cases.ts";
 import { type FuzzOptions, HANG_MS } from "./options.ts";
 import { Search } from "./search.ts";
 import { type Survey, survey } from "./survey.ts";
 import { sceneOf, type Target } from "./targets.ts";
 
-/** Runs the searches of one rondo. Each job has servers of its own, so that a crash is laid to the right tool. */
+/** Runs the searches of one rondo. Each job has servers of its own, so that a crash is blamed on the right tool. */
 export class Fuzzer {
   readonly searches: Search[] = [];
   readonly #suite: Suite;
@@ -102,7 +102,7 @@ export class Fuzzer {
     if (run.signal.aborted) return result.status === "failed" ? result : undefined;
     for (const warning of [
       ...schemaWarnings(target.tool, "inputSchema"),
-      ...warningsOf(search, result, options.strict),
+      ...searchWarnings(search, result, options.strict),
     ])
       run.notify("warning", warning);
     return result;

@@ -70,7 +70,7 @@ export class Investigation {
     return waitedMs < whole ? undefined : unrepeated;
   }
 
-  /** A server's last words may be about an earlier call, so those of the new server count. */
+  /** Sends the call again. For a crash the second stderr is kept, since the first may be about an earlier call. */
   async #repeats(): Promise<boolean> {
     const { args, symptom } = this.first;
     if (symptom.kind !== "crash") return this.#shows(args);
@@ -103,8 +103,8 @@ export class Investigation {
     return shown !== undefined;
   }
 
-  /** A fault that says nothing of itself looks like any other. These arguments have another if it shows without the culprits. */
-  async #slips(args: JsonObject, culprits: readonly JsonPath[]): Promise<boolean> {
+  /** Whether shrinking has reached another fault with the same vague symptom: one that shows without the culprits. */
+  async #isOtherFault(args: JsonObject, culprits: readonly JsonPath[]): Promise<boolean> {
     const { start, symptom } = this.first;
     const changed = differences(args, this.best.args);
     if (!symptom.isVague || culprits.length === 0 || changed.every((path) => isNear(path, culprits))) return false;
@@ -127,7 +127,7 @@ export class Investigation {
       const isAllowed = broken.length <= allowed.length && broken.every((key) => allowed.includes(key));
       const hasMeans = caller.calls < lastCall && caller.losses < lastLoss;
       if (!hasMeans || !isAllowed || !maker.maySend(args, start) || findings.isSpared(args)) return false;
-      return addNew(tried, sortedJson(args)) && !(await this.#slips(args, culprits)) && this.#shows(args);
+      return addNew(tried, sortedJson(args)) && !(await this.#isOtherFault(args, culprits)) && this.#shows(args);
     };
     // What can go back to its starting value has no part in the fault.
     const paths = differences(this.best.args, start);

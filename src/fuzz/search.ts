@@ -124,7 +124,7 @@ export class Search {
     const onOther = (other: Suspicion): void => void this.#pending.push(other);
     const investigation = new Investigation(suspicion, { caller, maker, findings, onOther });
     const finding = await investigation.finding(waitedMs).catch((error) => {
-      // The server may be gone for good, and this is then the only word of why.
+      // The server may never start again, and this finding is then the only record of why.
       const { best } = investigation;
       if (best.symptom.kind !== "hang" || waitedMs === caller.limits.timeoutMs)
         findings.add({

@@ -50,7 +50,7 @@ class Cause {
   add(rowNumber: number, ids: Int16Array): void {
     this.tally.add(ids);
     if (this.rows.length < EXAMPLE_ROWS) this.rows.push(rowNumber);
-    // Reservoir sampling, with a hash for its dice, so that the same run names the same suspects.
+    // Reservoir sampling, with a hash in place of random numbers, so that the same run names the same suspects.
     const seen = this.tally.rows;
     const slot = seen <= SAMPLE_SIZE ? seen - 1 : Bun.hash.murmur32v3(String(seen)) % seen;
     if (slot < SAMPLE_SIZE) this.sample[slot] = ids.slice();

@@ -5,11 +5,11 @@ import type { Row } from "../model/row.ts";
 import { previewOf } from "../rondo/analysis/preview-steps.ts";
 import { isLeaf, stepsOf } from "../rondo/analysis/walk.ts";
 import { filledWords, fillProgram, fillServer, type Program } from "../rondo/fill-server.ts";
+import { learnCredentials } from "../rondo/learn-credentials.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import { filesReadBy } from "../template/files.ts";
 import { templatesIn } from "../template/references.ts";
 import type { Scope } from "../template/scope.ts";
-import { learnCredentials } from "./environment/server.ts";
 import type { RunServices } from "./services.ts";
 
 export function wordsOf({ command = "", args, env }: Program): string[] {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Echoes } from "../../src/cli/watch/echoes.ts";
+import { ServerWrites } from "../../src/cli/watch/server-writes.ts";
 import { FileChanges } from "../../src/system/files/file-changes.ts";
 import { folder } from "../support/folder.ts";
 import { refrain, start } from "../support/refrain.ts";
@@ -105,8 +105,8 @@ test.each([
 
 describe("a change during a run", () => {
   const replays = (runs) => {
-    const echoes = new Echoes();
-    return runs.map((changed) => echoes.after(changed, true).replay.join());
+    const serverWrites = new ServerWrites();
+    return runs.map((changed) => serverWrites.after(changed, true).replay.join());
   };
 
   test("counts once for a file that every run changes, and still for others", () => {

@@ -8,7 +8,7 @@ import type { Inputs } from "../../system/files/inputs.ts";
 import { pause } from "../../system/wait.ts";
 import { onProcessFailure, type Supervisor } from "../output/with-reports.ts";
 import { outputFailure, problemPrinter } from "../output/without-reports.ts";
-import { Echoes } from "./echoes.ts";
+import { ServerWrites } from "./server-writes.ts";
 
 const POLL_MS = 100;
 /** In a large folder, looking takes no more than this share of the time. */
@@ -33,7 +33,7 @@ function named(files: readonly string[]): string {
 class Watch {
   readonly #stop = new AbortController();
   readonly #changes: FileChanges;
-  readonly #echoes = new Echoes();
+  readonly #serverWrites = new ServerWrites();
   readonly #print = problemPrinter(new Secrets());
   /** Files that servers and setup commands can reach, and so may write. */
   readonly #inReach = new Set<string>();
@@ -112,7 +112,7 @@ class Watch {
   #callingForRun(changed: readonly string[], isWhole: boolean): string[] {
     const edited = changed.filter((file) => this.#isOfUser(file));
     const others = changed.filter((file) => !this.#isOfUser(file));
-    const { replay, dismissed } = this.#echoes.after(others, isWhole);
+    const { replay, dismissed } = this.#serverWrites.after(others, isWhole);
     if (dismissed.length > 0) {
       this.#print("note", {
         message: `${named(dismissed)} changed in one run after another, as if the server wrote there`,

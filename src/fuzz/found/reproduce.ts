@@ -28,7 +28,7 @@ export interface Reproduction {
 interface Trial {
   readonly earlier: readonly EarlierCall[];
   readonly isShown: boolean;
-  /** The values of the rondo's play that were others this time. */
+  /** The ids and paths that differed from those of the rondo's play. */
   readonly renamed: ReadonlyMap<string, string>;
 }
 

@@ -5,7 +5,7 @@ import type { Row } from "../../model/row.ts";
 import { type KeyUsage, keyUsageOf } from "../../rondo/analysis/key-usage.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../../run/services.ts";
-import { isWarning, messageOf } from "../cases.ts";
+import { findingMessage, isWarning } from "../cases.ts";
 import type { Search } from "../search.ts";
 import { Reproducer } from "./reproduce.ts";
 
@@ -67,7 +67,7 @@ export async function rowsOf(
         ...(isWarning(finding) && isStrict && { must_refuse: true }),
         ...(finding.isLate && { dies_later: true }),
         ...Object.fromEntries(lentCells(rondo, search.scene.row, context)),
-        message: new Redactor(secrets).problem({ message: messageOf(finding) }).message,
+        message: new Redactor(secrets).problem({ message: findingMessage(finding) }).message,
       });
     }
   }

@@ -64,7 +64,7 @@ class TruthTable implements Clause {
   }
 }
 
-interface Setting {
+interface ConstraintInputs {
   readonly matrix: HeldAxes;
   readonly layers: KeyLayers;
   readonly builtins: Builtins;
@@ -81,8 +81,12 @@ function outcomeOf(condition: Formula, scope: Scope): number {
 }
 
 /** Starts again whenever the condition turns out to read one more column. */
-async function truthTableOf(condition: Formula, setting: Setting, read = new Set<Column>()): Promise<TruthTable> {
-  const { matrix, layers, builtins, breather } = setting;
+async function truthTableOf(
+  condition: Formula,
+  inputs: ConstraintInputs,
+  read = new Set<Column>(),
+): Promise<TruthTable> {
+  const { matrix, layers, builtins, breather } = inputs;
   const known = read.size;
   const axes = [...new Set([...read].map(({ axis }) => axis))].sort((a, b) => a - b);
   const length = axes.reduce((product, axis) => product * (matrix.sizes[axis] as number), 1);
@@ -97,23 +101,23 @@ async function truthTableOf(condition: Formula, setting: Setting, read = new Set
   for (let index = 0; index < length; index++) {
     const keys = new WatchedKeys(layers, builtins, matrix.row(table.rowAt(index)), read);
     table.outcomes[index] = outcomeOf(condition, new Scope(keys));
-    if (read.size > known) return truthTableOf(condition, setting, read);
+    if (read.size > known) return truthTableOf(condition, inputs, read);
     if (breather.isDue) await breather.breathe();
   }
   return table;
 }
 
 /** The rows that `--where` allows. Each of the conditions that it joins with `&&` crosses only its own axes. */
-export async function constraintOf(where: Formula, setting: Setting): Promise<Constraint> {
-  const { matrix, layers, builtins } = setting;
+export async function constraintOf(where: Formula, inputs: ConstraintInputs): Promise<Constraint> {
+  const { matrix, layers, builtins } = inputs;
   const tables: TruthTable[] = [];
-  for (const condition of where.conjuncts()) tables.push(await truthTableOf(condition, setting));
+  for (const condition of where.conjuncts()) tables.push(await truthTableOf(condition, inputs));
   const constraint = new Constraint(matrix.sizes, tables);
   for (const table of tables) {
     const { outcomes, axes } = table;
     for (let index = outcomes.indexOf(ERROR); index >= 0; index = outcomes.indexOf(ERROR, index + 1)) {
       const picks = table.rowAt(index);
-      if (!constraint.mend(picks, axes)) continue;
+      if (!constraint.repair(picks, axes)) continue;
       // This throws the error that a crossed run would meet.
       const row = matrix.row(picks);
       rowMatches(where, new Scope(new Keys(layers, builtins, row)), row);

@@ -4,8 +4,7 @@ import type { Notify } from "../../model/event.ts";
 import { type LogCopy, RESTART_MARK } from "../../model/evidence.ts";
 import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
-import type { Secrets } from "../../model/secrets.ts";
-import type { Program } from "../../rondo/fill-server.ts";
+import { learnCredentials } from "../../rondo/learn-credentials.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import type { PlayContext } from "../services.ts";
@@ -43,15 +42,6 @@ export function handledRefusal(error: unknown, refusals: Refusals | undefined): 
   const problem = refusals && error instanceof FatalError ? error.problems[0] : undefined;
   const refusal = refusalIn(problem);
   return refusal && (refusals === "expected" || asksToWait(refusal)) ? problem : undefined;
-}
-
-export function learnCredentials(settings: Program & Partial<ServerSettings>, secrets: Secrets): void {
-  const { headers = {}, env, url = "", args, auth } = settings;
-  for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
-  for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
-  // A message may show the URL as it was written, or as it is sent.
-  for (const text of [url, URL.parse(url)?.href ?? "", ...args, ...Object.values(env)]) secrets.addUrls(text);
-  for (const word of auth && "command" in auth ? auth.command : []) secrets.addUrls(word);
 }
 
 function naming(server: string, notify: Notify): Notify {

@@ -5,6 +5,7 @@ import { lazy } from "../../model/lazy.ts";
 import type { Problem } from "../../model/problem.ts";
 import { lineOf } from "../../model/problem.ts";
 import { fillProgram } from "../../rondo/fill-server.ts";
+import { learnCredentials } from "../../rondo/learn-credentials.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
 import { freePort } from "../../system/port.ts";
 import { Child, type StopPolicy } from "../../system/process/child.ts";
@@ -13,7 +14,6 @@ import { within } from "../../system/wait.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { PlayContext } from "../services.ts";
 import { type Sign, signsOf } from "./readiness.ts";
-import { learnCredentials } from "./server.ts";
 import type { StackLogs } from "./stack-logs.ts";
 
 const POLL_MS = 10;

@@ -8,7 +8,7 @@ import type { Scope } from "../../template/scope.ts";
 import { Template } from "../../template/template.ts";
 import { settingsShareStack } from "./stack-set.ts";
 
-/** Those whose text is a path from the folder of the file that wrote them. */
+/** The templates whose text is a path from the folder of the file that wrote them. */
 function pathsIn({ plan, servers }: Rondo): Set<Template> {
   const ofServers = [...servers.values()].map(({ roots, tls, auth }) => [
     roots?.map(({ uri }) => uri),

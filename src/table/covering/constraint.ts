@@ -3,7 +3,7 @@ import type { Picks } from "./tuple-counts.ts";
 
 /** The rows that all clauses allow. It also knows what several clauses forbid only together. */
 export class Constraint {
-  /** How many values the last `mend` tried. */
+  /** How many values the last `repair` tried. */
   lastEffort = 0;
   readonly #root: Decision | undefined;
   readonly #deadEnds = new Set<Decision>();
@@ -19,20 +19,20 @@ export class Constraint {
   }
 
   /** Makes the row an allowed one, keeping the `fixed` axes and what it can of the others. False if there is none. */
-  mend(row: Picks, fixed: readonly number[]): boolean {
+  repair(row: Picks, fixed: readonly number[]): boolean {
     this.lastEffort = 0;
     if (this.#deadEnds.size > 0) this.#deadEnds.clear();
-    return this.#mendFrom(this.#root, row, fixed);
+    return this.#repairFrom(this.#root, row, fixed);
   }
 
-  #mendFrom(decision: Decision | undefined, row: Picks, fixed: readonly number[]): boolean {
+  #repairFrom(decision: Decision | undefined, row: Picks, fixed: readonly number[]): boolean {
     if (decision === ALLOWED) return true;
     if (!decision || this.#deadEnds.has(decision)) return false;
     const { axis, next } = decision;
     for (let step = 0, steps = fixed.includes(axis) ? 1 : next.length; step < steps; step++) {
       this.lastEffort++;
       const value = ((row[axis] as number) + step) % next.length;
-      if (!this.#mendFrom(next[value], row, fixed)) continue;
+      if (!this.#repairFrom(next[value], row, fixed)) continue;
       row[axis] = value;
       return true;
     }

@@ -40,7 +40,7 @@ export function* greedyRows(tuples: TupleCounts, constraint: Constraint, random:
   for (let tuple = counts.indexOf(0); tuple >= 0; tuple = counts.indexOf(0, tuple + 1)) {
     for (let axis = 0; axis < row.length; axis++) row[axis] = random(tuples.sizeOf(axis));
     const fixed = tuples.write(tuple, row);
-    if (!constraint.mend(row, fixed)) {
+    if (!constraint.repair(row, fixed)) {
       yield undefined;
       continue;
     }

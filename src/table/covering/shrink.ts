@@ -103,7 +103,7 @@ export class Shrinker {
     trial.set(row);
     for (const axis of axes) trial[axis] = this.#wanted[axis] as number;
     // This cannot fail, since an allowed row held the tuple before.
-    this.constraint.mend(trial, axes);
+    this.constraint.repair(trial, axes);
     this.#spent += this.constraint.lastEffort;
     return trial;
   }
