@@ -3,8 +3,9 @@ import { newTraceId } from "../model/span.ts";
 import { counted } from "../model/words.ts";
 import type { Comparisons } from "../run/against/comparisons.ts";
 import { CaseEmitter, type CaseOptions } from "../run/cases.ts";
-import { type Pace, playRondo } from "../run/play-rondo.ts";
+import { playRondo } from "../run/play-rondo.ts";
 import { previewCases } from "../run/preview-cases.ts";
+import type { Pace } from "../run/row-scheduler.ts";
 import type { Selection } from "../run/selection.ts";
 import type { PlayContext, Run } from "../run/services.ts";
 import { previewStep } from "../run/step/preview-step.ts";
@@ -81,7 +82,7 @@ async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, se
     return 0;
   } finally {
     const failures = strict.takeFailures(rondo);
-    // They fail the shards that play this rondo, and a merged report must not have them twice.
+    // A shard with no rows of this rondo only shows its warnings, so that a merged report does not fail on each twice.
     if (count > 0 || !options.shard) cases.warnings(failures);
     else for (const warning of failures) run.notify("warning", warning);
     evidence?.flush();
