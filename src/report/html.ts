@@ -10,7 +10,7 @@ import { PlainFailures } from "./html/plain-failures.ts";
 import { type LinkTo, latencyRows, panelTables, suiteRows, suspectCards } from "./html/sections.ts";
 import { renderPage } from "./html/templates.ts";
 import { verdictView } from "./html/verdict.ts";
-import { stopReasons, totalOf } from "./outcome.ts";
+import { totalOf } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { type Suspect, Suspects } from "./suspects.ts";
@@ -70,16 +70,15 @@ class HtmlReport {
 
   #view(summary: Summary): object {
     const run = this.#run;
-    const suites = this.#suites.list();
+    const suites = this.#suites.list(summary);
     const suspects = this.#suspects.list();
     const linkTo: LinkTo = (view) => ({ view, hasAnchor: this.#failures.hasAnchor(view) });
-    const lastFile = stopReasons(summary).length > 0 ? this.#lastFile : undefined;
     return {
       verdict: verdictView({ run, summary, suites, failedGates: [...this.#failedGates], rowsPlayed: this.#rowsPlayed }),
       traits: this.#traits.list(),
       warnings: this.#notices.warning.view(),
       notes: this.#notices.note.view(),
-      suites: suiteRows(suites, lastFile, linkTo),
+      suites: suiteRows(suites, linkTo),
       suspects: suspectCards(suspects, suites.length > 1, linkTo),
       panels: panelTables([...this.#knownBugs.panels(), ...this.#panels]),
       latency: latencyRows(this.#latency.list()),

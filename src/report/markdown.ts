@@ -2,7 +2,7 @@ import { formatDuration } from "../model/duration.ts";
 import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { type CaseResult, failuresIn, isFailure, type Status } from "../model/result.ts";
+import { type CaseResult, isFailure, type Status } from "../model/result.ts";
 import { counted, grouped } from "../model/words.ts";
 import { failureItem } from "./markdown/failure.ts";
 import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
@@ -12,7 +12,7 @@ import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { type Suspect, Suspects } from "./suspects.ts";
 import { KnownBugs } from "./tallies/known-bugs.ts";
-import { SuiteTallies, type SuiteTally, tallyText } from "./tallies/suites.ts";
+import { SuiteTallies, type SuiteTally, suiteStatus, tallyText } from "./tallies/suites.ts";
 import { type TraitCount, TraitCounts } from "./tallies/traits.ts";
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
@@ -47,9 +47,10 @@ function verdictBlocks(
 function suiteBlocks(suites: readonly SuiteTally[]): string[] {
   if (suites.length < 2) return [];
   const rows = new Bounded(ROOM.suites);
-  for (const { file, name, counts } of suites) {
-    const mark = MARKS[failuresIn(counts) > 0 ? "failed" : counts.passed > 0 ? "passed" : "skipped"];
-    rows.add(() => tableRow([mark, cell(file), name === undefined ? "not played" : tallyText(counts)]));
+  for (const suite of suites) {
+    const { file, name, counts, isLast } = suite;
+    const cases = name === undefined ? "not played" : `${tallyText(counts)}${isLast ? " (the last to play)" : ""}`;
+    rows.add(() => tableRow([MARKS[suiteStatus(suite)], cell(file), cases]));
   }
   return rows.blocks("### Suites", { head: tableHead(["", "suite", "cases"]) });
 }
@@ -99,7 +100,7 @@ class MarkdownReport {
     const blocks = [
       ...verdictBlocks(summary, this.#run, this.#traits.list()),
       ...stops.blocks("### Why it stopped"),
-      ...suiteBlocks(this.#suites.list()),
+      ...suiteBlocks(this.#suites.list(summary)),
       ...suspects.blocks("### Suspects"),
       ...this.#failures.blocks("### Failures", { more: this.#repeats }),
       ...panels.flatMap((panel) => panelBlocks(panel, ROOM.panels / panels.length)),

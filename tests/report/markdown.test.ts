@@ -111,3 +111,11 @@ test("differences, flaky rows, known bugs, outputs, artifacts and warnings show 
     expect(one.html.text).toMatch(/id="warnings".*hello there/s);
   }
 });
+
+test("the suite in which a run ended early has no mark of a pass", async () => {
+  const passed = (file) => ({ ...row(1, ["x"]), suite: { name: file, file, columns: ["a"] } });
+  const stop = { exitCode: 3, problems: [{ message: "the service died" }] };
+  const page = await written("markdown", events([passed("a.yaml"), passed("b.yaml")], { stop }));
+  expect(page).toContain("| ✓ | `a.yaml` | 1 passed |");
+  expect(page).toContain("| – | `b.yaml` | 1 passed (the last to play) |");
+});

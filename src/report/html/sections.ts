@@ -1,9 +1,9 @@
-import { failuresIn } from "../../model/result.ts";
+import { suiteStatus } from "../tallies/suites.ts";
 // What the templates need for the page's sections, worked out from the run's figures.
 
 import { formatDuration } from "../../model/duration.ts";
 import type { Panel } from "../../model/event.ts";
-import { isFailure, type Status } from "../../model/result.ts";
+import { isFailure } from "../../model/result.ts";
 import { counted, grouped } from "../../model/words.ts";
 import { failingFirst } from "../panel-rows.ts";
 import type { Suspect } from "../suspects.ts";
@@ -18,12 +18,11 @@ const LONGEST_FIGURE = 40;
 /** A link to a view of the list. Without the script, it leads somewhere only if it `hasAnchor`. */
 export type LinkTo = (view: string) => { readonly view: string; readonly hasAnchor: boolean };
 
-/** `lastFile` is the rondo that was the last to play, in a run that ended early. */
-export function suiteRows(suites: readonly SuiteTally[], lastFile: string | undefined, linkTo: LinkTo): object[] {
+export function suiteRows(suites: readonly SuiteTally[], linkTo: LinkTo): object[] {
   if (suites.length < 2) return [];
-  return suites.map(({ file, name, counts }) => {
-    const isLast = file === lastFile;
-    const status: Status = failuresIn(counts) > 0 ? "failed" : counts.passed > 0 && !isLast ? "passed" : "skipped";
+  return suites.map((suite) => {
+    const { file, name, counts, isLast } = suite;
+    const status = suiteStatus(suite);
     const present = STATUSES.filter((one) => counts[one] > 0);
     return {
       name,

@@ -1,12 +1,21 @@
-import type { RunEvent } from "../../model/event.ts";
+import type { RunEvent, Summary } from "../../model/event.ts";
+import type { Status } from "../../model/result.ts";
 import { type CaseCounts, failuresIn, noCases } from "../../model/result.ts";
 import { grouped } from "../../model/words.ts";
+import { stopReasons } from "../outcome.ts";
 
 export interface SuiteTally {
   readonly file: string;
   /** Absent for a rondo that has no case. */
   readonly name?: string;
   readonly counts: CaseCounts;
+  /** Whether it was the last to play in a run that ended early, and so may lack cases. */
+  readonly isLast?: boolean;
+}
+
+export function suiteStatus({ counts, isLast }: SuiteTally): Status {
+  if (failuresIn(counts) > 0) return "failed";
+  return counts.passed > 0 && !isLast ? "passed" : "skipped";
 }
 
 /** `7 passed, 1 failed`. */
@@ -18,10 +27,12 @@ export function tallyText(counts: CaseCounts): string {
 /** Counts the cases of each rondo. Those that a panel shows, such as coverage's, belong to none. */
 export class SuiteTallies {
   readonly #byFile = new Map<string, SuiteTally>();
+  #lastFile?: string;
 
   observe(event: RunEvent): void {
     if (event.type === "start")
       for (const file of event.run.rondos ?? []) this.#byFile.set(file, { file, counts: noCases() });
+    if (event.type === "suite") this.#lastFile = event.suite.file;
     if (event.type !== "case" || event.result.inPanel) return;
     const { suite, status } = event.result;
     let tally = this.#byFile.get(suite.file);
@@ -33,8 +44,13 @@ export class SuiteTallies {
   }
 
   /** Failing ones first, then those without a case, and otherwise in the order of the run. */
-  list(): SuiteTally[] {
+  list(summary: Summary): SuiteTally[] {
+    const lastFile = stopReasons(summary).length > 0 ? this.#lastFile : undefined;
     const rank = ({ name, counts }: SuiteTally): number => (failuresIn(counts) > 0 ? 0 : name === undefined ? 1 : 2);
-    return [...this.#byFile.values()].sort((a, b) => rank(a) - rank(b));
+    const tallies = [...this.#byFile.values()].map((tally) => ({
+      ...tally,
+      isLast: tally.file === lastFile && tally.name !== undefined,
+    }));
+    return tallies.sort((a, b) => rank(a) - rank(b));
   }
 }
