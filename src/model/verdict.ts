@@ -5,7 +5,7 @@ import { type CaseResult, isFailure, noCases, type Status } from "./result.ts";
 
 const NOTHING_CHECKED: Problem = {
   message: "no call was answered, so nothing was checked",
-  hint: "every step was skipped, made no call, or had its failure ignored",
+  hint: "every step was skipped, made no call, or ignored a call that got no answer",
 };
 
 const NOTHING_COMPARED: Problem = {

@@ -7,6 +7,10 @@ export interface ToolStep extends ToolOptions {
   readonly name: Template;
 }
 
+/** Every row asks again. */
+const known = new WeakMap<Step, ToolStep>();
+
 export function toolStepOf(step: Step): ToolStep | undefined {
-  return step.kind === "call" && step.action === tool ? { name: step.value as Template, ...step.options } : undefined;
+  if (step.kind !== "call" || step.action !== tool) return undefined;
+  return known.get(step) ?? known.getOrInsert(step, { name: step.value as Template, ...step.options });
 }

@@ -7,6 +7,8 @@ export interface OrderedPool<T, R> {
   work(item: T): Promise<R>;
   /** Gets the results in the order of their items. */
   report(result: R, item: T): void;
+  /** Whether reporting it takes less time than any round trip, so that it can wait until the next item has started. */
+  isQuickToReport?(result: R): boolean;
   /** Asked before each start. */
   isHalted(): boolean;
   /** Hears at once of work that threw, so that the rest can be cancelled. */
@@ -52,14 +54,18 @@ export async function runInOrder<T, R>(
   try {
     for await (const batch of batches) {
       for (const item of batch) {
-        // Results are reported after the next row has been sent, while the server is busy with it.
         while (isFull()) {
           reportFinished();
           if (isFull()) await (pool.backlog() ?? nextFinish());
         }
+        // A quick result is reported while the server is busy with the next row. A slow one would add to that row's time.
+        const next = queue[0]?.finished;
+        if (next && !pool.isQuickToReport?.(next.result)) reportFinished();
         if (pool.isHalted()) return;
         void start(item);
       }
+      // So would reading the next batch.
+      if (pool.jobs === 1) for (reportFinished(); running > 0; ) await nextFinish();
     }
   } finally {
     for (reportFinished(); running > 0; reportFinished()) await nextFinish();

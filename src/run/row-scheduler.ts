@@ -43,6 +43,11 @@ function stepByStep(bail: boolean, onResults?: (results: readonly StepResult[]) 
   };
 }
 
+/** Such a row has no long text to mask, cut or keep. */
+function isPlainPass({ value: steps }: PlayedRow): boolean {
+  return steps.every((step) => step.status === "passed" && step.notes.length === 0 && step.sent === undefined);
+}
+
 type EndedCases = Returned<readonly EndedCase[]>;
 
 /** Plays a rondo's rows on several jobs, and emits their cases in order. */
@@ -80,17 +85,26 @@ export class RowScheduler {
     if (this.#rondo.table && this.#rondo.plan.scenario)
       return this.#inOrder(scenariosIn(rows), this.#repeatScenario, this.#emitEnded);
     if (this.pace.repeat > 1) return this.#inOrder(rows, this.#repeatRow, this.#emitEnded);
-    return this.#inOrder(rows, this.#playRow, this.#emitRow);
+    return this.#inOrder(rows, this.#playRow, this.#emitRow, isPlainPass);
   }
 
   #inOrder<T, R>(
     batches: AsyncIterable<readonly T[]>,
     work: (item: T) => Promise<R>,
     report: (result: R, item: T) => void,
+    isQuickToReport?: (result: R) => boolean,
   ): Promise<void> {
     const { jobs } = this.pace;
     const { backlog } = this.run;
-    return runInOrder(batches, { jobs, work, report, backlog, isHalted: this.#isHalted, onError: this.#abort });
+    return runInOrder(batches, {
+      jobs,
+      work,
+      report,
+      isQuickToReport,
+      backlog,
+      isHalted: this.#isHalted,
+      onError: this.#abort,
+    });
   }
 
   readonly #isHalted = (): boolean => {

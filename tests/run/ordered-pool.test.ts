@@ -93,3 +93,27 @@ test("a reader that lags behind holds the next item back", async () => {
   await nextTurn();
   expect(pool.started).toEqual([0, 1]);
 });
+
+test("on one job, only a quick result is reported while another item is under way, and no batch is read then", async () => {
+  const log = [];
+  async function* batches() {
+    yield ["quick", "slow", "last"];
+    log.push("read");
+  }
+  await runInOrder(batches(), {
+    jobs: 1,
+    async work(item) {
+      log.push(`start ${item}`);
+      await nextTurn();
+      log.push(`end ${item}`);
+      return item;
+    },
+    report: (item) => log.push(`report ${item}`),
+    isQuickToReport: (item) => item === "quick",
+    isHalted: () => false,
+    backlog: () => undefined,
+  });
+  expect(log.join(", ")).toBe(
+    "start quick, end quick, start slow, report quick, end slow, report slow, start last, end last, read, report last",
+  );
+});

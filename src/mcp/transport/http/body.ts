@@ -25,6 +25,11 @@ export function mediaType(response: Response): string {
 }
 
 export async function readText(response: Response): Promise<string> {
+  // Far quicker than a stream. But only a plain body of a stated length is known to be within the limit.
+  const { headers } = response;
+  const isEncoded = headers.has("content-encoding") || headers.has("transfer-encoding");
+  const stated = isEncoded ? undefined : headers.get("content-length");
+  if (stated && Number(stated) <= LIMITS.messageBytes) return new Utf8Decoder().decode(await response.bytes());
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of response.body ?? []) {

@@ -125,12 +125,13 @@ export class StreamableHttpTransport extends HttpTransport {
     const sessionId = response.headers.get("mcp-session-id");
     if (sessionId && this.#isModern) this.#warnOfSession(id);
     else if (sessionId) this.#session["mcp-session-id"] ??= sessionId;
-    if (mediaType(response) === EVENT_STREAM) {
+    const type = mediaType(response);
+    if (type === EVENT_STREAM) {
       await this.#follow(response, signal, id);
       if (this.connection.isWaiting(id)) this.fail(withoutResponse(response, ""), id);
     } else {
       const body = await readText(response);
-      if (body !== "" && mediaType(response) === JSON_TYPE) this.connection.receive(body, id);
+      if (body !== "" && type === JSON_TYPE) this.connection.receive(body, id);
       if (this.connection.isWaiting(id)) this.fail(withoutResponse(response, body), id);
     }
   }
