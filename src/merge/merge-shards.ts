@@ -17,7 +17,7 @@ export function wholeRun(shards: readonly ShardFile[]): RunInfo {
     inputs: runs.find((run) => run.inputs !== undefined)?.inputs,
     expectedRows: known ? runs.reduce((sum, run) => sum + (run.expectedRows ?? 0), 0) : undefined,
     dryRun: runs[0]?.dryRun,
-    validates: runs[0]?.validates,
+    validates: runs.every((run) => run.validates) || undefined,
     rondos: runs[0]?.rondos,
     verbose: runs.some((run) => run.verbose) || undefined,
     compares: runs[0]?.compares,

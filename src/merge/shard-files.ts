@@ -99,7 +99,8 @@ const MOST_NAMED = 1000;
 
 export function missingShards(shards: readonly ShardFile[]): Problem | undefined {
   const count = Math.max(...shards.map((shard) => shard.count));
-  const given = new Set(shards.map((shard) => shard.index));
+  // A report of another command, such as validate, stands for no shard.
+  const given = new Set(shards.filter((shard) => shard.count === count).map((shard) => shard.index));
   const missing: string[] = [];
   for (let index = 1; index <= count && missing.length < MOST_NAMED; index++) {
     if (!given.has(index)) missing.push(`${index}/${count}`);

@@ -104,6 +104,11 @@ test("a stream that is cut off anywhere fails as such", async () => {
   }
 });
 
+test("a report of validate or load does not stand in for a missing shard", async () => {
+  const { exitCode, reasons } = await merge(written("tap", events([], { run: {} })), shard(2, 2, []));
+  expect([exitCode, reasons]).toEqual([2, ["shard 1/2 is missing"]]);
+});
+
 test.each([
   ["a repeated shard", () => [shard(1, 2, []), shard(1, 2, [])], /shard 1\/2 is given twice, in .*1.tap and .*2.tap/],
   ["another count", () => [shard(1, 2, []), shard(2, 3, [])], "one is shard 1/2 and the other shard 2/3"],
