@@ -21,6 +21,18 @@ function* tokensOf(source: Source): Generator<CST.Token> {
   yield* parser.end();
 }
 
+/** What an editor or a paste leaves in a line, where it is hard to see. */
+const STRAYS: readonly (readonly [RegExp, string])[] = [
+  [/\r(?!\n|$)/, "its lines end in a carriage return alone; save the file with LF or CRLF"],
+  [/^ *\u00a0|[:-]\u00a0/, "this line has a no-break space; type a plain one in its place"],
+  [/^```/, "remove the Markdown fence around the text"],
+];
+
+function strayHint({ text }: Source, offset: number): string | undefined {
+  const [line = ""] = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1);
+  return STRAYS.find(([pattern]) => pattern.test(line))?.[1];
+}
+
 function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAMLError): Problem {
   if (code === "NON_STRING_KEY" && source.text.startsWith("{{", start - 1)) {
     const place = source.place(start - 1, Math.max(end, source.text.indexOf("}}", start) + 2));
@@ -33,7 +45,11 @@ function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAM
     BAD_SCALAR_START: "put the value in quotes",
   };
   const clause = source.conceal(message).replace(/^./, (first) => first.toLowerCase());
-  return { message: `this is not valid YAML: ${clause}`, place: source.place(start, end), hint: hints[code] };
+  return {
+    message: `this is not valid YAML: ${clause}`,
+    place: source.place(start, end),
+    hint: strayHint(source, start) ?? hints[code],
+  };
 }
 
 /** The file's one document, free of syntax errors. Duplicate keys are left to the caller, who finds them faster. */
