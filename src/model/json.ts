@@ -86,6 +86,7 @@ function unmarked(value: Json): Json {
 /** `JSON.parse` that keeps every number digit for digit. Throws a SyntaxError. */
 export function parseJson(text: string): Json {
   const marked = markRespelledNumbers(text);
+  limitGarbage(text.length);
   return marked === undefined ? JSON.parse(text) : unmarked(JSON.parse(marked));
 }
 
