@@ -91,3 +91,11 @@ test("a table from <(command) is read with many jobs too, and the cap that stays
   expect(await child.stderr.text()).toContain(`set the variable ${CAP} to 65535`);
   expect(await child.exited).toBe(0);
 });
+
+test("the system's limit on open files is named as the cause", async () => {
+  await using server = barrierServer(300);
+  const script = `ulimit -n 64; "$0" t.rondo.yaml --data t.csv --jobs 300 --timeout 2s`;
+  const child = Bun.spawn(["bash", "-c", script, binary], { cwd: folder(meeting(server, 300)), stderr: "ignore" });
+  expect(await child.stdout.text()).toContain("was not sent, because Refrain has too many files open");
+  expect(await child.exited).toBe(1);
+});

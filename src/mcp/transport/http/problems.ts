@@ -62,6 +62,12 @@ export function networkProblem(error: unknown, url: URL): Problem {
     const hint = url.protocol === "https:" ? "that is also how a client certificate is refused" : undefined;
     return { message: "the server broke off the connection before it had answered", hint };
   }
+  if (code === "EMFILE") {
+    return {
+      message: `the request to ${url.host} was not sent, because Refrain has too many files open`,
+      hint: "each request under way takes one; raise the limit with ulimit -n, or play fewer at once",
+    };
+  }
   if (code === "EPROTO") {
     return {
       message: `the TLS handshake with ${url.host} failed`,
