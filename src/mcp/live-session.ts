@@ -86,6 +86,7 @@ export class LiveSession implements Session {
     const turn = this.#turns.enter(questions, (answers ?? hasAllNotifications ?? subscribesTo) !== undefined);
     if (turn) await turn;
     const log = hasAllNotifications && this.#watch(params, options);
+    connection.audit.catchUp();
     const deadline = deadlineOf(options);
     const { startedAt } = deadline;
     const endedBefore = this.#requests.ended;

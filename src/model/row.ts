@@ -35,7 +35,7 @@ export interface Scenario {
 
 /** `zones.csv:3`, and for crossed tables a place in each. */
 export function sourceOf({ origins }: Row): string {
-  return origins.map(formatPlace).join(", ");
+  return origins.length === 1 ? formatPlace(origins[0] as Place) : origins.map(formatPlace).join(", ");
 }
 
 /** The same problem, naming the row in which it arose. */

@@ -31,8 +31,8 @@ interface Task {
 }
 
 /**
- * Holds a session's traffic to its revision of the protocol, and warns of what breaks it. Messages are examined after
- * the next request has gone out, while the server is busy, so that a run does not wait for it.
+ * Holds a session's traffic to its revision of the protocol, and warns of what breaks it. Messages are examined a
+ * little after they come, so that no call's time includes the work on its own result.
  */
 export class Audit {
   readonly #progress = new ProgressAudit();
@@ -58,6 +58,11 @@ export class Audit {
   end(): void {
     this.#examine();
     this.#hasEnded = true;
+  }
+
+  /** Call it before a call is timed, which would otherwise include the work on the last one's result. */
+  catchUp(): void {
+    if (this.#waiting.length > 0) this.#examine();
   }
 
   /** Takes a request of ours that has `_meta`. */

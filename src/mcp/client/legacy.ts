@@ -16,6 +16,7 @@ import { CLIENT_INFO, type Handshake, type McpClient, type Send, textOrNothing, 
 import { type ReadRejection, SdkRequester } from "./sdk-request.ts";
 import { errorBody, failureIn, repaired } from "./sdk-response.ts";
 import { resultOfTask } from "./task.ts";
+import { compileSchemasOf } from "./zod-speed.ts";
 
 const { ErrorCode, McpError, RELATED_TASK_META_KEY, ResultSchema, SUPPORTED_PROTOCOL_VERSIONS } = types;
 
@@ -143,8 +144,8 @@ async function initialize(
   };
   transport.adapter = { bodyOf: greet };
   const connecting = requester.connect("initialize", deadline, (limits) => sdk.connect(transport, limits));
-  // The SDK compiles its check of a response on first use, which may as well be while the server boots.
-  setImmediate(() => types.isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result: {} }));
+  // This may as well be done while the server boots.
+  setImmediate(compileSchemasOf, () => types.isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result: {} }));
   const failure = await connecting;
   transport.adapter = { bodyOf };
   return failure ?? { kind: "result", result };

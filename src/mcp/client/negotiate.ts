@@ -16,8 +16,7 @@ function isAboutCaller(problem: Problem): boolean {
 
 // Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
 async function legacy(handshake: Handshake, protocol: Protocol): Promise<McpClient | FailedResponse> {
-  // This makes the SDK's check of each message several times faster, but only if it is loaded before the SDK.
-  await import("zod/compile");
+  await import("./zod-speed.ts");
   const pinned = protocol === "auto" || protocol === "legacy" ? undefined : protocol;
   return (await import("./legacy.ts")).connectLegacy(handshake, pinned);
 }

@@ -8,6 +8,8 @@ export type LineEnds = "lf" | "any";
 
 /** The lines of a text, without their ends. */
 export function splitLines(text: string, ends: LineEnds): string[] {
+  // Nearly every piece of a server's output is one line, and splitting is slow.
+  if (ends === "lf" && text !== "" && text.indexOf("\n") === text.length - 1) return [text.slice(0, -1)];
   const lines = text.split(ends === "any" && text.includes("\r") ? ANY_LINE_END : "\n");
   if (lines[lines.length - 1] === "") lines.pop();
   return lines;
