@@ -69,6 +69,13 @@ test("a run that ends early has a span that says so", async () => {
   ]);
 });
 
+test("a rondo that was cut short is not called passed", async () => {
+  const rondo = "workspace: { teardown: [[no-such-program]] }\nrondo: [{ tool: mirror }]";
+  const run = await playRondo(rondo, { server: MIRROR, args: ["--report", "otlp=t.json"] });
+  const codes = spansIn(JSON.parse(read(run, "t.json"))).map(({ name, status }) => [name, status.code]);
+  expect(Object.fromEntries(codes)).toEqual({ mirror: 1, t: 0, "the run did not finish": 2 });
+});
+
 function collector(answer = () => Response.json({})) {
   const requests = [];
   const server = Bun.serve({

@@ -112,7 +112,8 @@ export class Spans {
   constructor(private readonly write: (span: string) => void) {}
 
   observe(event: RunEvent): void {
-    if (event.type === "suite" || event.type === "end") this.#endSuite();
+    if (event.type === "suite" || event.type === "end")
+      this.#endSuite(event.type === "end" && stopReasons(event.summary).length > 0);
     if (event.type === "suite") this.#suite = event.suite;
     else if (event.type === "case") this.#case(event.result);
     else if (event.type === "end") this.#stopped(event.summary);
@@ -156,12 +157,12 @@ export class Spans {
     this.write(encoded({ traceId, spanId, parentSpanId, name, kind, startedAt, endedAt: this.#now, ...outcome }));
   }
 
-  #endSuite(): void {
+  #endSuite(mayBeCutShort: boolean): void {
     for (const [traceId, { failures, ...times }] of this.#traces) {
       const { name, file } = this.#suite as Suite;
       const attributes = { "test.suite.name": name, "refrain.rondo": file };
       const outcome = {
-        status: failures > 0 ? "failed" : "passed",
+        status: failures > 0 ? "failed" : mayBeCutShort ? "skipped" : "passed",
         message: `${counted(failures, "case")} failed`,
       } as const;
       this.write(encoded({ traceId, spanId: rondoSpanId(traceId), name, ...times, ...outcome, attributes }));
