@@ -3,8 +3,9 @@ import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
 import type { ToolSearch } from "./search.ts";
 import type { CallSpan } from "./span.ts";
+import type { Status } from "./status.ts";
 
-export type Status = "passed" | "failed" | "errored" | "skipped";
+export type { Status };
 
 /**
  * What a step's status rests on: the server's response, a call that got none (a fault), an analysis that needs no

@@ -1,4 +1,4 @@
-import type { Status } from "../../../model/result.ts";
+import type { Status } from "../../../model/status.ts";
 import { type Axis, valueOn } from "./axes.ts";
 import { element, grouped } from "./dom.ts";
 import { termFor } from "./query.ts";
