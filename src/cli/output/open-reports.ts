@@ -8,7 +8,7 @@ import type { Pane } from "../../report/text/screen.ts";
 import { createTextReporter } from "../../report/text/text.ts";
 import { AtomicFile } from "../../system/files/atomic-file.ts";
 import type { ClosableSink } from "../../system/streams/sink.ts";
-import { commandChannel, stderr, stdout } from "../../system/streams/stream-sink.ts";
+import { commandChannel, openStreams, stderr, stdout } from "../../system/streams/stream-sink.ts";
 import { hasColour, isInteractive, type Stream, terminalWidth } from "../../system/streams/terminal.ts";
 import {
   characterReference,
@@ -89,6 +89,7 @@ export interface OpenedReports {
 }
 
 export async function openReports(line: CommandLine): Promise<OpenedReports> {
+  openStreams();
   const reports: OpenReport[] = [];
   const failures: FatalError[] = [];
   const add = (opening: Promise<OpenReport>): Promise<unknown> =>

@@ -39,6 +39,14 @@ class StreamSink implements ClosableSink {
     else this.#timer ??= setTimeout(() => this.flush(), LINGER_MS);
   }
 
+  open(): void {
+    try {
+      this.#writer ??= this.file.writer();
+    } catch {
+      // The first write tries again, and tells of it.
+    }
+  }
+
   backlog(): Promise<void> | undefined {
     return this.#writing;
   }
@@ -78,7 +86,16 @@ function guarded(descriptor: 1 | 2, sink: ClosableSink): ClosableSink {
   return mayReachRunner(descriptor) ? withoutCommands(sink) : sink;
 }
 
+const output = new StreamSink("standard output", Bun.stdout);
+const errors = new StreamSink("standard error", Bun.stderr);
+
+/** Each stream needs a file descriptor of its own, and a run may use up all there are before it first writes. */
+export function openStreams(): void {
+  output.open();
+  errors.open();
+}
+
 /** Standard error for the workflow commands that Refrain itself gives. The other two sinks let none through. */
-export const commandChannel: ClosableSink = new StreamSink("standard error", Bun.stderr);
-export const stdout: ClosableSink = guarded(1, new StreamSink("standard output", Bun.stdout));
-export const stderr: ClosableSink = guarded(2, commandChannel);
+export const commandChannel: ClosableSink = errors;
+export const stdout: ClosableSink = guarded(1, output);
+export const stderr: ClosableSink = guarded(2, errors);
