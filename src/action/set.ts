@@ -1,5 +1,5 @@
 import { textOf } from "../model/json.ts";
-import { compareTexts } from "../model/words.ts";
+import { sortedByKey } from "../model/words.ts";
 import type { Formula } from "../template/formula.ts";
 import { mistake } from "../yaml/node.ts";
 import { described, mapOf, mapped } from "../yaml/readers.ts";
@@ -14,7 +14,7 @@ const assignments = mapped(mapOf(formula), (formulas, node): Assignments => {
 });
 
 function inOrder(formulas: Assignments): [string, Formula][] {
-  return [...formulas].sort(([a], [b]) => compareTexts(a, b));
+  return sortedByKey(formulas);
 }
 
 export const set = localAction({

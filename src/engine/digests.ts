@@ -4,7 +4,7 @@ import { type Json, textOf, typeOf } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Row, Scenario } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { compareTexts } from "../model/words.ts";
+import { sortedByKey } from "../model/words.ts";
 import { stepsOf } from "../rondo/analysis/walk.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Table } from "../table/table.ts";
@@ -58,7 +58,7 @@ export class Digests {
   /** Of a rondo's chosen steps, and of all that they read apart from the row. */
   ofSteps({ plan, layers, usage, files = new Set() }: Rondo): string {
     const { snapshot = false, update = false, safe = false, against, ignoreNoise = false } = this.options;
-    const given = givenTo(layers).sort(([a], [b]) => compareTexts(a, b));
+    const given = sortedByKey(givenTo(layers));
     const variables = [...usage.ofSteps.variables].map((name) => [name, process.env[name] ?? ""] as const);
     const readBySteps = [...given.filter(([name]) => usage.ofSteps.keys.has(name)), ...variables];
     if (readBySteps.some(([, value]) => this.secrets.mask(value) !== value)) return UNKNOWABLE;

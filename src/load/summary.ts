@@ -3,7 +3,7 @@ import type { Panel } from "../model/event.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CaseResult, StepResult } from "../model/result.ts";
-import { compareTexts, counted, grouped } from "../model/words.ts";
+import { counted, grouped, sortedByKey } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { rowLabel } from "../rondo/rows.ts";
 import { BAR_LIMITS, type Figures } from "./figures.ts";
@@ -30,7 +30,7 @@ function cellsOf(name: string, figures: Figures): string[] {
 }
 
 export function figuresPanel({ overall, byTarget, rows, elapsedMs }: Tally, users: number): Panel {
-  const targets = [...byTarget].sort(([a], [b]) => compareTexts(a, b));
+  const targets = sortedByKey(byTarget);
   const tools = targets.map(([tool, figures]) => ({ tool, ...dataOf(figures) }));
   return {
     key: "load",

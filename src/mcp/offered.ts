@@ -2,6 +2,7 @@
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
+import { lazy } from "../model/lazy.ts";
 import { LISTS } from "./lists.ts";
 import { METHOD_NOT_FOUND, type RequestOptions, type Session } from "./session.ts";
 
@@ -35,10 +36,12 @@ export async function entriesOf(session: Session, list: OfferedList, options: Re
 /** A URI may leave out a template's query variables, which the SDK would require. A broken template fits nothing. */
 export function fitsTemplate(template: string): (uri: string) => boolean {
   const withoutQuery = template.replace(QUERY_VARIABLES, "");
-  const fits = (pattern: string, uri: string): boolean => new UriTemplate(pattern).match(uri) !== null;
+  const whole = lazy(() => new UriTemplate(template));
+  const bare = lazy(() => new UriTemplate(withoutQuery));
   return (uri) => {
     try {
-      return fits(template, uri) || (withoutQuery !== template && fits(withoutQuery, uri.replace(/\?.*/s, "")));
+      if (whole().match(uri) !== null) return true;
+      return withoutQuery !== template && bare().match(uri.replace(/\?.*/s, "")) !== null;
     } catch {
       return false;
     }

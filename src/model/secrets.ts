@@ -144,7 +144,8 @@ export class Secrets {
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [this.maskEvidence(key), this.maskData(item)]),
       ) as T;
-    const [text, masked] = [textOf(value), this.maskEvidence(textOf(value))];
+    const text = textOf(value);
+    const masked = this.maskEvidence(text);
     return masked === text ? value : (masked as T);
   }
 

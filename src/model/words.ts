@@ -98,6 +98,10 @@ export function compareTexts(left: string, right: string): number {
   return left < right ? -1 : Number(left > right);
 }
 
+export function sortedByKey<E extends readonly [string, unknown]>(entries: Iterable<E>): E[] {
+  return [...entries].sort(([a], [b]) => compareTexts(a, b));
+}
+
 export function unicodeEscape(char: string): string {
   return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { badInput } from "../model/fatal.ts";
 import { ProblemError, problemOf } from "../model/problem.ts";
-import { compareTexts } from "../model/words.ts";
+import { sortedByKey } from "../model/words.ts";
 import { writeAtomically } from "../system/files/atomic-file.ts";
 import { mistake, type Node } from "../yaml/node.ts";
 import { count, mapOf, record, text } from "../yaml/readers.ts";
@@ -50,21 +50,17 @@ export function readSnap(file: string): Snap {
   });
 }
 
-function sorted<T>(map: ReadonlyMap<string, T>): [string, T][] {
-  return [...map].sort(([a], [b]) => compareTexts(a, b));
-}
-
 function key(name: string, indent: string): string {
   const spelled = doubleQuoted(name);
   return spelled.length > LONGEST_PLAIN_KEY ? `${indent}? ${spelled}\n${indent}:` : `${indent}${spelled}:`;
 }
 
 export function writeSnap(file: string, snap: Snap): void {
-  const lines = sorted(snap)
+  const lines = sortedByKey(snap)
     .filter(([, steps]) => steps.size > 0)
     .flatMap(([label, steps]) => [
       key(label, "  "),
-      ...sorted(steps).map(([step, baseline]) => `${key(step, "    ")} ${readable(baseline, "      ")}`),
+      ...sortedByKey(steps).map(([step, baseline]) => `${key(step, "    ")} ${readable(baseline, "      ")}`),
     ]);
   if (lines.length === 0) rmSync(file, { force: true });
   else

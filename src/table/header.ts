@@ -1,3 +1,4 @@
+import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput, type FatalError } from "../model/fatal.ts";
 import type { Place } from "../model/problem.ts";
@@ -49,9 +50,8 @@ export function skipTitle(above: readonly TopLine[], header: TopLine, unit: "lin
 export function checkNames(cells: readonly string[], place: Place): void {
   const seen = new Set<string>();
   for (const name of cells.map((cell) => cell.trim()).filter(Boolean)) {
-    if (seen.has(name))
+    if (!addNew(seen, name))
       throw badInput({ message: `duplicate column "${name}"`, place, hint: "rename or remove one of them" });
-    seen.add(name);
   }
 }
 

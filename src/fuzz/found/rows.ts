@@ -18,7 +18,8 @@ function lentUsage({ plan, servers, layers }: Rondo): KeyUsage {
 
 /** A column of the findings would take the place of a key of the same name. */
 export function refuseTakenColumns(rondo: Rondo): void {
-  const taken = COLUMNS.find((name) => lentUsage(rondo).asked.has(name));
+  const { asked } = lentUsage(rondo);
+  const taken = COLUMNS.find((name) => asked.has(name));
   if (taken === undefined) return;
   const message = `--out needs the name "${taken}" for a column, but the servers or the workspace of ${rondo.plan.file} use that key`;
   throw badInput({ message, hint: "rename the key" });

@@ -1,4 +1,5 @@
 import type { CelFunc, CelList, CelValue } from "@bufbuild/cel";
+import { distinctBy } from "../../model/collections.ts";
 import { kindOf, refuseTextAmong } from "./comparisons.ts";
 import { cel } from "./library.ts";
 import { isTime, nanosecondsOf, numberIn, typeNameOf } from "./types.ts";
@@ -25,7 +26,7 @@ function intersects(left: CelList, right: CelList): boolean {
 /** A test that takes the same time however long the list is. */
 function membership(list: CelList): (value: CelValue) => boolean {
   const identities = new Set(Array.from(list, identityOf));
-  const oneOfEachKind = [...new Map(Array.from(list, (item) => [kindOf(item), item])).values()];
+  const oneOfEachKind = distinctBy([...list], kindOf);
   return (value) => identities.has(identityOf(value)) || refuseTextAmong(value, oneOfEachKind);
 }
 

@@ -1,3 +1,4 @@
+import { addNew } from "../../model/collections.ts";
 import { type CaseResult, isFailure } from "../../model/result.ts";
 import { Spool } from "../../system/streams/spool.ts";
 import { PLAIN, visible } from "../paint.ts";
@@ -56,8 +57,6 @@ export class PlainFailures {
   }
 
   #newAnchor(view: string): string | undefined {
-    if (this.#anchors.has(view)) return undefined;
-    this.#anchors.add(view);
-    return view;
+    return addNew(this.#anchors, view) ? view : undefined;
   }
 }

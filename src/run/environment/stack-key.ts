@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { textOf } from "../../model/json.ts";
 import { ProblemError } from "../../model/problem.ts";
-import { compareTexts } from "../../model/words.ts";
+import { sortedByKey } from "../../model/words.ts";
 import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
 import { templatesIn } from "../../template/references.ts";
 import type { Scope } from "../../template/scope.ts";
@@ -35,19 +35,15 @@ function filled(template: Template, scope: Scope, isPath: boolean): unknown {
   }
 }
 
-function sorted(entries: Iterable<[string, unknown]>): [string, unknown][] {
-  return [...entries].sort(([a], [b]) => compareTexts(a, b));
-}
-
 /** A piece of a rondo with its templates filled, as text that does not depend on where or how it was written. */
 function describe(piece: unknown, rondo: Rondo): string {
   const [scope, paths] = [scopeOf(rondo), pathsIn(rondo)];
   return JSON.stringify(piece, (key, value) => {
     if (key === "place") return undefined;
     if (value instanceof Template) return filled(value, scope, paths.has(value));
-    if (value instanceof Map) return sorted(value);
+    if (value instanceof Map) return sortedByKey(value);
     const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
-    return isRecord ? Object.fromEntries(sorted(Object.entries(value))) : value;
+    return isRecord ? Object.fromEntries(sortedByKey(Object.entries(value))) : value;
   });
 }
 

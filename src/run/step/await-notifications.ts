@@ -6,10 +6,11 @@ import { notifications as check, countInOrder, wantedNotifications } from "../..
 import type { HasAllNotifications } from "../../mcp/session.ts";
 import { ProblemError } from "../../model/problem.ts";
 import { NOTIFICATIONS } from "../../template/call-values.ts";
-import { pendingBinding, type Scope } from "../../template/scope.ts";
+import type { Scope } from "../../template/scope.ts";
 import type { ValueTemplate } from "../../template/value.ts";
 import { chosenOutput, untilObjection } from "./chosen-output.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
+import { scopeAfterCall } from "./resolve-call.ts";
 
 const AT_ONCE: HasAllNotifications = () => true;
 
@@ -47,7 +48,7 @@ function waitAfter(
 export function notificationWait(call: ResolvedCall, scope: Scope): HasAllNotifications | undefined {
   const { step, expected } = call;
   const expectation = step.expect.find((each) => each.check === check);
-  const afterCall = step.echo === undefined ? scope : scope.with(step.echo, pendingBinding(step.echo));
+  const afterCall = scopeAfterCall(step, scope);
   if (!expectation || isSwitchedOff(expectation, afterCall, expectsError(expected)))
     return step.notifications === "named" && !scope.find(NOTIFICATIONS) ? AT_ONCE : undefined;
   let wait: HasAllNotifications | undefined;

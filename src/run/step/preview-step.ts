@@ -6,10 +6,10 @@ import type { PreviewedStep } from "../../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { Formula } from "../../template/formula.ts";
 import { isPending } from "../../template/references.ts";
-import { pendingBinding, type Scope } from "../../template/scope.ts";
+import type { Scope } from "../../template/scope.ts";
 import { bindValue } from "../../template/value.ts";
 import { failedWith, NONE, type StepOutcome, skippedFor, unplayedOutcome } from "./outcome.ts";
-import { resolveCall, sentBy } from "./resolve-call.ts";
+import { resolveCall, scopeAfterCall, sentBy } from "./resolve-call.ts";
 
 function shownValue({ key, check, value }: Expectation, scope: Scope): string {
   if (value instanceof Formula) return value.expression.source;
@@ -25,7 +25,7 @@ function checkProblems({ check, value, options }: Expectation, scope: Scope): Pr
 function previewCall(step: CallStep, previewed: PreviewedStep): StepOutcome {
   const { scope } = previewed;
   const { request, expected, modifiers } = resolveCall(step, previewed);
-  const afterCall = step.echo === undefined ? scope : scope.with(step.echo, pendingBinding(step.echo));
+  const afterCall = scopeAfterCall(step, scope);
   const active = step.expect.filter((expectation) => !isSwitchedOff(expectation, afterCall, expectsError(expected)));
   const problems = active.flatMap((expectation) => checkProblems(expectation, afterCall));
   if (problems.length > 0) return failedWith(...problems);

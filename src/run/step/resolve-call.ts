@@ -8,6 +8,7 @@ import { type JsonObject, objectOrEmpty } from "../../model/json.ts";
 import { type Defaults, type ResolvedModifiers, resolveModifiers } from "../../rondo/modifiers.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import type { Scope } from "../../template/scope.ts";
+import { pendingBinding } from "../../template/scope.ts";
 import { answerOf } from "./answers.ts";
 
 /** A call step with one row's values filled in. */
@@ -55,6 +56,11 @@ export function resolveCall(
     modifiers,
     retryDelayMs: step.retry?.delay?.resolve(scope),
   };
+}
+
+/** The keys that a step's checks will see, before its response has come. */
+export function scopeAfterCall({ echo }: CallStep, scope: Scope): Scope {
+  return echo === undefined ? scope : scope.with(echo, pendingBinding(echo));
 }
 
 export function sentBy(request: ActionRequest): string | undefined {
