@@ -14,7 +14,7 @@ inputs:
   binary:
     description: The path of a refrain executable. Give either this or version
   version:
-    description: A release to download and hold to its SHA256SUMS, such as 0.1.0. Give either this or binary
+    description: A release to download and hold to its SHA256SUMS, such as 0.2.0. Give either this or binary
   repository:
     description: The owner/name whose release is downloaded. By default, the repository that this action comes from
 

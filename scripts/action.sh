@@ -26,7 +26,7 @@ sha256() {
 
 # Downloads the release and sets `binary`.
 download() {
-  [[ $INPUT_VERSION =~ ^v?[0-9][0-9A-Za-z.+-]*$ ]] || stop 2 "version must look like 0.1.0"
+  [[ $INPUT_VERSION =~ ^v?[0-9][0-9A-Za-z.+-]*$ ]] || stop 2 "version must look like 0.2.0"
   [[ $INPUT_REPOSITORY =~ ^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$ ]] || stop 2 "repository must look like owner/name"
   local release=$GITHUB_SERVER_URL/$INPUT_REPOSITORY/releases/download/v${INPUT_VERSION#v} name folder file
   name=$(release_name)

@@ -1,4 +1,5 @@
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
+import type { StepResult } from "../model/result.ts";
 import type { WarnOnce } from "../model/warn-once.ts";
 import { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
@@ -19,6 +20,7 @@ export interface Judgement {
   readonly problems: Problem[];
   /** Whether the content was held to something. */
   readonly contentChecked: boolean;
+  readonly checks?: StepResult["checks"];
 }
 
 function isBlank({ value }: Expectation, scope: Scope): boolean {
@@ -59,10 +61,14 @@ export function judgeOutput(
 ): Judgement {
   const problems: Problem[] = [];
   let contentChecked = false;
+  let checks: Judgement["checks"];
   for (const expectation of expectations) {
     const { check, value, options, place } = expectation;
     try {
-      if (check.kind !== "output" || isSwitchedOff(expectation, scope, expectsError)) continue;
+      // Where a check on errors is blank, it still says that the call is to succeed.
+      const isOff = check.kind === "output" && isSwitchedOff(expectation, scope, expectsError);
+      checks = isOff ? (checks ?? "blank") : "made";
+      if (check.kind !== "output" || isOff) continue;
       const assertion = check.resolve(value, scope, options);
       for (const warning of assertion.warnings ?? []) warn({ ...warning, place });
       problems.push(...assertion.judge(call));
@@ -71,5 +77,5 @@ export function judgeOutput(
       problems.push(problemOf(error));
     }
   }
-  return { problems, contentChecked };
+  return { problems, contentChecked, checks };
 }

@@ -35,7 +35,7 @@ export function unasserted(hasFailed: boolean | undefined): Problem {
     ? { message: `${UNASSERTED}: a step that calls it failed`, hint: `mend that failure; ${ONLY_PASSES_COUNT}` }
     : {
         message: UNASSERTED,
-        hint: "give a step contains, equals, matches, json, schema or rule, or run with --snapshot",
+        hint: "give a step contains, equals, matches, json, schema or rule, or write its baseline with --update",
       };
 }
 

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { type Json, textOf, typeOf } from "../model/json.ts";
+import { version } from "../../package.json";
+import { type Json, mapStrings, textOf, typeOf } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Row, Scenario } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { sortedByKey } from "../model/words.ts";
 import { stepsOf } from "../rondo/analysis/walk.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import type { Table } from "../table/table.ts";
 import type { KeyLayers } from "../template/keys.ts";
 import type { RunOptions } from "./options.ts";
@@ -18,6 +19,18 @@ const hashOf = (value: unknown): string => Bun.hash(JSON.stringify(value)).toStr
 
 function givenTo({ overrides }: KeyLayers): (readonly [name: string, value: string])[] {
   return [...overrides].map(([name, { value }]) => [name, textOf(value)]);
+}
+
+/** What a rondo's servers are, without the folder of the checkout or a local port, which differ between machines. */
+function serversOf(rondo: Rondo): string[] {
+  const scope = scopeOf(rondo);
+  return [...rondo.servers.values()]
+    .flatMap(({ command, args, url }) => [
+      command?.renderOrSource(scope) ?? "",
+      ...args.map(({ source }) => source),
+      url?.renderOrSource(scope) ?? "",
+    ])
+    .map((word) => word.replaceAll(process.cwd(), ".").replace(/(?<=\/\/(?:localhost|127\.0\.0\.1|\[::1\])):\d+/, ""));
 }
 
 /** Any write changes it, and no tool can set it back. Undefined for what is no file, such as a pipe. */
@@ -41,28 +54,28 @@ export class Digests {
 
   /** Of all that decides which rows run. Shards of one run share it, wherever they were checked out. */
   async ofInputs(rondos: readonly Rondo[]): Promise<string> {
-    const tables: (string | undefined)[] = [];
-    for (const { table } of rondos) tables.push(table && (await this.#ofTable(table)));
-    return this.#inputsHash(rondos, tables, (text) => this.secrets.mask(text));
-  }
-
-  /** The same hash as reports without digests have it. It is compared with theirs, and never written. */
-  ofInputsUnmasked(rondos: readonly Rondo[]): string {
-    return this.#inputsHash(
-      rondos,
-      rondos.map(({ table }) => table?.digest),
-      (text) => text,
-    );
+    const { matrix, tags, skipTags, rows, where, baselines, safe, dryRun, strict, ignoreNoise, repeat } = this.options;
+    const texts: unknown[] = [matrix, where, rondos[0] && givenTo(rondos[0].layers)];
+    for (const rondo of rondos) {
+      const { plan, table, references } = rondo;
+      texts.push(
+        plan.sources.map(({ text }) => text.replaceAll("\r\n", "\n")),
+        table && (await this.#ofTable(table)),
+        [rondo, ...references].map(serversOf),
+      );
+    }
+    const masked = mapStrings(texts as Json, (text) => this.secrets.mask(text));
+    return hashOf([masked, tags, skipTags, rows, baselines, safe, dryRun, strict, ignoreNoise, repeat ?? 1]);
   }
 
   /** Of a rondo's chosen steps, and of all that they read apart from the row. */
   ofSteps({ plan, layers, usage, files = new Set() }: Rondo): string {
-    const { snapshot = false, update = false, safe = false, against, ignoreNoise = false } = this.options;
+    const { baselines, safe = false, strict = false, against, ignoreNoise = false } = this.options;
     const given = sortedByKey(givenTo(layers));
     const variables = [...usage.ofSteps.variables].map((name) => [name, process.env[name] ?? ""] as const);
     const readBySteps = [...given.filter(([name]) => usage.ofSteps.keys.has(name)), ...variables];
     if (readBySteps.some(([, value]) => this.secrets.mask(value) !== value)) return UNKNOWABLE;
-    const read = [...files, ...(snapshot || update ? [`${plan.file}.snap`] : [])];
+    const read = [...files, ...(baselines ? [`${plan.file}.snap`] : [])];
     return hashOf([
       this.#sealed(
         JSON.stringify(plan.spelling()),
@@ -72,7 +85,8 @@ export class Digests {
       [...given, ...variables].map(([name, value]) => [name, this.secrets.mask(value)]),
       layers.table.columns.map(({ name, dialect }) => `${dialect} ${name}`).sort(),
       read.map((file) => `${this.secrets.mask(basename(file))} ${this.#ofFile(file)}`),
-      [snapshot, update, safe, ...this.#strictness],
+      // Another version may judge the same answer differently.
+      [version, baselines, safe, strict],
       // A row that passed against one reference has not passed against another.
       ...(against === undefined ? [] : [[this.secrets.mask(against), ignoreNoise]]),
     ]);
@@ -113,11 +127,6 @@ export class Digests {
     return parts.includes(undefined) ? UNKNOWABLE : hashOf(parts.sort());
   }
 
-  /** Empty unless it is on, so that the hashes in older reports still compare. */
-  get #strictness(): string[] {
-    return this.options.strict ? ["strict"] : [];
-  }
-
   /** A text with its secrets masked, and in their stead where it stands. Undefined where that is no file. */
   #sealed(text: string, files: readonly string[], position = 0): readonly unknown[] | undefined {
     const masked = this.secrets.mask(text);
@@ -139,32 +148,5 @@ export class Digests {
     for await (const rows of table.rows())
       for (const { cells } of rows) digest = hashOf([digest, this.secrets.mask(JSON.stringify(cells))]);
     return digest;
-  }
-
-  /** TAP files hold it, so the order and spelling of its parts must not change. */
-  #inputsHash(
-    rondos: readonly Rondo[],
-    tables: readonly (string | undefined)[],
-    mask: (text: string) => string,
-  ): string {
-    const { matrix = [], tags = [], skipTags = [], rows = [], where, snapshot, safe, dryRun } = this.options;
-    const texts = rondos.map(({ plan }, index) => [
-      plan.sources.map(({ text }) => mask(text.replaceAll("\r\n", "\n"))),
-      tables[index],
-    ]);
-    const ranges = rows.map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
-    const lists = [tags, skipTags, ranges].map((items) => (items.length > 0 ? [items.join()] : []));
-    const switches = [snapshot, safe, dryRun].map((isOn) => (isOn ? [""] : []));
-    const flags = [
-      matrix.map(mask),
-      ...lists,
-      where === undefined ? [] : [mask(where)],
-      ...switches,
-      ...this.#strictness,
-    ];
-    const { against, ignoreNoise = false, repeat = 1 } = this.options;
-    if (against !== undefined || repeat > 1) flags.push([`${against !== undefined} ${ignoreNoise} ${repeat}`]);
-    const given = rondos[0] ? givenTo(rondos[0].layers) : [];
-    return hashOf([texts, flags, given.map(([key, value]) => this.secrets.mask(`${key}=${value}`))]);
   }
 }

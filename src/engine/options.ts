@@ -4,6 +4,7 @@ import type { Shard } from "../model/event.ts";
 import type { RowRange } from "../run/selection.ts";
 import type { PlayContext, RunServices } from "../run/services.ts";
 import { StopPolicies } from "../run/stop-policies.ts";
+import type { BaselineMode } from "../snapshot/baselines.ts";
 import type { Binding } from "../template/scope.ts";
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
@@ -68,8 +69,8 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   readonly verbose?: boolean;
   /** The folder for the evidence of failed cases. */
   readonly artifacts?: string;
-  readonly snapshot?: boolean;
-  readonly update?: boolean;
+  /** Without it, baselines are neither read nor written. */
+  readonly baselines?: BaselineMode;
   readonly prune?: boolean;
   readonly coverage?: { readonly manifest?: string };
   /** Whether calls carry `traceparent`, and their results the span. */
@@ -78,6 +79,11 @@ export interface RunOptions extends RondoOptions, ServerOptions {
   readonly onRowEnd?: PlayContext["onRowEnd"];
   /** The flags for the command that plays a failed row alone. Without them, failures carry no such command. */
   readonly rerunFlags?: readonly string[];
+}
+
+/** Whether the options leave some of a rondo's rows or steps out of the whole run. */
+export function isFiltered({ rows, where, pairwise, tags, skipTags }: RondoOptions): boolean {
+  return Boolean(rows || pairwise || where !== undefined || tags?.length || skipTags?.length);
 }
 
 export function playContextOf(options: ServerOptions, services: RunServices): PlayContext {

@@ -9,10 +9,11 @@ import type { Pace } from "../run/row-scheduler.ts";
 import type { Selection } from "../run/selection.ts";
 import type { PlayContext, Run } from "../run/services.ts";
 import { previewStep } from "../run/step/preview-step.ts";
+import type { Snapshots } from "../snapshot/snapshots.ts";
 import type { Digests } from "./digests.ts";
 import { EvidenceEmitter } from "./evidence-emitter.ts";
 import { inLanes } from "./in-lanes.ts";
-import type { RunOptions } from "./options.ts";
+import { isFiltered, type RunOptions } from "./options.ts";
 import { StackKeeper } from "./stack-keeper.ts";
 import type { StrictWarnings } from "./strict.ts";
 
@@ -23,6 +24,7 @@ export interface SuiteSetup {
   readonly digests: Digests;
   readonly strict: StrictWarnings;
   readonly artifacts?: Artifacts;
+  readonly baselines?: Snapshots;
   /** Set under `--against`. */
   readonly comparisons?: Comparisons;
 }
@@ -40,7 +42,7 @@ function playOnStacks(
   const traceId = options.traced ? newTraceId() : undefined;
   const own = { ...context, traceId, notify: strict.notifyFor(rondo.plan.file, run.notify) };
   return keeper.lend(rondo, own, async (stacks, isReused) => {
-    const pace = { jobs, bail, repeat, isFailing: () => strict.hasAny };
+    const pace = { jobs, bail, repeat, isFailing: () => strict.hasAny, isStrict: strict.isStrict(rondo) };
     const play = (beside?: Pace["beside"]): Promise<number> =>
       playRondo(selection, cases, run, own, { ...pace, beside }, stacks);
     const playing = comparisons
@@ -67,6 +69,16 @@ function playOnStacks(
   });
 }
 
+/** Only all of a rondo's rows and steps can tell that a mask never matches. So a shard leaves that to the merge. */
+function warnOfIdleMasks({ rondo, hasPassedRows }: Selection, run: Run, setup: SuiteSetup): void {
+  const { options, baselines, strict } = setup;
+  if (!baselines || isFiltered(options) || hasPassedRows) return;
+  const { warnings, refuted } = baselines.idleMasks(rondo);
+  if (!options.shard) for (const warning of warnings) strict.notifyFor(rondo.plan.file, run.notify)("warning", warning);
+  else if (warnings.length + refuted.length > 0)
+    run.emit({ type: "tentative", warnings, refuted, isStrict: strict.isStrict(rondo) });
+}
+
 /** Resolves to the number of rows that were left unplayed. */
 async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, setup: SuiteSetup): Promise<number> {
   const { rondo, count } = selection;
@@ -77,13 +89,18 @@ async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, se
   const cases = new CaseEmitter(rondo, (evidence ?? run).emit, { rerunFlags: options.rerunFlags, digestOf });
   try {
     if (count === 0) return 0;
-    if (!options.dryRun) return count - (await playOnStacks(selection, cases, run, keeper, setup));
-    await previewCases(selection, cases, run, () => previewStep);
-    return 0;
+    if (options.dryRun) {
+      await previewCases(selection, cases, run, () => previewStep);
+      return 0;
+    }
+    const unplayed = count - (await playOnStacks(selection, cases, run, keeper, setup));
+    if (!(options.bail && run.hasFailed())) warnOfIdleMasks(selection, run, setup);
+    return unplayed;
   } finally {
     const failures = strict.takeFailures(rondo);
-    // A shard with no rows of this rondo only shows its warnings, so that a merged report does not fail on each twice.
-    if (count > 0 || !options.shard) cases.warnings(failures);
+    // The shards that have rows of this rondo fail on its warnings, or else the first, so that a merge has each once.
+    if (count > 0 || !options.shard || (options.shard.index === 1 && !selection.hasOtherShards))
+      cases.warnings(failures);
     else for (const warning of failures) run.notify("warning", warning);
     evidence?.flush();
   }

@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Artifacts } from "../artifacts/artifacts.ts";
 import type { Gate } from "../coverage/gate.ts";
 import type { Summary } from "../model/event.ts";
-import { asFatal } from "../model/fatal.ts";
+import { asFatal, badInput } from "../model/fatal.ts";
 import { isPlayed } from "../rondo/analysis/iterations.ts";
 import { previewOf } from "../rondo/analysis/preview-steps.ts";
+import { stepsOf } from "../rondo/analysis/walk.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { CaseEmitter } from "../run/cases.ts";
 import { checkCells } from "../run/check-cells.ts";
@@ -11,7 +14,7 @@ import { type Selection, select } from "../run/selection.ts";
 import type { Run } from "../run/services.ts";
 import type { Snapshots } from "../snapshot/snapshots.ts";
 import { Digests } from "./digests.ts";
-import { playContextOf, type RunOptions } from "./options.ts";
+import { isFiltered, playContextOf, type RunOptions } from "./options.ts";
 import { pairwisePanel } from "./pairwise-panel.ts";
 import { playSuites } from "./play-suites.ts";
 import { passedBefore } from "./rerun.ts";
@@ -19,19 +22,35 @@ import { filtersOf, prepareRondos } from "./select-rondos.ts";
 import { StrictWarnings } from "./strict.ts";
 import { type RunListener, withRun } from "./with-run.ts";
 
+function hasBaselines({ plan }: Rondo): boolean {
+  const hasResult = stepsOf(plan).some((step) => step.kind === "call" && step.snapshot.baseline);
+  return hasResult || existsSync(`${plan.file}.snap`);
+}
+
+/** With other rows or labels than its own, all that a rondo's own rows have stored would count as unused. */
+function refuseOtherRows({ plan, layers }: Rondo, { data = [], matrix = [], sheet }: RunOptions): void {
+  const own = plan.data;
+  const flag =
+    (matrix.length > 0 && (own || plan.matrix.length > 0) && "--matrix") ||
+    (own && data.some((file) => !("file" in own) || resolve(file) !== resolve(own.file)) && "--data") ||
+    (own && "file" in own && sheet !== undefined && sheet !== own.sheet && "--sheet") ||
+    (plan.label?.placeholders.some(({ name }) => layers.overrides.has(name)) && "-e or --vars");
+  if (!flag) return;
+  throw badInput({
+    message: `--prune cannot be used where ${flag} changes the cases of ${plan.file}`,
+    hint: "it would drop the baselines of those that it leaves out",
+  });
+}
+
 async function openSnapshots(options: RunOptions, rondos: readonly Rondo[], run: Run): Promise<Snapshots | undefined> {
-  if (!options.snapshot && !options.update) return undefined;
-  return (await import("../snapshot/snapshots.ts")).Snapshots.open(rondos, options.update === true, run.secrets);
+  const { baselines: mode, dryRun, prune } = options;
+  if (prune) for (const rondo of rondos) refuseOtherRows(rondo, options);
+  if (!mode || (mode === "stored" && (dryRun || !rondos.some(hasBaselines)))) return undefined;
+  return (await import("../snapshot/snapshots.ts")).Snapshots.open(rondos, mode, run.secrets);
 }
 
 async function artifactsOf({ artifacts, shard }: RunOptions, run: Run): Promise<Artifacts | undefined> {
   return artifacts ? new (await import("../artifacts/artifacts.ts")).Artifacts(artifacts, shard, run) : undefined;
-}
-
-function isFiltered({ rows, where, pairwise, shard, rerun, tags, skipTags }: RunOptions): boolean {
-  return Boolean(
-    rows || pairwise || where !== undefined || shard || rerun !== undefined || tags?.length || skipTags?.length,
-  );
 }
 
 async function sparedRowsCall(selections: readonly Selection[]): Promise<boolean> {
@@ -62,7 +81,7 @@ async function play(
   const passed =
     rerun === undefined
       ? undefined
-      : await passedBefore(rerun, rondos, digests, run, (rondo) => strict.isStrict(rondo));
+      : await passedBefore(options, rondos, digests, run, (rondo) => strict.isStrict(rondo));
   const selections = await select(rondos, { ...filters, passedBefore: passed }, run.signal);
   await checkCells(selections, run.signal);
   const baselines = await openSnapshots(options, rondos, run);
@@ -98,22 +117,20 @@ async function play(
     run.notify("note", { message: shard ? "this shard has no rows" : "there is nothing to rerun" });
   let isComplete = false;
   try {
-    await playSuites(selections, run, { options, context, digests, strict, artifacts, comparisons });
+    await playSuites(selections, run, { options, context, digests, strict, artifacts, comparisons, baselines });
     if ((shard || rerun !== undefined) && !run.isPassing() && !run.hasFailed() && (await sparedRowsCall(selections)))
       run.emit({ type: "excused", by: shard ? "shard" : "rerun" });
-    const isWhole = !isFiltered(options) && !(options.bail && run.hasFailed());
-    for (const warning of isWhole ? (baselines?.idleMasks ?? []) : []) notify("warning", warning);
     if (!run.hasFailed()) await gate?.askIdleServers(context);
     // These came after their own suite had ended.
     new CaseEmitter(rondos.at(-1) as Rondo, run.emit).warnings(strict.takeFailures());
-    isComplete = isWhole && run.isPassing();
+    comparisons?.report();
+    const pairs = pairwisePanel(rondos);
+    if (pairs) run.emit({ type: "panel", panel: pairs });
+    gate?.judge(run);
+    isComplete = !isFiltered(options) && !shard && rerun === undefined && run.isPassing();
   } finally {
     await baselines?.save({ isComplete, prune }, run.notify);
   }
-  comparisons?.report(run.notify);
-  const pairs = pairwisePanel(rondos);
-  if (pairs) run.emit({ type: "panel", panel: pairs });
-  gate?.judge(run);
   const ungated = gate || dryRun ? [] : rondos.flatMap(({ plan }) => plan.coverage?.file ?? []);
   for (const file of new Set(ungated))
     run.notify("note", { message: `the coverage block of ${file} went unchecked`, hint: "add --coverage" });

@@ -27,7 +27,7 @@ export interface RunListener {
 type ReportedEvent = Exclude<RawEvent, VerdictEvent>;
 
 function isReported(event: RawEvent): event is ReportedEvent {
-  return event.type !== "merged" && event.type !== "excused" && event.type !== "compared";
+  return event.type !== "merged" && event.type !== "excused" && event.type !== "unchecked";
 }
 
 /** Carries a command's events past the verdict and the redactor to the listener. All of a run's state is here. */

@@ -22,7 +22,15 @@ async function selectionOf(options: FuzzOptions, run: Run): Promise<Selection> {
   const plan = { ...emptyPlan("--server"), name: "fuzz" };
   const [rondo] = await prepareRondos(options, run, { plan, serversOnly: true });
   async function* none(): AsyncGenerator<never> {}
-  return { rondo: rondo as Rondo, count: 0, rows: none, spared: none };
+  return {
+    rondo: rondo as Rondo,
+    count: 0,
+    hasOtherShards: false,
+    hasPassedRows: false,
+    isAskedFor: () => false,
+    rows: none,
+    spared: none,
+  };
 }
 
 /** Shards of one run share it. */

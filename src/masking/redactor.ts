@@ -31,6 +31,10 @@ export class Redactor {
         return { ...event, problem: this.problem(event.problem) };
       case "panel":
         return { type: "panel", panel: this.#panel(event.panel) };
+      case "tentative": {
+        const [warnings, refuted] = [event.warnings, event.refuted].map((all) => all.map((one) => this.problem(one)));
+        return { ...event, warnings: warnings as Problem[], refuted: refuted as Problem[] };
+      }
       case "start":
       case "progress":
         return event;
@@ -128,7 +132,8 @@ export class Redactor {
     return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);
   }
 
-  #step({ name, at, status, durationMs, target, callMs, sent, output, span, problems, notes }: StepResult): StepResult {
+  #step(step: StepResult): StepResult {
+    const { name, at, status, durationMs, target, callMs, sent, output, span, problems, notes } = step;
     return {
       name: this.#text(name, MOST.name),
       at: at && { file: at.file, line: at.line, column: at.column },
@@ -142,6 +147,7 @@ export class Redactor {
       problems:
         problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
       notes: notes.length === 0 ? notes : notes.map((note) => this.#evidence(note, MOST.message)),
+      skippedBaseline: step.skippedBaseline,
     };
   }
 

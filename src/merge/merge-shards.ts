@@ -1,9 +1,9 @@
 import { distinctBy } from "../model/collections.ts";
-import type { MergedEnding, Panel, RunInfo } from "../model/event.ts";
+import type { MergedEnding, Panel, RunInfo, TentativeWarnings } from "../model/event.ts";
 import { badInput, Exit, type ExitCode, FatalError } from "../model/fatal.ts";
 import { isList, listOrEmpty } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import type { CaseResult, Suite } from "../model/result.ts";
+import { type Problem, problemKey } from "../model/problem.ts";
+import { type CaseResult, type Suite, warningCase } from "../model/result.ts";
 import { uniqueNames } from "../model/words.ts";
 import { headline, totalOf } from "../report/outcome.ts";
 import { SearchTotals } from "../report/tallies/searches.ts";
@@ -78,6 +78,20 @@ class SuiteMerge {
   }
 }
 
+/** The warnings of a suite that hold for the whole run, since no shard has refuted them. */
+function* confirmed(tentative: readonly TentativeWarnings[], suite: Suite): Generator<Content> {
+  const refuted = new Set(tentative.flatMap(({ refuted }) => refuted.map(problemKey)));
+  const warnings = distinctBy(
+    tentative.flatMap(({ warnings }) => warnings),
+    problemKey,
+  );
+  for (const problem of warnings.filter((warning) => !refuted.has(problemKey(warning)))) {
+    yield tentative[0]?.isStrict
+      ? { type: "case", result: warningCase(problem, suite) }
+      : { type: "notice", level: "warning", problem };
+  }
+}
+
 /** Where the shards read different files or variables, no rerun can take their rows for its own. */
 function commonSuite(suite: Suite, shards: readonly ShardFile[]): Suite {
   const isCommon = shards.every(({ head }) => head?.type === "suite" && head.suite.digest === suite.digest);
@@ -104,6 +118,7 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
     const opening = waiting[0]?.head;
     const suite = opening?.type === "suite" ? commonSuite(opening.suite, waiting) : undefined;
     const merge = new SuiteMerge();
+    const tentative: TentativeWarnings[] = [];
     if (suite) yield { type: "suite", suite };
     for (const shard of waiting) await shard.advance();
     for (let shard = withLowestRow(shards); shard?.head; shard = withLowestRow(shards)) {
@@ -113,11 +128,13 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
         const result = shards.length === 1 ? own : merge.add(own, shard);
         if (result) yield { type: "case", result };
         searches.add(own);
-      } else if (event.type === "panel" && shards.length > 1) panels.getOrInsert(event.panel.key, []).push(event.panel);
+      } else if (event.type === "tentative") tentative.push(event);
+      else if (event.type === "panel" && shards.length > 1) panels.getOrInsert(event.panel.key, []).push(event.panel);
       else if ((allIdle || !isIdle(shard)) && isNew(event, shard)) yield event;
       await shard.advance();
     }
     for (const result of merge.closing()) yield { type: "case", result };
+    if (suite && !missingShards(shards)) yield* confirmed(tentative, suite);
   }
   // Its figures are added up anew, from the cases of all shards.
   const ofSearches = shards.length > 1 && searches.panel();

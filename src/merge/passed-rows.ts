@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
+import type { Summary } from "../model/event.ts";
 import type { CaseResult, RowValues, Suite } from "../model/result.ts";
 import { showsFailure } from "../report/outcome.ts";
 import { readTap } from "./read-tap.ts";
 
 export interface PassedRows {
-  /** The hash of that run's inputs. */
-  readonly inputs?: string;
+  /** Undefined where the report is cut off. */
+  readonly summary?: Summary;
   /** Undefined where the report has no case of this rondo. */
   of(suite: Suite): PlayedRondo | undefined;
 }
@@ -77,9 +78,9 @@ export async function passedRows(path: string): Promise<PassedRows> {
   const rondos = new Map<string, PlayedRondo>();
   const keyOf = ({ file, columns }: Suite): string => `${columns.length > 0}:${resolve(file)}`;
   let last: { suite: Suite; played: PlayedRondo } | undefined;
-  let inputs: string | undefined;
+  let summary: Summary | undefined;
   for await (const event of readTap(path)) {
-    if (event.type === "start") inputs = event.run.inputs;
+    if (event.type === "end") summary = event.summary;
     // A dry run passes its rows without playing them.
     if (event.type === "start" && event.run.dryRun) break;
     if (event.type === "end" && last && event.summary.stopped.length === 0) last.played.finished = true;
@@ -93,5 +94,5 @@ export async function passedRows(path: string): Promise<PassedRows> {
     }
     last.played.add(event.result);
   }
-  return { inputs, of: (suite) => rondos.get(keyOf(suite)) };
+  return { summary, of: (suite) => rondos.get(keyOf(suite)) };
 }

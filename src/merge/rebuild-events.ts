@@ -59,6 +59,7 @@ export class Rebuild {
     else if (kind === "steps") this.#fillSteps(read(COMMENTS.steps));
     else if (kind === "notice") this.#emit({ type: "notice", ...read(COMMENTS.notice) });
     else if (kind === "panel") this.#emit({ type: "panel", panel: read(COMMENTS.panel) });
+    else if (kind === "tentative") this.#emit({ type: "tentative", ...read(COMMENTS.tentative) });
     else if (kind === "end") this.summary = read(COMMENTS.end);
   }
 

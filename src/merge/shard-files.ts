@@ -68,7 +68,7 @@ function refuseStrangers(shards: readonly ShardFile[]): void {
     if (why === undefined) continue;
     throw badInput({
       message: `${first?.file} and ${shard.file} are from different runs: ${why}`,
-      hint: "every shard needs the same files and the same command line, apart from --shard I/N",
+      hint: "every shard needs the same files, servers and command line, apart from --shard I/N",
     });
   }
 }

@@ -37,6 +37,7 @@ const step = z.object({
   output: text,
   problems: z.array(problem),
   notes: texts,
+  skippedBaseline: z.optional(z.boolean()),
 });
 
 const artifacts = z.optional(z.object({ folder: z.string(), files: texts }));
@@ -71,6 +72,7 @@ export const COMMENTS = {
   }),
   suite: z.object({ name: z.string(), file: z.string(), columns: texts, digest: text }),
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
+  tentative: z.object({ warnings: z.array(problem), refuted: z.array(problem), isStrict: z.boolean() }),
   panel: z.object({
     key: z.string(),
     title: z.string(),

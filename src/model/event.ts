@@ -48,6 +48,15 @@ export interface Summary {
   readonly worstCode: ExitCode;
 }
 
+/** Warnings of a suite that one shard cannot be sure of. A merge keeps those that no shard has refuted. */
+export interface TentativeWarnings {
+  readonly type: "tentative";
+  readonly warnings: readonly Problem[];
+  readonly refuted: readonly Problem[];
+  /** Whether they are failed cases. */
+  readonly isStrict: boolean;
+}
+
 /**
  * What reporters consume. `start` comes first and `end` last, once each, whatever happens.
  * A case follows its suite, and every shard announces every suite, in the same order.
@@ -59,6 +68,7 @@ export type RunEvent =
   | { readonly type: "notice"; readonly level: "note" | "warning"; readonly problem: Problem }
   | { readonly type: "progress"; readonly fraction: number; readonly text: string }
   | { readonly type: "panel"; readonly panel: Panel }
+  | TentativeWarnings
   | { readonly type: "end"; readonly summary: Summary };
 
 /** The command that plays a case alone. It is kept in pieces, because quoting would hide a secret from the mask. */
@@ -76,8 +86,8 @@ export type MergedEnding = Pick<Summary, "checked" | "worstCode" | "stopped" | "
 /** These bear on the exit code alone, and reach no report. */
 export type VerdictEvent =
   | { readonly type: "merged"; readonly ending: MergedEnding }
-  /** The first call has been compared with the reference's. */
-  | { readonly type: "compared" }
+  /** What to say, should the run turn out to have checked nothing. */
+  | { readonly type: "unchecked"; readonly why: Problem }
   /** Rows that were left to other shards, or had passed before, make calls. So these may all be skipped. */
   | { readonly type: "excused"; readonly by: "shard" | "rerun" };
 

@@ -9,9 +9,10 @@ export type { Status };
 
 /**
  * What a step's status rests on: the server's response, a call that got none (a fault), an analysis that needs no
- * call, or a server that would not start. The verdict is derived from this.
+ * call, a server that would not start, or a call that does not count as a check of this run. The verdict is derived
+ * from this.
  */
-export type Basis = "response" | "fault" | "analysis" | "failed-start";
+export type Basis = "response" | "fault" | "analysis" | "failed-start" | "uncounted";
 
 /** What a call shows about its tool, prompt or resource, for the coverage gate. */
 export interface Exercise {
@@ -22,6 +23,8 @@ export interface Exercise {
   readonly passed: boolean;
   readonly succeeded: boolean;
   readonly expectsError: boolean;
+  /** It passed only because the reference gave the same error. */
+  readonly hasSharedError: boolean;
   /** Its content, or its error's message or code, was checked. */
   readonly checked: boolean;
 }
@@ -44,10 +47,14 @@ export interface StepResult {
   /** Never empty for a step that failed or errored. */
   readonly problems: readonly Problem[];
   readonly notes: readonly string[];
+  /** Its call has a baseline, which was not compared since `-e` or `--vars` changed the call. */
+  readonly skippedBaseline?: boolean;
   /** The problems that `ignore_errors` or a `rescue` has cleared. Neither this nor the fields below reach a report. */
   readonly cleared?: readonly Problem[];
   /** Absent where the step asked nothing of a server. */
   readonly basis?: Basis;
+  /** Whether it made a check, or had only checks that blank cells switched off. Absent where it has none. */
+  readonly checks?: "made" | "blank";
   readonly exercise?: Exercise;
   readonly evidence?: RawEvidence;
 }
@@ -98,6 +105,13 @@ export interface CaseResult {
   readonly artifacts?: ArtifactPaths;
   /** Only on a case of `fuzz`. */
   readonly search?: ToolSearch;
+}
+
+/** A warning that fails a strict run. */
+export function warningCase(problem: Problem, suite: Suite): CaseResult {
+  const status = "failed";
+  const step: StepResult = { name: "strict", at: problem.place, status, durationMs: 0, problems: [problem], notes: [] };
+  return { name: `warning: ${problem.message}`, suite, status, durationMs: 0, steps: [step] };
 }
 
 export function isFailure({ status }: { readonly status: Status }): boolean {

@@ -10,7 +10,7 @@ const NOTHING_CHECKED: Problem = {
 
 const NOTHING_COMPARED: Problem = {
   message: "no call was compared with the reference",
-  hint: "every step was skipped, has snapshot: false, or gave nothing but noise",
+  hint: "every step was skipped, has snapshot: false, or gave nothing but noise or what a mask hides",
 };
 
 /** Why a run ended early, and with which code. A FatalError is one. */
@@ -25,7 +25,7 @@ export class Verdict {
   readonly #stopped: Problem[] = [];
   #worstCode: ExitCode = Exit.ok;
   #checked = false;
-  #compares = false;
+  #whyUnchecked = NOTHING_CHECKED;
   /** No call was tried, and no failure cleared. */
   #isAllSkipped = true;
   #isExcused = false;
@@ -36,10 +36,10 @@ export class Verdict {
       case "start":
         // The user asked for these two kinds of run, in which nothing is called.
         this.#checked ||= event.run.dryRun === true || event.run.expectedRows === 0;
-        this.#compares = event.run.compares === true;
+        if (event.run.compares) this.#whyUnchecked = NOTHING_COMPARED;
         return;
-      case "compared":
-        this.#checked = true;
+      case "unchecked":
+        this.#whyUnchecked = event.why;
         return;
       case "case":
         this.#count(event.result);
@@ -52,12 +52,13 @@ export class Verdict {
       case "excused":
         // A shard does not vouch for the run that it is merged into.
         this.#isExcused = this.#isAllSkipped;
-        this.#checked ||= this.#isAllSkipped && event.by === "rerun";
+        this.#checked ||= event.by === "rerun";
         return;
       case "suite":
       case "notice":
       case "progress":
       case "panel":
+      case "tentative":
         return;
       default:
         event satisfies never;
@@ -84,7 +85,7 @@ export class Verdict {
       counts: { ...this.#counts },
       durationMs: this.#merged?.durationMs ?? durationMs,
       exitCode: idle ? Exit.badInput : this.#worstCode,
-      stopped: idle ? [this.#compares ? NOTHING_COMPARED : NOTHING_CHECKED] : [...this.#stopped],
+      stopped: idle ? [this.#whyUnchecked] : [...this.#stopped],
       checked: this.#checked,
       worstCode: this.#worstCode,
     };
@@ -95,9 +96,9 @@ export class Verdict {
     if (isFailure(result)) this.#raise(Exit.failed);
     for (const { basis, cleared } of result.steps) {
       if (basis || cleared) this.#isAllSkipped = false;
-      if (basis === "response" || basis === "analysis") this.#checked ||= !this.#compares;
+      if (basis === "response" || basis === "analysis") this.#checked = true;
       // A known crash or hang that happens again is what the row was there to check.
-      else if (basis === "fault") this.#checked ||= !this.#compares && result.xfail !== undefined;
+      else if (basis === "fault") this.#checked ||= result.xfail !== undefined;
       else if (basis === "failed-start") this.#raise(Exit.unavailable);
     }
   }

@@ -127,6 +127,7 @@ export const createReporter: CreateReporter = (sink) => {
         return finish(event.summary);
       case "suite":
       case "progress":
+      case "tentative":
         return;
       default:
         return event satisfies never;

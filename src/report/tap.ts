@@ -119,6 +119,10 @@ export const createReporter: CreateReporter = (sink) => {
         return sink.write(comment("notice", { level: event.level, problem: event.problem }));
       case "panel":
         return sink.write(comment("panel", event.panel));
+      case "tentative": {
+        const { type, ...content } = event;
+        return sink.write(comment(type, content));
+      }
       case "end":
         return sink.write(steps.take() + ending(event.summary, count));
       case "progress":

@@ -8,6 +8,7 @@ import {
   type RowValues,
   type Status,
   type StepResult,
+  warningCase,
 } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Rondo } from "../rondo/prepare.ts";
@@ -68,11 +69,7 @@ export class CaseEmitter {
 
   /** For warnings that are failures. */
   warnings(problems: readonly Problem[]): void {
-    for (const problem of problems) {
-      const name = `warning: ${problem.message}`;
-      const step = { name: "strict", at: problem.place, durationMs: 0, ...failedWith(problem) };
-      this.#emit(caseOf(name, this.rondo, [step]));
-    }
+    for (const problem of problems) this.#emit(warningCase(problem, this.rondo.suite));
   }
 
   /** Stands for the steps that the end of the run kept from playing. */

@@ -52,6 +52,8 @@ export function readOnly(baselines: Baselines): Baselines {
   return {
     judge: (snapshot) => baselines.judge({ ...snapshot, isKnownBug: true }),
     keep: (key) => baselines.keep(key),
+    discard: (key) => baselines.discard(key),
+    missingItems: (loop) => baselines.missingItems({ ...loop, isKnownBug: true }),
   };
 }
 

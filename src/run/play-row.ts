@@ -1,5 +1,5 @@
 import { problemOf } from "../model/problem.ts";
-import type { StepResult } from "../model/result.ts";
+import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Step } from "../rondo/plan.ts";
 import type { Lender, LentEnvironment, Returned } from "./environment/environment-pool.ts";
@@ -22,6 +22,9 @@ export function stepFor(error: unknown, row: Row | undefined): StepResult {
   return { name: "start", durationMs: 0, ...failedWith({ ...problemOf(error), inexcusable: true }) };
 }
 
+/** After an error that both servers of `--against` gave, a row's other outputs are no more to be trusted than after a failure. */
+const isHeldBack = (step: StepResult): boolean => isFailure(step) || step.exercise?.hasSharedError === true;
+
 async function playInContext(
   environment: LentEnvironment,
   context: StepContext,
@@ -29,6 +32,8 @@ async function playInContext(
   isEvidence: boolean,
 ): Promise<readonly StepResult[]> {
   const { results, interruptedBy } = await play(environment.rondo.plan.steps, context);
+  const { rondo, row, baselines } = context;
+  if (row && baselines && (interruptedBy || results.some(isHeldBack))) baselines.discard({ rondo, row, path: [] });
   const unsubscribed = context.sessions.endSubscriptions(context);
   if (unsubscribed) await unsubscribed;
   environment.rowEnded(isEvidence ? results : [], context.scope);

@@ -2,7 +2,7 @@ import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Binding } from "../template/scope.ts";
 import type { FailedAfters, Lender, LentEnvironment } from "./environment/environment-pool.ts";
-import { playIn, stepFor } from "./play-row.ts";
+import { type PlayBody, playIn, stepFor } from "./play-row.ts";
 import { skippedFor } from "./step/outcome.ts";
 import { RowSessions } from "./step/row-sessions.ts";
 
@@ -25,6 +25,7 @@ export async function playScenario(
   pool: Lender,
   rows: readonly Row[],
   listener: ScenarioListener,
+  body?: PlayBody,
 ): Promise<FailedAfters | undefined> {
   let next = 0;
   const finish = (steps: readonly StepResult[]): void => {
@@ -41,7 +42,7 @@ export async function playScenario(
     do {
       const context = { ...environment.contextFor(rows[next]), sessions };
       context.scope.inherit(captures);
-      finish(await playIn(environment, context));
+      finish(await playIn(environment, context, body));
       for (const [name, binding] of context.scope.captures) captures.set(name, binding);
     } while (next < rows.length && !listener.isHalted());
   };

@@ -1,8 +1,10 @@
 import { asFatal } from "../model/fatal.ts";
+import type { Problem } from "../model/problem.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { byScenario } from "../table/scenarios.ts";
+import { expectsNothing, ONLY_BLANK_ROWS, withNothingExpected } from "./blank-rows.ts";
 import type { CaseEmitter } from "./cases.ts";
 import type { Lender, Returned } from "./environment/environment-pool.ts";
 import { failsRun, keepBaselines, knownBugOf } from "./known-bugs.ts";
@@ -14,11 +16,17 @@ import type { Selection } from "./selection.ts";
 import type { PlayContext, Run } from "./services.ts";
 import { playSteps } from "./step/play-steps.ts";
 
+const NO_CHOSEN_ROW: Problem = {
+  message: "none of the chosen rows played, so nothing was checked",
+  hint: "each was skipped, or stands behind a known bug in its scenario",
+};
+
 export interface Pace {
   readonly jobs: number;
   readonly bail: boolean;
   /** How many times each row, or each scenario, is played. */
   readonly repeat: number;
+  readonly isStrict?: boolean;
   /** Under `--against`: lends the reference's environments along with the server's. */
   beside?(pool: Lender): Lender;
   /** Whether the run has failed in a way that no case shows yet. */
@@ -72,7 +80,7 @@ export class RowScheduler {
     const { rondo } = selection;
     const bailsAtStep = !rondo.table && pace.bail && knownBugOf(rondo, undefined) === undefined;
     this.#rondo = rondo;
-    this.#body = rondo.table ? playSteps : stepByStep(bailsAtStep, pace.repeat > 1 ? undefined : this.#emitEarly);
+    this.#body = rondo.table ? this.#playSteps : stepByStep(bailsAtStep, pace.repeat > 1 ? undefined : this.#emitEarly);
   }
 
   /** Whether two rows, or two scenarios, may have played at the same time. */
@@ -105,6 +113,19 @@ export class RowScheduler {
       isHalted: this.#isHalted,
       onError: this.#abort,
     });
+  }
+
+  readonly #playSteps: PlayBody = async (steps, context) => {
+    const played = await playSteps(steps, context);
+    if (played.interruptedBy || !expectsNothing(played.results)) return played;
+    this.run.emit({ type: "unchecked", why: ONLY_BLANK_ROWS });
+    return { results: withNothingExpected(played.results, this.pace.isStrict === true) };
+  };
+
+  /** A row that only leads up to a chosen one cannot make the run pass by itself. */
+  #uncounted(steps: readonly StepResult[]): StepResult[] {
+    this.run.emit({ type: "unchecked", why: NO_CHOSEN_ROW });
+    return steps.map((step) => (step.basis && step.basis !== "failed-start" ? { ...step, basis: "uncounted" } : step));
   }
 
   readonly #isHalted = (): boolean => {
@@ -141,7 +162,7 @@ export class RowScheduler {
       onPlayed: (row, steps) => {
         // A failure must not halt the further plays of its own scenario.
         if (repeat === 1) this.#noteFailure(row, steps);
-        repeats.add(row, steps);
+        repeats.add(row, this.selection.isAskedFor(row) ? steps : this.#uncounted(steps));
       },
       onSkipped: (row, steps) => {
         keepBaselines(this.#rondo, row, this.baselines);
@@ -149,7 +170,7 @@ export class RowScheduler {
       },
     };
     for (let turn = 0; turn === 0 || (turn < repeat && !this.#isHalted()); turn++)
-      repeats.addAfters(await playScenario(this.lender, rows, listener).catch(this.#abort));
+      repeats.addAfters(await playScenario(this.lender, rows, listener, this.#body).catch(this.#abort));
     const ended = this.#ended(repeats);
     this.started += ended.value.length;
     return ended;

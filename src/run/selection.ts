@@ -22,6 +22,12 @@ export interface Filters {
 export interface Selection {
   readonly rondo: Rondo;
   readonly count: number;
+  /** Whether some rows that were asked for are another shard's. */
+  readonly hasOtherShards: boolean;
+  /** Whether some rows that were asked for have passed before. */
+  readonly hasPassedRows: boolean;
+  /** False for a row that plays only because a later one of its scenario was asked for. */
+  isAskedFor(row: Row | undefined): boolean;
   /** No batch ends inside a scenario. */
   rows(): AsyncIterable<readonly (Row | undefined)[]>;
   /** Those that were asked for, but are another shard's or have passed before. */
@@ -87,8 +93,10 @@ export async function select(rondos: readonly Rondo[], filters: Filters, signal:
     if (ranges) asked.push((row) => ranges.some(([first, end]) => first <= numberOf(row) && numberOf(row) <= end));
     if (where) asked.push((row) => rowMatches(where, scopeOf(rondo, row), row));
     const due: Test[] = [];
-    if (shard)
-      due.push((row) => (offset + (row?.scenario?.number ?? numberOf(row)) - 1) % shard.count === shard.index - 1);
+    const isOwn: Test = (row) =>
+      !shard || (offset + (row?.scenario?.number ?? numberOf(row)) - 1) % shard.count === shard.index - 1;
+    let [hasOtherShards, hasPassedRows] = [false, false];
+    if (shard) due.push(isOwn);
     if (passedBefore) due.push((row) => !passedBefore(rondo, row));
 
     const isWhole = asked.length + due.length === 0;
@@ -97,12 +105,18 @@ export async function select(rondos: readonly Rondo[], filters: Filters, signal:
     for await (const batch of isWhole ? [] : rowsOf(rondo, (all) => passing(all, asked), last)) {
       signal.throwIfAborted();
       matched += batch.length;
-      count += withEarlierRows(passing(batch, due)).length;
+      const own = withEarlierRows(passing(batch, due));
+      count += own.length;
+      hasOtherShards ||= !batch.every(isOwn);
+      hasPassedRows ||= passedBefore !== undefined && own.length < batch.filter(isOwn).length;
     }
     const isSpared: Test = (row) => !due.every((test) => test(row));
     selections.push({
       rondo,
       count,
+      hasOtherShards,
+      hasPassedRows,
+      isAskedFor: (row) => asked.every((test) => test(row)),
       rows: () => rowsOf(rondo, (all) => withEarlierRows(passing(all, [...asked, ...due])), last),
       spared: () => rowsOf(rondo, (all) => passing(all, [...asked, isSpared]), last),
     });

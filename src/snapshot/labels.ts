@@ -22,12 +22,17 @@ export function caseKey(rondo: Rondo, row: Row | undefined, secrets: Secrets): s
   return row ? secrets.mask(labelOf(rondo, row)) : "";
 }
 
-/** Looks at all rows, not only those selected, since they all share the one file. */
-export async function refuseSharedLabels(rondo: Rondo, secrets: Secrets): Promise<void> {
+/** Looks at all rows, not only those selected, since they all share the one file. A label may not `matter`. */
+export async function refuseSharedLabels(
+  rondo: Rondo,
+  secrets: Secrets,
+  matters: (label: string) => boolean,
+): Promise<void> {
   const seen = new Map<string, { readonly hash: number | bigint; readonly number: number }>();
   for await (const rows of rondo.table?.rows() ?? []) {
     for (const row of rows) {
       const key = caseKey(rondo, row, secrets);
+      if (!matters(key)) continue;
       const hash = Bun.hash(JSON.stringify(row.cells));
       const first = seen.getOrInsert(key, { hash, number: row.number });
       if (first.hash === hash) continue;

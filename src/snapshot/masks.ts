@@ -1,4 +1,4 @@
-import { isObject, mapStrings, sameJson, sortedJson } from "../model/json.ts";
+import { isList, isObject, type Json, mapStrings, sameJson, sortedJson } from "../model/json.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import { parseData } from "../query/data.ts";
 import type { Grab } from "../query/grab.ts";
@@ -56,28 +56,37 @@ export function whyUnmasked(mask: Mask, text: string, blocks: readonly string[])
   return `the mask ${mask.source} needs JSON, but ${whyNotJson(text, blocks)}; ${remedy}`;
 }
 
-/** Finds the masks that change nothing in a whole run. */
+/** Whether the masks have left nothing of an output but its layout and the names of its fields. */
+export function isAllMasked(text: string): boolean {
+  const isHidden = (value: Json): boolean => {
+    if (typeof value === "string") return value.replaceAll(MASKED, "").trim() === "";
+    return (isObject(value) || isList(value)) && Object.values(value).every(isHidden);
+  };
+  return text.includes(MASKED) && isHidden(parseData(text) ?? text);
+}
+
+/** Finds the masks that change nothing in a whole rondo. */
 export class MaskUse {
-  /** Each mask's warning, until it has matched. */
-  readonly #warnings = new Map<string, Problem | undefined>();
+  readonly #masks = new Map<string, { readonly warning: Problem; hasMatched: boolean }>();
 
   note(masks: readonly Mask[], text: string, blocks: () => readonly string[]): void {
     for (const mask of masks) {
       const { source, place } = mask;
       const key = `${place && formatPlace(place)} ${source}`;
-      const isKnown = this.#warnings.has(key);
-      if (isKnown ? !this.#warnings.get(key) : this.#warnings.size >= MOST_REMEMBERED) continue;
-      if (applyMasks(text, [mask]) !== text) this.#warnings.set(key, undefined);
-      else if (!isKnown)
-        this.#warnings.set(key, {
-          message: `the mask ${source} never matched`,
-          place,
-          hint: whyUnmasked(mask, text, blocks()),
-        });
+      const known = this.#masks.get(key);
+      if (known ? known.hasMatched : this.#masks.size >= MOST_REMEMBERED) continue;
+      const hasMatched = applyMasks(text, [mask]) !== text;
+      const hint = known || hasMatched ? undefined : whyUnmasked(mask, text, blocks());
+      const warning = known?.warning ?? { message: `the mask ${source} never matched`, place, hint };
+      this.#masks.set(key, { warning, hasMatched });
     }
   }
 
   get warnings(): Problem[] {
-    return [...this.#warnings.values()].filter((warning) => warning !== undefined);
+    return [...this.#masks.values()].flatMap(({ warning, hasMatched }) => (hasMatched ? [] : warning));
+  }
+
+  get refuted(): Problem[] {
+    return [...this.#masks.values()].flatMap(({ warning, hasMatched }) => (hasMatched ? warning : []));
   }
 }

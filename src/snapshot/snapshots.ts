@@ -1,20 +1,23 @@
+import { resolve } from "node:path";
 import { callOutputOf } from "../action/call-output.ts";
+import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { asFatal, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
-import type { Baselines, Comparison, Snapshot, SnapshotKey } from "./baselines.ts";
+import { CallArguments } from "./arguments.ts";
+import type { BaselineMode, Baselines, Comparison, PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
 import { drift, sameOutput } from "./drift.ts";
 import { refuseSharedLabels } from "./labels.ts";
-import { applyMasks, MaskUse, whyUnmasked } from "./masks.ts";
+import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "./masks.ts";
 import { normalise } from "./normalise.ts";
 import { snapshotOutput, storedOutput } from "./output.ts";
 import { Store } from "./store.ts";
 
 const NOT_COMPARED: Comparison = { problems: [], compared: false };
-const MATCHED: Comparison = { problems: [], compared: true };
+const LEFT_OUT: Comparison = { ...NOT_COMPARED, isLeftOut: true };
 
 const failed = (problem: Problem): Comparison => ({ problems: [problem], compared: false });
 
@@ -24,44 +27,70 @@ export interface SaveOptions {
   readonly prune: boolean;
 }
 
+interface OfRondo {
+  readonly store: Store;
+  readonly calls: CallArguments;
+  readonly maskUse: MaskUse;
+}
+
+/** A base file or a motif may hold a mask for the sake of another rondo. */
+function sharedFiles(rondos: readonly Rondo[]): Set<string> {
+  const files = rondos.flatMap(({ plan }) => [...new Set(plan.sources.map(({ file }) => resolve(file)))]);
+  const seen = new Set<string>();
+  return new Set(files.filter((file) => !addNew(seen, file)));
+}
+
 /** Holds each call to its baseline or, when updating, collects new baselines. */
 export class Snapshots implements Baselines {
-  readonly #stores = new Map<Rondo, Store>();
-  readonly #maskUse = new MaskUse();
+  readonly #rondos = new Map<Rondo, OfRondo>();
 
   private constructor(
-    private readonly updates: boolean,
+    private readonly mode: BaselineMode,
     private readonly secrets: Secrets,
+    private readonly sharedFiles: ReadonlySet<string>,
   ) {}
 
   /** Reads every `.snap` file, so that a damaged one stops the run before any call. */
-  static async open(rondos: readonly Rondo[], updates: boolean, secrets: Secrets): Promise<Snapshots> {
-    const snapshots = new Snapshots(updates, secrets);
+  static async open(rondos: readonly Rondo[], mode: BaselineMode, secrets: Secrets): Promise<Snapshots> {
+    const snapshots = new Snapshots(mode, secrets, sharedFiles(rondos));
     for (const rondo of rondos) {
-      snapshots.#stores.set(rondo, new Store(rondo, secrets));
-      await refuseSharedLabels(rondo, secrets);
+      const store = new Store(rondo, secrets);
+      snapshots.#rondos.set(rondo, { store, calls: new CallArguments(rondo), maskUse: new MaskUse() });
+      if (mode !== "stored") await refuseSharedLabels(rondo, secrets, () => true);
+      else if (!store.isEmpty) await refuseSharedLabels(rondo, secrets, (label) => store.hasCase(label));
     }
     return snapshots;
   }
 
   judge(snapshot: Snapshot): Comparison {
-    const { step, response, modifiers } = snapshot;
-    const updates = this.updates && !snapshot.isKnownBug;
-    if (!step.snapshot.enabled || (updates && !snapshot.passing)) return NOT_COMPARED;
-    const store = this.#stores.get(snapshot.rondo) as Store;
-    const address = store.addressOf(snapshot);
-    const isRepeat = store.use(address);
-    const unmaskedOutput = normalise(snapshotOutput(step.action, response, modifiers.parse), snapshot, this.secrets);
-    const blocks = (): readonly string[] => callOutputOf(step.action, response, 0).blocks;
-    this.#maskUse.note(modifiers.masks, unmaskedOutput, blocks);
-    const output = applyMasks(unmaskedOutput, modifiers.masks);
-    const { baseline, matches } = this.#compare(snapshot, store.get(address), output);
-    if (matches) return updates ? NOT_COMPARED : MATCHED;
-    if (updates && !isRepeat) {
-      store.set(address, output);
+    const { rondo, step, path, row, response, modifiers } = snapshot;
+    const updates = this.mode === "update" && !snapshot.isKnownBug;
+    if (!step.snapshot.enabled) return NOT_COMPARED;
+    const { store, calls, maskUse } = this.#of(rondo);
+    if (updates && !snapshot.passing) {
+      store.discard(snapshot);
       return NOT_COMPARED;
     }
-    if (baseline === undefined && snapshot.isKnownBug) return NOT_COMPARED;
+    const address = store.addressOf(snapshot);
+    const stored = store.get(address);
+    const hasOwn = stored !== undefined || (step.snapshot.baseline !== undefined && !calls.readsTable(step, path));
+    if (this.mode === "stored") {
+      if (!hasOwn) return NOT_COMPARED;
+      if (calls.isOverridden("ofRequest", step, path, row)) return LEFT_OUT;
+    }
+    const isRepeat = updates && store.use(address);
+    const unmaskedOutput = normalise(snapshotOutput(step.action, response, modifiers.parse), snapshot, this.secrets);
+    const blocks = (): readonly string[] => callOutputOf(step.action, response, 0).blocks;
+    if (this.mode !== "stored") maskUse.note(modifiers.masks, unmaskedOutput, blocks);
+    const output = applyMasks(unmaskedOutput, modifiers.masks);
+    const isCheck = modifiers.masks.length === 0 || !isAllMasked(output);
+    const { baseline, matches } = this.#compare(snapshot, stored, output);
+    if (matches && (hasOwn || !updates)) return { problems: [], compared: isCheck && !updates, isCheck };
+    if (updates && !isRepeat) {
+      store.set(address, output);
+      return { ...NOT_COMPARED, isCheck };
+    }
+    if (baseline === undefined && (snapshot.isKnownBug || snapshot.isOptional)) return NOT_COMPARED;
     if (baseline === undefined)
       return failed({
         message: "this call has no baseline",
@@ -97,20 +126,49 @@ export class Snapshots implements Baselines {
     return { baseline, matches: mayMatchNow && sameOutput(baseline, output, modifiers) };
   }
 
-  /** Only a run of every row and step can tell that a mask never matches. */
-  get idleMasks(): Problem[] {
-    return this.#maskUse.warnings;
+  missingItems(loop: PlayedLoop): Comparison | undefined {
+    const { rondo, step, path, row } = loop;
+    const { store, calls } = this.#of(rondo);
+    const isOverridden = (): boolean => calls.isOverridden("ofLoop", step, path, row);
+    if (!step.snapshot.enabled) return undefined;
+    if (this.mode === "update" && !loop.isKnownBug) {
+      if (isOverridden()) store.keep(loop);
+      return undefined;
+    }
+    const missing = store.missingItems(loop);
+    if (missing.length === 0) return undefined;
+    if (this.mode === "stored" && isOverridden()) return LEFT_OUT;
+    return failed({
+      message: `the loop lacks ${counted(missing.length, "item that has", "items that have")} a baseline`,
+      expected: missing.join("\n"),
+      hint: "if the change is intended, run with --update --prune",
+    });
+  }
+
+  /** The warnings of a rondo's masks that have matched nothing so far, and those that a match has `refuted`. */
+  idleMasks(rondo: Rondo): { warnings: Problem[]; refuted: Problem[] } {
+    const isOwn = ({ place }: Problem): boolean => !this.sharedFiles.has(resolve(place?.file ?? ""));
+    const { warnings, refuted } = this.#of(rondo).maskUse;
+    return { warnings: warnings.filter(isOwn), refuted: refuted.filter(isOwn) };
   }
 
   keep(key: SnapshotKey): void {
-    if (this.updates) this.#stores.get(key.rondo)?.keep(key);
+    if (this.mode === "update") this.#of(key.rondo).store.keep(key);
+  }
+
+  discard(key: SnapshotKey): void {
+    if (this.mode === "update") this.#of(key.rondo).store.discard(key);
+  }
+
+  #of(rondo: Rondo): OfRondo {
+    return this.#rondos.get(rondo) as OfRondo;
   }
 
   /** Writes what `--update` has collected, also after a run that ended early. */
   async save(options: SaveOptions, notify: Notify): Promise<void> {
     const failures: FatalError[] = [];
     // A file that cannot be written must not cost the other rondos their baselines.
-    for (const store of this.updates ? this.#stores.values() : [])
+    for (const { store } of this.mode === "update" ? this.#rondos.values() : [])
       await saveStore(store, options, notify).catch((error) => failures.push(asFatal(error)));
     if (options.prune && !options.isComplete)
       notify("warning", { message: "nothing was pruned, because the run did not pass" });
@@ -125,7 +183,8 @@ export class Snapshots implements Baselines {
 async function saveStore(store: Store, { isComplete, prune }: SaveOptions, notify: Notify): Promise<void> {
   const unused = isComplete ? store.unused() : [];
   const files = await store.save(prune ? unused : [], notify);
-  if (store.changed > 0) notify("note", { message: `wrote ${counted(store.changed, "baseline")} to ${listed(files)}` });
+  const changed = store.changes.length;
+  if (changed > 0) notify("note", { message: `wrote ${counted(changed, "baseline")} to ${listed(files)}` });
   if (unused.length === 0) return;
   const amount = counted(unused.length, "unused baseline");
   notify(

@@ -1,11 +1,13 @@
 import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { reviewableJson } from "../model/json.ts";
+import { lazy } from "../model/lazy.ts";
 import type { Secrets } from "../model/secrets.ts";
+import { stepsOf } from "../rondo/analysis/walk.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { withFileLock } from "../system/files/file-lock.ts";
 import type { Source } from "../yaml/source.ts";
-import type { Snapshot, SnapshotKey } from "./baselines.ts";
+import type { PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
 import { caseKey } from "./labels.ts";
 import { asData } from "./output.ts";
@@ -26,13 +28,31 @@ function spreadOut(text: string): string {
   return data === undefined ? text : reviewableJson(data);
 }
 
+/** A set of steps, each with its loop's items and the steps in it. An empty step stands for its whole case. */
+class Subtrees {
+  readonly #byCase = new Map<string, Set<string>>();
+
+  add(address: Address): void {
+    this.#byCase.getOrInsertComputed(address.case, () => new Set()).add(address.step);
+  }
+
+  has({ case: label, step }: Address): boolean {
+    const steps = this.#byCase.get(label);
+    if (!steps) return false;
+    const parents = step.matchAll(/ > | \[/g).map(({ index }) => step.slice(0, index));
+    return steps.has("") || steps.has(step) || parents.some((parent) => steps.has(parent));
+  }
+}
+
 /** One rondo's baselines: those in its `.snap` file, and the changes that wait to be written. */
 export class Store {
   readonly file: string;
   readonly #snap: Snap;
   readonly #used = new Map<string, Set<string>>();
-  readonly #kept = new Map<string, string[]>();
+  readonly #kept = new Subtrees();
+  readonly #discarded = new Subtrees();
   readonly #changes: Change[] = [];
+  readonly #bracketed = lazy(() => stepsOf(this.rondo.plan).filter(({ id }) => id.includes(" [")));
 
   constructor(
     private readonly rondo: Rondo,
@@ -42,8 +62,17 @@ export class Store {
     this.#snap = readSnap(this.file);
   }
 
-  get changed(): number {
-    return this.#changes.length;
+  get isEmpty(): boolean {
+    return this.#snap.size === 0;
+  }
+
+  /** Those of the cases that have not failed. */
+  get changes(): Change[] {
+    return this.#changes.filter((change) => !this.#discarded.has(change));
+  }
+
+  hasCase(label: string): boolean {
+    return this.#snap.has(label);
   }
 
   addressOf(snapshot: Snapshot): Address {
@@ -56,8 +85,25 @@ export class Store {
   }
 
   keep(key: SnapshotKey): void {
-    const address = this.#keysOf(key);
-    this.#kept.getOrInsert(address.case, []).push(address.step);
+    this.#kept.add(this.#keysOf(key));
+  }
+
+  discard(key: SnapshotKey): void {
+    this.keep(key);
+    this.#discarded.add(this.#keysOf(key));
+  }
+
+  /** The items that have a baseline under this loop, and did not come. */
+  missingItems({ items, ...loop }: PlayedLoop): string[] {
+    const { case: label, step } = this.#keysOf(loop);
+    const came = new Set([...items].map((item) => this.#keysOf({ ...loop, item }).step));
+    // Another step's name may look like this one's with an item.
+    const namesakes = new Subtrees();
+    for (const { id } of this.#bracketed().filter(({ id }) => id.startsWith(`${loop.step.id} [`)))
+      namesakes.add(this.#keysOf({ ...loop, path: loop.path.with(-1, id) }));
+    return [...(this.#snap.get(label)?.keys() ?? [])]
+      .filter((key) => key.startsWith(`${step} [`) && !came.has(key) && !namesakes.has({ case: label, step: key }))
+      .map((key) => key.slice(step.length + 2, -1));
   }
 
   #keysOf({ row, path, item }: SnapshotKey): Address {
@@ -66,9 +112,7 @@ export class Store {
   }
 
   #isWanted(label: string, step: string): boolean {
-    const covers = (kept: string): boolean =>
-      step === kept || step.startsWith(`${kept} > `) || step.startsWith(`${kept} [`);
-    return Boolean(this.#used.get(label)?.has(step) || this.#kept.get(label)?.some(covers));
+    return this.#used.get(label)?.has(step) || this.#kept.has({ case: label, step });
   }
 
   /** Marks it as used, and says whether it had been before. */
@@ -98,9 +142,10 @@ export class Store {
     const locked = (file: string, write: () => void): Promise<void> =>
       withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
-    const plain = this.#changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
+    const { changes } = this;
+    const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
     const edit = inlineEdit(source, new Map(plain));
-    const rest = this.#changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
+    const rest = changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
     const changesSnap = rest.length + dropped.length > 0;
     // This file goes first, since writing the rondo fails where another run has changed it.
     if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped));

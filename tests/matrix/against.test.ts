@@ -373,3 +373,27 @@ test("--artifacts keeps the reference's whole reply beside the server's", async 
   const replies = [1, 2].map((call) => JSON.parse(read(run, `kept/t/row-1/${call}-reply.json`)));
   expect(replies.map(({ result }) => result.content[0].text)).toEqual(["was", "is"]);
 });
+
+describe("the reference", () => {
+  test("collects, and so plays a step whose when reads the list", async () => {
+    const run = await against(`rondo:
+  - { tool: say, loop: [a, b], args: { new: <<item>> }, collect: all }
+  - { tool: say, when: size(json(all)) == 2, args: { new: x, old: y } }`);
+    expect(run.statuses).toEqual(["passed", "passed", "failed"]);
+  });
+
+  test.each(["int(n) > 0", "int(n) < 0"])("differs where the when %s fails on it alone", async (when) => {
+    const run = await against(`rondo:
+  - { tool: say, args: { new: "1", old: none }, echo: n, snapshot: false }
+  - { tool: say, when: ${when}, args: { new: x } }`);
+    expect([run.code, why(run.cases[1])]).toEqual([1, expect.stringMatching(/^the reference: /)]);
+  });
+});
+
+test.each([
+  ["", 2],
+  [", ignore_errors: true", 2],
+  [", expect: { is_error: true }", 0],
+])("a run whose only call gets an error from both servers%s has exit code %d", async (more, code) => {
+  expect((await against(`rondo: [{ tool: say, args: { new: "!down" }${more} }]`)).code).toBe(code);
+});

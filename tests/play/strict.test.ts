@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { folder } from "../support/folder.ts";
 import { refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
-import { playRondo, read, SCRIPTED, SCRIPTED_WORDS, script } from "../support/rondos.ts";
+import { MIRROR, playRondo, read, SCRIPTED, SCRIPTED_WORDS, script } from "../support/rondos.ts";
 
 const server = script(() => ({
   link: { annotations: { readOnlyHint: true }, run: () => ({ content: [{ type: "resource_link", uri: "a://b" }] }) },
@@ -47,6 +47,7 @@ describe("strict", () => {
       files: { "server.mjs": server, "a.rondo.yaml": idle(""), "b.rondo.yaml": idle("strict: true\n") },
     });
     expect(failures(run)).toEqual([
+      ["b", "row 1: n=1, m="],
       ["b", expect.stringContaining("max_duration is blank")],
       ["b", FAILURE],
     ]);
@@ -99,5 +100,34 @@ describe("strict", () => {
     const made = await refrain(["init", "new.rondo.yaml", "--", ...SCRIPTED_WORDS], { files });
     expect(read(made, "new.rondo.yaml")).toContain("\nstrict: true\n");
     expect(failures(await play(["new.rondo.yaml"], { cwd: made.cwd }))).toEqual([["new", FAILURE]]);
+  });
+});
+
+describe("shards and reruns keep a strict warning", () => {
+  const rondo = (top, more) => `${SCRIPTED}${top}rondo: [{ tool: say, args: { text: <<t>> }, ${more} }]`;
+  const ROWS = "data: [{ t: a }, { t: b }]\n";
+
+  async function codes(rondos, flags) {
+    const { cwd } = await play([".", "--update"], { files: { "server.mjs": MIRROR, ...rondos } });
+    const run = (...more) => play([".", "--strict", ...flags, ...more], { cwd });
+    const [whole, ...shards] = await Promise.all([run(), run("--shard", "1/2"), run("--shard", "2/2")]);
+    const merged = await play(["report", ...shards.map(({ paths }) => paths.tap)]);
+    expect(failures(merged)).toEqual(failures(whole));
+    return { whole, codes: [whole.code, merged.code, (await run("--rerun", whole.paths.tap)).code] };
+  }
+
+  test("of a rondo that the tags leave no step", async () => {
+    const rondos = { "a.rondo.yaml": rondo(ROWS, "tags: a"), "b.rondo.yaml": rondo(ROWS, "tags: b") };
+    expect((await codes(rondos, ["--tags", "b,slwo"])).codes).toEqual([1, 1, 1]);
+  });
+
+  test("of a mask that never matches, in its own rondo", async () => {
+    const rondos = { "a.rondo.yaml": rondo(ROWS, "mask: [/z/]"), "b.rondo.yaml": rondo(ROWS, "tags: b") };
+    const run = await codes(rondos, ["--snapshot"]);
+    expect([run.codes, failures(run.whole)]).toEqual([[1, 1, 1], [["a", "warning: the mask /z/ never matched"]]]);
+  });
+
+  test("but give none for a mask that matches in one shard", async () => {
+    expect((await codes({ "a.rondo.yaml": rondo(ROWS, "mask: [/a/]") }, ["--snapshot"])).codes).toEqual([0, 0, 0]);
   });
 });

@@ -146,18 +146,6 @@ describe("a TAP report from validate", () => {
   });
 });
 
-describe("--rerun", () => {
-  const rerun = (tap, edits) => play(["sums.rondo.yaml", "--rerun", tap], inCopy(edits));
-
-  test("plays only the rows that did not pass", async () => {
-    expect(rowNumbers(await rerun("whole.tap"))).toEqual([3, 4, 6]);
-  });
-
-  test("of one shard also plays the other shard's rows", async () => {
-    expect(rowNumbers(await rerun("shard-1.tap"))).toEqual([2, 3, 4, 6]);
-  });
-
-  test("plays every row once a file has been edited, since the report cannot show that the steps are the same", async () => {
-    expect(rowNumbers(await rerun("whole.tap", { "sums.csv": ["plain", "edited"] }))).toEqual([1, 2, 3, 4, 5, 6]);
-  });
+test.each(["whole.tap", "shard-1.tap"])("--rerun opens %s, and plays every row by today's rules", async (tap) => {
+  expect(rowNumbers(await play(["sums.rondo.yaml", "--rerun", tap], inCopy()))).toEqual([1, 2, 3, 4, 5, 6]);
 });

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { folder } from "../support/folder.ts";
 import { play } from "../support/reports.ts";
-import { MIRROR, SCRIPTED } from "../support/rondos.ts";
+import { MIRROR, SCRIPTED, SCRIPTED_WORDS } from "../support/rondos.ts";
 
 const STEP = "  - { tool: say, args: { text: <<c>> } }\n";
 const rondoOf = (steps = STEP, top = "") => `${SCRIPTED}${top}\nrondo:\n${steps}`;
@@ -99,6 +99,34 @@ describe("--rerun plays again", () => {
   });
 });
 
+describe("--rerun exits as the first run did", () => {
+  const against = ["--against", SCRIPTED_WORDS.join(" ")];
+  test.each([
+    ["where nothing was compared", rondoOf("  - { tool: say, args: { text: <<c>> }, snapshot: false }\n"), against, 2],
+    ["where the teardown fails", rondoOf(STEP, "workspace: { teardown: [['false']] }"), [], 3],
+    [
+      "under --coverage",
+      rondoOf(STEP.replace("} }", "}, expect: { equals: <<c>> } }"), "coverage: { skip: { mirror: unused } }"),
+      ["--coverage"],
+      0,
+    ],
+  ])("%s", async (_, rondo, flags, code) => {
+    const run = await rerun({ files: { "t.rondo.yaml": rondo }, first: flags, second: flags });
+    expect([run.code, run.rows.slice(0, 2)]).toEqual([code, [1, 2]]);
+  });
+
+  test.each([
+    ["its after", "after: [{ tool: absent }]", 1, 3],
+    ["any strict warning", "strict: true", 0, 2],
+    ["nothing", "", 0, 0],
+  ])("where it was killed behind the last row, with %s to come", async (_, top, code, count) => {
+    const { cwd, tap } = await play(WORDS, { files: { ...BASE, "t.rondo.yaml": rondoOf(STEP, top) } });
+    writeFileSync(join(cwd, "cut.tap"), `${tap.text.split("  ...\n").slice(0, 2).join("  ...\n")}  ...\n`);
+    const run = await play([...WORDS, "--rerun", "cut.tap"], { cwd });
+    expect([run.code, run.cases.length]).toEqual([code, count]);
+  });
+});
+
 describe("--rerun spares what passed", () => {
   const withToken = { "t.rondo.yaml": rondoOf().replace('"args"', '"env":{"T":"<<env.A_TOKEN>>"},"args"') };
   test.each([
@@ -159,4 +187,13 @@ describe("rows that are all skipped by when", () => {
   test("do not pass as a rerun of a run that checked nothing", async () => {
     expect((await rerun({ files: { ...files, "t.csv": "c\nb\n" } })).code).toBe(2);
   });
+});
+
+test.each([
+  ["--server", ["--server", `${SCRIPTED_WORDS.join(" ")} old`], []],
+  ["--against", ["--against", `${SCRIPTED_WORDS.join(" ")} old`], ["--against", SCRIPTED_WORDS.join(" ")]],
+])("shards with another %s do not merge", async (_, ...flags) => {
+  const shards = flags.map((own, index) => play([...WORDS, "--shard", `${index + 1}/2`, ...own], { files: BASE }));
+  const merged = await play(["report", ...(await Promise.all(shards)).map(({ paths }) => paths.tap)]);
+  expect([merged.code, merged.json.errors[0].message]).toEqual([2, expect.stringContaining("different runs")]);
 });

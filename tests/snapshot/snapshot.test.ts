@@ -49,13 +49,13 @@ describe("a plain step", () => {
     ]);
   });
 
-  test("joins the texts of result, and ignores it without --snapshot", async () => {
+  test("joins the texts of result, and ignores it only under --no-snapshot", async () => {
     const rondo = (last) =>
       `rondo: [{ tool: say, args: { text: "a\\n1.10" }, result: [{ type: text, text: a }, { type: text, text: ${last} }] }]`;
-    const codes = [["1.10", "--snapshot"], ["1.1", "--snapshot"], ["1.1"]].map(
+    const codes = [["1.10", "--snapshot"], ["1.1", "--snapshot"], ["1.1"], ["1.1", "--no-snapshot"]].map(
       async ([last, ...args]) => (await playRondo(rondo(last), { server, args })).code,
     );
-    expect(await Promise.all(codes)).toEqual([0, 1, 0]);
+    expect(await Promise.all(codes)).toEqual([0, 1, 1, 0]);
   });
 
   test("without a baseline is not excused by ignore_errors or rescue", async () => {

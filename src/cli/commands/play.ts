@@ -59,7 +59,8 @@ const IGNORE_NOISE: Flag = {
 };
 const BAIL: Flag = { name: "bail", task: "choice", help: "Starts no more rows after a failure" };
 const DRY_RUN: Flag = { name: "dry-run", task: "debugging", help: "Shows the expanded steps and starts nothing" };
-const SNAPSHOT: Flag = { name: "snapshot", task: "gates", help: "Compares each output with its baseline" };
+const SNAPSHOT: Flag = { name: "snapshot", task: "gates", help: "Demands a baseline for every call" };
+const NO_SNAPSHOT: Flag = { name: "no-snapshot", task: "gates", help: "Compares no baseline" };
 const UPDATE: Flag = { name: "update", task: "gates", help: "Writes baselines" };
 const PRUNE: Flag = { name: "prune", task: "gates", help: "With --update, drops the baselines that were not used" };
 const COVERAGE: Flag = {
@@ -84,6 +85,7 @@ const SHAPING: readonly Flag[] = [
   SAFE,
   STRICT,
   SNAPSHOT,
+  NO_SNAPSHOT,
   AGAINST,
   IGNORE_NOISE,
   REPEAT,
@@ -104,6 +106,13 @@ function coverageOf(line: CommandLine): RunOptions["coverage"] {
   return line.has(COVERAGE) ? { manifest: line.value(MANIFEST) } : undefined;
 }
 
+function baselineModeOf(line: CommandLine): RunOptions["baselines"] {
+  refuseTogether(line, NO_SNAPSHOT, [SNAPSHOT, UPDATE], "it switches baselines off");
+  if (line.has(NO_SNAPSHOT)) return undefined;
+  if (line.has(UPDATE)) return "update";
+  return line.has(SNAPSHOT) ? "required" : "stored";
+}
+
 export function runOptionsOf(line: CommandLine): RunOptions {
   refuseTogether(line, SHARD, [COVERAGE, UPDATE], "that needs to see every row, so give it a job of its own");
   refuseTogether(line, DRY_RUN, [COVERAGE, UPDATE, VERBOSE, ARTIFACTS], "a dry run makes no call");
@@ -115,7 +124,7 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     "only an unfiltered run can tell which baselines are unused",
   );
   requireWith(line, MANIFEST, COVERAGE);
-  refuseTogether(line, WATCH, [UPDATE], "every change would become the baseline unseen; use --snapshot");
+  refuseTogether(line, WATCH, [UPDATE], "every change would become the baseline unseen");
   checkWatchFlags(line);
   if (line.value(ARTIFACTS) === "") throw wrongValue(ARTIFACTS, "", "a folder");
   requireWith(line, IGNORE_NOISE, AGAINST);
@@ -135,8 +144,7 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     dryRun: line.has(DRY_RUN),
     verbose: line.has(VERBOSE),
     artifacts: line.value(ARTIFACTS),
-    snapshot: line.has(SNAPSHOT),
-    update: line.has(UPDATE),
+    baselines: baselineModeOf(line),
     prune: line.has(PRUNE),
     coverage: coverageOf(line),
     traced: asksFor(line, "otlp"),
@@ -185,7 +193,7 @@ export const play: Command = {
   flags: [
     ...[...RONDO_FLAGS, ...SERVER_FLAGS, ...REPORT_FLAGS, VERBOSE, ARTIFACTS, ...ROW_FLAGS, ...TAG_FLAGS],
     ...[RERUN, SHARD, ...PACE_FLAGS, PARALLEL, REUSE_SERVER, AGAINST, IGNORE_NOISE, REPEAT],
-    ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST, WATCH, WATCH_PATH],
+    ...[SAFE, STRICT, KEEP_WORKSPACE, SNAPSHOT, NO_SNAPSHOT, UPDATE, PRUNE, COVERAGE, MANIFEST, WATCH, WATCH_PATH],
   ],
   examples: [
     "refrain zones.rondo.yaml --data zones.csv",

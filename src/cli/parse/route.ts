@@ -30,9 +30,13 @@ function optionName({ name }: Flag): string {
 }
 
 function givenFlags(options: Options): Map<Flag, string[]> {
-  const given = ALL_FLAGS.filter((flag) => options[optionName(flag)] !== undefined);
-  const valuesOf = (flag: Flag): string[] => [options[optionName(flag)]].flat().map((value) => unshield(String(value)));
-  return new Map(given.map((flag) => [flag, valuesOf(flag)]));
+  const valuesOf = (flag: Flag): string[] =>
+    [options[optionName(flag)] ?? []]
+      .flat()
+      .map(String)
+      .filter((value) => (value === "false") === flag.name.startsWith("no-"))
+      .map(unshield);
+  return new Map(ALL_FLAGS.map((flag) => [flag, valuesOf(flag)] as const).filter(([, values]) => values.length > 0));
 }
 
 /** How many rows or users the flags let play at once. */

@@ -30,8 +30,8 @@ function isValueOf({ value, implied }: Flag, word = ""): boolean {
 
 function shieldedFlag({ name, value: takesValue }: Flag, value: string | undefined): string {
   if (takesValue) return `--${name}=${MARK}${value}`;
-  // To cac, the prefix is the switch's value already.
-  return name.startsWith("no-") ? `--${name}` : `--${name}=true`;
+  // To cac, `--no-x` is the value false of `--x`. Written as a value, it cannot hide an `--x` beside it.
+  return name.startsWith("no-") ? `--${name.slice(3)}=false` : `--${name}=true`;
 }
 
 /** Rewrites a command line so that cac cannot misread it. What belongs to a server's command line becomes plain words. */

@@ -26,6 +26,12 @@ const TRAITS: readonly Trait[] = [
     counted: ["known bug", "known bugs"],
     has: ({ xfail }) => xfail !== undefined,
   },
+  {
+    key: "skipped-baseline",
+    badge: "baseline left out",
+    counted: ["with a baseline left out", "with baselines left out"],
+    has: ({ steps }) => steps.some(({ skippedBaseline }) => skippedBaseline),
+  },
   ...FINDING_KINDS.map(
     (kind): Trait => ({
       key: kind,

@@ -7,7 +7,7 @@ export const FORMAT_VERSION = 1;
 
 export const COMMENT_PREFIX = "# refrain ";
 
-export type CommentKind = "start" | "suite" | "notice" | "panel" | "steps" | "end";
+export type CommentKind = "start" | "suite" | "notice" | "panel" | "tentative" | "steps" | "end";
 
 /** A line that other readers pass over, and from which `refrain report` rebuilds the run. */
 export function comment(kind: CommentKind, content: unknown): string {

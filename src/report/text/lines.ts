@@ -92,13 +92,14 @@ export function panelLines({ title, head, rows }: Panel, paint: Paint): string[]
 export function summaryLine(
   { counts, durationMs, exitCode, stopped }: Summary,
   paint: Paint,
-  { knownBugs = 0, flaky = 0 } = {},
+  { knownBugs = 0, flaky = 0, skippedBaselines = 0 } = {},
 ): string {
   const ofFailed = flaky > 0 ? ` (${grouped(flaky)} flaky)` : "";
   const tallies = Object.entries(LOOKS)
     .filter(([status]) => status === "passed" || counts[status as Status] > 0)
     .map(([status]) => `${grouped(counts[status as Status])} ${status}${status === "failed" ? ofFailed : ""}`);
   const known = knownBugs > 0 ? ` (${counted(knownBugs, "known bug")})` : "";
+  const leftOut = skippedBaselines > 0 ? ` (${counted(skippedBaselines, "baseline")} left out)` : "";
   const word = exitCode === 0 ? paint.green("PASS") : paint.red(stopped.length > 0 ? "STOPPED" : "FAIL");
-  return `${paint.bold(word)}  ${tallies.join(", ")}${known} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;
+  return `${paint.bold(word)}  ${tallies.join(", ")}${known}${leftOut} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;
 }

@@ -37,6 +37,7 @@ class TextReport {
   #rows = 0;
   #failures = 0;
   #flaky = 0;
+  #skippedBaselines = 0;
 
   constructor(
     panes: Panes,
@@ -79,6 +80,7 @@ class TextReport {
     if (result.row) this.#rows++;
     if (result.inPanel) return;
     this.#knownBugs.add(result);
+    for (const step of result.steps) if (step.skippedBaseline) this.#skippedBaselines++;
     const ofItsCause = this.#suspects.add(result)?.seen ?? 1;
     const failed = isFailure(result);
     if (failed) this.#failures++;
@@ -124,7 +126,14 @@ class TextReport {
     }
     if (this.#run.dryRun && summary.exitCode === 0) this.#print(["", `${paint.bold("DRY RUN")}  nothing was started`]);
     else if (this.#cases > 0 || summary.stopped.length === 0)
-      this.#print(["", summaryLine(summary, paint, { knownBugs: this.#knownBugs.count, flaky: this.#flaky })]);
+      this.#print([
+        "",
+        summaryLine(summary, paint, {
+          knownBugs: this.#knownBugs.count,
+          flaky: this.#flaky,
+          skippedBaselines: this.#skippedBaselines,
+        }),
+      ]);
   }
 }
 

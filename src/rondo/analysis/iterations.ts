@@ -14,6 +14,8 @@ export interface Iteration {
   readonly item?: string;
   /** Why it is not played. */
   readonly skipped?: string;
+  /** It stands for a loop that has no items. */
+  readonly isEmptyLoop?: boolean;
   /** Why it fails before it can start. */
   readonly problem?: Problem;
 }
@@ -63,7 +65,7 @@ function* loopIterations(step: Step, loop: ValueTemplate, scope: Scope): Generat
   } catch (error) {
     return yield { scope, problem: problemOf(error) };
   }
-  if (items.length === 0) return yield { scope, skipped: "the loop has no items" };
+  if (items.length === 0) return yield { scope, skipped: "the loop has no items", isEmptyLoop: true };
   const unique = uniqueNames();
   for (const item of items) yield applyWhen(step, scope.with("item", item), unique(textOf(item.value)));
   return undefined;

@@ -107,7 +107,7 @@ const COMMON_FIELDS = {
   answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
   expect: described("What must hold of the response.", expectations),
   result: described(
-    "The baseline for --snapshot.",
+    "The baseline that its output is held to.",
     mapped(listOf(resultBlock), (blocks) => blocks.map(({ values }) => values.text?.text ?? "")),
   ),
   snapshot: described("false leaves the step out of snapshots.", flag),

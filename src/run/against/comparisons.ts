@@ -1,4 +1,5 @@
-import type { Notify, Panel } from "../../model/event.ts";
+import type { Panel } from "../../model/event.ts";
+import type { Problem } from "../../model/problem.ts";
 import { formatPlace, lineOf } from "../../model/problem.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { type Remedy, remedyId } from "../../snapshot/noise/remedy.ts";
@@ -8,6 +9,11 @@ import type { Contrast } from "./contrast.ts";
 
 /** Patterns take words from the text, and so may differ in every row. */
 const MOST_REMEDIES = 20;
+
+const ONLY_SHARED_ERRORS: Problem = {
+  message: "every call that was compared got the same error from both servers, so nothing was checked",
+  hint: "check the arguments and what the servers need; if the error is the point, expect it with is_error",
+};
 
 class StepNoise {
   readonly remedies = new Map<string, Remedy>();
@@ -42,18 +48,16 @@ class StepNoise {
 /** What the calls of a run under `--against` have come to. */
 export class Comparisons {
   readonly #noise = new Map<string, StepNoise>();
-  #compared = 0;
-  #sharedErrors = 0;
 
   constructor(private readonly emit: Run["emit"]) {}
 
-  /** `hasReference` is false as long as the calls have gone only to the rondo's other servers. */
-  add(step: CallStep, { difference, isCompared, remedies }: Contrast, isError: boolean, hasReference: boolean): void {
-    if (isCompared && hasReference) {
-      if (this.#compared++ === 0) this.emit({ type: "compared" });
-      if (isError && !difference) this.#sharedErrors++;
-    }
-    if (isCompared && remedies.length === 0) return;
+  /** Both servers have given an error that the step did not expect. */
+  addSharedError(): void {
+    this.emit({ type: "unchecked", why: ONLY_SHARED_ERRORS });
+  }
+
+  add(step: CallStep, { isCompared, isMasked, remedies }: Contrast): void {
+    if (isMasked || (isCompared && remedies.length === 0)) return;
     const at = formatPlace(lineOf(step.at));
     const noise = this.#noise.getOrInsertComputed(formatPlace(step.at), () => new StepNoise(at, step.name.source));
     noise.hasUncompared ||= !isCompared;
@@ -62,12 +66,7 @@ export class Comparisons {
   }
 
   /** Tells the run what was ignored. */
-  report(notify: Notify): void {
-    if (this.#compared > 0 && this.#sharedErrors === this.#compared)
-      notify("note", {
-        message: "every call that was compared got the same error from both servers",
-        hint: "if that is not the point of these rows, check the arguments",
-      });
+  report(): void {
     if (this.#noise.size > 0) this.emit({ type: "panel", panel: this.#panel() });
   }
 

@@ -3,7 +3,7 @@ import type { CallOutput } from "../../check/call-output.ts";
 import type { RawEvidence } from "../../model/evidence.ts";
 import { type Problem, problemOf } from "../../model/problem.ts";
 import { drift, firstDifferingPath, sameOutput } from "../../snapshot/drift.ts";
-import { applyMasks, whyUnmasked } from "../../snapshot/masks.ts";
+import { applyMasks, isAllMasked, whyUnmasked } from "../../snapshot/masks.ts";
 import { noiseOf } from "../../snapshot/noise/noise.ts";
 import type { Remedy } from "../../snapshot/noise/remedy.ts";
 import { normalise } from "../../snapshot/normalise.ts";
@@ -23,8 +23,9 @@ export interface CallReply {
 
 export interface Contrast {
   readonly difference?: Problem;
-  /** False where all of the output is noise. */
+  /** False where all of the output is noise, or is masked. */
   readonly isCompared: boolean;
+  readonly isMasked?: boolean;
   readonly remedies: readonly Remedy[];
   /** The difference is in numbers alone, in which two copies may have agreed by chance. */
   readonly mayBeNoise?: boolean;
@@ -90,8 +91,11 @@ export function contrast(own: CallReply, first: CallReply, second?: CallReply): 
   const { modifiers } = own.call;
   const [before, after, again] = [textOf(first), textOf(own), second && textOf(second)];
   if (second && kindOf(second) !== kindOf(first)) return { isCompared: false, remedies: [] };
-  if (again === undefined || sameOutput(before, again, modifiers))
-    return { ...compared(own, first, before, after), isCompared: true, remedies: [] };
+  if (again === undefined || sameOutput(before, again, modifiers)) {
+    const found = compared(own, first, before, after);
+    const isMasked = modifiers.masks.length > 0 && !found.difference && isAllMasked(after);
+    return { ...found, isCompared: !isMasked, isMasked, remedies: [] };
+  }
   const { hasStablePart, remedies, removeFrom } = noiseOf(before, again, modifiers.tolerance);
   const isUnordered = ({ key, value }: Remedy): boolean =>
     key === "unordered" &&

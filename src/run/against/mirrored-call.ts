@@ -1,14 +1,15 @@
 import type { CallOutput } from "../../check/call-output.ts";
-import { expectsError } from "../../check/expected-error.ts";
+import { expectsError, toleratesError } from "../../check/expected-error.ts";
 import type { RawEvidence } from "../../model/evidence.ts";
 import { lazy } from "../../model/lazy.ts";
 import { type Problem, problemOf } from "../../model/problem.ts";
 import { keysReadBy } from "../../rondo/analysis/keys-read.ts";
+import { capturedBy } from "../../rondo/analysis/walk.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { templatesIn } from "../../template/references.ts";
 import type { Scope } from "../../template/scope.ts";
 import { chosenOutput } from "../step/chosen-output.ts";
-import { capture, type StepContext } from "../step/context.ts";
+import { captureOutput, type StepContext } from "../step/context.ts";
 import { withRecord } from "../step/evidence.ts";
 import type { ReferenceCheck } from "../step/judge-call.ts";
 import { failedWith, PASSED, type StepOutcome } from "../step/outcome.ts";
@@ -89,10 +90,10 @@ async function askReference(step: CallStep, context: StepContext, row: MirroredR
   const evidence = kept && { ...kept, calls: kept.calls.map((record) => ({ ...record, isToReference: true })) };
   if (!isReply(reply)) return { ...reply, problem: { ...reply.problem, evidence } };
   const answered = { ...reply, evidence, isReadOnly: sent.isReadOnly };
-  if (step.echo === undefined) return answered;
+  if (step.echo === undefined && step.collect === undefined) return answered;
   const { chosen, problem } = chosenOutput(call, reply.output);
   const isWanted = !reply.output.isError || expectsError(call.expected);
-  if ((isWanted && !problem) || step.ignoreErrors) capture(context, step.echo, chosen.output, chosen.data);
+  if ((isWanted && !problem) || step.ignoreErrors) captureOutput(step, chosen, context);
   return answered;
 }
 
@@ -108,6 +109,9 @@ function withNote(outcome: StepOutcome, note: string): StepOutcome {
 
 /** One call, made on the references and on the server, and judged against them. */
 export class MirroredCall {
+  /** Whether it has shown how the two servers compare. A run under `--against` needs one such call to pass. */
+  #counts = false;
+
   constructor(
     private readonly step: CallStep,
     private readonly context: StepContext,
@@ -115,7 +119,12 @@ export class MirroredCall {
   ) {}
 
   /** The server is called between the two copies, so a clock that moves on for it has moved between them too. */
-  async play([first, second]: readonly StepContext[]): Promise<StepOutcome> {
+  async play(references: readonly StepContext[]): Promise<StepOutcome> {
+    const outcome = await this.#play(references);
+    return this.#counts || !outcome.basis ? outcome : { ...outcome, basis: "uncounted" };
+  }
+
+  async #play([first, second]: readonly StepContext[]): Promise<StepOutcome> {
     const { step, context, row } = this;
     const replies: (CallReply | NoReply)[] = first ? [await askReference(step, first, row)] : [];
     const sent = await send(step, context, step.snapshot.enabled && first !== undefined);
@@ -179,10 +188,14 @@ export class MirroredCall {
       problems: () => [result().difference, ...objections].filter((problem) => problem !== undefined),
       wasCompared: () => result().isCompared,
     });
-    row.comparisons.add(step, result(), own.output.isError, row.hasReference());
+    row.comparisons.add(step, result());
+    const isSharedSurprise = own.output.isError && !toleratesError(expected) && !result().difference;
+    if (isSharedSurprise) row.comparisons.addSharedError();
+    this.#counts = result().isCompared && !isSharedSurprise && row.hasReference();
     row.hasDiffered ||= result().difference !== undefined;
-    if (sharesError && step.echo !== undefined && !context.scope.find(step.echo)) row.uncaptured.add(step.echo);
-    if (!result().isCompared) return withNote(outcome, "not compared: its whole output is noise");
+    for (const key of sharesError ? capturedBy(step) : []) if (!context.scope.find(key)) row.uncaptured.add(key);
+    if (!result().isCompared)
+      return withNote(outcome, `not compared: its whole output is ${result().isMasked ? "masked" : "noise"}`);
     return sharesError ? withNote(outcome, `both servers gave the error: ${own.output.text}`) : outcome;
   }
 }

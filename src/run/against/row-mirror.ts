@@ -1,6 +1,6 @@
-import { problemsIn } from "../../model/problem.ts";
+import { problemOf } from "../../model/problem.ts";
 import { counted } from "../../model/words.ts";
-import { isPlayed, iterationsOf } from "../../rondo/analysis/iterations.ts";
+import { type Iteration, isPlayed, iterationsOf } from "../../rondo/analysis/iterations.ts";
 import { keysReadBy } from "../../rondo/analysis/keys-read.ts";
 import { capturedBy, isLeaf, motifScope } from "../../rondo/analysis/walk.ts";
 import type { CallStep, LeafStep, LocalStep, Step } from "../../rondo/plan.ts";
@@ -8,6 +8,7 @@ import type { Scope } from "../../template/scope.ts";
 import type { Mirror, MirroredIteration, StepContext } from "../step/context.ts";
 import type { StepOutcome } from "../step/outcome.ts";
 import { playLocal } from "../step/play-steps.ts";
+import { ofReference } from "./label.ts";
 import { MirroredCall, type MirroredRow } from "./mirrored-call.ts";
 
 /** Every item of a step's loop, whatever `when` will say of it. */
@@ -26,6 +27,16 @@ function partnersOf(
   return new Map(items.map((item) => [item, byItem.get(item) ?? rest.next().value?.scope]));
 }
 
+/** What a step's `when` says on a reference, with the scope inside the step. */
+function entered(step: Step, scope: Scope): Iteration {
+  const [iteration] = [...iterationsOf(isLeaf(step) ? { ...step, loop: undefined } : step, scope)] as [Iteration];
+  try {
+    return step.kind === "motif" && isPlayed(iteration) ? { scope: motifScope(step, scope) } : iteration;
+  } catch (error) {
+    return { scope, problem: problemOf(error) };
+  }
+}
+
 /**
  * Plays a row's steps on the references as the server comes to them. The server leads: its results alone end a `block`
  * and start a `rescue`. Each reference has its own captures, and so its own arguments, loop items and `when`.
@@ -41,14 +52,8 @@ export class RowMirror implements Mirror {
     const lacking = this.#lacking(step, scope);
     if (lacking !== undefined) return yield { scope, skipped: `both servers gave an error in place of ${lacking}` };
     if (isLeaf(step) && step.loop) return yield* this.#loop(step, scope);
-    for (const iteration of iterationsOf(step, scope))
-      yield {
-        ...iteration,
-        mirror: this.#inside(
-          step,
-          this.references.map((context) => context.scope),
-        ),
-      };
+    const scopes = this.references.map((context) => context.scope);
+    for (const iteration of iterationsOf(step, scope)) yield* this.#mirrored(step, iteration, scopes);
     return undefined;
   }
 
@@ -79,13 +84,8 @@ export class RowMirror implements Mirror {
     let isGuarded = false;
     for (const iteration of iterationsOf(step, scope)) {
       isGuarded = iteration.item === undefined && (items.length > 0 || iteration.problem !== undefined);
-      yield {
-        ...iteration,
-        mirror: this.#inside(
-          step,
-          partners.map((scopes) => scopes.get(iteration.item)),
-        ),
-      };
+      const scopes = partners.map((byItem) => byItem.get(iteration.item));
+      yield* this.#mirrored(step, iteration, scopes);
     }
     const [first, second = first] = theirs.map(({ length }) => length);
     const isCompared = step.kind === "call" && step.snapshot.enabled && !isGuarded && !this.row.hasDiffered;
@@ -94,17 +94,21 @@ export class RowMirror implements Mirror {
     yield { scope, problem: { message, isDifference: true } };
   }
 
-  /** The mirror for one iteration. Either all references play it, or none does. */
-  #inside(step: Step, scopes: readonly (Scope | undefined)[]): Mirror {
-    const once = isLeaf(step) ? { ...step, loop: undefined } : step;
+  /** One iteration with its mirror. Either all references play it, or none does. */
+  *#mirrored(step: Step, iteration: Iteration, scopes: readonly (Scope | undefined)[]): Generator<MirroredIteration> {
+    const theirs = scopes.map((scope) => scope && entered(step, scope));
     const references = this.references.flatMap((context, index) => {
-      let scope = scopes[index];
-      if (!scope || ![...iterationsOf(once, scope)].every(isPlayed)) return [];
-      const problems = problemsIn(() => {
-        if (step.kind === "motif") scope = motifScope(step, scope as Scope);
-      });
-      return problems.length > 0 ? [] : [{ ...context, scope }];
+      const own = theirs[index];
+      return own && isPlayed(own) ? [{ ...context, scope: own.scope }] : [];
     });
-    return new RowMirror(references.length === this.references.length ? references : [], this.row);
+    const problem = theirs.find((own) => own?.problem)?.problem;
+    // After a difference, the reference may well lack what the server has captured.
+    if (problem && !iteration.problem && !this.row.hasDiffered) {
+      this.row.hasDiffered = true;
+      yield { ...iteration, skipped: undefined, problem: { ...ofReference(problem), isDifference: true } };
+      if (!isPlayed(iteration)) return;
+    }
+    const mirror = new RowMirror(references.length === this.references.length ? references : [], this.row);
+    yield { ...iteration, mirror };
   }
 }

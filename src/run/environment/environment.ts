@@ -146,6 +146,7 @@ export class Environment implements ObservedEnvironment {
     const tracing = context.tracing && { ...context.tracing, spanId: rondoSpanId(context.tracing.traceId) };
     const { results, interruptedBy } = await playSteps(steps, { ...context, path, tracing });
     if (this.context.evidence?.verbose) for (const note of hookNotes(hook, results)) this.context.notify("note", note);
+    if (interruptedBy || results.some(isFailure)) context.baselines?.discard({ rondo: this.rondo, path });
     if (interruptedBy) throw interruptedBy;
     this.context.observer?.played(this, results);
     return results;

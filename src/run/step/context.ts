@@ -76,9 +76,14 @@ export function capture({ rondo, scope, secrets }: StepContext, key: string, val
 }
 
 /** Adds an output to the list under a key. A text that is JSON goes in as data, so that a path can reach into it. */
-export function collect(context: StepContext, key: string, { output, data }: CallOutput): void {
+function collect(context: StepContext, key: string, { output, data }: CallOutput): void {
   const item = data ?? parseData(output) ?? output;
   const items = [...listOrEmpty(context.scope.find(key)?.original), item];
   capture(context, key, JSON.stringify(items), items);
   if (context.rondo.plan.secrets.some(({ name }) => name === key)) addSecret(context.secrets, item);
+}
+
+export function captureOutput(step: CallStep, chosen: CallOutput, context: StepContext): void {
+  if (step.echo !== undefined) capture(context, step.echo, chosen.output, chosen.data);
+  if (step.collect !== undefined) collect(context, step.collect, chosen);
 }

@@ -8,7 +8,7 @@ import { objectOrEmpty } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
 import { questionProblems } from "./answers.ts";
 import { chosenOutput } from "./chosen-output.ts";
-import { capture, collect, type StepContext, snapshotKeyOf } from "./context.ts";
+import { captureOutput, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
 
@@ -20,13 +20,17 @@ export interface ReferenceCheck {
   wasCompared(): boolean;
 }
 
+interface CallJudgement extends Judgement {
+  readonly skippedBaseline?: boolean;
+}
+
 function judgeResponse(
   call: ResolvedCall,
   lastTry: LastTry,
   whole: CallOutput,
   context: StepContext,
   reference?: ReferenceCheck,
-): Judgement {
+): CallJudgement {
   const { step, request, expected, modifiers } = call;
   const problems = questionProblems(call.answers, lastTry.exchange.questions);
   if (lastTry.unmet) problems.push(lastTry.unmet);
@@ -37,10 +41,7 @@ function judgeResponse(
   const surprise =
     graceless ?? (sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
   const { chosen, problem } = chosenOutput(call, whole);
-  if ((!problem && !surprise && !sharesError) || step.ignoreErrors) {
-    if (step.echo !== undefined) capture(context, step.echo, chosen.output, chosen.data);
-    if (step.collect !== undefined) collect(context, step.collect, chosen);
-  }
+  if ((!problem && !surprise && !sharesError) || step.ignoreErrors) captureOutput(step, chosen, context);
   const differences = reference?.problems();
   if (differences?.length) {
     problems.unshift(...differences);
@@ -51,8 +52,31 @@ function judgeResponse(
   if (surprise) return { problems: [...problems, surprise], contentChecked: false };
 
   const wantsError = expectsError(expected);
+  const withBaseline = (own: Judgement, isOptional = false): CallJudgement => {
+    const snapshot = context.baselines?.judge({
+      ...snapshotKeyOf(step, context),
+      step,
+      response: lastTry.response as ServerResponse,
+      modifiers,
+      workspace: context.workspace,
+      ports: context.ports(),
+      passing: problems.length === 0 && !sharesError,
+      isOptional,
+    });
+    if (snapshot) problems.push(...snapshot.problems);
+    const wasCompared = reference?.wasCompared() === true;
+    // An error with no message helps nobody, however faithfully that is checked.
+    const saysNothing = whole.isError && whole.output.trim() === "";
+    const compared = own.contentChecked || (!isOptional && (snapshot?.compared === true || wasCompared));
+    return {
+      problems,
+      contentChecked: (compared && !saysNothing) || expected.code !== undefined,
+      checks: snapshot?.isCheck || wasCompared || step.retry?.until ? "made" : own.checks,
+      skippedBaseline: snapshot?.isLeftOut,
+    };
+  };
   if (expected.graceful && !wantsError) {
-    if (whole.isError) return { problems, contentChecked: false };
+    if (whole.isError) return withBaseline({ problems, contentChecked: false, checks: "made" }, true);
     for (const warning of leniencyWarnings(sent)) context.rondo.warn({ ...warning, place: step.at });
   }
   if (wantsError && !whole.isError)
@@ -65,7 +89,7 @@ function judgeResponse(
   if (problem) {
     // An error has nothing to grab, which matters only to a check.
     if (sharesError && step.expect.every(({ check }) => check.kind === "error"))
-      return { problems, contentChecked: false };
+      return withBaseline({ problems, contentChecked: false }, true);
     // `until` has said as much of a text that cannot be parsed.
     if (!lastTry.unmet?.message.endsWith(problem.message)) problems.push(problem);
     return { problems, contentChecked: false };
@@ -73,20 +97,7 @@ function judgeResponse(
 
   const checks = judgeOutput(step.expect, chosen, context.scope, wantsError, context.rondo.warn);
   problems.push(...checks.problems);
-  const snapshot = context.baselines?.judge({
-    ...snapshotKeyOf(step, context),
-    step,
-    response: lastTry.response as ServerResponse,
-    modifiers,
-    workspace: context.workspace,
-    ports: context.ports(),
-    passing: problems.length === 0,
-  });
-  if (snapshot) problems.push(...snapshot.problems);
-  // An error with no message helps nobody, however faithfully that is checked.
-  const saysNothing = whole.isError && whole.output.trim() === "";
-  const compared = checks.contentChecked || snapshot?.compared === true || reference?.wasCompared() === true;
-  return { problems, contentChecked: (compared && !saysNothing) || expected.code !== undefined };
+  return withBaseline(checks);
 }
 
 /** Holds a call's last try to all that the step expects, and captures its output. */
@@ -95,7 +106,7 @@ export function judgeCall(
   lastTry: LastTry,
   context: StepContext,
   reference?: ReferenceCheck,
-): Judgement {
+): CallJudgement {
   const { response, output, timedOut } = lastTry;
   const judgement =
     response.kind === "fault"

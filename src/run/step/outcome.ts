@@ -52,6 +52,8 @@ export function stepResult(step: Step, { scope, item }: Iteration, outcome: Step
     span,
     cleared,
     basis,
+    checks: outcome.checks,
+    skippedBaseline: outcome.skippedBaseline,
     exercise,
     evidence,
   };

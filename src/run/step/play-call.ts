@@ -5,6 +5,7 @@ import { type CallSpan, epochMs, newSpanId, traceparentOf } from "../../model/sp
 import { counted } from "../../model/words.ts";
 import type { CallStep } from "../../rondo/plan.ts";
 import { serverOf } from "../../rondo/servers.ts";
+import { LEFT_OUT } from "../../snapshot/baselines.ts";
 import { pause } from "../../system/wait.ts";
 import { withProblem } from "../environment/server.ts";
 import { notificationWait } from "./await-notifications.ts";
@@ -63,17 +64,20 @@ export function judged(
   reference?: ReferenceCheck,
 ): StepOutcome | Promise<StepOutcome> {
   const { step, request } = call;
-  const { problems, contentChecked } = judgeCall(call, lastTry, context, reference);
+  const { problems, contentChecked, checks, skippedBaseline } = judgeCall(call, lastTry, context, reference);
   const { exchange, output, tries, timedOut } = lastTry;
   const { method, params } = request;
   const server = serverOf(step, context.rondo);
   const passed = problems.length === 0;
   if (session && output?.isError === false && method === "tools/call")
     context.onToolResult?.(server, session, params, output);
+  const notes = tries > 1 ? [`took ${counted(tries, "try", "tries")}`] : NONE;
   const outcome: StepOutcome = {
     status: passed ? "passed" : !output || timedOut ? "errored" : "failed",
     problems,
-    notes: tries > 1 ? [`took ${counted(tries, "try", "tries")}`] : NONE,
+    notes: skippedBaseline ? [...notes, LEFT_OUT] : notes,
+    checks,
+    skippedBaseline,
     target: request.target,
     callMs: output && exchange.durationMs,
     sent: passed || !session ? undefined : sentBy(request),
@@ -88,6 +92,7 @@ export function judged(
             passed,
             succeeded: output?.isError === false,
             expectsError: expectsError(call.expected),
+            hasSharedError: reference?.sharesError === true && !expectsError(call.expected),
             checked: contentChecked,
           }
         : undefined,

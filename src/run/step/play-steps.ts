@@ -1,11 +1,13 @@
+import { assert } from "../../action/assert.ts";
 import { asFatal, type FatalError } from "../../model/fatal.ts";
 import { problemOf } from "../../model/problem.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
 import { iterationsOf } from "../../rondo/analysis/iterations.ts";
 import { isLeaf, motifScope } from "../../rondo/analysis/walk.ts";
-import type { BlockStep, LeafStep, LocalStep, MotifStep, Step } from "../../rondo/plan.ts";
+import type { BlockStep, CallStep, LeafStep, LocalStep, MotifStep, Step } from "../../rondo/plan.ts";
+import { type Comparison, LEFT_OUT } from "../../snapshot/baselines.ts";
 import { capture, type MirroredIteration, type StepContext, snapshotKeyOf } from "./context.ts";
-import { failedWith, forgiven, PASSED, type StepOutcome, stepResult, unplayedOutcome } from "./outcome.ts";
+import { failedWith, forgiven, PASSED, type StepOutcome, skippedFor, stepResult, unplayedOutcome } from "./outcome.ts";
 import { playCall } from "./play-call.ts";
 import { noteStepPlayed } from "./tool-misses.ts";
 
@@ -17,7 +19,7 @@ export interface PlayedSteps {
 }
 
 function finished(step: Step, outcome: StepOutcome, context: StepContext, durationMs?: number): StepResult {
-  if (outcome.status !== "passed") context.baselines?.keep(snapshotKeyOf(step, context));
+  if (isFailure(outcome)) context.baselines?.discard(snapshotKeyOf(step, context));
   const judged = isLeaf(step) && step.ignoreErrors ? forgiven(outcome, "ignored") : outcome;
   return stepResult(step, context, judged, durationMs);
 }
@@ -37,7 +39,8 @@ export async function playLocal(step: LocalStep, context: StepContext): Promise<
   });
   noteStepPlayed();
   signal?.throwIfAborted();
-  return evidence?.verbose ? { ...PASSED, output: captured.join("\n") || task.description } : PASSED;
+  const passed: StepOutcome = action === assert ? { ...PASSED, checks: "made" } : PASSED;
+  return evidence?.verbose ? { ...passed, output: captured.join("\n") || task.description } : passed;
 }
 
 async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResult> {
@@ -57,7 +60,10 @@ async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResul
 async function playWithRescue({ block, rescue }: BlockStep, context: StepContext): Promise<PlayedSteps> {
   const mayBeExcused = context.mayBeExcused || rescue.length > 0;
   const tried = await playSteps(block, { ...context, stopsAtFailure: true, mayBeExcused });
-  if (tried.interruptedBy || !tried.results.some(isFailure)) return tried;
+  const hasFailed = tried.results.some(isFailure);
+  // The steps that one run does not come to may be played by the next.
+  for (const step of hasFailed ? block : rescue) context.baselines?.keep(snapshotKeyOf(step, context));
+  if (tried.interruptedBy || !hasFailed) return tried;
   const { results, interruptedBy } = await playSteps(rescue, { ...context, stopsAtFailure: false });
   // A rescue in which every step was skipped has rescued nothing.
   const isRescued = !interruptedBy && !results.some(isFailure) && results.some(({ status }) => status === "passed");
@@ -81,6 +87,10 @@ async function playGroup(step: BlockStep | MotifStep, context: StepContext): Pro
   }
 }
 
+function outcomeOf({ problems, isLeftOut }: Comparison): StepOutcome {
+  return isLeftOut ? { ...skippedFor(LEFT_OUT), skippedBaseline: true } : failedWith(...problems);
+}
+
 function contextOf({ scope, item, mirror }: MirroredIteration, outer: StepContext): StepContext {
   if (mirror) return { ...outer, scope, item, mirror };
   return scope === outer.scope ? outer : { ...outer, scope, item };
@@ -91,10 +101,15 @@ export async function playSteps(steps: readonly Step[], outer: StepContext): Pro
   const results: StepResult[] = [];
   try {
     for (const step of steps) {
+      const items = outer.baselines && step.kind === "call" && step.loop ? new Set<string>() : undefined;
+      let hasLooped = false;
       for (const iteration of outer.mirror?.iterationsOf(step, outer.scope) ?? iterationsOf(step, outer.scope)) {
         outer.signal?.throwIfAborted();
         const context = contextOf(iteration, outer);
         const unplayed = unplayedOutcome(iteration);
+        if (iteration.item !== undefined) items?.add(iteration.item);
+        hasLooped ||= iteration.item !== undefined || iteration.isEmptyLoop === true;
+        if (unplayed && !iteration.isEmptyLoop) context.baselines?.keep(snapshotKeyOf(step, context));
         let played: PlayedSteps;
         if (unplayed) played = { results: [finished(step, unplayed, context)] };
         else if (isLeaf(step)) played = { results: [await playLeaf(step, context)] };
@@ -103,6 +118,11 @@ export async function playSteps(steps: readonly Step[], outer: StepContext): Pro
         if (played.interruptedBy) return { results, interruptedBy: played.interruptedBy };
         if (outer.stopsAtFailure && played.results.some(isFailure)) return { results };
       }
+      if (!items || !hasLooped) continue;
+      const missing = outer.baselines?.missingItems({ ...snapshotKeyOf(step, outer), step: step as CallStep, items });
+      if (!missing) continue;
+      results.push(finished(step, outcomeOf(missing), outer));
+      if (outer.stopsAtFailure && isFailure(results.at(-1) as StepResult)) return { results };
     }
     return { results };
   } catch (error) {
