@@ -143,7 +143,7 @@ export class Digests {
   }
 
   async #ofTable(table: Table): Promise<string> {
-    if (this.secrets.isEmpty) return table.digest;
+    if (!this.secrets.hasGiven) return table.digest;
     let digest = hashOf(table.columns.map(({ name }) => name));
     for await (const rows of table.rows())
       for (const { cells } of rows) digest = hashOf([digest, this.secrets.mask(JSON.stringify(cells))]);

@@ -1,19 +1,14 @@
 import type { Artifacts } from "../artifacts/artifacts.ts";
 import type { RawEvent } from "../model/event.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
-import { capturedBy, stepsOf } from "../rondo/analysis/walk.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import type { Run } from "../run/services.ts";
-
-function capturesSecret({ plan }: Rondo): boolean {
-  const captured = stepsOf(plan).flatMap(capturedBy);
-  return plan.secrets.some(({ name }) => captured.includes(name));
-}
 
 /** Passes on the events of a rondo whose replies are shown, and has the artifacts of each failed case written. */
 export class EvidenceEmitter {
   /** Without a table each step is a case, and a later one may yet find that a part of its reply is a secret. */
   readonly #held?: RawEvent[];
+  readonly #release?: () => void;
   #cases = 0;
 
   constructor(
@@ -21,7 +16,9 @@ export class EvidenceEmitter {
     private readonly run: Run,
     private readonly artifacts: Artifacts | undefined,
   ) {
-    if (!rondo.table && capturesSecret(rondo)) this.#held = [];
+    if (rondo.table || rondo.secretCaptures.size === 0) return;
+    this.#held = [];
+    this.#release = run.secrets.hold();
   }
 
   readonly emit = (event: RawEvent): void => {
@@ -31,6 +28,7 @@ export class EvidenceEmitter {
 
   /** Call it as the rondo ends. */
   flush(): void {
+    this.#release?.();
     for (const event of this.#held?.splice(0) ?? []) this.#passOn(event);
   }
 

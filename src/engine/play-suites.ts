@@ -85,7 +85,7 @@ async function playSuite(selection: Selection, run: Run, keeper: StackKeeper, se
   const { options, digests, strict, artifacts } = setup;
   run.emit({ type: "suite", suite: rondo.suite });
   const digestOf: CaseOptions["digestOf"] = (row) => digests.ofRow(rondo, row);
-  const evidence = artifacts || options.verbose ? new EvidenceEmitter(rondo, run, artifacts) : undefined;
+  const evidence = artifacts || rondo.secretCaptures.size > 0 ? new EvidenceEmitter(rondo, run, artifacts) : undefined;
   const cases = new CaseEmitter(rondo, (evidence ?? run).emit, { rerunFlags: options.rerunFlags, digestOf });
   try {
     if (count === 0) return 0;

@@ -32,7 +32,7 @@ function isReported(event: RawEvent): event is ReportedEvent {
 
 /** Carries a command's events past the verdict and the redactor to the listener. All of a run's state is here. */
 class ActiveRun implements Run {
-  readonly secrets = new Secrets();
+  readonly secrets = new Secrets(process.env);
   readonly inputs = new Inputs();
   readonly #controller = new AbortController();
   readonly signal = this.#controller.signal;
@@ -49,8 +49,10 @@ class ActiveRun implements Run {
     isReplay: boolean,
   ) {
     this.#redactor = isReplay ? undefined : new Redactor(this.secrets);
+    const { secrets } = this;
     this.trace =
-      listener.onTrace && ((direction, message) => listener.onTrace?.(direction, this.secrets.mask(message)));
+      listener.onTrace &&
+      ((direction, message) => secrets.whenKnown(() => listener.onTrace?.(direction, secrets.maskEvidence(message))));
   }
 
   readonly notify: Notify = this.#notifier((event) => this.emit(event));
@@ -118,7 +120,7 @@ class ActiveRun implements Run {
       if (times > MOST_REPEATS) return;
       if (times > 1 || this.#noticed.size < MOST_REMEMBERED) this.#noticed.set(problem.message, times);
       const message = times === MOST_REPEATS ? `${problem.message} (not shown again)` : problem.message;
-      emit({ type: "notice", level, problem: { ...problem, message } });
+      this.secrets.whenKnown(() => emit({ type: "notice", level, problem: { ...problem, message } }));
     };
   }
 

@@ -8,8 +8,10 @@ import type { Exchange, Session } from "../mcp/session.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import { MASK } from "../model/secrets.ts";
 import type { Environment } from "../run/environment/environment.ts";
 import { withStderr } from "../run/step/evidence.ts";
+import { holdingOutput } from "../run/step/secret-captures.ts";
 import { pause } from "../system/wait.ts";
 import type { EarlierCall, Scene, Target } from "./targets.ts";
 import { keyValuesOf, linkedValue, replaced } from "./values.ts";
@@ -111,15 +113,20 @@ export class Caller {
   async #prepared(): Promise<Session> {
     const { environment, scene, renamed } = this;
     const session = await environment.session(this.target.server);
-    const keys = keyValuesOf(environment.contextFor(scene.row));
+    const context = environment.contextFor(scene.row);
+    const keys = keyValuesOf(context);
     renamed.clear();
     for (const call of [...scene.earlier, ...scene.starts])
       for (const [name, old] of call.keys) this.#rename(old, keys.get(name));
-    for (const call of scene.earlier) {
-      if (!call.outputs.has(session)) await this.#repeat(call, session);
-      const output = call.outputs.get(session);
-      for (const link of call.links) this.#rename(link.value, output && linkedValue(link, output));
-    }
+    await holdingOutput(context, async () => {
+      for (const call of scene.earlier) {
+        if (!call.outputs.has(session)) await this.#repeat(call, session);
+        const output = call.outputs.get(session);
+        for (const link of call.links) this.#rename(link.value, output && linkedValue(link, output));
+      }
+      // What takes a secret's place on this server is one too.
+      for (const [old, now] of renamed) if (context.secrets.mask(old) === MASK) context.secrets.add(now);
+    });
     return session;
   }
 

@@ -4,12 +4,16 @@ import { grabbed } from "../action/choose-output.ts";
 import type { CallOutput } from "../check/call-output.ts";
 import { isList, isObject, type Json, type JsonPath, textOf } from "../model/json.ts";
 import { problemsIn } from "../model/problem.ts";
+import type { Row } from "../model/row.ts";
 import { quotePattern } from "../model/words.ts";
 import { parseData } from "../query/data.ts";
 import { compilePattern } from "../query/pattern.ts";
 import { allSteps, capturedBy } from "../rondo/analysis/walk.ts";
+import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import { secretNamesOf } from "../rondo/secrets.ts";
 import type { StepContext } from "../run/step/context.ts";
 import { leavesOf, valueAt } from "../schema/generate/paths.ts";
+import type { Scope } from "../template/scope.ts";
 
 /** A shorter value would turn up in arguments by chance. */
 const SHORTEST = 5;
@@ -17,20 +21,29 @@ const MOST_LEAVES = 2000;
 const ID_IN_TEXT = /[\w-]*\d[\w-]*/g;
 const LABEL_BEFORE = /[^\d\n]{0,20}$/;
 
-/** The values of the workspace, the ports, the secrets and what `before` captured, by their keys. */
+/** The values of the workspace, the ports and what `before` captured, by their keys. */
 export function keyValuesOf({ rondo: { plan }, scope }: StepContext): Map<string, string> {
   const captured = [...allSteps(plan.before)].flatMap(capturedBy);
-  const ofSteps = [...allSteps(plan.steps)].flatMap(capturedBy);
-  const secrets = plan.secrets
-    .map(({ name }) => name)
-    .filter((name) => !name.startsWith("env.") && !ofSteps.includes(name));
   const ports = [...plan.services.keys()].map((name) => `services.${name}.port`);
+  return valuesIn(scope, ["workspace", "port", ...ports, ...captured]);
+}
+
+/** The values that may be secrets and that are known before a row plays, by their keys. */
+export function secretValuesOf(rondo: Rondo, row: Row | undefined): Map<string, string> {
+  const { plan, layers, usage } = rondo;
+  const variables = [...usage.variables].map((name) => `env.${name}`);
+  return valuesIn(scopeOf(rondo, row), [...secretNamesOf(plan, layers, usage.asked), ...variables], true);
+}
+
+function valuesIn(scope: Scope, names: readonly string[], includesWholes = false): Map<string, string> {
   const values = new Map<string, string>();
-  for (const name of ["workspace", "port", ...ports, ...captured, ...secrets]) {
+  for (const name of names) {
     problemsIn(() => {
       const binding = scope.find(name);
-      for (const [path, leaf] of binding && !binding.cell ? idsIn(parseData(textOf(binding.value)), binding.value) : [])
-        values.set([name, ...path].join("."), leaf);
+      if (!binding || binding.pending) return;
+      const whole = textOf(binding.value);
+      for (const [path, leaf] of idsIn(parseData(whole), binding.value)) values.set([name, ...path].join("."), leaf);
+      if (includesWholes && whole !== "") values.set(name, whole);
     });
   }
   return values;

@@ -29,7 +29,12 @@ export class MaskedOutput {
     return writeNew(path, this.#text(data, format));
   }
 
+  /** The data as it would be written. */
+  masked<T>(data: T): T {
+    return mapStrings(data, (text) => this.secrets.mask(text));
+  }
+
   #text<T>(data: T, format: Format<T>): string {
-    return format(mapStrings(data, (text) => this.secrets.mask(text)));
+    return format(this.masked(data));
   }
 }

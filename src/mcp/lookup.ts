@@ -9,11 +9,12 @@ import {
   type JsonObject,
   member,
   objectOrEmpty,
-  parseJson,
   textOf,
+  tryParseJson,
 } from "../model/json.ts";
-import { messageOf, type Place } from "../model/problem.ts";
+import type { Place } from "../model/problem.ts";
 import { suggest } from "../model/words.ts";
+import { whyNotJson } from "../query/text/not-json.ts";
 import { errorCode, reasonOf } from "../system/errno.ts";
 import type { ServerSettings } from "./session.ts";
 
@@ -33,14 +34,19 @@ export function configFiles(): string[] {
 }
 
 function serversIn(file: string): JsonObject {
+  const unreadable = (why: string): FatalError =>
+    badInput({ message: `cannot read the servers in ${file}: ${why}`, place: { file } });
+  let text: string;
   try {
-    const servers = member(parseJson(new TextDecoder().decode(readFileSync(file))), "mcpServers");
-    return objectOrEmpty(servers);
+    text = new TextDecoder().decode(readFileSync(file));
   } catch (error) {
     if (errorCode(error) === "ENOENT") return {};
-    const why = error instanceof SyntaxError ? messageOf(error) : reasonOf(error);
-    throw badInput({ message: `cannot read the servers in ${file}: ${why}`, place: { file } });
+    throw unreadable(reasonOf(error));
   }
+  const config = tryParseJson(text);
+  // The parser's own message would quote the file, which holds credentials.
+  if (config === undefined) throw unreadable(`it is not valid JSON: ${whyNotJson(text)}`);
+  return objectOrEmpty(member(config, "mcpServers"));
 }
 
 function settingsFrom(entry: Json, name: string, file: string): ServerSettings {

@@ -1,56 +1,51 @@
-import { isList, isObject, type Json, textOf } from "./json.ts";
+import { isList, isObject, type Json, textOf, tryParseJson } from "./json.ts";
+import {
+  credentialsInUrls,
+  credentialsSetBy,
+  isCredentialName,
+  isInheritedCredential,
+  isPlainWords,
+  SHORTEST,
+} from "./secrets/credentials.ts";
 import { Disguises } from "./secrets/disguises.ts";
 import { PrefixTree } from "./secrets/prefix-tree.ts";
 import { quotePattern, unicodeEscape } from "./words.ts";
 
-const MASK = "***";
-
-/** Shorter values are masked only when listed under `secrets`: they would blot out ordinary text. */
-const SHORTEST_GUESSED = 8;
-/** The same goes for a shorter line of a secret that has several, such as a closing brace. */
-const SHORTEST_LINE = 4;
-const SECRET_VARIABLE = /TOKEN|SECRET|PASSWORD|CREDENTIAL|API_KEY/i;
-const CREDENTIAL_HEADER = /auth|cookie|token|secret|password|credential|key/i;
-
-const CREDENTIAL_PARAMETER =
-  /(?:auth(?:orization)?|token|secret|pass(?:word|wd)?|pwd|credentials?|key|sig(?:nature)?|jwt)$/i;
-/** A password may hold a slash or a question mark that nobody escaped, but a port is no password. */
-const USER_INFO = /:\/\/([^\s/?#:]*)(?::([^\s/?#]*|(?!\d*[/?#])[^\s"'@]*))?@/g;
-const PARAMETER = /(?<=[?&;#])([\w.%-]+)=([^\s&;#"'<>]+)/g;
+export const MASK = "***";
 
 const WRITTEN_CREDENTIAL =
   /(\b(?:Bearer|Basic) |(?:token|secret|password|credential|api.?key)["']?: ?["']?)([^\s"',<>{}]{8,})/gi;
-
-export function isCredentialHeader(name: string): boolean {
-  return CREDENTIAL_HEADER.test(name);
-}
+const TOKEN = /[\w+=-]{8,}/g;
+/** The name of an error or a class is seldom longer. */
+const LONGEST_NAME = 30;
 
 /** For a line of a file that could not be read far enough to know its secrets. It keeps its length, for the caret. */
 export function starCredentials(line: string): string {
   const starred = line.replace(WRITTEN_CREDENTIAL, (_, lead: string, value: string) => lead + "*".repeat(value.length));
-  const values = credentialsInUrls(line).filter((value) => !/<<|\{\{/.test(value));
-  return starValues(starred, new PrefixTree(values));
+  const values = [...credentialsInUrls(line), ...credentialsSetBy([line]).map(([, value]) => value)];
+  return starValues(starred, new PrefixTree(values.filter((value) => !/<<|\{\{/.test(value))));
 }
 
 /** Puts a star for each character of these values, so that every position in the text stays where it was. */
 export function starValues(text: string, values: PrefixTree): string {
-  return values.replaceIn(text, (length) => "*".repeat(length));
+  return values.replaceIn(text, ({ length }) => "*".repeat(length));
 }
 
-/** A short credential comes with the name in front of it, since alone it would blot out ordinary text. */
-export function credentialsInUrls(text: string): string[] {
-  const start = text.search(/:\/\/|\?/);
-  if (start < 0) return [];
-  const isLong = (value: string): boolean => value.length >= SHORTEST_GUESSED;
-  const users = [...text.matchAll(USER_INFO)].flatMap(([, user = "", password]) => {
-    // A user without a password may be a token.
-    if (!password) return isLong(user) ? [user] : [];
-    return [isLong(password) && password !== user ? password : `${user}:${password}`];
-  });
-  const parameters = [...text.slice(start).matchAll(PARAMETER)]
-    .filter(([, name = ""]) => CREDENTIAL_PARAMETER.test(name))
-    .map(([pair, , value = ""]) => (isLong(value) ? value : pair));
-  return [...users, ...parameters];
+/** The list or object that a value is, or that its text spells. */
+function containerIn(value: Json): Json | undefined {
+  const data = typeof value === "string" && /^\s*[[{]/.test(value) ? tryParseJson(value) : value;
+  return isList(data) || isObject(data) ? data : undefined;
+}
+
+/**
+ * The texts to hide of a secret value: the whole, and each string and number inside it, since its fields may be sent
+ * one at a time. None is shorter than `shortest`.
+ */
+export function secretTextsIn(value: Json, shortest = 1): string[] {
+  const whole = value === null ? "" : textOf(value);
+  if (whole.length < shortest) return [];
+  const parts = Object.values(containerIn(value) ?? []).filter((part) => typeof part !== "boolean");
+  return [whole, ...parts.flatMap((part) => secretTextsIn(part, Math.max(shortest, SHORTEST.part)))];
 }
 
 function percentDecoded(text: string): string {
@@ -63,6 +58,7 @@ function percentDecoded(text: string): string {
 
 /** The ways a server may spell a value that it hands back. */
 function spellings(value: string): string[] {
+  if (/^[\w-]+$/.test(value)) return [value, quotePattern(value)];
   const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
   const json = inJson(value);
   // Python escapes all that is not ASCII, Go what is special in HTML, and PHP slashes.
@@ -85,51 +81,115 @@ function spellings(value: string): string[] {
   return [value, quotePattern(value), ...inShell, ...dialects, ...twice, ...twice.map(inJson), ...urls, ...lowerCase];
 }
 
+function addSpellings(tree: PrefixTree, value: string): void {
+  // Stray output is reported line by line, and a diff or an excerpt puts its own marks between the lines.
+  const lines = /[\r\n]/.test(value) ? value.split(/[\r\n]+/).map((line) => line.trim()) : [];
+  for (const text of [value, ...lines.filter((line) => line.length >= SHORTEST.part)]) {
+    if (text.trim() === "" || tree.has(text)) continue;
+    for (const spelling of new Set([...spellings(text), text.trim()])) tree.add(spelling);
+  }
+}
+
 /** The values to hide. A table may hold thousands, so the cost of masking does not depend on their number. */
 export class Secrets {
+  /** Whether there are any but those that the environment holds unasked, and that so differ between machines. */
+  hasGiven = false;
   readonly #disguises = new Disguises();
   readonly #spellings = new PrefixTree();
+  readonly #withheld = new PrefixTree();
+  /** What waits to be shown, in order, between the holds that it waits for. */
+  readonly #waiting: { show?: () => void }[] = [];
+
+  /** A server inherits the whole environment, and may hand any of it back. */
+  constructor(inherited: NodeJS.ProcessEnv = {}) {
+    for (const [name, value = ""] of Object.entries(inherited)) {
+      if (isInheritedCredential(name, value)) this.addValue(value, SHORTEST.inherited);
+      this.addUrls(value, SHORTEST.inherited);
+    }
+    this.hasGiven = false;
+  }
 
   get isEmpty(): boolean {
-    return this.#spellings.isEmpty;
+    return this.#spellings.isEmpty && this.#withheld.isEmpty;
   }
 
   add(value: string): void {
-    this.#disguises.add(value);
-    this.#addWhole(value);
-    if (!/[\r\n]/.test(value)) return;
-    // Stray output is reported line by line, and a diff or an excerpt puts its own marks between the lines.
-    for (const line of value.split(/[\r\n]+/)) if (line.trim().length >= SHORTEST_LINE) this.#addWhole(line.trim());
+    this.hasGiven = true;
+    this.#addTo(this.#spellings, value);
+  }
+
+  /** Learns a value together with the strings inside it. */
+  addValue(value: Json, shortest?: number): void {
+    for (const text of secretTextsIn(value, shortest)) this.add(text);
   }
 
   /** Learns the passwords and the credential parameters of any URLs in the text. */
-  addUrls(text: string): void {
-    for (const value of credentialsInUrls(text)) {
-      this.add(value);
-      this.add(percentDecoded(value));
-    }
+  addUrls(text: string, shortest = 1): void {
+    for (const value of credentialsInUrls(text))
+      for (const spelled of [value, percentDecoded(value)]) this.addValue(spelled, shortest);
   }
 
-  #addWhole(value: string): void {
-    if (value.trim() === "" || this.#spellings.has(value)) return;
-    for (const spelling of new Set([...spellings(value), value.trim()])) this.#spellings.add(spelling);
+  /** Learns the credentials in a command's URLs, and in the variables that it sets. */
+  addCommand(words: readonly string[]): void {
+    for (const word of words) this.addUrls(word);
+    for (const [, value] of credentialsSetBy(words)) this.addValue(value, SHORTEST.guessed);
   }
 
+  /** For a variable that the rondo names. */
   addVariable(name: string, value: string): void {
-    if (SECRET_VARIABLE.test(name) && value.length >= SHORTEST_GUESSED) this.add(value);
+    if (isCredentialName("variable", name)) this.addValue(value, SHORTEST.guessed);
     this.addUrls(value);
   }
 
   addHeader(name: string, value: string): void {
     this.addUrls(value);
-    if (!isCredentialHeader(name)) return;
+    if (!isCredentialName("header", name)) return;
     // A server may quote the token without its scheme.
-    for (const part of [value, value.replace(/^\w+ +/, "")]) if (part.length >= SHORTEST_GUESSED) this.add(part);
+    for (const part of [value, value.replace(/^\w+ +/, "")]) this.addValue(part, SHORTEST.guessed);
   }
 
-  /** As `mask`, for what a server has sent or is sent. A secret may stand there inside base64. */
+  /** Hides what only may be a secret. It is hidden in evidence alone, so that no baseline or comparison loses by it. */
+  withhold(value: Json): void {
+    const [whole, ...parts] = secretTextsIn(value, SHORTEST.part);
+    for (const text of [whole ?? "", ...parts.filter((part) => part.length >= SHORTEST.guessed)])
+      this.#addTo(this.#withheld, text);
+  }
+
+  /** Withholds only what looks like a token, so that the text still says what went wrong. */
+  withholdTokens(text: string): void {
+    for (const [word] of text.matchAll(TOKEN))
+      if (word.length > LONGEST_NAME || !isPlainWords(word)) this.withhold(word);
+  }
+
+  #addTo(tree: PrefixTree, value: string): void {
+    this.#disguises.add(value, containerIn(value) === undefined);
+    addSpellings(tree, value);
+  }
+
+  /** Says that a secret may be on its way. Call the function that it returns once that is known, or will not come. */
+  hold(): () => void {
+    const held: { show?: () => void } = {};
+    this.#waiting.push(held);
+    return () => {
+      held.show = () => {};
+      const open = this.#waiting.findIndex(({ show }) => !show);
+      for (const { show } of this.#waiting.splice(0, open < 0 ? this.#waiting.length : open)) show?.();
+    };
+  }
+
+  /** Puts off masking and showing a text until the holds that were taken before it have ended. */
+  whenKnown(show: () => void): void {
+    if (this.#waiting.length === 0) show();
+    else this.#waiting.push({ show });
+  }
+
+  /** As `mask`, for what a server has sent or is sent. A secret may stand there cut, wrapped or inside base64. */
   maskEvidence(text: string): string {
-    return this.isEmpty ? text : this.#disguises.maskBase64(this.mask(text), MASK);
+    if (this.isEmpty) return text;
+    return this.#disguises.mask(
+      this.#withheld.replaceIn(this.mask(text), () => MASK),
+      MASK,
+    );
   }
 
   /** As `maskEvidence`, for the output of a process, which may be read half way through a secret. */
@@ -151,6 +211,6 @@ export class Secrets {
 
   /** Secrets that overlap become one mask, so that no part of either shows. */
   mask(text: string, replacement: string = MASK): string {
-    return this.isEmpty ? text : this.#spellings.replaceIn(text, () => replacement);
+    return this.#spellings.replaceIn(text, () => replacement);
   }
 }

@@ -3,7 +3,7 @@ import { prompt } from "../action/prompt.ts";
 import { resource } from "../action/resource.ts";
 import { tool } from "../action/tool.ts";
 import { isObject, type Json, member, objectOrEmpty } from "../model/json.ts";
-import { credentialsInUrls } from "../model/secrets.ts";
+import { credentialsInUrls } from "../model/secrets/credentials.ts";
 import { CachedMap, commentOf, yamlText } from "../rondo/write/document.ts";
 import { baselineNode, keyNode, valueNode } from "../rondo/write/nodes.ts";
 import { snapshotOutput } from "../snapshot/output.ts";
@@ -17,7 +17,7 @@ const CREDENTIAL_WARNING =
 
 /** Writes a conversation as a rondo that replays under `--snapshot`. */
 export class RondoText {
-  readonly #credentials = new EnvironmentCredentials(process.env);
+  readonly #credentials: EnvironmentCredentials;
   /** A finished call never changes, and the file is written again after each one. */
   readonly #steps = new WeakMap<RecordedCall, CachedMap>();
   readonly #yamlOfNames = new Map<string, string>();
@@ -25,7 +25,9 @@ export class RondoText {
   constructor(
     private readonly command: readonly string[],
     private readonly withResults: boolean,
-  ) {}
+  ) {
+    this.#credentials = new EnvironmentCredentials(process.env, command);
+  }
 
   /** Undefined until a call has finished that can be played again. */
   of(conversation: Conversation): string | undefined {
@@ -37,7 +39,7 @@ export class RondoText {
       command,
       args: args.length > 0 ? Object.assign(new YAMLSeq(), { flow: true, items: args }) : undefined,
       protocol,
-      roots: roots && valueNode(roots, this.#credentials.nodeOf),
+      roots: roots && this.#credentials.dataNode(roots),
     };
     const secrets = [...this.#credentials.used].map((name) => `env.${name}`);
     const writtenOut = args
@@ -93,7 +95,7 @@ export class RondoText {
     return new CachedMap({
       [kind]: nodeOf(target),
       args: this.#arguments(args),
-      answers: answers.length > 0 ? answers.map((answer) => valueNode(answer, nodeOf)) : undefined,
+      answers: answers.length > 0 ? answers.map((answer) => this.#credentials.dataNode(answer)) : undefined,
       allow_unlisted: isUnlisted || undefined,
       expect: failed ? error : undefined,
       result: this.withResults ? [{ type: "text", text: baselineNode(this.#credentials.mask(output)) }] : undefined,
@@ -103,7 +105,7 @@ export class RondoText {
   /** One line for each argument. */
   #arguments(args: Json | undefined): YAMLMap | undefined {
     const items = Object.entries(objectOrEmpty(args)).map(
-      ([key, value]) => new Pair(keyNode(this.#credentials.mask(key)), valueNode(value, this.#credentials.nodeOf)),
+      ([key, value]) => new Pair(keyNode(this.#credentials.mask(key)), this.#credentials.dataNode(value)),
     );
     return items.length > 0 ? Object.assign(new YAMLMap(), { items }) : undefined;
   }

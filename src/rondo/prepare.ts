@@ -22,7 +22,7 @@ import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
-import { learnSecrets } from "./secrets.ts";
+import { learnSecrets, secretCapturesOf } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
 import { CredentialSurvey } from "./survey-credentials.ts";
 import { type DataOptions, openAxes } from "./table/axes.ts";
@@ -61,6 +61,8 @@ export interface Rondo {
   readonly servers: ReadonlyMap<string, ServerPlan>;
   readonly defaultServer: string;
   readonly usage: KeyUsage;
+  /** For each capture that brings a secret, the names of those: its own, or paths into it. */
+  readonly secretCaptures: ReadonlyMap<string, readonly string[]>;
   /** Those that `| file` reads for any row, once they have been looked for. */
   readonly files?: ReadonlySet<string>;
   /** Of all its steps, chosen or not. */
@@ -171,7 +173,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
   };
   const problems = [
     ...usage.problems,
-    ...(await learnSecrets(whole, layers, table, options.secrets)),
+    ...(await learnSecrets(whole, layers, table, options.secrets, usage.asked)),
     ...(await credentials.problems(layers, table, reached)),
   ];
   if (problems.length > 0) throw badInput(...distinct(problems));
@@ -190,6 +192,7 @@ export async function prepareRondo(file: string, options: PrepareOptions): Promi
     layers,
     servers,
     usage,
+    secretCaptures: secretCapturesOf(plan, usage.asked),
     defaultServer,
     suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
     tags: stepsOf(whole).flatMap(({ tags }) => tags),

@@ -1,18 +1,48 @@
-import { isList, isObject, type Json, textOf } from "../model/json.ts";
+import type { Json } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
-import type { Secrets } from "../model/secrets.ts";
+import { isCredentialName, SHORTEST } from "../model/secrets/credentials.ts";
+import { type Secrets, secretTextsIn } from "../model/secrets.ts";
 import type { Table } from "../table/table.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { type Binding, Scope } from "../template/scope.ts";
 import { AnyRowKeys } from "./analysis/any-row-keys.ts";
-import { capturedBy, stepsOf } from "./analysis/walk.ts";
+import { capturedBy, stepsOf, walk } from "./analysis/walk.ts";
 import { builtinsOf, variableIn } from "./builtins.ts";
 import type { Plan } from "./plan.ts";
 
-/** A secret that has fields may be sent one field at a time. */
-export function addSecret(secrets: Secrets, value: Json): void {
-  if (value !== null) secrets.add(textOf(value));
-  if (isList(value) || isObject(value)) for (const part of Object.values(value)) addSecret(secrets, part);
+/** Whether a key, column or capture is listed under `secrets`, or has a credential's name. */
+export function isSecretName(plan: Plan, name: string): boolean {
+  return isListed(plan, name) || (isCredentialName("key", name) && variableIn(name) === undefined);
+}
+
+function isListed({ secrets }: Plan, name: string): boolean {
+  return secrets.some((secret) => secret.name === name);
+}
+
+/** The texts to hide of a value under this name. None where it is no secret, or too short to count by its name. */
+export function secretTextsOf(plan: Plan, name: string, value: Json): string[] {
+  if (!isSecretName(plan, name)) return [];
+  return secretTextsIn(value, isListed(plan, name) ? undefined : SHORTEST.guessed);
+}
+
+/** The secret ones among a rondo's keys and columns, and among the names that it reads, such as `db.password`. */
+export function secretNamesOf(
+  plan: Plan,
+  { overrides, table, defaults }: KeyLayers,
+  asked: Iterable<string>,
+): string[] {
+  const names = [...plan.secrets, ...table.columns].map(({ name }) => name);
+  return [...new Set([...names, ...overrides.keys(), ...defaults.keys(), ...asked])].filter((name) =>
+    isSecretName(plan, name),
+  );
+}
+
+/** For each capture that brings a secret, the names of those: its own, or paths into it. */
+export function secretCapturesOf(plan: Plan, asked: Iterable<string>): Map<string, string[]> {
+  const captured = new Set(stepsOf(plan).flatMap(capturedBy));
+  const secret = [...captured.union(new Set(asked))].filter((name) => isSecretName(plan, name));
+  const within = (key: string): string[] => secret.filter((name) => name === key || name.startsWith(`${key}.`));
+  return new Map([...captured].map((key) => [key, within(key)] as const).filter(([, names]) => names.length > 0));
 }
 
 function known(scope: Scope, name: string): Binding | undefined {
@@ -24,23 +54,36 @@ function known(scope: Scope, name: string): Binding | undefined {
   }
 }
 
+/** Learns the values that these names have in a scope, as far as they are secret. */
+export function learnFrom(scope: Scope, names: Iterable<string>, plan: Plan, secrets: Secrets): void {
+  for (const name of names) {
+    const binding = known(scope, name);
+    if (binding && !binding.pending) for (const text of secretTextsOf(plan, name, binding.value)) secrets.add(text);
+  }
+}
+
 /**
- * Learns every value listed under `secrets`, those of all rows included: a server may show one row's secret to another.
- * Returns a problem for each name that stands for nothing, since a misspelled secret would be printed.
+ * Learns every secret key and column, those of all rows included: a server may show one row's secret to another.
+ * Returns a problem for each listed name that stands for nothing, since a misspelled secret would be printed.
  */
 export async function learnSecrets(
   plan: Plan,
   layers: KeyLayers,
   table: Table | undefined,
   secrets: Secrets,
+  asked: Iterable<string> = [],
 ): Promise<Problem[]> {
-  if (plan.secrets.length === 0) return [];
+  const names = secretNamesOf(plan, layers, asked);
+  const ofMotifs = stepsOf(plan)
+    .flatMap((step) => (step.kind === "motif" ? [...step.with.keys(), ...step.keys.keys()] : []))
+    .filter((name) => isSecretName(plan, name));
+  if (names.length === 0 && ofMotifs.length === 0) return [];
   const builtins = builtinsOf(plan);
   const learn = (keys: Keys): void => {
-    for (const { name } of plan.secrets) {
-      const binding = known(new Scope(keys), name);
-      if (binding && !binding.pending) addSecret(secrets, binding.value);
-    }
+    learnFrom(new Scope(keys), names, plan, secrets);
+    if (ofMotifs.length === 0) return;
+    for (const { scope, within } of walk([...plan.before, ...plan.steps, ...plan.after], new Scope(keys)))
+      if (within.at(-1)?.step.kind === "motif") learnFrom(scope, ofMotifs, plan, secrets);
   };
   const anyRow = new AnyRowKeys(layers, builtins);
   learn(anyRow);

@@ -1,6 +1,7 @@
 import { addNew } from "../model/collections.ts";
 import { type Problem, problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
+import { SHORTEST } from "../model/secrets/credentials.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Inputs } from "../system/files/inputs.ts";
 import type { Table } from "../table/table.ts";
@@ -11,9 +12,6 @@ import type { Template } from "../template/template.ts";
 import { builtinsOf } from "./builtins.ts";
 import { fillAuth, fillTls, givenText } from "./credentials.ts";
 import type { ClientPlan, Plan, ServerPlan } from "./plan.ts";
-
-/** A shorter secret would blot out ordinary text. */
-const SHORTEST_SECRET = 4;
 
 function clientOf({ auth }: ServerPlan): Partial<ClientPlan> {
   return auth && !("command" in auth) ? auth : {};
@@ -81,7 +79,7 @@ export class CredentialSurvey {
         problemsIn(() => isPending(template, scope) || use(givenText(template, scope) ?? "", template));
     };
     const { client_secret, refresh_token, private_key } = clientOf(server);
-    known([client_secret, refresh_token], (text) => text.length >= SHORTEST_SECRET && this.secrets.add(text));
+    known([client_secret, refresh_token], (text) => this.secrets.addValue(text, SHORTEST.part));
     known([private_key, ...Object.values(server.tls ?? {})], (path, template) => {
       if (path.includes("-----BEGIN")) this.secrets.add(path);
       else if (path !== "") this.inputs.add(template.pathTo(path));

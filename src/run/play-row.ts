@@ -9,6 +9,7 @@ import { heldToFail, keepBaselines, knownBugOf, readOnly } from "./known-bugs.ts
 import type { StepContext } from "./step/context.ts";
 import { failedWith } from "./step/outcome.ts";
 import { type PlayedSteps, playSteps } from "./step/play-steps.ts";
+import { holdingOutput } from "./step/secret-captures.ts";
 
 /** The results of a row's steps, and what came of taking its environment back. */
 export type PlayedRow = Returned<readonly StepResult[]>;
@@ -31,7 +32,7 @@ async function playInContext(
   play: PlayBody,
   isEvidence: boolean,
 ): Promise<readonly StepResult[]> {
-  const { results, interruptedBy } = await play(environment.rondo.plan.steps, context);
+  const { results, interruptedBy } = await holdingOutput(context, () => play(environment.rondo.plan.steps, context));
   const { rondo, row, baselines } = context;
   if (row && baselines && (interruptedBy || results.some(isHeldBack))) baselines.discard({ rondo, row, path: [] });
   const unsubscribed = context.sessions.endSubscriptions(context);

@@ -34,7 +34,6 @@ export function filesAmong(words: readonly string[], cwd = "."): string[] {
 function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets }: RunServices): void {
   const { copy, setup = [], teardown = [] } = plan.workspace ?? {};
   const noteWords = (words: readonly string[], cwd?: string): void => {
-    for (const word of words) secrets.addUrls(word);
     for (const file of filesAmong(words, cwd)) inputs.addLikely(file);
   };
   const noteProgram = (program: Program): void => {
@@ -50,7 +49,12 @@ function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets 
     problemsIn(() => secrets.addUrls(service.ready.url?.template.render(scope) ?? ""));
   }
   problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope))));
-  for (const { command } of [...setup, ...teardown]) problemsIn(() => noteWords(filledWords(command, scope)));
+  for (const { command } of [...setup, ...teardown])
+    problemsIn(() => {
+      const words = filledWords(command, scope);
+      secrets.addCommand(words);
+      noteWords(words);
+    });
 }
 
 function fillAll(piece: unknown, scope: Scope): void {

@@ -1,6 +1,6 @@
 import type { GivenHeaders } from "../mcp/given-headers.ts";
 import type { Problem } from "../model/problem.ts";
-import { isCredentialHeader } from "../model/secrets.ts";
+import { isCredentialName } from "../model/secrets/credentials.ts";
 import { quotedNode, textNode } from "../rondo/write/nodes.ts";
 
 /** A header of `--header`, as a new rondo holds it. A credential is left to an environment variable. */
@@ -13,7 +13,7 @@ export interface StarterHeader {
 
 export function starterHeaders(headers: GivenHeaders): StarterHeader[] {
   return [...headers].map(([name, value]) => {
-    if (!isCredentialHeader(name)) return { name, text: value };
+    if (!isCredentialName("header", name)) return { name, text: value };
     const [scheme = ""] = /^(?:Bearer|Basic) /i.exec(value) ?? [];
     const variable = /^authorization$/i.test(name) ? "TOKEN" : name.toUpperCase().replace(/\W/g, "_");
     return { name, text: scheme, variable: `MCP_${variable}` };

@@ -1,6 +1,9 @@
 import { basename, dirname, isAbsolute, relative, sep } from "node:path";
 import { unparse } from "papaparse";
+import type { Scalar } from "yaml";
 import type { ServerSettings } from "../mcp/session.ts";
+import type { Problem } from "../model/problem.ts";
+import { MASK } from "../model/secrets.ts";
 import { yamlText } from "../rondo/write/document.ts";
 import { looksTemplated, quotedNode, textNode, valueNode } from "../rondo/write/nodes.ts";
 import { realPath } from "../system/files/inputs.ts";
@@ -32,6 +35,31 @@ export function isConfigured(words: readonly string[], { command, args, url }: S
   return url !== words[0] && (command !== words[0] || args.length !== words.length - 1);
 }
 
+/** The variable that a masked word of a command sets to a credential, as `API_TOKEN=***` does. */
+function maskedVariableIn(word: string): string | undefined {
+  return /^\w+(?==\*{3}$)/.exec(word)?.[0];
+}
+
+function argumentNode(word: string): Scalar<string> {
+  const variable = maskedVariableIn(word);
+  return variable ? quotedNode(`${variable}=<<env.${variable}>>`) : textNode(word);
+}
+
+/** What the user must do before a rondo can start a server whose words had secrets masked in them. */
+export function maskedWordNotes(masked: readonly string[], rondo: string): Problem[] {
+  return masked
+    .filter((word) => word.includes(MASK))
+    .map(maskedVariableIn)
+    .map((variable) =>
+      variable
+        ? { message: `set ${variable} to play ${rondo}, which does not hold its value` }
+        : {
+            message: `${rondo} has *** where the server's command or URL holds a credential`,
+            hint: "write <<env.NAME>> there, and set that variable",
+          },
+    );
+}
+
 /** The value of the rondo's `server`. A configured server goes by its name, so that its credentials stay where they are. */
 export function starterServer(
   words: readonly string[],
@@ -45,7 +73,7 @@ export function starterServer(
   if (isConfigured(words, settings)) return textNode(first);
   return {
     command: textNode(first),
-    args: args.length > 0 ? valueNode(args) : undefined,
+    args: args.length > 0 ? valueNode(args, argumentNode) : undefined,
     cwd: currentFolderNode(rondoFile),
   };
 }

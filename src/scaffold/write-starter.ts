@@ -7,11 +7,10 @@ import { isLocalServer, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import type { ServerSettings, Tool } from "../mcp/session.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput, type FatalError } from "../model/fatal.ts";
-import { credentialsInUrls } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
 import { visible } from "../report/paint.ts";
 import { quoteWord } from "../system/process/shell.ts";
-import { isConfigured, starterRondo, starterServer, starterTable } from "./starter.ts";
+import { isConfigured, maskedWordNotes, starterRondo, starterServer, starterTable } from "./starter.ts";
 import { headerNotes, starterHeaders } from "./starter-headers.ts";
 import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
 
@@ -76,12 +75,7 @@ export function writeStarter(
     starterRondo(starterServer(masked.words, masked.settings, masked.headers, files.rondo), files.table, rows);
   if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
   if (!output.createFile(files.rondo, server, rondoText)) throw taken(files.rondo);
-  if (words.some((word) => credentialsInUrls(word).length > 0)) {
-    notify("warning", {
-      message: `${files.rondo} has *** where the server's URL holds a credential`,
-      hint: "write <<env.NAME>> there, and set that variable",
-    });
-  }
+  for (const note of maskedWordNotes(output.masked(words), files.rondo)) notify("warning", note);
   if (isConfigured(words, settings) && isLocalServer(words[0] as string)) {
     notify("note", {
       message: `${files.rondo} names a server in ./${LOCAL_CONFIG}, so it plays only from this folder`,

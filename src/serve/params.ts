@@ -1,6 +1,7 @@
 import { addNew } from "../model/collections.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Plan } from "../rondo/plan.ts";
+import { secretTextsOf } from "../rondo/secrets.ts";
 import { compileSchema } from "../schema/compile.ts";
 import type { Binding } from "../template/scope.ts";
 import { jsonOf, type MapNode, mistake, type Node } from "../yaml/node.ts";
@@ -40,7 +41,7 @@ function paramOf(node: MapNode, plan: Plan): Param {
   const { name, type, description, required = false, default: written } = paramRecord.read(node, "a param").values;
   if (name === undefined) throw mistake(node, "a param needs a name");
   const fixed = written && fixedDefault(written, type ?? "string");
-  const isShown = fixed !== undefined && !plan.secrets.some((secret) => secret.name === name);
+  const isShown = fixed !== undefined && secretTextsOf(plan, name, fixed).length === 0;
   const schema = { type: type ?? "string", ...(description && { description }), ...(isShown && { default: fixed }) };
   const isTyped = type !== undefined;
   const fallback = plan.keys.has(name) ? undefined : ABSENT;

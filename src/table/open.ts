@@ -1,8 +1,9 @@
 import type { Notify } from "../model/event.ts";
-import { badInput } from "../model/fatal.ts";
+import { badInput, FatalError } from "../model/fatal.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
+import { credentialNamesIn, isCredentialName } from "../model/secrets/credentials.ts";
 import { counted } from "../model/words.ts";
 import { csvReader } from "./csv/read.ts";
 import { markOf } from "./csv/separator.ts";
@@ -25,6 +26,8 @@ export interface TableSettings {
 export interface TableOptions extends TableSettings {
   /** The keys that the rondo reads, by which a header is found under a title. */
   readonly wanted: readonly string[];
+  /** Whether any column may hold a secret, whatever its name. */
+  readonly hasSecrets?: boolean;
   readonly notify: Notify;
   readonly signal?: AbortSignal;
 }
@@ -82,17 +85,31 @@ async function textReader(source: TableSource, options: TableOptions): Promise<T
   return { ...reader, digest: (): string => Bun.hash(JSON.stringify([text.digest(), encoding, mark])).toString(16) };
 }
 
+/** Until a table has been read, the secrets in it are not known and cannot be masked, so its cells are left out. */
+function withoutCells(problem: Problem, names: readonly string[], { hasSecrets }: TableOptions): Problem {
+  const { place } = problem;
+  const named = [...names, ...credentialNamesIn(place?.excerpt ?? "")];
+  if (!hasSecrets && !named.some((name) => isCredentialName("key", name))) return problem;
+  return { ...problem, place: place && { ...place, excerpt: undefined }, facts: undefined };
+}
+
 /** Checks the whole table at `path`, or on standard input for `-`. */
 export async function openTable(path: string, options: TableOptions): Promise<Table> {
   const source = await openSource(path, options.signal);
-  const reader = (await isWorkbook(source))
-    ? await (await import("./xlsx/read.ts")).sheetReader(source, options)
-    : await textReader(source, options);
-
   const profile = new TableProfile();
-  for await (const rows of reader.rows()) profile.add(rows);
+  let reader: TableReader | undefined;
+  const shown = (problem: Problem): Problem => withoutCells(problem, reader?.names() ?? [], options);
+  try {
+    reader = (await isWorkbook(source))
+      ? await (await import("./xlsx/read.ts")).sheetReader(source, options)
+      : await textReader(source, options);
+    for await (const rows of reader.rows()) profile.add(rows);
+  } catch (error) {
+    const isOfTable = error instanceof FatalError && !options.signal?.aborted;
+    throw isOfTable ? new FatalError(error.exitCode, error.problems.map(shown)) : error;
+  }
   const warning = paddingWarning(profile, reader.names());
-  if (warning) options.notify("warning", warning);
+  if (warning) options.notify("warning", shown(warning));
   return {
     name: source.name,
     columns: profile.columns(reader.names(), reader.dialect),

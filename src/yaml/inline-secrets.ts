@@ -70,7 +70,7 @@ export function allKeys(text: string): string[] {
 }
 
 /** The values that a text gives these keys, as they are spelled there, and the words in them. */
-export function inlineSecrets(text: string, names: readonly string[]): string[] {
+export function inlineSecrets(text: string, names: readonly string[], shortest = 1): string[] {
   if (names.length === 0) return [];
   const listed = names.map(quotePattern).join("|");
   const isParameter = new RegExp(`\\bname["']?:\\s*["']?(?:${listed})(?![\\w-])`, "i").test(text);
@@ -82,6 +82,6 @@ export function inlineSecrets(text: string, names: readonly string[]): string[] 
   const aliased = [...new Set(anchors)].flatMap((anchor) => valuesAfter(text, new RegExp(`&${anchor}(?=\\s)`, "g")));
   const parts = [...own, ...aliased].flatMap((value) => value.split(PLACEHOLDER)).map((part) => part.trim());
   // Marks around a placeholder, or the one that starts a block of text, tell nothing.
-  const telling = parts.filter((part) => !/^(?:["'[\]{},]*|[|>][+-]?)$/.test(part));
+  const telling = parts.filter((part) => part.length >= shortest && !/^(?:["'[\]{},]*|[|>][+-]?)$/.test(part));
   return [...new Set(telling.flatMap((part) => [part, ...(part.match(WORD) ?? [])]))];
 }

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { lazy } from "../model/lazy.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
+import { credentialNamesIn, SHORTEST } from "../model/secrets/credentials.ts";
 import { PrefixTree } from "../model/secrets/prefix-tree.ts";
 import { starValues } from "../model/secrets.ts";
 import { reasonOf } from "../system/errno.ts";
@@ -64,7 +65,10 @@ export class Source {
 
   /** Stars the secrets that are written in this file. It works before the file is read, and if it cannot be. */
   conceal(text: string): string {
-    this.#secrets ??= new PrefixTree(inlineSecrets(this.text, this.secretNames()));
+    this.#secrets ??= new PrefixTree([
+      ...inlineSecrets(this.text, this.secretNames()),
+      ...inlineSecrets(this.text, credentialNamesIn(this.text), SHORTEST.guessed),
+    ]);
     return starValues(text, this.#secrets);
   }
 }

@@ -28,7 +28,7 @@ export const record: Command = {
   server: { at: 1, verbatim: true },
   // Signals belong to the server here, so this does without `withoutReports`.
   async run(line) {
-    const secrets = new Secrets();
+    const secrets = new Secrets(process.env);
     learnTypedCredentials(line, secrets);
     const notify = problemPrinter(secrets);
     try {

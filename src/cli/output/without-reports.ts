@@ -36,12 +36,12 @@ export async function withoutReports(
   line: CommandLine,
   work: (services: RunServices, output: MaskedOutput) => Promise<void>,
 ): Promise<ExitCode> {
-  const secrets = new Secrets();
+  const secrets = new Secrets(process.env);
   learnTypedCredentials(line, secrets);
   const output = new MaskedOutput(secrets);
   const notify = problemPrinter(secrets);
   const trace: RunServices["trace"] = (direction, message) =>
-    output.printAside(message, (masked) => traceLine(direction, masked));
+    secrets.whenKnown(() => stderr.write(traceLine(direction, secrets.maskEvidence(message))));
   const controller = new AbortController();
   const { signal } = controller;
   const abort: RunServices["abort"] = (reason) => controller.abort(reason);

@@ -34,7 +34,7 @@ class Watch {
   readonly #stop = new AbortController();
   readonly #changes: FileChanges;
   readonly #serverWrites = new ServerWrites();
-  readonly #print = problemPrinter(new Secrets());
+  readonly #print = problemPrinter(new Secrets(process.env));
   /** Files that servers and setup commands can reach, and so may write. */
   readonly #inReach = new Set<string>();
   /** Rondos, tables and the like. Only a user changes those. */

@@ -9,7 +9,7 @@ import { counted } from "../../model/words.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { textNode } from "../../rondo/write/nodes.ts";
 import type { PlayContext, Run } from "../../run/services.ts";
-import { starterServer } from "../../scaffold/starter.ts";
+import { maskedWordNotes, starterServer } from "../../scaffold/starter.ts";
 import { headerNotes, starterHeaders } from "../../scaffold/starter-headers.ts";
 import { reasonOf } from "../../system/errno.ts";
 import { withFileLock } from "../../system/files/file-lock.ts";
@@ -139,7 +139,7 @@ export class FoundFiles {
         table: textNode(basename(this.#table)),
         rows,
         timeoutMs: options.timeoutMs ?? HANG_MS,
-        hasSecrets: rondo.plan.secrets.length > 0,
+        hasSecrets: rondo.plan.secrets.length > 0 || rondo.secretCaptures.size > 0,
       });
     const old = textOf(file);
     const { seal, isIntact } = sealIn(old);
@@ -149,10 +149,7 @@ export class FoundFiles {
         message: `${file} has been edited, and was left as it is`,
         hint: "if the new rows need more, remove it and fuzz again",
       });
-    if (words?.some((word) => run.secrets.mask(word) !== word)) {
-      const message = `${file} has *** where the server's command or URL holds a credential`;
-      run.notify("warning", { message, hint: "write <<env.NAME>> there, and set that variable" });
-    }
+    for (const note of maskedWordNotes(output.masked(words ?? []), file)) run.notify("warning", note);
     for (const note of server ? headerNotes(server.headers, file, server.settings.url === words[0]) : [])
       run.notify("note", note);
   }

@@ -8,7 +8,7 @@ import { isSameFault, type ToolFinding } from "../findings.ts";
 import { symptomIn } from "../investigate.ts";
 import type { Search } from "../search.ts";
 import type { EarlierCall } from "../targets.ts";
-import { replaced } from "../values.ts";
+import { replaced, secretValuesOf } from "../values.ts";
 
 /** Each costs the start of a server. */
 const MOST_TRIALS = 12;
@@ -117,6 +117,8 @@ export class Reproducer {
     const name = (value: string, key: string): void => {
       if (differs(value) || secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
     };
+    for (const [key, value] of secretValuesOf(this.rondo, scene.row))
+      if (secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
     for (const { keys } of [...scene.earlier, ...scene.starts]) for (const [key, value] of keys) name(value, key);
     const first = earlier.map(({ tool, args, links }, index) => {
       const call = { tool, args: replaced(literal(args), placeholders) };

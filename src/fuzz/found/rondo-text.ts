@@ -62,10 +62,13 @@ const sealOf = (body: string): string => Bun.hash.crc32(body).toString(16);
 export function foundRondoText(found: FoundRondo): string {
   const { setting, table, rows, hasSecrets } = found;
   const servers = new Set(rows.map(({ on_server: server }) => server as string | undefined));
+  // A variable that only a row names would otherwise be no secret of this rondo.
+  const variables = new Set(JSON.stringify(rows).match(/(?<=<<)env\.\w+/g));
+  const secrets = [...(hasSecrets && rows.some((row) => row.first) ? [MADE] : []), ...variables];
   const body = yamlText(
     {
       ...setting,
-      secrets: hasSecrets && rows.some((row) => row.first) ? MADE : undefined,
+      secrets: secrets.length > 1 ? secrets : secrets[0],
       isolate: "row",
       data: table,
       case: quotedNode("<<tool>>: <<kind>>"),

@@ -60,6 +60,14 @@ export async function rowsOf(
           message: `${row} has *** in place of a secret`,
           hint: "put the secret under keys and secrets in the rondo, and write that key's placeholder there",
         });
+      const written = JSON.stringify(calls);
+      for (const column of rondo.suite.columns.filter((key) =>
+        [">>", "."].some((end) => written.includes(`<<${key}${end}`)),
+      ))
+        notify("warning", {
+          message: `${row} needs the secret column "${column}"`,
+          hint: `give it with -e ${column}=…`,
+        });
       rows.push({
         tool: tool.name,
         kind,

@@ -71,7 +71,7 @@ export class PrefixTree {
   }
 
   /** Replaces the texts wherever they stand in this one. Those that overlap are replaced as one. */
-  replaceIn(text: string, replacement: (length: number) => string): string {
+  replaceIn(text: string, replacement: (found: string) => string): string {
     if (this.isEmpty) return text;
     let replaced = "";
     let read = 0;
@@ -79,7 +79,7 @@ export class PrefixTree {
       let end = start + this.longestAt(text, start);
       if (end === start) continue;
       for (let at = start + 1; at < end; at++) end = Math.max(end, at + this.longestAt(text, at));
-      replaced += text.slice(read, start) + replacement(end - start);
+      replaced += text.slice(read, start) + replacement(text.slice(start, end));
       read = end;
       start = end - 1;
     }

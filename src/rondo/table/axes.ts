@@ -1,12 +1,13 @@
 import type { Notify } from "../../model/event.ts";
-import { badInput, FatalError } from "../../model/fatal.ts";
+import { badInput } from "../../model/fatal.ts";
 import type { Column } from "../../model/row.ts";
 import { looseName } from "../../model/words.ts";
 import { listTable, matrixAxis, valueTable } from "../../table/list.ts";
-import { openTable, type TableSettings } from "../../table/open.ts";
+import { openTable, type TableOptions, type TableSettings } from "../../table/open.ts";
 import { rangeTable } from "../../table/range.ts";
 import type { Table } from "../../table/table.ts";
 import type { AxisPlan, DataFile, Plan } from "../plan.ts";
+import { isSecretName } from "../secrets.ts";
 
 export interface DataOptions extends TableSettings {
   readonly data: readonly string[];
@@ -24,9 +25,9 @@ const IDLE_KEYS: Record<Column["dialect"], readonly [format: string, ...keys: (k
 };
 
 /** A sheet is a choice, which the flag overrides. An encoding or a delimiter is a fact about this one file. */
-async function openOwnTable(own: DataFile, options: DataOptions, wanted: readonly string[]): Promise<Table> {
+async function openOwnTable(own: DataFile, options: TableOptions): Promise<Table> {
   const { file, place, encoding = options.encoding, delimiter = options.delimiter } = own;
-  const table = await openTable(file, { ...options, wanted, encoding, delimiter, sheet: options.sheet ?? own.sheet });
+  const table = await openTable(file, { ...options, encoding, delimiter, sheet: options.sheet ?? own.sheet });
   const [format, ...keys] = IDLE_KEYS[table.columns[0]?.dialect ?? "json"];
   const idle = keys.find((key) => own[key] !== undefined);
   if (idle) throw badInput({ message: `${idle} has no effect, since ${file} is ${format}`, place, hint: "remove it" });
@@ -52,19 +53,12 @@ function matrixAxes({ matrix }: Plan, flags: readonly string[]): Table[] {
 export async function openAxes(plan: Plan, options: DataOptions, wanted: () => readonly string[]): Promise<Table[]> {
   const own = options.data.length > 0 ? undefined : plan.data;
   const tables = own && "rows" in own ? [listTable(plan.file, own.rows)] : [];
-  try {
-    if (own && "file" in own) tables.push(await openOwnTable(own, options, wanted()));
-    for (const file of options.data) tables.push(await openTable(file, { ...options, wanted: wanted() }));
-  } catch (error) {
-    throw plan.secrets.length > 0 && error instanceof FatalError ? withoutExcerpts(error) : error;
-  }
+  const reading = (): TableOptions => {
+    const names = wanted();
+    const hasSecrets = [...names, ...plan.keys.keys()].some((name) => isSecretName(plan, name));
+    return { ...options, wanted: names, hasSecrets: hasSecrets || plan.secrets.length > 0 };
+  };
+  if (own && "file" in own) tables.push(await openOwnTable(own, reading()));
+  for (const file of options.data) tables.push(await openTable(file, reading()));
   return [...tables, ...matrixAxes(plan, options.matrix)];
-}
-
-/** The secrets in a table that cannot be read cannot be masked either. */
-function withoutExcerpts({ exitCode, problems }: FatalError): FatalError {
-  return new FatalError(
-    exitCode,
-    problems.map((problem) => ({ ...problem, place: problem.place && { ...problem.place, excerpt: undefined } })),
-  );
 }

@@ -30,7 +30,7 @@ export async function pairwiseTable(
   checkCoverable(sizes, strength);
   const matrix = await HeldAxes.of(axes);
   // An error of --where shows cells, and a server may show one that --where leaves out.
-  if (where && plan.secrets.length > 0) await learnSecrets(plan, layers, matrix.everyValue(), secrets);
+  if (where) await learnSecrets(plan, layers, matrix.everyValue(), secrets);
   // Where no row can match, any rows will do: choosing among them says why, as in a crossed run.
   if (where && whereProblems(where, plan, layers).length > 0) return matrix.everyValue();
   const breather = new Breather(signal);

@@ -13,6 +13,7 @@ import type { StepContext } from "../step/context.ts";
 import { forgetCalls } from "../step/evidence.ts";
 import { playSteps } from "../step/play-steps.ts";
 import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
+import { holdingOutput } from "../step/secret-captures.ts";
 import { beforeStepsOf, failedBefore, hookNotes, playableAfterSteps, startStep } from "./hooks.ts";
 import { FailedStart, onlyForItsRows, type Server } from "./server.ts";
 import type { Stack } from "./stack.ts";
@@ -144,7 +145,9 @@ export class Environment implements ObservedEnvironment {
     const path = [hook, ...settingLabel(this.rondo, this.row)];
     // A hook that passes is in no report, so a span of its own would be a parent that never comes.
     const tracing = context.tracing && { ...context.tracing, spanId: rondoSpanId(context.tracing.traceId) };
-    const { results, interruptedBy } = await playSteps(steps, { ...context, path, tracing });
+    const { results, interruptedBy } = await holdingOutput(context, () =>
+      playSteps(steps, { ...context, path, tracing }),
+    );
     if (this.context.evidence?.verbose) for (const note of hookNotes(hook, results)) this.context.notify("note", note);
     if (interruptedBy || results.some(isFailure)) context.baselines?.discard({ rondo: this.rondo, path });
     if (interruptedBy) throw interruptedBy;

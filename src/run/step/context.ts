@@ -9,7 +9,7 @@ import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
 import type { CallStep, LocalStep, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
-import { addSecret } from "../../rondo/secrets.ts";
+import { learnFrom, secretTextsOf } from "../../rondo/secrets.ts";
 import type { Baselines, SnapshotKey } from "../../snapshot/baselines.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { StackLogs } from "../environment/stack-logs.ts";
@@ -69,10 +69,11 @@ export function snapshotKeyOf(step: Step, { rondo, row, path, item }: StepContex
   return { rondo, row, path: [...path, step.id], item };
 }
 
-/** Stores a value for the rest of the row. If the rondo lists the key as a secret, it is masked from now on. */
+/** Stores a value for the rest of the row. If it is a secret, it is masked from now on. */
 export function capture({ rondo, scope, secrets }: StepContext, key: string, value: string, data?: Json): void {
   scope.capture(key, { value, original: data === undefined ? value : data });
-  if (rondo.plan.secrets.some(({ name }) => name === key)) addSecret(secrets, value);
+  const names = rondo.secretCaptures.get(key);
+  if (names) learnFrom(scope, names, rondo.plan, secrets);
 }
 
 /** Adds an output to the list under a key. A text that is JSON goes in as data, so that a path can reach into it. */
@@ -80,7 +81,7 @@ function collect(context: StepContext, key: string, { output, data }: CallOutput
   const item = data ?? parseData(output) ?? output;
   const items = [...listOrEmpty(context.scope.find(key)?.original), item];
   capture(context, key, JSON.stringify(items), items);
-  if (context.rondo.plan.secrets.some(({ name }) => name === key)) addSecret(context.secrets, item);
+  for (const text of secretTextsOf(context.rondo.plan, key, item)) context.secrets.add(text);
 }
 
 export function captureOutput(step: CallStep, chosen: CallOutput, context: StepContext): void {

@@ -8,6 +8,7 @@ import type { StepContext } from "./context.ts";
 import type { StepOutcome } from "./outcome.ts";
 import { type ResolvedCall, sentBy } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
+import { capturesSecret } from "./secret-captures.ts";
 
 function servicesDuring({ startedAt }: Exchange, { logs, evidence, row, rondo }: StepContext): Problem["services"] {
   const outputs = logs.servicesSince(startedAt);
@@ -32,6 +33,7 @@ export async function withLogs(
   const [first, ...rest] = problems as [Problem, ...Problem[]];
   // A failure that is likely to be cleared must not slow a run that passes.
   const during = await session.stderrOf(exchange, { waits: !step.ignoreErrors && !context.mayBeExcused });
+  if (during && capturesSecret(step, context)) context.secrets.withholdTokens(during);
   return [{ ...withStderr(first, during), services: servicesDuring(exchange, context) }, ...rest];
 }
 

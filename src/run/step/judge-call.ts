@@ -11,6 +11,7 @@ import { chosenOutput } from "./chosen-output.ts";
 import { captureOutput, type StepContext, snapshotKeyOf } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 import type { LastTry } from "./retry.ts";
+import { capturesSecret, withheldProblem } from "./secret-captures.ts";
 
 /** Under `--against`: how a response compares with the reference's. */
 export interface ReferenceCheck {
@@ -91,7 +92,8 @@ function judgeResponse(
     if (sharesError && step.expect.every(({ check }) => check.kind === "error"))
       return withBaseline({ problems, contentChecked: false }, true);
     // `until` has said as much of a text that cannot be parsed.
-    if (!lastTry.unmet?.message.endsWith(problem.message)) problems.push(problem);
+    if (!lastTry.unmet?.message.endsWith(problem.message))
+      problems.push(capturesSecret(step, context) && !whole.isError ? withheldProblem(problem, chosen) : problem);
     return { problems, contentChecked: false };
   }
 

@@ -16,6 +16,7 @@ import { failedWith, NONE, type StepOutcome } from "./outcome.ts";
 import { reach, TurnedAway } from "./reach.ts";
 import { type ResolvedCall, resolveCall, sentBy, withMeta } from "./resolve-call.ts";
 import { type LastTry, Tries } from "./retry.ts";
+import { capturesSecret, withholdResponse } from "./secret-captures.ts";
 import { noteStepPlayed } from "./tool-misses.ts";
 
 function spanOf({ request }: ResolvedCall, { tracing }: StepContext): CallSpan | undefined {
@@ -134,6 +135,7 @@ export async function sendCall<T>(
     span ??= spanOf(call, context);
     const exchange = isTurnedAway ? reached.exchange : await send(call, reached, timeoutMs, span, context);
     noteStepPlayed();
+    if (capturesSecret(step, context)) withholdResponse(call, exchange.response, context);
     if (exchange.response.kind === "fault") {
       signal?.throwIfAborted();
       sessions.forgetIfLost(serverOf(step, rondo));

@@ -1,8 +1,9 @@
 import { addNew } from "../../model/collections.ts";
 import { badInput, type FatalError } from "../../model/fatal.ts";
 import { isObject, type Json, type JsonObject, member, parseJson, typeOf } from "../../model/json.ts";
-import { messageOf, type Problem } from "../../model/problem.ts";
+import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
+import { whyNotJson } from "../../query/text/not-json.ts";
 import { emptyTable, type TextReader } from "../reader.ts";
 import type { TableText } from "../text.ts";
 import { firstLine, type Item } from "./items.ts";
@@ -21,8 +22,9 @@ function parseRow(file: string, item: Item, parse: (text: string) => Json): Json
   let value: Json;
   try {
     value = parse(item.text);
-  } catch (error) {
-    const reason = messageOf(error).replace("JSON Parse error: ", "");
+  } catch {
+    // The parser's own message would quote the row, which may hold a secret.
+    const reason = `within it, ${whyNotJson(item.text)}`;
     throw badRow(file, item, { message: `the row is not valid JSON: ${reason}`, hint: hintFor(item) });
   }
   if (isObject(value)) return value;

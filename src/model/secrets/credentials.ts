@@ -1,0 +1,94 @@
+// The rules by which a value is taken for a credential without being listed: by its name, and by where it stands.
+import { existsSync } from "node:fs";
+
+/** The fewest characters that a secret needs, so that its mask does not blot out ordinary text. */
+export const SHORTEST = {
+  /** A line or a field of a listed secret. */
+  part: 4,
+  /** A value under a credential's name, and a piece that was cut out of any secret. */
+  guessed: 8,
+  /** A variable that the rondo does not name. */
+  inherited: 16,
+} as const;
+
+const NAMES = {
+  key: /(?:password|secret|api[ _-]?key|(?:api|access)[ _-]?token)\s*$/i,
+  variable: /TOKEN|SECRET|PASSWORD|CREDENTIAL|API_KEY/i,
+  header: /auth|cookie|token|secret|password|credential|key/i,
+  parameter: /(?:auth(?:orization)?|token|secret|pass(?:word|wd)?|pwd|credentials?|key|sig(?:nature)?|jwt)$/i,
+} as const;
+
+/** A `key` is also a column or a capture, and a `parameter` is that of a URL. */
+export function isCredentialName(kind: keyof typeof NAMES, name: string): boolean {
+  return NAMES[kind].test(name);
+}
+
+const NAME = /(?<![\w.-])[\w.-]{1,80}(?![\w.-])/g;
+
+/** The words of a text that would name a credential, as a key or as a variable in capitals. */
+export function credentialNamesIn(text: string): string[] {
+  return [...new Set(text.match(NAME))].filter(
+    (name) => isCredentialName("key", name) || (name === name.toUpperCase() && isCredentialName("variable", name)),
+  );
+}
+
+const WORD_OR_MARK = /\p{Lu}?\p{Ll}{2,}|\p{Lu}{2,}(?!\p{Ll})|[^\p{L}\d]/gu;
+
+/** Whether a text holds only words and marks, as `postgres` and `TypeError` do and a random token does not. */
+export function isPlainWords(text: string): boolean {
+  return text.replace(WORD_OR_MARK, "") === "";
+}
+
+const PATH_START = /^(?:\.{0,2}|~|[a-z]:)[\\/]/i;
+/** One key in 64 that is written in base64 begins with a slash. */
+const BASE64 = /^(?=.*[a-z])(?=.*[A-Z])(?=.*[\d+])[A-Za-z\d+/=]+$/;
+
+function isPath(value: string): boolean {
+  return (PATH_START.test(value) && !BASE64.test(value)) || existsSync(value);
+}
+
+/** Whether a variable that the rondo does not name holds a credential. */
+export function isInheritedCredential(name: string, value: string): boolean {
+  return isCredentialName("variable", name) && value.length >= SHORTEST.inherited && !isPath(value);
+}
+
+/** The same for a variable that is typed out or recorded, where a shorter value counts unless it is plain words. */
+export function isLikelyCredential(name: string, value: string): boolean {
+  const isLong = value.length >= (isPlainWords(value) ? SHORTEST.inherited : SHORTEST.guessed);
+  return isLong && isCredentialName("variable", name) && !isPath(value);
+}
+
+const ASSIGNMENT = /(?<![\w.-])([A-Za-z_]\w*)=(?="([^"]*)"|'([^']*)'|([^\s"';&|]*))/g;
+const WHOLE_ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+const ENV_COMMAND = /(?:^|[\s/])env(?:\s|$)/;
+const UNFILLED = /^\$[{(\w]|<<|\{\{/;
+
+/** The credentials that a command sets as `NAME=value`. Without `env`, only a name in capitals is a variable's. */
+export function credentialsSetBy(words: readonly string[]): (readonly [name: string, value: string])[] {
+  const hasEnv = words.some((word) => ENV_COMMAND.test(word));
+  return words
+    .flatMap((word) => [...word.matchAll(ASSIGNMENT), WHOLE_ASSIGNMENT.exec(word) ?? []])
+    .map(([, name = "", ...values]) => [name, values.join("")] as const)
+    .filter(([name, value]) => (hasEnv || name === name.toUpperCase()) && !UNFILLED.test(value))
+    .filter(([name, value]) => isLikelyCredential(name, value));
+}
+
+/** A password may hold a slash or a question mark that nobody escaped, but a port is no password. */
+const USER_INFO = /:\/\/([^\s/?#:]*)(?::([^\s/?#]*|(?!\d*[/?#])[^\s"'@]*))?@/g;
+const PARAMETER = /(?<=[?&;#])([\w.%-]+)=([^\s&;#"'<>]+)/g;
+
+/** A short credential comes with the name in front of it, since alone it would blot out ordinary text. */
+export function credentialsInUrls(text: string): string[] {
+  const start = text.search(/:\/\/|\?/);
+  if (start < 0) return [];
+  const isLong = (value: string): boolean => value.length >= SHORTEST.guessed;
+  const users = [...text.matchAll(USER_INFO)].flatMap(([, user = "", password]) => {
+    // A user without a password may be a token.
+    if (!password) return isLong(user) ? [user] : [];
+    return [isLong(password) && password !== user ? password : `${user}:${password}`];
+  });
+  const parameters = [...text.slice(start).matchAll(PARAMETER)]
+    .filter(([, name = ""]) => isCredentialName("parameter", name))
+    .map(([pair, , value = ""]) => (isLong(value) ? value : pair));
+  return [...users, ...parameters];
+}
