@@ -32,7 +32,7 @@ export function keyValuesOf({ rondo: { plan }, scope }: StepContext): Map<string
 export function secretValuesOf(rondo: Rondo, row: Row | undefined): Map<string, string> {
   const { plan, layers, usage } = rondo;
   const variables = [...usage.variables].map((name) => `env.${name}`);
-  return valuesIn(scopeOf(rondo, row), [...secretNamesOf(plan, layers, usage.asked), ...variables], true);
+  return valuesIn(scopeOf(rondo, row), [...variables, ...secretNamesOf(plan, layers, usage.asked)], true);
 }
 
 function valuesIn(scope: Scope, names: readonly string[], includesWholes = false): Map<string, string> {

@@ -44,8 +44,18 @@ function containerIn(value: Json): Json | undefined {
 export function secretTextsIn(value: Json, shortest = 1): string[] {
   const whole = value === null ? "" : textOf(value);
   if (whole.length < shortest) return [];
-  const parts = Object.values(containerIn(value) ?? []).filter((part) => typeof part !== "boolean");
-  return [whole, ...parts.flatMap((part) => secretTextsIn(part, Math.max(shortest, SHORTEST.part)))];
+  const texts = [whole];
+  // The list grows as it is read, so that nesting has no limit.
+  const containers = [containerIn(value)];
+  for (const container of containers) {
+    for (const part of Object.values(container ?? [])) {
+      const inner = containerIn(part);
+      if (inner) containers.push(inner);
+      const text = inner === part || part === null || typeof part === "boolean" ? "" : textOf(part);
+      if (text.length >= Math.max(shortest, SHORTEST.part)) texts.push(text);
+    }
+  }
+  return texts;
 }
 
 function percentDecoded(text: string): string {

@@ -162,6 +162,21 @@ test("the environment is not written, and a credential from it becomes a templat
   expect(logged(run).calls.at(-1).args).toEqual({ auth: "Bearer another-secret" });
 });
 
+test("a variable that the command sets, a field's name and a number are not written either", async () => {
+  const [token, pin] = ["Zq7hunter2Xw9pLm", "48151623421234"];
+  const stdin = request(`{"auth":"${token}","by":{"${token}":${pin}},"db":"postgres"}`);
+  const env = { PIN_SECRET: pin, POSTGRES_PASSWORD: "postgres" };
+  const words = ["record", "out.yaml", "env", `API_TOKEN=${token}`, ...SCRIPTED_WORDS];
+  const run = await refrain(words, { stdin, env, files: { "server.mjs": MIRROR } });
+  expect(read(run, "out.yaml")).not.toMatch(/hunter2|48151623/);
+  expect(recorded(run).server.args[0]).toBe("API_TOKEN=<<env.API_TOKEN>>");
+  expect(recorded(run).rondo[0].args).toEqual({
+    auth: "<<env.API_TOKEN>>",
+    by: { "***": "<<env.PIN_SECRET>>" },
+    db: "postgres",
+  });
+});
+
 describe("the host cannot tell that it is there", () => {
   test("bytes, stderr, flags and the exit code pass through, and no call means no file", () => {
     const cwd = folder();

@@ -138,6 +138,7 @@ export class FoundFiles {
         },
         table: textNode(basename(this.#table)),
         rows,
+        lentKeys: [...rondo.plan.keys.keys(), ...rondo.layers.overrides.keys(), ...rondo.suite.columns],
         timeoutMs: options.timeoutMs ?? HANG_MS,
         hasSecrets: rondo.plan.secrets.length > 0 || rondo.secretCaptures.size > 0,
       });

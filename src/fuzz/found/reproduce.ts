@@ -15,6 +15,8 @@ const MOST_TRIALS = 12;
 
 /** The key under which the written rondo collects the outputs of a row's `first` calls. */
 export const MADE = "made";
+/** A row cannot read the environment, so the written rondo has a key for each variable. Its name begins with this. */
+export const VARIABLE_KEY = "env_";
 
 /** A finding as calls that a new server can take, with placeholders for all that differs between servers. */
 export interface Reproduction {
@@ -118,7 +120,7 @@ export class Reproducer {
       if (differs(value) || secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
     };
     for (const [key, value] of secretValuesOf(this.rondo, scene.row))
-      if (secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
+      if (secrets.mask(value) !== value) placeholders.set(value, `<<${key.replace(/^env\./, VARIABLE_KEY)}>>`);
     for (const { keys } of [...scene.earlier, ...scene.starts]) for (const [key, value] of keys) name(value, key);
     const first = earlier.map(({ tool, args, links }, index) => {
       const call = { tool, args: replaced(literal(args), placeholders) };

@@ -2,7 +2,7 @@ import { formatDuration } from "../../model/duration.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { yamlText } from "../../rondo/write/document.ts";
 import { quotedNode } from "../../rondo/write/nodes.ts";
-import { MADE } from "./reproduce.ts";
+import { MADE, VARIABLE_KEY } from "./reproduce.ts";
 
 const HEADING = [
   "Each row of the table is a call that refrain fuzz found to go wrong. It passes once the server answers it",
@@ -15,6 +15,8 @@ export interface FoundRondo {
   readonly setting: object;
   readonly table: object;
   readonly rows: readonly JsonObject[];
+  /** The keys and columns of the fuzzed rondo. */
+  readonly lentKeys: readonly string[];
   readonly timeoutMs: number;
   /** Whether an output of a `first` call may be a secret. */
   readonly hasSecrets: boolean;
@@ -62,12 +64,18 @@ const sealOf = (body: string): string => Bun.hash.crc32(body).toString(16);
 export function foundRondoText(found: FoundRondo): string {
   const { setting, table, rows, hasSecrets } = found;
   const servers = new Set(rows.map(({ on_server: server }) => server as string | undefined));
-  // A variable that only a row names would otherwise be no secret of this rondo.
-  const variables = new Set(JSON.stringify(rows).match(/(?<=<<)env\.\w+/g));
-  const secrets = [...(hasSecrets && rows.some((row) => row.first) ? [MADE] : []), ...variables];
+  const variables = [...new Set(JSON.stringify(rows).match(new RegExp(`(?<=<<${VARIABLE_KEY})\\w+`, "g")))].filter(
+    (name) => !found.lentKeys.includes(VARIABLE_KEY + name),
+  );
+  const keys = variables.map((name) => [VARIABLE_KEY + name, `<<env.${name}>>`]);
+  const secrets = [
+    ...(hasSecrets && rows.some((row) => row.first) ? [MADE] : []),
+    ...variables.map((name) => `env.${name}`),
+  ];
   const body = yamlText(
     {
       ...setting,
+      keys: keys.length > 0 ? Object.fromEntries(keys) : undefined,
       secrets: secrets.length > 1 ? secrets : secrets[0],
       isolate: "row",
       data: table,

@@ -58,19 +58,28 @@ export function isLikelyCredential(name: string, value: string): boolean {
   return isLong && isCredentialName("variable", name) && !isPath(value);
 }
 
-const ASSIGNMENT = /(?<![\w.-])([A-Za-z_]\w*)=(?="([^"]*)"|'([^']*)'|([^\s"';&|]*))/g;
-const WHOLE_ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+const ASSIGNED_NAME = /(?<![\w.-])[A-Za-z_]\w*(?==)/g;
+const SHELL_VALUE = /^(?:"([^"]*)"|'([^']*)'|([^\s"';&|]*))/;
 const ENV_COMMAND = /(?:^|[\s/])env(?:\s|$)/;
 const UNFILLED = /^\$[{(\w]|<<|\{\{/;
 
 /** The credentials that a command sets as `NAME=value`. Without `env`, only a name in capitals is a variable's. */
 export function credentialsSetBy(words: readonly string[]): (readonly [name: string, value: string])[] {
   const hasEnv = words.some((word) => ENV_COMMAND.test(word));
-  return words
-    .flatMap((word) => [...word.matchAll(ASSIGNMENT), WHOLE_ASSIGNMENT.exec(word) ?? []])
-    .map(([, name = "", ...values]) => [name, values.join("")] as const)
-    .filter(([name, value]) => (hasEnv || name === name.toUpperCase()) && !UNFILLED.test(value))
-    .filter(([name, value]) => isLikelyCredential(name, value));
+  const isVariable = (name: string): boolean =>
+    (hasEnv || name === name.toUpperCase()) && isCredentialName("variable", name);
+  return words.flatMap((word) =>
+    [...word.matchAll(ASSIGNED_NAME)]
+      .filter(([name]) => isVariable(name))
+      .flatMap(({ 0: name, index }) => {
+        const rest = word.slice(index + name.length + 1);
+        // A word may be one assignment, or a whole line for a shell.
+        const values = [SHELL_VALUE.exec(rest)?.slice(1).join("") ?? "", ...(hasEnv && index === 0 ? [rest] : [])];
+        return values
+          .filter((value) => !UNFILLED.test(value) && isLikelyCredential(name, value))
+          .map((value) => [name, value] as const);
+      }),
+  );
 }
 
 /** A password may hold a slash or a question mark that nobody escaped, but a port is no password. */

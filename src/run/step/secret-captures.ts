@@ -8,6 +8,7 @@ import type { Problem } from "../../model/problem.ts";
 import { listed } from "../../model/words.ts";
 import { capturedBy } from "../../rondo/analysis/walk.ts";
 import type { CallStep } from "../../rondo/plan.ts";
+import { secretTextsOf } from "../../rondo/secrets.ts";
 import { chosenOutput } from "./chosen-output.ts";
 import type { StepContext } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
@@ -34,7 +35,7 @@ export function withholdResponse(call: ResolvedCall, response: McpResponse, { ro
   const { chosen, problem } = chosenOutput(call, whole);
   if (whole.isError) secrets.withholdTokens(textsIn(whole.response).join("\n"));
   else if (problem) for (const text of [whole.output, ...whole.blocks]) secrets.withhold(text);
-  else if (capturedBy(call.step).some((key) => rondo.secretCaptures.get(key)?.includes(key)))
+  else if (capturedBy(call.step).some((key) => secretTextsOf(rondo.plan, key, chosen.output).length > 0))
     secrets.withhold(chosen.output);
 }
 
