@@ -6,12 +6,16 @@ import { fault, isTimeout, refusalOf } from "../mcp/failure.ts";
 import { asksToWait, isFailedLogin } from "../mcp/refusal.ts";
 import type { Exchange, Session } from "../mcp/session.ts";
 import { unavailable } from "../model/fatal.ts";
-import type { Json, JsonObject } from "../model/json.ts";
+import { type Json, type JsonObject, textsIn } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { MASK } from "../model/secrets.ts";
+import { stepsOf } from "../rondo/analysis/walk.ts";
+import type { Step } from "../rondo/plan.ts";
+import { scopeOf } from "../rondo/prepare.ts";
+import { toolStepOf } from "../rondo/tool-steps.ts";
 import type { Environment } from "../run/environment/environment.ts";
 import { withStderr } from "../run/step/evidence.ts";
-import { holdingOutput } from "../run/step/secret-captures.ts";
+import { capturesSecret, holdingOutput } from "../run/step/secret-captures.ts";
 import { pause } from "../system/wait.ts";
 import type { EarlierCall, Scene, Target } from "./targets.ts";
 import { keyValuesOf, linkedValue, replaced } from "./values.ts";
@@ -118,15 +122,13 @@ export class Caller {
     renamed.clear();
     for (const call of [...scene.earlier, ...scene.starts])
       for (const [name, old] of call.keys) this.#rename(old, keys.get(name));
-    await holdingOutput(context, async () => {
-      for (const call of scene.earlier) {
-        if (!call.outputs.has(session)) await this.#repeat(call, session);
-        const output = call.outputs.get(session);
-        for (const link of call.links) this.#rename(link.value, output && linkedValue(link, output));
-      }
-      // What takes a secret's place on this server is one too.
-      for (const [old, now] of renamed) if (context.secrets.mask(old) === MASK) context.secrets.add(now);
-    });
+    for (const call of scene.earlier) {
+      if (!call.outputs.has(session)) await this.#repeat(call, session);
+      const output = call.outputs.get(session);
+      for (const link of call.links) this.#rename(link.value, output && linkedValue(link, output));
+    }
+    // What takes a secret's place on this server is one too.
+    for (const [old, now] of renamed) if (context.secrets.mask(old) === MASK) context.secrets.add(now);
     return session;
   }
 
@@ -141,6 +143,27 @@ export class Caller {
     outputs.set(session, response.kind === "result" ? callOutputOf(toolAction, response, 0) : undefined);
   }
 
+  /** Whether the rondo captures a secret from this tool, which then hands out a new one for each call. */
+  #bringsSecret(name: string): boolean {
+    const { rondo } = this.environment;
+    const isOfTool = (step: Step): boolean =>
+      toolStepOf(step)?.name.renderOrSource(scopeOf(rondo, this.scene.row)) === name;
+    return (
+      rondo.secretCaptures.size > 0 &&
+      stepsOf(rondo.plan).some((step) => capturesSecret(step, { rondo }) && isOfTool(step))
+    );
+  }
+
+  #withheld(send: () => Promise<Exchange>): Promise<Exchange> {
+    const context = this.environment.contextFor(this.scene.row);
+    return holdingOutput(context, async () => {
+      const exchange = await send();
+      const { response } = exchange;
+      if (response.kind === "result") context.secrets.withholdTokens(textsIn(response.result).join("\n"));
+      return exchange;
+    });
+  }
+
   /** A server that asks for a pause gets it, since its refusal says nothing of the arguments. */
   async #call(
     session: Session,
@@ -152,7 +175,8 @@ export class Caller {
     const { signal } = this.limits;
     const request = { method: "tools/call", params: { name, arguments: args, ...(meta && { _meta: meta }) } };
     for (let waits = 0; ; waits++) {
-      const exchange = await session.request(request, { timeoutMs, signal, wantsBreaches: true });
+      const send = (): Promise<Exchange> => session.request(request, { timeoutMs, signal, wantsBreaches: true });
+      const exchange = await (this.#bringsSecret(name) ? this.#withheld(send) : send());
       signal.throwIfAborted();
       const refusal = refusalOf(exchange.response);
       if (!asksToWait(refusal)) return exchange;

@@ -81,3 +81,13 @@ test("a capture under a credential's name shows while it is shorter than eight c
   });
   expect(run.cases[0].steps[0].actual).toBe("seven77");
 });
+
+test("fuzz hides the new secrets that the capturing tool hands out", async () => {
+  const logins = script(() => ({
+    login: { annotations: { readOnlyHint: true }, run: () => `id ${crypto.randomUUID()}-session` },
+  }));
+  const rondo = "rondo: [{ tool: login, grab: { pattern: 'id (.+)' }, echo: access_token }]";
+  const run = await playRondo(rondo, { command: "fuzz", server: logins, args: ["--trace"] });
+  expect(run.calls.length).toBeGreaterThan(1);
+  expect(run.stderr.match(/"id \*\*\*"/g)).toHaveLength(run.calls.length);
+});

@@ -116,6 +116,7 @@ test.each([
   ["d.csv", `a,password\n1,${TOKEN},3\n`, "data: d.csv", "d.csv:2"],
   ["d.csv", `a,password\n1,"${TOKEN}\n`, "data: d.csv", "d.csv:2"],
   ["v.yaml", `a: b\nc: "${TOKEN}\n`, "", "v.yaml"],
+  ["v.yaml", `a: b\n${TOKEN}\n`, "", "v.yaml:2"],
   ["v.yaml", `a: *${TOKEN}\n`, "", "v.yaml:1"],
   ["t.yaml", `keys:\n  access_token: !${TOKEN}\n`, "", "t.yaml:2"],
   ["t.yaml", `keys: { password: "a ${TOKEN}" ]`, "", "t.yaml:1"],

@@ -8,8 +8,9 @@ import { AGAINST, EXTRA_VARS, SERVER } from "../flags/rondo-flags.ts";
 export function learnTypedCredentials(line: CommandLine, secrets: Secrets): void {
   for (const text of [...line.words, ...line.values(SERVER), ...line.values(AGAINST)]) secrets.addCommand([text]);
   for (const text of line.values(EXTRA_VARS)) {
-    const [name = "", ...value] = text.split("=");
-    if (isCredentialName("key", name)) secrets.addValue(value.join("="), SHORTEST.guessed);
+    // A mistaken separator counts too, since its error quotes the text.
+    const [, name = "", value = ""] = /^([^=:]*)[=:](.*)$/s.exec(text) ?? [];
+    if (isCredentialName("key", name)) secrets.addValue(value, SHORTEST.guessed);
     secrets.addUrls(text);
   }
   for (const header of line.values(HEADER).map(headerIn)) if (header) secrets.addHeader(...header);

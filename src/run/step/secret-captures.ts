@@ -7,13 +7,13 @@ import { objectOrEmpty, textsIn, tryParseJson } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
 import { listed } from "../../model/words.ts";
 import { capturedBy } from "../../rondo/analysis/walk.ts";
-import type { CallStep } from "../../rondo/plan.ts";
+import type { Step } from "../../rondo/plan.ts";
 import { secretTextsOf } from "../../rondo/secrets.ts";
 import { chosenOutput } from "./chosen-output.ts";
 import type { StepContext } from "./context.ts";
 import type { ResolvedCall } from "./resolve-call.ts";
 
-export function capturesSecret(step: CallStep, { rondo: { secretCaptures } }: StepContext): boolean {
+export function capturesSecret(step: Step, { rondo: { secretCaptures } }: Pick<StepContext, "rondo">): boolean {
   return secretCaptures.size > 0 && capturedBy(step).some((key) => secretCaptures.has(key));
 }
 
