@@ -67,7 +67,7 @@ function percentDecoded(text: string): string {
 }
 
 /** The ways a server may spell a value that it hands back. */
-function spellings(value: string): string[] {
+export function spellings(value: string): string[] {
   if (/^[\w-]+$/.test(value)) return [value, quotePattern(value)];
   const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
   const json = inJson(value);
@@ -107,13 +107,16 @@ export class Secrets {
   readonly #disguises = new Disguises();
   readonly #spellings = new PrefixTree();
   readonly #withheld = new PrefixTree();
+  readonly #withheldDisguises = new Disguises();
+  /** The variable, header or capture that a spelling came from. */
+  readonly #names = new Map<string, string>();
   /** What waits to be shown, in order, between the holds that it waits for. */
   readonly #waiting: { show?: () => void }[] = [];
 
   /** A server inherits the whole environment, and may hand any of it back. */
   constructor(inherited: NodeJS.ProcessEnv = {}) {
     for (const [name, value = ""] of Object.entries(inherited)) {
-      if (isInheritedCredential(name, value)) this.addValue(value, SHORTEST.inherited);
+      if (isInheritedCredential(name, value)) this.addValue(value, SHORTEST.inherited, `env.${name}`);
       this.addUrls(value, SHORTEST.inherited);
     }
     this.hasGiven = false;
@@ -123,14 +126,16 @@ export class Secrets {
     return this.#spellings.isEmpty && this.#withheld.isEmpty;
   }
 
-  add(value: string): void {
+  add(value: string, name?: string): void {
     this.hasGiven = true;
-    this.#addTo(this.#spellings, value);
+    this.#disguises.add(value, containerIn(value) === undefined);
+    addSpellings(this.#spellings, value);
+    if (name !== undefined) for (const spelling of spellings(value)) this.#names.getOrInsert(spelling, name);
   }
 
   /** Learns a value together with the strings inside it. */
-  addValue(value: Json, shortest?: number): void {
-    for (const text of secretTextsIn(value, shortest)) this.add(text);
+  addValue(value: Json, shortest?: number, name?: string): void {
+    for (const text of secretTextsIn(value, shortest)) this.add(text, name);
   }
 
   /** Learns the passwords and the credential parameters of any URLs in the text. */
@@ -142,12 +147,12 @@ export class Secrets {
   /** Learns the credentials in a command's URLs, and in the variables that it sets. */
   addCommand(words: readonly string[]): void {
     for (const word of words) this.addUrls(word);
-    for (const [, value] of credentialsSetBy(words)) this.addValue(value, SHORTEST.guessed);
+    for (const [name, value] of credentialsSetBy(words)) this.addValue(value, SHORTEST.guessed, `env.${name}`);
   }
 
   /** For a variable that the rondo names. */
   addVariable(name: string, value: string): void {
-    if (isCredentialName("variable", name)) this.addValue(value, SHORTEST.guessed);
+    if (isCredentialName("variable", name)) this.addValue(value, SHORTEST.guessed, `env.${name}`);
     this.addUrls(value);
   }
 
@@ -155,25 +160,22 @@ export class Secrets {
     this.addUrls(value);
     if (!isCredentialName("header", name)) return;
     // A server may quote the token without its scheme.
-    for (const part of [value, value.replace(/^\w+ +/, "")]) this.addValue(part, SHORTEST.guessed);
+    for (const part of [value, value.replace(/^\w+ +/, "")]) this.addValue(part, SHORTEST.guessed, name);
   }
 
   /** Hides what only may be a secret. It is hidden in evidence alone, so that no baseline or comparison loses by it. */
   withhold(value: Json): void {
     const [whole, ...parts] = secretTextsIn(value, SHORTEST.part);
-    for (const text of [whole ?? "", ...parts.filter((part) => part.length >= SHORTEST.guessed)])
-      this.#addTo(this.#withheld, text);
+    for (const text of [whole ?? "", ...parts.filter((part) => part.length >= SHORTEST.guessed)]) {
+      this.#withheldDisguises.add(text, containerIn(text) === undefined);
+      addSpellings(this.#withheld, text);
+    }
   }
 
   /** Withholds only what looks like a token, so that the text still says what went wrong. */
   withholdTokens(text: string): void {
     for (const [word] of text.matchAll(TOKEN))
       if (word.length > LONGEST_NAME || !isPlainWords(word)) this.withhold(word);
-  }
-
-  #addTo(tree: PrefixTree, value: string): void {
-    this.#disguises.add(value, containerIn(value) === undefined);
-    addSpellings(tree, value);
   }
 
   /** Says that a secret may be on its way. Call the function that it returns once that is known, or will not come. */
@@ -196,15 +198,24 @@ export class Secrets {
   /** As `mask`, for what a server has sent or is sent. A secret may stand there cut, wrapped or inside base64. */
   maskEvidence(text: string): string {
     if (this.isEmpty) return text;
-    return this.#disguises.mask(
-      this.#withheld.replaceIn(this.mask(text), () => MASK),
-      MASK,
-    );
+    const whole = this.#withheld.replaceIn(this.mask(text), () => MASK);
+    return this.#withheldDisguises.mask(this.#disguises.mask(whole, MASK), MASK);
+  }
+
+  /**
+   * For text that is stored or compared. `replacement` gets each whole secret as it is spelled, with its name where that
+   * is known. One that is cut or encoded is masked.
+   */
+  replace(text: string, replacement: (spelling: string, name: string | undefined) => string): string {
+    if (this.#spellings.isEmpty) return text;
+    const replaced = this.#spellings.replaceIn(text, (found) => replacement(found, this.#names.get(found)));
+    return this.#disguises.mask(replaced, MASK);
   }
 
   /** As `maskEvidence`, for the output of a process, which may be read half way through a secret. */
   maskLog(text: string): string {
-    return this.isEmpty ? text : this.#disguises.maskLastWords(this.maskEvidence(text), MASK);
+    if (this.isEmpty) return text;
+    return this.#withheldDisguises.maskLastWords(this.#disguises.maskLastWords(this.maskEvidence(text), MASK), MASK);
   }
 
   /** As `maskEvidence`, for field names and numbers too. A number that is a secret becomes the text of the mask. */

@@ -54,11 +54,17 @@ function known(scope: Scope, name: string): Binding | undefined {
   }
 }
 
+/** A key's value, unless it has none or only a run can tell it. */
+export function knownIn(scope: Scope, name: string): Json | undefined {
+  const binding = known(scope, name);
+  return binding?.pending ? undefined : binding?.value;
+}
+
 /** Learns the values that these names have in a scope, as far as they are secret. */
 export function learnFrom(scope: Scope, names: Iterable<string>, plan: Plan, secrets: Secrets): void {
   for (const name of names) {
-    const binding = known(scope, name);
-    if (binding && !binding.pending) for (const text of secretTextsOf(plan, name, binding.value)) secrets.add(text);
+    const value = knownIn(scope, name);
+    if (value !== undefined) for (const text of secretTextsOf(plan, name, value)) secrets.add(text, name);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Row } from "../model/row.ts";
 import type { ResolvedModifiers } from "../rondo/modifiers.ts";
 import type { CallStep } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
+import type { Scope } from "../template/scope.ts";
 
 /** Compares the baselines that there are, demands one for every call, or writes them. */
 export type BaselineMode = "stored" | "required" | "update";
@@ -25,6 +26,7 @@ export interface SnapshotKey {
 export interface Snapshot extends SnapshotKey {
   readonly step: CallStep;
   readonly response: ServerResponse;
+  readonly scope: Scope;
   readonly modifiers: ResolvedModifiers;
   readonly workspace?: string;
   readonly ports: readonly number[];

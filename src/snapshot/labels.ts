@@ -1,46 +1,100 @@
 import { badInput } from "../model/fatal.ts";
 import type { Row, Scenario } from "../model/row.ts";
-import type { Secrets } from "../model/secrets.ts";
+import { MASK, type Secrets } from "../model/secrets.ts";
 import { uniqueNames } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import { rowLabel } from "../rondo/rows.ts";
+import { secretNamesOf } from "../rondo/secrets.ts";
+import { secretsIn } from "./secret-names.ts";
+import type { Snap } from "./snap-file.ts";
 
-const labelsInScenarios = new WeakMap<Scenario, ReadonlyMap<Row, string>>();
-
-/** A row that comes again in a scenario meets another state, so it is numbered: `list`, `list (2)`. */
-function labelOf(rondo: Rondo, row: Row): string {
-  if (!row.scenario) return rowLabel(rondo, row);
-  const labels = labelsInScenarios.getOrInsertComputed(row.scenario, ({ rows }) => {
-    const unique = uniqueNames();
-    return new Map(rows.map((member) => [member, unique(rowLabel(rondo, member))]));
-  });
-  return labels.get(row) as string;
+/** The rows with one label. */
+interface Namesakes {
+  readonly firstRow: number;
+  /** A hash of their cells, with the secrets masked. */
+  readonly shown: number | bigint;
+  /** The number of each set of secrets among them, by the hash of its cells. Absent without secrets. */
+  readonly variants?: Map<number | bigint, number>;
 }
 
-/** A row's key in the `.snap` file. Steps that no row plays stand under the empty key. */
-export function caseKey(rondo: Rondo, row: Row | undefined, secrets: Secrets): string {
-  return row ? secrets.mask(labelOf(rondo, row)) : "";
-}
+/** Gives each row its key in the `.snap` file. */
+export class CaseKeys {
+  /** The name of each secret of the table, with its row's key. */
+  readonly secretNames = new Map<string, string>();
+  /** The key that takes the place of each stored one that shows a secret. */
+  readonly renamed = new Map<string, string>();
+  readonly #inScenarios = new WeakMap<Scenario, ReadonlyMap<Row, string>>();
+  /** By their numbers, the rows that differ from an earlier one only in a secret. */
+  readonly #numbered = new Map<number, string>();
 
-/** Looks at all rows, not only those selected, since they all share the one file. A label may not `matter`. */
-export async function refuseSharedLabels(
-  rondo: Rondo,
-  secrets: Secrets,
-  matters: (label: string) => boolean,
-): Promise<void> {
-  const seen = new Map<string, { readonly hash: number | bigint; readonly number: number }>();
-  for await (const rows of rondo.table?.rows() ?? []) {
-    for (const row of rows) {
-      const key = caseKey(rondo, row, secrets);
-      if (!matters(key)) continue;
-      const hash = Bun.hash(JSON.stringify(row.cells));
-      const first = seen.getOrInsert(key, { hash, number: row.number });
-      if (first.hash === hash) continue;
-      throw badInput({
-        message: `rows ${first.number} and ${row.number} differ but have the same label "${key}", so they would share a baseline`,
-        place: row.origins[0],
-        hint: `give ${rondo.plan.file} a case that tells the rows apart`,
-      });
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** Steps that no row plays stand under the empty key. */
+  of(row: Row | undefined): string {
+    return row ? (this.#numbered.get(row.number) ?? this.secrets.mask(this.#labelOf(row))) : "";
+  }
+
+  /**
+   * Looks at all rows, not only those selected, since they all share the one file. Different rows with one label are
+   * refused where `needsAll`, or where the file has that label.
+   */
+  async survey(snap: Snap, needsAll: boolean): Promise<void> {
+    const { rondo, secrets } = this;
+    const names = secretNamesOf(rondo.plan, rondo.layers, rondo.usage.asked);
+    const exposed = Map.groupBy(
+      snap.keys().filter((key) => secrets.mask(key) !== key),
+      (key) => secrets.mask(key),
+    );
+    const seen = new Map<string, Namesakes>();
+    for await (const rows of rondo.table?.rows() ?? []) {
+      for (const row of rows) {
+        const label = this.of(row);
+        if (needsAll || names.length > 0 || snap.has(label))
+          this.#tellApart(row, label, seen, needsAll || snap.has(label));
+        const key = this.of(row);
+        const old = exposed.get(label)?.find((stored) => fits(stored, this.#labelOf(row)));
+        if (old !== undefined) this.renamed.set(old, key);
+        for (const [spelling, name] of names.length > 0 ? secretsIn(scopeOf(rondo, row), names, rondo) : [])
+          this.secretNames.getOrInsert(spelling, `${name} of ${key}`);
+      }
     }
   }
+
+  #tellApart(row: Row, label: string, seen: Map<string, Namesakes>, matters: boolean): void {
+    const cells = JSON.stringify(row.cells);
+    const masked = this.secrets.mask(cells);
+    const shown = Bun.hash(masked);
+    const first = seen.getOrInsert(label, {
+      firstRow: row.number,
+      shown,
+      variants: masked === cells ? undefined : new Map(),
+    });
+    if (first.shown !== shown && matters) {
+      throw badInput({
+        message: `rows ${first.firstRow} and ${row.number} differ but have the same label "${label}", so they would share a baseline`,
+        place: row.origins[0],
+        hint: `give ${this.rondo.plan.file} a case that tells the rows apart`,
+      });
+    }
+    const variant = first.variants?.getOrInsert(Bun.hash(cells), first.variants.size + 1) ?? 1;
+    if (variant > 1) this.#numbered.set(row.number, `${label} (secret ${variant})`);
+  }
+
+  /** A row that comes again in a scenario meets another state, so it is numbered: `list`, `list (2)`. */
+  #labelOf(row: Row): string {
+    if (!row.scenario) return rowLabel(this.rondo, row);
+    const labels = this.#inScenarios.getOrInsertComputed(row.scenario, ({ rows }) => {
+      const unique = uniqueNames();
+      return new Map(rows.map((member) => [member, unique(rowLabel(this.rondo, member))]));
+    });
+    return labels.get(row) as string;
+  }
+}
+
+/** Whether a stored key is this label, of which it may have masked some secrets. */
+function fits(stored: string, label: string): boolean {
+  return new RegExp(`^${stored.split(MASK).map(RegExp.escape).join(".+")}$`, "s").test(label);
 }

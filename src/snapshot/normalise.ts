@@ -1,8 +1,10 @@
 import { isList, isObject, type Json, sortedJson } from "../model/json.ts";
+import { lazy } from "../model/lazy.ts";
 import { Secrets } from "../model/secrets.ts";
 import { recent } from "../query/recent.ts";
 import type { Snapshot } from "./baselines.ts";
 import { asData } from "./output.ts";
+import { ownSecrets, placeholderOf } from "./secret-names.ts";
 
 const WORKSPACE = "<<workspace>>";
 const PORT = "<<port>>";
@@ -27,12 +29,17 @@ function withoutPort(text: string, port: number): string {
   return data ? sortedJson(replace(data)) : text.replace(pattern, PORT);
 }
 
-/** Takes out of an output what Refrain itself makes differ from run to run, and the secrets. */
+/** Takes out of an output what Refrain itself makes differ from run to run, and puts names in place of its secrets. */
 export function normalise(
   text: string,
-  { workspace, ports }: Pick<Snapshot, "workspace" | "ports">,
+  { rondo, row, scope, workspace, ports }: Pick<Snapshot, "rondo" | "row" | "scope" | "workspace" | "ports">,
   secrets: Secrets,
+  nameOfOther: (spelling: string, name: string | undefined) => string | undefined,
 ): string {
-  const hidden = secrets.mask(workspace === undefined ? text : spellingsOf(workspace).mask(text, WORKSPACE));
+  const own = lazy(() => ownSecrets(rondo, row, scope));
+  const hidden = secrets.replace(
+    workspace === undefined ? text : spellingsOf(workspace).mask(text, WORKSPACE),
+    (spelling, name) => placeholderOf(own().get(spelling) ?? nameOfOther(spelling, name)),
+  );
   return ports.reduce(withoutPort, hidden);
 }

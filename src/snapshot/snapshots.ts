@@ -4,16 +4,16 @@ import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { asFatal, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import type { Secrets } from "../model/secrets.ts";
+import { MASK, type Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { CallArguments } from "./arguments.ts";
 import type { BaselineMode, Baselines, Comparison, PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
 import { drift, sameOutput } from "./drift.ts";
-import { refuseSharedLabels } from "./labels.ts";
 import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "./masks.ts";
 import { normalise } from "./normalise.ts";
 import { snapshotOutput, storedOutput } from "./output.ts";
+import { unnamed, withLaterCaptures } from "./secret-names.ts";
 import { Store } from "./store.ts";
 
 const NOT_COMPARED: Comparison = { problems: [], compared: false };
@@ -56,8 +56,7 @@ export class Snapshots implements Baselines {
     for (const rondo of rondos) {
       const store = new Store(rondo, secrets);
       snapshots.#rondos.set(rondo, { store, calls: new CallArguments(rondo), maskUse: new MaskUse() });
-      if (mode !== "stored") await refuseSharedLabels(rondo, secrets, () => true);
-      else if (!store.isEmpty) await refuseSharedLabels(rondo, secrets, (label) => store.hasCase(label));
+      await store.open(mode !== "stored");
     }
     return snapshots;
   }
@@ -79,13 +78,14 @@ export class Snapshots implements Baselines {
       if (calls.isOverridden("ofRequest", step, path, row)) return LEFT_OUT;
     }
     const isRepeat = updates && store.use(address);
-    const unmaskedOutput = normalise(snapshotOutput(step.action, response, modifiers.parse), snapshot, this.secrets);
+    const unmaskedOutput = this.#normalised(snapshotOutput(step.action, response, modifiers.parse), snapshot);
     const blocks = (): readonly string[] => callOutputOf(step.action, response, 0).blocks;
     if (this.mode !== "stored") maskUse.note(modifiers.masks, unmaskedOutput, blocks);
     const output = applyMasks(unmaskedOutput, modifiers.masks);
     const isCheck = modifiers.masks.length === 0 || !isAllMasked(output);
-    const { baseline, matches } = this.#compare(snapshot, stored, output);
-    if (matches && (hasOwn || !updates)) return { problems: [], compared: isCheck && !updates, isCheck };
+    const { baseline, matches, isStale } = this.#compare(snapshot, stored, output);
+    if (matches && (!updates || isRepeat || (hasOwn && !isStale)))
+      return { problems: [], compared: isCheck && !updates, isCheck };
     if (updates && !isRepeat) {
       store.set(address, output);
       return { ...NOT_COMPARED, isCheck };
@@ -113,17 +113,37 @@ export class Snapshots implements Baselines {
         });
   }
 
-  #compare(snapshot: Snapshot, stored: string | undefined, output: string): { baseline?: string; matches: boolean } {
-    const { step, modifiers } = snapshot;
+  #normalised(text: string, snapshot: Snapshot): string {
+    const { secretNames } = this.#of(snapshot.rondo).store.keys;
+    return normalise(text, snapshot, this.secrets, (spelling, name) => secretNames.get(spelling) ?? name);
+  }
+
+  /** A baseline that matches `isStale` where it shows a secret, or does not name one. */
+  #compare(
+    snapshot: Snapshot,
+    stored: string | undefined,
+    output: string,
+  ): { baseline?: string; matches: boolean; isStale?: boolean } {
+    const { step, modifiers, rondo, scope } = snapshot;
     const blocks = stored === undefined ? step.snapshot.baseline : [stored];
     const text = blocks && storedOutput(blocks, output, modifiers.parse);
     if (text === undefined) return { matches: false };
-    if (sameOutput(text, output, {})) return { baseline: text, matches: true };
+    const showsSecret = this.mode === "update" && this.secrets.mask(text) !== text;
+    if (sameOutput(text, output, {})) return { baseline: text, matches: true, isStale: showsSecret };
     // A recording, or a baseline from before a mask was added, has not been normalised yet.
-    const baseline = applyMasks(normalise(text, snapshot, this.secrets), modifiers.masks);
+    const baseline = applyMasks(this.#normalised(text, snapshot), modifiers.masks);
+    const later = [...rondo.secretCaptures.values()].flat().filter((name) => !scope.find(name));
+    const lacksNames = text.includes(MASK) && unnamed(text) === text && unnamed(output) !== output;
+    const [wanted, found] = lacksNames
+      ? [unnamed(baseline), unnamed(output)]
+      : [baseline, withLaterCaptures(output, baseline, later, this.secrets)];
     // Comparing a large output is slow, so it is not done twice in the same way.
-    const mayMatchNow = baseline !== text || modifiers.unordered !== undefined || modifiers.tolerance !== undefined;
-    return { baseline, matches: mayMatchNow && sameOutput(baseline, output, modifiers) };
+    const mayMatchNow = wanted !== text || found !== output || Boolean(modifiers.unordered ?? modifiers.tolerance);
+    return {
+      baseline,
+      matches: mayMatchNow && sameOutput(wanted, found, modifiers),
+      isStale: showsSecret || lacksNames,
+    };
   }
 
   missingItems(loop: PlayedLoop): Comparison | undefined {

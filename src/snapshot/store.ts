@@ -9,8 +9,9 @@ import { withFileLock } from "../system/files/file-lock.ts";
 import type { Source } from "../yaml/source.ts";
 import type { PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
-import { caseKey } from "./labels.ts";
+import { CaseKeys } from "./labels.ts";
 import { asData } from "./output.ts";
+import { placeholderOf } from "./secret-names.ts";
 import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
 
 /** Where one call's baseline belongs. */
@@ -47,6 +48,7 @@ class Subtrees {
 /** One rondo's baselines: those in its `.snap` file, and the changes that wait to be written. */
 export class Store {
   readonly file: string;
+  readonly keys: CaseKeys;
   readonly #snap: Snap;
   readonly #used = new Map<string, Set<string>>();
   readonly #kept = new Subtrees();
@@ -59,20 +61,26 @@ export class Store {
     private readonly secrets: Secrets,
   ) {
     this.file = `${rondo.plan.file}.snap`;
+    this.keys = new CaseKeys(rondo, secrets);
     this.#snap = readSnap(this.file);
   }
 
-  get isEmpty(): boolean {
-    return this.#snap.size === 0;
+  /** Reads the table's labels. `needsAll` says that every row is to have baselines of its own. */
+  async open(needsAll: boolean): Promise<void> {
+    if (needsAll || this.#snap.size > 0) await this.keys.survey(this.#snap, needsAll);
+    this.#rename(this.#snap);
+  }
+
+  #rename(snap: Snap): void {
+    for (const [old, key] of this.keys.renamed) {
+      const steps = snap.get(old);
+      if (steps && snap.delete(old)) snap.getOrInsert(key, steps);
+    }
   }
 
   /** Those of the cases that have not failed. */
   get changes(): Change[] {
     return this.#changes.filter((change) => !this.#discarded.has(change));
-  }
-
-  hasCase(label: string): boolean {
-    return this.#snap.has(label);
   }
 
   addressOf(snapshot: Snapshot): Address {
@@ -108,7 +116,7 @@ export class Store {
 
   #keysOf({ row, path, item }: SnapshotKey): Address {
     const step = path.join(" > ") + (item === undefined ? "" : ` [${item}]`);
-    return { case: caseKey(this.rondo, row, this.secrets), step: this.secrets.mask(step) };
+    return { case: this.keys.of(row), step: this.secrets.mask(step) };
   }
 
   #isWanted(label: string, step: string): boolean {
@@ -142,11 +150,15 @@ export class Store {
     const locked = (file: string, write: () => void): Promise<void> =>
       withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
-    const { changes } = this;
+    // A later step may have captured a secret that an earlier one's output shows.
+    const changes = this.changes.map((change) => ({
+      ...change,
+      text: this.secrets.replace(change.text, (_, name) => placeholderOf(name)),
+    }));
     const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
     const edit = inlineEdit(source, new Map(plain));
     const rest = changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
-    const changesSnap = rest.length + dropped.length > 0;
+    const changesSnap = rest.length + dropped.length + this.keys.renamed.size > 0;
     // This file goes first, since writing the rondo fails where another run has changed it.
     if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped));
     if (edit) await locked(source.file, () => writeInline(source, edit));
@@ -156,6 +168,7 @@ export class Store {
   /** Reads the file again, so as to keep what other runs wrote meanwhile. */
   #mergeIntoFile(changes: readonly Change[], dropped: readonly Address[]): void {
     const snap = readSnap(this.file);
+    this.#rename(snap);
     for (const change of changes)
       snap.getOrInsertComputed(change.case, () => new Map()).set(change.step, spreadOut(change.text));
     for (const address of dropped) snap.get(address.case)?.delete(address.step);

@@ -70,7 +70,7 @@ describe("secrets appear as *** in all that is written", () => {
     expect(everything(await playRondo(rondo(", j: a"), { server, args: ["--dry-run"] }))).not.toContain("hunter2");
     expect(everything(await playRondo(rondo(", j: <<gone>>"), { server }))).not.toContain("hunter2");
     expect(read(await playRondo(rondo(", j: a"), { server, args: ["--update"] }), "t.rondo.yaml.snap")).toContain(
-      '"say [***]": "***a"',
+      '"say [***]": "<<secret k>>a"',
     );
   });
 });

@@ -2,6 +2,7 @@ import type { ServerResponse } from "../../action/call-output.ts";
 import type { CallOutput } from "../../check/call-output.ts";
 import type { RawEvidence } from "../../model/evidence.ts";
 import { type Problem, problemOf } from "../../model/problem.ts";
+import type { Secrets } from "../../model/secrets.ts";
 import { drift, firstDifferingPath, sameOutput } from "../../snapshot/drift.ts";
 import { applyMasks, isAllMasked, whyUnmasked } from "../../snapshot/masks.ts";
 import { noiseOf } from "../../snapshot/noise/noise.ts";
@@ -31,6 +32,9 @@ export interface Contrast {
   readonly mayBeNoise?: boolean;
 }
 
+/** Tells apart, within one run, the secrets that are not a row's own. */
+const secretNumbers = new WeakMap<Secrets, Map<string, number>>();
+
 function kindOf({ output: { refusal, code, isError } }: CallReply): string {
   if (refusal) return `HTTP ${refusal.status}`;
   if (code !== undefined) return `error ${code}`;
@@ -46,8 +50,10 @@ function textOf({ call: { step, modifiers }, response, context }: CallReply): st
     problemOf(error);
     text = snapshotOutput(step.action, response);
   }
-  const { workspace, ports, secrets } = context;
-  return applyMasks(normalise(text, { workspace, ports: ports() }, secrets), modifiers.masks);
+  const { ports, secrets } = context;
+  const numbers = secretNumbers.getOrInsertComputed(secrets, () => new Map());
+  const numbered = (spelling: string): string => String(numbers.getOrInsert(spelling, numbers.size + 1));
+  return applyMasks(normalise(text, { ...context, ports: ports() }, secrets, numbered), modifiers.masks);
 }
 
 function differenceOf(own: CallReply, reference: CallReply, before: string, after: string): Problem | undefined {

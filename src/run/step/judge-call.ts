@@ -58,6 +58,7 @@ function judgeResponse(
       ...snapshotKeyOf(step, context),
       step,
       response: lastTry.response as ServerResponse,
+      scope: context.scope,
       modifiers,
       workspace: context.workspace,
       ports: context.ports(),
