@@ -1,4 +1,5 @@
 import { isObject, tryParseJson } from "../model/json.ts";
+import { positionOf } from "../query/text/not-json.ts";
 import { bindValue } from "../template/value.ts";
 import { described } from "../yaml/readers.ts";
 import { textValue } from "../yaml/template-readers.ts";
@@ -8,6 +9,23 @@ import { isWrong, JsonMatcher } from "./json-match.ts";
 import { expectedText } from "./values.ts";
 
 const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
+const withoutSpace = (text: string): string => text.replace(/\s+/g, "");
+
+function withoutLastBreaks(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
+  return text.slice(0, end);
+}
+
+/** A report shows two such texts alike, so the failure has to say how they differ. */
+function spaceHint(expected: string, text: string): string | undefined {
+  const actual = withoutLastBreaks(text);
+  if (actual === expected || withoutSpace(actual) !== withoutSpace(expected)) return undefined;
+  if (withLf(actual) === withLf(expected)) return "they differ only in their line ends, CRLF and LF";
+  let at = 0;
+  while (actual[at] === expected[at]) at++;
+  return `they differ only in white space, first at ${positionOf(actual, at)}`;
+}
 
 /** The text may stand in for what a structured output lacks, but not for a field that it has wrong. */
 function isContradicted(expected: string, { data, isChosen }: CallOutput): boolean {
@@ -16,21 +34,23 @@ function isContradicted(expected: string, { data, isChosen }: CallOutput): boole
 }
 
 export const equals = outputCheck({
-  value: described("The output is this text, apart from white space at either end.", textValue),
+  value: described("The output is this text, exactly but for line breaks at the very end.", textValue),
   provesContent: true,
   assertsBlank: true,
   resolve(value, scope) {
-    const expected = expectedText(bindValue(value, scope)).trim();
+    const expected = withoutLastBreaks(expectedText(bindValue(value, scope)));
     return {
       judge(call) {
         // Blank text beside a structured output is not "empty output".
         const isExpected = (text: string): boolean =>
-          text.trim() === expected && (expected !== "" || text === call.output);
+          withoutLastBreaks(text) === expected && (expected !== "" || text === call.output);
         if (isExpected(call.output) || (holdsForAnyText(call, isExpected) && !isContradicted(expected, call)))
           return [];
-        const isNearly = (text: string): boolean =>
-          text.trim() !== expected && withLf(text).trim() === withLf(expected);
-        const hint = holdsForAnyText(call, isNearly) ? "they differ only in their line ends, CRLF and LF" : undefined;
+        let hint: string | undefined;
+        holdsForAnyText(call, (text) => {
+          hint = spaceHint(expected, text);
+          return hint !== undefined;
+        });
         return [{ message: "the output is not the expected text", expected, ...actualOf(call), hint }];
       },
     };

@@ -28,11 +28,27 @@ describe("a check judges the real value", () => {
     [structured({ total: 999 }, '{"total":10}'), `expect: { equals: '{"total":10}' }`, "failed"],
     [structured({ total: 999 }, '{"total":10}'), "grab: total, expect: { json: 10 }", "failed"],
     [structured({ content: "x" }, '{"total":10}'), "expect: { json: { total: 10 } }", "passed"],
+    ["one\ntwo", 'expect: { equals: "    one\\ntwo" }', "failed"],
+    ["\none", "expect: { equals: one }", "failed"],
+    ["one \n", "expect: { equals: one }", "failed"],
+    [" ", 'expect: { equals: "" }', "failed"],
+    ["  one\r\n\n", 'expect: { equals: "  one" }', "passed"],
+    ["one", 'expect: { equals: "one\\n" }', "passed"],
+    [`[note: ${GO_ESCAPED}]`, "expect: { not_contains: <script> }", "failed"],
     [structured({ result: [1, 2] }, "1"), "expect: { json: [1, 2] }", "passed"],
   ];
   const caseOf = inOneRun(verdicts);
   test.each(verdicts)("%j with %s has %s", async (result, rest, status) => {
     expect((await caseOf(result, rest)).status).toBe(status);
+  });
+
+  test("equals says when only white space differs", async () => {
+    const steps = ["a\n\tb", "a\r\n  b", "a\n  c"].map((text) => replying(text, 'expect: { equals: "a\\n  b" }'));
+    expect((await playSteps(steps)).cases.map((one) => one.steps[0].problems[0].hint)).toEqual([
+      "they differ only in white space, first at line 2, column 1",
+      "they differ only in their line ends, CRLF and LF",
+      undefined,
+    ]);
   });
 
   test("a key named value hides the output's", async () => {

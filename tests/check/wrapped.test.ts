@@ -38,6 +38,41 @@ describe("parse", () =>
     ],
   ]));
 
+describe("parse: embedded", () => {
+  const KEYS = "parse: embedded, expect: { json: [] }";
+  const parts = [
+    "{'errors': ['boom'], 'rows': []}",
+    "{'error': 'no } here', 'rows': []}",
+    "{ errors: 1, rows: [], more: 'cut off",
+    '{"error": "raw\n} break", "rows": []}',
+    "{\n  // a comment\n  rows: [] // another\n}",
+    "[None, [], 1",
+    "[Row(cells=[])]",
+    "map[rows:[] errors:1]",
+    'the start is lost", "rows": [], "errors": 1}',
+    "```python\n{'rows': []}\n```",
+  ];
+  const wholes = ["[INFO] []", "\u001b[32m[]\u001b[0m", "it's {'a': [1]}, isn't it: []", "[see [1]] []", ":-] []"];
+  const caseOf = inOneRun([...parts, ...wholes].map((text) => [text, KEYS]));
+
+  test.each(parts)("takes no part of %j", async (text) => {
+    expect((await caseOf(text, KEYS)).why).toContain("found no JSON in the text: the parse stopped at");
+  });
+
+  test.each(wholes)("finds the list in %j", async (text) => {
+    expect((await caseOf(text, KEYS)).status).toBe("passed");
+  });
+
+  test("gets through a text that is all brackets", async () => {
+    const server = script(() => ({ flood: { run: ({ unit }) => unit.repeat(300_000) } }));
+    const data = ["{", "[x", '[x"', "{'", "[x[]]", "{a", "[ "].map((unit) => ({ unit }));
+    const rondo = [{ tool: "flood", args: { unit: "<<unit>>" }, parse: "embedded" }];
+    expect(
+      (await playRondo(`data: ${JSON.stringify(data)}\nrondo: ${JSON.stringify(rondo)}`, { server })).statuses,
+    ).toEqual(data.map(() => "failed"));
+  });
+});
+
 describe("grab with a pattern", () =>
   verdictTests([
     ['button "Buy" [ref=e7] [ref=e8]', "grab: { pattern: 'ref=(\\w+)' }, expect: { equals: e7 }", ""],

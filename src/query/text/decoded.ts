@@ -1,4 +1,3 @@
-import { embeddedIn } from "./embedded.ts";
 import { afterSpace, jsonExtent, stringExtent } from "./json-extent.ts";
 
 /** JSON in a string in JSON, as a server that wraps another's response sends it. */
@@ -24,7 +23,11 @@ export function withStringsDecoded(text: string, depth = 0): string {
   if (whole.isValid && afterSpace(text, whole.end) === text.length) return decodedSpan(text, depth);
   let decoded = "";
   let read = 0;
-  for (const { start, end, isValid } of embeddedIn(text)) {
+  const opener = /[[{]/g;
+  for (let found = opener.exec(text); found; found = opener.exec(text)) {
+    const start = found.index;
+    const { end, isValid } = jsonExtent(text, start);
+    opener.lastIndex = end;
     if (!isValid) continue;
     decoded += text.slice(read, start) + decodedSpan(text.slice(start, end), depth);
     read = end;

@@ -1,4 +1,4 @@
-import { afterSpace, jsonExtent, stringExtent } from "./json-extent.ts";
+import { afterSpace, jsonExtent } from "./json-extent.ts";
 
 /** An object or list in a text, or something that was meant to be one. */
 export interface Embedded {
@@ -8,32 +8,69 @@ export interface Embedded {
   readonly isValid: boolean;
 }
 
-const MEANT_AS_JSON = /\{\s*"[^"\n]{0,200}"\s*:|\[\s*[[{"]|\[\s*-?[\d.]{1,30}\s*,/y;
+/** How an object or a list begins, in JSON or as Python, JavaScript and the like print one. */
+const MEANT_AS_DATA =
+  /\{\s*(?:["']|[\w$:.-]+\s*[:=])|\[\s*(?:[[{("']|(?:-?[\d.][\w.+-]*|-?infinity|true|false|null|none|nil|nan|undefined)\s*,)/iy;
+/** What follows a part of a value whose beginning was cut off. */
+const REST_OF_DATA = /\s*(?:[\]}]|,\s*["'][^"'\n]{0,200}["']\s*:)/y;
 const FENCE = /^[ \t]*(`{3,}|~{3,})[ \t]*(\w*)[^\n`]*$/gm;
 
-/** Just past the bracket that closes the one at `start`, or the text's end. */
+function standsAt(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
+}
+
+/** Just past the bracket that closes the one at `start`, or the text's end. Its strings need not be JSON's. */
 function afterBrackets(text: string, start: number): number {
   let depth = 0;
+  let quote: string | undefined;
   for (let at = start; at < text.length; at++) {
     const char = text[at];
-    if (char === '"') at = stringExtent(text, at).end - 1;
+    if (quote) {
+      if (char === "\\") at++;
+      else if (char === quote) quote = undefined;
+    } else if (char === '"' || (char === "'" && !/\w/.test(text.charAt(at - 1)))) quote = char;
     else if (char === "{" || char === "[") depth++;
     else if ((char === "}" || char === "]") && --depth === 0) return at + 1;
   }
   return text.length;
 }
 
-/** Each object and list among prose. The parts of a broken one are passed over, since none of them is the whole. */
-export function* embeddedIn(text: string): Generator<Embedded> {
-  const opener = /[[{]/g;
-  for (let found = opener.exec(text); found; found = opener.exec(text)) {
+/**
+ * The first object or list among prose that is no part of something larger. Failing that, the first broken one.
+ * A bracket that is neither data nor ever closed, as in a terminal's colour code, is prose.
+ */
+function firstInProse(text: string): Embedded | undefined {
+  const bracket = /[[\]{}]/g;
+  let depth = 0;
+  let broken: Embedded | undefined;
+  let lastOpened: Embedded | undefined;
+  /** A sound value behind brackets that are still open. It is a part if one of them closes. */
+  let held: { readonly value: Embedded; readonly depth: number; readonly outer?: Embedded } | undefined;
+  for (let found = bracket.exec(text); found; found = bracket.exec(text)) {
     const start = found.index;
-    const extent = jsonExtent(text, start);
-    MEANT_AS_JSON.lastIndex = start;
-    const isBroken = !extent.isValid && MEANT_AS_JSON.test(text);
-    if (extent.isValid || isBroken) yield { start, ...extent };
-    opener.lastIndex = isBroken ? afterBrackets(text, start) : extent.end;
+    if (found[0] === "]" || found[0] === "}") {
+      depth = Math.max(0, depth - 1);
+      if (!held || depth >= held.depth) continue;
+      broken ??= held.outer;
+      held = undefined;
+      continue;
+    }
+    const value = { start, ...jsonExtent(text, start) };
+    bracket.lastIndex = value.end;
+    if (value.isValid) {
+      if (depth > 0) held ??= { value, depth, outer: lastOpened };
+      else if (standsAt(REST_OF_DATA, text, value.end)) return broken ?? { ...value, isValid: false };
+      else return value;
+    } else if (standsAt(MEANT_AS_DATA, text, start)) {
+      broken ??= value;
+      bracket.lastIndex = afterBrackets(text, start);
+    } else {
+      lastOpened = value;
+      depth++;
+    }
   }
+  return held?.value ?? broken;
 }
 
 /** Each object and list that fills a Markdown code fence, and each fence marked json that holds a broken one. */
@@ -54,13 +91,10 @@ function* fencedIn(text: string): Generator<Embedded> {
 
 /** The first sound object or list, and a fenced one before any other. Failing that, the first broken one. */
 export function firstEmbedded(text: string): Embedded | undefined {
-  for (const candidates of [fencedIn(text), embeddedIn(text)]) {
-    let broken: Embedded | undefined;
-    for (const candidate of candidates) {
-      if (candidate.isValid) return candidate;
-      broken ??= candidate;
-    }
-    if (broken) return broken;
+  let broken: Embedded | undefined;
+  for (const fenced of fencedIn(text)) {
+    if (fenced.isValid) return fenced;
+    broken ??= fenced;
   }
-  return undefined;
+  return broken ?? firstInProse(text);
 }

@@ -6,7 +6,7 @@ import { afterSpace, jsonExtent } from "./json-extent.ts";
 /** Words that other languages write into JSON. Any other word is not quoted, since it may be part of a secret. */
 const FOREIGN_WORD = /-?Infinity\b|NaN\b|undefined\b|None\b|True\b|False\b/y;
 
-function positionOf(text: string, at: number): string {
+export function positionOf(text: string, at: number): string {
   const before = text.slice(0, at);
   let line = 1;
   for (let end = before.indexOf("\n"); end >= 0; end = before.indexOf("\n", end + 1)) line++;
