@@ -9,6 +9,13 @@ import { type Binding, folderOf } from "./scope.ts";
 /** Set only while `filesReadBy` runs. */
 let onRead: ((file: string) => void) | undefined;
 
+let reads = 0;
+
+/** How often `| file` has read. A value during whose making this rose holds only for now. */
+export function fileReads(): number {
+  return reads;
+}
+
 /** The files that `| file` asks for during this work, which must be synchronous. */
 export function filesReadBy(work: () => void): string[] {
   const files: string[] = [];
@@ -39,6 +46,7 @@ export function fileNamedBy(binding: Binding, placeholderPlace: Place | undefine
   const place = binding.cell?.origin ?? placeholderPlace;
   if (path === "") throw new ProblemError({ message: "the path for file is empty", place });
   const file = isAbsolute(path) ? path : join(folderOf(binding) ?? dirname(placeholderPlace?.file ?? "."), path);
+  reads++;
   onRead?.(file);
   const bytes = readBytes(file, place);
   let text: string | undefined;

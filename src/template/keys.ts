@@ -4,6 +4,7 @@ import { ProblemError } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
 import { listed, nearest } from "../model/words.ts";
 import type { ColumnIndex } from "./columns.ts";
+import { fileReads } from "./files.ts";
 import { type Binding, type Builtins, type KeySource, Scope } from "./scope.ts";
 import { bindValue, leavesOf, type ValueTemplate } from "./value.ts";
 
@@ -90,6 +91,7 @@ export class Keys implements KeySource {
       throw new ProblemError({ message: `the keys form a cycle: ${cycle}`, place: leavesOf(value)[0]?.place });
     }
     this.#resolving.push(name);
+    const readsBefore = fileReads();
     try {
       const binding = bindValue(value, new Scope(this));
       if (textOf(binding.value).length > LIMITS.rondoBytes) {
@@ -102,6 +104,8 @@ export class Keys implements KeySource {
       return binding;
     } finally {
       this.#resolving.pop();
+      // A server may write the file before the key is next asked for.
+      if (this.#resolving.length === 0 && fileReads() > readsBefore) this.#resolved = undefined;
     }
   }
 }

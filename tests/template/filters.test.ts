@@ -151,6 +151,16 @@ describe("| file", () => {
     expect((await playRondo(rondo, { server: writing })).statuses).toEqual(["passed"]);
   });
 
+  test("reads anew for a key, and for a key that uses that one", async () => {
+    const writing = script(() => ({ write: { run: ({ text }) => Bun.write("a.txt", text).then(() => text) } }));
+    const steps = ["one", "two"].map(
+      (text) => `{ tool: write, args: { text: ${text} }, expect: { equals: <<outer>> } }`,
+    );
+    const rondo = `keys: { path: a.txt, inner: <<path | file>>, outer: <<inner>> }\nrondo: [${steps}]`;
+    const run = await playRondo(rondo, { server: writing, files: { "a.txt": "none" } });
+    expect(run.statuses).toEqual(["passed", "passed"]);
+  });
+
   test("switches its check off for a blank cell", async () => {
     const rondo = "rondo: [{ tool: take, args: { text: <<t>> }, expect: { contains: <<g | file>> } }]";
     const run = await playRondo(rondo, { server, table: "t,g\nab,a.txt\ncd,\nef,a.txt\n", files: { "a.txt": "a" } });
