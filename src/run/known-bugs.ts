@@ -1,17 +1,16 @@
-import { truthOf } from "../check/is-error.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
-import { rowMark } from "../rondo/marks.ts";
+import { rowMark, saysNone } from "../rondo/marks.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
 import { failedWith, skippedFor } from "./step/outcome.ts";
 
-/** What `xfail` says of this row, unless that is blank or a word for no, such as a spreadsheet's FALSE. */
+/** What `xfail` says of this row, unless that is blank or a word for none, such as a spreadsheet's #N/A. */
 export function knownBugOf(rondo: Rondo, row: Row | undefined): string | undefined {
   const { xfail } = rondo.plan;
   if (!xfail) return undefined;
   const mark = rowMark(xfail, scopeOf(rondo, row));
-  return truthOf(mark) === false ? undefined : mark;
+  return saysNone(mark) ? undefined : mark;
 }
 
 export function isInexcusable({ basis, problems }: StepResult): boolean {

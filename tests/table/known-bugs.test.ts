@@ -92,9 +92,11 @@ test("a known crash is green by itself, and a secret in its reason is masked", a
 
 test("a word for no marks nothing", async () => {
   const unmarked = [null, false, undefined, 0, "FALSE", "false", " No ", "0"];
-  const rows = [...unmarked, "TRUE", 7].map((ticket) => ({ text: "a", ticket }));
+  unmarked.push(..."0.0 0,00 #N/A #REF! #DIV/0! #NAME? n N/A n.a. - — ? None NaN <NA> (blank) [] FALSCH".split(" "));
+  const marks = ["TRUE", 7, "#12", "x", "✓", "0.5", "NO-1", "no retry yet", "#login"];
+  const rows = [...unmarked, ...marks].map((ticket) => ({ text: "a", ticket }));
   const { statuses } = await playRondo(`data: ${JSON.stringify(rows)}\n${MARKED}`, { server });
-  expect(statuses).toEqual([...unmarked.map(() => "failed"), "skipped", "skipped"]);
+  expect(statuses).toEqual([...unmarked.map(() => "failed"), ...marks.map(() => "skipped")]);
 });
 
 test.each([
