@@ -88,7 +88,11 @@ test("text leaves only through the files that mask it", () => {
     "snapshot/inline.ts",
     "snapshot/snap-file.ts",
   ]);
-  expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual(["record/relay.ts", "serve/server.ts"]);
+  expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual([
+    "record/relay.ts",
+    "serve/server.ts",
+    "serve/transport.ts",
+  ]);
 });
 
 test("text is cut only after it is masked", () => {

@@ -1,5 +1,4 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { version } from "../../package.json";
 import type { RunOptions } from "../engine/options.ts";
@@ -7,6 +6,7 @@ import { type JsonObject, mapStrings } from "../model/json.ts";
 import type { RunServices } from "../run/services.ts";
 import { callRondo, type ToolReply } from "./call.ts";
 import { offerRondos } from "./offer.ts";
+import { ExactStdioTransport } from "./transport.ts";
 
 /** Each call starts servers of its own, so further ones wait. */
 const MOST_AT_ONCE = 8;
@@ -49,7 +49,7 @@ export async function serveRondos(options: RunOptions, services: RunServices): P
   });
 
   const left = hostLeaves(signal);
-  await server.connect(new StdioServerTransport());
+  await server.connect(new ExactStdioTransport());
   await left;
   // The SDK hands a request on, and sends its reply, each a little later.
   do await Promise.all([...unanswered]).then(() => Bun.sleep(0));

@@ -4,7 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
-import { EVERYTHING, LOGGING, logged, SCRIPTED, script } from "../support/rondos.ts";
+import { EVERYTHING, LOGGING, logged, read, SCRIPTED, script } from "../support/rondos.ts";
 import { isRunning } from "../support/servers.ts";
 
 const SERVER = script(() => {
@@ -198,4 +198,23 @@ test("a bare serve plays a folder of that name, and is otherwise a mistake", asy
   const beside = { "server.mjs": SERVER, "serve/t.rondo.yaml": files["table.rondo.yaml"] };
   expect((await play(["serve", "--jobs", "1"], { files: beside })).json).toMatchObject({ ok: true, passed: 2 });
   expect(await refrain(["serve"])).toMatchObject({ code: 2, stderr: expect.stringContaining("serve needs RONDO") });
+});
+
+test("a large integer keeps its digits, in and out", async () => {
+  const rondo = `params: [{ name: n, type: integer }]
+rondo: [{ tool: mirror, args: { n: <<n>> }, echo: got }]
+return: got`;
+  const exact = '{"n":9007199254740993}';
+  const stdin = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"t","arguments":${exact}}}\n`;
+  const run = await refrain(["serve", "t.rondo.yaml"], {
+    files: { ...files, "t.rondo.yaml": SCRIPTED + rondo },
+    stdin,
+  });
+  expect(run.stdout).toContain(`"structuredContent":${exact}`);
+  const hummed = await refrain(["hum", binary, "serve", "t.rondo.yaml", "--", "t", "n=9007199254740993"], {
+    cwd: run.cwd,
+  });
+  expect(hummed.stdout).toBe(`${exact}\n`);
+  await refrain(["record", "r.yaml", binary, "serve", "t.rondo.yaml"], { cwd: run.cwd, stdin });
+  expect(read(run, "r.yaml").match(/9007199254740\d+/g)).toEqual(["9007199254740993", "9007199254740993"]);
 });
