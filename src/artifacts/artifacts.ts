@@ -37,6 +37,7 @@ export class Artifacts {
     private readonly shard: Shard | undefined,
     private readonly run: RunServices,
   ) {
+    run.inputs.claim("--artifacts", root);
     run.signal.addEventListener("abort", () => {
       this.#inUseAtStop = [...this.#inUse];
     });

@@ -145,6 +145,7 @@ export function runRondos(options: RunOptions, signal: AbortSignal, listener: Ru
   const work = async (run: Run): Promise<void> => {
     const gate = options.coverage && new (await import("../coverage/gate.ts")).Gate(options.coverage.manifest);
     run.inputs.add(...options.paths, ...(options.data ?? []));
+    if (options.rerun !== undefined) run.inputs.addEarlierTap(options.rerun);
     const strict = new StrictWarnings(run.notify, options.strict === true);
     const artifacts = await artifactsOf(options, run);
     if (!run.signal.aborted)

@@ -1,5 +1,7 @@
 import type { Notify } from "../model/event.ts";
-import { Exit } from "../model/fatal.ts";
+import { badInput, Exit } from "../model/fatal.ts";
+import { filesAmong } from "../run/read-ahead.ts";
+import { realPath } from "../system/files/inputs.ts";
 import { Conversation } from "./conversation.ts";
 import { Recording } from "./recording.ts";
 import { relay, type ServerExit } from "./relay.ts";
@@ -17,6 +19,8 @@ export async function recordRondo(
   command: readonly string[],
   options: RecordOptions,
 ): Promise<ServerExit> {
+  if (options.force && filesAmong(command).map(realPath).includes(realPath(file)))
+    throw badInput({ message: `--force would overwrite ${file}, which the server's command names` });
   const text = new RondoText(command, options.withResults);
   const conversation = new Conversation(() => recording.saveSoon());
   const recording: Recording = new Recording(file, options.force, () => text.of(conversation), options.notify);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { folder } from "../support/folder.ts";
 import { refrain } from "../support/refrain.ts";
 import { MIRROR, read, SCRIPTED } from "../support/rondos.ts";
 
@@ -109,3 +110,32 @@ describe("a valid run does replace", () => {
     expect((await refrain(words, { cwd })).code).toBe(0);
   });
 });
+
+describe("two outputs in one file are refused:", () => {
+  test.each([
+    ["out", "--coverage --manifest out --report json=./out"],
+    ["mcp_tool_coverage.json", "--coverage --report json=mcp_tool_coverage.json"],
+    ["fixture/out", "--coverage --manifest link/out --report tap=fixture/out"],
+  ])("%s under %s", async (file, flags) => {
+    const cwd = folder(FILES);
+    symlinkSync("fixture", join(cwd, "link"));
+    const run = await refrain(["t.rondo.yaml", ...flags.split(" ")], { cwd });
+    expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining("--manifest and --report would both be") });
+    expect(existsSync(join(cwd, file))).toBe(false);
+  });
+
+  test.each(["--report json=out", "--coverage --manifest out"])("--artifacts out and %s", async (flags) => {
+    const run = await refrain(["t.rondo.yaml", "--artifacts", "out", ...flags.split(" ")], { files: FILES });
+    expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining("would both be written to out") });
+  });
+});
+
+test("only TAP replaces the report that --rerun reads", async () => {
+  const first = await refrain(["t.rondo.yaml", "--report", "tap=r.tap"], { files: FILES });
+  const rerun = ["t.rondo.yaml", "--rerun", "r.tap", "--report"];
+  await expectKept("r.tap", [...rerun, "json=r.tap"], { "r.tap": read(first, "r.tap") });
+  expect((await refrain([...rerun, "tap=r.tap"], { cwd: first.cwd })).code).toBe(0);
+});
+
+test("record --force keeps a file that its server reads", () =>
+  expectKept("c.yaml", ["record", "c.yaml", "--force", "node", "server.mjs", "--config=c.yaml"], { "c.yaml": "a: 1" }));

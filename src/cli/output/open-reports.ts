@@ -27,6 +27,8 @@ export interface OpenReport {
   readonly reporter: Reporter;
   readonly sink: ClosableSink;
   readonly file?: AtomicFile;
+  /** That of the file. */
+  readonly format?: string;
 }
 
 export function paneOf(stream: Stream): Pane & { readonly sink: ClosableSink } {
@@ -77,6 +79,7 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
   return {
     sink,
     file: sink,
+    format,
     reporter: create(pathMayReachRunner(path) ? forRunner(format, sink) : sink, dirname(path)),
   };
 }

@@ -60,7 +60,7 @@ class Reports implements RunListener {
   onInputs(inputs: Inputs): void {
     inputs.add(...this.line.words, ...this.line.values(DATA));
     this.supervisor.onInputs?.(inputs);
-    this.#each(({ file }) => file && inputs.refuse("--report", file.path));
+    this.#each(({ file, format }) => file && inputs.refuse("--report", file.path, format));
     // An earlier report must not stand in if this run is killed. It stays until now, since `--rerun` may read it.
     this.#each(({ file }) => file?.removeTarget());
   }

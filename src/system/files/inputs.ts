@@ -1,20 +1,26 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { badInput } from "../../model/fatal.ts";
 import { isReplaceable } from "./replaceable.ts";
 
 /** Each row may give a server other words. */
 const MOST_ABSENT = 100;
 
+/** Also for a file that is yet to be written, in a folder that a link leads to. */
 export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : resolve(path);
+  if (existsSync(path)) return realpathSync(path);
+  const whole = resolve(path);
+  return dirname(whole) === whole ? whole : join(realPath(dirname(whole)), basename(whole));
 }
 
-/** The files that a command reads, so that none of its outputs is written over one. */
+/** The files that a command reads, so that none of its outputs is written over one, or over another output. */
 export class Inputs {
   readonly #files = new Set<string>();
   readonly #likely = new Set<string>();
   readonly #absent = new Set<string>();
+  /** For each real path that is written, the flags that name it. */
+  readonly #outputs = new Map<string, Set<string>>();
+  #earlierTap?: string;
   #isComplete = false;
 
   get files(): ReadonlySet<string> {
@@ -31,6 +37,11 @@ export class Inputs {
 
   add(...files: readonly string[]): void {
     for (const file of files) this.#files.add(file);
+  }
+
+  /** The report that `--rerun` reads, which only this run's own TAP may replace. */
+  addEarlierTap(file: string): void {
+    this.#earlierTap = file;
   }
 
   /** A file that a server may read, or a folder that is copied. An earlier report among those may still be replaced. */
@@ -53,12 +64,20 @@ export class Inputs {
     this.#isComplete = true;
   }
 
+  /** Notes that this flag writes the path. Once two flags do, it throws for both, so that neither writes. */
+  claim(flag: string, output: string): void {
+    const flags = this.#outputs.getOrInsert(realPath(output), new Set()).add(flag);
+    if (flags.size > 1) throw badInput({ message: `${[...flags].join(" and ")} would both be written to ${output}` });
+  }
+
   /** Throws if writing the file that this flag names could lose something. */
-  refuse(flag: string, output: string): void {
+  refuse(flag: string, output: string, format?: string): void {
     const target = realPath(output);
     // A pipe or a terminal may be both read and written.
     if (target.startsWith("/dev/") && !statSync(target, { throwIfNoEntry: false })?.isFile()) return;
-    const input = [...this.#files].find((file) => realPath(file) === target);
+    this.claim(flag, output);
+    const read = [...this.#files, format === "tap" ? undefined : this.#earlierTap];
+    const input = read.find((file) => file !== undefined && realPath(file) === target);
     const isLikely = [...this.#likely].some((path) => `${target}${sep}`.startsWith(`${realPath(path)}${sep}`));
     if (input !== undefined || (isLikely && !isReplaceable(target)))
       throw badInput({ message: `${flag} would overwrite ${input ?? output}, which this run reads` });
