@@ -1,26 +1,11 @@
 import { describe, expect, test } from "bun:test";
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { lazy } from "../../src/model/lazy.ts";
-import { folder } from "../support/folder.ts";
-import { refrain, root } from "../support/refrain.ts";
+import { refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { read } from "../support/rondos.ts";
+import { release } from "./copy.ts";
 
-const RELEASED = join(import.meta.dir, "0.1.0");
-const original = (file) => readFileSync(join(RELEASED, file), "utf8");
-
-/** Options for a run in a copy of the released files. `edits` gives, by file, a text and what replaces it. */
-function inCopy(edits = {}) {
-  const cwd = folder();
-  cpSync(RELEASED, cwd, { recursive: true });
-  symlinkSync(join(root, "node_modules"), join(cwd, "node_modules"));
-  for (const [file, [from, to]] of Object.entries(edits)) {
-    expect(original(file)).toContain(from);
-    writeFileSync(join(cwd, file), original(file).replace(from, to));
-  }
-  return { cwd };
-}
+const { original, inCopy } = release("0.1.0");
 
 const statuses = ({ cases }) => cases.map((one) => one.status);
 const rowNumbers = ({ cases }) => cases.map((one) => one.row_number);
