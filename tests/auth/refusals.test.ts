@@ -326,3 +326,17 @@ describe("Retry-After", () => {
     expect(allText(run)).toContain("longer than the timeout");
   });
 });
+
+test.each(["legacy", "sse"])(
+  "http_status does not hold for the plain 404 of a %s session that is gone",
+  async (kind) => {
+    let isGone = false;
+    const before = ({ body }, response, next) => {
+      isGone ||= body?.method === "tools/call";
+      return isGone ? response.sendStatus(404) : next();
+    };
+    await using shop = await startShop({ kind, before });
+    const run = await playRondo(rondoFor(shop.settings, refusing({ http_status: 404 })));
+    expect(run.cases).toMatchObject([{ status: "errored", message: "the server has ended the session (HTTP 404)" }]);
+  },
+);

@@ -159,6 +159,12 @@ describe("on HTTP", () => {
     expect(log.lines().filter((line) => line === "initialize")).toHaveLength(2);
   });
 
+  test("an expired session does not satisfy http_status", async () => {
+    const run = await playObject({ server: http(), rondo: [{ tool: "expire", expect: { http_status: 404 } }] });
+    expect(statuses(run)).toEqual(["errored"]);
+    expect(run.cases[0].message).toContain("ended the session (HTTP 404)");
+  });
+
   test("a server that dies for good ends the run", async () => {
     await using served = await serveHttp(faulty());
     const run = await playTools({ url: served.url }, ["echo", "crash", ...Array(10).fill("echo")]);

@@ -26,6 +26,7 @@ export interface HttpServer {
 export abstract class HttpTransport extends ServerTransport {
   protected readonly endpoint: Endpoint;
   readonly #server: HttpServer;
+  #pings = 0;
 
   constructor(server: HttpServer, options: ConnectOptions) {
     super(options);
@@ -64,6 +65,24 @@ export abstract class HttpTransport extends ServerTransport {
   /** Opens whatever must be open before the first message. Resolves to the problem if that fails. */
   protected async openStream(_deadline: Deadline): Promise<Problem | undefined> {
     return undefined;
+  }
+
+  /**
+   * Whether a 404 with this body means that the session is gone. A server may also hide one tool behind that status,
+   * and then still takes a ping.
+   */
+  protected async hasForgottenSession(body: string, post: (text: string) => Promise<Response>): Promise<boolean> {
+    if (/session/i.test(body)) return true;
+    const { connection } = this;
+    const id = `refrain-ping-${++this.#pings}`;
+    const ping = JSON.stringify({ jsonrpc: "2.0", id, method: "ping" });
+    // Only its HTTP status matters, so its answer is dropped if it comes on a stream.
+    connection.expect(id, "ping");
+    connection.abandon(id, false);
+    connection.trace?.("sent", ping);
+    const response = await post(ping).catch(() => undefined);
+    await response?.body?.cancel();
+    return !response?.ok;
   }
 
   /** `Connection.fail`, unless the server's process turns out to have ended. */

@@ -29,6 +29,7 @@ export function statusProblem(response: Response, body: string): Problem {
   return withRefusal({ message, hint: HINTS[status], facts: factsOf(refusal) }, response.ok ? undefined : refusal);
 }
 
+/** The call itself was not refused, so no `http_status` can take this for its answer. */
 export function expired(response: Response, body: string): Problem {
   const { facts } = statusProblem(response, body);
   return { message: `the server has ended the session (HTTP ${response.status})`, facts };

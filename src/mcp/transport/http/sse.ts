@@ -3,12 +3,12 @@ import { countRequest } from "../../../system/request-cap.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
 import { CANCELLED, timedOut } from "../../failure.ts";
-import { asksToWait, refusalIn, withRefusal } from "../../refusal.ts";
+import { asksToWait, refusalIn } from "../../refusal.ts";
 import type { OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, readEvents, readText } from "./body.ts";
 import { HttpError } from "./endpoint.ts";
 import { HttpTransport } from "./http-transport.ts";
-import { expired, httpRefusal, networkProblem, statusProblem } from "./problems.ts";
+import { expired, networkProblem, statusProblem } from "./problems.ts";
 
 const WRONG_TRANSPORT = 'check the path of the URL, which often ends in /sse; a newer server needs no "transport: sse"';
 
@@ -43,16 +43,15 @@ export class SseTransport extends HttpTransport {
   async #post(body: string): Promise<Problem | undefined> {
     using _counted = countRequest(this.connection.warn);
     const headers = { "content-type": JSON_TYPE };
-    const response = await this.endpoint.fetch(
-      { method: "POST", headers, body, signal: this.#closing.signal },
-      this.#postTo,
-    );
+    const post = (text: string): Promise<Response> =>
+      this.endpoint.fetch({ method: "POST", headers, body: text, signal: this.#closing.signal }, this.#postTo);
+    const response = await post(body);
     const text = await readText(response);
     if (response.ok) return undefined;
-    if (response.status !== 404) return statusProblem(response, text);
+    if (response.status !== 404 || !(await this.hasForgottenSession(text, post))) return statusProblem(response, text);
     const gone = expired(response, text);
     this.lose(gone);
-    return withRefusal(gone, httpRefusal(response, text));
+    return gone;
   }
 
   /** Resolves to the reason why the stream ended. */

@@ -2,7 +2,6 @@ import { member, tryParseJson } from "../../../model/json.ts";
 import type { Problem } from "../../../model/problem.ts";
 import { countRequest } from "../../../system/request-cap.ts";
 import { pause, within } from "../../../system/wait.ts";
-import { withRefusal } from "../../refusal.ts";
 import { MODERN } from "../../revisions.ts";
 import type { RequestId } from "../connection.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport.ts";
@@ -121,7 +120,7 @@ export class StreamableHttpTransport extends HttpTransport {
     signal: AbortSignal,
   ): Promise<void> {
     const response = await post(signal);
-    if (!response.ok) return this.#refused(id, response, await readText(response));
+    if (!response.ok) return this.#refused(id, response, await readText(response), signal);
     const sessionId = response.headers.get("mcp-session-id");
     if (sessionId && this.#isModern) this.#warnOfSession(id);
     else if (sessionId) this.#session["mcp-session-id"] ??= sessionId;
@@ -136,18 +135,21 @@ export class StreamableHttpTransport extends HttpTransport {
     }
   }
 
-  #refused(id: RequestId, response: Response, body: string): void {
+  async #refused(id: RequestId, response: Response, body: string, signal: AbortSignal): Promise<void> {
     const { status } = response;
     const message = tryParseJson(body);
     const isOurs = member(message, "id") === id && member(message, "error") !== undefined;
     // The protocol says 404 for a session that is gone, but many servers say 400.
-    const forgotten = status === 404 || (status === 400 && !isOurs && /session/i.test(body));
+    const mayBeForgotten = this.#hasSession && (status === 404 || (status === 400 && !isOurs && /session/i.test(body)));
+    const post = (text: string): Promise<Response> =>
+      this.#fetch({ method: "POST", headers: POSTED, body: text, signal });
     if (this.#isModern && status === 400 && /session.id/i.test(body) && this.connection.audit.hasStarted)
       this.#warnOfSession(id);
-    if (forgotten && this.#hasSession) {
+    if (mayBeForgotten && (await this.hasForgottenSession(body, post))) {
+      if (signal.aborted) return;
       const gone = expired(response, body);
       this.lose(gone);
-      this.fail(withRefusal(gone, httpRefusal(response, body)), id);
+      this.fail(gone, id);
     } else if (isOurs && (status === 400 || status === 404)) {
       this.connection.receive(body, id, httpRefusal(response, body));
     } else {
@@ -181,7 +183,9 @@ export class StreamableHttpTransport extends HttpTransport {
   /** Opens the stream for the server's messages that belong to no request of ours. A server need not offer one. */
   async #listen(): Promise<void> {
     const { promise: opened, resolve } = Promise.withResolvers<void>();
-    void this.#whileOpen(Symbol(), (signal) => this.#keepListening(signal, resolve));
+    void this.#whileOpen(Symbol(), (signal) => this.#keepListening(signal, resolve)).then(() => {
+      if (!this.connection.lost) this.connection.onSubscriptionEnd?.();
+    });
     await within(WAIT_MS.listen, opened);
   }
 
