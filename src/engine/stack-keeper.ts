@@ -1,4 +1,5 @@
 import { formatDuration } from "../model/duration.ts";
+import { Exit, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { serversKeyOf, stackKeyOf } from "../run/environment/stack-key.ts";
@@ -14,6 +15,8 @@ const NOTABLE_MS = 500;
 interface Idle {
   readonly key: string;
   readonly stacks: StackSet;
+  /** That of the rondo which had them last. */
+  readonly context: PlayContext;
 }
 
 /** Lends each rondo its stacks. Under `--reuse-server` they go on to the next rondo with the same, one at a time. */
@@ -22,10 +25,14 @@ export class StackKeeper {
   readonly #waiting = new Map<Rondo, string>();
   #idle: Idle[] = [];
   readonly #starts: { rondo: Rondo; ms: number }[] = [];
+  /** Servers that died once their rondo was over. They fail the run at its end, so that the other rondos still play. */
+  readonly #deaths: { context: PlayContext; problems: Problem[] }[] = [];
 
   /** `isStrict` keeps two kinds of rondo apart, since only a server's first user hears of flaws in its handshake. */
   constructor(sharing: readonly Rondo[], isStrict: (rondo: Rondo) => boolean) {
-    for (const rondo of sharing) if (!rondo.isolated) this.#waiting.set(rondo, isStrict(rondo) + stackKeyOf(rondo));
+    // A notification does not name its call, so only a server of its own keeps another rondo's late ones from a step.
+    for (const rondo of sharing)
+      if (!rondo.isolated && !rondo.uses.notifications) this.#waiting.set(rondo, isStrict(rondo) + stackKeyOf(rondo));
   }
 
   async lend<T>(
@@ -42,8 +49,8 @@ export class StackKeeper {
       return await use(stacks, reused !== undefined);
     } finally {
       if (!rondo.isolated) this.#starts.push({ rondo, ms: stacks.startMs });
-      if (key !== undefined && this.#isWanted(key) && stacks.isSound) this.#idle.push({ key, stacks });
-      else await stacks.close();
+      if (key !== undefined && this.#isWanted(key) && stacks.isSound) this.#idle.push({ key, stacks, context });
+      else await this.#stop({ stacks, context });
     }
   }
 
@@ -61,7 +68,14 @@ export class StackKeeper {
   }
 
   async close(): Promise<void> {
-    await settleAll(this.#idle.splice(0).map(({ stacks }) => stacks.close()));
+    await settleAll(this.#idle.splice(0).map((idle) => this.#stop(idle)));
+    for (const { context, problems } of this.#deaths) context.abort(new FatalError(Exit.failed, problems));
+  }
+
+  async #stop({ stacks, context }: Omit<Idle, "key">): Promise<void> {
+    const problems = await stacks.takeDeaths();
+    if (problems.length > 0) this.#deaths.push({ context, problems });
+    await stacks.close();
   }
 
   #isWanted(key: string): boolean {
@@ -74,7 +88,7 @@ export class StackKeeper {
     this.#idle = this.#idle.filter((idle) => idle !== taken);
     // A server may have died while it waited.
     if (!taken || taken.stacks.isSound) return taken?.stacks;
-    await taken.stacks.close();
+    await this.#stop(taken);
     return this.#take(key);
   }
 }

@@ -18,6 +18,11 @@ export function malformed(what: string, received: Json, ...facts: [string, strin
   return fault({ message, facts: [["received", JSON.stringify(received)], ...facts] });
 }
 
+/** The fault for a result that the official SDK refuses. */
+export function unfit(revision: string, result: Json, why: string): FailedResponse {
+  return malformed(`it does not fit protocol ${revision}`, result, ["why", why]);
+}
+
 /** The problem to show when a request that had to succeed, such as `initialize`, did not. */
 export function reasonFor(failure: FailedResponse, method: string): Problem {
   if (failure.kind === "fault") return failure.problem;

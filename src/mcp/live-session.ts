@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { counted } from "../model/words.ts";
+import { within } from "../system/wait.ts";
 import type { McpClient } from "./client/client.ts";
 import { type Deadline, deadlineOf } from "./deadline.ts";
 import { malformed, reasonFor } from "./failure.ts";
@@ -23,6 +24,9 @@ import { flawIn } from "./shape.ts";
 import { Subscriptions } from "./subscriptions.ts";
 import type { ServerTransport } from "./transport/transport.ts";
 
+/** How long a process that crashes as it answers takes to end. Node.js needs 3 ms on an idle machine. */
+const CRASH_MS = 15;
+
 /** What a session does in the same way in every era and over every transport. */
 export class LiveSession implements Session {
   readonly info: ServerInfo;
@@ -30,10 +34,12 @@ export class LiveSession implements Session {
   readonly #transport: ServerTransport;
   readonly #client: McpClient;
   readonly #turns: Turns;
-  readonly #subscriptions = new Subscriptions();
+  readonly #subscriptions: Subscriptions;
   readonly #late?: LateStderr;
   readonly #requests = { begun: 0, ended: 0 };
   #progressTokens = 0;
+  #isLossReported = false;
+  #lastEndedAt = 0;
   #listed: Json | undefined;
   /** The value of `toolChanges` when the newest list that we have was asked for. */
   #changesListed = 0;
@@ -44,10 +50,22 @@ export class LiveSession implements Session {
     this.#client = client;
     this.#turns = turns;
     this.#late = transport.child && new LateStderr(transport.child);
+    this.#subscriptions = new Subscriptions(transport.connection.warn);
+    transport.connection.onSubscriptionEnd = (uri) => this.#subscriptions.noteEnd(uri);
   }
 
   get lost(): Problem | undefined {
     return this.#transport.connection.lost;
+  }
+
+  async takeUnreportedLoss(isToStop: boolean): Promise<Problem | undefined> {
+    const { child } = this.#transport;
+    const leftMs = this.#lastEndedAt + CRASH_MS - performance.now();
+    if (child && isToStop && leftMs > 0) await within(Math.ceil(leftMs), child.ended);
+    if (child?.hasExited) await child.ended;
+    if (this.#isLossReported) return undefined;
+    this.#noteFault();
+    return this.lost;
   }
 
   get toolsChanged(): boolean {
@@ -67,6 +85,7 @@ export class LiveSession implements Session {
       this.#changesListed = Math.max(changes, this.#changesListed);
       return undefined;
     }
+    if (response.kind === "fault") this.#noteFault();
     // Some servers have tools without declaring them, so all are asked, but only those that declare them must list them.
     const offersNone =
       this.tools.size === 0 &&
@@ -91,17 +110,24 @@ export class LiveSession implements Session {
     const { startedAt } = deadline;
     const endedBefore = this.#requests.ended;
     this.#requests.begun++;
+    const hidesLoss = options.mayIgnoreFault && connection.lost !== undefined;
     const tool = method === "tools/call" ? this.tools.get(params.name as string) : undefined;
     try {
       const sent = log ? { ...request, params: log.params } : request;
       let response = await this.#send(sent, options, deadline, questions, tool);
-      const durationMs = performance.now() - startedAt;
+      this.#lastEndedAt = performance.now();
+      const durationMs = this.#lastEndedAt - startedAt;
       if (response.kind === "result") {
-        const flaw = flawIn(response.result, method);
-        if (flaw !== undefined) response = malformed(flaw, response.result);
-        else if (tool?.outputSchema !== undefined) connection.audit.structuredOutput(tool, response.result);
+        const { result } = response;
+        const flaw = flawIn(result, method);
+        const refused = flaw === undefined ? connection.audit.faultFor(method, result) : malformed(flaw, result);
+        if (refused) response = refused;
+        else if (tool?.outputSchema !== undefined) connection.audit.structuredOutput(tool, result);
       }
       if (log) response = await log.complete(response, hasAllNotifications, deadline);
+      if (response.kind === "fault" && !hidesLoss) this.#noteFault();
+      if (response.kind !== "fault" && log)
+        response = this.#subscriptions.faultFor(options.subscriber, log.notifications) ?? response;
       return {
         response,
         durationMs,
@@ -146,7 +172,13 @@ export class LiveSession implements Session {
   }
 
   close(): Promise<void> {
+    this.#isLossReported = true;
     return this.#transport.shutDown();
+  }
+
+  /** Whoever gets a fault from a session that is lost has heard of the loss. */
+  #noteFault(): void {
+    this.#isLossReported ||= this.lost !== undefined;
   }
 
   #watch(params: JsonObject, { subscriber }: RequestOptions): NotificationLog {
@@ -170,6 +202,7 @@ export class LiveSession implements Session {
   }
 
   async #subscribe(uri: string, params: JsonObject, deadline: Deadline, subscriber?: object): Promise<McpResponse> {
+    this.#subscriptions.renew(uri);
     const response = await this.#client.subscribe(uri, params, deadline);
     if (response.kind === "result") this.#subscriptions.add(uri, params, subscriber);
     return response;

@@ -103,6 +103,8 @@ export interface RequestOptions {
   readonly hasAllNotifications?: HasAllNotifications;
   /** Has the exchange tell how the result breaks the protocol, which is otherwise only a warning later on. */
   readonly wantsBreaches?: boolean;
+  /** A fault may be passed over. So where the server was gone before this request, its loss stays unreported. */
+  readonly mayIgnoreFault?: boolean;
   /** Stands for the row that asks. Without one, a subscription is for all rows and lasts as long as the session. */
   readonly subscriber?: object;
 }
@@ -160,6 +162,11 @@ export interface Session {
   readonly info: ServerInfo;
   /** Why it can serve no more calls: its process ended, its session expired or it is out of reach. */
   readonly lost: Problem | undefined;
+  /**
+   * Gives `lost`, once, where no request has failed on it: the server went away between calls. A server that
+   * `isToStop` first gets a moment after its last answer, since a crash then would pass for the exit that we ask for.
+   */
+  takeUnreportedLoss(isToStop: boolean): Promise<Problem | undefined>;
   /** Every page of its tools, as last listed; empty where it offers none. */
   readonly tools: ReadonlyMap<string, Tool>;
   /** Whether the server has said that its tools changed since they were last listed. */

@@ -79,8 +79,9 @@ const IN_BOTH_ERAS = {
   ],
 };
 
-/** The 2.x SDK's check fails the call itself for these. */
+/** These error their step. */
 const REFUSED_CONTENT = {
+  "a _meta that is no object": [calling({ _meta: "x" }), /_meta must be an object/],
   "a resource_link without a name": [block({ type: "resource_link", uri: "a://b" }), /content\[0\].name is missing$/],
   "invalid base64": [
     block({ type: "image", data: "not base64!", mimeType: "image/png" }),
@@ -99,12 +100,10 @@ const FLAWED = {
   "2025-03-26": { resource_link: [LINK, /"resource_link", which exists only from 2025-06-18 on/] },
   [LEGACY]: {
     ...IN_BOTH_ERAS,
-    ...REFUSED_CONTENT,
     "no serverInfo": [
       { results: { initialize: { serverInfo: undefined } } },
       /result of initialize .*serverInfo is missing/,
     ],
-    "structuredContent that is a list": [calling({ structuredContent: [1] }), /structuredContent must be an object/],
     "logs that are not declared": [sending(LOG), /notifications\/message .*needs capabilities.logging/],
     "a log of no known level": [
       { ...LOGGING, ...sending({ ...LOG, params: { level: "loud", data: 1 } }) },
@@ -157,7 +156,15 @@ const flattened = (group, tables) =>
   );
 const flawed = flattened("warns in", FLAWED);
 const clean = flattened("is silent in", CLEAN);
-const refused = flattened("errors in", { [MODERN]: REFUSED_CONTENT });
+const refused = flattened("errors in", {
+  "2024-11-05": { "invalid base64": REFUSED_CONTENT["invalid base64"] },
+  "2025-06-18": REFUSED_CONTENT,
+  [LEGACY]: {
+    ...REFUSED_CONTENT,
+    "structuredContent that is a list": [calling({ structuredContent: [1] }), /structuredContent must be an object/],
+  },
+  [MODERN]: REFUSED_CONTENT,
+});
 
 describe("the audit", () => {
   const run = {};

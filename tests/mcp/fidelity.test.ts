@@ -5,14 +5,22 @@ import { ERAS, MODERN, message, OK, puppet, responseWith } from "./puppet.ts";
 
 describe.each(ERAS)("under %s", (era) => {
   test.each([
-    ['{"content":[],"_meta":null}'],
-    ['{"resultType":"complete","content":[],"_meta":{"progressToken":1.5,"n":9007199254740993}}'],
+    ['{"resultType":"complete","content":[],"_meta":{"n":9007199254740993}}'],
     ['{"content":[{"type":"text","text":"","annotations":{"priority":1.0},"unknown":true}]}'],
   ])("the result %s is unchanged", async (result) => {
     await using server = await puppet(era);
     const response = await server.write([responseWith("result", result)]);
     expect(response).toStrictEqual({ kind: "result", result: parseJson(result) });
     expect(JSON.stringify(response.result)).toBe(result);
+  });
+
+  test("a result whose _meta the SDK would drop is a fault at once, which quotes it", async () => {
+    await using server = await puppet(era);
+    const result = '{"content":[],"_meta":null}';
+    expect((await server.write([responseWith("result", result)])).problem.facts).toEqual([
+      ["received", result],
+      ["why", "_meta must be an object, not null"],
+    ]);
   });
 
   test.each([

@@ -134,11 +134,11 @@ test.each([
   expect(statuses(await playAgainst({ respond }, protocol, [step]))).toEqual(["passed"]);
 });
 
-test("structuredContent: null stands for none before 2026-07-28", async () => {
+test("structuredContent: null errors its step before 2026-07-28, since the SDK refuses it", async () => {
   const run = await playAgainst({ results: { "tools/call": { structuredContent: null } } }, "legacy", [
     { tool: "t", expect: { rule: "output == 'ok'" } },
   ]);
-  expect(statuses(run)).toEqual(["passed"]);
+  expect(statuses(run)).toEqual(["errored"]);
 });
 
 test("request sends no tools/call, and under --safe no unknown method", async () => {

@@ -5,10 +5,10 @@ import { play } from "../support/reports.ts";
 import { MIRROR, playRondo, read, SCRIPTED, SCRIPTED_WORDS, script } from "../support/rondos.ts";
 
 const server = script(() => ({
-  link: { annotations: { readOnlyHint: true }, run: () => ({ content: [{ type: "resource_link", uri: "a://b" }] }) },
+  link: { annotations: { readOnlyHint: true }, run: () => console.log("linking") ?? "ok" },
   plain: { run: () => "ok" },
 }));
-const WARNING = "the result of tools/call link breaks protocol 2025-11-25: content[0].name is missing";
+const WARNING = "the server wrote a line to stdout that is not an MCP message, during tools/call link";
 const FAILURE = `warning: ${WARNING}`;
 const RONDO = `${SCRIPTED}data: [{ n: 1 }, { n: 2 }, { n: 3 }]\nrondo: [{ tool: link, args: { n: <<n>> } }]\n`;
 const files = { "server.mjs": server, "t.rondo.yaml": RONDO };

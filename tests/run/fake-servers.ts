@@ -25,6 +25,7 @@ function fakeServers(log, onCall) {
     log.push(`start ${name}`);
     const session = {
       tools: new Map(Object.keys(TOOLS).map((tool) => [tool, { name: tool, readOnly: false, definition: {} }])),
+      takeUnreportedLoss: async () => undefined,
       refreshTools: async () => undefined,
       async request({ params }) {
         log.push([name, params.name, params.arguments.text].filter(Boolean).join(" "));

@@ -65,6 +65,17 @@ describe("--reuse-server", () => {
     expect(run.statuses).toEqual(["errored", "passed", "passed", "passed"]);
   });
 
+  test("keeps one rondo's late log from the next", async () => {
+    const server = script(() => {
+      const log = { jsonrpc: "2.0", method: "notifications/message", params: { level: "info", data: "late" } };
+      let calls = 0;
+      return { call: { run: () => String(calls++ > 0 && console.log(JSON.stringify(log))) } };
+    });
+    const reads = (count) => `rondo: [{ tool: call, expect: { rule: size(notifications) == ${count} } }]`;
+    const run = await reusing({ a: reads(0), b: reads(1) }, [], { "server.mjs": server });
+    expect(run.statuses).toEqual(["passed", "failed"]);
+  });
+
   test("says that a failure may come of what an earlier rondo left", async () => {
     const run = await reusing({ a: counts(1), b: counts(1) });
     expect(run.stderr).toContain("suite/b.rondo.yaml got its server as earlier rondos had left it");

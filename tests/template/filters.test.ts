@@ -164,6 +164,6 @@ describe("| file", () => {
   test("switches its check off for a blank cell", async () => {
     const rondo = "rondo: [{ tool: take, args: { text: <<t>> }, expect: { contains: <<g | file>> } }]";
     const run = await playRondo(rondo, { server, table: "t,g\nab,a.txt\ncd,\nef,a.txt\n", files: { "a.txt": "a" } });
-    expect(run.statuses).toEqual(["passed", "passed", "failed"]);
+    expect(run.statuses).toEqual(["passed", "skipped", "failed"]);
   });
 });

@@ -1,4 +1,6 @@
 import { type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
+import { type FailedResponse, unfit } from "../failure.ts";
+import { LIST_KINDS } from "../lists.ts";
 import { MODERN } from "../revisions.ts";
 import type { McpRequest, ServerInfo, Tool } from "../session.ts";
 import type { Warn } from "../warnings.ts";
@@ -6,7 +8,7 @@ import { type Breach, requestName } from "./breach.ts";
 import { capabilityBreaches } from "./capabilities.ts";
 import { envelopeBreaches, hasExtraField, messageBreaches } from "./messages.ts";
 import { ProgressAudit } from "./progress.ts";
-import { isPlainToolResult, resultBreaches } from "./results.ts";
+import { isPlainToolResult, resultBreaches, resultSchemaBreaches } from "./results.ts";
 import type { SdkSchemas } from "./sdk-schemas.ts";
 import { formatBreaches, promisesFormats } from "./tool-schemas.ts";
 
@@ -87,6 +89,14 @@ export class Audit {
     this.#later(`the result of ${requestName(request)}`, ({ info, schemas }) =>
       resultBreaches(info, schemas, request, result),
     );
+  }
+
+  /** The fault for a step's result that the SDK's schemas refuse. A list is examined entry by entry, and only warns. */
+  faultFor(method: string, result: JsonObject): FailedResponse | undefined {
+    const { info, schemas } = this.#terms as Terms;
+    if (method === "tools/call" ? isPlainToolResult(result, info) : LIST_KINDS.has(method)) return undefined;
+    const rules = resultSchemaBreaches(schemas, method, result).map(({ rule }) => rule);
+    return rules.length > 0 ? unfit(info.protocolVersion, result, rules.join("\n")) : undefined;
   }
 
   /** Takes the result of a tool that has an `outputSchema`. */

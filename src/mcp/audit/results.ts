@@ -120,7 +120,8 @@ function bodyBreaches(info: ServerInfo, schemas: SdkSchemas, request: McpRequest
   // Such a result fails its step, which says all there is to say.
   if (flawIn(result, method) !== undefined) return [];
   return [
-    ...resultSchemaBreaches(schemas, method, result),
+    // So does one that the SDK refuses. A handshake has no step to fail.
+    ...(method === "initialize" || method === "server/discover" ? resultSchemaBreaches(schemas, method, result) : []),
     ...laterBlocks(info.protocolVersion, result),
     ...capabilityBreaches(info, method),
   ];

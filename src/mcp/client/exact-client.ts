@@ -8,7 +8,7 @@ import { type JsonObject, objectOrEmpty, withPlainNumbers } from "../../model/js
 import { messageOf } from "../../model/problem.ts";
 import { resultSchemaBreaches } from "../audit/results.ts";
 import type { SdkSchemas } from "../audit/sdk-schemas.ts";
-import { type FailedResponse, malformed } from "../failure.ts";
+import { type FailedResponse, malformed, unfit } from "../failure.ts";
 import type { Host } from "../host.ts";
 import { MODERN } from "../revisions.ts";
 import { flawIn } from "../shape.ts";
@@ -77,7 +77,7 @@ export class ExactClient extends Client {
     // The SDK's own message lists every branch of a union that failed, so it is the last resort.
     const rules = resultSchemaBreaches(SCHEMAS, method, fields).map(({ rule }) => rule);
     const why = (resultType === "complete" && rules.join("\n")) || messageOf(decoded.error).replace(/\s+/g, " ");
-    return malformed(`it does not fit protocol ${MODERN}`, result, ["why", why]);
+    return unfit(MODERN, result, why);
   }
 
   protected override _outboundMetaEnvelope(): Readonly<Record<string, unknown>> | undefined {

@@ -5,13 +5,14 @@ import { declares } from "../audit/capabilities.ts";
 import { type Deadline, timeLeft } from "../deadline.ts";
 import { fault, reasonFor } from "../failure.ts";
 import type { McpResponse, ServerInfo } from "../session.ts";
-import { LISTEN } from "../transport/connection.ts";
+import { type Connection, LISTEN } from "../transport/connection.ts";
 import type { Handshake } from "./client.ts";
 import type { ExactClient } from "./exact-client.ts";
 import type { SdkRequester } from "./sdk-request.ts";
 
 /** How long a start waits to hear that lists are watched. A server that never says so can still be tested. */
 const ACKNOWLEDGE_MS = 2000;
+const LISTS_ENDED = "the server ended the subscription to changes of its lists";
 const SUBSCRIBED: McpResponse = { kind: "result", result: {} };
 
 /** Opens the streams on which a server of protocol 2026-07-28 tells of changes. It tells of none unless asked. */
@@ -21,17 +22,20 @@ export class Listener {
   constructor(
     private readonly sdk: ExactClient,
     private readonly requester: SdkRequester,
+    private readonly connection: Connection,
   ) {}
 
   /** The tools always matter. The other lists matter only to steps that read notifications. */
-  async watchLists(info: ServerInfo, { transport: { connection }, host, deadline }: Handshake): Promise<void> {
+  async watchLists(info: ServerInfo, { host, deadline }: Handshake): Promise<void> {
+    const { connection } = this;
     const lists = host.uses.notifications ? ["tools", "prompts", "resources"] : ["tools"];
     const changing = lists.filter((list) => declares(info, `${list}.listChanged`));
     if (changing.length === 0) return;
     const filter = Object.fromEntries(changing.map((list) => [`${list}ListChanged`, true]));
     const listening = this.#listen(filter, {}, deadline).then((opened) => {
-      if (!("kind" in opened) || connection.lost || deadline.signal?.aborted) return;
-      connection.warn({ ...reasonFor(opened, LISTEN), hint: "it declares listChanged, so it must serve this request" });
+      const hint = "it declares listChanged, so it must serve this request";
+      if (!("kind" in opened)) this.#whenServerEnds(opened, () => connection.warn({ message: LISTS_ENDED }));
+      else if (!connection.lost && !deadline.signal?.aborted) connection.warn({ ...reasonFor(opened, LISTEN), hint });
     });
     if (await within(Math.min(ACKNOWLEDGE_MS, timeLeft(deadline)), listening, deadline.signal)) return;
     if (!deadline.signal?.aborted)
@@ -50,6 +54,7 @@ export class Listener {
     }
     this.#byUri.set(uri, opened);
     void opened.closed.then(() => this.#byUri.get(uri) === opened && this.#byUri.delete(uri));
+    this.#whenServerEnds(opened, () => this.connection.onSubscriptionEnd?.(uri));
     return SUBSCRIBED;
   }
 
@@ -57,6 +62,11 @@ export class Listener {
     const stream = this.#byUri.get(uri);
     this.#byUri.delete(uri);
     await stream?.close();
+  }
+
+  /** The streams of a server that is lost end too, which says nothing new. */
+  #whenServerEnds(stream: McpSubscription, tell: () => void): void {
+    void stream.closed.then((cause) => cause !== "local" && !this.connection.lost && tell());
   }
 
   async #listen(

@@ -137,7 +137,7 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
     return checked(method, params, { kind: "result", result: { resultType: "complete", ...ended.result } });
   };
 
-  const listener = new Listener(sdk, requester);
+  const listener = new Listener(sdk, requester, transport.connection);
   await listener.watchLists(info, handshake);
   return {
     info,

@@ -44,6 +44,8 @@ export class Connection {
   /** The protocol's revision: the one asked for, and after the handshake the one agreed on. */
   revision: string | undefined;
   watcher: Watcher | undefined;
+  /** Told that the server sends no more updates of this resource or, without a URI, of any. */
+  onSubscriptionEnd?: (uri?: string) => void;
   readonly #hooks: ConnectionHooks;
   readonly #noise: Problem;
   readonly #inFlight = new Map<RequestId, McpRequest>();

@@ -133,7 +133,7 @@ export class EnvironmentPool implements Lender {
 
   async #evict(keys: readonly string[]): Promise<FailedAfters> {
     const evicting = keys.map(async (key) => {
-      const after = this.#end(key);
+      const after = this.#end(key, true);
       await this.#stacks.remove(key, after);
       return after;
     });
@@ -141,10 +141,10 @@ export class EnvironmentPool implements Lender {
   }
 
   /** Plays the environment's `after`, and gives its steps. */
-  #end(key: string): Promise<readonly StepResult[]> {
+  #end(key: string, isStackToStop = false): Promise<readonly StepResult[]> {
     const { environment } = this.#loans.get(key) as Loan;
     this.#loans.delete(key);
-    return environment.close();
+    return environment.close(isStackToStop);
   }
 }
 

@@ -14,7 +14,7 @@ import { forgetCalls } from "../step/evidence.ts";
 import { playSteps } from "../step/play-steps.ts";
 import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
 import { holdingOutput } from "../step/secret-captures.ts";
-import { beforeStepsOf, failedBefore, hookNotes, playableAfterSteps, startStep } from "./hooks.ts";
+import { beforeStepsOf, deathStep, failedBefore, hookNotes, playableAfterSteps, startStep } from "./hooks.ts";
 import { FailedStart, onlyForItsRows, type Server } from "./server.ts";
 import type { Stack } from "./stack.ts";
 
@@ -70,15 +70,19 @@ export class Environment implements ObservedEnvironment {
     if (this.context.evidence?.artifacts) forgetCalls(results);
   }
 
-  /** Plays `after`, even behind a `before` that failed half way, and gives its steps. The stack stays up. */
-  async close(): Promise<readonly StepResult[]> {
+  /**
+   * Plays `after`, even behind a `before` that failed half way. Gives its steps, and one more if a server has died
+   * between calls. The stack stays up.
+   */
+  async close(isStackToStop = false): Promise<readonly StepResult[]> {
     const { signal, observer } = this.context;
     const allRan = !this.rondo.servers.keys().some((name) => this.#server(name).neverRan);
     const observing = this.#state === "open" && allRan && !signal.aborted ? observer?.closing(this) : undefined;
     await Promise.allSettled([observing]);
     const after = this.#state === "new" ? [] : await this.#playAfter();
     await observing;
-    return after;
+    const deaths = await this.stack.takeDeaths(isStackToStop);
+    return deaths.length > 0 ? [...after, deathStep(deaths)] : after;
   }
 
   #server(name: string): Server {

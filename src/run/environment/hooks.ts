@@ -60,3 +60,8 @@ export function hookNotes(hook: "before" | "after", results: readonly StepResult
 export function startStep({ problems }: FailedStart): StepResult {
   return { name: "start", status: "errored", durationMs: 0, problems, notes: [] };
 }
+
+/** The deaths of servers between calls, as the step that a report shows for them. */
+export function deathStep(problems: readonly Problem[]): StepResult {
+  return { name: "server", status: "errored", durationMs: 0, problems, notes: [] };
+}

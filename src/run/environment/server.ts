@@ -11,6 +11,8 @@ import type { PlayContext } from "../services.ts";
 import type { StackLogs } from "./stack-logs.ts";
 
 const MOST_FAILED_RESTARTS = 3;
+/** A server may die after every row, and a few of those say it all. */
+const MOST_DEATHS = 3;
 
 /** A failed start that errors only the rows which needed it. No `rescue` or `ignore_errors` clears it. */
 export class FailedStart extends FatalError {}
@@ -66,6 +68,7 @@ export class Server {
   #logCopy?: LogCopy;
   #failedRestarts = 0;
   #wasTried = false;
+  readonly #deaths: Problem[] = [];
   /** How long its starts have taken. */
   startMs = 0;
 
@@ -109,6 +112,12 @@ export class Server {
     return this.#restarting ?? this.current(refusals);
   }
 
+  /** Each time that it went away with no call there to fail on it, since this was last asked. */
+  async takeDeaths(isToStop: boolean): Promise<Problem[]> {
+    await this.#noteDeath(isToStop);
+    return this.#deaths.splice(0);
+  }
+
   /** Forgets what the last rondo subscribed to and was warned of. */
   async passTo(context: PlayContext): Promise<void> {
     const { name, rondo } = this.setup;
@@ -124,6 +133,16 @@ export class Server {
 
   get #title(): string {
     return this.setup.name === "default" ? "the server" : `the server "${this.setup.name}"`;
+  }
+
+  async #noteDeath(isToStop = false): Promise<void> {
+    if (this.context.expectsRestarts) return;
+    const loss = await this.#session?.takeUnreportedLoss(isToStop);
+    if (!loss) return;
+    const message = `${loss.message.replace(/^the server/, () => this.#title)} while no call was under way`;
+    const evidence = { calls: [], logs: this.setup.logs.copies };
+    if (this.#deaths.length < MOST_DEATHS)
+      this.#deaths.push({ ...loss, message, place: { file: this.setup.rondo.plan.file }, evidence });
   }
 
   async #connect(refusals: Refusals | undefined): Promise<Session> {
@@ -162,6 +181,7 @@ export class Server {
     const cause = this.#session?.lost?.message;
     if (!this.context.expectsRestarts)
       this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
+    await this.#noteDeath();
     await this.#session?.close();
     try {
       const session = await this.#connect(refusals);

@@ -1,3 +1,4 @@
+import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { settleAll } from "../../system/wait.ts";
@@ -44,6 +45,11 @@ export class StackSet {
     await Promise.allSettled([lastUse]);
     this.#closedStartMs += stack?.startMs ?? 0;
     await stack?.close();
+  }
+
+  /** For just before `close`. */
+  async takeDeaths(): Promise<Problem[]> {
+    return (await Promise.all(this.#all().map((stack) => stack.takeDeaths(true)))).flat();
   }
 
   /** The stacks that the last rondo did not need are closed, so that they cannot pile up. */

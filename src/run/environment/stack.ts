@@ -1,6 +1,7 @@
 import type { ServerSettings } from "../../mcp/session.ts";
 import { unavailable } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
+import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
 import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
 import { fillServer } from "../../rondo/fill-server.ts";
@@ -112,6 +113,12 @@ export class Stack implements LiveBuiltins {
     }
     await workspace.seed(plan.workspace, { scope: this.scope(), timeoutMs, signal });
     return workspace;
+  }
+
+  /** The deaths of its servers, also of those that it shares, of which no step has told. */
+  async takeDeaths(isToStop: boolean): Promise<Problem[]> {
+    const deaths = await Promise.all(this.rondo.servers.keys().map((name) => this.server(name).takeDeaths(isToStop)));
+    return deaths.flat();
   }
 
   /** Hands its servers to another rondo, which hears of their warnings from now on. */

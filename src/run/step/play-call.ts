@@ -44,6 +44,7 @@ function send(
     hasAllNotifications,
     subscriber,
     wantsBreaches: expected.graceful,
+    mayIgnoreFault: step.retry !== undefined || step.ignoreErrors,
   });
 }
 
