@@ -112,7 +112,7 @@ export async function playSuites(selections: readonly Selection[], run: Run, set
   const sharing = reuseServer
     ? selections.filter(({ count }) => count > 0).flatMap(({ rondo }) => [rondo, ...rondo.references])
     : [];
-  const keeper = new StackKeeper(sharing, (rondo) => setup.strict.isStrict(rondo));
+  const keeper = new StackKeeper(sharing);
   const startedAt = performance.now();
   let unplayed = 0;
   try {

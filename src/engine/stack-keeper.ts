@@ -28,11 +28,10 @@ export class StackKeeper {
   /** Servers that died once their rondo was over. They fail the run at its end, so that the other rondos still play. */
   readonly #deaths: { context: PlayContext; problems: Problem[] }[] = [];
 
-  /** `isStrict` keeps two kinds of rondo apart, since only a server's first user hears of flaws in its handshake. */
-  constructor(sharing: readonly Rondo[], isStrict: (rondo: Rondo) => boolean) {
+  constructor(sharing: readonly Rondo[]) {
     // A notification does not name its call, so only a server of its own keeps another rondo's late ones from a step.
     for (const rondo of sharing)
-      if (!rondo.isolated && !rondo.uses.notifications) this.#waiting.set(rondo, isStrict(rondo) + stackKeyOf(rondo));
+      if (!rondo.isolated && !rondo.uses.notifications) this.#waiting.set(rondo, stackKeyOf(rondo));
   }
 
   async lend<T>(

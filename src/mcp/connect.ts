@@ -64,6 +64,7 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
     const session = new LiveSession(transport, client, turns);
     const unlisted = await session.refreshTools(options);
     if (unlisted && !(options.mayLackTools && refusalIn(unlisted))) throw unavailable(unlisted);
+    transport.connection.audit.catchUp();
     return session;
   } catch (error) {
     if (transport.child && !options.signal?.aborted) await new LateStderr(transport.child).wait("error");

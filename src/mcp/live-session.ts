@@ -25,7 +25,7 @@ import { Subscriptions } from "./subscriptions.ts";
 import type { ServerTransport } from "./transport/transport.ts";
 
 /** How long a process that crashes as it answers takes to end. Node.js needs 3 ms on an idle machine. */
-const CRASH_MS = 15;
+const CRASH_MS = 5;
 
 /** What a session does in the same way in every era and over every transport. */
 export class LiveSession implements Session {

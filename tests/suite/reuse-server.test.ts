@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { root } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
-import { EVERYTHING, script } from "../support/rondos.ts";
+import { EVERYTHING, LOGGING, logged, MIRROR, SCRIPTED, script } from "../support/rondos.ts";
 import { isRunning } from "../support/servers.ts";
 import { counts, playSuite, says } from "./folder.ts";
 
@@ -113,4 +113,15 @@ test("a run that went mostly on starting one server again names the flags, and o
 test("the example suite passes its gate on one server and service", async () => {
   const run = await play([join(root, "data/library"), "--reuse-server", "--coverage"]);
   expect(run.json).toMatchObject({ ok: true, passed: 8 });
+});
+
+test("a flaw in a shared server's start fails each strict rondo that calls it", async () => {
+  const rondo = (strict) => `strict: ${strict}\n${SCRIPTED}rondo: [{ tool: say, args: { text: a } }]`;
+  const files = {
+    "server.mjs": `console.log("starting up");\n${MIRROR}`,
+    ...Object.fromEntries(["a", "b", "c"].map((name) => [`${name}.rondo.yaml`, rondo(name !== "a")])),
+  };
+  const run = await play([".", "--reuse-server"], { files, env: LOGGING });
+  expect(logged(run).starts).toHaveLength(1);
+  expect(run.cases.filter(({ status }) => status === "failed").map(({ suite }) => suite)).toEqual(["b", "c"]);
 });

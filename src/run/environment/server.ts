@@ -68,6 +68,9 @@ export class Server {
   #logCopy?: LogCopy;
   #failedRestarts = 0;
   #wasTried = false;
+  /** The warnings of its start, which each rondo that uses it has to hear. */
+  readonly #startWarnings: Problem[] = [];
+  #isNewToRondo = false;
   readonly #deaths: Problem[] = [];
   /** How long its starts have taken. */
   startMs = 0;
@@ -92,6 +95,8 @@ export class Server {
 
   /** Its present session, whatever state that is in. */
   current(refusals?: Refusals): Session | Promise<Session> {
+    if (this.#isNewToRondo) for (const warning of this.#startWarnings) this.context.notify("warning", warning);
+    this.#isNewToRondo = false;
     if (this.#session) return this.#session;
     this.#wasTried = true;
     this.#started ??= this.#connect(refusals).catch((error) => {
@@ -122,6 +127,7 @@ export class Server {
   async passTo(context: PlayContext): Promise<void> {
     const { name, rondo } = this.setup;
     this.context = context;
+    this.#isNewToRondo = true;
     rondo.warned.get(name)?.clear();
     await this.#session?.unsubscribe(undefined, context);
   }
@@ -152,7 +158,11 @@ export class Server {
     learnCredentials(settings, secrets);
     // A server that `always` or `after` needs must still start after a signal.
     const signal = this.context.signal.aborted ? undefined : this.context.signal;
-    const notify: Notify = (level, problem) => this.context.notify(level, problem);
+    let isStarting = !this.#session;
+    const notify: Notify = (level, problem) => {
+      if (isStarting && level === "warning") this.#startWarnings.push(problem);
+      this.context.notify(level, problem);
+    };
     if (this.#session) this.#logCopy?.write(RESTART_MARK);
     if (settings.command !== undefined) this.#logCopy ??= logs.openCopy("server", name);
     const startedAt = performance.now();
@@ -168,6 +178,7 @@ export class Server {
         stopping: stops.of(this.#title, rondo.servers.get(name) as ServerPlan, settings.stopTimeoutMs),
         mayLackTools: refusals === "expected",
       });
+      isStarting = false;
       this.startMs += performance.now() - startedAt;
       return this.#session;
     } catch (error) {
