@@ -43,6 +43,9 @@ export class JsonMatcher {
   readonly #unordered: true | ReadonlySet<Json>;
   readonly #tolerance?: Tolerance;
   readonly #allFields: boolean;
+  /** Pairing asks about two items again and again, which would multiply with each level of lists inside them. */
+  readonly #nestedVerdicts = new Map<readonly Json[], Map<readonly Wanted[], boolean>>();
+  #pairings = 0;
 
   constructor({ unordered = [], tolerance, roots = [], allFields = false }: MatchOptions = {}) {
     this.#unordered =
@@ -88,7 +91,12 @@ export class JsonMatcher {
     if (wanted.length !== found.length) return false;
     if (!this.#isUnordered(found) || found.length < 2)
       return wanted.every((item, index) => this.matches(item, found[index]));
-    return this.#unpaired(wanted, found).wanted.length === 0;
+    const pairings = ++this.#pairings;
+    const known = this.#nestedVerdicts.get(found)?.get(wanted);
+    if (known !== undefined) return known;
+    const verdict = this.#unpaired(wanted, found).wanted.length === 0;
+    if (this.#pairings > pairings) this.#nestedVerdicts.getOrInsert(found, new Map()).set(wanted, verdict);
+    return verdict;
   }
 
   #unpaired(wanted: readonly Wanted[], found: readonly Json[]): Unpaired {

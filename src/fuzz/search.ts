@@ -1,5 +1,6 @@
 import type { JsonObject } from "../model/json.ts";
 import { CallMaker, type GeneratedCall } from "../schema/generate/calls.ts";
+import { Breather } from "../system/wait.ts";
 import type { Caller } from "./caller.ts";
 import { Findings, type Suspicion } from "./findings.ts";
 import { briefTimeout, Investigation, lateCrashAmong, symptomIn } from "./investigate.ts";
@@ -66,7 +67,12 @@ export class Search {
   }
 
   async #explore(maker: CallMaker, isDone = (): boolean => false): Promise<void> {
-    const calls = [...maker.calls(this.options.runs, this.options.seed)];
+    const calls: GeneratedCall[] = [];
+    const breather = new Breather(this.caller.limits.signal);
+    for (const call of maker.calls(this.options.runs, this.options.seed)) {
+      calls.push(call);
+      if (breather.isDue) await breather.breathe();
+    }
     for (const [index, call] of calls.entries()) {
       const failures = this.findings.all.filter(({ symptom }) => symptom.kind !== "accepts-invalid");
       if (failures.length >= MOST.findings || this.#losses >= MOST.losses) {

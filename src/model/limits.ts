@@ -27,6 +27,10 @@ export const LIMITS = {
   messageBytes: 256 * MIB,
   /** Of a row or a message. Far below the depth at which code that walks a value would run out of stack. */
   jsonDepth: 1000,
+  /** Of one evaluation. A signal waits for it, so it is short. */
+  expressionMs: 5000,
+  /** Of a text, list or map that an expression makes. */
+  expressionValueBytes: 256 * MIB,
   listPages: 10_000,
   /** For one step that reads them. */
   notifications: 100_000,

@@ -3,6 +3,7 @@ import { type Json, typeOf } from "../model/json.ts";
 import { environment, spell } from "./cel/environment.ts";
 import { explain, type Fault } from "./cel/explain.ts";
 import { callOf, cel, type Expr } from "./cel/library.ts";
+import { inTime } from "./cel/limits.ts";
 import { parseExpression } from "./cel/parse.ts";
 import { type Reference, referencesOf } from "./cel/references.ts";
 import { repair } from "./cel/repairs.ts";
@@ -31,9 +32,10 @@ export interface Expression {
   readonly columns: readonly string[];
   /** The names whose fields or items it reads. */
   readonly containers: readonly string[];
-  evaluate(lookup: Lookup): Evaluation;
+  /** `timeoutMs` can only shorten the time that every expression gets. */
+  evaluate(lookup: Lookup, timeoutMs?: number): Evaluation;
   /** Like `evaluate`, but any value other than true or false is an error. */
-  holds(lookup: Lookup): Evaluation;
+  holds(lookup: Lookup, timeoutMs?: number): Evaluation;
   /** The conditions that it joins with `&&`, or else itself. They keep its `source`. */
   conjuncts(): Expression[];
 }
@@ -57,7 +59,7 @@ function compile(source: string, expr: Expr): Expression {
   const names = namesOf(references);
   repair(expr);
   const program = cel().plan(environment(), expr);
-  const evaluate = (lookup: Lookup): Evaluation => {
+  const evaluate = (lookup: Lookup, timeoutMs?: number): Evaluation => {
     const values = names.map((name) => lookup(name));
     const now = names.includes(NOW) && values[names.indexOf(NOW)] === undefined ? new Date() : undefined;
     const read: Lookup = (name) => (now && name === NOW ? now.toISOString() : values[names.indexOf(name)]);
@@ -65,9 +67,9 @@ function compile(source: string, expr: Expr): Expression {
     try {
       const bindings = bind(names, values);
       if (now) bindings[NOW] = timestampOf(now);
-      return conclude(program(bindings), expr, reads);
+      return { reads, ...inTime(timeoutMs, () => conclude(program(bindings), expr)) };
     } catch (error) {
-      return conclude(cel().celError(error), expr, reads);
+      return { reads, ...conclude(cel().celError(error), expr) };
     }
   };
   return {
@@ -76,7 +78,7 @@ function compile(source: string, expr: Expr): Expression {
     columns: columnsOf(references),
     containers: namesOf(references.filter(({ path }) => path.length > 0)),
     evaluate,
-    holds: (lookup) => requireBoolean(evaluate(lookup)),
+    holds: (lookup, timeoutMs) => requireBoolean(evaluate(lookup, timeoutMs)),
     // Parsed anew, since `repair` has changed this tree.
     conjuncts: () => conjunctsOf(parseExpression(source).expr).map((part) => compile(source, part)),
   };
@@ -107,8 +109,8 @@ function bind(names: readonly string[], values: readonly (Json | undefined)[]): 
   return bindings;
 }
 
-function conclude(result: CelResult, expr: Expr, reads: Evaluation["reads"]): Evaluation {
-  return cel().isCelError(result) ? { error: explain(result, expr), reads } : { value: toJson(result, spell), reads };
+function conclude(result: CelResult, expr: Expr): Outcome {
+  return cel().isCelError(result) ? { error: explain(result, expr) } : { value: toJson(result, spell) };
 }
 
 function requireBoolean(evaluation: Evaluation): Evaluation {

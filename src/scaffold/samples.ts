@@ -1,10 +1,14 @@
 import { isList, type Json, type JsonObject } from "../model/json.ts";
 import { formatSamples } from "../schema/format-samples.ts";
+import { formsOf } from "../schema/generate/forms.ts";
+import { smallestOf } from "../schema/generate/sizes.ts";
 import type { SchemaNode } from "../schema/schema-node.ts";
 
 const DEEPEST = 6;
 const LONGEST = 1000;
 const MOST_CHOICES = 8;
+/** Of one sample. Past that, it is cut short, and its row asks for a real value. */
+const MOST_VALUES = 10_000;
 
 const BY_FORMAT = formatSamples("example.com");
 
@@ -23,9 +27,17 @@ function range({ minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonObj
   return ends.map((end) => (end !== undefined && Math.abs(end) < Number.MAX_SAFE_INTEGER ? end : undefined));
 }
 
-function sized(node: SchemaNode, size: number, depth: number): Json {
+interface Budget {
+  left: number;
+}
+
+const newBudget = (): Budget => ({ left: MOST_VALUES });
+
+function sized(node: SchemaNode, size: number, depth: number, budget = newBudget()): Json {
   if (node.keywords.type !== "array") return "x".repeat(size);
-  return Array.from({ length: size }, (_, index) => sampleOf(node.child(index), depth + 1));
+  const items: Json[] = [];
+  while (items.length < size && budget.left > 0) items.push(sampleOf(node.child(items.length), depth + 1, budget));
+  return items;
 }
 
 function ownValue({ keywords }: SchemaNode): Json | undefined {
@@ -37,23 +49,32 @@ function sampledType({ types }: SchemaNode): string {
   return types.find((type) => type !== "null") ?? "string";
 }
 
+/** Among a choice of objects the smallest, since another may hold the choice again. */
+function smallestObject(node: SchemaNode): SchemaNode {
+  return smallestOf(formsOf(node).filter(({ type }) => type === "object"))?.node ?? node;
+}
+
 /** Whether its sample holds a text or a number that the schema does not give, and so may name nothing that exists. */
-export function isMadeUp(node: SchemaNode, depth = 0): boolean {
+export function isMadeUp(node: SchemaNode, depth = 0, budget = newBudget()): boolean {
   if (ownValue(node) !== undefined) return false;
-  if (depth > DEEPEST) return true;
+  if (depth > DEEPEST || budget.left-- <= 0) return true;
   const type = sampledType(node);
-  if (type === "array") return isMadeUp(node.child(0), depth + 1);
-  if (type === "object") return node.required.some((name) => isMadeUp(node.child(name), depth + 1));
+  if (type === "array") return isMadeUp(node.child(0), depth + 1, budget);
+  if (type === "object") {
+    const object = smallestObject(node);
+    return object.required.some((name) => isMadeUp(object.child(name), depth + 1, budget));
+  }
   return type !== "boolean";
 }
 
 /** A value that is likely to fit: the schema's own default, example or first choice, or else one made up for its type. */
-export function sampleOf(node: SchemaNode, depth = 0): Json {
+export function sampleOf(node: SchemaNode, depth = 0, budget = newBudget()): Json {
+  budget.left--;
   const { keywords } = node;
   const own = ownValue(node);
   if (own !== undefined) return own;
   const [least = Number.NEGATIVE_INFINITY, most = Number.POSITIVE_INFINITY] = range(keywords);
-  switch (depth > DEEPEST ? "null" : sampledType(node)) {
+  switch (depth > DEEPEST || budget.left < 0 ? "null" : sampledType(node)) {
     case "null":
       return null;
     case "boolean":
@@ -66,9 +87,10 @@ export function sampleOf(node: SchemaNode, depth = 0): Json {
         node,
         Math.min(Math.max(1, numeric(keywords.minItems) ?? 1), numeric(keywords.maxItems) ?? MOST_CHOICES),
         depth,
+        budget,
       );
     case "object":
-      return requiredSamples(node, depth + 1);
+      return requiredSamples(smallestObject(node), depth + 1, budget);
     default: {
       const format = String(keywords.format);
       const text = "example"
@@ -79,8 +101,8 @@ export function sampleOf(node: SchemaNode, depth = 0): Json {
   }
 }
 
-export function requiredSamples(node: SchemaNode, depth = 0): JsonObject {
-  return Object.fromEntries(node.required.map((name) => [name, sampleOf(node.child(name), depth)]));
+export function requiredSamples(node: SchemaNode, depth = 0, budget = newBudget()): JsonObject {
+  return Object.fromEntries(node.required.map((name) => [name, sampleOf(node.child(name), depth, budget)]));
 }
 
 /** Values at and just past what a schema allows. The schema itself then tells which are which. */

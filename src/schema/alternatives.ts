@@ -17,11 +17,15 @@ export interface Allowed {
 /** Past this, a schema is taken to say nothing, so that a pathological one cannot stall the run. */
 const MOST_ALTERNATIVES = 256;
 const DEEPEST_REFERENCE = 32;
+/** Of the schemas that are followed for one place. References that branch and meet again multiply them. */
+const MOST_VISITS = 5000;
 
 export function combined(choices: readonly (readonly Alternative[])[]): readonly Alternative[] {
   return choices.reduce(
     (all, next) =>
-      all.length * next.length > MOST_ALTERNATIVES ? all : all.flatMap((a) => next.map((b) => [...a, ...b])),
+      all.length * next.length > MOST_ALTERNATIVES
+        ? all
+        : all.flatMap((a) => next.map((b) => [...new Set([...a, ...b])])),
     [[]],
   );
 }
@@ -30,11 +34,13 @@ export function alternativesOf(
   written: Json | undefined,
   document: SchemaDocument,
   within: readonly Json[] = [],
+  visits = { left: MOST_VISITS },
 ): readonly Alternative[] {
   if (written === false) return [];
   if (!isObject(written) || within.includes(written) || within.length > DEEPEST_REFERENCE) return [[]];
+  if (visits.left-- <= 0) return [[]];
   const expand = (child: Json | undefined): readonly Alternative[] =>
-    alternativesOf(child, document, [...within, written]);
+    alternativesOf(child, document, [...within, written], visits);
   const schema = document.inForce(written);
   const always = [document.targetOf(written), ...listOrEmpty(schema.allOf)];
   const choices = [schema.anyOf, schema.oneOf].filter(isList).map((options) => options.flatMap(expand));

@@ -6,8 +6,9 @@ import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
 import { recent } from "../query/recent.ts";
 import { prepare } from "./prepare.ts";
+import { ReferenceBudget, TooManyReferences } from "./reference-budget.ts";
 import { createValidator, type Validator } from "./validator.ts";
-import { type Violation, violation, violationsOf } from "./violations.ts";
+import { UNCHECKED, type Violation, violation, violationsOf } from "./violations.ts";
 
 export type { Violation };
 
@@ -51,7 +52,10 @@ function compileServerSchema(schema: Json, checksFormats: boolean): Schema {
       const found = validate(validator, value);
       if (found.length === 0 || validator.unreadable.size === 0) return found;
       // Under `not` or `oneOf` a match can be what fails, so only what is wrong either way counts.
-      const otherwise = new Set(validate(opposite(), value).map(identity));
+      const others = validate(opposite(), value);
+      const unchecked = [...found, ...others].find(({ keyword }) => keyword === UNCHECKED);
+      if (unchecked && others.length > 0) return [unchecked];
+      const otherwise = new Set(others.map(identity));
       return found.filter((one) => otherwise.has(identity(one)));
     },
   };
@@ -89,16 +93,31 @@ function placesOfPattern(source: string, value: Json, path: JsonPath): JsonPath[
 }
 
 export function validate(validator: Validator, value: Json): Violation[] {
+  const unchecked = (why: string): Violation[] => [violation([], UNCHECKED, `cannot be checked: ${why}`)];
   try {
-    const errors = validator.errors(value);
-    if (errors.length === 0) return [];
-    const found = violationsOf(errors, { path: [], value }, validator);
-    // Whatever the wording leaves out, a value that Ajv refused must not pass.
-    return found.length > 0 ? found : [violation([], "schema", "does not fit the schema")];
+    return explained(validator, value);
   } catch (error) {
+    if (error instanceof TooManyReferences)
+      return unchecked("the schema's choices refer to each other so that the work doubles with each level");
     if (!(error instanceof RangeError)) throw error;
-    return [
-      violation([], "$ref", "cannot be checked: it nests too deeply, or the schema refers to itself without end"),
-    ];
+    return unchecked("it nests too deeply, or the schema refers to itself without end");
   }
+}
+
+function explained(validator: Validator, value: Json): Violation[] {
+  const budget = new ReferenceBudget(value);
+  let found: Violation[] = [];
+  try {
+    const errors = validator.errors(value, budget);
+    if (errors.length === 0) return [];
+    found = violationsOf(errors, { path: [], value }, (choices) => {
+      const place = validator.places.get(choices);
+      return place && ((inner, index) => validator.errors(inner, budget, [...place, index]));
+    });
+  } catch (error) {
+    if (!(error instanceof TooManyReferences)) throw error;
+    if (validator.fits(value)) return [];
+  }
+  // Whatever the wording leaves out, a value that Ajv refused must not pass.
+  return found.length > 0 ? found : [violation([], "schema", "does not fit the schema")];
 }

@@ -28,10 +28,16 @@ export function fromPointer(pointer: string): string[] {
 export class SchemaDocument {
   readonly draft: number;
   readonly #bareReferences = new Map<JsonObject, JsonObject>();
+  readonly #ids = new Map<Json, number>();
   #index?: Index;
 
   constructor(private readonly root: Json) {
     this.draft = draftOf(root) ?? LATEST_DRAFT;
+  }
+
+  /** A text that is the same for the same parts of the document. */
+  keyOf(schemas: readonly Json[]): string {
+    return schemas.map((schema) => this.#ids.getOrInsert(schema, this.#ids.size)).join();
   }
 
   /** The schema without the rules that its dialect ignores beside a `$ref`. What only describes is kept. */

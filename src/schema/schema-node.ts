@@ -1,3 +1,4 @@
+import { distinctBy } from "../model/collections.ts";
 import { isObject, type Json, type JsonObject } from "../model/json.ts";
 import {
   type Allowed,
@@ -15,6 +16,8 @@ import { SchemaDocument } from "./document.ts";
 
 /** A union with many discriminators has more ways to be narrowed than are worth remembering. */
 const MOST_NARROWINGS = 256;
+/** Past these, a place is taken to say nothing, since unions within unions multiply. */
+const MOST = { alternatives: 4096, places: 100_000 };
 
 function takesText({ types, strings }: Allowed, text: string): boolean {
   return (!types || types.has("string")) && (!strings || strings.has(text));
@@ -30,6 +33,8 @@ function namedTypes(allowed: readonly Allowed[]): string[] {
 /** One place in a tool's arguments, as its schema describes it. */
 export class SchemaNode {
   static readonly #roots = new WeakMap<JsonObject, SchemaNode>();
+  /** Places with the same schemas share a node, so that a schema which holds itself has only so many. */
+  static readonly #places = new WeakMap<SchemaDocument, Map<string, SchemaNode>>();
   static readonly #unconstrained = new SchemaNode([[]], new SchemaDocument(true));
 
   readonly #alternatives: readonly Alternative[];
@@ -64,14 +69,18 @@ export class SchemaNode {
   }
 
   #describe(key: string | number): SchemaNode {
-    const describing = this.#alternatives
-      .map((all) => childSchemas(all, key))
-      .filter((children) => children.length > 0);
-    const expand = (child: Json): readonly Alternative[] => alternativesOf(child, this.#document);
-    return new SchemaNode(
-      describing.flatMap((children) => combined(children.map(expand))),
-      this.#document,
+    const document = this.#document;
+    const describing = distinctBy(
+      this.#alternatives.map((all) => childSchemas(all, key)).filter((children) => children.length > 0),
+      (children) => document.keyOf(children),
     );
+    const places = SchemaNode.#places.getOrInsert(document, new Map());
+    const place = describing.map((children) => document.keyOf(children)).join("|");
+    return places.getOrInsertComputed(places.size < MOST.places || places.has(place) ? place : "", (known) => {
+      const expand = (child: Json): readonly Alternative[] => alternativesOf(child, document);
+      const alternatives = known === "" ? [] : describing.flatMap((children) => combined(children.map(expand)));
+      return new SchemaNode(alternatives.length > MOST.alternatives ? [] : alternatives, document);
+    });
   }
 
   /** The same place, where a further part of the same schema applies too. */

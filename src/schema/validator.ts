@@ -1,15 +1,19 @@
 import type { Ajv, AnySchema, ErrorObject, Options, ValidateFunction } from "ajv";
 import { limitGarbage } from "../model/garbage.ts";
 import { isExactNumber, isList, type Json, type JsonPath } from "../model/json.ts";
+import { lazy } from "../model/lazy.ts";
 import { QueryError } from "../query/error.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
 import { readPattern } from "./pattern/read.ts";
 import { type Prepared, UnsupportedSchemaError } from "./prepare.ts";
+import { countReferences, ReferenceBudget } from "./reference-budget.ts";
 
 export interface Validator {
   /** Ajv's errors for a value, against the whole schema or the part of it at `place`. */
-  errors(value: Json, place?: JsonPath): readonly ErrorObject[];
+  errors(value: Json, budget: ReferenceBudget, place?: JsonPath): readonly ErrorObject[];
+  /** Leaves each choice at its first error, which can spare most of the work. */
+  fits(value: Json): boolean;
   readonly places: Prepared["places"];
   /** The patterns that cannot be read, each with the reason. */
   readonly unreadable: ReadonlyMap<string, string>;
@@ -33,7 +37,6 @@ const OPTIONS: Options = {
   logger: false,
   validateSchema: false,
   ownProperties: true,
-  allErrors: true,
   verbose: true,
   passContext: true,
   messages: false,
@@ -51,26 +54,38 @@ export function createValidator({ schema, draft, places }: Prepared, options: Va
     return { test: () => options.unreadableMatches === true, toString: () => "unreadable" };
   };
   const validateFormats = options.checksFormats === true && text.includes('"format"');
-  const ajv = new (ajvFor(draft))({
-    ...OPTIONS,
-    meta: text.includes("json-schema.org/"),
-    ignoreKeywordsWithRef: draft <= 7,
-    validateFormats,
-    formats: validateFormats ? formats() : {},
-    code: { optimize: false, regExp: Object.assign(regExp, { code: "regExp" }) },
-  });
-  for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(definition.keyword as string).addKeyword(definition);
+  const createAjv = (allErrors: boolean): Ajv => {
+    const ajv = new (ajvFor(draft))({
+      ...OPTIONS,
+      allErrors,
+      meta: text.includes("json-schema.org/"),
+      ignoreKeywordsWithRef: draft <= 7,
+      validateFormats,
+      formats: validateFormats ? formats() : {},
+      code: { optimize: false, regExp: Object.assign(regExp, { code: "regExp" }) },
+    });
+    for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(definition.keyword as string).addKeyword(definition);
+    if (/"\$(?:ref|dynamicRef|recursiveRef)"/.test(text)) countReferences(ajv);
+    return ajv;
+  };
+  const ajv = createAjv(true);
   const whole = compile(ajv, schema);
+  const hasty = lazy(() => compile(createAjv(false), schema));
   return {
     places,
     unreadable,
-    errors(value, place) {
+    errors(value, budget, place) {
       const validate = place === undefined ? whole : (ajv.getSchema(`${ROOT}#${toPointer(place)}`) as ValidateFunction);
-      const plain = plainNumbered(value);
-      const context: ExactContext = plain === value ? {} : { exact: value };
-      return validate.call(context, plain) ? [] : (validate.errors ?? []);
+      return passes(validate, value, budget) ? [] : (validate.errors ?? []);
     },
+    fits: (value) => passes(hasty(), value, new ReferenceBudget(value)),
   };
+}
+
+function passes(validate: ValidateFunction, value: Json, budget: ReferenceBudget): boolean {
+  const plain = plainNumbered(value);
+  const context: ExactContext = plain === value ? {} : { exact: value };
+  return validate.call({ ...context, budget }, plain);
 }
 
 function compile(ajv: Ajv, schema: Json): ValidateFunction {

@@ -2,7 +2,6 @@ import type { ErrorObject } from "ajv";
 import type { Json, JsonPath } from "../model/json.ts";
 import { follow, formatPath } from "../query/json-path.ts";
 import { fromPointer } from "./document.ts";
-import type { Validator } from "./validator.ts";
 import { allowedBy, complaint, fieldOf, isTypeOfConstants, mustBe } from "./wording.ts";
 
 export interface Violation {
@@ -21,9 +20,15 @@ interface Located {
 
 type Errors = readonly ErrorObject[];
 
+/** Checks a value again, against one of the choices in a list of schemas. Undefined for a list that is not known. */
+export type ChoiceChecker = (choices: unknown) => ((value: Json, index: number) => Errors) | undefined;
+
 export function violation(path: JsonPath, keyword: string, words: string): Violation {
   return { path, keyword, message: `${formatPath(path) || "the value"} ${words}` };
 }
+
+/** The keyword of the violation that stands for a value that could not be checked at all. */
+export const UNCHECKED = "$ref";
 
 /** Names the rule and its place, and is the same for every item of a list. */
 export function violationKey({ path, keyword }: Violation): string {
@@ -31,17 +36,17 @@ export function violationKey({ path, keyword }: Violation): string {
 }
 
 /** Ajv's errors for `subject` as violations. Ajv lists the errors of every choice just before that of their `anyOf`. */
-export function violationsOf(errors: Errors, subject: Located, validator: Validator): Violation[] {
+export function violationsOf(errors: Errors, subject: Located, checker: ChoiceChecker): Violation[] {
   const groups: Violation[][] = [];
   for (let at = errors.length - 1; at >= 0; at--) {
     const error = errors[at] as ErrorObject;
     const inner = follow(subject.value, fromPointer(error.instancePath));
     const located = { path: [...subject.path, ...inner.path], value: inner.value };
-    const choices = choicesOf(error, located.value, validator);
+    const choices = choicesOf(error, located.value, checker);
     at -= choices.reduce((count, choice) => count + choice.length, 0);
     if (isDetail(error)) continue;
     const fitsNone = choices.length > 0 && choices.every((choice) => choice.length > 0);
-    groups.push(fitsNone ? explainChoices(error.keyword, choices, located, validator) : [describe(error, located)]);
+    groups.push(fitsNone ? explainChoices(error.keyword, choices, located, checker) : [describe(error, located)]);
   }
   const byMessage = new Map(
     groups
@@ -69,11 +74,11 @@ function isDetail(error: ErrorObject): boolean {
 }
 
 /** The errors of each choice that Ajv tried for an `anyOf` or `oneOf`. It stops at a second choice that fits. */
-function choicesOf(error: ErrorObject, value: Json, validator: Validator): Errors[] {
-  const place = /^(?:any|one)Of$/.test(error.keyword) ? validator.places.get(error.schema) : undefined;
-  if (place === undefined) return [];
+function choicesOf(error: ErrorObject, value: Json, checker: ChoiceChecker): Errors[] {
+  const check = /^(?:any|one)Of$/.test(error.keyword) ? checker(error.schema) : undefined;
+  if (check === undefined) return [];
   const tried = (error.schema as Json[]).slice(0, (error.params.passingSchemas?.[1] ?? Number.POSITIVE_INFINITY) + 1);
-  return tried.map((_, index) => validator.errors(error.propertyName ?? value, [...place, index]));
+  return tried.map((_, index) => check(error.propertyName ?? value, index));
 }
 
 /** Says what the choices allow or, if the value is of the right kind for some, why the nearest one does not fit. */
@@ -81,13 +86,13 @@ function explainChoices(
   keyword: string,
   choices: readonly Errors[],
   subject: Located,
-  validator: Validator,
+  checker: ChoiceChecker,
 ): Violation[] {
   const near = choices.filter((errors) => !errors.some(isWrongKind));
   if (near.length === 0)
     return [violation(subject.path, keyword, mustBe(choices.flat().filter(isWrongKind), subject.value))];
   const nearest = near.reduce((best, errors) => (distance(errors) < distance(best) ? errors : best));
-  const reasons = violationsOf(nearest, subject, validator);
+  const reasons = violationsOf(nearest, subject, checker);
   if (near.length === 1) return reasons;
   return [
     violation(

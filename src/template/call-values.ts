@@ -17,6 +17,8 @@ export interface CallValues {
   readonly notifications?: readonly JsonObject[];
   /** Set once `parse` or `grab` has chosen the output, after which no other value stands in for it. */
   readonly isChosen?: boolean;
+  /** The step's own `timeout`, which also ends an expression about the call. */
+  readonly timeoutMs?: number;
 }
 
 /** The JSON that a text spells, or else the text. */

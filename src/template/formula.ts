@@ -64,7 +64,7 @@ export class Formula {
   objection(scope: Scope, call?: CallValues, message?: () => string): Problem | undefined {
     const { role, expression } = this;
     const lookup = this.#lookup(scope, call);
-    const evaluation = expression.holds(lookup);
+    const evaluation = expression.holds(lookup, call?.timeoutMs);
     if (evaluation.error) return this.#problem(evaluation, lookup, call);
     if (evaluation.value === true) return undefined;
     if (message) return { message: message(), facts: [[role, expression.source], ...evaluation.reads()] };

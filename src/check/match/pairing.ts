@@ -8,6 +8,22 @@ export interface Unpaired {
   readonly found: readonly number[];
 }
 
+/** Skips the used items at the start of a list of candidates, which each of many equal items would walk past again. */
+class Unused {
+  readonly #firsts = new Map<readonly number[], number>();
+
+  /** `users` holds NOBODY for each found item that is unused. */
+  constructor(private readonly users: Int32Array) {}
+
+  firstOf({ items, from, to }: Candidates): number {
+    if (to - from < 2) return from;
+    let first = this.#firsts.get(items) ?? 0;
+    while (first < to && this.users[items[first] as number] !== NOBODY) first++;
+    this.#firsts.set(items, first);
+    return Math.max(first, from);
+  }
+}
+
 /**
  * A maximum bipartite matching. Taking the first fit is not enough: a wanted item that fits several found ones may
  * take the only one that another fits, and must then be moved on.
@@ -17,6 +33,7 @@ class Pairing {
   readonly partnerOfFound: Int32Array;
   /** For each found item that this round has reached, the wanted item that it was reached from. */
   readonly #reachedFrom: Int32Array;
+  readonly #free: Unused;
 
   constructor(
     private readonly candidates: readonly Candidates[],
@@ -26,11 +43,13 @@ class Pairing {
     this.partnerOfWanted = new Int32Array(candidates.length).fill(NOBODY);
     this.partnerOfFound = new Int32Array(foundCount).fill(NOBODY);
     this.#reachedFrom = new Int32Array(foundCount);
+    this.#free = new Unused(this.partnerOfFound);
   }
 
   takeFirstFree(wanted: number): boolean {
-    const { items, from, to } = this.candidates[wanted] as Candidates;
-    for (let position = from; position < to; position++) {
+    const candidates = this.candidates[wanted] as Candidates;
+    const { items, to } = candidates;
+    for (let position = this.#free.firstOf(candidates); position < to; position++) {
       const found = items[position] as number;
       if (this.partnerOfFound[found] !== NOBODY || !this.fits(wanted, found)) continue;
       this.partnerOfFound[found] = wanted;
@@ -42,15 +61,16 @@ class Pairing {
 
   /** Tries to place each of these by moving others on, and returns those that it could not. */
   round(waiting: readonly number[]): number[] {
-    this.#reachedFrom.fill(NOBODY);
-    return waiting.filter((wanted) => !this.#place(wanted));
+    const unreached = new Unused(this.#reachedFrom.fill(NOBODY));
+    return waiting.filter((wanted) => !this.#place(wanted, unreached));
   }
 
-  #place(start: number): boolean {
+  #place(start: number, unreached: Unused): boolean {
     const queue = [start];
     for (const wanted of queue) {
-      const { items, from, to } = this.candidates[wanted] as Candidates;
-      for (let position = from; position < to; position++) {
+      const candidates = this.candidates[wanted] as Candidates;
+      const { items, to } = candidates;
+      for (let position = unreached.firstOf(candidates); position < to; position++) {
         const found = items[position] as number;
         if (this.#reachedFrom[found] !== NOBODY || !this.fits(wanted, found)) continue;
         this.#reachedFrom[found] = wanted;

@@ -4,6 +4,7 @@ import { compilePattern } from "../pattern.ts";
 import { comparisons } from "./comparisons.ts";
 import { conversions } from "./conversions.ts";
 import { cel, extensions } from "./library.ts";
+import { limitFunctions } from "./limits.ts";
 import { listFunctions } from "./lists.ts";
 import { mathFunctions } from "./math.ts";
 import { arithmetic } from "./numbers.ts";
@@ -30,6 +31,7 @@ export const environment: () => CelEnv = lazy(() => {
     ...listFunctions(),
     ...setFunctions(),
     ...repairFunctions(),
+    ...limitFunctions(),
     matchesFunction(),
   ];
   return celEnv({ funcs, re2: { compile: compilePattern } });

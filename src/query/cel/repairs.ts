@@ -1,5 +1,6 @@
 import type { CelFunc, CelList, CelMap, CelValue } from "@bufbuild/cel";
 import { callNode, callOf, cel, type Expr, nameOf, nodesOf } from "./library.ts";
+import { addLimits, checkSize, sizeOf } from "./limits.ts";
 
 const APPEND = "@append";
 const KEEP_NULLS = "@keepNulls";
@@ -12,6 +13,7 @@ export function repair(expr: Expr): void {
     if (grows && call.args[1]?.exprKind.case === "listExpr") call.function = APPEND;
     if (node.exprKind.case === "structExpr") Object.assign(node, callNode(node, KEEP_NULLS, [{ ...node }]));
   }
+  addLimits(expr);
 }
 
 export function repairFunctions(): CelFunc[] {
@@ -24,12 +26,15 @@ export function repairFunctions(): CelFunc[] {
 }
 
 /** Makes `map` and `filter` grow one array. The library nests a list per item, and long lists overflow the stack. */
-function append(list: CelList & { items?: CelValue[] }, more: CelList): CelList {
+function append(list: CelList & { items?: CelValue[]; bytes?: number }, more: CelList): CelList {
+  const bytes = (list.bytes ?? sizeOf(list)) + sizeOf(more);
+  checkSize(bytes);
   if (list.items === undefined) {
     const items = [...list, ...more];
-    return Object.assign(cel().celList(items), { items });
+    return Object.assign(cel().celList(items), { items, bytes });
   }
   list.items.push(...more);
+  list.bytes = bytes;
   return list;
 }
 

@@ -1,8 +1,11 @@
 import type { CelFunc } from "@bufbuild/cel";
+import { LIMITS } from "../../model/limits.ts";
 import { counted } from "../../model/words.ts";
 import { format } from "./format.ts";
 import { cel } from "./library.ts";
+import { checkSize, ITEM_BYTES } from "./limits.ts";
 
+const MOST_PIECES = LIMITS.expressionValueBytes / ITEM_BYTES;
 const SURROGATE = /[\ud800-\udfff]/;
 const ESCAPE_LETTERS = new Map([..."\x07\b\f\n\r\t\v"].map((char, index) => [char, "abfnrtv"[index]]));
 
@@ -77,17 +80,27 @@ function limited(pieces: string[], separator: string, most: bigint): string[] {
 }
 
 function split(this: string, separator: string, most = -1n): string[] {
-  return limited(separator === "" ? [...this] : this.split(separator), separator, most);
+  return limited(piecesOf(this, separator), separator, most);
+}
+
+/** The empty separator stands between code points. */
+function piecesOf(text: string, separator: string): string[] {
+  if (separator === "") checkSize(text.length * ITEM_BYTES);
+  const pieces = separator === "" ? [...text] : text.split(separator, MOST_PIECES + 1);
+  checkSize(pieces.length * ITEM_BYTES);
+  return pieces;
 }
 
 function replace(this: string, old: string, replacement: string, times = -1n): string {
   // The empty text is found before each code point, and at the end.
-  const pieces = old === "" ? ["", ...this, ""] : this.split(old);
-  return limited(pieces, old, times < 0 ? times : times + 1n).join(replacement);
+  const pieces = old === "" ? ["", ...piecesOf(this, ""), ""] : piecesOf(this, old);
+  const kept = limited(pieces, old, times < 0 ? times : times + 1n);
+  checkSize((kept.length - 1) * replacement.length);
+  return kept.join(replacement);
 }
 
 function reverse(this: string): string {
-  return [...this].reverse().join("");
+  return piecesOf(this, "").reverse().join("");
 }
 
 function quote(text: string): string {

@@ -56,6 +56,7 @@ export class Tries {
     const response = seenBy(call, exchange.response);
     const { durationMs, notifications } = exchange;
     const read = response.kind === "fault" ? undefined : callOutputOf(step.action, response, durationMs);
+    if (read && modifiers.timeoutMs !== undefined) Object.assign(read, { timeoutMs: modifiers.timeoutMs });
     const output = read && notifications ? { ...read, notifications } : read;
     if (!retry) return { exchange, response, output, tries };
 

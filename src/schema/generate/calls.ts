@@ -2,7 +2,7 @@ import { addNew } from "../../model/collections.ts";
 import { isObject, type Json, type JsonObject, type JsonPath, sortedJson, textsIn, typeOf } from "../../model/json.ts";
 import { compileWithFormats, type Schema, type Violation } from "../compile.ts";
 import { SchemaNode } from "../schema-node.ts";
-import { violationKey } from "../violations.ts";
+import { UNCHECKED, violationKey } from "../violations.ts";
 import { draw } from "./draw.ts";
 import { formsOf, suggestedValues } from "./forms.ts";
 import { isHarmless, leadsNowhere } from "./harmless.ts";
@@ -11,6 +11,7 @@ import { pairsFrom } from "./pairs.ts";
 import { isSameAt, leavesOf, restored, valueAt } from "./paths.ts";
 import { fieldsOf, plainOfForm, rootSlot, type Slot, slotIn } from "./plain.ts";
 import { randomValue } from "./random.ts";
+import { SizeBudget } from "./sizes.ts";
 import { hostFormat } from "./texts.ts";
 
 /** For each start. A schema that holds itself has no end of boundaries. */
@@ -34,6 +35,7 @@ export class CallMaker {
   readonly starts: readonly JsonObject[];
   readonly #schema: Schema;
   readonly #given: Set<string>;
+  readonly #budget: (times?: number) => SizeBudget;
 
   /** `kept` are held at their starting values. Throws a QueryError for a schema that cannot be used. */
   constructor(
@@ -45,6 +47,7 @@ export class CallMaker {
     this.root = rootSlot(SchemaNode.of(schema));
     this.#given = new Set([schema, ...known].flatMap(textsIn));
     const valid = known.filter(this.isValid);
+    this.#budget = (times) => new SizeBudget(valid, times);
     this.starts = valid.length > 0 ? valid : this.#madeUpStarts();
   }
 
@@ -81,19 +84,25 @@ export class CallMaker {
     }
     for (const start of this.starts) {
       let left = MOST_BOUNDARIES;
-      for (const args of neighboursOf(this.root, start).take(MOST_NEIGHBOURS)) {
+      for (const args of this.#budget().within(neighboursOf(this.root, start).take(MOST_NEIGHBOURS), (args) => args)) {
         if (!isNew(args, start)) continue;
         const [violation, second] = this.violations(args);
         if (!violation) yield { phase: "boundary", args, start };
-        else if (!second) invalid.getOrInsert(wayOf(violation, args), { phase: "invalid", args, start, violation });
+        else if (!second && violation.keyword !== UNCHECKED)
+          invalid.getOrInsert(wayOf(violation, args), { phase: "invalid", args, start, violation });
         if (!violation && --left === 0) break;
       }
     }
-    for (const start of this.starts)
-      for (const args of pairsFrom(this.root, start, (each) => this.isValid(each) && this.maySend(each, start)))
+    for (const start of this.starts) {
+      const packing = this.#budget();
+      const fits = (args: JsonObject): boolean =>
+        packing.allows(args) && this.isValid(args) && this.maySend(args, start);
+      for (const args of this.#budget().within(pairsFrom(this.root, start, fits), (args) => args))
         if (this.isValid(args) && isNew(args, start)) yield { phase: "pair", args, start };
+    }
     yield* invalid.values().take(MOST_BOUNDARIES);
-    yield* this.#random(seed, runs * DRAWS_PER_RUN)
+    yield* this.#budget(Math.max(1, runs / 100))
+      .within(this.#random(seed, runs * DRAWS_PER_RUN), ({ args }) => args)
       .filter(({ args, start }) => this.isValid(args) && isNew(args, start))
       .take(runs);
   }
@@ -135,7 +144,10 @@ export class CallMaker {
     const isUsable = (args: Json): args is JsonObject =>
       isObject(args) && this.isValid(args) && this.maySend(args, args);
     const found =
-      [...suggestedValues(root.node), ...plain].find(isUsable) ?? draw(randomValue(root, []), 1, 500).find(isUsable);
+      [...suggestedValues(root.node), ...plain].find(isUsable) ??
+      this.#budget()
+        .within(draw(randomValue(root, []), 1, 500), (args) => args)
+        .find(isUsable);
     return found ? [found] : [];
   }
 }

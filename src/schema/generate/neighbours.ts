@@ -9,11 +9,12 @@ import {
   freeNames,
   LONGEST_LIST,
   plainList,
+  plainParts,
   plainValue,
   type Slot,
   slotIn,
-  tupleLength,
 } from "./plain.ts";
+import { tupleLength } from "./sizes.ts";
 import { BUILT_IN_NAMES, edgeTexts } from "./texts.ts";
 
 const LONG_LIST = 200;
@@ -44,8 +45,11 @@ function edgeLists(form: Form, slot: Slot, list: readonly Json[]): Json[] {
 
 function edgeObjects(form: Form, slot: Slot, object: JsonObject): Json[] {
   const filled = (name: string): Json => member(object, name) ?? plainValue(slotIn(form, slot, name));
-  const withOnly = (names: readonly string[]): JsonObject =>
-    Object.fromEntries(names.map((name) => [name, filled(name)]));
+  const withOnly = (names: readonly string[]): JsonObject => {
+    const lacking = names.filter((name) => (member(object, name) ?? null) === null);
+    const made = new Map(plainParts(form, slot, lacking));
+    return Object.fromEntries(names.map((name) => [name, member(object, name) ?? made.get(name) ?? null]));
+  };
   const free = freeNames(form);
   const added = free.length > 0 ? [...free, ...ODD_NAMES] : ["unexpected"];
   return [

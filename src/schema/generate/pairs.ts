@@ -8,6 +8,7 @@ import { asForm, fieldsOf, plainList, type Slot, slotIn } from "./plain.ts";
 
 const MOST_CHOICES = 16;
 const MOST_FACTORS = 40;
+const DEEPEST_FACTOR = 2;
 /** Up to this many, each pair has a call to itself, where no third argument can get it refused. */
 const MOST_SINGLE_PAIRS = 600;
 
@@ -31,11 +32,17 @@ function fewValues(form: Form, slot: Slot, current: Json | undefined): readonly 
   return [usual, ...bounded.filter(Number.isFinite), ...numbers.filter((number) => number === 0 || number === -1)];
 }
 
-/** For each field, down to those of a field's own object, the values that it may have. */
-function factorsOf(slot: Slot, current: Json | undefined, path: JsonPath, within: readonly Choice[]): Choice[][] {
+/** For each field, down to those of the objects at depth `deepest`, the values that it may have. */
+function factorsOf(
+  slot: Slot,
+  current: Json | undefined,
+  path: JsonPath,
+  within: readonly Choice[],
+  deepest: number,
+): Choice[][] {
   const objects = formsOf(slot.node).filter(({ type, choices }) => type === "object" && !choices);
   const form = objects.find((each) => isOfForm(current, each)) ?? objects[0];
-  if (!form || slot.depth > 2) return [];
+  if (!form || slot.depth > deepest) return [];
   const holder = asForm(current, form, slot);
   const holders = [...within, { path, value: holder, within }];
   return fieldsOf(form).flatMap((name) => {
@@ -43,7 +50,7 @@ function factorsOf(slot: Slot, current: Json | undefined, path: JsonPath, within
     const values = formsOf(inner.node).flatMap((each) => fewValues(each, inner, value));
     const all = form.node.required.includes(name) ? values : [undefined, ...values];
     const choices = distinctBy(all, JSON.stringify).map((each) => ({ path: at, value: each, within: holders }));
-    return [choices, ...factorsOf(inner, value, at, holders)];
+    return [choices, ...factorsOf(inner, value, at, holders, deepest)];
   });
 }
 
@@ -71,10 +78,11 @@ function packed(pairs: readonly (readonly Choice[])[], fits: (choices: readonly 
 
 /** Calls in which every few-valued choice of an argument meets every such choice of every other. */
 export function pairsFrom(root: Slot, start: JsonObject, isValid: (args: JsonObject) => boolean): JsonObject[] {
-  const factors = factorsOf(root, start, [], [])
-    .filter((choices) => choices.length > 1)
-    .sort(([a], [b]) => Number(a?.path.length) - Number(b?.path.length))
-    .slice(0, MOST_FACTORS);
+  let all: Choice[][] = [];
+  // Each level multiplies the fields of a schema that holds itself, so it is entered only while factors are lacking.
+  for (let deepest = 0; deepest <= DEEPEST_FACTOR && all.length < MOST_FACTORS; deepest++)
+    all = factorsOf(root, start, [], [], deepest).filter((choices) => choices.length > 1);
+  const factors = all.sort(([a], [b]) => Number(a?.path.length) - Number(b?.path.length)).slice(0, MOST_FACTORS);
   const pairs = factors.flatMap((factor, index) =>
     factors
       .slice(index + 1)

@@ -1,10 +1,16 @@
 import { type Arbitrary, stringMatching } from "fast-check";
 import { recent } from "../../query/recent.ts";
+import { patternLength } from "../pattern/length.ts";
 import { readPattern } from "../pattern/read.ts";
 import { draw } from "./draw.ts";
 import { ACTIVE_CHARACTERS } from "./harmless.ts";
+import { LARGEST } from "./sizes.ts";
 
 const SAMPLES = 120;
+/** About what fast-check makes of a `+` or a `*`. */
+const USUAL_REPEATS = 5;
+/** Its time grows with every character. */
+const LONGEST = 100_000;
 /** fast-check cannot make text for these. Without them a pattern allows more, and the real one then sorts that out. */
 const ASSERTIONS = /\(\?<?[=!](?:\\.|\[(?:\\.|[^\]\\])*\]|\((?:\\.|[^()\\])*\)|[^()\\[])*\)|\\[bB]/g;
 
@@ -29,7 +35,9 @@ function arbitraryOf(pattern: RegExp): Arbitrary<string> | undefined {
 /** Texts that are likely to match. */
 export const textsMatching: (source: string) => PatternTexts = recent((source) => {
   const pattern = readPattern(source);
-  const arbitrary = pattern instanceof RegExp ? arbitraryOf(pattern) : undefined;
-  const samples = arbitrary ? [...new Set(draw(arbitrary, 1, SAMPLES))].sort((a, b) => a.length - b.length) : [];
+  const length = patternLength(source, USUAL_REPEATS);
+  const arbitrary = pattern instanceof RegExp && length <= LONGEST ? arbitraryOf(pattern) : undefined;
+  const count = Math.min(SAMPLES, LARGEST / length);
+  const samples = arbitrary ? [...new Set(draw(arbitrary, 1, count))].sort((a, b) => a.length - b.length) : [];
   return { arbitrary: samples.length > 0 ? arbitrary : undefined, samples };
 });

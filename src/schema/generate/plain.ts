@@ -1,16 +1,18 @@
 import { type Json, type JsonObject, listOrEmpty, objectOrEmpty } from "../../model/json.ts";
-import { tupleOf } from "../alternatives.ts";
 import type { SchemaNode } from "../schema-node.ts";
 import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
 import { ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
+import { LARGEST, leastOfForm, leastSize, sizeOfValue, smallestOf, tupleLength } from "./sizes.ts";
 import { fitsText, ordinaryTexts } from "./texts.ts";
 
 /** Below this, a value holds only what it must. */
 export const DEEPEST = 5;
-/** A schema that requires itself has no value at all. */
-const BOTTOM = 12;
+/** How much larger than it must be an ordinary value may get. */
+const SPARE = 20_000;
+/** Sizes are estimates, so they alone might not end a value. */
+const BOTTOM = 32;
 export const LONGEST_LIST = 2000;
 
 /** One place in a value that is being made. */
@@ -19,19 +21,17 @@ export interface Slot {
   /** Of the field that it is, or that it is an item of. */
   readonly name: string;
   readonly depth: number;
+  /** Its share of SPARE. */
+  readonly spare: number;
 }
 
 export function rootSlot(node: SchemaNode): Slot {
-  return { node, name: "", depth: 0 };
+  return { node, name: "", depth: 0, spare: SPARE };
 }
 
-export function tupleLength({ node }: Form): number {
-  return Math.max(0, ...node.schemas.map((schema) => tupleOf(schema).length));
-}
-
-export function slotIn(form: Form, { name, depth }: Slot, key: string | number): Slot {
-  if (typeof key === "string") return { node: form.node.child(key), name: key, depth: depth + 1 };
-  return { node: form.node.child(Math.min(key, tupleLength(form))), name, depth: depth + 1 };
+export function slotIn(form: Form, { name, depth, spare }: Slot, key: string | number): Slot {
+  if (typeof key === "string") return { node: form.node.child(key), name: key, depth: depth + 1, spare };
+  return { node: form.node.child(Math.min(key, tupleLength(form))), name, depth: depth + 1, spare };
 }
 
 /** The fields that a form describes or requires. */
@@ -61,11 +61,30 @@ function plainText({ node }: Form, { name }: Slot, variant: number): string {
   return texts[variant % texts.length] ?? "a";
 }
 
+/** Values for these fields or items, which share the slot's spare size. They stop where they get too large. */
+export function plainParts<Key extends string | number>(
+  form: Form,
+  slot: Slot,
+  keys: readonly Key[],
+  variantOf: (key: Key) => number = () => 0,
+): [Key, Json][] {
+  const shared = { ...slot, spare: slot.spare / keys.length };
+  const parts: [Key, Json][] = [];
+  let size = 0;
+  for (const key of keys) {
+    const value = plainValue(slotIn(form, shared, key), variantOf(key));
+    size += sizeOfValue(value);
+    if (size > LARGEST) break;
+    parts.push([key, value]);
+  }
+  return parts;
+}
+
 /** A list of this length, whose items differ as far as they can. */
 export function plainList(form: Form, slot: Slot, length: number): Json[] {
-  return Array.from({ length }, (_, index) =>
-    plainValue(slotIn(form, slot, index), Math.max(0, index - tupleLength(form))),
-  );
+  const fixed = tupleLength(form);
+  const indexes = Array.from({ length }, (_, index) => index);
+  return plainParts(form, slot, indexes, (index) => Math.max(0, index - fixed)).map(([, item]) => item);
 }
 
 function plainObject(form: Form, slot: Slot, variant: number): JsonObject {
@@ -73,19 +92,22 @@ function plainObject(form: Form, slot: Slot, variant: number): JsonObject {
   const [least] = sizesOf(form.node, "Properties");
   const names = [...new Set([...required, ...fieldsOf(form), ...freeNames(form)])];
   const needed = names.slice(0, Math.max(least, required.length));
-  return Object.fromEntries(needed.map((name) => [name, plainValue(slotIn(form, slot, name), variant)]));
+  return Object.fromEntries(plainParts(form, slot, needed, () => variant));
 }
 
 /** An ordinary value of a form. Each `variant` gives another, while there are others. */
 export function plainOfForm(form: Form, slot: Slot, variant = 0): Json {
   if (form.choices) return form.choices[variant % form.choices.length] as Json;
   if (form.type === "string") return plainText(form, slot, variant);
-  if (slot.depth > BOTTOM) return null;
+  if (slot.depth > BOTTOM || leastOfForm(form) > LARGEST) return null;
   if (form.type === "object") return plainObject(form, slot, variant);
   if (form.type === "array") {
     const [least, most] = sizesOf(form.node, "Items");
     const wanted = slot.depth < DEEPEST - 2 ? Math.max(1, tupleLength(form)) : 0;
-    return plainList(form, slot, Math.min(Math.max(least, wanted), most, LONGEST_LIST));
+    const extra = Array.from({ length: Math.max(0, wanted - least) }, (_, index) => slotIn(form, slot, least + index));
+    const spare = extra.reduce((left, { node }) => left - leastSize(node), slot.spare);
+    if (spare < 0) return plainList(form, slot, Math.min(least, most, LONGEST_LIST));
+    return plainList(form, { ...slot, spare }, Math.min(least + extra.length, most, LONGEST_LIST));
   }
   const numbers = ordinaryNumbers(form);
   return numbers[variant] ?? snapped((numbers[0] ?? 1) + variant, form);
@@ -98,9 +120,24 @@ export function plainValue(slot: Slot, variant = 0): Json {
     (value) => value !== null && forms.some((form) => isOfForm(value, form)),
   );
   if (variant < suggested.length) return suggested[variant] as Json;
-  const ending = slot.depth < DEEPEST ? undefined : forms.find(({ type }) => type !== "object" && type !== "array");
-  const form = ending ?? forms[0];
-  return form ? plainOfForm(form, slot, variant) : null;
+  const form = plainForm(forms, slot);
+  if (!form) return null;
+  return plainOfForm(form, { ...slot, spare: slot.spare - excessOf(form, slot) }, variant);
+}
+
+/** How much larger than the smallest value for a place that of this form is. */
+function excessOf(form: Form, { node }: Slot): number {
+  return formsOf(node).length === 1 ? 0 : leastOfForm(form) - leastSize(node);
+}
+
+/** The first form. Of a first that holds other values, the smallest of its type, since the first may hold itself. */
+function plainForm(forms: readonly Form[], slot: Slot): Form | undefined {
+  const [first] = forms;
+  if (!first || forms.length === 1) return first;
+  const isScalar = ({ type }: Form): boolean => type !== "object" && type !== "array";
+  const ending = isScalar(first) || slot.depth >= DEEPEST ? forms.find(isScalar) : undefined;
+  const usual = ending ?? smallestOf(forms.filter(({ type }) => type === first.type));
+  return usual && excessOf(usual, slot) <= Math.max(0, slot.spare) ? usual : smallestOf(forms);
 }
 
 /** The value itself where it is of this form, or else an ordinary one that is. */

@@ -18,7 +18,8 @@ import { isHarmless } from "./harmless.ts";
 import { hintedTexts } from "./hints.ts";
 import { boundsOf, fitsNumber, ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
-import { DEEPEST, fieldsOf, freeNames, LONGEST_LIST, plainValue, type Slot, slotIn, tupleLength } from "./plain.ts";
+import { DEEPEST, fieldsOf, freeNames, LONGEST_LIST, plainValue, type Slot, slotIn } from "./plain.ts";
+import { LARGEST, leastOfForm, leastSize, tupleLength } from "./sizes.ts";
 import { AWKWARD_TEXTS, fitsText, hostFormat, ordinaryTexts, patternOf } from "./texts.ts";
 
 const CHARACTERS = [..."abcxyzABZ0129 _-,:é日😀\n"];
@@ -85,7 +86,8 @@ function randomList(form: Form, slot: Slot, known: readonly Json[]): Arbitrary<J
   );
   const isClosed = ["items", "additionalItems"].some((keyword) => keywordValues(form.node, keyword).includes(false));
   const minLength = Math.min(Math.max(0, least - fixed), LONGEST_LIST);
-  const spare = isClosed ? 0 : Math.max(0, USUAL_SIZE - slot.depth);
+  const spare =
+    isClosed || leastSize(slotIn(form, slot, fixed).node) > LARGEST ? 0 : Math.max(0, USUAL_SIZE - slot.depth);
   const maxLength = Math.max(minLength, Math.min(most - fixed, minLength + spare));
   const item = randomValue(
     slotIn(form, slot, fixed),
@@ -104,7 +106,10 @@ function randomObject(form: Form, slot: Slot, known: readonly Json[]): Arbitrary
   const fields = names.map((name) => {
     const values = known.map((each) => member(each, name)).filter((value) => value !== undefined);
     const field = randomValue(slotIn(form, slot, name), values).map((value) => [[name, value] as const]);
-    return form.node.required.includes(name) ? field : oneof(constant([]), field);
+    if (form.node.required.includes(name)) return field;
+    return values.length === 0 && leastSize(form.node.child(name)) > LARGEST
+      ? constant([])
+      : oneof(constant([]), field);
   });
   return tuple(...fields).map((entries) => Object.fromEntries(entries.flat()));
 }
@@ -125,9 +130,9 @@ function randomOfForm(form: Form, slot: Slot, known: readonly Json[]): Arbitrary
 export function randomValue(slot: Slot, known: readonly Json[]): Arbitrary<Json> {
   // A schema may hold itself, so each place is worked out only once a value reaches it.
   const build = lazy((): Arbitrary<Json> => {
-    const forms = formsOf(slot.node);
-    if (slot.depth > DEEPEST || forms.length === 0) return constant(plainValue(slot));
+    const forms = formsOf(slot.node).filter((form) => leastOfForm(form) <= LARGEST);
     const given = [...known, ...suggestedValues(slot.node)];
+    if (slot.depth > DEEPEST || forms.length === 0) return constant(plainValue({ ...slot, spare: 0 }));
     const made = oneof(...forms.map((form) => randomOfForm(form, slot, given)));
     return given.length > 0 && slot.depth > 0 ? oneof(made, constantFrom(...given)) : made;
   });

@@ -66,11 +66,11 @@ function resized(text: string, length: number): string[] {
   return [...new Set([whole + last.repeat(lacking), first.repeat(lacking) + whole])];
 }
 
-const ordinary = new WeakMap<SchemaNode, readonly string[]>();
+const ordinary = new WeakMap<SchemaNode, Map<string, readonly string[]>>();
 
 /** Harmless texts that fit, the plainest first. Empty where none can be made. */
 export function ordinaryTexts(node: SchemaNode, name: string): readonly string[] {
-  return ordinary.getOrInsertComputed(node, () => {
+  return ordinary.getOrInsert(node, new Map()).getOrInsertComputed(name, () => {
     const [least, most] = sizesOf(node, "Length");
     const ofFormat = SAMPLES.get(hostFormat(node, name) ?? textsUnder(node, "format")[0] ?? "") ?? [];
     const patterns = textsUnder(node, "pattern");
