@@ -100,7 +100,7 @@ export class JsonMatcher {
   }
 
   #unpaired(wanted: readonly Wanted[], found: readonly Json[]): Unpaired {
-    const index = new CandidateIndex(found, this.#tolerance);
+    const index = new CandidateIndex(found, this.#tolerance, this.#allFields);
     const fits = (left: number, right: number): boolean => this.matches(wanted[left] as Wanted, found[right]);
     return unpaired(
       wanted.map((item) => index.of(item)),

@@ -89,13 +89,14 @@ export class Fuzzer {
     try {
       await search.run();
     } catch (error) {
-      if (error instanceof QueryError) {
+      if (!(error instanceof QueryError)) run.abort(asFatal(error));
+      else {
         run.notify("warning", {
           message: `${target.name} was not explored: its inputSchema cannot be used: ${error.message}`,
         });
-        return skippedCase(target, this.#suite, "not explored: its inputSchema cannot be used");
+        if (search.findings.all.length === 0)
+          return skippedCase(target, this.#suite, "not explored: its inputSchema cannot be used");
       }
-      run.abort(asFatal(error));
     }
     search.progress = 1;
     const result = searchedCase(search, this.#suite, performance.now() - startedAt, options.strict);

@@ -31,6 +31,8 @@ export const LIMITS = {
   expressionMs: 5000,
   /** Of a text, list or map that an expression makes. */
   expressionValueBytes: 256 * MIB,
+  /** Of the `each` blocks of one Handlebars template. */
+  templateTurns: 2_000_000,
   listPages: 10_000,
   /** For one step that reads them. */
   notifications: 100_000,

@@ -11,6 +11,7 @@ import { isLeaf, walk } from "../rondo/analysis/walk.ts";
 import { builtinsOf } from "../rondo/builtins.ts";
 import type { Step } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
+import { Breather } from "../system/wait.ts";
 import { templatesIn } from "../template/references.ts";
 import { type Binding, isBlankCell, Scope } from "../template/scope.ts";
 import type { Selection } from "./selection.ts";
@@ -74,7 +75,7 @@ function decidingColumns(
   return [...(expands ? layers.table.columns.keys() : keys.usedColumns)];
 }
 
-async function* problemsInRows({ rondo, rows }: Selection): AsyncGenerator<Problem> {
+async function* problemsInRows({ rondo, rows }: Selection, breather: Breather): AsyncGenerator<Problem> {
   const { plan, servers } = rondo;
   const own = refusablesOfSteps(plan);
   for (const [step, refusables] of own) refusables.push(...statusesWithoutHttp(step, rondo));
@@ -102,6 +103,7 @@ async function* problemsInRows({ rondo, rows }: Selection): AsyncGenerator<Probl
     for (const row of batch) {
       const key = JSON.stringify(columns.map((index) => [row?.cells[index]].filter((cell) => cell !== undefined)));
       if (passed.has(key)) continue;
+      if (breather.isDue) await breather.breathe();
       const problems = [...problemsOf(common, preview.scopeOf(row), row), ...inSteps(preview.row(row), row)];
       if (problems.length === 0 && passed.size < MOST_REMEMBERED) passed.add(key);
       yield* problems;
@@ -113,7 +115,7 @@ async function* problemsInRows({ rondo, rows }: Selection): AsyncGenerator<Probl
 export async function checkCells(selections: readonly Selection[], signal: AbortSignal): Promise<void> {
   const problems = new Map<string, Problem>();
   for (const selection of selections.filter(({ count }) => count > 0)) {
-    for await (const problem of problemsInRows(selection)) {
+    for await (const problem of problemsInRows(selection, new Breather(signal))) {
       // A cell of one crossed table comes again in many rows.
       problems.set(problemKey(problem), problem);
       if (problems.size >= MOST_PROBLEMS) throw badInput(...problems.values());

@@ -2,6 +2,7 @@ import type { StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
 import { firstRow } from "../rondo/rows.ts";
+import { Breather } from "../system/wait.ts";
 import type { CaseEmitter } from "./cases.ts";
 import type { Selection } from "./selection.ts";
 import type { Run } from "./services.ts";
@@ -24,8 +25,12 @@ export async function previewCases(
   const preview = previewOf(rondo);
   const forHooks = await examinerFor(await firstRow(rows()));
   cases.hook("before", examined(preview.before(), forHooks));
+  const breather = new Breather(run.signal);
   for await (const batch of rows()) {
-    for (const row of batch) cases.row(row, examined(preview.row(row), await examinerFor(row)));
+    for (const row of batch) {
+      cases.row(row, examined(preview.row(row), await examinerFor(row)));
+      if (breather.isDue) await breather.breathe();
+    }
     await run.backlog();
     run.signal.throwIfAborted();
   }

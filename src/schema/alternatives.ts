@@ -2,6 +2,7 @@ import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, obje
 import type { SchemaDocument } from "./document.ts";
 import { formatRefusesBlank } from "./formats.ts";
 import { constantsOf, namedTypes } from "./keywords.ts";
+import { matchesPattern } from "./pattern/match.ts";
 import { readPattern } from "./pattern/read.ts";
 
 /** The schemas that all apply at one place, for one choice among `anyOf` and `oneOf`. */
@@ -72,7 +73,7 @@ export function requiredByAll(alternative: Alternative): string[] {
 /** Undefined where the pattern cannot be read. */
 function matches(pattern: string, text: string): boolean | undefined {
   const read = readPattern(pattern);
-  return read instanceof RegExp ? read.test(text) : undefined;
+  return read instanceof RegExp ? matchesPattern(read, text) : undefined;
 }
 
 /** Whether a length, a pattern or a format rules out this text, which is empty or white space. */

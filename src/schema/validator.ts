@@ -5,6 +5,7 @@ import { lazy } from "../model/lazy.ts";
 import { QueryError } from "../query/error.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
+import { matchesPattern } from "./pattern/match.ts";
 import { readPattern } from "./pattern/read.ts";
 import { type Prepared, UnsupportedSchemaError } from "./prepare.ts";
 import { countReferences, ReferenceBudget } from "./reference-budget.ts";
@@ -46,11 +47,12 @@ const OPTIONS: Options = {
 export function createValidator({ schema, draft, places }: Prepared, options: ValidatorOptions): Validator {
   const text = JSON.stringify(schema);
   const unreadable = new Map<string, string>();
+  // Ajv tells patterns apart by their text.
   const regExp = (source: string): { test(text: string): boolean; toString(): string } => {
     const pattern = readPattern(source);
-    if (pattern instanceof RegExp) return pattern;
+    if (pattern instanceof RegExp)
+      return { test: (text) => matchesPattern(pattern, text), toString: () => String(pattern) };
     unreadable.set(source, pattern.message);
-    // Ajv tells patterns apart by their text.
     return { test: () => options.unreadableMatches === true, toString: () => "unreadable" };
   };
   const validateFormats = options.checksFormats === true && text.includes('"format"');

@@ -189,3 +189,26 @@ describe("bad source", () => {
     fc.assert(property, seeded(500));
   });
 });
+
+describe("limits", () => {
+  const ENDLESS =
+    "lists.range(999).all(a, lists.range(999).all(b, lists.range(999).all(c, lists.range(999).all(d, true))))";
+
+  test.each([`!(${ENDLESS})`, `${ENDLESS} || true`])("a loop that is cut short gives no value: %s", (source) => {
+    expect(compileExpression(source).holds(lookup, 1).error.message).toBe("it timed out after 1s");
+    expect(evaluate("[1, 2].all(x, x > 0)").value).toBe(true);
+  });
+
+  test.each([
+    "s + s",
+    "[s] + [s]",
+    "[s, s]",
+    '{"a": s, "b": s}',
+    's.replace("a", s + "a")',
+    "[s, s, s].join(s)",
+    "[1, 2].map(x, s)",
+  ])("%s cannot double without end", (doubled) => {
+    const { error } = evaluate(`["aa"]${`.map(s, ${doubled})`.repeat(40)}`);
+    expect(error.message).toBe("it makes a value of more than 256 MiB");
+  });
+});

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { compileSchema } from "../../src/schema/compile.ts";
+import { matchesPattern } from "../../src/schema/pattern/match.ts";
 import { readPattern } from "../../src/schema/pattern/read.ts";
 import { translatePattern } from "../../src/schema/pattern/translate.ts";
 import { seeded } from "../support/property.ts";
@@ -89,5 +90,36 @@ describe("a pattern that cannot be read", () => {
       "code must have at most 2 characters, not 3",
       "map.a is missing",
     ]);
+  });
+});
+
+describe("on a long text", () => {
+  test.each([
+    [String.raw`\S+!\S+`, false],
+    [String.raw`a*a*a*!\d`, false],
+    ["^(?:(a+)+$|a+!)", true],
+    ["^(?:[a-z]{4})*!$", true],
+  ])("%s does not backtrack", (pattern, fits) => {
+    expect(compileSchema({ pattern }).violations(`${"a".repeat(1_000_000)}!`)).toHaveLength(fits ? 0 : 1);
+  });
+
+  test("a pattern means what it does to a RegExp", () => {
+    const atoms = String.raw`a . \s \S \w \d \p{Lu} [^a] [é-😀] \u00a0 \ud83d\ude00 \x61 \. \n 😀 (?<n>a|é) (?=a) \b`;
+    const part = fc.tuple(fc.constantFrom(...atoms.split(" ")), fc.constantFrom("", "", "*", "+?", "?", "{1,2}"));
+    const tails = fc.string({ unit: fc.constantFrom(..."aÉé1. \u00a0\u2028\r\n😀"), maxLength: 4 });
+    const check = (parts, texts) => {
+      const pattern = readPattern(`^(?:#)+${parts.flat().join("")}$`);
+      if (!(pattern instanceof RegExp)) return;
+      for (const text of texts.map((tail) => "#".repeat(101) + tail))
+        expect(matchesPattern(pattern, text)).toBe(pattern.test(text));
+    };
+    fc.assert(
+      fc.property(
+        fc.array(part, { minLength: 1, maxLength: 3 }),
+        fc.array(tails, { minLength: 100, maxLength: 100 }),
+        check,
+      ),
+      seeded(40),
+    );
   });
 });

@@ -134,3 +134,24 @@ test("a schema object is compiled once, even if it is invalid", () => {
   expect(compileSchema(good)).toBe(compiled);
   expect(refusal(() => compileSchema(bad))).toBe(error);
 });
+
+describe("choices that refer to each other", () => {
+  const joins = (op) => ({ properties: { op: { const: op }, of: { $ref: "#" } }, required: ["op", "of"] });
+  const filter = { anyOf: [joins("and"), joins("or"), { required: ["field"] }] };
+  const nested = (leaf) => Array.from({ length: 60 }).reduce((of) => ({ op: "or", of }), leaf);
+
+  test.each([filter, { $schema: DRAFT_07, ...filter }])("still judge a deep value", (schema) => {
+    expect(messages(schema, nested({ field: "a" }))).toEqual([]);
+    expect(messages(schema, nested({}))).toEqual(["the value does not fit the schema"]);
+  });
+
+  test("do not pass a value that would take for ever", () => {
+    const twice = { allOf: [0, 1].map(() => ({ properties: { of: { $ref: "#" } } })) };
+    expect(messages(twice, nested({}))).toEqual([expect.stringContaining("cannot be checked: the schema's choices")]);
+  });
+
+  test("may be followed for each item of a long list", () => {
+    const schema = { items: { $ref: "#" }, type: ["array", "integer"] };
+    expect(messages(schema, Array(300_000).fill(1))).toEqual([]);
+  });
+});

@@ -96,3 +96,8 @@ rondo:
     expect(run.json.errors).toMatchObject([{ message, place: expect.stringMatching(/^t\.rondo\.yaml:2:/) }]);
   });
 });
+
+test("each blocks inside each other end at a limit", () => {
+  const source = `${"{{#each people}}".repeat(40)}${"{{/each}}".repeat(40)}`;
+  expect(() => compiled(source).render(scope)).toThrow("more turns than the limit of 2,000,000");
+});

@@ -15,18 +15,24 @@ interface SortedNumbers {
   readonly items: readonly number[];
 }
 
+/** So many candidates are quicker to try than to narrow down. */
+const FEW = 8;
+
 const isNumber = (value: Json): value is JsonNumber => typeof value === "number" || isExactNumber(value);
 
+/** Paths and scalars go by their hashes, which stay short at any depth. A clash only adds candidates. */
+const hash = Bun.hash.xxHash32;
+
 /** Positions in lists are left out of a path, since such a list may be unordered too. */
-function eachScalar(value: Wanted, path: string, visit: (path: string, scalar: Json) => void): void {
+function eachScalar(value: Wanted, path: number, visit: (path: number, scalar: Json) => void): void {
   if (value === ANYTHING || value instanceof Untyped) return;
-  if (isWantedList(value)) for (const item of value) eachScalar(item, `${path}#`, visit);
-  else if (isWantedFields(value)) for (const key in value) eachScalar(value[key] as Wanted, `${path}.${key}`, visit);
+  if (isWantedList(value)) for (const item of value) eachScalar(item, hash("#", path), visit);
+  else if (isWantedFields(value)) for (const key in value) eachScalar(value[key] as Wanted, hash(key, path), visit);
   else visit(path, value as Json);
 }
 
-function keyOf(path: string, scalar: Json): string {
-  return `${path}=${isNumber(scalar) ? canonicalNumber(scalar) : JSON.stringify(scalar)}`;
+function keyOf(path: number, scalar: Json): number {
+  return hash(isNumber(scalar) ? canonicalNumber(scalar) : String(scalar), path);
 }
 
 /** How many of the sorted values the test holds for, given that it holds for the lowest ones. */
@@ -46,17 +52,20 @@ function countWhile(values: readonly number[], holds: (value: number) => boolean
  */
 export class CandidateIndex {
   readonly #all: Candidates;
-  readonly #holders = new Map<string, number[]>();
-  readonly #numbers = new Map<string, SortedNumbers>();
+  readonly #holders = new Map<number, number[]>();
+  #byDigest?: Map<number, number[]>;
+  readonly #numbers = new Map<number, SortedNumbers>();
 
   constructor(
-    found: readonly Json[],
-    private readonly tolerance?: Tolerance,
+    private readonly found: readonly Json[],
+    private readonly tolerance: Tolerance | undefined,
+    /** A partner has all the wanted item's fields, and no others. */
+    private readonly allFields: boolean,
   ) {
     this.#all = { items: [...found.keys()], from: 0, to: found.length };
-    const numbers = new Map<string, [value: number, item: number][]>();
+    const numbers = new Map<number, [value: number, item: number][]>();
     found.forEach((item, index) => {
-      eachScalar(item, "", (path, scalar) => {
+      eachScalar(item, 0, (path, scalar) => {
         if (tolerance && isNumber(scalar)) numbers.getOrInsert(path, []).push([asDouble(scalar), index]);
         else this.#holders.getOrInsert(keyOf(path, scalar), []).push(index);
       });
@@ -69,14 +78,26 @@ export class CandidateIndex {
 
   of(wanted: Wanted): Candidates {
     let fewest = this.#all;
-    eachScalar(wanted, "", (path, scalar) => {
+    eachScalar(wanted, 0, (path, scalar) => {
       const candidates = this.#holding(path, scalar);
       if (candidates.to - candidates.from <= fewest.to - fewest.from) fewest = candidates;
     });
-    return fewest;
+    if (!this.allFields || fewest.to - fewest.from <= FEW) return fewest;
+    this.#byDigest ??= Map.groupBy(this.found.keys(), (index) => this.#digestOf(this.found[index] as Json));
+    const items = this.#byDigest.get(this.#digestOf(wanted)) ?? [];
+    return items.length < fewest.to - fewest.from ? { items, from: 0, to: items.length } : fewest;
   }
 
-  #holding(path: string, scalar: Json): Candidates {
+  /** The same for items with the same scalars, in whichever order. Numbers under a tolerance count only by their paths. */
+  #digestOf(item: Wanted): number {
+    let digest = 0;
+    eachScalar(item, 0, (path, scalar) => {
+      digest = (digest + (this.tolerance && isNumber(scalar) ? path : keyOf(path, scalar))) | 0;
+    });
+    return digest;
+  }
+
+  #holding(path: number, scalar: Json): Candidates {
     if (!this.tolerance || !isNumber(scalar)) {
       const items = this.#holders.get(keyOf(path, scalar)) ?? [];
       return { items, from: 0, to: items.length };

@@ -6,6 +6,7 @@ import { iterationsOf } from "../../rondo/analysis/iterations.ts";
 import { isLeaf, motifScope } from "../../rondo/analysis/walk.ts";
 import type { BlockStep, CallStep, LeafStep, LocalStep, MotifStep, Step } from "../../rondo/plan.ts";
 import { type Comparison, LEFT_OUT } from "../../snapshot/baselines.ts";
+import { Breather } from "../../system/wait.ts";
 import { capture, type MirroredIteration, type StepContext, snapshotKeyOf } from "./context.ts";
 import { failedWith, forgiven, PASSED, type StepOutcome, skippedFor, stepResult, unplayedOutcome } from "./outcome.ts";
 import { playCall } from "./play-call.ts";
@@ -17,6 +18,9 @@ export interface PlayedSteps {
   /** What cut the steps short: a signal, or a server that would not start. */
   readonly interruptedBy?: FatalError;
 }
+
+/** Steps that are local or skipped wait for nothing, and so would never let a signal through. */
+const breather = new Breather();
 
 function finished(step: Step, outcome: StepOutcome, context: StepContext, durationMs?: number): StepResult {
   if (isFailure(outcome)) context.baselines?.discard(snapshotKeyOf(step, context));
@@ -104,6 +108,7 @@ export async function playSteps(steps: readonly Step[], outer: StepContext): Pro
       const items = outer.baselines && step.kind === "call" && step.loop ? new Set<string>() : undefined;
       let hasLooped = false;
       for (const iteration of outer.mirror?.iterationsOf(step, outer.scope) ?? iterationsOf(step, outer.scope)) {
+        if (breather.isDue) await breather.breathe();
         outer.signal?.throwIfAborted();
         const context = contextOf(iteration, outer);
         const unplayed = unplayedOutcome(iteration);

@@ -1,5 +1,6 @@
 import { addNew } from "../../model/collections.ts";
 import { isObject, type Json, type JsonObject, type JsonPath, sortedJson, textsIn, typeOf } from "../../model/json.ts";
+import { QueryError } from "../../query/error.ts";
 import { compileWithFormats, type Schema, type Violation } from "../compile.ts";
 import { SchemaNode } from "../schema-node.ts";
 import { UNCHECKED, violationKey } from "../violations.ts";
@@ -54,8 +55,11 @@ export class CallMaker {
   readonly isValid = (args: JsonObject): boolean => this.violations(args).length === 0;
   readonly isGiven = (text: string): boolean => this.#given.has(text);
 
+  /** Throws a QueryError where the schema cannot tell, since each further value could take as long to no avail. */
   violations(args: JsonObject): Violation[] {
-    return this.#schema.violations(args);
+    const found = this.#schema.violations(args);
+    if (found[0]?.keyword === UNCHECKED) throw new QueryError(found[0].message);
+    return found;
   }
 
   /** Whether its made-up texts are harmless, and the kept arguments are as in `start`. */
@@ -88,16 +92,13 @@ export class CallMaker {
         if (!isNew(args, start)) continue;
         const [violation, second] = this.violations(args);
         if (!violation) yield { phase: "boundary", args, start };
-        else if (!second && violation.keyword !== UNCHECKED)
-          invalid.getOrInsert(wayOf(violation, args), { phase: "invalid", args, start, violation });
+        else if (!second) invalid.getOrInsert(wayOf(violation, args), { phase: "invalid", args, start, violation });
         if (!violation && --left === 0) break;
       }
     }
     for (const start of this.starts) {
-      const packing = this.#budget();
-      const fits = (args: JsonObject): boolean =>
-        packing.allows(args) && this.isValid(args) && this.maySend(args, start);
-      for (const args of this.#budget().within(pairsFrom(this.root, start, fits), (args) => args))
+      const fits = (args: JsonObject): boolean => this.isValid(args) && this.maySend(args, start);
+      for (const args of this.#budget().within(pairsFrom(this.root, start, fits, this.#budget()), (args) => args))
         if (this.isValid(args) && isNew(args, start)) yield { phase: "pair", args, start };
     }
     yield* invalid.values().take(MOST_BOUNDARIES);

@@ -5,12 +5,17 @@ import { hintedTexts } from "./hints.ts";
 import { boundsOf, ordinaryNumbers } from "./numbers.ts";
 import { overlap, valueAt, withValue } from "./paths.ts";
 import { asForm, fieldsOf, plainList, type Slot, slotIn } from "./plain.ts";
+import type { SizeBudget } from "./sizes.ts";
 
 const MOST_CHOICES = 16;
+/** Of one field, in all its forms. */
+const MOST_VALUES = 32;
 const MOST_FACTORS = 40;
-const DEEPEST_FACTOR = 2;
+const LEVELS = [0, 1, 2];
 /** Up to this many, each pair has a call to itself, where no third argument can get it refused. */
 const MOST_SINGLE_PAIRS = 600;
+/** Each is looked for in every call so far. Those of the outermost and first fields come first. */
+const MOST_PAIRS = 20_000;
 
 /** One value for one argument. Undefined leaves it out. */
 interface Choice {
@@ -32,26 +37,30 @@ function fewValues(form: Form, slot: Slot, current: Json | undefined): readonly 
   return [usual, ...bounded.filter(Number.isFinite), ...numbers.filter((number) => number === 0 || number === -1)];
 }
 
-/** For each field, down to those of the objects at depth `deepest`, the values that it may have. */
-function factorsOf(
+/** For each field of the objects that lie `levels` below this place, the values that it may have. */
+function* factorsAt(
+  levels: number,
   slot: Slot,
   current: Json | undefined,
   path: JsonPath,
   within: readonly Choice[],
-  deepest: number,
-): Choice[][] {
+): Generator<Choice[]> {
   const objects = formsOf(slot.node).filter(({ type, choices }) => type === "object" && !choices);
   const form = objects.find((each) => isOfForm(current, each)) ?? objects[0];
-  if (!form || slot.depth > deepest) return [];
+  if (!form) return;
   const holder = asForm(current, form, slot);
   const holders = [...within, { path, value: holder, within }];
-  return fieldsOf(form).flatMap((name) => {
+  for (const name of fieldsOf(form)) {
     const [inner, value, at] = [slotIn(form, slot, name), member(holder, name), [...path, name]];
-    const values = formsOf(inner.node).flatMap((each) => fewValues(each, inner, value));
-    const all = form.node.required.includes(name) ? values : [undefined, ...values];
-    const choices = distinctBy(all, JSON.stringify).map((each) => ({ path: at, value: each, within: holders }));
-    return [choices, ...factorsOf(inner, value, at, holders, deepest)];
-  });
+    if (levels > 0) yield* factorsAt(levels - 1, inner, value, at, holders);
+    else {
+      const values = formsOf(inner.node).flatMap((each) => fewValues(each, inner, value));
+      const all = form.node.required.includes(name) ? values : [undefined, ...values];
+      yield distinctBy(all, JSON.stringify)
+        .slice(0, MOST_VALUES)
+        .map((each) => ({ path: at, value: each, within: holders }));
+    }
+  }
 }
 
 function applied(start: JsonObject, choices: readonly Choice[]): JsonObject {
@@ -61,7 +70,7 @@ function applied(start: JsonObject, choices: readonly Choice[]): JsonObject {
 }
 
 /** Puts each pair into the first call that has room for it. */
-function packed(pairs: readonly (readonly Choice[])[], fits: (choices: readonly Choice[]) => boolean): Choice[][] {
+function packed(pairs: Iterable<readonly Choice[]>, fits: (choices: readonly Choice[]) => boolean): Choice[][] {
   const calls: Choice[][] = [];
   for (const pair of pairs) {
     if (calls.some((call) => pair.every((choice) => call.includes(choice)))) continue;
@@ -77,18 +86,32 @@ function packed(pairs: readonly (readonly Choice[])[], fits: (choices: readonly 
 }
 
 /** Calls in which every few-valued choice of an argument meets every such choice of every other. */
-export function pairsFrom(root: Slot, start: JsonObject, isValid: (args: JsonObject) => boolean): JsonObject[] {
-  let all: Choice[][] = [];
-  // Each level multiplies the fields of a schema that holds itself, so it is entered only while factors are lacking.
-  for (let deepest = 0; deepest <= DEEPEST_FACTOR && all.length < MOST_FACTORS; deepest++)
-    all = factorsOf(root, start, [], [], deepest).filter((choices) => choices.length > 1);
-  const factors = all.sort(([a], [b]) => Number(a?.path.length) - Number(b?.path.length)).slice(0, MOST_FACTORS);
+export function pairsFrom(
+  root: Slot,
+  start: JsonObject,
+  isValid: (args: JsonObject) => boolean,
+  budget: SizeBudget,
+): JsonObject[] {
+  // The outermost come first, and the rest are never made, since each level multiplies the fields.
+  const factors = LEVELS.values()
+    .flatMap((levels) => factorsAt(levels, root, start, [], []))
+    .filter((choices) => choices.length > 1)
+    .take(MOST_FACTORS)
+    .toArray();
   const pairs = factors.flatMap((factor, index) =>
     factors
       .slice(index + 1)
       .flat()
       .flatMap((second) => factor.filter((first) => !overlap(first.path, second.path)).map((first) => [first, second])),
   );
-  const calls = pairs.length > MOST_SINGLE_PAIRS ? packed(pairs, (choices) => isValid(applied(start, choices))) : pairs;
+  const fits = (choices: readonly Choice[]): boolean => {
+    const args = applied(start, choices);
+    return budget.allows(args) && isValid(args);
+  };
+  const affordable = pairs
+    .values()
+    .take(MOST_PAIRS)
+    .filter(() => !budget.isSpent);
+  const calls = pairs.length > MOST_SINGLE_PAIRS ? packed(affordable, fits) : pairs;
   return calls.map((choices) => applied(start, choices));
 }

@@ -13,6 +13,7 @@ import {
 import { distinctBy } from "../../model/collections.ts";
 import { isList, isObject, type Json, member } from "../../model/json.ts";
 import { lazy } from "../../model/lazy.ts";
+import type { SchemaNode } from "../schema-node.ts";
 import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
 import { hintedTexts } from "./hints.ts";
@@ -126,8 +127,18 @@ function randomOfForm(form: Form, slot: Slot, known: readonly Json[]): Arbitrary
   );
 }
 
+/** By depth and name. A schema that holds itself comes to the same place in very many ways. */
+const shared = new WeakMap<SchemaNode, Map<string, Arbitrary<Json>>>();
+
 /** Values that are likely to fit. Half of them are `known` ones, which get past a server's first checks. */
 export function randomValue(slot: Slot, known: readonly Json[]): Arbitrary<Json> {
+  if (known.length > 0) return randomAt(slot, known);
+  return shared
+    .getOrInsert(slot.node, new Map())
+    .getOrInsertComputed(`${slot.depth} ${slot.name}`, () => randomAt(slot, []));
+}
+
+function randomAt(slot: Slot, known: readonly Json[]): Arbitrary<Json> {
   // A schema may hold itself, so each place is worked out only once a value reaches it.
   const build = lazy((): Arbitrary<Json> => {
     const forms = formsOf(slot.node).filter((form) => leastOfForm(form) <= LARGEST);

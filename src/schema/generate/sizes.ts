@@ -42,9 +42,13 @@ export class SizeBudget {
     this.#left = (MOST_IN_A_PHASE + MOST_LIKE_GIVEN * size) * times;
   }
 
+  get isSpent(): boolean {
+    return this.#left <= 0;
+  }
+
   /** Whether the value is small enough to send, and the phase may still look at it. */
   allows(value: Json): boolean {
-    if (this.#left <= 0) return false;
+    if (this.isSpent) return false;
     const size = sizeOfValue(value, this.#largest);
     this.#left -= Math.min(size, this.#largest);
     return size <= this.#largest;
@@ -54,13 +58,22 @@ export class SizeBudget {
   *within<T>(items: Iterable<T>, valueIn: (item: T) => Json): Generator<T> {
     for (const item of items) {
       if (this.allows(valueIn(item))) yield item;
-      if (this.#left <= 0) return;
+      if (this.isSpent) return;
     }
   }
 }
 
+/** By the number of levels. */
+const known = new WeakMap<Form, number[]>();
+
 /** Of the smallest value of a form that has at most so many levels below it. Infinity where there is none. */
 export function leastOfForm(form: Form, levels = MOST_LEVELS): number {
+  const byLevels = known.getOrInsert(form, []);
+  byLevels[levels] ??= measured(form, levels);
+  return byLevels[levels];
+}
+
+function measured(form: Form, levels: number): number {
   const { node, type, choices } = form;
   if (choices) return sizeOfValue(choices[0] as Json);
   if (type === "string") {
@@ -82,14 +95,10 @@ export function leastOfForm(form: Form, levels = MOST_LEVELS): number {
   return head.reduce((size, item) => size + item, OF_A_VALUE + (least > fixed ? (least - fixed) * inner(fixed) : 0));
 }
 
-const known = new WeakMap<SchemaNode, number[]>();
-
-/** The same, of whichever form is smallest. */
+/** Of the smallest value for a place, whichever its form. */
 export function leastSize(node: SchemaNode, levels = MOST_LEVELS): number {
-  const byLevels = known.getOrInsert(node, []);
   const forms = formsOf(node);
-  byLevels[levels] ??= forms.length === 0 ? OF_A_VALUE : Math.min(...forms.map((form) => leastOfForm(form, levels)));
-  return byLevels[levels];
+  return forms.length === 0 ? OF_A_VALUE : Math.min(...forms.map((form) => leastOfForm(form, levels)));
 }
 
 /** The first of the smallest. */

@@ -1,5 +1,6 @@
 import { formatSamples } from "../format-samples.ts";
 import { formats } from "../formats.ts";
+import { matchesPattern } from "../pattern/match.ts";
 import { readPattern } from "../pattern/read.ts";
 import type { SchemaNode } from "../schema-node.ts";
 import { keywordValues, sizesOf } from "./forms.ts";
@@ -42,7 +43,8 @@ function hasFormat(text: string, name: string): boolean {
 export function fitsText(node: SchemaNode, text: string): boolean {
   const [least, most] = sizesOf(node, "Length");
   const { length } = [...text];
-  const matches = (pattern: RegExp | SyntaxError): boolean => !(pattern instanceof RegExp) || pattern.test(text);
+  const matches = (pattern: RegExp | SyntaxError): boolean =>
+    !(pattern instanceof RegExp) || matchesPattern(pattern, text);
   return (
     length >= least &&
     length <= most &&

@@ -1,4 +1,4 @@
-const TOKEN = /\\[pPu]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|\(\?[:=!<]?|./gsu;
+import { tokensOf } from "./tokens.ts";
 
 interface Group {
   /** Of the longest of its earlier alternatives. */
@@ -14,7 +14,8 @@ const lengthOf = ({ longest, before, last }: Group): number => Math.max(longest,
 export function patternLength(source: string, repeats: number): number {
   const outer: Group[] = [];
   let group: Group = { longest: 0, before: 0, last: 0 };
-  for (const [token, count] of source.matchAll(TOKEN)) {
+  for (const token of tokensOf(source)) {
+    const count = /^\{(\d+)/.exec(token)?.[1];
     if (count !== undefined) group.last *= Math.max(1, Number(count));
     else if (token === "+" || token === "*") group.last *= repeats;
     else if (token === "|") group = { longest: lengthOf(group), before: 0, last: 0 };

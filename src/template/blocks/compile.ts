@@ -9,7 +9,7 @@ type Call = hbs.AST.MustacheStatement | hbs.AST.BlockStatement | hbs.AST.SubExpr
 
 /** Handlebars' own blocks, each with the helper that prepares its value. */
 const BLOCKS: Readonly<Record<string, keyof typeof BLOCK_HELPERS>> = {
-  each: "refrain contents",
+  each: "refrain items",
   with: "refrain contents",
   if: "refrain truth",
   unless: "refrain truth",

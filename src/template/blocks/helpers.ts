@@ -1,10 +1,12 @@
 import type { HelperDelegate } from "handlebars";
 import { isList, isObject, type Json, member, textOf, typeOf } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
 import { ProblemError } from "../../model/problem.ts";
+import { grouped } from "../../model/words.ts";
 import { parseData } from "../../query/data.ts";
 import { whyNotJson } from "../../query/text/not-json.ts";
 import { readTyped } from "../cell-types.ts";
-import { bindingIn, type HelperOptions, KeyValue } from "../helpers.ts";
+import { bindingIn, type HelperOptions, KeyValue, type Rendering } from "../helpers.ts";
 
 type Input = KeyValue | Json | undefined;
 
@@ -54,6 +56,19 @@ function contents(input: Input, { data }: HelperOptions): Json | undefined {
   });
 }
 
+const turnsTaken = new WeakMap<Rendering, number>();
+
+/** The contents that `each` goes through. Blocks inside blocks multiply their turns, so those are counted. */
+function items(input: Input, options: HelperOptions): Json | undefined {
+  const { rendering } = options.data;
+  const value = contents(input, options);
+  const turns = (turnsTaken.get(rendering) ?? 0) + Object.keys(value ?? []).length;
+  turnsTaken.set(rendering, turns);
+  if (turns <= LIMITS.templateTurns) return value;
+  const message = `the template's each blocks take more turns than the limit of ${grouped(LIMITS.templateTurns)}`;
+  throw new ProblemError({ message, place: rendering.locate() });
+}
+
 /** What a user's template is rewritten to call. The spaces in their names keep them apart from any key's. */
 export const BLOCK_HELPERS = {
   "refrain named": named,
@@ -61,4 +76,5 @@ export const BLOCK_HELPERS = {
   "refrain shown": shown,
   "refrain truth": truth,
   "refrain contents": contents,
+  "refrain items": items,
 } satisfies Record<string, HelperDelegate>;

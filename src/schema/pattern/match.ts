@@ -1,0 +1,66 @@
+import { lazy } from "../../model/lazy.ts";
+import { compilePattern, type Pattern } from "../../query/pattern.ts";
+import { tokensOf } from "./tokens.ts";
+
+// A RegExp backtracks, and nothing can interrupt it. Where that could take long, RE2 does the same work in linear time.
+
+/** Up to this length a RegExp is used in any case, so that ordinary values never load RE2. */
+const SHORT_TEXT = 100;
+const MOST_STEPS = 1e9;
+
+const OPEN_ENDED = /^(?:[*+]|\{\d+,\})$/;
+const SAME_IN_RE2 = /^(?:[\w|)*+?^$]|\\[bB]|\{\d.*)$/;
+/** Lookarounds, flags and references to groups. */
+const NOT_IN_RE2 = /^(?:\(\?[^:]$|\\[1-9k])/;
+
+const everyCharacter = lazy(() =>
+  Array.from({ length: 0x110 }, (_, block) =>
+    String.fromCodePoint(...Array.from({ length: 0x1000 }, (_, at) => block * 0x1000 + at).filter(isCharacter)),
+  ).join(""),
+);
+
+function isCharacter(code: number): boolean {
+  return code < 0xd800 || code > 0xdfff;
+}
+
+/** The two engines differ on `\s`, `.` and Unicode's classes, so the RegExp is asked which characters it takes. */
+function classOf(token: string, flags: string): string {
+  const spelled = (character = ""): string => `\\x{${character.codePointAt(0)?.toString(16)}}`;
+  const runs = everyCharacter().match(new RegExp(`${token}+`, `g${flags}`)) ?? [];
+  const ranges = runs.map((run) => `${spelled(run)}-${spelled([...run.slice(-2)].at(-1))}`);
+  return ranges.length > 0 ? `[${ranges.join("")}]` : String.raw`[^\x00-\x{10ffff}]`;
+}
+
+function inRe2({ source, flags }: RegExp): Pattern | undefined {
+  const tokens = tokensOf(source);
+  if (flags === "" || tokens.some((token) => NOT_IN_RE2.test(token))) return undefined;
+  const classes = new Map<string, string>();
+  const translated = (token: string): string => {
+    if (token.startsWith("(")) return "(?:";
+    return SAME_IN_RE2.test(token) ? token : classes.getOrInsertComputed(token, () => classOf(token, flags));
+  };
+  try {
+    return compilePattern(tokens.map(translated).join(""));
+  } catch {
+    // It has a class inside a class, or a count past RE2's thousand.
+    return undefined;
+  }
+}
+
+/** The steps of a RegExp grow at worst with this power of the text's length. */
+function powerOf({ source }: RegExp): number {
+  const tokens = tokensOf(source);
+  if (tokens.some((token, at) => OPEN_ENDED.test(token) && tokens[at - 1] === ")")) return Number.POSITIVE_INFINITY;
+  const isAnchored = tokens[0] === "^" && !tokens.includes("|");
+  return tokens.filter((token) => OPEN_ENDED.test(token)).length + Number(!isAnchored);
+}
+
+const powers = new WeakMap<RegExp, number>();
+const linear = new WeakMap<RegExp, Pattern | undefined>();
+
+/** What `pattern.test(text)` gives, for a pattern from `readPattern`. */
+export function matchesPattern(pattern: RegExp, text: string): boolean {
+  const isRisky = text.length > SHORT_TEXT && text.length ** powers.getOrInsertComputed(pattern, powerOf) > MOST_STEPS;
+  const safe = isRisky && text.isWellFormed() ? linear.getOrInsertComputed(pattern, inRe2) : undefined;
+  return (safe ?? pattern).test(text);
+}

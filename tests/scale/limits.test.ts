@@ -1,0 +1,55 @@
+import { describe, expect, test } from "bun:test";
+import { JsonMatcher } from "../../src/check/json-match.ts";
+import { start } from "../support/refrain.ts";
+import { allReports } from "../support/reports.ts";
+import { LOGGING, logged, MIRROR, playRondo, SCRIPTED, script, why } from "../support/rondos.ts";
+import { isRunning } from "../support/servers.ts";
+
+const ENDLESS =
+  "lists.range(999).all(a, lists.range(999).all(b, lists.range(999).all(c, lists.range(999).all(d, true))))";
+
+describe.each([true, false])("unordered, with allFields %p", (allFields) => {
+  const matcher = () => new JsonMatcher({ unordered: true, allFields });
+
+  test("tells deep trees apart by a leaf", () => {
+    const tree = (leaf) => Array.from({ length: 200 }).reduce((inner) => ({ children: [inner, { name: "f" }] }), leaf);
+    expect(matcher().matches(tree({ a: [1, 2] }), tree({ a: [2, 1] }))).toBe(true);
+    expect(matcher().matches(tree({ a: [1, 1, 2] }), tree({ a: [2, 2, 1] }))).toBe(false);
+    expect(matcher().matches(tree({ a: 1 }), tree({ a: 1, b: 2 }))).toBe(!allFields);
+  });
+
+  test("finds the odd one among many equal items", () => {
+    const same = Array(300_000).fill(7);
+    expect(matcher().differences(same, same.with(0, "odd"))).toEqual([
+      { kind: "items", path: [], wanted: [7], found: ["odd"] },
+    ]);
+  });
+});
+
+test("a step's timeout ends its rule, and the next step plays", async () => {
+  const rondo = `rondo:
+  - { tool: say, args: { text: a }, timeout: 1s, expect: { rule: "${ENDLESS}" } }
+  - { tool: say, args: { text: b } }`;
+  const { code, cases } = await playRondo(rondo, { server: MIRROR });
+  expect([code, ...cases.map(({ status }) => status)]).toEqual([1, "failed", "passed"]);
+  expect(why(cases[0])).toContain("rule could not be evaluated: it timed out after 1s");
+});
+
+/** A busy run prints nothing to wait for, so its server sends the signal, a moment after it has answered. */
+const SIGNALLING = script(() => ({
+  say: { run: () => String(setTimeout(() => process.kill(process.ppid, "SIGTERM"), 300)) },
+}));
+
+test.each([
+  ["one endless expression", `{ assert: "${ENDLESS}" }`],
+  ["a long loop of local steps", `{ assert: "lists.range(99999).all(x, x >= 0)", loop: "<<turns>>" }`],
+])("SIGTERM during %s finishes the reports and ends the server", async (_, busy) => {
+  const reports = allReports();
+  const rondo = `${SCRIPTED}keys: { turns: "[${Array(100_000).keys().toArray()}]" }
+rondo: [{ tool: say, args: { text: a } }, ${busy}, { sleep: 1h }]`;
+  const files = { "server.mjs": SIGNALLING, "t.rondo.yaml": rondo };
+  const run = start(["t.rondo.yaml", ...reports.flags], { files, env: LOGGING });
+  expect((await run.finished).code).toBe(143);
+  expect(reports.read(143).cases[0].status).toBe("passed");
+  expect(isRunning(logged(run).starts[0].started)).toBe(false);
+});
