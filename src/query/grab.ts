@@ -28,13 +28,13 @@ function grabOf(path: string, segments: readonly Segment[]): Grab {
     find: (value) => find(value, segments, 0),
     all(value) {
       const found: Json[] = [];
-      change(value, segments, 0, (item) => {
+      changer(segments, (item) => {
         found.push(item);
         return item;
-      });
+      })(value);
       return found;
     },
-    replace: (value, replacement) => change(value, segments, 0, () => replacement),
+    replace: (value, replacement) => changer(segments, () => replacement)(value),
   };
 }
 
@@ -51,23 +51,30 @@ function find(value: Json | undefined, path: readonly Segment[], depth: number):
   return found.filter((item) => item !== undefined);
 }
 
+type Change = (old: Json) => Json;
+
 /** Whatever is left unchanged stays the same object, so that `all` gives the value's own parts. */
-function change(value: Json, path: readonly Segment[], depth: number, changed: (old: Json) => Json): Json {
-  const segment = path[depth];
-  if (segment === undefined) return changed(value);
-  const rest = (item: Json): Json => change(item, path, depth + 1, changed);
-  if (segment.kind === "key") return changeMember(value, segment.key, rest);
+function changer([segment, ...later]: readonly Segment[], changed: Change, isUnderDeep = false): Change {
+  if (segment === undefined) return changed;
+  const rest = changer(later, changed, isUnderDeep || segment.kind === "deep");
+  if (segment.kind === "key") return (value) => changeMember(value, segment.key, rest);
   if (segment.kind === "deep") {
-    const inner = changeChildren(value, (child) => change(child, path, depth, changed));
-    return rest(inner);
+    const anew: Change = (value) => rest(changeChildren(value, deep));
+    // An earlier `**` leads here again from every level above.
+    const known = new Map<Json, Json>();
+    const deep: Change = (value) =>
+      isUnderDeep && (isList(value) || isObject(value)) ? known.getOrInsertComputed(value, anew) : anew(value);
+    return deep;
   }
-  if (!isList(value) || (segment.kind === "each" && depth === path.length - 1)) return value;
-  if (segment.kind === "each" || segment.all)
-    return changeChildren(value, (item) => (selects(segment, item) ? rest(item) : item));
-  return changeMember(value, String(value.findIndex((item) => selects(segment, item))), rest);
+  return (value) => {
+    if (!isList(value) || (segment.kind === "each" && later.length === 0)) return value;
+    if (segment.kind === "each" || segment.all)
+      return changeChildren(value, (item) => (selects(segment, item) ? rest(item) : item));
+    return changeMember(value, String(value.findIndex((item) => selects(segment, item))), rest);
+  };
 }
 
-function changeChildren(value: Json, changed: (old: Json) => Json): Json {
+function changeChildren(value: Json, changed: Change): Json {
   if (!isList(value) && !isObject(value)) return value;
   const before: readonly Json[] = Object.values(value);
   const after = before.map(changed);
@@ -77,7 +84,7 @@ function changeChildren(value: Json, changed: (old: Json) => Json): Json {
     : Object.fromEntries(Object.keys(value).map((key, index) => [key, after[index] as Json]));
 }
 
-function changeMember(value: Json, key: string, changed: (old: Json) => Json): Json {
+function changeMember(value: Json, key: string, changed: Change): Json {
   const old = member(value, key);
   const next = old === undefined ? old : changed(old);
   if (next === old || next === undefined) return value;

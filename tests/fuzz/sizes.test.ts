@@ -47,11 +47,12 @@ test.each([
 });
 
 test("many fields that each hold their object or null stay small", () => {
-  const calls = callsOf(taking(object(many(30, () => ({ anyOf: [ref(), { type: "null" }] })))));
+  const schema = taking(object(many(30, () => ({ anyOf: [ref(), { type: "null" }] }))));
+  const calls = new CallMaker(schema).calls(0, 1).take(100).toArray();
   const sizes = calls.map(({ args }) => JSON.stringify(args).length);
   expect(sizes[0]).toBeLessThan(20_000);
   expect(Math.max(...sizes)).toBeLessThan(1_000_000);
-  expect(calls.length).toBeGreaterThan(100);
+  expect(calls).toHaveLength(100);
 });
 
 test("a rondo's own arguments may be of any size", () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { parseJson } from "../../src/model/json.ts";
 import { QueryError } from "../../src/query/error.ts";
-import { compileGrab } from "../../src/query/grab.ts";
+import { compileGrab, compilePlaces } from "../../src/query/grab.ts";
 import { seeded } from "../support/property.ts";
 import { refusal } from "./refusal.ts";
 
@@ -139,4 +139,11 @@ describe("properties", () => {
     });
     fc.assert(property, seeded(1000));
   });
+});
+
+test("three of ** reach the bottom of a deep value", () => {
+  const nested = (leaf) => Array.from({ length: 900 }).reduce((a) => ({ a }), { b: leaf });
+  const places = compilePlaces("**.a.**.a.**.b");
+  expect(new Set(places.all(nested(1)))).toEqual(new Set([1]));
+  expect(JSON.stringify(places.replace(nested(1), "x"))).toBe(JSON.stringify(nested("x")));
 });

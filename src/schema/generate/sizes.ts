@@ -10,6 +10,8 @@ import { type Form, formsOf, keywordValues, sizesOf } from "./forms.ts";
 export const LARGEST = 1_000_000;
 /** Of all the values that one phase of a search looks at. */
 const MOST_IN_A_PHASE = 30 * LARGEST;
+/** A value past the limit may have taken many times as long to make as one at it. */
+const OVERSIZE_COST = 8;
 /** How many more values a phase may look at that are as large as the arguments which a rondo gave. */
 const MOST_LIKE_GIVEN = 5000;
 /** A schema that requires itself has no value at all. */
@@ -50,7 +52,7 @@ export class SizeBudget {
   allows(value: Json): boolean {
     if (this.isSpent) return false;
     const size = sizeOfValue(value, this.#largest);
-    this.#left -= Math.min(size, this.#largest);
+    this.#left -= Math.min(size, OVERSIZE_COST * this.#largest);
     return size <= this.#largest;
   }
 
