@@ -1,0 +1,71 @@
+import { expect } from "bun:test";
+import { law } from "./law.ts";
+import { EXAMPLES, TRIALS } from "./trials.ts";
+
+const TIDE = { LAWS_TIDE: "high" };
+
+const differences = ({ cases }) =>
+  cases
+    .flatMap(({ steps }) => steps.flatMap(({ problems = [] }) => problems.map(({ message }) => message)))
+    .filter((message) => /differs from/.test(message));
+const saidTo = (role, { calls }) =>
+  [...new Set(calls.filter((call) => call.role === role).map(({ say }) => say))].sort();
+
+/** Picks one thing in the reply to one of the run's calls, among those that `isCompared` by their part. */
+function changeIn(run, { rondos }, [callPick, whatPick], isCompared) {
+  const parts = rondos.flatMap((rondo) => rondo.parts);
+  const calls = run.calls.filter(({ role, say, changes }) => {
+    const part = parts.find(({ id }) => say.startsWith(`${id} `));
+    return (
+      role === "tested" && changes.length > 0 && part && isCompared(part) && !(part.uncompared && say.includes(" last"))
+    );
+  });
+  if (calls.length === 0) return undefined;
+  const { say, changes } = calls[callPick % calls.length];
+  return { ...TIDE, LAWS_CHANGE: JSON.stringify({ say, what: changes[whatPick % changes.length] }) };
+}
+
+law(
+  "the same server as reference gets every call, and differs in none",
+  TRIALS.sameServer,
+  { examples: EXAMPLES.sameServer, runs: 6, occurs: ["exit 0", "exit 1"] },
+  async (stage, { flags }, saw) => {
+    const run = await stage.play(flags.against, TIDE);
+    expect(differences(run)).toEqual([]);
+    if (run.code > 1) return;
+    expect(saidTo("reference", run), "the reference's calls").toEqual(saidTo("tested", run));
+    saw(`exit ${run.code}`);
+  },
+);
+
+law(
+  "one changed reply fails against the reference, and against the baselines",
+  TRIALS.changedReply,
+  {
+    examples: EXAMPLES.changedReply,
+    runs: 6,
+    occurs: ["a difference from the reference", "a difference from a baseline"],
+  },
+  async (stage, { flags, picks }, saw) => {
+    const same = await stage.play(flags.against, TIDE);
+    const hasComparisons = stage.suite.rondos.some(({ parts }) => parts.some((part) => !part.uncompared));
+    if (!hasComparisons) return;
+    expect(same.code, "against the same server").toBe(0);
+    const anyChange = changeIn(same, stage.suite, picks, () => true);
+    if (anyChange) {
+      const run = await stage.play(flags.against, anyChange);
+      expect(run.code, "against the reference, with a changed reply").toBe(1);
+      if (differences(run).length > 0) saw("a difference from the reference");
+    }
+
+    const update = await stage.play(flags.update);
+    expect(update.code, "the update").toBe(0);
+    expect((await stage.play(flags.compare, TIDE)).code, "against fresh baselines").toBe(0);
+    // Unlike a difference from the reference, one from a baseline may be ignored or rescued.
+    const change = changeIn(update, stage.suite, picks, (part) => !part.excused);
+    if (!change) return;
+    const run = await stage.play(flags.compare, change);
+    expect(run.code, "against the baselines, with a changed reply").toBe(1);
+    if (differences(run).length > 0) saw("a difference from a baseline");
+  },
+);

@@ -1,0 +1,73 @@
+import { expect } from "bun:test";
+import { law } from "./law.ts";
+import { foresee } from "./suites.ts";
+import { EXAMPLES, TRIALS } from "./trials.ts";
+
+const isFailing = ({ status }) => status === "failed" || status === "errored";
+
+/** A run that ends early has played more or less by then. `after` fails once for each server that was started. */
+function verdicts({ code, cases }) {
+  if (code > 1) return { code };
+  const lines = cases.map(({ rondo, name, status }) => `${rondo} ${name}: ${status}`);
+  return { code, cases: [...new Set(lines)].sort() };
+}
+
+/** Reads a run in the terms of `foresee`. */
+function observed({ rondos }, { code, cases }) {
+  if (code > 1) return { code };
+  const read = ({ file, hasTable }) => {
+    const own = cases.filter(({ rondo }) => rondo === file);
+    const failing = own.filter(isFailing).map(({ name }) => name);
+    return {
+      rows: own
+        .filter((one) => one.row_number && !one.name.startsWith("after"))
+        .map((one) => (isFailing(one) ? "failed" : one.status)),
+      parts: hasTable
+        ? []
+        : [...new Set(failing.flatMap((name) => /^(?!warning).*?\b([a-c]\d+p)-/.exec(name)?.[1] ?? []))],
+      warning: failing.some((name) => name.startsWith("warning: ")),
+      after: failing.some((name) => name.startsWith("after")),
+    };
+  };
+  return { code, rondos: rondos.map(read) };
+}
+
+async function withBaselines(stage, baselines) {
+  if (baselines) await stage.play(["--update"]);
+  return baselines ?? [];
+}
+
+law(
+  "shards, jobs, parallel rondos, reused servers, repeats and a TAP file give the plain run's verdicts",
+  TRIALS.sameVerdicts,
+  { examples: EXAMPLES.sameVerdicts, runs: 8, occurs: ["exit 0", "exit 1", "foreseen"] },
+  async (stage, { flags }, saw) => {
+    const common = await withBaselines(stage, flags.baselines);
+    const plain = await stage.play([...common, ...flags.plain]);
+    saw(`exit ${plain.code}`);
+    const foreseen = !flags.baselines && foresee(stage.suite);
+    if (foreseen) {
+      expect(observed(stage.suite, plain), "the plain run").toEqual(foreseen);
+      saw("foreseen");
+    }
+    expect(verdicts(await stage.judge(["report", "out/first.tap"])), "report").toEqual(verdicts(plain));
+    expect(verdicts(await stage.play([...common, ...flags.paced])), flags.paced.join(" ")).toEqual(verdicts(plain));
+    for (const shard of flags.shards) await stage.play([...common, ...flags.inShards, ...shard]);
+    const merged = await stage.judge(["report", ...flags.shards.map((_, index) => `out/${index + 1}.tap`)]);
+    expect(verdicts(merged), "merged shards").toEqual(verdicts(plain));
+  },
+);
+
+law(
+  "with nothing changed, a rerun exits as the first run did",
+  TRIALS.rerun,
+  { examples: EXAMPLES.rerun, runs: 10, occurs: ["exit 0", "exit 1", "spared"] },
+  async (stage, { flags }, saw) => {
+    const common = [...(await withBaselines(stage, flags.baselines)), ...flags.both];
+    const first = await stage.play([...common, ...flags.first]);
+    const again = await stage.play([...common, ...flags.again]);
+    expect(again.code, "the rerun's exit code").toBe(first.code);
+    saw(`exit ${first.code}`);
+    if (again.calls.length < first.calls.length) saw("spared");
+  },
+);
