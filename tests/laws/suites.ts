@@ -140,7 +140,7 @@ function fails(part, { mood }) {
 }
 
 /** Gives each row's verdict, with `failed` for an error too. */
-function verdictsOf(rondo) {
+function verdictsOf(rondo, isStrict) {
   let stopped = "";
   return rondo.rows.map((row) => {
     if (stopped === row.cells.flow) return "skipped";
@@ -148,26 +148,33 @@ function verdictsOf(rondo) {
     if (hasFailed || (row.isMarked && makesCalls(rondo, row))) stopped = row.cells.flow ?? "";
     if (!makesCalls(rondo, row)) return "skipped";
     if (row.isMarked) return hasFailed ? "skipped" : "failed";
-    return hasFailed ? "failed" : "passed";
+    if (hasFailed) return "failed";
+    if (row.cells.shows === "") return isStrict ? "failed" : "skipped";
+    return "passed";
   });
 }
+
+/** The manual does not say what a row with nothing expected is beside these. The other laws still hold it to itself. */
+const hasUnclearBlanks = ({ hasBlanks, top, parts }) =>
+  hasBlanks && (top.xfail || top.scenario || parts.some((part) => part.excused || part.idles));
 
 /**
  * What a plain run must give: its exit code, and for each rondo the verdicts of its rows or its parts that fail. It is
  * undefined where the generator cannot tell.
  */
 export function foresee(suite) {
-  if (!suite.isForeseen || suite.rondos.some((rondo) => rondo.hasBlanks)) return undefined;
+  if (!suite.isForeseen || suite.rondos.some(hasUnclearBlanks)) return undefined;
   const isStarted = (rondo) => rondo.rows.some((row) => makesCalls(rondo, row));
   if (!suite.rondos.every(isStarted)) return undefined;
   if (suite.rondos.some((rondo) => rondo.breaksDown)) return { code: 3 };
   const rondos = suite.rondos.map((rondo) => {
-    const verdicts = verdictsOf(rondo);
+    const isStrict = Boolean(rondo.top.strict || suite.flags.includes("--strict"));
+    const verdicts = verdictsOf(rondo, isStrict);
     const warns = rondo.warns || rondo.parts.some((part) => part.warns && rondo.rows.some((row) => plays(part, row)));
     return {
       rows: rondo.hasTable ? verdicts : [],
       parts: rondo.hasTable ? [] : rondo.parts.filter((part) => fails(part, rondo.rows[0])).map((part) => part.id),
-      warning: Boolean(warns && (rondo.top.strict || suite.flags.includes("--strict"))),
+      warning: isStrict && warns,
       after: Boolean(rondo.failsAfter),
     };
   });

@@ -94,6 +94,7 @@ const EVERY_SECRET = Object.keys(SECRETS).map((secret) => ({ secret }));
 const FAILING = recipeOf([
   { parts: EVERY_STEP, moods: ["fine", "wrong"] },
   { parts: EVERY_STEP, moods: ["wrong"], table: "none" },
+  { moods: ["fine", "fine", "refused", "error"], troubles: ["blank cells"] },
 ]);
 const WARNING = recipeOf([{ troubles: ["a flawed handshake"] }, { troubles: ["a flawed handshake"] }], {
   gates: ["strict"],
