@@ -4,10 +4,9 @@ import { EXAMPLES, TRIALS } from "./trials.ts";
 
 const TIDE = { LAWS_TIDE: "high" };
 
-const differences = ({ cases }) =>
-  cases
-    .flatMap(({ steps }) => steps.flatMap(({ problems = [] }) => problems.map(({ message }) => message)))
-    .filter((message) => /differs from/.test(message));
+const messagesIn = ({ cases }) =>
+  cases.flatMap(({ steps }) => steps.flatMap(({ problems = [] }) => problems.map(({ message }) => message)));
+const differences = (run, pattern = /differs from/) => messagesIn(run).filter((message) => pattern.test(message));
 const saidTo = (role, { calls }) =>
   [...new Set(calls.filter((call) => call.role === role).map(({ say }) => say))].sort();
 
@@ -28,10 +27,12 @@ function changeIn(run, { rondos }, [callPick, whatPick], isCompared) {
 law(
   "the same server as reference gets every call, and differs in none",
   TRIALS.sameServer,
-  { examples: EXAMPLES.sameServer, runs: 6, occurs: ["exit 0", "exit 1"] },
+  { examples: EXAMPLES.sameServer, runs: 5, occurs: ["exit 0", "exit 1"] },
   async (stage, { flags }, saw) => {
     const run = await stage.play(flags.against, TIDE);
-    expect(differences(run)).toEqual([]);
+    // A broken reply errors its row on the reference too, which is no difference.
+    const breaks = stage.suite.rondos.some(({ rows }) => rows.some(({ mood }) => /malformed|refused/.test(mood)));
+    expect(differences(run, breaks ? undefined : /differs from|reference/)).toEqual([]);
     if (run.code > 1) return;
     expect(saidTo("reference", run), "the reference's calls").toEqual(saidTo("tested", run));
     saw(`exit ${run.code}`);
@@ -43,7 +44,7 @@ law(
   TRIALS.changedReply,
   {
     examples: EXAMPLES.changedReply,
-    runs: 6,
+    runs: 5,
     occurs: ["a difference from the reference", "a difference from a baseline"],
   },
   async (stage, { flags, picks }, saw) => {

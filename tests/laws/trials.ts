@@ -23,6 +23,8 @@ const UPDATE = ["--update"];
 /** Where a trial has these, its first run writes baselines, and the others compare with them in one of these ways. */
 const baselines = onceIn(3, fc.constantFrom([], ["--snapshot"], ["--no-snapshot"]));
 
+/** Whether the replies have changed since those baselines. */
+const isStale = onceIn(3, fc.constant(true), false);
 const EVIDENCE = ["--trace", "--verbose", "--artifacts", "out/artifacts"];
 const RERUN = ["--rerun", "out/first.tap"];
 const shardsOf = (count) =>
@@ -41,8 +43,10 @@ const reportsWith = (shown) => [
 export const TRIALS = {
   sameVerdicts: fc.record({
     recipe: anySuites(),
+    isStale,
     flags: flags({
       baselines,
+      all: onceIn(4, fc.constant(AGAINST), []),
       plain: TAP,
       paced: someOf([...PACES, REPEAT], 1),
       shards: fc.integer({ min: 2, max: 3 }).map(shardsOf),
@@ -51,9 +55,10 @@ export const TRIALS = {
   }),
   rerun: fc.record({
     recipe: anySuites(),
+    isStale,
     flags: flags({
       baselines,
-      both: someOf([...PACES, ["--bail"], REPEAT, AGAINST]),
+      all: someOf([...PACES, ["--bail"], REPEAT, AGAINST, COVERAGE]),
       first: TAP,
       again: RERUN,
     }),
@@ -103,9 +108,9 @@ const PASSING = recipeOf([{ parts: [{}, { secret: "a listed column" }] }, { tabl
 
 const paced = (recipe) => ({
   recipe,
-  flags: { plain: TAP, paced: [...PACES.flat(), ...REPEAT], shards: shardsOf(2), inShards: [] },
+  flags: { all: [], plain: TAP, paced: [...PACES.flat(), ...REPEAT], shards: shardsOf(2), inShards: [] },
 });
-const rerun = (recipe, both = []) => ({ recipe, flags: { both, first: TAP, again: RERUN } });
+const rerun = (recipe, all = []) => ({ recipe, flags: { all, first: TAP, again: RERUN } });
 const changed = (picks) => ({ recipe: PASSING, picks, flags: { against: AGAINST, update: UPDATE, compare: [] } });
 const updated = (rondo, second, more) => ({
   recipe: recipeOf([rondo]),

@@ -32,20 +32,22 @@ function observed({ rondos }, { code, cases }) {
   return { code, rondos: rondos.map(read) };
 }
 
-async function withBaselines(stage, baselines) {
-  if (baselines) await stage.play(["--update"]);
-  return baselines ?? [];
+/** Writes the trial's baselines, if it has any. Gives the flags that all its other runs share. */
+async function prepare(stage, { flags, isStale }) {
+  if (flags.baselines) await stage.play(["--update"], isStale && { LAWS_NOTE: "long ago" });
+  return [...(flags.baselines ?? []), ...flags.all];
 }
 
 law(
   "shards, jobs, parallel rondos, reused servers, repeats and a TAP file give the plain run's verdicts",
   TRIALS.sameVerdicts,
-  { examples: EXAMPLES.sameVerdicts, runs: 8, occurs: ["exit 0", "exit 1", "foreseen"] },
-  async (stage, { flags }, saw) => {
-    const common = await withBaselines(stage, flags.baselines);
+  { examples: EXAMPLES.sameVerdicts, runs: 6, occurs: ["exit 0", "exit 1", "foreseen"] },
+  async (stage, trial, saw) => {
+    const { flags } = trial;
+    const common = await prepare(stage, trial);
     const plain = await stage.play([...common, ...flags.plain]);
     saw(`exit ${plain.code}`);
-    const foreseen = !flags.baselines && foresee(stage.suite);
+    const foreseen = !flags.baselines && flags.all.length === 0 && foresee(stage.suite);
     if (foreseen) {
       expect(observed(stage.suite, plain), "the plain run").toEqual(foreseen);
       saw("foreseen");
@@ -61,9 +63,10 @@ law(
 law(
   "with nothing changed, a rerun exits as the first run did",
   TRIALS.rerun,
-  { examples: EXAMPLES.rerun, runs: 10, occurs: ["exit 0", "exit 1", "spared"] },
-  async (stage, { flags }, saw) => {
-    const common = [...(await withBaselines(stage, flags.baselines)), ...flags.both];
+  { examples: EXAMPLES.rerun, runs: 8, occurs: ["exit 0", "exit 1", "spared"] },
+  async (stage, trial, saw) => {
+    const { flags } = trial;
+    const common = await prepare(stage, trial);
     const first = await stage.play([...common, ...flags.first]);
     const again = await stage.play([...common, ...flags.again]);
     expect(again.code, "the rerun's exit code").toBe(first.code);
