@@ -137,7 +137,7 @@ function isChanged(say) {
   return readJournal(LAWS_JOURNAL).filter((call) => call.say === say && call.role === role).length === change.play;
 }
 
-let lastSecret = secretFor("spare");
+const secretsSeen = [secretFor("spare")];
 
 async function replyTo(method, say, context) {
   const changed = isChanged(say) && change.what;
@@ -147,9 +147,11 @@ async function replyTo(method, say, context) {
     changed === "outage" ? "error" : say.includes(" frail") && /^\S+ (wrong|error|malformed|refused)-/.exec(say)?.[1];
   let said = mood ? say.replace(/^\S+/, "mistaken") : say;
   const [secret] = SECRET.exec(say) ?? [];
-  if (secret && secret !== lastSecret && context.params.name !== "indent")
-    said = vary("secret", said, said.replace(secret, lastSecret));
-  lastSecret = secret ?? lastSecret;
+  if (secret && context.params.name !== "indent") {
+    const another = secretsSeen.findLast((one) => one !== secret);
+    said = vary("secret", said, said.replace(secret, another));
+    secretsSeen.push(secret);
+  }
   const reply = await METHODS[method]({ ...context, say, said, vary });
   if (LAWS_JOURNAL) appendFileSync(LAWS_JOURNAL, `${JSON.stringify({ role, say, changes: [...changes] })}\n`);
   if (mood) console.error(`trouble with ${say}`);

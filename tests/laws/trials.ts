@@ -111,7 +111,11 @@ const paced = (recipe) => ({
   flags: { all: [], plain: TAP, paced: [...PACES.flat(), ...REPEAT], shards: shardsOf(2), inShards: [] },
 });
 const rerun = (recipe, all = []) => ({ recipe, flags: { all, first: TAP, again: RERUN } });
-const changed = (picks) => ({ recipe: PASSING, picks, flags: { against: AGAINST, update: UPDATE, compare: [] } });
+const changed = (recipe, picks = [0, 0]) => ({
+  recipe,
+  picks,
+  flags: { against: AGAINST, update: UPDATE, compare: [] },
+});
 const updated = (rondo, second, more) => ({
   recipe: recipeOf([rondo]),
   flags: { first: UPDATE, second: [...UPDATE, ...second], prune: ["--prune"] },
@@ -126,7 +130,13 @@ export const EXAMPLES = {
     { recipe: recipeOf([{ parts: EVERY_STEP }]), flags: { against: AGAINST } },
     { recipe: recipeOf([{ moods: ["fine", "wrong"] }]), flags: { against: AGAINST } },
   ],
-  changedReply: [changed([0, 0]), changed([3, 0])],
+  changedReply: [
+    changed(PASSING),
+    // The fourth call is the second row's with a secret, which the server swaps for the first row's.
+    changed(PASSING, [3, 0]),
+    changed(recipeOf([{ table: "none", parts: [{}, { secret: "a capture whose grab misses" }] }])),
+    changed(recipeOf([{ settings: ["scenario"], parts: [{ secret: "a capture that an earlier step shows" }] }])),
+  ],
   keptBaselines: [
     updated({ parts: [{}, {}] }, [], { outage: { pick: 0 } }),
     updated({}, REPEAT, { outage: { pick: 0, play: 0 } }),
