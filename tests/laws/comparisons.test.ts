@@ -62,8 +62,10 @@ law(
     const update = await stage.play(flags.update);
     expect(update.code, "the update").toBe(0);
     expect((await stage.play(flags.compare, TIDE)).code, "against fresh baselines").toBe(0);
-    // Unlike a difference from the reference, one from a baseline may be ignored or rescued.
-    const change = changeIn(update, stage.suite, picks, (part) => !part.excused);
+    // Unlike a difference from the reference, one from a baseline may be ignored or rescued. Only --snapshot
+    // compares a call whose arguments -e or --vars has changed.
+    const isCompared = (part) => !part.excused && (!part.isOverridden || flags.compare.includes("--snapshot"));
+    const change = changeIn(update, stage.suite, picks, isCompared);
     if (!change) return;
     const run = await stage.play(flags.compare, change);
     expect(run.code, "against the baselines, with a changed reply").toBe(1);

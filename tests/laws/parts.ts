@@ -167,7 +167,9 @@ function column(part, name, wrap = (secret) => secret) {
   return name;
 }
 
-function flag({ rondo, suite }, name, ...words) {
+function flag(part, name, ...words) {
+  const { rondo, suite } = part;
+  part.isOverridden = true;
   rondo.top.keys[name] = "unset";
   if (!suite.flags.includes(words.at(-1))) suite.flags.push(...words);
   return name;
