@@ -51,6 +51,7 @@ export function readOnly(baselines: Baselines): Baselines {
   return {
     judge: (snapshot) => baselines.judge({ ...snapshot, isKnownBug: true }),
     keep: (key) => baselines.keep(key),
+    lateFailures: (sessions) => baselines.lateFailures(sessions),
     discard: (key) => baselines.discard(key),
     missingItems: (loop) => baselines.missingItems({ ...loop, isKnownBug: true }),
   };

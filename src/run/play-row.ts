@@ -32,7 +32,10 @@ async function playInContext(
   play: PlayBody,
   isEvidence: boolean,
 ): Promise<readonly StepResult[]> {
-  const { results, interruptedBy } = await holdingOutput(context, () => play(environment.rondo.plan.steps, context));
+  const { results: own, interruptedBy } = await holdingOutput(context, () =>
+    play(environment.rondo.plan.steps, context),
+  );
+  const results = context.baselines ? [...own, ...context.baselines.lateFailures(context.sessions)] : own;
   const { rondo, row, baselines } = context;
   if (row && baselines && (interruptedBy || results.some(isHeldBack))) baselines.discard({ rondo, row, path: [] });
   const unsubscribed = context.sessions.endSubscriptions(context);

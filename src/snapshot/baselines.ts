@@ -1,5 +1,6 @@
 import type { ServerResponse } from "../action/call-output.ts";
 import type { Problem } from "../model/problem.ts";
+import type { StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import type { ResolvedModifiers } from "../rondo/modifiers.ts";
 import type { CallStep } from "../rondo/plan.ts";
@@ -27,6 +28,8 @@ export interface Snapshot extends SnapshotKey {
   readonly step: CallStep;
   readonly response: ServerResponse;
   readonly scope: Scope;
+  /** Stands for the row that is playing. */
+  readonly sessions: object;
   readonly modifiers: ResolvedModifiers;
   readonly workspace?: string;
   readonly ports: readonly number[];
@@ -55,6 +58,8 @@ export interface Comparison {
 
 export interface Baselines {
   judge(snapshot: Snapshot): Comparison;
+  /** Compares the outputs that had to wait for a secret which the row has captured since. */
+  lateFailures(sessions: object): StepResult[];
   /** Undefined unless the loop has baselines of items that did not come. */
   missingItems(loop: PlayedLoop): Comparison | undefined;
   /** The step was not played. Its baselines, and those of the steps in it, are not unused for that. */

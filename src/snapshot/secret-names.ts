@@ -1,17 +1,14 @@
-import { isList, isObject, type Json, sortedJson, textOf, tryParseJson } from "../model/json.ts";
+import { isList, isObject, type Json, textOf, tryParseJson } from "../model/json.ts";
 import type { Row } from "../model/row.ts";
 import { MASK, type Secrets, spellings } from "../model/secrets.ts";
 import { type Rondo, scopeOf } from "../rondo/prepare.ts";
 import { knownIn, secretNamesOf, secretTextsOf } from "../rondo/secrets.ts";
 import { leavesOf } from "../schema/generate/paths.ts";
 import type { Scope } from "../template/scope.ts";
-import { asData } from "./output.ts";
 
 // Outputs are compared with a name in place of each secret, so that one secret cannot pass for another.
 
 const PLACEHOLDER = /<<secret[^<>]*>>/g;
-/** How much of the text in front of a placeholder finds its place in another output. */
-const LEAD = 20;
 
 /** It may stand inside a JSON string. */
 export function placeholderOf(name: string | undefined): string {
@@ -44,22 +41,7 @@ export function unnamed(output: string): string {
   return output.replace(PLACEHOLDER, MASK);
 }
 
-/** Learns from a baseline where its output shows a secret that only a later step will capture, and names it. */
-export function withLaterCaptures(output: string, baseline: string, names: Iterable<string>, secrets: Secrets): string {
-  const inOneLayout = (text: string): string => {
-    const data = asData(text);
-    return data ? sortedJson(data) : text;
-  };
-  let [named, wanted] = [output, baseline];
-  for (const placeholder of Array.from(names, placeholderOf).filter((each) => baseline.includes(each))) {
-    [named, wanted] = [inOneLayout(named), inOneLayout(wanted)];
-    const at = wanted.indexOf(placeholder);
-    const [lead, next] = [wanted.slice(Math.max(0, at - LEAD), at), wanted[at + placeholder.length]];
-    const pattern = `${at <= LEAD ? "^" : ""}${RegExp.escape(lead)}([^\\s"<>]+?)${next ? RegExp.escape(next) : "$"}`;
-    const secret = new RegExp(pattern).exec(named)?.[1];
-    if (secret === undefined) continue;
-    secrets.withhold(secret);
-    named = named.replaceAll(secret, placeholder);
-  }
-  return named;
+/** Names the secrets that have become known since the text was made, such as one that a later step has captured. */
+export function withLateSecretsNamed(text: string, secrets: Secrets): string {
+  return secrets.replace(text, (_, name) => placeholderOf(name));
 }

@@ -4,8 +4,11 @@ import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { asFatal, FatalError } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
+import type { StepResult } from "../model/result.ts";
 import { MASK, type Secrets } from "../model/secrets.ts";
 import { counted, listed } from "../model/words.ts";
+import { capturedBy, childrenOf } from "../rondo/analysis/walk.ts";
+import type { Step } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/prepare.ts";
 import { CallArguments } from "./arguments.ts";
 import type { BaselineMode, Baselines, Comparison, PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
@@ -13,7 +16,7 @@ import { drift, sameOutput } from "./drift.ts";
 import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "./masks.ts";
 import { normalise } from "./normalise.ts";
 import { snapshotOutput, storedOutput } from "./output.ts";
-import { unnamed, withLaterCaptures } from "./secret-names.ts";
+import { placeholderOf, unnamed, withLateSecretsNamed } from "./secret-names.ts";
 import { Store } from "./store.ts";
 
 const NOT_COMPARED: Comparison = { problems: [], compared: false };
@@ -40,8 +43,19 @@ function sharedFiles(rondos: readonly Rondo[]): Set<string> {
   return new Set(files.filter((file) => !addNew(seen, file)));
 }
 
+function namesLaterCapture(baseline: string, { rondo, step }: Snapshot): boolean {
+  const inOrder = (steps: readonly Step[]): Step[] => steps.flatMap((each) => [each, ...inOrder(childrenOf(each))]);
+  const { before, steps, after } = rondo.plan;
+  const all = rondo.secretCaptures.size > 0 ? inOrder([...before, ...steps, ...after]) : [];
+  return all
+    .slice(all.indexOf(step) + 1)
+    .flatMap(capturedBy)
+    .some((key) => rondo.secretCaptures.get(key)?.some((name) => baseline.includes(placeholderOf(name))));
+}
+
 /** Holds each call to its baseline or, when updating, collects new baselines. */
 export class Snapshots implements Baselines {
+  readonly #deferred = new WeakMap<object, (() => StepResult[])[]>();
   readonly #rondos = new Map<Rondo, OfRondo>();
 
   private constructor(
@@ -84,6 +98,17 @@ export class Snapshots implements Baselines {
     const output = applyMasks(unmaskedOutput, modifiers.masks);
     const isCheck = modifiers.masks.length === 0 || !isAllMasked(output);
     const { baseline, matches, isStale } = this.#compare(snapshot, stored, output);
+    if (!matches && !updates && baseline && namesLaterCapture(baseline, snapshot)) {
+      this.#deferred.getOrInsert(snapshot.sessions, []).push(() => {
+        const named = withLateSecretsNamed(output, this.secrets);
+        if (sameOutput(baseline, named, modifiers)) return [];
+        const problem = { message: "the output differs from its baseline", diff: drift(baseline, named, modifiers) };
+        return [
+          { name: step.name.source, at: step.at, status: "failed", durationMs: 0, problems: [problem], notes: [] },
+        ];
+      });
+      return { problems: [], compared: isCheck, isCheck };
+    }
     if (matches && (!updates || isRepeat || (hasOwn && !isStale)))
       return { problems: [], compared: isCheck && !updates, isCheck };
     if (updates && !isRepeat) {
@@ -124,7 +149,7 @@ export class Snapshots implements Baselines {
     stored: string | undefined,
     output: string,
   ): { baseline?: string; matches: boolean; isStale?: boolean } {
-    const { step, modifiers, rondo, scope } = snapshot;
+    const { step, modifiers } = snapshot;
     const blocks = stored === undefined ? step.snapshot.baseline : [stored];
     const text = blocks && storedOutput(blocks, output, modifiers.parse);
     if (text === undefined) return { matches: false };
@@ -132,11 +157,8 @@ export class Snapshots implements Baselines {
     if (sameOutput(text, output, {})) return { baseline: text, matches: true, isStale: showsSecret };
     // A recording, or a baseline from before a mask was added, has not been normalised yet.
     const baseline = applyMasks(this.#normalised(text, snapshot), modifiers.masks);
-    const later = [...rondo.secretCaptures.values()].flat().filter((name) => !scope.find(name));
     const lacksNames = text.includes(MASK) && unnamed(text) === text && unnamed(output) !== output;
-    const [wanted, found] = lacksNames
-      ? [unnamed(baseline), unnamed(output)]
-      : [baseline, withLaterCaptures(output, baseline, later, this.secrets)];
+    const [wanted, found] = lacksNames ? [unnamed(baseline), unnamed(output)] : [baseline, output];
     // Comparing a large output is slow, so it is not done twice in the same way.
     const mayMatchNow = wanted !== text || found !== output || Boolean(modifiers.unordered ?? modifiers.tolerance);
     return {
@@ -144,6 +166,10 @@ export class Snapshots implements Baselines {
       matches: mayMatchNow && sameOutput(wanted, found, modifiers),
       isStale: showsSecret || lacksNames,
     };
+  }
+
+  lateFailures(sessions: object): StepResult[] {
+    return (this.#deferred.get(sessions)?.splice(0) ?? []).flatMap((compare) => compare());
   }
 
   missingItems(loop: PlayedLoop): Comparison | undefined {

@@ -11,7 +11,7 @@ import type { PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
 import { CaseKeys } from "./labels.ts";
 import { asData } from "./output.ts";
-import { placeholderOf } from "./secret-names.ts";
+import { withLateSecretsNamed } from "./secret-names.ts";
 import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
 
 /** Where one call's baseline belongs. */
@@ -150,10 +150,9 @@ export class Store {
     const locked = (file: string, write: () => void): Promise<void> =>
       withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
-    // A later step may have captured a secret that an earlier one's output shows.
     const changes = this.changes.map((change) => ({
       ...change,
-      text: this.secrets.replace(change.text, (_, name) => placeholderOf(name)),
+      text: withLateSecretsNamed(change.text, this.secrets),
     }));
     const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
     const edit = inlineEdit(source, new Map(plain));

@@ -79,6 +79,6 @@ test("a baseline names the secret that a later step captures, and is still held 
   );
   expect(read(run, "t.rondo.yaml")).not.toContain("tok-");
   const other = await again(run, [], { WHO: "bob" });
-  expect([(await again(run)).code, statuses(other)]).toEqual([0, ["failed", "failed"]]);
+  expect([(await again(run)).code, statuses(other)]).toEqual([0, ["passed", "failed", "failed"]]);
   expect(other.stdout).not.toContain("tok-");
 });

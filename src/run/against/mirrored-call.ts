@@ -93,7 +93,8 @@ async function askReference(step: CallStep, context: StepContext, row: MirroredR
   if (step.echo === undefined && step.collect === undefined) return answered;
   const { chosen, problem } = chosenOutput(call, reply.output);
   const isWanted = !reply.output.isError || expectsError(call.expected);
-  if ((isWanted && !problem) || step.ignoreErrors) captureOutput(step, chosen, context);
+  if ((isWanted && !problem) || step.ignoreErrors)
+    captureOutput(step, chosen, context, !isWanted || problem !== undefined);
   return answered;
 }
 

@@ -149,9 +149,10 @@ export class Environment implements ObservedEnvironment {
     const path = [hook, ...settingLabel(this.rondo, this.row)];
     // A hook that passes is in no report, so a span of its own would be a parent that never comes.
     const tracing = context.tracing && { ...context.tracing, spanId: rondoSpanId(context.tracing.traceId) };
-    const { results, interruptedBy } = await holdingOutput(context, () =>
+    const { results: own, interruptedBy } = await holdingOutput(context, () =>
       playSteps(steps, { ...context, path, tracing }),
     );
+    const results = [...own, ...(context.baselines?.lateFailures(context.sessions) ?? [])];
     if (this.context.evidence?.verbose) for (const note of hookNotes(hook, results)) this.context.notify("note", note);
     if (interruptedBy || results.some(isFailure)) context.baselines?.discard({ rondo: this.rondo, path });
     if (interruptedBy) throw interruptedBy;

@@ -3,9 +3,10 @@ import type { Session } from "../../mcp/session.ts";
 import type { Json, JsonObject } from "../../model/json.ts";
 import { listOrEmpty } from "../../model/json.ts";
 import type { Row } from "../../model/row.ts";
-import type { Secrets } from "../../model/secrets.ts";
+import { Secrets } from "../../model/secrets.ts";
 import { parseData } from "../../query/data.ts";
 import type { Iteration } from "../../rondo/analysis/iterations.ts";
+import { capturedBy } from "../../rondo/analysis/walk.ts";
 import type { Defaults } from "../../rondo/modifiers.ts";
 import type { CallStep, LocalStep, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
@@ -84,7 +85,13 @@ function collect(context: StepContext, key: string, { output, data }: CallOutput
   for (const text of secretTextsOf(context.rondo.plan, key, item)) context.secrets.add(text);
 }
 
-export function captureOutput(step: CallStep, chosen: CallOutput, context: StepContext): void {
+/** An output that `isUnwanted` is captured only under `ignore_errors`. Its parts are then not taken for secrets. */
+export function captureOutput(step: CallStep, chosen: CallOutput, outer: StepContext, isUnwanted: boolean): void {
+  const { rondo, secrets } = outer;
+  const isHidden =
+    isUnwanted && capturedBy(step).some((key) => secretTextsOf(rondo.plan, key, chosen.output).length > 0);
+  if (isHidden) secrets.add(chosen.output, step.echo ?? step.collect);
+  const context = isUnwanted ? { ...outer, secrets: new Secrets() } : outer;
   if (step.echo !== undefined) capture(context, step.echo, chosen.output, chosen.data);
   if (step.collect !== undefined) collect(context, step.collect, chosen);
 }

@@ -42,7 +42,8 @@ function judgeResponse(
   const surprise =
     graceless ?? (sharesError ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
   const { chosen, problem } = chosenOutput(call, whole);
-  if ((!problem && !surprise && !sharesError) || step.ignoreErrors) captureOutput(step, chosen, context);
+  const isWanted = !problem && !surprise && !sharesError;
+  if (isWanted || step.ignoreErrors) captureOutput(step, chosen, context, !isWanted);
   const differences = reference?.problems();
   if (differences?.length) {
     problems.unshift(...differences);
@@ -59,6 +60,7 @@ function judgeResponse(
       step,
       response: lastTry.response as ServerResponse,
       scope: context.scope,
+      sessions: context.sessions,
       modifiers,
       workspace: context.workspace,
       ports: context.ports(),
