@@ -25,7 +25,7 @@ const ORDER = [
   "merge",
   "artifacts",
   "coverage",
-  "engine",
+  "features",
   "contract",
   "scaffold",
   "load",

@@ -13,6 +13,10 @@ interface ActionBase<V, O extends Fields> {
   readonly options?: O;
   /** The modifiers that actions of its kind usually take, but that would have no effect on it. */
   readonly without?: readonly string[];
+  /** The keys that it sets, in order, each with the piece of its value that the key comes from. */
+  captures?(value: V): Iterable<readonly [key: string, source: unknown]>;
+  /** Whether it is a check by itself. */
+  readonly isCheck?: boolean;
   /** Follows the key in the name of a step that has none. A value that is a template is the name by itself. */
   label?(value: V): string;
 }
@@ -22,7 +26,7 @@ export interface RequestContext {
   /** Whether the row asks for an error, and so may break the schema on purpose. */
   readonly expectsError: boolean;
   /** Whether it asks for an HTTP refusal. A server may hide from its list what the caller cannot use. */
-  readonly expectsRefusal?: boolean;
+  readonly expectsHttpError?: boolean;
   /** The server's tools. Absent in a preview that starts no server. */
   readonly tools?: ReadonlyMap<string, Tool>;
   readonly safe?: boolean;
@@ -53,27 +57,41 @@ export interface CallAction<V = unknown, O extends Fields = Fields> extends Acti
 
 export interface LocalContext {
   readonly signal?: AbortSignal;
+  readonly timeoutMs: number;
   capture(key: string, text: string, data?: Json): void;
 }
+
+/** A local action's output, if it has one, or the fault that kept it from giving any. */
+export type LocalResult =
+  | { readonly text: string; readonly isError?: boolean; readonly code?: number }
+  | { readonly fault: Problem }
+  // biome-ignore lint/suspicious/noConfusingVoidType: An action without an output returns nothing.
+  | void;
 
 /** A local action with one row's values filled in. */
 export interface LocalTask {
   /** What a dry run says that it would do. */
   readonly description: string;
+  /** What a failure shows as sent. */
+  readonly sent?: string;
   /** Throws a ProblemError to fail the step. */
-  perform(context: LocalContext): void | Promise<void>;
+  perform(context: LocalContext): LocalResult | Promise<LocalResult>;
 }
 
 /** An action that calls no server. */
 export interface LocalAction<V = unknown, O extends Fields = Fields> extends ActionBase<V, O> {
   readonly kind: "local";
-  /** The keys that it sets, in order, each with the piece of its value that the key comes from. */
-  captures?(value: V): Iterable<readonly [key: string, source: unknown]>;
+  /** With an output come checks, captures, retries and snapshots. */
+  readonly hasOutput?: boolean;
   /** Fills the templates for one row. Throws a ProblemError where that fails. */
-  resolve(value: V, options: ValuesOf<O>, scope: Scope): LocalTask;
+  resolve(value: V, options: ValuesOf<O>, context: RequestContext): LocalTask;
 }
 
 export type Action = CallAction | LocalAction;
+
+export function hasOutput(action: Action): boolean {
+  return action.kind === "call" || action.hasOutput === true;
+}
 
 export function callAction<V, O extends Fields>(action: Omit<CallAction<V, O>, "kind">): CallAction<V, O> {
   return { kind: "call", ...action };

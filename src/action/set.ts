@@ -21,7 +21,7 @@ export const set = localAction({
   value: described("Sets keys to the values of CEL expressions, in the keys' alphabetical order.", assignments),
   label: (formulas) => [...formulas.keys()].join(", "),
   captures: inOrder,
-  resolve(formulas, _options, scope) {
+  resolve(formulas, _options, { scope }) {
     const ordered = inOrder(formulas);
     return {
       description: ordered.map(([key, { expression }]) => `${key} = ${expression.source}`).join("; "),

@@ -8,7 +8,7 @@ export const sleep = localAction({
   value: described("Waits this long, such as 250ms.", setting(asDuration)),
   without: ["ignore_errors"],
   label: (duration) => duration.template.source,
-  resolve(duration, _options, scope) {
+  resolve(duration, _options, { scope }) {
     const ms = duration.resolve(scope) ?? 0;
     return { description: `sleep ${duration.template.render(scope)}`, perform: ({ signal }) => pause(ms, signal) };
   },

@@ -41,11 +41,11 @@ export function missingArguments({ name, inputSchema }: Tool, given: JsonObject)
 function permittedTool(
   name: string,
   options: ToolOptions,
-  { tools, safe, expectsRefusal }: RequestContext,
+  { tools, safe, expectsHttpError }: RequestContext,
 ): Tool | undefined {
   if (!tools) return undefined;
   const found = tools.get(name);
-  if (!found && !options.allow_unlisted && !expectsRefusal) throw new ProblemError(unlistedTool(name, tools));
+  if (!found && !options.allow_unlisted && !expectsHttpError) throw new ProblemError(unlistedTool(name, tools));
   if (!safe || found?.readOnly || options.allow_destructive) return found;
   throw new ProblemError({
     message: `--safe refuses ${name}, which is not marked read-only`,

@@ -1,12 +1,14 @@
 import { join } from "node:path";
-import type { Shard } from "../model/event.ts";
+import type { RawEvent, Shard } from "../model/event.ts";
 import type { ArtifactPaths, LogCopy } from "../model/evidence.ts";
 import { asFatal, type FatalError } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
 import type { CaseResult } from "../model/result.ts";
+import { isFailure } from "../model/result.ts";
 import { listed } from "../model/words.ts";
-import type { RunServices } from "../run/services.ts";
+import type { CommandContext } from "../run/context.ts";
+import type { SuiteContext } from "../run/hooks.ts";
 import { withFileLock } from "../system/files/file-lock.ts";
 import { OwnedFolder } from "../system/files/owned-folder.ts";
 import { type TempFolder, tempFolder } from "../system/files/temp.ts";
@@ -35,7 +37,7 @@ export class Artifacts {
   constructor(
     private readonly root: string,
     private readonly shard: Shard | undefined,
-    private readonly run: RunServices,
+    private readonly run: CommandContext,
   ) {
     run.inputs.claim("--artifacts", root);
     run.signal.addEventListener("abort", () => {
@@ -49,7 +51,7 @@ export class Artifacts {
     return this.#opened;
   }
 
-  openLog(kind: "server" | "service", name: string): LogCopy {
+  #openLog(kind: "server" | "service", name: string): LogCopy {
     const newFile = (): string => {
       this.#temp ??= tempFolder();
       return join(this.#temp.path, String(this.#spools++));
@@ -59,8 +61,26 @@ export class Artifacts {
     return log;
   }
 
+  /** The same suite, whose programs' logs and failed cases are kept. */
+  keptIn(suite: SuiteContext): SuiteContext {
+    let cases = 0;
+    const withArtifacts = (event: RawEvent): RawEvent => {
+      if (event.type !== "case") return event;
+      const { result } = event;
+      const isAfter = suite.selection.rondo.table && result.name === "after";
+      cases++;
+      const label = result.row ? `row-${result.row.number}` : isAfter ? "after" : `case-${cases}`;
+      return isFailure(result) ? { ...event, result: { ...result, artifacts: this.#keep(result, label) } } : event;
+    };
+    return {
+      ...suite,
+      emit: (event) => suite.emit(withArtifacts(event)),
+      openLog: (kind, name) => this.#openLog(kind, name),
+    };
+  }
+
   /** Writes the files of a failed case. `label` names its folder, and holds only letters, digits and dashes. */
-  keep(result: CaseResult, label: string): ArtifactPaths | undefined {
+  #keep(result: CaseResult, label: string): ArtifactPaths | undefined {
     return this.#writing((folder) => {
       const { file } = result.suite;
       const name = slug(file.replace(/(?:\.rondo)?\.ya?ml$/i, ""));

@@ -43,7 +43,7 @@ function caseText({ name, suite, status, row, steps, plays }: CaseResult, secret
 }
 
 function evidenceIn(problems: readonly Problem[]): RawEvidence[] {
-  return [...new Set(problems.flatMap(({ evidence }) => evidence ?? []))];
+  return [...new Set(problems.flatMap(({ evidence, logs }) => evidence ?? (logs ? { calls: [], logs } : [])))];
 }
 
 function* filesOf(

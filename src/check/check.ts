@@ -1,3 +1,4 @@
+import type { Json } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Formula } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
@@ -31,6 +32,8 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
   readonly skipsBlankParts?: boolean;
   /** Whether its value must be read, as a pattern must. Every row's is then tried before the first call. */
   readonly mayRefuse?: boolean;
+  /** What it looks at in a call, if not the output's text. */
+  actual?(call: CallOutput): Json;
   /** The warnings that need no row, and so come before the run. */
   warnings?(value: V): readonly Problem[];
   /** Throws a ProblemError for a value that could never work. */
@@ -51,6 +54,8 @@ export interface ErrorCheck<V extends ValueTemplate = ValueTemplate> {
   readonly kind: "error";
   readonly value: Reader<V>;
   readonly options?: never;
+  /** What it looks at in a call. */
+  actual(call: CallOutput): Json;
   /** Throws a ProblemError for a value that could never work. */
   resolve(value: V, scope: Scope): ExpectedError;
 }

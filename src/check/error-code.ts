@@ -11,5 +11,6 @@ function asErrorCode(text: string): number | undefined {
 
 export const errorCode = errorCheck({
   value: described("The server answers with this JSON-RPC error.", setting(asErrorCode)),
+  actual: (call) => call.code ?? null,
   resolve: (value, scope) => ({ code: value.resolve(scope) }),
 });

@@ -1,11 +1,12 @@
+import type { Json } from "../model/json.ts";
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
-import type { StepResult } from "../model/result.ts";
-import type { WarnOnce } from "../model/warn-once.ts";
+import { NONE } from "../model/result.ts";
 import { Formula } from "../template/formula.ts";
-import type { Scope } from "../template/scope.ts";
+import { templatesIn } from "../template/references.ts";
+import type { Binding, Scope } from "../template/scope.ts";
 import { isAllBlank, type ValueTemplate } from "../template/value.ts";
 import type { CallOutput } from "./call-output.ts";
-import type { Check, CheckValue, ExpectedError } from "./check.ts";
+import type { Check, CheckValue, ExpectedError, OutputCheck } from "./check.ts";
 
 /** One check as a step wrote it. */
 export interface Expectation {
@@ -16,11 +17,24 @@ export interface Expectation {
   readonly place: Place;
 }
 
-export interface Judgement {
-  readonly problems: Problem[];
-  /** Whether the content was held to something. */
-  readonly contentChecked: boolean;
-  readonly checks?: StepResult["checks"];
+/** What came of one check. A key that is no `Expectation`'s names a check that every step has, or a feature's. */
+export interface CheckResult {
+  readonly key: string;
+  /** A check is `blank` where a cell has switched it off, and `skipped` where it could not be made. */
+  readonly status: "passed" | "failed" | "blank" | "skipped";
+  readonly problems: readonly Problem[];
+  readonly warnings?: readonly Problem[];
+  /** For the step's notes. */
+  readonly note?: string;
+  /** Whether it has held the content to something, which is what coverage asks for. */
+  readonly provesContent?: boolean;
+  /** What the check looked at, and the table cell that is its whole value. Both are worked out on request. */
+  actual?(): Json;
+  cell?(): Binding["cell"];
+}
+
+export function checkResult(key: string, problems: readonly Problem[] = [], provesContent?: boolean): CheckResult {
+  return { key, status: problems.length > 0 ? "failed" : "passed", problems, provesContent };
 }
 
 function isBlank({ value }: Expectation, scope: Scope): boolean {
@@ -51,31 +65,49 @@ export function warningsOf(expectations: readonly Expectation[]): Problem[] {
   });
 }
 
-/** Makes every check on the output that is not switched off, and reports all that fail. */
-export function judgeOutput(
-  expectations: readonly Expectation[],
+function resultOf(
+  { key, check, value }: Expectation,
+  call: CallOutput,
+  scope: Scope,
+  status: CheckResult["status"],
+  { problems = NONE, warnings, provesContent }: Partial<CheckResult> = {},
+): CheckResult {
+  const actual = (): Json => (check.actual ? check.actual(call) : call.output);
+  const cell = (): Binding["cell"] => {
+    const [only, other] = templatesIn(value);
+    return only?.isWhole && !other ? only.bind(scope)?.cell : undefined;
+  };
+  return { key, status, problems, warnings, provesContent, actual, cell };
+}
+
+/** The checks on errors stand or fall together. A blank one still says that the call is to succeed. */
+export function errorCheckResult(
+  expectation: Expectation,
+  call: CallOutput,
+  scope: Scope,
+  holds: boolean,
+): CheckResult {
+  return resultOf(expectation, call, scope, holds ? "passed" : "failed");
+}
+
+export function outputCheckResult(
+  expectation: Expectation,
   call: CallOutput,
   scope: Scope,
   expectsError: boolean,
-  warn: WarnOnce,
-): Judgement {
-  const problems: Problem[] = [];
-  let contentChecked = false;
-  let checks: Judgement["checks"];
-  for (const expectation of expectations) {
-    const { check, value, options, place } = expectation;
-    try {
-      // Where a check on errors is blank, it still says that the call is to succeed.
-      const isOff = check.kind === "output" && isSwitchedOff(expectation, scope, expectsError);
-      checks = isOff ? (checks ?? "blank") : "made";
-      if (check.kind !== "output" || isOff) continue;
-      const assertion = check.resolve(value, scope, options);
-      for (const warning of assertion.warnings ?? []) warn({ ...warning, place });
-      problems.push(...assertion.judge(call));
-      contentChecked ||= check.provesContent && !assertion.passesAnything && !isBlank(expectation, scope);
-    } catch (error) {
-      problems.push(problemOf(error));
-    }
+): CheckResult {
+  const { value, options, place } = expectation;
+  const check = expectation.check as OutputCheck;
+  try {
+    if (isSwitchedOff(expectation, scope, expectsError)) return resultOf(expectation, call, scope, "blank");
+    const assertion = check.resolve(value, scope, options);
+    const problems = assertion.judge(call);
+    return resultOf(expectation, call, scope, problems.length > 0 ? "failed" : "passed", {
+      problems,
+      warnings: assertion.warnings?.map((warning) => ({ ...warning, place })),
+      provesContent: check.provesContent && !assertion.passesAnything && !isBlank(expectation, scope),
+    });
+  } catch (error) {
+    return resultOf(expectation, call, scope, "failed", { problems: [problemOf(error)] });
   }
-  return { problems, contentChecked, checks };
 }

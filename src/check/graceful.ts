@@ -18,6 +18,7 @@ export const graceful = errorCheck({
     "The server answers properly or refuses clearly, as refrain fuzz judges it.",
     setting(asTruth("graceful")),
   ),
+  actual: (call) => call.output,
   resolve: (value, scope) => ({ graceful: value.resolve(scope) }),
 });
 

@@ -23,5 +23,6 @@ export function asTruth(key: string): (text: string) => boolean {
 
 export const isError = errorCheck({
   value: described("The server answers with isError, or refuses the request.", setting(asTruth("is_error"))),
+  actual: (call) => call.isError,
   resolve: (value, scope) => ({ isError: value.resolve(scope) }),
 });

@@ -89,6 +89,7 @@ export const json = outputCheck({
   ),
   provesContent: true,
   skipsBlankParts: true,
+  actual: typedOutput,
   resolve(value, scope) {
     const wanted = expectation(value, scope);
     return { judge: (call) => judge(wanted, call) };

@@ -8,6 +8,7 @@ export const maxDuration = outputCheck({
   value: described("The last attempt's call took no longer than this, such as 500ms.", setting(asDuration)),
   provesContent: false,
   mayRefuse: true,
+  actual: (call) => call.durationMs,
   resolve(value, scope) {
     const mostMs = value.resolve(scope) ?? Number.POSITIVE_INFINITY;
     return {

@@ -102,6 +102,7 @@ export const notifications = outputCheck({
   provesContent: false,
   skipsBlankParts: true,
   mayRefuse: true,
+  actual: (call) => call.notifications ?? [],
   resolve(value, scope) {
     const wanted = wantedNotifications(value, scope);
     return { judge: (call) => judge(wanted, call) };

@@ -1,33 +1,4 @@
-import { badInput } from "../model/fatal.ts";
-import type { Problem } from "../model/problem.ts";
-
-/** What flags are for, with the headings that the help lists them under. */
-export const FLAG_TASKS = {
-  rows: "Give it rows and keys",
-  server: "Reach the server",
-  choice: "Choose what plays",
-  gates: "Check more",
-  speed: "Go faster",
-  reports: "Report",
-  debugging: "Debug",
-} as const;
-
-export interface Flag {
-  readonly name: string;
-  /** What its value is called in the help. A switch has none. */
-  readonly value?: string;
-  /** The value, a whole number, that it has where none is given. */
-  readonly implied?: string;
-  readonly short?: string;
-  readonly repeats?: boolean;
-  /** After a program's name it is that program's flag, since we would have no use for it. */
-  readonly needsUrl?: boolean;
-  /** Its value is how many of something play at once. */
-  readonly setsConcurrency?: boolean;
-  /** Without one, the help lists it first, as its command's own. */
-  readonly task?: keyof typeof FLAG_TASKS;
-  readonly help: string;
-}
+import type { CommandLine, Flag } from "../model/command-line.ts";
 
 export interface Command {
   /** What follows its name. */
@@ -49,31 +20,3 @@ export interface Command {
 }
 
 export const MANY: number = Number.POSITIVE_INFINITY;
-
-/** What a command was given, spelled as it was typed. */
-export class CommandLine {
-  constructor(
-    readonly words: readonly string[],
-    /** How many of the words came before a `--`. */
-    readonly dashesAt: number | undefined,
-    private readonly given: ReadonlyMap<Flag, readonly string[]>,
-    private readonly mistake?: Problem,
-  ) {}
-
-  has(flag: Flag): boolean {
-    return this.given.has(flag);
-  }
-
-  value(flag: Flag): string | undefined {
-    return this.given.get(flag)?.[0];
-  }
-
-  values(flag: Flag): readonly string[] {
-    return this.given.get(flag) ?? [];
-  }
-
-  /** Throws its first mistake. That waits until now, so that the reports which it asks for can still be written. */
-  check(): void {
-    if (this.mistake) throw badInput(this.mistake);
-  }
-}

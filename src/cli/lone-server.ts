@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { type GivenHeaders, headersWithoutUrl, withHeaders } from "../mcp/given-headers.ts";
 import { configFiles, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings, Session } from "../mcp/session.ts";
+import { filesAmong, wordsOf } from "../rondo/inputs.ts";
 import { learnCredentials } from "../rondo/learn-credentials.ts";
-import { filesAmong, wordsOf } from "../run/read-ahead.ts";
-import type { PlayContext } from "../run/services.ts";
+import type { PlayContext } from "../run/hooks.ts";
 import { splitCommand } from "../system/process/shell.ts";
 
 /** A server's command line may also come as one quoted word, as it does for `--server`. */

@@ -1,4 +1,5 @@
 // What `validate` can tell of the steps that get a prompt or read a resource.
+
 import { prompt } from "../action/prompt.ts";
 import { resource } from "../action/resource.ts";
 import { subscribe } from "../action/subscribe.ts";
@@ -9,6 +10,7 @@ import { type JsonObject, listOrEmpty, member } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { suggestFrom } from "../model/speller.ts";
 import type { CallStep, Step } from "../rondo/plan.ts";
+import { isCall } from "../rondo/plan.ts";
 import { isPending } from "../template/references.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Template } from "../template/template.ts";
@@ -25,7 +27,7 @@ export interface Fit {
 }
 
 function listsFor(step: Step): OfferedList[] {
-  if (step.kind !== "call") return [];
+  if (!isCall(step)) return [];
   if (step.action === prompt) return ["prompts"];
   return step.action === resource || step.action === subscribe ? ["resources", "resourceTemplates"] : [];
 }

@@ -3,11 +3,10 @@ import type { Session, Tool } from "../mcp/session.ts";
 import { asFatal } from "../model/fatal.ts";
 import type { Row } from "../model/row.ts";
 import { refusingServers } from "../rondo/analysis/http-refusals.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import { settingOf, withEnvironment } from "../run/environment/environment-pool.ts";
-import { withoutHooks } from "../run/environment/hooks.ts";
 import { stackKeyOf } from "../run/environment/stack-key.ts";
-import type { PlayContext } from "../run/services.ts";
+import type { PlayContext } from "../run/hooks.ts";
 
 export type Tools = ReadonlyMap<string, Tool>;
 
@@ -56,17 +55,23 @@ function askServers(
   servers: ReadonlySet<string>,
   lists: readonly OfferedList[],
 ): Promise<Catalog> {
-  return withEnvironment(withoutHooks(rondo), context, row, async (environment) => {
-    const sessions = new Map<string, Session>();
-    for (const name of rondo.servers.keys()) if (servers.has(name)) sessions.set(name, await environment.session(name));
-    const catalog = new Map<string, Listing>();
-    for (const [name, session] of sessions) {
-      const listing: Listing = { tools: session.tools };
-      for (const list of lists) listing[list] = await entriesIfListed(session, list, context);
-      catalog.set(name, listing);
-    }
-    return catalog;
-  });
+  return withEnvironment(
+    { ...rondo, plan: { ...rondo.plan, before: [], after: [] } },
+    context,
+    row,
+    async (environment) => {
+      const sessions = new Map<string, Session>();
+      for (const name of rondo.servers.keys())
+        if (servers.has(name)) sessions.set(name, await environment.session(name));
+      const catalog = new Map<string, Listing>();
+      for (const [name, session] of sessions) {
+        const listing: Listing = { tools: session.tools };
+        for (const list of lists) listing[list] = await entriesIfListed(session, list, context);
+        catalog.set(name, listing);
+      }
+      return catalog;
+    },
+  );
 }
 
 /** Asks servers what they have. No tool is called, so rondos and rows with the same settings get the same answer. */

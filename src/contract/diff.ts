@@ -1,12 +1,13 @@
 import { missingArguments, unlistedTool } from "../action/tool.ts";
 import type { Tool } from "../mcp/session.ts";
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
-import { mayExpectRefusal } from "../rondo/analysis/http-refusals.ts";
+import { mayExpectHttpError } from "../rondo/analysis/http-refusals.ts";
 import { type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
+import { isCall } from "../rondo/plan.ts";
+import type { Selection } from "../rondo/scan.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { toolStepOf } from "../rondo/tool-steps.ts";
-import type { Selection } from "../run/selection.ts";
 import type { Scope } from "../template/scope.ts";
 import { type Catalog, type CatalogOf, UNASKED } from "./catalog.ts";
 import type { ContractFinding } from "./findings.ts";
@@ -37,12 +38,12 @@ class Usage {
     this.catalogs.add(catalog);
     for (const { step, scope, skipped } of steps) {
       const toolStep = toolStepOf(step);
-      if (step.kind !== "call" || !toolStep || (skipped && !toolStep.name.isLiteral)) continue;
+      if (!isCall(step) || !toolStep || (skipped && !toolStep.name.isLiteral)) continue;
       const name = toolNameOf(toolStep, scope);
       const server = serverOf(step, this.selection.rondo);
       const listing = catalog.get(server);
       const tools = listing?.tools ?? new Map();
-      const mayBeUnlisted = toolStep.allow_unlisted || listing === UNASKED || mayExpectRefusal(step, scope);
+      const mayBeUnlisted = toolStep.allow_unlisted || listing === UNASKED || mayExpectHttpError(step, scope);
       if (name === undefined || (mayBeUnlisted && !tools.has(name))) continue;
       const fresh = (): Used => ({ server, name, at: step.at, problems: new Map(), notes: new Set() });
       const used = this.used.getOrInsertComputed(JSON.stringify([server, name]), fresh);

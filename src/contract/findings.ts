@@ -2,8 +2,8 @@ import { badInput } from "../model/fatal.ts";
 import type { Place, Problem } from "../model/problem.ts";
 import type { CaseResult, Status, StepResult } from "../model/result.ts";
 import { compareTexts } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
-import type { Run } from "../run/services.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import type { Run } from "../run/context.ts";
 
 export interface ContractFinding {
   readonly server: string;

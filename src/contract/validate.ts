@@ -1,17 +1,18 @@
 import { unlistedTool } from "../action/tool.ts";
+import { knownBugOf } from "../features/known-bugs.ts";
 import { type Problem, problemOf, problemsIn } from "../model/problem.ts";
-import { isFailure } from "../model/result.ts";
-import { mayExpectRefusal, statusesWithoutHttp } from "../rondo/analysis/http-refusals.ts";
+import type { StepOutcome } from "../model/result.ts";
+import { failedWith, isFailure, PASSED, skippedFor } from "../model/result.ts";
+import { mayExpectHttpError, statusesWithoutHttp } from "../rondo/analysis/http-refusals.ts";
 import type { PreviewedStep } from "../rondo/analysis/preview-steps.ts";
 import type { CallStep } from "../rondo/plan.ts";
+import { isCall } from "../rondo/plan.ts";
+import type { Selection } from "../rondo/scan.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { type ToolStep, toolStepOf } from "../rondo/tool-steps.ts";
-import { CaseEmitter } from "../run/cases.ts";
-import { previewCases } from "../run/preview-cases.ts";
-import type { Selection } from "../run/selection.ts";
-import type { Run } from "../run/services.ts";
-import { failedWith, PASSED, type StepOutcome, skippedFor } from "../run/step/outcome.ts";
-import { previewStep } from "../run/step/preview-step.ts";
+import { previewCases } from "../run/cases.ts";
+import type { Run } from "../run/context.ts";
+import { previewStep } from "../run/step/resolve.ts";
 import type { Scope } from "../template/scope.ts";
 import { fitBeyondTools } from "./beyond-tools.ts";
 import { type Catalog, type CatalogOf, type Tools, UNASKED } from "./catalog.ts";
@@ -28,7 +29,7 @@ export class RondoValidator {
 
   validate(catalogOf: CatalogOf): Promise<void> {
     const { selection, run } = this;
-    return previewCases(selection, new CaseEmitter(selection.rondo, run.emit), run, async (row) => {
+    return previewCases(selection, { ...run, knownBugOf: (row) => knownBugOf(selection.rondo, row) }, async (row) => {
       const catalog = await catalogOf(row);
       return (previewed) => ({ ...this.#examine(previewed, catalog), basis: "analysis" });
     });
@@ -46,7 +47,7 @@ export class RondoValidator {
   }
 
   #beyondTools({ step, scope }: PreviewedStep, catalog: Catalog | undefined): StepOutcome {
-    if (step.kind !== "call") return PASSED;
+    if (!isCall(step)) return PASSED;
     const listing = catalog?.get(serverOf(step, this.selection.rondo));
     if (listing === UNASKED) return PASSED;
     const { problems = [], warnings = [], unchecked } = fitBeyondTools(step, scope, listing);
@@ -62,7 +63,7 @@ export class RondoValidator {
 
   #toolProblems({ step, scope, skipped }: PreviewedStep, catalog: Catalog): Problem[] {
     const toolStep = toolStepOf(step);
-    if (step.kind !== "call" || !toolStep) return [];
+    if (!isCall(step) || !toolStep) return [];
     const listing = catalog.get(serverOf(step, this.selection.rondo));
     if (listing === UNASKED) return [];
     const tools = listing?.tools ?? new Map();
@@ -84,7 +85,7 @@ export class RondoValidator {
     const name = toolNameOf(toolStep, scope);
     if (name === undefined) return [];
     const tool = tools.get(name);
-    if (!tool) return toolStep.allow_unlisted || mayExpectRefusal(step, scope) ? [] : [unlistedTool(name, tools)];
+    if (!tool) return toolStep.allow_unlisted || mayExpectHttpError(step, scope) ? [] : [unlistedTool(name, tools)];
     const unusable = schemaProblems(tool);
     const use = unusable.length === 0 ? useOf(step, scope, tool) : undefined;
     if (!use) return unusable;

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Problem } from "../model/problem.ts";
 import type { Status } from "../model/result.ts";
 import { compareTexts, suggest } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import { type IncludedRow, includedEntries, judgeIncluded } from "./included.ts";
 import { judgeTool, type ToolRow } from "./judge.ts";
 import type { Ledger, Waiver } from "./ledger.ts";

@@ -3,12 +3,12 @@ import type { Panel } from "../model/event.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { CaseResult, Suite } from "../model/result.ts";
 import { listed } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
 import { firstRow } from "../rondo/rows.ts";
+import type { Run } from "../run/context.ts";
 import { withEnvironment } from "../run/environment/environment-pool.ts";
-import type { PlayContext, Run } from "../run/services.ts";
+import type { Hooks, SuiteContext, Suites } from "../run/hooks.ts";
 import { type Finding, findingsOf } from "./findings.ts";
-import { DEFAULT_MANIFEST, manifestOf } from "./manifest.ts";
+import { manifestOf } from "./manifest.ts";
 import { CoverageObserver } from "./observer.ts";
 
 function caseOf({ name, status, gaps, row, included }: Finding, suite: Suite): CaseResult {
@@ -61,20 +61,45 @@ function panelOf(findings: readonly Finding[], data: JsonObject): Panel {
 }
 
 /** `--coverage`: requires of every tool that it was asserted, and that it refuses bad arguments clearly. */
-export class Gate {
+export class Gate implements Hooks {
   #observer?: CoverageObserver;
 
-  constructor(private readonly manifestFile: string = DEFAULT_MANIFEST) {}
+  constructor(
+    private readonly manifestFile: string,
+    private readonly run: Run,
+  ) {}
 
-  /** Returns the context to play these rondos with. */
-  watch(rondos: readonly Rondo[], context: PlayContext): PlayContext {
-    context.inputs.refuse("--manifest", this.manifestFile);
-    this.#observer = new CoverageObserver(rondos, context);
-    return { ...context, observer: this.#observer };
+  /** The manifest is written however the run ends, so that no earlier one stands in for it. */
+  async aroundRun(run: Run, play: (run: Run) => Promise<void>): Promise<void> {
+    await play(run);
+    if (!run.signal.aborted) this.#judge(this.run);
+    run.inputs.refuse("--manifest", this.manifestFile);
+    const manifest = this.#manifest(this.#findings(), run.signal.aborted ? ["the run ended early"] : []);
+    new MaskedOutput(run.secrets).writeFile(
+      this.manifestFile,
+      manifest,
+      (masked) => `${JSON.stringify(masked, null, 2)}\n`,
+    );
+  }
+
+  aroundSuites(suites: Suites, play: (suites: Suites) => Promise<void>): Promise<void> {
+    this.run.inputs.refuse("--manifest", this.manifestFile);
+    this.#observer = new CoverageObserver(suites.selections.map(({ rondo }) => rondo));
+    return play(suites);
+  }
+
+  async aroundSuite(outer: SuiteContext, play: (suite: SuiteContext) => Promise<void>): Promise<void> {
+    const observer = this.#observer as CoverageObserver;
+    const suite = { ...outer, hooks: [...outer.hooks, observer] };
+    const { rondo } = suite.selection;
+    await play(suite);
+    // A server whose rondo had no row to play still has tools to answer for. It is asked as its environment closes.
+    if (observer.unasked.has(rondo) && !this.run.hasFailed())
+      await withEnvironment(rondo, suite, await firstRow(rondo.table?.rows() ?? []), async () => {});
   }
 
   /** Adds a case for each tool. Call it once the rondos have been played. */
-  judge(run: Run): void {
+  #judge(run: Run): void {
     const findings = this.#findings();
     const byServer = Map.groupBy(findings, ({ server }) => server);
     for (const [server, own] of byServer) {
@@ -92,17 +117,6 @@ export class Gate {
     run.emit({ type: "panel", panel: panelOf(findings, this.#manifest(findings, [])) });
   }
 
-  /** Called however the run ended, so that no earlier manifest stands in for this one. */
-  writeManifest(run: Run): void {
-    run.inputs.refuse("--manifest", this.manifestFile);
-    const manifest = this.#manifest(this.#findings(), run.signal.aborted ? ["the run ended early"] : []);
-    new MaskedOutput(run.secrets).writeFile(
-      this.manifestFile,
-      manifest,
-      (masked) => `${JSON.stringify(masked, null, 2)}\n`,
-    );
-  }
-
   #findings(): Finding[] {
     return this.#observer ? findingsOf(this.#observer.ledgers) : [];
   }
@@ -116,13 +130,5 @@ export class Gate {
       findings.flatMap(({ included }) => included ?? []),
       [...problems, ...others],
     );
-  }
-
-  /** A server whose rondo had no row to play still has tools to answer for. Takes the context from `watch`. */
-  async askIdleServers(context: PlayContext): Promise<void> {
-    for (const rondo of this.#observer?.unasked ?? []) {
-      // The observer asks as the environment closes.
-      await withEnvironment(rondo, context, await firstRow(rondo.table?.rows() ?? []), async () => {});
-    }
   }
 }

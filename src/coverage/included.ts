@@ -2,7 +2,7 @@ import { ENTRY_WORDS, fitsTemplate, type OfferedList } from "../mcp/offered.ts";
 import type { Problem } from "../model/problem.ts";
 import { compareTexts } from "../model/words.ts";
 import { type ToolRow, unasserted } from "./judge.ts";
-import type { Ledger, ReadEvidence } from "./ledger.ts";
+import type { Ledger, ReadProof } from "./ledger.ts";
 
 /** One row of the manifest, for a prompt, a resource or a resource template. */
 export type IncludedRow = Pick<ToolRow, "server" | "verdict" | "asserted" | "detail"> & {
@@ -30,7 +30,7 @@ export function includedEntries({ included, tools }: Ledger): IncludedEntry[] {
 }
 
 /** Empty where it was never asked for. A template is asked for by any URI that fits it. */
-function readsOf({ read }: Ledger, { list, name }: IncludedEntry): ReadEvidence[] {
+function readsOf({ read }: Ledger, { list, name }: IncludedEntry): ReadProof[] {
   if (list !== "resourceTemplates") return [read[list].get(name) ?? []].flat();
   return [...read.resources.keys()].filter(fitsTemplate(name)).flatMap((uri) => read.resources.get(uri) ?? []);
 }

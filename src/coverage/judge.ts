@@ -5,7 +5,7 @@ import { quoteValue } from "../model/quote.ts";
 import { counted } from "../model/words.ts";
 import { QueryError } from "../query/error.ts";
 import { UnsupportedSchemaError } from "../schema/prepare.ts";
-import type { Evidence, Ledger } from "./ledger.ts";
+import type { Ledger, ToolProof } from "./ledger.ts";
 import { takesArguments } from "./probe.ts";
 
 /** One row of the manifest. */
@@ -39,7 +39,7 @@ export function unasserted(hasFailed: boolean | undefined): Problem {
       };
 }
 
-function assertionGap({ calls, failed, errorChecked }: Evidence): Problem {
+function assertionGap({ calls, failed, errorChecked }: ToolProof): Problem {
   if (calls === 0) return { message: "never called", hint: "add a step that calls it and checks its output" };
   if (failed || !errorChecked) return unasserted(failed);
   return {
@@ -48,7 +48,7 @@ function assertionGap({ calls, failed, errorChecked }: Evidence): Problem {
   };
 }
 
-function refusalGap({ probe, unprobed, failed, errorFailed }: Evidence): Problem {
+function refusalGap({ probe, unprobed, failed, errorFailed }: ToolProof): Problem {
   if (probe)
     return {
       message: `probe ${probe.change}, but ${probe.flaw}`,
@@ -86,8 +86,8 @@ function schemaGaps(tool: Tool): Problem[] {
 }
 
 export function judgeTool(ledger: Ledger, tool: Tool): ToolVerdict {
-  const evidence = ledger.evidenceOf(tool.name);
-  const { calls, asserted, errorChecked, probe } = evidence;
+  const proof = ledger.proofOf(tool.name);
+  const { calls, asserted, errorChecked, probe } = proof;
   const [skip, errorOnly, noBadArgs] = (["skip", "error_only", "no_bad_args"] as const).map((kind) =>
     ledger.waiver(kind, tool.name),
   );
@@ -95,8 +95,8 @@ export function judgeTool(ledger: Ledger, tool: Tool): ToolVerdict {
   const refuses = errorChecked || (probe !== undefined && probe.flaw === undefined);
   const gaps = [
     ...(skip ? [] : schemaGaps(tool)),
-    ...(skip || errorOnly || asserted ? [] : [assertionGap(evidence)]),
-    ...(mustRefuse && !refuses ? [refusalGap(evidence)] : []),
+    ...(skip || errorOnly || asserted ? [] : [assertionGap(proof)]),
+    ...(mustRefuse && !refuses ? [refusalGap(proof)] : []),
   ];
   const isWaived = skip !== undefined || (gaps.length === 0 && !asserted && !refuses);
   const tested = asserted ? "asserted" : errorOnly ? "error-path" : calls > 0 ? "unasserted" : "unexercised";

@@ -1,13 +1,12 @@
 import { dirname, normalize, resolve } from "node:path";
 import type { OfferedList } from "../mcp/offered.ts";
-import type { Tool } from "../mcp/session.ts";
-import type { Exercise } from "../model/result.ts";
+import type { McpRequest, Tool } from "../mcp/session.ts";
 import type { CoveragePlan, ServerPlan } from "../rondo/plan.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import type { Template } from "../template/template.ts";
 
 /** What the run has shown about one tool. */
-export interface Evidence {
+export interface ToolProof {
   calls: number;
   asserted: boolean;
   /** A step that expected a result has failed. */
@@ -22,7 +21,7 @@ export interface Evidence {
   unprobed?: string;
 }
 
-export type ReadEvidence = Pick<Evidence, "asserted" | "failed">;
+export type ReadProof = Pick<ToolProof, "asserted" | "failed">;
 
 const INCLUDED = { prompts: ["prompts"], resources: ["resources", "resourceTemplates"] } as const;
 
@@ -36,8 +35,8 @@ export class Ledger {
   /** The lists that are gated besides the tools, each with the names that the server has given in it. */
   readonly included = new Map<OfferedList, Set<string>>();
   /** For each prompt and URI that was asked for, what its steps showed. */
-  readonly read = { prompts: new Map<string, ReadEvidence>(), resources: new Map<string, ReadEvidence>() };
-  readonly #evidence = new Map<string, Evidence>();
+  readonly read = { prompts: new Map<string, ReadProof>(), resources: new Map<string, ReadProof>() };
+  readonly #proof = new Map<string, ToolProof>();
 
   constructor(
     /** Its name in the reports. */
@@ -46,17 +45,17 @@ export class Ledger {
     readonly rondo: Rondo,
   ) {}
 
-  evidenceOf(tool: string): Evidence {
-    return this.#evidence.getOrInsertComputed(tool, () => ({ calls: 0, asserted: false, errorChecked: false }));
+  proofOf(tool: string): ToolProof {
+    return this.#proof.getOrInsertComputed(tool, () => ({ calls: 0, asserted: false, errorChecked: false }));
   }
 
-  noteRead({ method, params, passed, succeeded, expectsError, checked }: Exercise): void {
+  noteRead({ method, params }: McpRequest, shown: ReadProof): void {
     const list = method === "prompts/get" ? "prompts" : method === "resources/read" ? "resources" : undefined;
     if (!list || !this.included.has(list)) return;
     const name = String(list === "prompts" ? params.name : params.uri);
-    const evidence = this.read[list].getOrInsert(name, { asserted: false });
-    evidence.asserted ||= passed && succeeded && checked;
-    evidence.failed ||= !passed && !expectsError;
+    const proof = this.read[list].getOrInsert(name, { asserted: false });
+    proof.asserted ||= shown.asserted;
+    proof.failed ||= shown.failed;
   }
 
   /** Takes on a rondo's `coverage`. */

@@ -25,5 +25,3 @@ export function manifestOf(
     ...(problems.length > 0 && { problems }),
   };
 }
-
-export const DEFAULT_MANIFEST = "mcp_tool_coverage.json";

@@ -1,126 +1,127 @@
+import { expectsError } from "../check/expected-error.ts";
 import { entriesOf } from "../mcp/offered.ts";
-import type { Tool } from "../mcp/session.ts";
+import type { Session, Tool } from "../mcp/session.ts";
 import { addNew } from "../model/collections.ts";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
-import type { StepResult } from "../model/result.ts";
-import type { Rondo } from "../rondo/prepare.ts";
-import type { EnvironmentObserver, ObservedEnvironment, PlayContext } from "../run/services.ts";
+import { isFailure } from "../model/result.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { serverOf } from "../rondo/servers.ts";
+import type { StackContext } from "../run/context.ts";
+import type { EndedStep, Hooks, PlayedSteps, StepContext, StepEnvironment } from "../run/hooks.ts";
+import { callTool } from "../run/step/perform.ts";
 import { type Ledger, openLedgers } from "./ledger.ts";
 import { flawIn, probeOf, takesArguments } from "./probe.ts";
 
 /** Follows a run: notes what each call proves, and probes the tools before their server stops. */
-export class CoverageObserver implements EnvironmentObserver {
+export class CoverageObserver implements Hooks {
   readonly ledgers: ReadonlyMap<Rondo, ReadonlyMap<string, Ledger>>;
   /** The `params` of a passing call of each tool, by server. Its arguments may hold paths that exist only on its own environment. */
-  readonly #samples = new WeakMap<ObservedEnvironment, Map<string, Map<string, JsonObject>>>();
+  readonly #samples = new WeakMap<StepEnvironment, Map<string, Map<string, JsonObject>>>();
   /** The rondos whose servers have not been asked for their tools. One command may offer others under another `env`. */
   readonly unasked: Set<Rondo>;
   readonly #probed = new Set<string>();
 
-  constructor(
-    rondos: readonly Rondo[],
-    private readonly context: PlayContext,
-  ) {
+  constructor(rondos: readonly Rondo[]) {
     this.ledgers = openLedgers(rondos);
     this.unasked = new Set(rondos);
   }
 
-  played(environment: ObservedEnvironment, steps: readonly StepResult[]): void {
-    for (const { exercise } of steps) {
-      if (!exercise) continue;
-      const { server, method, params, passed, succeeded, expectsError, checked } = exercise;
-      const ledger = this.#ledger(environment, server);
-      if (method !== "tools/call") {
-        ledger.noteRead(exercise);
-        continue;
-      }
-      const tool = params.name as string;
-      const evidence = ledger.evidenceOf(tool);
-      evidence.calls++;
-      if (!passed) {
-        evidence[expectsError ? "errorFailed" : "failed"] = true;
-        continue;
-      }
-      evidence[succeeded ? "asserted" : "errorChecked"] ||= checked;
-      if (succeeded) this.#samplesOf(environment, server).getOrInsert(tool, params);
-    }
+  /** A step that failed counts for nothing, even if it is ignored or rescued later. Nor does a row with a known bug. */
+  afterStep({ result, played }: EndedStep, context: StepContext): undefined {
+    const { call, resolved, output, isErrorAccepted } = played?.performed ?? {};
+    if (!played || !resolved?.request || !call?.session || output?.refusal || context.excuse === "known") return;
+    const { step, request, expected } = resolved;
+    const server = serverOf(step, context.rondo);
+    const ledger = this.#ledger(context, server);
+    const [passed, succeeded, wantsError] = [!isFailure(result), output?.isError === false, expectsError(expected)];
+    // An error with no message helps nobody, however faithfully that is checked.
+    const isTelling = succeeded || ((wantsError || isErrorAccepted === true) && output?.output.trim() !== "");
+    const checked =
+      (isTelling && played.checks.some(({ provesContent }) => provesContent)) || expected.code !== undefined;
+    if (request.method !== "tools/call")
+      return void ledger.noteRead(request, {
+        asserted: passed && succeeded && checked,
+        failed: !passed && !wantsError,
+      });
+    const tool = request.params.name as string;
+    const proof = ledger.proofOf(tool);
+    proof.calls++;
+    if (!passed) proof[wantsError ? "errorFailed" : "failed"] = true;
+    else proof[succeeded ? "asserted" : "errorChecked"] ||= checked;
+    if (passed && succeeded) this.#samplesOf(context, server).getOrInsert(tool, request.params);
   }
 
-  async closing(environment: ObservedEnvironment): Promise<void> {
-    const isFirst = this.unasked.delete(environment.rondo);
-    for (const server of environment.rondo.servers.keys()) {
-      const ledger = this.#ledger(environment, server);
-      if (!isFirst && !environment.hasStarted(server)) continue;
-      const tools = await this.#list(environment, server);
+  /** Just before `after` is the last chance to call these servers. It is played whatever comes of that. */
+  async aroundSteps(context: StepContext, play: (context: StepContext) => Promise<PlayedSteps>): Promise<PlayedSteps> {
+    if (context.phase !== "after" || !context.environment.isWorking || context.run.signal.aborted) return play(context);
+    const examining = this.#examine(context);
+    await Promise.allSettled([examining]);
+    const played = await play(context);
+    await examining;
+    return played;
+  }
+
+  async #examine(context: StepContext): Promise<void> {
+    const { rondo, environment, run } = context;
+    const isFirst = this.unasked.delete(rondo);
+    for (const server of rondo.servers.keys()) {
+      const ledger = this.#ledger(context, server);
+      if (!isFirst && !environment.stack.server(server).hasStarted) continue;
+      const tools = await toolsOf(await environment.session(server), run);
       ledger.tools = new Map([...(ledger.tools ?? []), ...tools]);
-      await this.#listIncluded(environment, server);
-      for (const [name, params] of this.#samplesOf(environment, server)) {
+      for (const [list, names] of ledger.included)
+        for (const name of (await entriesOf(await environment.session(server), list, run)).keys()) names.add(name);
+      for (const [name, params] of this.#samplesOf(context, server)) {
         const tool = tools.get(name);
-        if (tool) await this.#probe(environment, server, tool, params);
+        if (tool) await this.#probe(context, server, tool, params);
       }
     }
   }
 
-  #ledger({ rondo }: ObservedEnvironment, server: string): Ledger {
+  #ledger({ rondo }: StepContext, server: string): Ledger {
     return this.ledgers.get(rondo)?.get(server) as Ledger;
   }
 
-  #samplesOf(environment: ObservedEnvironment, server: string): Map<string, JsonObject> {
+  #samplesOf({ environment }: StepContext, server: string): Map<string, JsonObject> {
     return this.#samples.getOrInsertComputed(environment, () => new Map()).getOrInsertComputed(server, () => new Map());
   }
 
-  /** Asked anew, since a server may have gained a tool during the run without saying so. */
-  async #list(environment: ObservedEnvironment, server: string): Promise<ReadonlyMap<string, Tool>> {
-    const { timeoutMs, signal } = this.context;
-    const session = await environment.session(server);
-    // A server that is stuck in a call cannot answer, and is then judged by its earlier list.
-    const problem = await session.refreshTools({ timeoutMs, signal });
-    signal.throwIfAborted();
-    if (problem && session.toolsChanged)
-      throw unavailable({ ...problem, message: `cannot list the tools for --coverage: ${problem.message}` });
-    return session.tools;
-  }
-
-  async #listIncluded(environment: ObservedEnvironment, server: string): Promise<void> {
-    const { timeoutMs, signal } = this.context;
-    for (const [list, names] of this.#ledger(environment, server).included) {
-      const entries = await entriesOf(await environment.session(server), list, { timeoutMs, signal });
-      for (const name of entries.keys()) names.add(name);
-    }
-  }
-
-  #reasonNotToProbe({ plan }: Rondo, { readOnly }: Tool): string | undefined {
-    const policy = plan.coverage?.probe ?? "read-only";
-    if (policy === "none") return "coverage says probe: none";
-    if (readOnly) return undefined;
-    if (this.context.safe) return "it is not read-only, and --safe holds";
-    return policy === "all" ? undefined : "it is not marked read-only";
-  }
-
-  async #probe(environment: ObservedEnvironment, server: string, tool: Tool, passing: JsonObject): Promise<void> {
-    const ledger = this.#ledger(environment, server);
-    const evidence = ledger.evidenceOf(tool.name);
+  async #probe(context: StepContext, server: string, tool: Tool, passing: JsonObject): Promise<void> {
+    const ledger = this.#ledger(context, server);
+    const proof = ledger.proofOf(tool.name);
     const isWaived = ledger.waiver("skip", tool.name) ?? ledger.waiver("no_bad_args", tool.name);
-    if (evidence.errorChecked || isWaived || !takesArguments(tool)) return;
+    if (proof.errorChecked || isWaived || !takesArguments(tool)) return;
     const probe = probeOf(tool, passing.arguments as JsonObject);
-    const reason = this.#reasonNotToProbe(environment.rondo, tool);
+    const reason = whyNotToProbe(tool, context);
     if (reason || !probe) {
-      evidence.unprobed = reason ?? "its schema rules out no argument";
+      proof.unprobed = reason ?? "its schema rules out no argument";
       return;
     }
     // Once for each server setting, since two builds may differ.
-    const key = JSON.stringify([ledger.name, tool.name, environment.setting]);
-    if (!addNew(this.#probed, key)) return;
-    const { timeoutMs, signal } = this.context;
-    const session = await environment.session(server);
-    const exchange = await session.request(
-      { method: "tools/call", params: { ...passing, arguments: probe.args } },
-      { timeoutMs, signal },
-    );
-    signal.throwIfAborted();
+    if (!addNew(this.#probed, JSON.stringify([ledger.name, tool.name, context.environment.setting]))) return;
+    const session = await context.environment.session(server);
+    const { exchange } = await callTool({ session, name: tool.name, args: probe.args, meta: passing._meta }, context);
     const flaw = flawIn(exchange.response, tool, probe);
     const stderr = flaw && (await session.stderrOf(exchange));
-    if (!evidence.probe?.flaw) evidence.probe = { change: probe.change, flaw, stderr };
+    if (!proof.probe?.flaw) proof.probe = { change: probe.change, flaw, stderr };
   }
+}
+
+/** Asked anew, since a server may have gained a tool during the run without saying so. */
+async function toolsOf(session: Session, { timeoutMs, signal }: StackContext): Promise<ReadonlyMap<string, Tool>> {
+  // A server that is stuck in a call cannot answer, and is then judged by its earlier list.
+  const problem = await session.refreshTools({ timeoutMs, signal });
+  signal.throwIfAborted();
+  if (problem && session.toolsChanged)
+    throw unavailable({ ...problem, message: `cannot list the tools for --coverage: ${problem.message}` });
+  return session.tools;
+}
+
+function whyNotToProbe({ readOnly }: Tool, { rondo, run }: StepContext): string | undefined {
+  const policy = rondo.plan.coverage?.probe ?? "read-only";
+  if (policy === "none") return "coverage says probe: none";
+  if (readOnly) return undefined;
+  if (run.safe) return "it is not read-only, and --safe holds";
+  return policy === "all" ? undefined : "it is not marked read-only";
 }

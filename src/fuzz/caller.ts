@@ -1,7 +1,7 @@
 import { callOutputOf } from "../action/call-output.ts";
 import { tool as toolAction } from "../action/tool.ts";
 import { type Symptom, symptomOf } from "../check/symptom.ts";
-import { DEFAULT_TIMEOUT_MS } from "../engine/options.ts";
+import { withStderr } from "../features/evidence/evidence.ts";
 import { fault, isTimeout, refusalOf } from "../mcp/failure.ts";
 import { asksToWait, isFailedLogin } from "../mcp/refusal.ts";
 import type { Exchange, Session } from "../mcp/session.ts";
@@ -11,11 +11,12 @@ import type { Problem } from "../model/problem.ts";
 import { MASK } from "../model/secrets.ts";
 import { stepsOf } from "../rondo/analysis/walk.ts";
 import type { Step } from "../rondo/plan.ts";
-import { scopeOf } from "../rondo/prepare.ts";
+import { scopeOf } from "../rondo/rondo.ts";
 import { toolStepOf } from "../rondo/tool-steps.ts";
 import type { Environment } from "../run/environment/environment.ts";
-import { withStderr } from "../run/step/evidence.ts";
-import { capturesSecret, holdingOutput } from "../run/step/secret-captures.ts";
+import { DEFAULT_TIMEOUT_MS } from "../run/options.ts";
+import { capturesSecret, holdingOutput } from "../run/step/output.ts";
+import { callTool } from "../run/step/perform.ts";
 import { pause } from "../system/wait.ts";
 import type { EarlierCall, Scene, Target } from "./targets.ts";
 import { keyValuesOf, linkedValue, replaced } from "./values.ts";
@@ -99,7 +100,7 @@ export class Caller {
 
   async #withLogs(problem: Problem, session: Session, exchange: Exchange): Promise<Problem> {
     const during = await session.stderrOf(exchange);
-    const { logs } = this.environment.contextFor(this.scene.row);
+    const { logs } = this.environment.stack;
     return { ...withStderr(problem, during), services: logs.servicesSince(exchange.startedAt) };
   }
 
@@ -128,7 +129,7 @@ export class Caller {
       for (const link of call.links) this.#rename(link.value, output && linkedValue(link, output));
     }
     // What takes a secret's place on this server is one too.
-    for (const [old, now] of renamed) if (context.secrets.mask(old) === MASK) context.secrets.add(now);
+    for (const [old, now] of renamed) if (context.run.secrets.mask(old) === MASK) context.run.secrets.add(now);
     return session;
   }
 
@@ -149,8 +150,7 @@ export class Caller {
     const isOfTool = (step: Step): boolean =>
       toolStepOf(step)?.name.renderOrSource(scopeOf(rondo, this.scene.row)) === name;
     return (
-      rondo.secretCaptures.size > 0 &&
-      stepsOf(rondo.plan).some((step) => capturesSecret(step, { rondo }) && isOfTool(step))
+      rondo.secretCaptures.size > 0 && stepsOf(rondo.plan).some((step) => capturesSecret(step, rondo) && isOfTool(step))
     );
   }
 
@@ -159,7 +159,7 @@ export class Caller {
     return holdingOutput(context, async () => {
       const exchange = await send();
       const { response } = exchange;
-      if (response.kind === "result") context.secrets.withholdTokens(textsIn(response.result).join("\n"));
+      if (response.kind === "result") context.run.secrets.withholdTokens(textsIn(response.result).join("\n"));
       return exchange;
     });
   }
@@ -173,9 +173,10 @@ export class Caller {
     timeoutMs: number,
   ): Promise<Exchange> {
     const { signal } = this.limits;
-    const request = { method: "tools/call", params: { name, arguments: args, ...(meta && { _meta: meta }) } };
+    const { rondo, context: run } = this.environment;
+    const call = { session, name, args, meta, timeoutMs, expected: { graceful: true } };
     for (let waits = 0; ; waits++) {
-      const send = (): Promise<Exchange> => session.request(request, { timeoutMs, signal, wantsBreaches: true });
+      const send = async (): Promise<Exchange> => (await callTool(call, { run, rondo })).exchange;
       const exchange = await (this.#bringsSecret(name) ? this.#withheld(send) : send());
       signal.throwIfAborted();
       const refusal = refusalOf(exchange.response);

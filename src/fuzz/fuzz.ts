@@ -1,43 +1,25 @@
-import { Digests } from "../engine/digests.ts";
-import { DEFAULT_TIMEOUT_MS, playContextOf } from "../engine/options.ts";
-import { prepareRondos, selectOneRondo } from "../engine/select-rondos.ts";
-import { StrictWarnings } from "../engine/strict.ts";
+import { InputsHash, isDealtTo } from "../features/shards.ts";
+import { StrictWarnings, strictRondo } from "../features/strict.ts";
 import { asFatal, badInput } from "../model/fatal.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
 import { SearchTotals } from "../report/tallies/searches.ts";
 import { emptyPlan } from "../rondo/parse/read-plan.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Selection } from "../rondo/scan.ts";
+import { selectOneRondo } from "../rondo/select.ts";
 import { CaseEmitter } from "../run/cases.ts";
-import { checkCells } from "../run/check-cells.ts";
+import type { Run } from "../run/context.ts";
+import { DEFAULT_TIMEOUT_MS, playContextOf } from "../run/options.ts";
 import { runInOrder } from "../run/ordered-pool.ts";
-import type { Selection } from "../run/selection.ts";
-import type { Run } from "../run/services.ts";
 import { FoundFiles } from "./found/files.ts";
 import { Fuzzer } from "./fuzzer.ts";
 import type { FuzzOptions } from "./options.ts";
 import { type Target, targetsOf, UNMARKED } from "./targets.ts";
 
-async function selectionOf(options: FuzzOptions, run: Run): Promise<Selection> {
-  if (options.paths.length > 0) return selectOneRondo("fuzz", { ...options, shard: undefined }, run);
+async function selectionOf(options: FuzzOptions, run: Run, hash: InputsHash): Promise<Selection> {
+  const hooks = [hash, { prepare: options.strict ? strictRondo : undefined }];
+  if (options.paths.length > 0) return selectOneRondo("fuzz", options, run, { hooks, checksCells: true });
   const plan = { ...emptyPlan("--server"), name: "fuzz" };
-  const [rondo] = await prepareRondos(options, run, { plan, serversOnly: true });
-  async function* none(): AsyncGenerator<never> {}
-  return {
-    rondo: rondo as Rondo,
-    count: 0,
-    hasOtherShards: false,
-    hasPassedRows: false,
-    isAskedFor: () => false,
-    rows: none,
-    spared: none,
-  };
-}
-
-/** Shards of one run share it. */
-async function inputsOf(rondo: Rondo, options: FuzzOptions, targets: readonly Target[], run: Run): Promise<string> {
-  const tools = targets.map(({ name, skipped }) => [run.secrets.mask(name), skipped !== undefined]);
-  const own = Bun.hash(JSON.stringify([options.runs, options.seed, tools])).toString(16);
-  return `${await new Digests(options, run.secrets).ofInputs([rondo])}-fuzz-${own}`;
+  return selectOneRondo("fuzz", options, run, { hooks, plan, serversOnly: true });
 }
 
 function nothingToFuzz(targets: readonly Target[]): Error {
@@ -77,24 +59,25 @@ async function searchAll(targets: readonly Target[], fuzzer: Fuzzer, options: Fu
 }
 
 async function fuzzRondo(options: FuzzOptions, outer: Run, strict: StrictWarnings): Promise<void> {
-  const run = { ...outer, notify: strict.notifyFor() };
-  const selection = await selectionOf(options, run);
+  const run = strict.watching(outer);
+  const hash = new InputsHash(run.secrets);
+  const selection = await selectionOf(options, run, hash);
   const { rondo } = selection;
   strict.learn([rondo]);
-  await checkCells([selection], run.signal);
   run.inputs.markComplete();
   const files = options.out === undefined ? undefined : new FoundFiles(options.out, rondo, options, run);
   // A short timeout is for finding hangs, and must not cut a server's start or the rondo's own calls short.
   const timeoutMs = Math.max(options.timeoutMs ?? 0, DEFAULT_TIMEOUT_MS);
   const context = { ...playContextOf({ ...options, timeoutMs }, run), expectsRestarts: true };
-  const fuzzer = new Fuzzer(selection, { ...options, strict: strict.isStrict(rondo) }, run, context);
+  const fuzzer = new Fuzzer(selection, { ...options, strict: rondo.plan.strict }, run, context);
   const { shard } = options;
   const suite = { ...rondo.suite, columns: [] };
   let own: Target[] = [];
   try {
     const targets = targetsOf(rondo, await fuzzer.survey(), options);
-    own = targets.filter(({ number }) => !shard || (number - 1) % shard.count === shard.index - 1);
-    const inputs = await inputsOf(rondo, options, targets, run);
+    own = targets.filter(({ number }) => isDealtTo(shard, number));
+    const tools = targets.map(({ name, skipped }) => `${name} ${skipped !== undefined}`);
+    const inputs = `${hash.of(options, [`${options.runs} ${options.seed} ${options.strict}`, ...tools])}-fuzz`;
     const isIdle = targets.every(({ skipped }) => skipped);
     run.emit({ type: "start", run: { inputs, shard, expectedRows: own.length === 0 && !isIdle ? 0 : undefined } });
     run.emit({ type: "suite", suite });
@@ -102,18 +85,18 @@ async function fuzzRondo(options: FuzzOptions, outer: Run, strict: StrictWarning
     if (isIdle) throw nothingToFuzz(targets);
   } finally {
     const afters = await fuzzer.close();
-    const cases = new CaseEmitter({ ...rondo, suite }, run.emit);
-    if (own.length > 0) cases.failedAfters(afters);
-    await files?.write(fuzzer.searches, context, strict.isStrict(rondo));
-    if (own.length > 0) cases.warnings(strict.takeFailures());
+    const cases = new CaseEmitter({ ...rondo, suite }, run);
+    if (own.length > 0) for (const steps of afters) cases.other("after", steps);
+    await files?.write(fuzzer.searches, context, rondo.plan.strict);
+    if (own.length > 0) for (const problem of strict.takeFailures()) cases.warning(problem);
   }
   if (run.isPassing() || run.hasFailed()) return;
-  if (shard) run.emit({ type: "excused", by: "shard" });
+  if (shard) run.emit({ type: "partial", havePassed: false });
   else throw badInput({ message: "no tool was explored, so nothing was checked" });
 }
 
 /** Plays the rondo once, and then looks for arguments that break each of its servers' tools. */
 export async function fuzzServers(options: FuzzOptions, run: Run): Promise<void> {
-  const strict = new StrictWarnings(run.notify, options.strict);
+  const strict = new StrictWarnings(run.notify);
   await fuzzRondo(options, run, strict).finally(() => strict.showRest());
 }

@@ -1,4 +1,6 @@
-import type { RondoOptions, ServerOptions } from "../engine/options.ts";
+import type { Shard } from "../model/event.ts";
+import type { RondoOptions } from "../rondo/select.ts";
+import type { ServerOptions } from "../run/options.ts";
 
 export const HANG_MS = 10_000;
 
@@ -9,6 +11,7 @@ export interface FuzzOptions extends RondoOptions, ServerOptions {
   readonly runs: number;
   readonly seed: number;
   readonly jobs: number;
+  readonly shard?: Shard;
   readonly strict: boolean;
   /** The rondo to write. */
   readonly out?: string;

@@ -1,4 +1,5 @@
 import type { CallOutput } from "../check/call-output.ts";
+import { knownBugOf } from "../features/known-bugs.ts";
 import type { Session, Tool } from "../mcp/session.ts";
 import { Exit, FatalError } from "../model/fatal.ts";
 import { type Json, type JsonObject, objectOrEmpty } from "../model/json.ts";
@@ -6,21 +7,15 @@ import { lineOf } from "../model/problem.ts";
 import { isFailure, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import { firstRow, settingLabel } from "../rondo/rows.ts";
+import type { Selection } from "../rondo/scan.ts";
+import { serverOf } from "../rondo/servers.ts";
+import type { Run } from "../run/context.ts";
 import type { Environment } from "../run/environment/environment.ts";
-import {
-  type EnvironmentPool,
-  type FailedAfters,
-  type Lender,
-  type LentEnvironment,
-  settingOf,
-} from "../run/environment/environment-pool.ts";
-import { knownBugOf } from "../run/known-bugs.ts";
-import { playRow } from "../run/play-row.ts";
-import { playScenario, type ScenarioListener } from "../run/play-scenario.ts";
-import type { Selection } from "../run/selection.ts";
-import type { Run } from "../run/services.ts";
+import { type EnvironmentPool, settingOf } from "../run/environment/environment-pool.ts";
+import type { FailedAfters, Hooks } from "../run/hooks.ts";
+import { playScenario } from "../run/play-scenario.ts";
 import { byScenario } from "../table/scenarios.ts";
 import { keyValuesOf } from "./values.ts";
 
@@ -51,25 +46,22 @@ export interface Survey {
   readonly firstRow: Row | undefined;
 }
 
-/** Lends the pool's environments, and tells of each call of a tool that succeeds in their rows. */
-function recording(pool: EnvironmentPool, onCall: (call: Omit<PlayedCall, "row">) => void): Lender {
-  const recorded = (environment: Environment): LentEnvironment => ({
-    rondo: environment.rondo,
-    session: environment.session,
-    rowEnded: (...ended) => environment.rowEnded(...ended),
-    contextFor(row) {
-      const context = environment.contextFor(row);
-      const keys = keyValuesOf(context);
-      return {
-        ...context,
-        onToolResult(server, session, { name, arguments: args, _meta: meta }, output) {
-          const outputs = new WeakMap([[session, output]]);
-          onCall({ server, tool: String(name), args: objectOrEmpty(args), meta, output, keys, outputs });
-        },
-      };
+/** Adds to `calls` each call of a tool that succeeds in a row. */
+function recording(calls: PlayedCall[], row: Row | undefined): Hooks {
+  let keys: PlayedCall["keys"];
+  return {
+    aroundSteps(context, play) {
+      keys = keyValuesOf(context);
+      return play(context);
     },
-  });
-  return { lend: (row, use, recover) => pool.lend(row, (environment) => use(recorded(environment)), recover) };
+    afterStep({ played }, { rondo }): undefined {
+      const { resolved, call, output } = played?.performed ?? {};
+      if (resolved?.request?.method !== "tools/call" || !call?.session || output?.isError !== false) return;
+      const { name, arguments: args, _meta: meta } = resolved.request.params;
+      const [server, outputs] = [serverOf(resolved.step, rondo), new WeakMap([[call.session, output]])];
+      calls.push({ server, tool: String(name), args: objectOrEmpty(args), meta, output, keys, outputs, row });
+    },
+  };
 }
 
 class Surveyor {
@@ -84,20 +76,10 @@ class Surveyor {
   ) {}
 
   /** Takes one row, or the rows of one scenario. */
-  async play(rows: readonly (Row | undefined)[], signal: AbortSignal): Promise<FailedAfters | undefined> {
-    const [row] = rows;
+  async play(rows: readonly (Row | undefined)[]): Promise<FailedAfters> {
     const calls: PlayedCall[] = [];
-    const lender = recording(this.pool, (call) => calls.push({ ...call, row }));
-    const steps: StepResult[] = [];
-    let failedAfters: FailedAfters | undefined;
-    if (row?.scenario) {
-      const listener: ScenarioListener = { onPlayed: (_, own) => steps.push(...own), isHalted: () => signal.aborted };
-      failedAfters = await playScenario(lender, rows as readonly Row[], listener);
-    } else {
-      const played = await playRow(lender, row);
-      steps.push(...played.value);
-      failedAfters = played.failedAfters;
-    }
+    const played = await playScenario(this.pool, rows, { hooks: [recording(calls, rows[0])] });
+    const steps = played.rows.flatMap((row) => row.steps);
     const failedStart = steps.find(({ basis }) => basis === "failed-start");
     if (failedStart) throw new FatalError(Exit.unavailable, failedStart.problems);
     // A row that is marked as a known bug is meant to fail.
@@ -106,7 +88,7 @@ class Surveyor {
     const known = this.#reached.size;
     for (const { server, tool } of calls) this.#reached.add(`${server} ${tool}`);
     if (this.calls.length < MOST_KEPT || this.#reached.size > known) this.calls.push(...calls);
-    return failedAfters;
+    return played.failedAfters;
   }
 
   async listTools(environment: Environment, run: Run, timeoutMs: number): Promise<void> {
@@ -131,9 +113,9 @@ export async function survey(
   const settingIn = settingOf(rondo);
   let leftOut = 0;
   for await (const batch of rows()) {
-    for (const group of batch[0]?.scenario ? byScenario(batch as readonly Row[]) : batch.map((row) => [row])) {
+    for (const group of byScenario(batch)) {
       run.signal.throwIfAborted();
-      if (settingIn(group[0]) === settingIn(first)) onAfters(await surveyor.play(group, run.signal));
+      if (settingIn(group[0]) === settingIn(first)) onAfters(await surveyor.play(group));
       else leftOut++;
     }
   }

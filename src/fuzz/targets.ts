@@ -4,7 +4,7 @@ import { type JsonObject, type JsonPath, sortedJson, textOf, textsIn, typeOf } f
 import type { Problem } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { suggest } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import { leavesOf } from "../schema/generate/paths.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import type { FuzzOptions } from "./options.ts";

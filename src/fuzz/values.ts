@@ -9,9 +9,10 @@ import { quotePattern } from "../model/words.ts";
 import { parseData } from "../query/data.ts";
 import { compilePattern } from "../query/pattern.ts";
 import { allSteps, capturedBy } from "../rondo/analysis/walk.ts";
-import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { scopeOf } from "../rondo/rondo.ts";
 import { secretNamesOf } from "../rondo/secrets.ts";
-import type { StepContext } from "../run/step/context.ts";
+import type { StepContext } from "../run/hooks.ts";
 import { leavesOf, valueAt } from "../schema/generate/paths.ts";
 import type { Scope } from "../template/scope.ts";
 

@@ -1,20 +1,20 @@
+import { knownBugOf } from "../features/known-bugs.ts";
 import { asFatal, badInput } from "../model/fatal.ts";
 import type { StepResult } from "../model/result.ts";
+import { caseOf } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { httpStatusOf } from "../rondo/analysis/http-refusals.ts";
 import { allSteps } from "../rondo/analysis/walk.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import { isCall } from "../rondo/plan.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import { firstRow } from "../rondo/rows.ts";
+import type { Selection } from "../rondo/scan.ts";
 import { serverOf } from "../rondo/servers.ts";
-import { caseOf } from "../run/cases.ts";
-import { checkCells } from "../run/check-cells.ts";
-import { EnvironmentPool, type FailedAfters } from "../run/environment/environment-pool.ts";
-import { knownBugOf } from "../run/known-bugs.ts";
-import { playRow } from "../run/play-row.ts";
+import type { Run } from "../run/context.ts";
+import { EnvironmentPool } from "../run/environment/environment-pool.ts";
+import type { FailedAfters, PlayContext } from "../run/hooks.ts";
 import { playScenario } from "../run/play-scenario.ts";
-import type { Selection } from "../run/selection.ts";
-import type { PlayContext, Run } from "../run/services.ts";
 import { byScenario } from "../table/scenarios.ts";
 import { figuresPanel, gateCases, histogramPanel } from "./summary.ts";
 import { Tally } from "./tally.ts";
@@ -79,7 +79,7 @@ class LoadTest {
     if (rondo.isolated) return;
     await environments.lend(await firstRow(this.selection.rows()), async (environment) => {
       for (const step of allSteps(rondo.plan.steps)) {
-        if (step.kind === "call" && !step.when && !httpStatusOf(step)) await environment.session(serverOf(step, rondo));
+        if (isCall(step) && !step.when && !httpStatusOf(step)) await environment.session(serverOf(step, rondo));
       }
     });
   }
@@ -95,22 +95,12 @@ class LoadTest {
     }
   }
 
-  /** A scenario that has begun is played to its end. Resolves to the steps of the last row. */
+  /** A scenario that has begun is played to its end. Resolves to its steps. */
   async #play(environments: EnvironmentPool, rows: Turn): Promise<readonly StepResult[]> {
-    let last: readonly StepResult[] = [];
-    const onPlayed = (row: Row | undefined, steps: readonly StepResult[]): void => {
-      this.tally.add(row, steps);
-      last = steps;
-    };
-    if (rows.length > 1) {
-      const isHalted = (): boolean => this.run.signal.aborted;
-      this.noteFailedAfters(await playScenario(environments, rows as readonly Row[], { onPlayed, isHalted }));
-    } else {
-      const { value: steps, failedAfters } = await playRow(environments, rows[0]);
-      onPlayed(rows[0], steps);
-      this.noteFailedAfters(failedAfters);
-    }
-    return last;
+    const played = await playScenario(environments, rows);
+    for (const { row, steps, isLeftOut } of played.rows) if (!isLeftOut) this.tally.add(row, steps);
+    this.noteFailedAfters(played.failedAfters);
+    return played.rows.flatMap(({ steps }) => steps);
   }
 
   noteFailedAfters([first]: FailedAfters = []): void {
@@ -127,7 +117,7 @@ class LoadTest {
   report(): void {
     const { run, tally, options } = this;
     const { rondo } = this.selection;
-    const after = this.#failedAfter ? [caseOf("after", rondo, this.#failedAfter)] : [];
+    const after = this.#failedAfter ? [caseOf("after", rondo.suite, this.#failedAfter)] : [];
     for (const result of [...gateCases(rondo, tally, options.thresholds), ...after]) run.emit({ type: "case", result });
     if (tally.rows > 0) run.emit({ type: "panel", panel: figuresPanel(tally, options.users) });
     if (tally.overall.hasSamples) run.emit({ type: "panel", panel: histogramPanel(tally.overall) });
@@ -141,7 +131,6 @@ export async function loadTest(
   context: PlayContext,
   options: LoadOptions,
 ): Promise<void> {
-  await checkCells([selection], run.signal);
   if (selection.rondo.plan.xfail) await noteKnownBugs(selection, run);
   const test = new LoadTest(selection, run, options);
   const users = Array.from(

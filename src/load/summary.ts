@@ -4,7 +4,7 @@ import type { JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CaseResult, StepResult } from "../model/result.ts";
 import { counted, grouped, sortedByKey } from "../model/words.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import { rowLabel } from "../rondo/rows.ts";
 import { BAR_LIMITS, type Figures } from "./figures.ts";
 import type { Example, Tally } from "./tally.ts";

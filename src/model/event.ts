@@ -89,7 +89,7 @@ export type VerdictEvent =
   /** What to say, should the run turn out to have checked nothing. */
   | { readonly type: "unchecked"; readonly why: Problem }
   /** Rows that were left to other shards, or had passed before, make calls. So these may all be skipped. */
-  | { readonly type: "excused"; readonly by: "shard" | "rerun" };
+  | { readonly type: "partial"; readonly havePassed: boolean };
 
 /** What a command tells its run, before masking. The run adds `end` itself. */
 export type RawEvent =
@@ -97,4 +97,5 @@ export type RawEvent =
   | { readonly type: "case"; readonly result: CaseResult; readonly rerun?: RerunCommand }
   | VerdictEvent;
 
-export type Notify = (level: "note" | "warning", problem: Problem) => void;
+/** `file` is that of the rondo which a notice is about. Without one, it is about the whole run. */
+export type Notify = (level: "note" | "warning", problem: Problem, file?: string) => void;

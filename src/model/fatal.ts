@@ -1,4 +1,5 @@
-import { messageOf, type Problem, ProblemError } from "./problem.ts";
+import { distinctBy } from "./collections.ts";
+import { messageOf, type Problem, ProblemError, problemKey } from "./problem.ts";
 
 export const Exit = { ok: 0, failed: 1, badInput: 2, unavailable: 3, interrupted: 130, terminated: 143 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
@@ -35,4 +36,16 @@ export function asFatal(error: unknown): FatalError {
 export function asInterruption(reason: unknown): FatalError {
   if (reason instanceof FatalError) return reason;
   return new FatalError(Exit.interrupted, [{ message: "the run was interrupted" }]);
+}
+
+const MOST_PROBLEMS = 10;
+
+/** The first few, each once: a motif that is played twice would report each of its mistakes twice. */
+export function firstDistinct(problems: readonly Problem[]): Problem[] {
+  return distinctBy(problems, problemKey).slice(0, MOST_PROBLEMS);
+}
+
+/** Throws the problems as bad input, if there are any. */
+export function refuseAny(problems: readonly Problem[]): void {
+  if (problems.length > 0) throw badInput(...firstDistinct(problems));
 }

@@ -1,4 +1,4 @@
-import type { RawEvidence } from "./evidence.ts";
+import type { LogCopy, RawEvidence } from "./evidence.ts";
 
 /** A position in a file that the user wrote. Lines and columns count from 1. */
 export interface Place {
@@ -31,7 +31,9 @@ export interface Problem {
   readonly stderr?: string;
   /** What each of the rondo's services wrote meanwhile, likewise. */
   readonly services?: readonly (readonly [name: string, output: string])[];
-  /** Only for a failed start, under `--artifacts`. */
+  /** The whole logs of the programs that it is about, where the run keeps those. */
+  readonly logs?: readonly LogCopy[];
+  /** Under `--artifacts`: calls that it is about, and that are no step of its case. */
   readonly evidence?: RawEvidence;
   /** Neither `ignore_errors` nor `rescue` clears it, and `xfail` does not excuse it. */
   readonly inexcusable?: boolean;
@@ -60,8 +62,14 @@ export function messageOf(error: unknown): string {
 
 /** Thrown where a value cannot be used. It fails the step that met it; met before the run, it is bad input. */
 export class ProblemError extends Error {
-  constructor(readonly problem: Problem) {
+  readonly others: readonly Problem[];
+
+  constructor(
+    readonly problem: Problem,
+    ...others: Problem[]
+  ) {
     super(problem.message);
+    this.others = others;
   }
 }
 

@@ -1,5 +1,4 @@
 import type { ArtifactPaths, RawEvidence } from "./evidence.ts";
-import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
 import type { ToolSearch } from "./search.ts";
 import type { CallSpan } from "./span.ts";
@@ -13,21 +12,6 @@ export type { Status };
  * from this.
  */
 export type Basis = "response" | "fault" | "analysis" | "failed-start" | "uncounted";
-
-/** What a call shows about its tool, prompt or resource, for the coverage gate. */
-export interface Exercise {
-  readonly server: string;
-  readonly method: string;
-  readonly params: JsonObject;
-  /** By itself: an ignored or rescued failure has not passed. */
-  readonly passed: boolean;
-  readonly succeeded: boolean;
-  readonly expectsError: boolean;
-  /** It passed only because the reference gave the same error. */
-  readonly hasSharedError: boolean;
-  /** Its content, or its error's message or code, was checked. */
-  readonly checked: boolean;
-}
 
 export interface StepResult {
   readonly name: string;
@@ -55,7 +39,6 @@ export interface StepResult {
   readonly basis?: Basis;
   /** Whether it made a check, or had only checks that blank cells switched off. Absent where it has none. */
   readonly checks?: "made" | "blank";
-  readonly exercise?: Exercise;
   readonly evidence?: RawEvidence;
 }
 
@@ -65,8 +48,8 @@ export interface Suite {
   readonly file: string;
   /** Empty without a table. */
   readonly columns: readonly string[];
-  /** Stands for the steps that were played and all that they read, but for the rows. `--rerun` compares it. */
-  readonly digest?: string;
+  /** Stands for the steps and all that they read, but for the rows. It is set once the rows have been scanned. */
+  digest?: string;
 }
 
 export interface RowValues {
@@ -107,11 +90,69 @@ export interface CaseResult {
   readonly search?: ToolSearch;
 }
 
+/** A step's result, before its name, place and time are added. */
+export type StepOutcome = Omit<StepResult, "name" | "at" | "durationMs">;
+
+/** Shared, since nearly every step has no problems and no notes. */
+export const NONE: readonly never[] = [];
+
+export const PASSED: StepOutcome = { status: "passed", problems: NONE, notes: NONE };
+
+export function failedWith(...problems: Problem[]): StepOutcome {
+  return { status: "failed", problems, notes: NONE };
+}
+
+export function skippedFor(reason: string): StepOutcome {
+  return { status: "skipped", problems: NONE, notes: [reason] };
+}
+
+/** A step that no rondo has written, by which Refrain says something of a case. */
+export function ownStep(name: string, outcome: StepOutcome, at?: Place): StepResult {
+  return { name, at, durationMs: 0, ...outcome };
+}
+
+/** The same result, where it must not make a run pass by itself. */
+export function uncounted(step: StepResult): StepResult {
+  return step.basis && step.basis !== "failed-start" ? { ...step, basis: "uncounted" } : step;
+}
+
+/** What may clear a failure: `ignore_errors`, a `rescue`, or the mark of a known bug. */
+export type Excuse = "ignored" | "rescued" | "known";
+
+/** The one place that decides what a failure counts for. */
+export function isExcusedBy(excuse: Excuse, { basis, problems }: StepResult): boolean {
+  if (basis === "failed-start" || problems.some(({ inexcusable }) => inexcusable)) return false;
+  return excuse === "known" || !problems.some(({ isDifference }) => isDifference);
+}
+
+/** Whether a case with these steps makes the run fail. */
+export function failsRun(steps: readonly StepResult[], knownBug: string | undefined): boolean {
+  return steps.some((step) => isFailure(step) && (knownBug === undefined || !isExcusedBy("known", step)));
+}
+
+/** A row that asked nothing of a server is skipped, not passed. A flaky one has failed, even if it only times out. */
+function statusOf(steps: readonly StepResult[], plays: Plays | undefined): Status {
+  if (steps.some(({ status }) => status === "errored") && !isFlaky({ plays })) return "errored";
+  if (steps.some(isFailure)) return "failed";
+  return steps.some(({ status, basis }) => status === "passed" && basis !== undefined) ? "passed" : "skipped";
+}
+
+/** A case that `isStep` stands for one step, and has passed whenever that has. */
+export function caseOf(
+  name: string,
+  suite: Suite,
+  steps: readonly StepResult[],
+  { row, plays, knownBug, isStep }: Pick<CaseResult, "row" | "plays"> & { knownBug?: string; isStep?: boolean } = {},
+): CaseResult {
+  const durationMs = steps.reduce((sum, step) => sum + step.durationMs, 0);
+  const status = isStep && steps[0]?.status === "passed" ? "passed" : statusOf(steps, plays);
+  const result = { name, suite, status, durationMs, row, steps, plays };
+  return isFailure(result) && !failsRun(steps, knownBug) ? { ...result, status: "skipped", xfail: knownBug } : result;
+}
+
 /** A warning that fails a strict run. */
 export function warningCase(problem: Problem, suite: Suite): CaseResult {
-  const status = "failed";
-  const step: StepResult = { name: "strict", at: problem.place, status, durationMs: 0, problems: [problem], notes: [] };
-  return { name: `warning: ${problem.message}`, suite, status, durationMs: 0, steps: [step] };
+  return caseOf(`warning: ${problem.message}`, suite, [ownStep("strict", failedWith(problem), problem.place)]);
 }
 
 export function isFailure({ status }: { readonly status: Status }): boolean {

@@ -25,6 +25,6 @@ export function epochMs(): number {
 }
 
 /** The flag at its end asks the server to record its side. */
-export function traceparentOf({ traceId, spanId }: CallSpan): string {
+export function traceparentOf({ traceId, spanId }: Pick<CallSpan, "traceId" | "spanId">): string {
   return `00-${traceId}-${spanId}-01`;
 }

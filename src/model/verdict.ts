@@ -28,7 +28,7 @@ export class Verdict {
   #whyUnchecked = NOTHING_CHECKED;
   /** No call was tried, and no failure cleared. */
   #isAllSkipped = true;
-  #isExcused = false;
+  #mayBeIdle = false;
   #merged?: MergedEnding;
 
   observe(event: RawEvent): void {
@@ -49,10 +49,10 @@ export class Verdict {
         this.#checked ||= event.ending.checked;
         this.stop({ exitCode: event.ending.worstCode, problems: event.ending.stopped });
         return;
-      case "excused":
+      case "partial":
         // A shard does not vouch for the run that it is merged into.
-        this.#isExcused = this.#isAllSkipped;
-        this.#checked ||= event.by === "rerun";
+        this.#mayBeIdle = this.#isAllSkipped;
+        this.#checked ||= event.havePassed;
         return;
       case "suite":
       case "notice":
@@ -80,7 +80,7 @@ export class Verdict {
 
   /** A merged report keeps the time of the runs that it came from. */
   summary(durationMs: number): Summary {
-    const idle = !this.#checked && !this.#isExcused && !this.failing;
+    const idle = !this.#checked && !this.#mayBeIdle && !this.failing;
     return {
       counts: { ...this.#counts },
       durationMs: this.#merged?.durationMs ?? durationMs,

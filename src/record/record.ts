@@ -1,6 +1,6 @@
 import type { Notify } from "../model/event.ts";
 import { badInput, Exit } from "../model/fatal.ts";
-import { filesAmong } from "../run/read-ahead.ts";
+import { filesAmong } from "../rondo/inputs.ts";
 import { realPath } from "../system/files/inputs.ts";
 import { Conversation } from "./conversation.ts";
 import { Recording } from "./recording.ts";

@@ -39,7 +39,7 @@ export interface ResolvedModifiers extends Leniency {
 /** A rondo's `defaults` for one row. Throws a ProblemError for a value that could never work. */
 export type Defaults = () => ResolvedModifiers;
 
-const UNMODIFIED: ResolvedModifiers = { masks: [] };
+export const UNMODIFIED: ResolvedModifiers = { masks: [] };
 const NO_DEFAULTS: Defaults = () => UNMODIFIED;
 
 type Resolve = <T>(setting: Pick<Setting<T>, "resolve">) => T | undefined;

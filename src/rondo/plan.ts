@@ -1,4 +1,4 @@
-import type { Action, CallAction, LocalAction } from "../action/action.ts";
+import type { Action, CallAction } from "../action/action.ts";
 import type { Selector } from "../action/choose-output.ts";
 import type { Expectation } from "../check/expectations.ts";
 import type { Algorithm, TlsSettings } from "../mcp/credentials.ts";
@@ -16,13 +16,6 @@ import type { MapNode, Node } from "../yaml/node.ts";
 import type { Source } from "../yaml/source.ts";
 import type { Modifiers } from "./modifiers.ts";
 
-/** An action as one step wrote it. Only the action itself knows the types of its value and options. */
-export interface WrittenAction<A extends Action> {
-  readonly action: A;
-  readonly value: unknown;
-  readonly options: Readonly<Record<string, unknown>>;
-}
-
 export interface StepBase {
   /** Its `name`, or else what it does. */
   readonly name: Template;
@@ -31,11 +24,6 @@ export interface StepBase {
   readonly at: Place;
   readonly tags: readonly string[];
   readonly when?: Formula;
-}
-
-interface LeafBase extends StepBase {
-  readonly loop?: ValueTemplate;
-  readonly ignoreErrors: boolean;
 }
 
 export interface Retry {
@@ -66,8 +54,14 @@ export interface SnapshotSettings {
   readonly offset: number;
 }
 
-export interface CallStep extends LeafBase, WrittenAction<CallAction> {
-  readonly kind: "call";
+/** An action as one step wrote it. Only the action itself knows the types of its value and options. */
+export interface ActionStep extends StepBase {
+  readonly kind: "action";
+  readonly action: Action;
+  readonly value: unknown;
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly loop?: ValueTemplate;
+  readonly ignoreErrors: boolean;
   readonly server?: { readonly name: string; readonly place: Place };
   readonly grab?: Setting<Selector | undefined>;
   readonly echo?: string;
@@ -81,8 +75,12 @@ export interface CallStep extends LeafBase, WrittenAction<CallAction> {
   readonly snapshot: SnapshotSettings;
 }
 
-export interface LocalStep extends LeafBase, WrittenAction<LocalAction> {
-  readonly kind: "local";
+export interface CallStep extends ActionStep {
+  readonly action: CallAction;
+}
+
+export function isCall(step: Step): step is CallStep {
+  return step.kind === "action" && step.action.kind === "call";
 }
 
 export interface BlockStep extends StepBase {
@@ -99,8 +97,7 @@ export interface MotifStep extends StepBase {
   readonly steps: readonly Step[];
 }
 
-export type LeafStep = CallStep | LocalStep;
-export type Step = LeafStep | BlockStep | MotifStep;
+export type Step = ActionStep | BlockStep | MotifStep;
 
 /** `auth` for an OAuth client, by the keys that the rondo writes. */
 export interface ClientPlan {

@@ -2,7 +2,8 @@ import { textOf } from "../model/json.ts";
 import type { RowValues } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { sourceOf } from "../model/row.ts";
-import { type Rondo, scopeOf } from "./prepare.ts";
+import type { Rondo } from "./rondo.ts";
+import { scopeOf } from "./rondo.ts";
 
 export type RowBatches = AsyncIterable<readonly (Row | undefined)[]> | Iterable<readonly (Row | undefined)[]>;
 

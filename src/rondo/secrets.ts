@@ -1,5 +1,6 @@
 import type { Json } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
+import type { Row } from "../model/row.ts";
 import { isCredentialName, SHORTEST } from "../model/secrets/credentials.ts";
 import { type Secrets, secretTextsIn } from "../model/secrets.ts";
 import type { Table } from "../table/table.ts";
@@ -68,22 +69,31 @@ export function learnFrom(scope: Scope, names: Iterable<string>, plan: Plan, sec
   }
 }
 
-/**
- * Learns every secret key and column, those of all rows included: a server may show one row's secret to another.
- * Returns a problem for each listed name that stands for nothing, since a misspelled secret would be printed.
- */
-export async function learnSecrets(
+/** What is known of a rondo's secrets before its rows are read. */
+export interface SecretKeys {
+  /** One for each listed name that stands for nothing, since a misspelled secret would be printed. */
+  readonly problems: readonly Problem[];
+  /** Set where rows hold secrets. It must see them all, since a server may show one row's secret to another. */
+  readonly learnRow?: (row: Row | undefined) => void;
+}
+
+/** For a table that is not scanned to its end. */
+export async function learnRows({ learnRow }: SecretKeys, table: Table | undefined): Promise<void> {
+  if (table && learnRow) for await (const rows of table.rows()) rows.forEach(learnRow);
+}
+
+/** Learns every secret key that needs no row. */
+export function learnSecrets(
   plan: Plan,
   layers: KeyLayers,
-  table: Table | undefined,
   secrets: Secrets,
   asked: Iterable<string> = [],
-): Promise<Problem[]> {
+): SecretKeys {
   const names = secretNamesOf(plan, layers, asked);
   const ofMotifs = stepsOf(plan)
     .flatMap((step) => (step.kind === "motif" ? [...step.with.keys(), ...step.keys.keys()] : []))
     .filter((name) => isSecretName(plan, name));
-  if (names.length === 0 && ofMotifs.length === 0) return [];
+  if (names.length === 0 && ofMotifs.length === 0) return { problems: [] };
   const builtins = builtinsOf(plan);
   const learn = (keys: Keys): void => {
     learnFrom(new Scope(keys), names, plan, secrets);
@@ -96,18 +106,19 @@ export async function learnSecrets(
   learn(new Keys({ ...layers, overrides: new Map() }, builtins));
   // A cell that -e overrides is still shown in the reports.
   const variants = layers.overrides.size > 0 ? [layers, { ...layers, overrides: new Map() }] : [layers];
-  if (table && (anyRow.usedColumns.size > 0 || variants.length > 1)) {
-    for await (const rows of table.rows())
-      for (const row of rows) for (const variant of variants) learn(new Keys(variant, builtins, row));
-  }
+  const learnRow = (row: Row | undefined): void => {
+    for (const variant of variants) learn(new Keys(variant, builtins, row));
+  };
+  const readsRows = anyRow.usedColumns.size > 0 || variants.length > 1;
   const captured = stepsOf(plan).flatMap(capturedBy);
   const scope = new Scope(anyRow);
   // A borrowed secret may be a column or a capture of the rondo that lends it.
-  return plan.secrets
+  const problems = plan.secrets
     .filter(({ place }) => !plan.borrows || place.file === plan.file)
     .filter(
       ({ name }) =>
         variableIn(name) === undefined && !captured.includes(name) && !layers.defaults.has(name) && !known(scope, name),
     )
     .map(({ name, place }) => ({ message: `no key named "${name}"`, place, hint: anyRow.explain(name, captured) }));
+  return { problems, learnRow: readsRows ? learnRow : undefined };
 }

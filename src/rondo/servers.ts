@@ -7,7 +7,8 @@ import { splitCommand } from "../system/process/shell.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
-import type { CallStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
+import type { ActionStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
+import { isCall } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
   const optional = (text?: string): Template | undefined => (text === undefined ? undefined : read(text));
@@ -93,10 +94,10 @@ export function unresolvedServers({ servers }: Plan): Map<string, ServerPlan> {
   return new Map(entries.length > 0 ? entries : [["default", blank]]);
 }
 
-export function serverOf(step: CallStep, { defaultServer }: { readonly defaultServer: string }): string {
+export function serverOf(step: ActionStep, { defaultServer }: { readonly defaultServer: string }): string {
   return step.server?.name ?? defaultServer;
 }
 
 export function serversCalledBy(steps: readonly Step[], rondo: { readonly defaultServer: string }): Set<string> {
-  return new Set([...allSteps(steps)].flatMap((step) => (step.kind === "call" ? [serverOf(step, rondo)] : [])));
+  return new Set([...allSteps(steps)].flatMap((step) => (isCall(step) ? [serverOf(step, rondo)] : [])));
 }

@@ -1,10 +1,10 @@
 import { addNew } from "../model/collections.ts";
+import { refuseAny } from "../model/fatal.ts";
 import { type Problem, problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import { SHORTEST } from "../model/secrets/credentials.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Inputs } from "../system/files/inputs.ts";
-import type { Table } from "../table/table.ts";
 import { type KeyLayers, Keys } from "../template/keys.ts";
 import { isPending, templatesIn } from "../template/references.ts";
 import { Scope } from "../template/scope.ts";
@@ -12,6 +12,7 @@ import type { Template } from "../template/template.ts";
 import { builtinsOf } from "./builtins.ts";
 import { fillAuth, fillTls, givenText } from "./credentials.ts";
 import type { ClientPlan, Plan, ServerPlan } from "./plan.ts";
+import type { Scanner } from "./scan.ts";
 
 function clientOf({ auth }: ServerPlan): Partial<ClientPlan> {
   return auth && !("command" in auth) ? auth : {};
@@ -25,7 +26,7 @@ function serversWithCredentials({ servers }: Plan): [string, ServerPlan][] {
 }
 
 /** Goes through a rondo's credentials before the run: masks the secrets, guards the files, and finds the mistakes. */
-export class CredentialSurvey {
+export class Credentials {
   readonly #servers: readonly [string, ServerPlan][];
 
   constructor(
@@ -41,28 +42,24 @@ export class CredentialSurvey {
     for (const [, server] of this.#servers) this.#note(server, this.#scope(layers));
   }
 
-  /** Notes every row's credentials, and gives their problems. `reached` gives a server as the run will use it, if it will. */
-  async problems(
-    layers: KeyLayers,
-    table: Table | undefined,
-    reached: (name: string) => ServerPlan | undefined,
-  ): Promise<Problem[]> {
+  /** Notes every row's credentials, and throws their problems. `reached` gives a server as the run will use it, if it will. */
+  scanners(layers: KeyLayers, reached: (name: string) => ServerPlan | undefined): Scanner[] {
     const problems: Problem[] = [];
-    for (const [name, server] of this.#servers) {
+    const ofServers = this.#servers.map(([name, server]): Scanner => {
       const used = reached(name);
       const templates = templatesIn([server.auth, server.tls]).filter(({ isLiteral }) => !isLiteral);
       const seen = new Set<string>();
-      for await (const rows of table && templates.length > 0 ? table.rows() : [[undefined]]) {
-        for (const row of rows) {
-          const scope = this.#scope(layers, row);
-          const setting = JSON.stringify(templates.map((template) => template.renderOrSource(scope)));
-          if (!addNew(seen, setting)) continue;
-          this.#note(server, scope);
-          if (used) problems.push(...this.#check(used, scope));
-        }
-      }
-    }
-    return problems;
+      const visit = (row: Row | undefined): void => {
+        const scope = this.#scope(layers, row);
+        if (!addNew(seen, JSON.stringify(templates.map((template) => template.renderOrSource(scope))))) return;
+        this.#note(server, scope);
+        if (used) problems.push(...this.#check(used, scope));
+      };
+      if (templates.length > 0) return { visit };
+      visit(undefined);
+      return {};
+    });
+    return [...ofServers, { end: () => refuseAny(problems) }];
   }
 
   #scope(layers: KeyLayers, row?: Row): Scope {

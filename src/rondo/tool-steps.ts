@@ -1,6 +1,7 @@
 import { type ToolOptions, tool } from "../action/tool.ts";
-import type { Template } from "../template/template.ts";
-import type { Step } from "./plan.ts";
+import type { JsonObject } from "../model/json.ts";
+import { Template } from "../template/template.ts";
+import type { ActionStep, Step } from "./plan.ts";
 
 /** A step's tool action. Tools alone have schemas to check and coverage to prove, so other code asks for them. */
 export interface ToolStep extends ToolOptions {
@@ -11,6 +12,18 @@ export interface ToolStep extends ToolOptions {
 const known = new WeakMap<Step, ToolStep>();
 
 export function toolStepOf(step: Step): ToolStep | undefined {
-  if (step.kind !== "call" || step.action !== tool) return undefined;
+  if (step.kind !== "action" || step.action !== tool) return undefined;
   return known.get(step) ?? known.getOrInsert(step, { name: step.value as Template, ...step.options });
+}
+
+/** A step that calls a tool with exactly these arguments, whether or not it is listed or read-only. */
+export function generatedStep(name: string, args: JsonObject): ActionStep {
+  const value = Template.literal(name);
+  const options: ToolOptions = {
+    args: { kind: "literal", value: args },
+    allow_destructive: true,
+    allow_unlisted: true,
+  };
+  const own = { name: value, id: name, at: { file: name }, tags: [], expect: [], ignoreErrors: false };
+  return { kind: "action", action: tool, value, options, ...own, snapshot: { enabled: false, offset: 0 } };
 }

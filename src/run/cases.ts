@@ -1,44 +1,16 @@
-import type { RawEvent } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
-import {
-  type CaseResult,
-  isFailure,
-  isFlaky,
-  type Plays,
-  type RowValues,
-  type Status,
-  type StepResult,
-  warningCase,
-} from "../model/result.ts";
+import type { CaseResult, StepOutcome, StepResult } from "../model/result.ts";
+import { caseOf, failsRun, isFailure, warningCase } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
-import type { Rondo } from "../rondo/prepare.ts";
-import { rowLabel, rowValues } from "../rondo/rows.ts";
-import type { FailedAfters } from "./environment/environment-pool.ts";
-import { excuseFor } from "./known-bugs.ts";
-import { failedWith } from "./step/outcome.ts";
-
-/** A row that asked nothing of a server is skipped, not passed. */
-function statusOf(steps: readonly StepResult[]): Status {
-  if (steps.some(({ status }) => status === "errored")) return "errored";
-  if (steps.some(({ status }) => status === "failed")) return "failed";
-  return steps.some(({ status, basis }) => status === "passed" && basis !== undefined) ? "passed" : "skipped";
-}
-
-export function caseOf(name: string, { suite }: Rondo, steps: readonly StepResult[], row?: RowValues): CaseResult {
-  const durationMs = steps.reduce((sum, step) => sum + step.durationMs, 0);
-  return { name, suite, status: statusOf(steps), durationMs, row, steps };
-}
-
-/** A flaky case has failed, even where what it sometimes does is to time out. */
-function withPlays(result: CaseResult, plays: Plays | undefined): CaseResult {
-  return plays ? { ...result, plays, status: isFlaky({ plays }) ? "failed" : result.status } : result;
-}
-
-export interface CaseOptions {
-  /** With these, a failure carries the command that plays it alone. */
-  readonly rerunFlags?: readonly string[];
-  digestOf?(row: Row): string | undefined;
-}
+import type { PreviewedStep } from "../rondo/analysis/preview-steps.ts";
+import { previewOf } from "../rondo/analysis/preview-steps.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { firstRow, rowLabel, rowValues } from "../rondo/rows.ts";
+import type { Selection } from "../rondo/scan.ts";
+import { Breather } from "../system/wait.ts";
+import type { Run } from "./context.ts";
+import type { CaseOptions, PlayedRow } from "./hooks.ts";
+import { stepResult } from "./step/play-steps.ts";
 
 /** Emits the results of one rondo's steps as cases: each row with a table, and each step without. */
 export class CaseEmitter {
@@ -47,56 +19,69 @@ export class CaseEmitter {
 
   constructor(
     private readonly rondo: Rondo,
-    private readonly emit: (event: RawEvent) => void,
-    private readonly options: CaseOptions = {},
+    private readonly options: CaseOptions,
   ) {}
 
-  row(row: Row | undefined, steps: readonly StepResult[], plays?: Plays): void {
-    const { rondo } = this;
-    if (row) {
-      const values = rowValues(row, this.options.digestOf?.(row));
-      const result = caseOf(`row ${row.number}: ${rowLabel(rondo, row, values)}`, rondo, steps, values);
-      this.#emit(this.#excused(withPlays(result, plays), row), row);
-    } else {
-      for (const step of steps)
-        this.#emit(this.#excused(withPlays({ ...caseOf(step.name, rondo, [step]), status: step.status }, plays)));
+  /** Whether a row's case is going to be a failure. */
+  fails({ row, steps }: PlayedRow): boolean {
+    return steps.some(isFailure) && failsRun(steps, this.options.knownBugOf?.(row));
+  }
+
+  row({ row, steps, plays }: PlayedRow): void {
+    const { rondo, options } = this;
+    const knownBug = steps.some(isFailure) ? options.knownBugOf?.(row) : undefined;
+    if (!row) {
+      for (const step of steps) this.#emit(caseOf(step.name, rondo.suite, [step], { plays, knownBug, isStep: true }));
+      return;
     }
+    const values = rowValues(row, options.digestOf?.(row));
+    const name = `row ${row.number}: ${rowLabel(rondo, row, values)}`;
+    this.#emit(caseOf(name, rondo.suite, steps, { row: values, plays, knownBug }), row);
   }
 
-  hook(name: "before" | "after", steps: readonly StepResult[]): void {
-    if (steps.length > 0) this.#emit(caseOf(name, this.rondo, steps));
+  /** For steps that belong to no row, such as those of `after`. An isolated one can be played again with its `row`. */
+  other(name: string, steps: readonly StepResult[], row?: Row): void {
+    if (steps.length > 0) this.#emit(caseOf(name, this.rondo.suite, steps), this.rondo.isolated ? row : undefined);
   }
 
-  /** For warnings that are failures. */
-  warnings(problems: readonly Problem[]): void {
-    for (const problem of problems) this.#emit(warningCase(problem, this.rondo.suite));
-  }
-
-  /** Stands for the steps that the end of the run kept from playing. */
-  unfinished(): void {
-    const step = {
-      name: "unfinished",
-      durationMs: 0,
-      ...failedWith({ message: "the run ended before this rondo did" }),
-    };
-    this.#emit(caseOf(step.name, this.rondo, [{ ...step, status: "errored" }]));
-  }
-
-  /** `row` is the one at whose end these were played. */
-  failedAfters(afters: FailedAfters = [], row?: Row): void {
-    for (const steps of afters) this.#emit(caseOf("after", this.rondo, steps), this.rondo.isolated ? row : undefined);
-  }
-
-  #excused(result: CaseResult, row?: Row): CaseResult {
-    const xfail = isFailure(result) ? excuseFor(this.rondo, row, result.steps) : undefined;
-    return xfail === undefined ? result : { ...result, status: "skipped", xfail };
+  /** For a warning that is a failure. */
+  warning(problem: Problem): void {
+    this.#emit(warningCase(problem, this.rondo.suite));
   }
 
   #emit(result: CaseResult, row?: Row): void {
-    const hasFailed = isFailure(result);
     this.hasAny = true;
-    this.hasFailure ||= hasFailed;
-    const flags = hasFailed || result.xfail !== undefined ? this.options.rerunFlags : undefined;
-    this.emit({ type: "case", result, rerun: flags && { file: this.rondo.plan.file, flags, row: row?.number } });
+    this.hasFailure ||= isFailure(result);
+    const flags = result.steps.some(isFailure) ? this.options.rerunFlags : undefined;
+    this.options.emit({
+      type: "case",
+      result,
+      rerun: flags && { file: this.rondo.plan.file, flags, row: row?.number },
+    });
   }
+}
+
+/** Says how a step would fare, without playing it. */
+export type Examine = (previewed: PreviewedStep) => StepOutcome;
+
+/** Makes cases of a rondo's `before`, rows and `after` without playing them, for `--dry-run` and `validate`. */
+export async function previewCases(
+  { rondo, rows }: Selection,
+  run: Run & CaseOptions,
+  examinerFor: (row: Row | undefined) => Examine | Promise<Examine>,
+): Promise<void> {
+  const examined = (steps: Iterable<PreviewedStep>, examine: Examine): StepResult[] =>
+    Array.from(steps, (previewed) => stepResult(previewed.step, previewed, examine(previewed)));
+  const [preview, cases, breather] = [previewOf(rondo), new CaseEmitter(rondo, run), new Breather(run.signal)];
+  const withoutRow = await examinerFor(await firstRow(rows()));
+  cases.other("before", examined(preview.before(), withoutRow));
+  for await (const batch of rows()) {
+    for (const row of batch) {
+      cases.row({ row, steps: examined(preview.row(row), await examinerFor(row)) });
+      if (breather.isDue) await breather.breathe();
+    }
+    await run.backlog();
+    run.signal.throwIfAborted();
+  }
+  cases.other("after", examined(preview.after(), withoutRow));
 }

@@ -1,51 +1,97 @@
-import { isFailure, type StepResult } from "../model/result.ts";
+import { asFatal } from "../model/fatal.ts";
+import { problemOf } from "../model/problem.ts";
+import type { StepResult } from "../model/result.ts";
+import { failedWith, isFailure, NONE, ownStep, skippedFor } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
-import type { Binding } from "../template/scope.ts";
-import type { FailedAfters, Lender, LentEnvironment } from "./environment/environment-pool.ts";
-import { type PlayBody, playIn, stepFor } from "./play-row.ts";
-import { skippedFor } from "./step/outcome.ts";
-import { RowSessions } from "./step/row-sessions.ts";
+import { erroredStep } from "./environment/environment.ts";
+import type { EnvironmentPool } from "./environment/environment-pool.ts";
+import { FailedStart } from "./environment/server.ts";
+import type { PlayedRow, PlayedScenario, PlayedSteps, ScenarioContext, StepContext } from "./hooks.ts";
+import { wrapped } from "./hooks.ts";
+import { playAll, playSteps } from "./step/play-steps.ts";
 
-/** Hears of each row as it ends, so that the rows so far outlive an interruption. */
-export interface ScenarioListener {
-  onPlayed(row: Row, steps: readonly StepResult[]): void;
-  /** For each row behind one that failed. */
-  onSkipped?(row: Row, steps: readonly StepResult[]): void;
-  /** Asked before each row but the first. */
-  isHalted(): boolean;
+/** What kept a row from playing on, as its last step. Anything that ends the whole run is thrown on. */
+function stepFor(error: unknown, row: Row | undefined): StepResult {
+  if (error instanceof FailedStart) return { ...erroredStep("start", error.problems), basis: "failed-start" };
+  if (!row) throw error;
+  return ownStep("start", failedWith({ ...problemOf(error), inexcusable: true }));
 }
 
-function skippedBehind({ number, scenario }: Row): StepResult {
-  const outcome = skippedFor(`not played, since row ${number} of the scenario "${scenario?.name}" failed`);
-  return { name: "scenario", durationMs: 0, ...outcome };
+/** The rows of a scenario behind one that has ended it. */
+function leftOutBehind(last: Row | undefined, rows: ScenarioContext["rows"]): PlayedRow[] {
+  const reason = `not played, since row ${last?.number} of the scenario "${last?.scenario?.name}" failed`;
+  return rows
+    .slice(rows.indexOf(last) + 1)
+    .map((row) => ({ row, steps: [ownStep("scenario", skippedFor(reason))], isLeftOut: true }));
 }
 
-/** Plays the rows of one scenario in order, in one environment, until one fails. */
-export async function playScenario(
-  pool: Lender,
-  rows: readonly Row[],
-  listener: ScenarioListener,
-  body?: PlayBody,
-): Promise<FailedAfters | undefined> {
-  let next = 0;
-  const finish = (steps: readonly StepResult[]): void => {
-    const row = rows[next++] as Row;
-    listener.onPlayed(row, steps);
-    if (!steps.some(isFailure)) return;
-    for (const skipped of rows.slice(next)) listener.onSkipped?.(skipped, [skippedBehind(row)]);
-    next = rows.length;
-  };
-  const play = async (environment: LentEnvironment): Promise<void> => {
-    const captures = new Map<string, Binding>();
-    // Shared by the rows, so that no restart between two of them can quietly wipe the state.
-    const sessions = new RowSessions(environment.session);
-    do {
-      const context = { ...environment.contextFor(rows[next]), sessions };
-      context.scope.inherit(captures);
-      finish(await playIn(environment, context, body));
-      for (const [name, binding] of context.scope.captures) captures.set(name, binding);
-    } while (next < rows.length && !listener.isHalted());
-  };
-  const { failedAfters } = await pool.lend(rows[0], play, (error) => finish([stepFor(error, rows[next])]));
-  return failedAfters;
+/** The rows of a scenario whose environment could not be opened. Throws on what ends the whole run. */
+export function unopened(rows: ScenarioContext["rows"], error: unknown): PlayedRow[] {
+  const [row] = rows;
+  return [{ row, steps: [stepFor(error, row)] }, ...leftOutBehind(row, rows)];
+}
+
+/** Without a table, each step is handed on by itself. */
+async function playStepByStep(context: StepContext, { onSteps, bails }: ScenarioContext): Promise<PlayedSteps> {
+  const stopsAtFailure = bails === true && context.excuse === undefined;
+  const all: StepResult[] = [];
+  for (const step of context.rondo.plan.steps) {
+    const { results, interruptedBy } = await playSteps([step], { ...context, stopsAtFailure });
+    onSteps?.(results);
+    for (const result of results) all.push(result);
+    if (interruptedBy || (stopsAtFailure && results.some(isFailure))) return { results: all, interruptedBy };
+  }
+  return { results: all };
+}
+
+const playRowSteps = (context: StepContext): Promise<PlayedSteps> => playSteps(context.rondo.plan.steps, context);
+
+/**
+ * Plays rows in order, in one environment from the pool, until one fails. It never rejects: what ends the run aborts
+ * it, and the rows so far are given.
+ */
+async function playInOrder(pool: EnvironmentPool, scenario: ScenarioContext): Promise<PlayedScenario> {
+  const { rows } = scenario;
+  const played: PlayedRow[] = [];
+  try {
+    const loan = pool.borrow(rows[0]);
+    try {
+      const opening = loan.environment.open();
+      if (opening) await opening;
+      const contextFor = loan.environment.contextsInTurn(scenario.hooks);
+      for (const row of rows) {
+        if (played.length > 0 && scenario.isHalted()) break;
+        const context = contextFor(row);
+        const { results, interruptedBy, endsScenario } = await playAll(
+          context,
+          row ? playRowSteps : (own) => playStepByStep(own, scenario),
+        );
+        const unsubscribing = context.sessions.endSubscriptions(context);
+        if (unsubscribing) await unsubscribing;
+        const steps = interruptedBy ? [...results, stepFor(interruptedBy, row)] : results;
+        played.push({ row, steps });
+        if (played.length === rows.length || !(endsScenario || steps.some(isFailure))) continue;
+        played.push(...leftOutBehind(row, rows));
+        break;
+      }
+    } catch (error) {
+      played.push(...unopened(rows.slice(played.length), error));
+    }
+    const closing = pool.giveBack(loan);
+    return { rows: played, failedAfters: closing ? await closing : NONE };
+  } catch (error) {
+    pool.context.abort(asFatal(error));
+    return { rows: played, failedAfters: NONE };
+  }
+}
+
+/** Plays one scenario inside its hooks. `play`, `load` and `fuzz` all come through here. */
+export function playScenario(
+  pool: EnvironmentPool,
+  rows: ScenarioContext["rows"],
+  own?: Partial<ScenarioContext>,
+): Promise<PlayedScenario> {
+  const { hooks, signal } = pool.context;
+  const scenario = { rondo: pool.rondo, rows, hooks, isHalted: () => signal.aborted, ...own };
+  return wrapped(scenario.hooks, "aroundScenario", (inner) => playInOrder(pool, inner))(scenario);
 }

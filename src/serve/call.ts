@@ -1,6 +1,3 @@
-import type { RunOptions } from "../engine/options.ts";
-import { runRondos } from "../engine/run-rondos.ts";
-import type { RunListener } from "../engine/with-run.ts";
 import type { Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { isObject, type JsonObject, mapStrings, textOf, tryParseJson } from "../model/json.ts";
@@ -10,9 +7,13 @@ import { counted } from "../model/words.ts";
 import { failureLines } from "../report/failure-text.ts";
 import { showsFailure, stopReasons } from "../report/outcome.ts";
 import { renderProblem } from "../report/problem-text.ts";
-import type { RunServices } from "../run/services.ts";
+import type { CommandContext, Run } from "../run/context.ts";
+import type { Hooks } from "../run/hooks.ts";
+import type { RunOptions } from "../run/options.ts";
+import { runRondos } from "../run/run-rondos.ts";
+import type { RunListener } from "../run/with-run.ts";
 import { compileSchema } from "../schema/compile.ts";
-import type { Binding, Scope } from "../template/scope.ts";
+import type { Binding } from "../template/scope.ts";
 import type { OfferedRondo } from "./offer.ts";
 import { keysOf } from "./params.ts";
 
@@ -26,7 +27,7 @@ export interface ToolReply {
   readonly isError?: true;
 }
 
-export interface CallSetup extends Pick<RunServices, "notify" | "trace"> {
+export interface CallSetup extends Pick<CommandContext, "notify" | "trace"> {
   readonly options: RunOptions;
 }
 
@@ -76,11 +77,16 @@ export async function callRondo(
         failures.push(event.result);
     },
   };
-  const onRowEnd = (keys: Scope): void => {
-    answer = returns === undefined ? undefined : keys.find(returns);
+  const returning: Hooks = {
+    async aroundSteps(context, play) {
+      const played = await play(context);
+      if (returns !== undefined && !context.phase) answer = context.scope.find(returns);
+      return played;
+    },
   };
+  const hooksFor = async (run: Run): Promise<Hooks[]> => [returning, ...((await options.hooksFor?.(run)) ?? [])];
   const summary = await runRondos(
-    { ...options, paths: [file], keys: keysOf(params, args), onRowEnd },
+    { ...options, paths: [file], keys: keysOf(params, args), hooksFor },
     signal,
     listener,
   );

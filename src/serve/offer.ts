@@ -1,14 +1,15 @@
-import type { RondoOptions } from "../engine/options.ts";
-import { prepareRondos } from "../engine/select-rondos.ts";
 import { badInput } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import { capturedBy, stepsOf } from "../rondo/analysis/walk.ts";
 import { findRondos, warnOfPassedOver } from "../rondo/find.ts";
 import { readPlan } from "../rondo/parse/read-plan.ts";
 import type { Plan } from "../rondo/plan.ts";
-import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { scopeOf } from "../rondo/rondo.ts";
+import type { RondoOptions } from "../rondo/select.ts";
+import { selectOneRondo } from "../rondo/select.ts";
 import { givenKeys } from "../rondo/vars.ts";
-import type { RunServices } from "../run/services.ts";
+import type { CommandContext } from "../run/context.ts";
 import { pendingBinding } from "../template/scope.ts";
 import { mistake } from "../yaml/node.ts";
 import { filledText } from "../yaml/readers.ts";
@@ -42,25 +43,25 @@ function returnedKey(rondo: Rondo): string | undefined {
   return name;
 }
 
-async function offered(plan: Plan, options: RondoOptions, services: RunServices): Promise<OfferedRondo> {
+async function offered(plan: Plan, options: RondoOptions, services: CommandContext): Promise<OfferedRondo> {
   const { file, signature } = plan;
   // What the command line has fixed is not the caller's to change.
   const fixed = givenKeys(options.vars ?? [], options.overrides ?? new Map());
   const params = paramsOf(plan).filter(({ name }) => !fixed.has(name));
   const keys = new Map(params.map(({ name }) => [name, pendingBinding(name)]));
-  const [rondo] = await prepareRondos({ ...options, paths: [file], keys }, services);
+  const { rondo } = await selectOneRondo("serve", { ...options, paths: [file], keys }, services);
   return {
     file,
     params,
     name: toolName(plan),
     description: signature.description ?? `Plays the rondo ${plan.name}.`,
     inputSchema: inputSchemaOf(params),
-    returns: returnedKey(rondo as Rondo),
+    returns: returnedKey(rondo),
   };
 }
 
 /** Reads and checks the rondos, so that a mistake shows at the start and not in a caller's answer. */
-export async function offerRondos(options: RondoOptions, services: RunServices): Promise<Map<string, OfferedRondo>> {
+export async function offerRondos(options: RondoOptions, services: CommandContext): Promise<Map<string, OfferedRondo>> {
   const found = findRondos(options.paths);
   const plans = found.files.map(readPlan);
   warnOfPassedOver(found, plans, services.notify);

@@ -1,9 +1,9 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { version } from "../../package.json";
-import type { RunOptions } from "../engine/options.ts";
 import { type JsonObject, mapStrings } from "../model/json.ts";
-import type { RunServices } from "../run/services.ts";
+import type { CommandContext } from "../run/context.ts";
+import type { RunOptions } from "../run/options.ts";
 import { callRondo, type ToolReply } from "./call.ts";
 import { offerRondos } from "./offer.ts";
 import { ExactStdioTransport } from "./transport.ts";
@@ -21,7 +21,7 @@ function hostLeaves(signal: AbortSignal): Promise<unknown> {
 }
 
 /** Offers each rondo as a tool over stdio. It ends once the host has left and the calls under way are answered. */
-export async function serveRondos(options: RunOptions, services: RunServices): Promise<void> {
+export async function serveRondos(options: RunOptions, services: CommandContext): Promise<void> {
   const { secrets, signal, notify, trace } = services;
   const offered = await offerRondos(options, services);
   const tools = [...offered.values()].map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));

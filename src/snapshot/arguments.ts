@@ -5,8 +5,9 @@ import type { Row } from "../model/row.ts";
 import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
 import { capturedBy, childrenOf } from "../rondo/analysis/walk.ts";
 import { builtinsOf } from "../rondo/builtins.ts";
-import type { CallStep, MotifStep, Step } from "../rondo/plan.ts";
-import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import type { ActionStep, MotifStep, Step } from "../rondo/plan.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { scopeOf } from "../rondo/rondo.ts";
 import { referencesIn } from "../template/references.ts";
 import { Scope } from "../template/scope.ts";
 import { Template } from "../template/template.ts";
@@ -55,7 +56,7 @@ function sourcesOfCalls({ plan }: Rondo): Map<Step, Sources[]> {
       if (step.kind === "motif") follow(step.steps, motifTrace(step, trace), new Map(), path);
       else if (step.kind === "block") follow(childrenOf(step), outer, captures, path);
       else {
-        const ofRequest = sourcesIn([step.value, step.options, step.kind === "call" && step.answers], trace);
+        const ofRequest = sourcesIn([step.value, step.options, step.answers], trace);
         const ofLoop = sourcesIn(step.loop, trace);
         found.getOrInsert(step, []).unshift({ path, ofRequest, ofLoop });
         for (const key of capturedBy(step)) captures.set(key, [...ofRequest, ...ofLoop, ...(captures.get(key) ?? [])]);
@@ -86,7 +87,7 @@ export class CallArguments {
     this.#withoutGiven = { ...rondo, layers: { ...rondo.layers, overrides: new Map() } };
   }
 
-  readsTable(step: CallStep, path: readonly string[]): boolean {
+  readsTable(step: ActionStep, path: readonly string[]): boolean {
     if (!this.rondo.table) return false;
     const sources = this.#of(step, path);
     sources.readsTable ??= [...sources.ofRequest, ...sources.ofLoop].some((name) => {
@@ -98,14 +99,14 @@ export class CallArguments {
   }
 
   /** Whether `-e` or `--vars` has given that part of the call another value than it has in the rondo and its table. */
-  isOverridden(part: "ofRequest" | "ofLoop", step: CallStep, path: readonly string[], row: Row | undefined): boolean {
+  isOverridden(part: "ofRequest" | "ofLoop", step: ActionStep, path: readonly string[], row: Row | undefined): boolean {
     if (this.rondo.layers.overrides.size === 0) return false;
     const [given, own] = [scopeOf(this.rondo, row), scopeOf(this.#withoutGiven, row)];
     return this.#of(step, path)[part].some((name) => textIn(given, name) !== textIn(own, name));
   }
 
   /** A hook's path has more in front. */
-  #of(step: CallStep, path: readonly string[]): Sources {
+  #of(step: ActionStep, path: readonly string[]): Sources {
     const uses = this.#sources().get(step) ?? [];
     return uses.find((use) => Bun.deepEquals(use.path, path.slice(-use.path.length))) as Sources;
   }

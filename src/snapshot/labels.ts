@@ -1,10 +1,12 @@
 import { badInput } from "../model/fatal.ts";
 import type { Row, Scenario } from "../model/row.ts";
-import { MASK, type Secrets } from "../model/secrets.ts";
+import { Secrets } from "../model/secrets.ts";
 import { uniqueNames } from "../model/words.ts";
-import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { scopeOf } from "../rondo/rondo.ts";
 import { rowLabel } from "../rondo/rows.ts";
-import { secretNamesOf } from "../rondo/secrets.ts";
+import type { Scanner } from "../rondo/scan.ts";
+import { learnFrom, secretNamesOf } from "../rondo/secrets.ts";
 import { secretsIn } from "./secret-names.ts";
 import type { Snap } from "./snap-file.ts";
 
@@ -41,26 +43,31 @@ export class CaseKeys {
    * Looks at all rows, not only those selected, since they all share the one file. Different rows with one label are
    * refused where `needsAll`, or where the file has that label.
    */
-  async survey(snap: Snap, needsAll: boolean): Promise<void> {
-    const { rondo, secrets } = this;
+  scanner(snap: Snap, needsAll: boolean): Scanner {
+    const { rondo } = this;
     const names = secretNamesOf(rondo.plan, rondo.layers, rondo.usage.asked);
-    const exposed = Map.groupBy(
-      snap.keys().filter((key) => secrets.mask(key) !== key),
-      (key) => secrets.mask(key),
-    );
     const seen = new Map<string, Namesakes>();
-    for await (const rows of rondo.table?.rows() ?? []) {
-      for (const row of rows) {
-        const label = this.of(row);
-        if (needsAll || names.length > 0 || snap.has(label))
-          this.#tellApart(row, label, seen, needsAll || snap.has(label));
-        const key = this.of(row);
-        const old = exposed.get(label)?.find((stored) => fits(stored, this.#labelOf(row)));
-        if (old !== undefined) this.renamed.set(old, key);
-        for (const [spelling, name] of names.length > 0 ? secretsIn(scopeOf(rondo, row), names, rondo) : [])
-          this.secretNames.getOrInsert(spelling, `${name} of ${key}`);
-      }
-    }
+    const visit = (row: Row | undefined): void => {
+      const label = this.of(row);
+      const matters = needsAll || snap.has(label);
+      if (row && (matters || names.length > 0)) this.#tellApart(row, label, seen, matters);
+      if (!row || names.length === 0) return;
+      const [key, scope] = [this.of(row), scopeOf(rondo, row)];
+      for (const [spelling, name] of secretsIn(scope, names, rondo))
+        this.secretNames.getOrInsert(spelling, `${name} of ${key}`);
+      if (snap.has(key)) return;
+      // A stored key may mask only the secrets that the rondo lists.
+      const listed = new Secrets();
+      learnFrom(
+        scope,
+        rondo.plan.secrets.map(({ name }) => name),
+        rondo.plan,
+        listed,
+      );
+      const old = listed.mask(this.#labelOf(row));
+      if (old !== label && snap.has(old)) this.renamed.set(old, key);
+    };
+    return rondo.table && (needsAll || snap.size > 0) ? { visit } : {};
   }
 
   #tellApart(row: Row, label: string, seen: Map<string, Namesakes>, matters: boolean): void {
@@ -92,9 +99,4 @@ export class CaseKeys {
     });
     return labels.get(row) as string;
   }
-}
-
-/** Whether a stored key is this label, of which it may have masked some secrets. */
-function fits(stored: string, label: string): boolean {
-  return new RegExp(`^${stored.split(MASK).map(RegExp.escape).join(".+")}$`, "s").test(label);
 }

@@ -69,14 +69,14 @@ export function isAllMasked(text: string): boolean {
 export class MaskUse {
   readonly #masks = new Map<string, { readonly warning: Problem; hasMatched: boolean }>();
 
-  note(masks: readonly Mask[], text: string, blocks: () => readonly string[]): void {
+  note(masks: readonly Mask[], text: string, blocks: readonly string[]): void {
     for (const mask of masks) {
       const { source, place } = mask;
       const key = `${place && formatPlace(place)} ${source}`;
       const known = this.#masks.get(key);
       if (known ? known.hasMatched : this.#masks.size >= MOST_REMEMBERED) continue;
       const hasMatched = applyMasks(text, [mask]) !== text;
-      const hint = known || hasMatched ? undefined : whyUnmasked(mask, text, blocks());
+      const hint = known || hasMatched ? undefined : whyUnmasked(mask, text, blocks);
       const warning = known?.warning ?? { message: `the mask ${source} never matched`, place, hint };
       this.#masks.set(key, { warning, hasMatched });
     }

@@ -2,7 +2,7 @@ import { isList, isObject, type Json, sortedJson } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
 import { Secrets } from "../model/secrets.ts";
 import { recent } from "../query/recent.ts";
-import type { Snapshot } from "./baselines.ts";
+import type { StepContext } from "../run/hooks.ts";
 import { asData } from "./output.ts";
 import { ownSecrets, placeholderOf } from "./secret-names.ts";
 
@@ -32,14 +32,14 @@ function withoutPort(text: string, port: number): string {
 /** Takes out of an output what Refrain itself makes differ from run to run, and puts names in place of its secrets. */
 export function normalise(
   text: string,
-  { rondo, row, scope, workspace, ports }: Pick<Snapshot, "rondo" | "row" | "scope" | "workspace" | "ports">,
-  secrets: Secrets,
+  { rondo, row, scope, run, environment: { stack } }: StepContext,
   nameOfOther: (spelling: string, name: string | undefined) => string | undefined,
 ): string {
   const own = lazy(() => ownSecrets(rondo, row, scope));
-  const hidden = secrets.replace(
+  const workspace = stack.workspace();
+  const hidden = run.secrets.replace(
     workspace === undefined ? text : spellingsOf(workspace).mask(text, WORKSPACE),
     (spelling, name) => placeholderOf(own().get(spelling) ?? nameOfOther(spelling, name)),
   );
-  return ports.reduce(withoutPort, hidden);
+  return stack.ports().reduce(withoutPort, hidden);
 }

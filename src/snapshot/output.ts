@@ -3,8 +3,11 @@ import { callOutputOf, type ServerResponse } from "../action/call-output.ts";
 import { parsed } from "../action/choose-output.ts";
 import type { DescribeBinary } from "../action/content.ts";
 import type { Parser } from "../action/parse-output.ts";
+import type { CallOutput } from "../check/call-output.ts";
 import { isList, isObject, type Json, parseJson, sortedJson, tryParseJson } from "../model/json.ts";
-import { ProblemError } from "../model/problem.ts";
+import { ProblemError, problemOf } from "../model/problem.ts";
+import { isCall } from "../rondo/plan.ts";
+import type { Performed } from "../run/step/output.ts";
 
 const BINARY = "<<binary>>";
 
@@ -35,6 +38,21 @@ export function snapshotOutput(action: CallAction, response: ServerResponse, par
   // Structured or parsed output takes the place of the text, but does not speak for an image beside it.
   const data = parseJson(output);
   return sortedJson({ ...(isObject(data) ? data : { output: data }), [BINARY]: hashes });
+}
+
+/** An action's output as a baseline holds it. A text that `parse` fails on stays as it is. */
+export function storedForm({ resolved: { step, modifiers }, call, output }: Performed): string {
+  const response = call?.exchange.response;
+  const read = (parse?: Parser): string => {
+    if (isCall(step) && response?.kind === "result") return snapshotOutput(step.action, response, parse);
+    return (parse ? parsed(output as CallOutput, parse) : (output as CallOutput)).output;
+  };
+  try {
+    return read(modifiers.parse);
+  } catch (error) {
+    problemOf(error);
+    return read();
+  }
 }
 
 /** A stored baseline as text. One that was written or recorded before its step had a `parse` is parsed now. */

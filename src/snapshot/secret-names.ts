@@ -1,7 +1,8 @@
 import { isList, isObject, type Json, textOf, tryParseJson } from "../model/json.ts";
 import type { Row } from "../model/row.ts";
 import { MASK, type Secrets, spellings } from "../model/secrets.ts";
-import { type Rondo, scopeOf } from "../rondo/prepare.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import { scopeOf } from "../rondo/rondo.ts";
 import { knownIn, secretNamesOf, secretTextsOf } from "../rondo/secrets.ts";
 import { leavesOf } from "../schema/generate/paths.ts";
 import type { Scope } from "../template/scope.ts";

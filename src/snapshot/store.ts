@@ -2,17 +2,29 @@ import { addNew } from "../model/collections.ts";
 import type { Notify } from "../model/event.ts";
 import { reviewableJson } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
+import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { stepsOf } from "../rondo/analysis/walk.ts";
-import type { Rondo } from "../rondo/prepare.ts";
+import type { ActionStep } from "../rondo/plan.ts";
+import type { Rondo } from "../rondo/rondo.ts";
+import type { Scanner } from "../rondo/scan.ts";
 import { withFileLock } from "../system/files/file-lock.ts";
 import type { Source } from "../yaml/source.ts";
-import type { PlayedLoop, Snapshot, SnapshotKey } from "./baselines.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
 import { CaseKeys } from "./labels.ts";
 import { asData } from "./output.ts";
 import { withLateSecretsNamed } from "./secret-names.ts";
 import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
+
+/** Where in a run a step stands. */
+export interface StepKey {
+  /** Absent without a table, and in `before` and `after`. */
+  readonly row?: Row;
+  /** The ids of the step and of those around it, outermost first. Empty for a whole row. */
+  readonly path: readonly string[];
+  /** Set in a loop. An item that comes again is numbered: `a`, `a (2)`. */
+  readonly item?: string;
+}
 
 /** Where one call's baseline belongs. */
 export interface Address {
@@ -35,6 +47,11 @@ class Subtrees {
 
   add(address: Address): void {
     this.#byCase.getOrInsertComputed(address.case, () => new Set()).add(address.step);
+  }
+
+  delete(address: Address): void {
+    const steps = this.#byCase.get(address.case);
+    if (steps?.delete(address.step) && steps.size === 0) this.#byCase.delete(address.case);
   }
 
   has({ case: label, step }: Address): boolean {
@@ -66,9 +83,8 @@ export class Store {
   }
 
   /** Reads the table's labels. `needsAll` says that every row is to have baselines of its own. */
-  async open(needsAll: boolean): Promise<void> {
-    if (needsAll || this.#snap.size > 0) await this.keys.survey(this.#snap, needsAll);
-    this.#rename(this.#snap);
+  scanner(needsAll: boolean): Scanner {
+    return { ...this.keys.scanner(this.#snap, needsAll), end: () => this.#rename(this.#snap) };
   }
 
   #rename(snap: Snap): void {
@@ -83,44 +99,46 @@ export class Store {
     return this.#changes.filter((change) => !this.#discarded.has(change));
   }
 
-  addressOf(snapshot: Snapshot): Address {
+  addressOf(key: StepKey, { loop, at, snapshot }: ActionStep): Address {
     const { table, plan } = this.rondo;
-    const { loop, at, snapshot: settings } = snapshot.step;
-    return {
-      ...this.#keysOf(snapshot),
-      offset: !table && !loop && at.file === plan.file ? settings.offset : undefined,
-    };
+    return { ...this.#keysOf(key), offset: !table && !loop && at.file === plan.file ? snapshot.offset : undefined };
   }
 
-  keep(key: SnapshotKey): void {
+  /** Spares a step's baselines from `--prune`, until they are released. */
+  keep(key: StepKey): void {
     this.#kept.add(this.#keysOf(key));
   }
 
-  discard(key: SnapshotKey): void {
-    this.keep(key);
+  release(key: StepKey): void {
+    this.#kept.delete(this.#keysOf(key));
+  }
+
+  /** For what has failed, so that its baselines stay as they were. */
+  discard(key: StepKey): void {
     this.#discarded.add(this.#keysOf(key));
   }
 
   /** The items that have a baseline under this loop, and did not come. */
-  missingItems({ items, ...loop }: PlayedLoop): string[] {
+  missingItems(loop: StepKey, items: ReadonlySet<string>): string[] {
     const { case: label, step } = this.#keysOf(loop);
     const came = new Set([...items].map((item) => this.#keysOf({ ...loop, item }).step));
     // Another step's name may look like this one's with an item.
     const namesakes = new Subtrees();
-    for (const { id } of this.#bracketed().filter(({ id }) => id.startsWith(`${loop.step.id} [`)))
+    for (const { id } of this.#bracketed().filter(({ id }) => id.startsWith(`${loop.path.at(-1)} [`)))
       namesakes.add(this.#keysOf({ ...loop, path: loop.path.with(-1, id) }));
     return [...(this.#snap.get(label)?.keys() ?? [])]
       .filter((key) => key.startsWith(`${step} [`) && !came.has(key) && !namesakes.has({ case: label, step: key }))
       .map((key) => key.slice(step.length + 2, -1));
   }
 
-  #keysOf({ row, path, item }: SnapshotKey): Address {
+  #keysOf({ row, path, item }: StepKey): Address {
     const step = path.join(" > ") + (item === undefined ? "" : ` [${item}]`);
     return { case: this.keys.of(row), step: this.secrets.mask(step) };
   }
 
   #isWanted(label: string, step: string): boolean {
-    return this.#used.get(label)?.has(step) || this.#kept.has({ case: label, step });
+    const address = { case: label, step };
+    return this.#used.get(label)?.has(step) || this.#kept.has(address) || this.#discarded.has(address);
   }
 
   /** Marks it as used, and says whether it had been before. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { selectRondos } from "../../src/engine/select-rondos.ts";
-import { withRun } from "../../src/engine/with-run.ts";
+import { selectRondos } from "../../src/rondo/select.ts";
+import { withRun } from "../../src/run/with-run.ts";
 import { folder } from "../support/folder.ts";
 import { refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";

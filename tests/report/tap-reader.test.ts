@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { passedRows } from "../../src/merge/passed-rows.ts";
+import { passedRows } from "../../src/features/rerun/passed-rows.ts";
 import { Exit, FatalError } from "../../src/model/fatal.ts";
 import { events, row, rowless, saved, written, zones } from "./runs.ts";
 

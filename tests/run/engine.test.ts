@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runRondos } from "../../src/engine/run-rondos.ts";
+import { COVERAGE, coverage, MANIFEST } from "../../src/features/coverage/coverage.ts";
+import { withFeatures } from "../../src/features/feature.ts";
+import { CommandLine } from "../../src/model/command-line.ts";
+import { runRondos } from "../../src/run/run-rondos.ts";
 import { folder } from "../support/folder.ts";
 import { faulty, isRunning, legacy, serverLog } from "../support/servers.ts";
 
@@ -71,7 +74,15 @@ test("a listener that throws fails the run", async () => {
 
 test("a run that starts aborted still replaces an earlier manifest with a failing one", async () => {
   const manifest = join(folder(), "manifest.json");
-  await run({ paths: [rondoFile(ECHO)], coverage: { manifest } }, { signal: AbortSignal.abort() });
+  const line = new CommandLine(
+    [],
+    undefined,
+    new Map([
+      [COVERAGE, [""]],
+      [MANIFEST, [manifest]],
+    ]),
+  );
+  await run(withFeatures({ paths: [rondoFile(ECHO)] }, line, [coverage]), { signal: AbortSignal.abort() });
   expect(existsSync(manifest)).toBe(true);
   expect(JSON.parse(readFileSync(manifest, "utf8")).problems).toEqual(["the run ended early"]);
 });

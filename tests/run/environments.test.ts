@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { EnvironmentPool, withEnvironment } from "../../src/run/environment/environment-pool.ts";
-import { playRow } from "../../src/run/play-row.ts";
+import { playScenario } from "../../src/run/play-scenario.ts";
 import { prepared } from "./fake-servers.ts";
 
 const SAY_N = "rondo: [{ tool: say, args: { text: <<n>> } }]\n";
@@ -13,7 +13,7 @@ async function played(yaml) {
   const { rondo, rows, context, log } = await prepared(yaml);
   const pool = new EnvironmentPool(rondo, context);
   const results = [];
-  for (const row of rows) results.push(await playRow(pool, row));
+  for (const row of rows) results.push((await playScenario(pool, [row])).rows[0]);
   return { log, results, failedAfters: await pool.close() };
 }
 
@@ -48,8 +48,8 @@ describe("where a server's settings use the row", () => {
 
   test("a failed start errors only its own rows", async () => {
     const { results } = await played(rowsOf("n", ["broken", "b"]) + BY_ROW);
-    expect(results[0].value).toMatchObject([{ name: "start", status: "errored", basis: "failed-start" }]);
-    expect(results[1].value).toMatchObject([{ status: "passed" }]);
+    expect(results[0].steps).toMatchObject([{ name: "start", status: "errored", basis: "failed-start" }]);
+    expect(results[1].steps).toMatchObject([{ status: "passed" }]);
   });
 
   test("the servers that use no row values are shared", async () => {

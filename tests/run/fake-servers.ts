@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { playContextOf } from "../../src/engine/options.ts";
-import { prepareRondos } from "../../src/engine/select-rondos.ts";
 import { unavailable } from "../../src/model/fatal.ts";
 import { Secrets } from "../../src/model/secrets.ts";
+import { selectRondos } from "../../src/rondo/select.ts";
+import { playContextOf } from "../../src/run/options.ts";
 import { Inputs } from "../../src/system/files/inputs.ts";
 import { folder } from "../support/folder.ts";
 
@@ -49,7 +49,7 @@ export async function prepared(yaml, { onCall, ...options } = {}) {
   const text = /^servers?:/m.test(yaml) ? yaml : `server: { command: fake, args: [main] }\n${yaml}`;
   const controller = new AbortController();
   const services = { secrets: new Secrets(), inputs: new Inputs(), signal: controller.signal, notify() {} };
-  const [rondo] = await prepareRondos({ paths: [join(folder({ "t.rondo.yaml": text }), "t.rondo.yaml")] }, services);
+  const [{ rondo }] = await selectRondos({ paths: [join(folder({ "t.rondo.yaml": text }), "t.rondo.yaml")] }, services);
   const rows = (await Array.fromAsync(rondo.table?.rows() ?? [])).flat();
   const log = [];
   const context = { ...playContextOf(options, services), connect: fakeServers(log, onCall) };

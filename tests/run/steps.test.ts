@@ -3,7 +3,7 @@ import { Exit, FatalError } from "../../src/model/fatal.ts";
 import { previewOf } from "../../src/rondo/analysis/preview-steps.ts";
 import { withEnvironment } from "../../src/run/environment/environment-pool.ts";
 import { playSteps } from "../../src/run/step/play-steps.ts";
-import { previewStep } from "../../src/run/step/preview-step.ts";
+import { previewStep } from "../../src/run/step/resolve.ts";
 import { prepared } from "./fake-servers.ts";
 
 /** Plays the first row. `outline` has each result as `name status`. */

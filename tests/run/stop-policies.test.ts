@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { StopPolicies } from "../../src/run/stop-policies.ts";
+import { StopPolicies } from "../../src/run/environment/programs.ts";
 
 const program = (command) => ({ command: { source: command }, args: [{ source: "<<workspace>>" }] });
 

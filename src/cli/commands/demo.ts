@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { DEMO_RONDO, DEMO_TABLE, writeDemo } from "../../demo/files.ts";
-import { runRondos } from "../../engine/run-rondos.ts";
 import { MaskedOutput } from "../../masking/masked-output.ts";
+import type { Flag } from "../../model/command-line.ts";
 import { Exit } from "../../model/fatal.ts";
 import { Secrets } from "../../model/secrets.ts";
+import { QUIET, REPORT_FLAGS } from "../../report/flags.ts";
+import { runRondos } from "../../run/run-rondos.ts";
 import { tempFolder } from "../../system/files/temp.ts";
 import { quoteCommand, quoteWord } from "../../system/process/shell.ts";
-import type { Command, Flag } from "../command.ts";
-import { QUIET, REPORT_FLAGS } from "../flags/output-flags.ts";
+import type { Command } from "../command.ts";
 import { ROW_FLAGS } from "../flags/rondo-flags.ts";
 import { SERVER_FLAGS } from "../flags/server-flags.ts";
 import { withReports } from "../output/with-reports.ts";

@@ -1,10 +1,11 @@
 import { Catalogs } from "../../contract/catalog.ts";
 import { diffRondo } from "../../contract/diff.ts";
 import { emitFindings } from "../../contract/findings.ts";
-import { selectOneRondo } from "../../engine/select-rondos.ts";
-import type { Run } from "../../run/services.ts";
-import type { Command, CommandLine } from "../command.ts";
-import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import type { CommandLine } from "../../model/command-line.ts";
+import { REPORT_FLAGS } from "../../report/flags.ts";
+import { selectOneRondo } from "../../rondo/select.ts";
+import type { Run } from "../../run/context.ts";
+import type { Command } from "../command.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, TAG_FLAGS } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
 import { asRun, withReports } from "../output/with-reports.ts";

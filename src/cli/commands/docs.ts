@@ -2,7 +2,7 @@ import { manualOf } from "../../contract/manual.ts";
 import { offerOf } from "../../contract/offer.ts";
 import { type Command, MANY } from "../command.ts";
 import { HEADER, headersOf } from "../flags/header-flag.ts";
-import { OUT } from "../flags/output-flags.ts";
+import { OUT } from "../flags/rondo-flags.ts";
 import { contextOf, SERVER_FLAGS } from "../flags/server-flags.ts";
 import { withServer } from "../lone-server.ts";
 import { withoutReports } from "../output/without-reports.ts";

@@ -1,22 +1,25 @@
+import { SHARD, shardOf } from "../../features/shards.ts";
+import { STRICT } from "../../features/strict.ts";
 import type { FuzzOptions } from "../../fuzz/options.ts";
+import type { CommandLine, Flag } from "../../model/command-line.ts";
+import { countOf, flagWords, refuseTogether, wrongValue } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
-import type { Command, CommandLine, Flag } from "../command.ts";
+import { REPORT_FLAGS } from "../../report/flags.ts";
+import type { Command } from "../command.ts";
 import { HEADER } from "../flags/header-flag.ts";
-import { OUT, REPORT_FLAGS } from "../flags/output-flags.ts";
 import {
   EXTRA_VARS,
+  OUT,
   RONDO_FLAGS,
   ROW_FLAGS,
   rondoOptionsOf,
   SERVER,
-  STRICT,
   TAG_FLAGS,
   VARS,
 } from "../flags/rondo-flags.ts";
 import { KEEP_WORKSPACE, SERVER_FLAGS, serverOptionsOf, TIMEOUT } from "../flags/server-flags.ts";
-import { countOf, flagWords, refuseTogether, wrongValue } from "../flags/values.ts";
 import { asRun, withReports } from "../output/with-reports.ts";
-import { JOBS, SHARD, shardOf } from "./play.ts";
+import { JOBS } from "./play.ts";
 
 const TOOL: Flag = { name: "tool", value: "NAME", repeats: true, help: "Only this tool, read-only or not" };
 const ALL_TOOLS: Flag = { name: "all-tools", help: "Also the tools that are not marked read-only" };
@@ -51,7 +54,7 @@ function fuzzOptionsOf(line: CommandLine): FuzzOptions {
     runs: numberOf(line, RUNS, MOST.runs) ?? 100,
     seed: numberOf(line, SEED, MOST.seed) ?? 1,
     jobs: countOf(line, JOBS) ?? 1,
-    shard: shardOf(line.value(SHARD)),
+    shard: shardOf(line),
     strict: line.has(STRICT),
     out: line.value(OUT),
     rerunFlags: flagWords(line, [...RONDO_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS, TIMEOUT, STRICT, RUNS, SEED]),

@@ -1,18 +1,22 @@
-import { callOutputOf } from "../../action/call-output.ts";
-import { tool as toolAction, unlistedTool } from "../../action/tool.ts";
-import { unexpectedError } from "../../check/expected-error.ts";
+import { unlistedTool } from "../../action/tool.ts";
 import { unknownArguments } from "../../contract/fit.ts";
 import type { Session } from "../../mcp/session.ts";
+import type { CommandLine } from "../../model/command-line.ts";
+import { pairsOf } from "../../model/command-line.ts";
 import { badInput, Exit, FatalError } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
 import { visible } from "../../report/paint.ts";
-import type { PlayContext } from "../../run/services.ts";
+import { emptyPlan } from "../../rondo/parse/read-plan.ts";
+import { selectOneRondo } from "../../rondo/select.ts";
+import type { PlayContext } from "../../run/hooks.ts";
+import { choose } from "../../run/step/output.ts";
+import { callTool } from "../../run/step/perform.ts";
 import { SchemaNode } from "../../schema/schema-node.ts";
 import { isTerminal } from "../../system/streams/terminal.ts";
 import { typedArguments } from "../../template/arguments.ts";
-import { type Command, type CommandLine, MANY } from "../command.ts";
+import { type Command, MANY } from "../command.ts";
 import { HEADER, headersOf } from "../flags/header-flag.ts";
 import { contextOf, SAFE, SERVER_FLAGS } from "../flags/server-flags.ts";
-import { pairsOf } from "../flags/values.ts";
 import { withServer } from "../lone-server.ts";
 import { withoutReports } from "../output/without-reports.ts";
 
@@ -34,7 +38,7 @@ function wantedCall({ words, dashesAt = 0 }: CommandLine): WantedCall {
 
 /** Resolves to the tool's output. */
 async function callOnce(session: Session, { name, pairs }: WantedCall, context: PlayContext): Promise<string> {
-  const { safe, notify, timeoutMs, signal } = context;
+  const { safe, notify } = context;
   const tool = session.tools.get(name);
   if (!tool) throw badInput(unlistedTool(name, session.tools));
   if (safe && !tool.readOnly) throw badInput({ message: `--safe refuses ${name}, which is not marked read-only` });
@@ -42,14 +46,14 @@ async function callOnce(session: Session, { name, pairs }: WantedCall, context: 
   if (misfits.length > 0) throw badInput(...misfits);
   for (const warning of unknownArguments(tool, { args, leaves: [], misfits })) notify("warning", warning);
 
-  const request = { method: "tools/call", params: { name, arguments: args } };
-  const exchange = await session.request(request, { timeoutMs, signal });
-  const { response, durationMs } = exchange;
-  if (response.kind === "fault") throw new FatalError(Exit.failed, [response.problem]);
-  const call = callOutputOf(toolAction, response, durationMs);
-  const error = unexpectedError({}, call);
-  if (error) throw new FatalError(Exit.failed, [{ ...error, stderr: await session.stderrOf(exchange) }]);
-  return call.output;
+  const plan = emptyPlan("hum");
+  const { rondo } = await selectOneRondo("hum", { paths: [] }, context, { plan, serversOnly: true, offline: true });
+  const performed = await callTool({ session, name, args }, { run: context, rondo });
+  const { output, fault, exchange } = performed;
+  if (!output) throw new FatalError(Exit.failed, [fault as Problem]);
+  const { unexpected } = choose(performed, output);
+  if (unexpected) throw new FatalError(Exit.failed, [{ ...unexpected, stderr: await session.stderrOf(exchange) }]);
+  return output.output;
 }
 
 /** A script gets the output untouched; a terminal must not be taken over by it. */

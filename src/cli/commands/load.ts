@@ -1,13 +1,14 @@
-import { selectOneRondo } from "../../engine/select-rondos.ts";
 import { parseThreshold } from "../../load/thresholds.ts";
+import type { CommandLine, Flag } from "../../model/command-line.ts";
+import { countOf, durationOf } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
 import { grouped } from "../../model/words.ts";
-import type { Run } from "../../run/services.ts";
-import type { Command, CommandLine, Flag } from "../command.ts";
-import { REPORT_FLAGS } from "../flags/output-flags.ts";
+import { REPORT_FLAGS } from "../../report/flags.ts";
+import { selectOneRondo } from "../../rondo/select.ts";
+import type { Run } from "../../run/context.ts";
+import type { Command } from "../command.ts";
 import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf, TAG_FLAGS } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SAFE, SERVER_FLAGS } from "../flags/server-flags.ts";
-import { countOf, durationOf } from "../flags/values.ts";
 import { asRun, withReports } from "../output/with-reports.ts";
 
 const VUS: Flag = {
@@ -44,7 +45,7 @@ async function putUnderLoad(line: CommandLine, run: Run): Promise<void> {
   if (options.users > MOST_USERS) throw badInput({ message: `--vus is past its limit of ${grouped(MOST_USERS)}` });
   const context = contextOf(line, run);
   const { loadTest } = await import("../../load/load-test.ts");
-  await loadTest(await selectOneRondo("load", rondoOptionsOf(line), run), run, context, options);
+  await loadTest(await selectOneRondo("load", rondoOptionsOf(line), run, { checksCells: true }), run, context, options);
 }
 
 export const load: Command = {

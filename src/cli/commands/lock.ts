@@ -14,24 +14,25 @@ import {
   writeLock,
 } from "../../contract/lock-file.ts";
 import { joinLocks, lockFor } from "../../contract/suite-lock.ts";
-import { selectRondos } from "../../engine/select-rondos.ts";
 import type { MaskedOutput } from "../../masking/masked-output.ts";
 import { ENTRY_WORDS } from "../../mcp/offered.ts";
+import type { CommandLine, Flag } from "../../model/command-line.ts";
+import { requireWith } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
 import type { Row } from "../../model/row.ts";
 import { warnOnce } from "../../model/warn-once.ts";
 import { counted, listed } from "../../model/words.ts";
+import { OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../../report/flags.ts";
 import { visible } from "../../report/paint.ts";
 import { refusingServers } from "../../rondo/analysis/http-refusals.ts";
 import { firstRow } from "../../rondo/rows.ts";
-import type { Selection } from "../../run/selection.ts";
-import type { Run, RunServices } from "../../run/services.ts";
+import type { Selection } from "../../rondo/scan.ts";
+import { selectRondos } from "../../rondo/select.ts";
+import type { CommandContext, Run } from "../../run/context.ts";
 import { quoteCommand } from "../../system/process/shell.ts";
-import { type Command, type CommandLine, type Flag, MANY } from "../command.ts";
-import { OUT, OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../flags/output-flags.ts";
-import { RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";
+import { type Command, MANY } from "../command.ts";
+import { OUT, RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "../flags/rondo-flags.ts";
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "../flags/server-flags.ts";
-import { requireWith } from "../flags/values.ts";
 import { asRun, withReports } from "../output/with-reports.ts";
 import { withoutReports } from "../output/without-reports.ts";
 
@@ -61,7 +62,7 @@ async function liveLock(
   selection: Selection,
   lists: readonly LockedList[],
   catalogs: Catalogs,
-  services: RunServices,
+  services: CommandContext,
 ): Promise<Lock> {
   const { rondo } = selection;
   const row = await firstRowLetIn(selection);
@@ -72,7 +73,7 @@ async function liveLock(
 }
 
 /** Once for each problem, however many rondos use its server. */
-function schemaWarner({ notify }: RunServices): (lock: Lock) => void {
+function schemaWarner({ notify }: CommandContext): (lock: Lock) => void {
   const warn = warnOnce(notify);
   return (lock) => {
     const tools = catalogOf(lock)
@@ -82,7 +83,7 @@ function schemaWarner({ notify }: RunServices): (lock: Lock) => void {
   };
 }
 
-async function write(line: CommandLine, services: RunServices, output: MaskedOutput): Promise<void> {
+async function write(line: CommandLine, services: CommandContext, output: MaskedOutput): Promise<void> {
   requireWith(line, OUTPUT, CHECK);
   requireWith(line, REPORT, CHECK);
   const selections = await selectRondos(rondoOptionsOf(line), services, { serversOnly: true });

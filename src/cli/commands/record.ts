@@ -1,7 +1,8 @@
 import { constants } from "node:os";
+import type { Flag } from "../../model/command-line.ts";
 import { asFatal, badInput } from "../../model/fatal.ts";
 import { Secrets } from "../../model/secrets.ts";
-import { type Command, type Flag, MANY } from "../command.ts";
+import { type Command, MANY } from "../command.ts";
 import { paneOf } from "../output/open-reports.ts";
 import { learnTypedCredentials } from "../output/typed-credentials.ts";
 import { problemPrinter } from "../output/without-reports.ts";

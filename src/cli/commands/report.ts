@@ -1,7 +1,7 @@
-import { withRun } from "../../engine/with-run.ts";
-import type { Run } from "../../run/services.ts";
+import { REPORT_FLAGS } from "../../report/flags.ts";
+import type { Run } from "../../run/context.ts";
+import { withRun } from "../../run/with-run.ts";
 import { type Command, MANY } from "../command.ts";
-import { REPORT_FLAGS } from "../flags/output-flags.ts";
 import { withReports } from "../output/with-reports.ts";
 
 async function replay(files: readonly string[], run: Run): Promise<void> {

@@ -1,9 +1,9 @@
-import { selectOneRondo } from "../../engine/select-rondos.ts";
 import { badInput } from "../../model/fatal.ts";
 import { visible } from "../../report/paint.ts";
 import { filledWords, fillProgram, type Program } from "../../rondo/fill-server.ts";
 import { learnCredentials } from "../../rondo/learn-credentials.ts";
 import { firstRow } from "../../rondo/rows.ts";
+import { selectOneRondo } from "../../rondo/select.ts";
 import { Stack } from "../../run/environment/stack.ts";
 import { quoteCommand, quoteWord } from "../../system/process/shell.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

@@ -1,6 +1,11 @@
+import { blankRows } from "../../features/blank-rows.ts";
+import { evidence } from "../../features/evidence/evidence.ts";
+import { withFeatures } from "../../features/feature.ts";
+import { knownBugs } from "../../features/known-bugs.ts";
+import { STRICT, strict } from "../../features/strict.ts";
 import { type Command, MANY } from "../command.ts";
 import { HEADER } from "../flags/header-flag.ts";
-import { EXTRA_VARS, rondoOptionsOf, SERVER, STRICT, VARS } from "../flags/rondo-flags.ts";
+import { EXTRA_VARS, rondoOptionsOf, SERVER, VARS } from "../flags/rondo-flags.ts";
 import { SAFE, SERVER_FLAGS, serverOptionsOf } from "../flags/server-flags.ts";
 import { withoutReports } from "../output/without-reports.ts";
 
@@ -12,7 +17,12 @@ export const serve: Command = {
   words: [1, MANY],
   run: (line) =>
     withoutReports(line, async (services) => {
-      const options = { ...rondoOptionsOf(line), ...serverOptionsOf(line), strict: line.has(STRICT) };
+      const options = withFeatures({ ...rondoOptionsOf(line), ...serverOptionsOf(line) }, line, [
+        evidence,
+        strict,
+        knownBugs,
+        blankRows,
+      ]);
       await (await import("../../serve/server.ts")).serveRondos(options, services);
     }),
 };

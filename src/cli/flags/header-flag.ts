@@ -1,6 +1,6 @@
 import { type GivenHeaders, withHeaders } from "../../mcp/given-headers.ts";
+import type { CommandLine, Flag } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
-import type { CommandLine, Flag } from "../command.ts";
 
 export const HEADER: Flag = {
   name: "header",

@@ -1,10 +1,9 @@
-import type { RondoOptions } from "../../engine/options.ts";
-import type { RowRange } from "../../run/selection.ts";
-import type { CommandLine, Flag } from "../command.ts";
+import type { CommandLine, Flag } from "../../model/command-line.ts";
+import { commaList, pairsOf, wrongValue } from "../../model/command-line.ts";
+import type { RowRange } from "../../rondo/scan.ts";
+import type { RondoOptions } from "../../rondo/select.ts";
 import { HEADER, headersOf } from "./header-flag.ts";
-import { commaList, pairsOf, wrongValue } from "./values.ts";
 
-export const STRICT: Flag = { name: "strict", task: "gates", help: "Fails on warnings too" };
 export const DATA: Flag = {
   name: "data",
   value: "FILE",
@@ -58,12 +57,6 @@ export const SERVER: Flag = {
   value: "COMMAND",
   task: "server",
   help: "Replaces the default server's command or URL",
-};
-export const AGAINST: Flag = {
-  name: "against",
-  value: "COMMAND",
-  task: "gates",
-  help: "Plays each row on this reference server too, and fails where an output differs",
 };
 const ROW: Flag = { name: "row", value: "3,7-9", repeats: true, task: "choice", help: "Only these rows" };
 export const WHERE: Flag = {
@@ -134,3 +127,5 @@ export function rondoOptionsOf(line: CommandLine): RondoOptions {
     where: line.value(WHERE),
   };
 }
+
+export const OUT: Flag = { name: "out", value: "FILE", help: "The file to write" };

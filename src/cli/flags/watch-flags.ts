@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
+import type { CommandLine, Flag } from "../../model/command-line.ts";
+import { requireWith } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
-import type { CommandLine, Flag } from "../command.ts";
-import { OUTPUT } from "./output-flags.ts";
-import { requireWith } from "./values.ts";
+import { OUTPUT } from "../../report/flags.ts";
 
 export const WATCH: Flag = {
   name: "watch",

@@ -1,6 +1,10 @@
 import { dirname } from "node:path";
+import { VERBOSE } from "../../features/evidence/evidence.ts";
+import type { CommandLine } from "../../model/command-line.ts";
+import { pairOf } from "../../model/command-line.ts";
 import { asFatal, badInput, type FatalError } from "../../model/fatal.ts";
 import { listed, suggest } from "../../model/words.ts";
+import { OUTPUT, QUIET, REPORT } from "../../report/flags.ts";
 import { FORMATS } from "../../report/formats.ts";
 import { COLOUR, PLAIN } from "../../report/paint.ts";
 import type { CreateReporter, Reporter } from "../../report/reporter.ts";
@@ -17,10 +21,7 @@ import {
   UNDER_GITHUB_ACTIONS,
   withoutCommands,
 } from "../../system/streams/workflow-commands.ts";
-import type { CommandLine } from "../command.ts";
-import { OUTPUT, QUIET, REPORT, VERBOSE } from "../flags/output-flags.ts";
 import { TRACE } from "../flags/server-flags.ts";
-import { pairOf } from "../flags/values.ts";
 
 /** A report, and where it goes. */
 export interface OpenReport {

@@ -1,8 +1,9 @@
+import { AGAINST } from "../../features/against/against.ts";
+import type { CommandLine } from "../../model/command-line.ts";
 import { isCredentialName, SHORTEST } from "../../model/secrets/credentials.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import type { CommandLine } from "../command.ts";
 import { HEADER, headerIn } from "../flags/header-flag.ts";
-import { AGAINST, EXTRA_VARS, SERVER } from "../flags/rondo-flags.ts";
+import { EXTRA_VARS, SERVER } from "../flags/rondo-flags.ts";
 
 /** Learns the credentials on the command line, since a message may quote it before any server is started. */
 export function learnTypedCredentials(line: CommandLine, secrets: Secrets): void {

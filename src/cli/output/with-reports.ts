@@ -1,13 +1,14 @@
-import { type RunListener, withRun } from "../../engine/with-run.ts";
+import type { CommandLine } from "../../model/command-line.ts";
 import type { RunEvent, Summary } from "../../model/event.ts";
 import { asFatal, type ExitCode, type FatalError } from "../../model/fatal.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { withFailure } from "../../model/verdict.ts";
-import type { Run } from "../../run/services.ts";
+import type { Run } from "../../run/context.ts";
+import type { RunListener } from "../../run/with-run.ts";
+import { withRun } from "../../run/with-run.ts";
 import type { Inputs } from "../../system/files/inputs.ts";
 import { onStopSignal } from "../../system/signals.ts";
 import { ReaderGone, stderr } from "../../system/streams/stream-sink.ts";
-import type { CommandLine } from "../command.ts";
 import { DATA } from "../flags/rondo-flags.ts";
 import { TRACE } from "../flags/server-flags.ts";
 import { type OpenReport, openReports } from "./open-reports.ts";

@@ -1,15 +1,15 @@
 import { MaskedOutput } from "../../masking/masked-output.ts";
 import { Redactor } from "../../masking/redactor.ts";
+import type { CommandLine } from "../../model/command-line.ts";
 import { asFatal, Exit, type ExitCode, type FatalError } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { Secrets } from "../../model/secrets.ts";
 import { visible } from "../../report/paint.ts";
 import { renderProblem } from "../../report/problem-text.ts";
-import type { RunServices } from "../../run/services.ts";
+import type { CommandContext } from "../../run/context.ts";
 import { Inputs } from "../../system/files/inputs.ts";
 import { onStopSignal } from "../../system/signals.ts";
 import { ReaderGone, stderr, stdout } from "../../system/streams/stream-sink.ts";
-import type { CommandLine } from "../command.ts";
 import { TRACE } from "../flags/server-flags.ts";
 import { paneOf } from "./open-reports.ts";
 import { learnTypedCredentials } from "./typed-credentials.ts";
@@ -34,17 +34,17 @@ export function traceLine(direction: "sent" | "received", message: string): stri
 /** Runs a command that has no cases and no reports. Its errors and notices go to stderr. */
 export async function withoutReports(
   line: CommandLine,
-  work: (services: RunServices, output: MaskedOutput) => Promise<void>,
+  work: (services: CommandContext, output: MaskedOutput) => Promise<void>,
 ): Promise<ExitCode> {
   const secrets = new Secrets(process.env);
   learnTypedCredentials(line, secrets);
   const output = new MaskedOutput(secrets);
   const notify = problemPrinter(secrets);
-  const trace: RunServices["trace"] = (direction, message) =>
+  const trace: CommandContext["trace"] = (direction, message) =>
     secrets.whenKnown(() => stderr.write(traceLine(direction, secrets.maskEvidence(message))));
   const controller = new AbortController();
   const { signal } = controller;
-  const abort: RunServices["abort"] = (reason) => controller.abort(reason);
+  const abort: CommandContext["abort"] = (reason) => controller.abort(reason);
   onStopSignal(abort);
   try {
     line.check();

@@ -1,4 +1,5 @@
-import { type Command, FLAG_TASKS } from "../command.ts";
+import { FLAG_TASKS } from "../../model/command-line.ts";
+import type { Command } from "../command.ts";
 import { COMMANDS, COMMANDS_BY_TASK, DEFAULT_COMMAND } from "../commands.ts";
 
 interface Section {

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { type CAC, cac } from "cac";
 import { version } from "../../../package.json";
+import type { Flag } from "../../model/command-line.ts";
+import { CommandLine } from "../../model/command-line.ts";
 import { Exit } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { liftRequestCap } from "../../system/request-cap.ts";
 import { stdout } from "../../system/streams/stream-sink.ts";
-import { type Command, CommandLine, type Flag } from "../command.ts";
+import type { Command } from "../command.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "../commands.ts";
 import { SERVER } from "../flags/rondo-flags.ts";
 import { helpSections } from "./help.ts";

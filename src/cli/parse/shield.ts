@@ -1,5 +1,6 @@
 import { namesUrl } from "../../mcp/lookup.ts";
-import type { Command, Flag } from "../command.ts";
+import type { Flag } from "../../model/command-line.ts";
+import type { Command } from "../command.ts";
 
 // cac reads values loosely: 007 becomes 7, `--data -` loses its value, and `--dry-run x` swallows the x.
 // So it gets each value behind this mark, which no argument can hold, and each flag as one word.

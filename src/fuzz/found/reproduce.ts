@@ -1,8 +1,8 @@
 import { FatalError } from "../../model/fatal.ts";
 import { type JsonObject, mapStrings } from "../../model/json.ts";
-import type { Rondo } from "../../rondo/prepare.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
 import { EnvironmentPool } from "../../run/environment/environment-pool.ts";
-import type { PlayContext } from "../../run/services.ts";
+import type { PlayContext } from "../../run/hooks.ts";
 import { Caller } from "../caller.ts";
 import { isSameFault, type ToolFinding } from "../findings.ts";
 import { symptomIn } from "../investigate.ts";

@@ -3,6 +3,7 @@ import { NOTIFICATIONS } from "../../template/call-values.ts";
 import { Formula } from "../../template/formula.ts";
 import { referencesIn } from "../../template/references.ts";
 import type { CallStep, Step } from "../plan.ts";
+import { isCall } from "../plan.ts";
 
 export function notificationUseOf({ expect, retry }: Pick<CallStep, "expect" | "retry">): CallStep["notifications"] {
   const isNamed = referencesIn([retry, ...expect.map(({ value }) => value)]).some(
@@ -14,7 +15,7 @@ export function notificationUseOf({ expect, retry }: Pick<CallStep, "expect" | "
 
 /** What these steps need of their servers' sessions. */
 export function clientUsesOf(steps: readonly Step[]): ClientUses {
-  const calls = steps.filter((step) => step.kind === "call");
+  const calls = steps.filter(isCall);
   return {
     // An empty list of answers invites questions too, in order to show that none comes.
     elicitation: calls.some(({ answers }) => answers?.length === 0 || answers?.some((answer) => "action" in answer)),

@@ -1,4 +1,5 @@
 // What can be told before a run about the steps that expect an HTTP refusal.
+
 import { type Expectation, expectedError } from "../../check/expectations.ts";
 import { httpStatus } from "../../check/http-status.ts";
 import { ProblemError, problemsIn } from "../../model/problem.ts";
@@ -6,20 +7,21 @@ import type { Row } from "../../model/row.ts";
 import { isPending, templatesIn } from "../../template/references.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { Step } from "../plan.ts";
-import type { Rondo } from "../prepare.ts";
+import { isCall } from "../plan.ts";
+import type { Rondo } from "../rondo.ts";
 import { serverOf, serversCalledBy } from "../servers.ts";
 import { previewOf } from "./preview-steps.ts";
-import type { Refusable } from "./refusable.ts";
+import type { ValueCheck } from "./value-checks.ts";
 import { stepsOf } from "./walk.ts";
 
 const NONE: ReadonlySet<string> = new Set();
 
 export function httpStatusOf(step: Step): Expectation | undefined {
-  return step.kind === "call" ? step.expect.find(({ check }) => check === httpStatus) : undefined;
+  return isCall(step) ? step.expect.find(({ check }) => check === httpStatus) : undefined;
 }
 
 /** Whether the step expects a refusal in this scope, or only a run can tell. A bad status is reported elsewhere. */
-export function mayExpectRefusal(step: Step, scope: Scope): boolean {
+export function mayExpectHttpError(step: Step, scope: Scope): boolean {
   const expectation = httpStatusOf(step);
   if (!expectation) return false;
   let may = true;
@@ -36,17 +38,17 @@ export function refusingServers(rondo: Rondo): (row: Row | undefined) => Readonl
   return (row) => {
     const [refusing, admitting] = [new Set<string>(), serversCalledBy(rondo.plan.before, rondo)];
     for (const { step, scope, skipped } of preview.row(row)) {
-      if (step.kind === "call" && skipped === undefined)
-        (mayExpectRefusal(step, scope) ? refusing : admitting).add(serverOf(step, rondo));
+      if (isCall(step) && skipped === undefined)
+        (mayExpectHttpError(step, scope) ? refusing : admitting).add(serverOf(step, rondo));
     }
     return refusing.difference(admitting);
   };
 }
 
 /** A server on stdio can give no status. It would only run the tool that the row wants refused. */
-export function statusesWithoutHttp(step: Step, rondo: Rondo): Refusable[] {
+export function statusesWithoutHttp(step: Step, rondo: Rondo): ValueCheck[] {
   const expectation = httpStatusOf(step);
-  const server = step.kind === "call" ? rondo.servers.get(serverOf(step, rondo)) : undefined;
+  const server = isCall(step) ? rondo.servers.get(serverOf(step, rondo)) : undefined;
   if (!expectation || !server?.command || server.url) return [];
   const attempt = (scope: Scope): void => {
     if (expectedError([expectation], scope).status !== undefined)

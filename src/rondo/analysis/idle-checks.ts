@@ -3,7 +3,7 @@ import type { Problem } from "../../model/problem.ts";
 import { Formula } from "../../template/formula.ts";
 import { isBlankCell, pendingBinding, type Scope } from "../../template/scope.ts";
 import { leavesOf } from "../../template/value.ts";
-import type { CallStep } from "../plan.ts";
+import type { ActionStep } from "../plan.ts";
 
 function idleParts(expectation: Expectation, scope: Scope): Problem[] {
   const { key, check, value, place } = expectation;
@@ -26,7 +26,7 @@ function idleParts(expectation: Expectation, scope: Scope): Problem[] {
 }
 
 /** The checks of a step, and the parts of them, that every row switches off. `outer` stands for any row. */
-export function idleChecks({ expect, loop }: CallStep, outer: Scope): Problem[] {
+export function idleChecks({ expect, loop }: ActionStep, outer: Scope): Problem[] {
   const scope = loop ? outer.with("item", pendingBinding("item")) : outer;
   return expect.flatMap((expectation) => idleParts(expectation, scope));
 }

@@ -5,7 +5,6 @@ import { parseData } from "../../query/data.ts";
 import { type Binding, folderOf, isBlankCell, pendingBinding, type Scope } from "../../template/scope.ts";
 import { bindValue, leavesOf, type ValueTemplate } from "../../template/value.ts";
 import type { Step } from "../plan.ts";
-import { isLeaf } from "./walk.ts";
 
 /** One turn of a step: its only one, or one for an item of its loop. */
 export interface Iteration {
@@ -76,5 +75,5 @@ function* loopIterations(step: Step, loop: ValueTemplate, scope: Scope): Generat
  * its `when` may read what the one before captured.
  */
 export function iterationsOf(step: Step, scope: Scope): Iterable<Iteration> {
-  return isLeaf(step) && step.loop ? loopIterations(step, step.loop, scope) : [applyWhen(step, scope)];
+  return step.kind === "action" && step.loop ? loopIterations(step, step.loop, scope) : [applyWhen(step, scope)];
 }

@@ -3,6 +3,7 @@ import { type KeyLayers, Keys } from "../../template/keys.ts";
 import { type Builtins, pendingBinding, Scope } from "../../template/scope.ts";
 import { builtinsOf, variableIn } from "../builtins.ts";
 import type { Plan, ServerPlan, Step } from "../plan.ts";
+import { isCall } from "../plan.ts";
 import { serverOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
 import { idleChecks } from "./idle-checks.ts";
@@ -93,8 +94,8 @@ export function keyUsageOf(
       const { step } = visit;
       builtins.needsVariables = !mayBeSkipped(visit);
       problems.push(...stepProblems(step, visit.scope, serverNames));
-      if (step.kind === "call" && problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
-      if (step.kind === "call" && builtins.needsVariables)
+      if (step.kind === "action" && problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
+      if (isCall(step) && builtins.needsVariables)
         surelyCalled.add(serverOf(step, { defaultServer: serverNames[0] ?? "" }));
     }
   };

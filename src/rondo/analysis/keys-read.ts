@@ -1,11 +1,10 @@
 import { referencesIn } from "../../template/references.ts";
 import { Template } from "../../template/template.ts";
 import type { Step } from "../plan.ts";
-import { isLeaf } from "./walk.ts";
 
 /** The keys that a step reads itself, as against the steps in it. */
 export function keysReadBy(step: Step): string[] {
-  const pieces = isLeaf(step) ? step : [step.when, step.kind === "motif" && step.with];
+  const pieces = step.kind === "action" ? step : [step.when, step.kind === "motif" && step.with];
   return referencesIn(pieces)
     .flatMap((read) =>
       read instanceof Template ? read.placeholders.map(({ name }) => name) : read.expression.variables,

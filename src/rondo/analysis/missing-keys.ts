@@ -8,8 +8,7 @@ import type { Formula } from "../../template/formula.ts";
 import { referencesIn } from "../../template/references.ts";
 import { pendingBinding, type Scope } from "../../template/scope.ts";
 import { Template } from "../../template/template.ts";
-import type { CallStep, LocalStep, Step } from "../plan.ts";
-import { isLeaf } from "./walk.ts";
+import type { ActionStep, Step } from "../plan.ts";
 
 const CALL_NAMES = [...CALL_VARIABLES.keys()];
 
@@ -60,54 +59,37 @@ function expectationProblems(expectation: Expectation, scope: Scope): Problem[] 
   ];
 }
 
-function serverProblems({ server }: CallStep, servers: readonly string[]): Problem[] {
+function serverProblems({ server }: ActionStep, servers: readonly string[]): Problem[] {
   if (!server || servers.includes(server.name)) return [];
   const { name, place } = server;
   return [{ message: `no server named "${name}"`, place, hint: suggest(name, servers, "servers") }];
 }
 
-function callProblems(step: CallStep, scope: Scope, servers: readonly string[]): Problem[] {
-  const { name: _name, when: _when, loop: _loop, action: _action, value, options, expect, ...modifiers } = step;
+function actionProblems(step: ActionStep, scope: Scope, servers: readonly string[]): Problem[] {
+  const { name: _name, when: _when, loop: _loop, action, value, options, expect, ...modifiers } = step;
   const inPhase = (kind: Check["kind"]): Problem[] =>
     expect.filter(({ check }) => check.kind === kind).flatMap((expectation) => expectationProblems(expectation, scope));
   const beforeCall = [
-    ...keyProblems([value, options], scope),
+    ...keyProblems([action.captures ? undefined : value, options], scope),
     ...keyProblems(modifiers, scope, CALL_NAMES),
     ...inPhase("error"),
     ...serverProblems(step, servers),
   ];
+  // Each key may read those that were set before it.
+  for (const [key, source] of action.captures?.(value) ?? []) {
+    beforeCall.push(...keyProblems(source, scope));
+    scope.capture(key, pendingBinding(key));
+  }
   // The checks on the output come after the capture, and may read it.
   if (step.echo !== undefined && !scope.find(step.echo)) scope.capture(step.echo, pendingBinding(step.echo));
   return [...beforeCall, ...inPhase("output")];
 }
 
-function localProblems({ action, value, options }: LocalStep, scope: Scope): Problem[] {
-  const problems = keyProblems(options, scope);
-  if (!action.captures) return [...keyProblems(value, scope), ...problems];
-  // Each key may read those that were set before it.
-  for (const [key, source] of action.captures(value)) {
-    problems.push(...keyProblems(source, scope));
-    scope.capture(key, pendingBinding(key));
-  }
-  return problems;
-}
-
-function ownProblems(step: Step, scope: Scope, servers: readonly string[]): Problem[] {
-  switch (step.kind) {
-    case "call":
-      return callProblems(step, scope, servers);
-    case "local":
-      return localProblems(step, scope);
-    case "motif":
-      return keyProblems(step.with, scope);
-    case "block":
-      return [];
-  }
-}
-
 /** What is wrong with one step that can be known without a row. */
 export function stepProblems(step: Step, outer: Scope, servers: readonly string[]): Problem[] {
-  const loop = isLeaf(step) ? step.loop : undefined;
+  const loop = step.kind === "action" ? step.loop : undefined;
   const scope = loop ? outer.with("item", pendingBinding("item")) : outer;
-  return [...keyProblems(loop, outer), ...keyProblems(step.when, scope), ...ownProblems(step, scope, servers)];
+  const ahead = [...keyProblems(loop, outer), ...keyProblems(step.when, scope)];
+  if (step.kind === "action") return [...ahead, ...actionProblems(step, scope, servers)];
+  return [...ahead, ...keyProblems(step.kind === "motif" && step.with, scope)];
 }

@@ -1,14 +1,15 @@
 import type { Row } from "../../model/row.ts";
 import type { Scope } from "../../template/scope.ts";
 import { type Defaults, defaultsOf } from "../modifiers.ts";
-import type { LeafStep, Step } from "../plan.ts";
-import { type Rondo, scopeOf } from "../prepare.ts";
+import type { ActionStep, Step } from "../plan.ts";
+import type { Rondo } from "../rondo.ts";
+import { scopeOf } from "../rondo.ts";
 import { type Iteration, isPlayed, iterationsOf } from "./iterations.ts";
-import { carriedCaptures, isLeaf, type Visit, walk } from "./walk.ts";
+import { carriedCaptures, type Visit, walk } from "./walk.ts";
 
 /** One iteration of a step, as far as it can be told without a server. Captures in its scope are pending. */
 export interface PreviewedStep extends Iteration {
-  readonly step: LeafStep;
+  readonly step: ActionStep;
   readonly defaults: Defaults;
   /** The blocks and motifs around it, outermost first. */
   readonly within: readonly Visit[];
@@ -33,7 +34,7 @@ function blockedBy(within: readonly Visit[]): Iteration | undefined {
 
 function* previewSteps(steps: readonly Step[], root: Scope, defaults: Defaults): Generator<PreviewedStep> {
   for (const { step, scope, within } of walk(steps, root)) {
-    if (!isLeaf(step)) continue;
+    if (step.kind !== "action") continue;
     const blocked = blockedBy(within);
     if (blocked) yield { ...blocked, step, scope, within, defaults };
     else for (const iteration of iterationsOf(step, scope)) yield { ...iteration, step, within, defaults };

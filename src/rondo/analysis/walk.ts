@@ -3,7 +3,7 @@ import { ColumnIndex } from "../../template/columns.ts";
 import { Keys } from "../../template/keys.ts";
 import { type Binding, pendingBinding, Scope } from "../../template/scope.ts";
 import { bindValue } from "../../template/value.ts";
-import type { LeafStep, MotifStep, Plan, Step } from "../plan.ts";
+import type { ActionStep, MotifStep, Plan, Step } from "../plan.ts";
 
 export const NO_COLUMNS: ColumnIndex = new ColumnIndex("", []);
 
@@ -13,8 +13,7 @@ export function childrenOf(step: Step): readonly Step[] {
       return [...step.block, ...step.rescue, ...step.always];
     case "motif":
       return step.steps;
-    case "call":
-    case "local":
+    case "action":
       return [];
   }
 }
@@ -27,7 +26,7 @@ export function allSteps(steps: readonly Step[]): Set<Step> {
 }
 
 export function leafCount(steps: readonly Step[]): number {
-  return steps.reduce((count, step) => count + (isLeaf(step) ? 1 : leafCount(childrenOf(step))), 0);
+  return steps.reduce((count, step) => count + (step.kind === "action" ? 1 : leafCount(childrenOf(step))), 0);
 }
 
 export function stepsOf({ before, steps, after }: Plan): Step[] {
@@ -49,15 +48,14 @@ export interface Visit<S extends Step = Step> {
 }
 
 export function capturedBy(step: Step): readonly string[] {
-  switch (step.kind) {
-    case "call":
-      return [step.echo, step.collect].filter((key) => key !== undefined);
-    case "local":
-      return Array.from(step.action.captures?.(step.value) ?? [], ([key]) => key);
-    case "block":
-    case "motif":
-      return [];
-  }
+  if (step.kind !== "action") return [];
+  const set = Array.from(step.action.captures?.(step.value) ?? [], ([key]) => key);
+  return [...set, step.echo, step.collect].filter((key) => key !== undefined);
+}
+
+/** The keys that a step's checks will see, before its output has come. */
+export function scopeAfter({ echo }: ActionStep, scope: Scope): Scope {
+  return echo === undefined ? scope : scope.with(echo, pendingBinding(echo));
 }
 
 /** What earlier rows of a scenario may have captured, as far as that can be told before a run. */
@@ -83,14 +81,10 @@ export function* walk(steps: readonly Step[], scope: Scope, within: readonly Vis
   for (const step of steps) {
     const visit = { step, scope, within };
     // A later turn of its loop may read what the step has collected.
-    if (step.kind === "call" && step.loop && step.collect) scope.capture(step.collect, pendingBinding(step.collect));
+    if (step.kind === "action" && step.loop && step.collect) scope.capture(step.collect, pendingBinding(step.collect));
     yield visit;
     const inner = step.kind === "motif" ? motifScope(step, scope, bindOrPend) : scope;
-    if (!isLeaf(step)) yield* walk(childrenOf(step), inner, [...within, visit]);
+    if (step.kind !== "action") yield* walk(childrenOf(step), inner, [...within, visit]);
     for (const key of capturedBy(step)) scope.capture(key, pendingBinding(key));
   }
-}
-
-export function isLeaf(step: Step): step is LeafStep {
-  return step.kind === "call" || step.kind === "local";
 }

@@ -22,7 +22,7 @@ export function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
   );
 }
 
-export const coverage: Reader<CoveragePlan> = mapped(
+export const coveragePlan: Reader<CoveragePlan> = mapped(
   record("coverage", {
     include: described("What is gated besides the tools.", oneOrMany(choice(["prompts", "resources"] as const))),
     probe: described("Which tools may be sent bad arguments.", choice(["read-only", "all", "none"] as const)),

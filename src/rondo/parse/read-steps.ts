@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import type { Action } from "../../action/action.ts";
+import { hasOutput } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
 import { listed, uniqueNames, withArticle } from "../../model/words.ts";
 import { Template } from "../../template/template.ts";
 import { type Entry, mistake, type Node, placeOf } from "../../yaml/node.ts";
 import { type Filled, oneSpelling, record, valuesOf } from "../../yaml/readers.ts";
 import { notificationUseOf } from "../analysis/client-uses.ts";
-import type { LeafStep, MotifStep, Step, StepBase } from "../plan.ts";
+import type { ActionStep, MotifStep, Step, StepBase } from "../plan.ts";
 import { EXPECT_KEYS } from "./read-expect.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
 import { STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
@@ -41,22 +42,18 @@ function nameOf(values: StepValues, kind: string): Template {
   return Template.literal(`${kind} ${label}`.trim());
 }
 
-function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBase): LeafStep {
+function readAction(filled: FilledStep, kind: string, action: Action, base: StepBase): ActionStep {
   const values = filled.values as StepValues;
-  const leaf = {
+  const { server, grab, retry, answers, expect = [] } = values;
+  const modifiers = valuesOf(MODIFIER_FIELDS, values);
+  return {
+    kind: "action",
+    action,
     ...base,
     value: values[kind],
     options: valuesOf(action.options, values),
     loop: values.loop,
     ignoreErrors: values.ignore_errors ?? false,
-  };
-  if (action.kind === "local") return { kind: "local", action, ...leaf };
-  const { server, grab, retry, answers, expect = [] } = values;
-  const modifiers = valuesOf(MODIFIER_FIELDS, values);
-  return {
-    kind: "call",
-    action,
-    ...leaf,
     server,
     grab,
     retry,
@@ -67,7 +64,7 @@ function readLeaf(filled: FilledStep, kind: string, action: Action, base: StepBa
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     collect: values.collect,
     snapshot: {
-      enabled: values.snapshot ?? true,
+      enabled: values.snapshot ?? hasOutput(action),
       baseline: values.result,
       offset: filled.node.start,
     },
@@ -81,7 +78,7 @@ function readStep(filled: FilledStep, uniqueId: (name: string) => string, loadMo
   const name = nameOf(values, kind);
   const base = { name, id: uniqueId(name.source), at: placeOf(node), tags: values.tags ?? [], when: values.when };
   const action = ACTIONS[kind];
-  if (action) return readLeaf(filled, kind, action, base);
+  if (action) return readAction(filled, kind, action, base);
   if (values.motif !== undefined) {
     const motif = loadMotif(values.motif, (node.entries.get("motif") as Entry).value);
     return { kind: "motif", ...base, ...motif, with: values.with ?? new Map() };

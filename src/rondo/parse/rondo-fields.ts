@@ -12,7 +12,7 @@ import {
   text,
 } from "../../yaml/readers.ts";
 import { keyValue, template } from "../../yaml/template-readers.ts";
-import { coverage } from "./read-coverage.ts";
+import { coveragePlan } from "./read-coverage.ts";
 import { data } from "./read-data.ts";
 import { fuzz } from "./read-fuzz.ts";
 import { matrix } from "./read-matrix.ts";
@@ -61,7 +61,7 @@ export const rondoRecord = record(
     services: described("Programs that the servers need, by name. They start in this order.", services),
     isolate: described("Gives every row, or every scenario, its own workspace and server.", choice(ISOLATIONS)),
     strict: described("true makes every warning a failed case.", flag),
-    coverage: described("Probes and waivers for --coverage.", coverage),
+    coverage: described("Probes and waivers for --coverage.", coveragePlan),
     fuzz: described("What refrain fuzz leaves alone.", fuzz),
     before: described("Steps played once before the rows that share a server.", stepNodes),
     rondo: described("The steps.", stepNodes),

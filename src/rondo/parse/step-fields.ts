@@ -1,4 +1,5 @@
 import type { Action } from "../../action/action.ts";
+import { hasOutput } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
 import type { Selector } from "../../action/choose-output.ts";
 import { tryParseJson } from "../../model/json.ts";
@@ -134,18 +135,19 @@ type Modifier = keyof typeof COMMON_FIELDS;
 
 const OF_EVERY_STEP: readonly Modifier[] = ["name", "tags", "when"];
 
-const MODIFIERS: Readonly<Record<Action["kind"], readonly Modifier[]>> = {
-  call: [
-    ...OF_EVERY_STEP,
-    ...(["server", "loop", "grab", "echo", "register", "collect", "retry", "ignore_errors"] as const),
-    ...(["expect", "result", "snapshot", "answers"] as const),
-    ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
-  ],
-  local: [...OF_EVERY_STEP, "loop", "ignore_errors"],
-};
+const OF_EVERY_ACTION: readonly Modifier[] = [...OF_EVERY_STEP, "loop", "ignore_errors"];
+const OF_CALLS: readonly Modifier[] = [
+  ...OF_EVERY_STEP,
+  ...(["server", "loop", "grab", "echo", "register", "collect", "retry", "ignore_errors"] as const),
+  ...(["expect", "result", "snapshot", "answers"] as const),
+  ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
+];
+const OF_OUTPUTS = OF_CALLS.filter((key) => key !== "server" && key !== "answers" && key !== "meta");
 
-function keysBeside({ kind, options = {}, without = [] }: Action): string[] {
-  return [...MODIFIERS[kind].filter((key) => !without.includes(key)), ...Object.keys(options)];
+function keysBeside(action: Action): string[] {
+  const { kind, options = {}, without = [] } = action;
+  const modifiers = kind === "call" ? OF_CALLS : hasOutput(action) ? OF_OUTPUTS : OF_EVERY_ACTION;
+  return [...modifiers.filter((key) => !without.includes(key)), ...Object.keys(options)];
 }
 
 /** Each key that says what a step does, with the other keys that have an effect beside it. */

@@ -5,7 +5,7 @@ import { listed } from "../../model/words.ts";
 import type { KeyLayers } from "../../template/keys.ts";
 import { templatesIn } from "../../template/references.ts";
 import type { KeyUsage } from "../analysis/key-usage.ts";
-import { capturedBy, isLeaf, stepsOf } from "../analysis/walk.ts";
+import { capturedBy, stepsOf } from "../analysis/walk.ts";
 import type { Plan } from "../plan.ts";
 import type { GivenKey } from "../vars.ts";
 
@@ -13,7 +13,7 @@ import type { GivenKey } from "../vars.ts";
 function hintAtExpand(plan: Plan, { table }: KeyLayers, usage: KeyUsage, notify: Notify): void {
   const holders = table.columns.filter(({ namesWorkspace }, index) => namesWorkspace && usage.usedColumns.has(index));
   if (holders.length === 0) return;
-  const pieces = stepsOf(plan).map((step) => (step.kind === "motif" ? step.with : isLeaf(step) && step));
+  const pieces = stepsOf(plan).map((step) => (step.kind === "motif" ? step.with : step.kind === "action" && step));
   const expanded = new Set(
     templatesIn([plan.keys, plan.servers, plan.services, plan.workspace, pieces])
       .filter((template) => template.uses("expand"))

@@ -8,7 +8,7 @@ import type { Formula } from "../../template/formula.ts";
 import type { KeyLayers } from "../../template/keys.ts";
 import { builtinsOf } from "../builtins.ts";
 import type { Plan } from "../plan.ts";
-import { learnSecrets } from "../secrets.ts";
+import { learnRows, learnSecrets } from "../secrets.ts";
 import { whereProblems } from "./where.ts";
 import { constraintOf } from "./where-constraint.ts";
 
@@ -30,7 +30,7 @@ export async function pairwiseTable(
   checkCoverable(sizes, strength);
   const matrix = await HeldAxes.of(axes);
   // An error of --where shows cells, and a server may show one that --where leaves out.
-  if (where) await learnSecrets(plan, layers, matrix.everyValue(), secrets);
+  if (where) await learnRows(learnSecrets(plan, layers, secrets), matrix.everyValue());
   // Where no row can match, any rows will do: choosing among them says why, as in a crossed run.
   if (where && whereProblems(where, plan, layers).length > 0) return matrix.everyValue();
   const breather = new Breather(signal);

@@ -14,6 +14,7 @@ import { keyProblems } from "../analysis/missing-keys.ts";
 import { builtinsOf } from "../builtins.ts";
 import { rowMark } from "../marks.ts";
 import type { Plan } from "../plan.ts";
+import type { Scanner } from "../scan.ts";
 import type { Pairwise } from "./pairwise.ts";
 
 /** The first table that `scenario` reads, or else the first table. */
@@ -25,22 +26,21 @@ function axisOfScenarios(plan: Plan, layers: KeyLayers, tableCount: number): num
 }
 
 /** A scenario is played on one set of servers, so its rows must agree on all that those are made from. */
-async function checkScenarios(table: Table, { serverColumns, workspaceColumns }: KeyUsage): Promise<void> {
+export function scenarioScanner({ columns }: Table, { serverColumns, workspaceColumns }: KeyUsage): Scanner {
   const shared = [...serverColumns.union(workspaceColumns)];
   const textIn = (row: Row, index: number): string => textOf(row.cells[index] ?? "");
-  for await (const rows of table.rows()) {
-    for (const row of rows) {
-      const first = row.scenario?.rows[0] ?? row;
-      const index = shared.find((column) => textIn(row, column) !== textIn(first, column));
-      const column = table.columns[index ?? -1];
-      if (!column) continue;
+  return {
+    visit(row) {
+      const first = row?.scenario?.rows[0];
+      const column = first && columns[shared.find((index) => textIn(row, index) !== textIn(first, index)) ?? -1];
+      if (!first || !column) return;
       throw badInput({
         message: `column "${column.name}" changes in the scenario "${row.scenario?.name}", whose rows share one server and workspace`,
         place: row.origins[column.axis],
         hint: `give row ${row.number} the same value as row ${first.number}, or a scenario of its own`,
       });
-    }
-  }
+    },
+  };
 }
 
 function nameIn(row: Row, template: Template, scope: Scope): string {
@@ -51,14 +51,13 @@ function nameIn(row: Row, template: Template, scope: Scope): string {
   }
 }
 
-/** The rows of a rondo that has the key `scenario`, checked. Its `axes` are the tables, and then the matrix's lists. */
-export async function tableInScenarios(
+/** The rows of a rondo that has the key `scenario`. Its `axes` are the tables, and then the matrix's lists. */
+export function tableInScenarios(
   plan: Plan,
   axes: readonly Table[],
   layers: KeyLayers,
-  usage: KeyUsage,
   { data, pairwise }: { readonly data: readonly string[]; readonly pairwise?: Pairwise },
-): Promise<Table> {
+): Table {
   const template = plan.scenario as Template;
   if (pairwise && axes.length > 1) {
     throw badInput({
@@ -69,7 +68,5 @@ export async function tableInScenarios(
   }
   const builtins = builtinsOf(plan);
   const axis = axisOfScenarios(plan, layers, data.length || (plan.data ? 1 : 0));
-  const table = scenarioTable(axes, axis, (row) => nameIn(row, template, new Scope(new Keys(layers, builtins, row))));
-  await checkScenarios(table, usage);
-  return table;
+  return scenarioTable(axes, axis, (row) => nameIn(row, template, new Scope(new Keys(layers, builtins, row))));
 }

@@ -1,24 +1,16 @@
 import { Exit, FatalError } from "../../model/fatal.ts";
 import { isFailure, type StepResult } from "../../model/result.ts";
 import type { Row } from "../../model/row.ts";
-import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import { scopeOf } from "../../rondo/rondo.ts";
 import { settleAll } from "../../system/wait.ts";
 import { templatesIn } from "../../template/references.ts";
-import type { PlayContext } from "../services.ts";
+import type { FailedAfters, PlayContext } from "../hooks.ts";
 import { Environment } from "./environment.ts";
 import { StackSet } from "./stack-set.ts";
 
 /** However many distinct settings a table has, no more environments than this wait with their servers running. */
 const MOST_IDLE = 8;
-
-/** The steps of each `after` that failed as its environment was closed. */
-export type FailedAfters = readonly (readonly StepResult[])[];
-
-export interface Returned<T> {
-  readonly value: T;
-  /** Set only where taking the environment back meant closing some. */
-  readonly failedAfters?: FailedAfters;
-}
 
 /** The text that tells apart the settings which rows give to the servers and services. */
 export function settingOf(rondo: Rondo): (row: Row | undefined) => string {
@@ -32,19 +24,7 @@ export function settingOf(rondo: Rondo): (row: Row | undefined) => string {
   };
 }
 
-/** An environment, as the rows that are played in it see it. */
-export type LentEnvironment = Pick<Environment, "rondo" | "session" | "contextFor" | "rowEnded">;
-
-/** Lends an environment for one row, or for one scenario. */
-export interface Lender {
-  lend<T>(
-    row: Row | undefined,
-    use: (environment: LentEnvironment) => Promise<T>,
-    recover: (error: unknown) => T,
-  ): Promise<Returned<T>>;
-}
-
-interface Loan {
+export interface Loan {
   readonly environment: Environment;
   borrowers: number;
 }
@@ -53,12 +33,8 @@ function failedAmong(afters: FailedAfters): FailedAfters {
   return afters.filter((steps) => steps.some(isFailure));
 }
 
-function rethrow(error: unknown): never {
-  throw error;
-}
-
 /** Lends a rondo's rows their environments: one for all, one for each server setting, or one for each row. */
-export class EnvironmentPool implements Lender {
+export class EnvironmentPool {
   readonly #stacks: StackSet;
   readonly #settingOf: (row: Row | undefined) => string;
   readonly #loans = new Map<string, Loan>();
@@ -66,47 +42,16 @@ export class EnvironmentPool implements Lender {
 
   /** Stacks that are `borrowed` are left running by `close`. */
   constructor(
-    private readonly rondo: Rondo,
-    private readonly context: PlayContext,
+    readonly rondo: Rondo,
+    readonly context: PlayContext,
     private readonly borrowed?: StackSet,
   ) {
     this.#stacks = borrowed ?? new StackSet(rondo, context);
     this.#settingOf = settingOf(rondo);
   }
 
-  /**
-   * Opens the row's environment, hands it to `use`, and takes it back. `recover` may turn a failure of either into
-   * a value. If it throws, the environment is left for `close`.
-   */
-  async lend<T>(
-    row: Row | undefined,
-    use: (environment: Environment) => Promise<T>,
-    recover: (error: unknown) => T = rethrow,
-  ): Promise<Returned<T>> {
-    const loan = this.#loanFor(row);
-    loan.borrowers++;
-    let value: T;
-    try {
-      const opening = loan.environment.open();
-      if (opening) await opening;
-      value = await use(loan.environment);
-    } catch (error) {
-      value = recover(error);
-    }
-    loan.borrowers--;
-    const surplus = this.#surplus(loan);
-    return surplus ? { value, failedAfters: await this.#evict(surplus) } : { value };
-  }
-
-  async close(): Promise<FailedAfters> {
-    try {
-      return failedAmong(await settleAll([...this.#loans.keys()].map((key) => this.#end(key))));
-    } finally {
-      if (!this.borrowed) await this.#stacks.close();
-    }
-  }
-
-  #loanFor(row: Row | undefined): Loan {
+  /** The row's environment, which may not be open yet. A loan that is not given back is left for `close`. */
+  borrow(row: Row | undefined): Loan {
     const setting = this.#settingOf(row);
     const key = this.rondo.isolated ? String(row?.number) : setting;
     let loan = this.#loans.get(key);
@@ -116,7 +61,34 @@ export class EnvironmentPool implements Lender {
       loan = { environment: new Environment(rondo, context, stack, setting, row), borrowers: 0 };
       this.#loans.set(key, loan);
     }
+    loan.borrowers++;
     return loan;
+  }
+
+  /** A promise only where that means closing some environments. */
+  giveBack(loan: Loan): Promise<FailedAfters> | undefined {
+    loan.borrowers--;
+    const surplus = this.#surplus(loan);
+    return surplus && this.#evict(surplus);
+  }
+
+  /** Opens the row's environment, hands it to `use`, and takes it back. */
+  async lend<T>(
+    row: Row | undefined,
+    use: (environment: Environment) => Promise<T>,
+  ): Promise<{ value: T; failedAfters: FailedAfters }> {
+    const loan = this.borrow(row);
+    await loan.environment.open();
+    const value = await use(loan.environment);
+    return { value, failedAfters: (await this.giveBack(loan)) ?? [] };
+  }
+
+  async close(): Promise<FailedAfters> {
+    try {
+      return failedAmong(await settleAll([...this.#loans.keys()].map((key) => this.#end(key))));
+    } finally {
+      if (!this.borrowed) await this.#stacks.close();
+    }
   }
 
   /** The keys of the environments to close, now that this one is back. */
@@ -159,7 +131,7 @@ export async function withEnvironment<T>(
   const lent = pool.lend(row, use);
   await Promise.allSettled([lent]);
   const atClose = await pool.close();
-  const { value, failedAfters = [] } = await lent;
+  const { value, failedAfters } = await lent;
   // A service that died, or a teardown that failed, voids the value. After a signal, it is what there was so far.
   if (context.signal.reason?.exitCode === Exit.unavailable) throw context.signal.reason;
   const problems = [...failedAfters, ...atClose].flat().flatMap((step) => step.problems);

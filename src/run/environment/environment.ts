@@ -1,48 +1,69 @@
-import { isFailure, type StepResult } from "../../model/result.ts";
+import { withRefusal } from "../../mcp/refusal.ts";
+import { type FatalError, unavailable } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
+import type { StepResult } from "../../model/result.ts";
+import { isFailure, NONE } from "../../model/result.ts";
 import type { Row } from "../../model/row.ts";
-import { rondoSpanId } from "../../model/span.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
 import { defaultsOf } from "../../rondo/modifiers.ts";
 import type { Step } from "../../rondo/plan.ts";
-import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import { scopeOf } from "../../rondo/rondo.ts";
 import { settingLabel } from "../../rondo/rows.ts";
+import { serversCalledBy } from "../../rondo/servers.ts";
 import { Keys } from "../../template/keys.ts";
-import type { Builtins, Scope } from "../../template/scope.ts";
-import type { ObservedEnvironment, PlayContext } from "../services.ts";
-import type { StepContext } from "../step/context.ts";
-import { forgetCalls } from "../step/evidence.ts";
-import { playSteps } from "../step/play-steps.ts";
-import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
-import { holdingOutput } from "../step/secret-captures.ts";
-import { beforeStepsOf, deathStep, failedBefore, hookNotes, playableAfterSteps, startStep } from "./hooks.ts";
-import { FailedStart, onlyForItsRows, type Server } from "./server.ts";
+import type { Binding, Builtins, Scope } from "../../template/scope.ts";
+import type { Hooks, PlayContext, StepContext, StepEnvironment } from "../hooks.ts";
+import { playAll, playSteps } from "../step/play-steps.ts";
+import type { SessionSource } from "../step/row-sessions.ts";
+import { RowSessions } from "../step/row-sessions.ts";
+import { FailedStart, onlyForItsRows } from "./server.ts";
 import type { Stack } from "./stack.ts";
 
+/** A failed start, or the death of a server between calls, as the step that a report shows for it. */
+export function erroredStep(name: "start" | "server", problems: readonly Problem[]): StepResult {
+  return { name, status: "errored", durationMs: 0, problems, notes: [] };
+}
+
+/** A `before` that fails is a start that has failed. */
+function failedBefore(results: readonly StepResult[]): FatalError {
+  return unavailable(
+    ...results.filter(isFailure).flatMap(({ name, at, problems, sent }) =>
+      problems.map((problem) => ({
+        ...withRefusal(problem, undefined),
+        message: `the before step "${name}" failed: ${problem.message}`,
+        place: at,
+        facts: [...(problem.facts ?? []), ...(sent === undefined ? [] : [["sent", sent] as const])],
+      })),
+    ),
+  );
+}
+
 /** A rondo on a stack, with `before` and `after` played around the rows that share it. */
-export class Environment implements ObservedEnvironment {
+export class Environment implements StepEnvironment {
   readonly #builtins: Builtins;
   /** Holds what `before` captured. Rows look through to it, and so see the captures of a restart too. */
-  readonly #hookScope: Scope;
+  readonly #sharedScope: Scope;
   #state: "new" | "started" | "open" = "new";
   #opened?: Promise<void>;
 
   constructor(
     readonly rondo: Rondo,
-    private readonly context: PlayContext,
+    readonly context: PlayContext,
     readonly stack: Stack,
     readonly setting: string,
     /** The first row with this setting. */
     private readonly row: Row | undefined,
   ) {
     this.#builtins = builtinsOf(rondo.plan, stack);
-    this.#hookScope = scopeOf(rondo, undefined, this.#builtins);
+    this.#sharedScope = scopeOf(rondo, undefined, this.#builtins);
   }
 
   /** A server that has crashed is started again, and its part of `before` is played on it. */
-  readonly session: SessionSource = (name, refusals) => this.#server(name).working(this.#prepareAgain, refusals);
+  readonly session: SessionSource = (name, handling) => this.stack.server(name).working(this.#prepareAgain, handling);
 
-  hasStarted(name: string): boolean {
-    return this.#server(name).hasStarted;
+  get isWorking(): boolean {
+    return this.#state === "open" && !this.rondo.servers.keys().some(this.#neverRan);
   }
 
   /** Starts the stack and plays `before`, once. Undefined where a row may start at once. */
@@ -53,21 +74,29 @@ export class Environment implements ObservedEnvironment {
     }
     if (this.rondo.plan.before.length === 0) return undefined;
     // A row may read what `before` captured ahead of its first call, so a restart cannot wait until then.
-    const lost = [...this.rondo.servers.keys()].filter((name) => this.#server(name).isLost);
+    const lost = [...this.rondo.servers.keys()].filter((name) => this.stack.server(name).isLost);
     return lost.length > 0 ? Promise.all(lost.map((name) => this.session(name))) : undefined;
   }
 
   /** Where a row's steps start from. The environment must be open. */
-  contextFor(row: Row | undefined): StepContext {
-    const scope = this.#hookScope.handedTo(new Keys(this.rondo.layers, this.#builtins, row));
-    return this.#stepContext(scope, this.session, row);
+  contextFor(row: Row | undefined, hooks = this.context.hooks, sessions = new RowSessions(this.session)): StepContext {
+    const scope = this.#sharedScope.handedTo(new Keys(this.rondo.layers, this.#builtins, row));
+    return this.#stepContext(scope, sessions, hooks, row);
   }
 
-  /** Tells those who follow the run of a row that was played on these servers. */
-  rowEnded(results: readonly StepResult[], keys: Scope): void {
-    this.context.observer?.played(this, results);
-    this.context.onRowEnd?.(keys);
-    if (this.context.evidence?.artifacts) forgetCalls(results);
+  /**
+   * Gives the contexts of a scenario's rows, in turn. Each sees what the earlier ones captured. They share their
+   * sessions, so that no restart between two of them can quietly wipe the state.
+   */
+  contextsInTurn(hooks: readonly Hooks[]): (row: Row | undefined) => StepContext {
+    let last: StepContext | undefined;
+    let captures: Map<string, Binding> | undefined;
+    return (row) => {
+      if (last) captures = new Map([...(captures ?? []), ...last.scope.captures]);
+      last = this.contextFor(row, hooks, last?.sessions);
+      if (captures) last.scope.inherit(captures);
+      return last;
+    };
   }
 
   /**
@@ -75,40 +104,27 @@ export class Environment implements ObservedEnvironment {
    * between calls. The stack stays up.
    */
   async close(isStackToStop = false): Promise<readonly StepResult[]> {
-    const { signal, observer } = this.context;
-    const allRan = !this.rondo.servers.keys().some((name) => this.#server(name).neverRan);
-    const observing = this.#state === "open" && allRan && !signal.aborted ? observer?.closing(this) : undefined;
-    await Promise.allSettled([observing]);
     const after = this.#state === "new" ? [] : await this.#playAfter();
-    await observing;
     const deaths = await this.stack.takeDeaths(isStackToStop);
-    return deaths.length > 0 ? [...after, deathStep(deaths)] : after;
+    return deaths.length > 0 ? [...after, erroredStep("server", deaths)] : after;
   }
 
-  #server(name: string): Server {
-    return this.stack.server(name);
-  }
+  readonly #neverRan = (server: string): boolean => this.stack.server(server).neverRan;
 
-  #stepContext(scope: Scope, source: SessionSource, row?: Row): StepContext {
-    const { timeoutMs, safe, secrets, baselines, evidence, traceId, signal } = this.context;
-    const { rondo } = this;
-    const sessions = new RowSessions(source);
+  #stepContext(scope: Scope, sessions: RowSessions, hooks: readonly Hooks[], row?: Row): StepContext {
+    const { rondo, context: run } = this;
+    const defaults = defaultsOf(rondo.plan.defaults, scope, rondo.table !== undefined && !row);
+    const { signal } = run;
     return {
+      run,
       rondo,
+      environment: this,
       row,
       sessions,
-      defaults: defaultsOf(rondo.plan.defaults, scope, rondo.table !== undefined && !row),
-      workspace: this.stack.workspace(),
-      ports: this.stack.ports,
-      timeoutMs,
-      safe,
-      secrets,
-      baselines,
-      evidence,
-      tracing: traceId === undefined ? undefined : { traceId },
-      logs: this.stack.logs,
       scope,
-      path: [],
+      defaults,
+      hooks,
+      path: NONE,
       stopsAtFailure: false,
       signal,
     };
@@ -124,39 +140,45 @@ export class Environment implements ObservedEnvironment {
     this.#state = "open";
   }
 
-  readonly #prepareAgain = (restarted: string): Promise<void> => this.#playBefore(beforeStepsOf(restarted, this.rondo));
+  /** A restarted server needs its own steps of `before` again, and those that call no server. */
+  readonly #prepareAgain = (restarted: string): Promise<void> =>
+    this.#playBefore(
+      this.rondo.plan.before.filter((step) => {
+        const called = serversCalledBy([step], this.rondo);
+        return called.size === 0 || called.has(restarted);
+      }),
+    );
 
   async #playBefore(steps: readonly Step[]): Promise<void> {
-    const context = this.#stepContext(this.#hookScope, (name, refusals) => this.#server(name).current(refusals));
-    const results = await this.#playHook("before", steps, { ...context, stopsAtFailure: true });
+    const source: SessionSource = (name, handling) => this.stack.server(name).current(handling);
+    const results = await this.#playPhase(steps, source, { phase: "before", stopsAtFailure: true });
     if (results.some(isFailure)) throw failedBefore(results);
   }
 
-  async #playAfter(): Promise<readonly StepResult[]> {
-    const steps = playableAfterSteps(this.rondo, (name) => this.#server(name).neverRan);
-    const context = this.#stepContext(this.#hookScope, this.session);
-    return this.#playHook("after", steps, { ...context, signal: undefined }).catch((error) => {
-      if (error instanceof FailedStart) return [startStep(error)];
+  /** The steps that call a server which never ran are left out. */
+  #playAfter(): Promise<readonly StepResult[]> {
+    const steps = this.rondo.plan.after.filter(
+      (step) => !serversCalledBy([step], this.rondo).values().some(this.#neverRan),
+    );
+    return this.#playPhase(steps, this.session, { phase: "after", signal: undefined }).catch((error) => {
+      if (error instanceof FailedStart) return [erroredStep("start", error.problems)];
       throw error;
     });
   }
 
-  async #playHook(
-    hook: "before" | "after",
+  async #playPhase(
     steps: readonly Step[],
-    context: StepContext,
+    source: SessionSource,
+    own: Partial<StepContext> & { readonly phase: string },
   ): Promise<readonly StepResult[]> {
-    const path = [hook, ...settingLabel(this.rondo, this.row)];
-    // A hook that passes is in no report, so a span of its own would be a parent that never comes.
-    const tracing = context.tracing && { ...context.tracing, spanId: rondoSpanId(context.tracing.traceId) };
-    const { results: own, interruptedBy } = await holdingOutput(context, () =>
-      playSteps(steps, { ...context, path, tracing }),
-    );
-    const results = [...own, ...(context.baselines?.lateFailures(context.sessions) ?? [])];
-    if (this.context.evidence?.verbose) for (const note of hookNotes(hook, results)) this.context.notify("note", note);
-    if (interruptedBy || results.some(isFailure)) context.baselines?.discard({ rondo: this.rondo, path });
+    const path = [own.phase, ...settingLabel(this.rondo, this.row)];
+    const context = {
+      ...this.#stepContext(this.#sharedScope, new RowSessions(source), this.context.hooks),
+      path,
+      ...own,
+    };
+    const { results, interruptedBy } = await playAll(context, (inner) => playSteps(steps, inner));
     if (interruptedBy) throw interruptedBy;
-    this.context.observer?.played(this, results);
     return results;
   }
 }

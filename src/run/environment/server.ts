@@ -6,9 +6,9 @@ import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { learnCredentials } from "../../rondo/learn-credentials.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
-import type { Rondo } from "../../rondo/prepare.ts";
-import type { PlayContext } from "../services.ts";
-import type { StackLogs } from "./stack-logs.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import type { StackContext } from "../context.ts";
+import type { StackLogs } from "./programs.ts";
 
 const MOST_FAILED_RESTARTS = 3;
 /** A server may die after every row, and a few of those say it all. */
@@ -36,14 +36,14 @@ export function withDetails(error: unknown, details: Partial<Problem>): unknown 
   return unavailable(...error.problems.map((problem, index) => (index === 0 ? { ...problem, ...details } : problem)));
 }
 
-/** The HTTP refusals that a step deals with itself: any under `http_status`, and under `retry` those that ask to wait. */
-export type Refusals = "expected" | "retried";
+/** The HTTP errors that a step deals with itself: any under `http_status`, and under `retry` those that ask to wait. */
+export type HttpErrorHandling = "expected" | "retried";
 
-/** The problem of a start that failed on one of those refusals. */
-export function handledRefusal(error: unknown, refusals: Refusals | undefined): Problem | undefined {
-  const problem = refusals && error instanceof FatalError ? error.problems[0] : undefined;
+/** The problem of a start that failed on one of those errors. */
+export function handledHttpError(error: unknown, handling: HttpErrorHandling | undefined): Problem | undefined {
+  const problem = handling && error instanceof FatalError ? error.problems[0] : undefined;
   const refusal = refusalIn(problem);
-  return refusal && (refusals === "expected" || asksToWait(refusal)) ? problem : undefined;
+  return refusal && (handling === "expected" || asksToWait(refusal)) ? problem : undefined;
 }
 
 function naming(server: string, notify: Notify): Notify {
@@ -77,7 +77,7 @@ export class Server {
 
   constructor(
     readonly setup: ServerSetup,
-    private context: PlayContext,
+    private context: StackContext,
   ) {}
 
   get hasStarted(): boolean {
@@ -94,27 +94,27 @@ export class Server {
   }
 
   /** Its present session, whatever state that is in. */
-  current(refusals?: Refusals): Session | Promise<Session> {
+  current(handling?: HttpErrorHandling): Session | Promise<Session> {
     if (this.#isNewToRondo) for (const warning of this.#startWarnings) this.context.notify("warning", warning);
     this.#isNewToRondo = false;
     if (this.#session) return this.#session;
     this.#wasTried = true;
-    this.#started ??= this.#connect(refusals).catch((error) => {
+    this.#started ??= this.#connect(handling).catch((error) => {
       // Any other failure stands for the rest of the run. After this one, the next step or try asks again.
-      if (handledRefusal(error, refusals)) this.#started = undefined;
+      if (handledHttpError(error, handling)) this.#started = undefined;
       throw this.setup.usesRows ? onlyForItsRows(error) : error;
     });
     return this.#started;
   }
 
   /** A session that works. If that takes a new server, `prepare` is played on it first. */
-  working(prepare: (name: string) => Promise<void>, refusals?: Refusals): Session | Promise<Session> {
+  working(prepare: (name: string) => Promise<void>, handling?: HttpErrorHandling): Session | Promise<Session> {
     if (!this.#restarting && this.isLost) {
-      this.#restarting = this.#restart(prepare, refusals).finally(() => {
+      this.#restarting = this.#restart(prepare, handling).finally(() => {
         this.#restarting = undefined;
       });
     }
-    return this.#restarting ?? this.current(refusals);
+    return this.#restarting ?? this.current(handling);
   }
 
   /** Each time that it went away with no call there to fail on it, since this was last asked. */
@@ -124,7 +124,7 @@ export class Server {
   }
 
   /** Forgets what the last rondo subscribed to and was warned of. */
-  async passTo(context: PlayContext): Promise<void> {
+  async passTo(context: StackContext): Promise<void> {
     const { name, rondo } = this.setup;
     this.context = context;
     this.#isNewToRondo = true;
@@ -146,12 +146,12 @@ export class Server {
     const loss = await this.#session?.takeUnreportedLoss(isToStop);
     if (!loss) return;
     const message = `${loss.message.replace(/^the server/, () => this.#title)} while no call was under way`;
-    const evidence = { calls: [], logs: this.setup.logs.copies };
+    const { rondo, logs } = this.setup;
     if (this.#deaths.length < MOST_DEATHS)
-      this.#deaths.push({ ...loss, message, place: { file: this.setup.rondo.plan.file }, evidence });
+      this.#deaths.push({ ...loss, message, place: { file: rondo.plan.file }, logs: logs.copies });
   }
 
-  async #connect(refusals: Refusals | undefined): Promise<Session> {
+  async #connect(handling: HttpErrorHandling | undefined): Promise<Session> {
     const { connect, secrets, stops, timeoutMs, trace } = this.context;
     const { name, rondo, logs } = this.setup;
     const settings = this.setup.settings();
@@ -164,7 +164,7 @@ export class Server {
       this.context.notify(level, problem);
     };
     if (this.#session) this.#logCopy?.write(RESTART_MARK);
-    if (settings.command !== undefined) this.#logCopy ??= logs.openCopy("server", name);
+    if (settings.command !== undefined) this.#logCopy ??= logs.addCopy(this.context.openLog?.("server", name));
     const startedAt = performance.now();
     try {
       this.#session = await connect(settings, {
@@ -176,18 +176,18 @@ export class Server {
         warned: rondo.warned.get(name),
         uses: rondo.uses,
         stopping: stops.of(this.#title, rondo.servers.get(name) as ServerPlan, settings.stopTimeoutMs),
-        mayLackTools: refusals === "expected",
+        mayLackTools: handling === "expected",
       });
       isStarting = false;
       this.startMs += performance.now() - startedAt;
       return this.#session;
     } catch (error) {
       signal?.throwIfAborted();
-      throw withDetails(error, { services: logs.servicesSince(startedAt), evidence: { calls: [], logs: logs.copies } });
+      throw withDetails(error, { services: logs.servicesSince(startedAt), logs: logs.copies });
     }
   }
 
-  async #restart(prepare: (name: string) => Promise<void>, refusals: Refusals | undefined): Promise<Session> {
+  async #restart(prepare: (name: string) => Promise<void>, handling: HttpErrorHandling | undefined): Promise<Session> {
     const name = this.#title;
     const cause = this.#session?.lost?.message;
     if (!this.context.expectsRestarts)
@@ -195,13 +195,13 @@ export class Server {
     await this.#noteDeath();
     await this.#session?.close();
     try {
-      const session = await this.#connect(refusals);
+      const session = await this.#connect(handling);
       await prepare(this.setup.name);
       this.#failedRestarts = 0;
       return session;
     } catch (error) {
       const failed = onlyForItsRows(error);
-      if (handledRefusal(failed, refusals)) throw failed;
+      if (handledHttpError(failed, handling)) throw failed;
       if (!(failed instanceof FailedStart) || ++this.#failedRestarts < MOST_FAILED_RESTARTS) throw failed;
       throw unavailable(
         { message: `${name} failed to start again ${MOST_FAILED_RESTARTS} times in a row` },

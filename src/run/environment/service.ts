@@ -12,9 +12,9 @@ import { Child, type StopPolicy } from "../../system/process/child.ts";
 import { quoteCommand } from "../../system/process/shell.ts";
 import { within } from "../../system/wait.ts";
 import type { Scope } from "../../template/scope.ts";
-import type { PlayContext } from "../services.ts";
+import type { StackContext } from "../context.ts";
+import type { StackLogs } from "./programs.ts";
 import { type Sign, signsOf } from "./readiness.ts";
-import type { StackLogs } from "./stack-logs.ts";
 
 const POLL_MS = 10;
 
@@ -30,7 +30,7 @@ export class Service {
   constructor(
     private readonly name: string,
     private readonly plan: ServicePlan,
-    private readonly context: PlayContext,
+    private readonly context: StackContext,
     private readonly logs: StackLogs,
   ) {}
 
@@ -56,7 +56,7 @@ export class Service {
         cwd,
         env,
         onLog,
-        copyLog: this.logs.openCopy("service", this.name)?.write,
+        copyLog: this.logs.addCopy(this.context.openLog?.("service", this.name))?.write,
       });
     } catch (error) {
       const problem = asFatal(error).problems[0] as Problem;
@@ -110,7 +110,7 @@ export class Service {
       place: lineOf(this.plan.place),
       facts: [["command", quoteCommand(this.#argv)]],
       stderr: this.#child?.log.text,
-      evidence: { calls: [], logs: this.logs.copies },
+      logs: this.logs.copies,
       hint,
     });
   }

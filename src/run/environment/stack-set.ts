@@ -1,8 +1,8 @@
 import type { Problem } from "../../model/problem.ts";
 import type { Row } from "../../model/row.ts";
-import type { Rondo } from "../../rondo/prepare.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
 import { settleAll } from "../../system/wait.ts";
-import type { PlayContext } from "../services.ts";
+import type { StackContext } from "../context.ts";
 import { Stack } from "./stack.ts";
 
 /** Whether a rondo's settings can all work in one workspace, on the same services. */
@@ -20,7 +20,7 @@ export class StackSet {
   readonly #spare = new Set<string>();
   #closedStartMs = 0;
 
-  constructor(rondo: Rondo, context: PlayContext) {
+  constructor(rondo: Rondo, context: StackContext) {
     if (settingsShareStack(rondo)) this.#shared = new Stack(rondo, context);
   }
 
@@ -33,7 +33,7 @@ export class StackSet {
     return this.#all().reduce((sum, stack) => sum + stack.startMs, this.#closedStartMs);
   }
 
-  get(key: string, rondo: Rondo, context: PlayContext, row: Row | undefined): Stack {
+  get(key: string, rondo: Rondo, context: StackContext, row: Row | undefined): Stack {
     this.#spare.delete(key);
     return this.#stacks.getOrInsertComputed(key, () => new Stack(rondo, context, { row, shared: this.#shared }));
   }
@@ -53,7 +53,7 @@ export class StackSet {
   }
 
   /** The stacks that the last rondo did not need are closed, so that they cannot pile up. */
-  async passTo(context: PlayContext): Promise<void> {
+  async passTo(context: StackContext): Promise<void> {
     await Promise.all([...this.#spare].map((key) => this.remove(key)));
     for (const key of this.#stacks.keys()) this.#spare.add(key);
     await Promise.all(this.#all().map((stack) => stack.passTo(context)));

@@ -6,14 +6,15 @@ import type { Row } from "../../model/row.ts";
 import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
 import { fillServer } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
-import { type Rondo, scopeOf } from "../../rondo/prepare.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import { scopeOf } from "../../rondo/rondo.ts";
 import { freePort } from "../../system/port.ts";
 import type { Scope } from "../../template/scope.ts";
 import { Workspace } from "../../workspace/workspace.ts";
-import type { PlayContext } from "../services.ts";
+import type { StackContext } from "../context.ts";
+import { StackLogs } from "./programs.ts";
 import { onlyForItsRows, Server } from "./server.ts";
 import { Service } from "./service.ts";
-import { StackLogs } from "./stack-logs.ts";
 
 export interface StackOptions {
   /** The row whose values fill the workspace, and the settings of services and servers. */
@@ -35,12 +36,12 @@ export class Stack implements LiveBuiltins {
 
   constructor(
     private readonly rondo: Rondo,
-    private readonly context: PlayContext,
+    private readonly context: StackContext,
     { row, shared }: StackOptions = {},
   ) {
     this.#row = row;
     this.#shared = shared;
-    this.logs = new StackLogs(context.evidence?.artifacts, shared?.logs);
+    this.logs = new StackLogs(shared?.logs);
     for (const [name, plan] of shared ? [] : rondo.plan.services)
       this.#services.set(name, new Service(name, plan, context, this.logs));
     for (const [name, plan] of rondo.servers)
@@ -122,7 +123,7 @@ export class Stack implements LiveBuiltins {
   }
 
   /** Hands its servers to another rondo, which hears of their warnings from now on. */
-  async passTo(context: PlayContext): Promise<void> {
+  async passTo(context: StackContext): Promise<void> {
     await Promise.all(this.#servers.values().map((server) => server.passTo(context)));
   }
 

@@ -2,13 +2,13 @@ import { filledMap } from "../../action/args.ts";
 import type { Answer, Question } from "../../mcp/session.ts";
 import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
+import { NONE } from "../../model/result.ts";
 import { counted } from "../../model/words.ts";
 import type { AnswerPlan, FormAnswer, SampleAnswer } from "../../rondo/plan.ts";
 import { SchemaNode } from "../../schema/schema-node.ts";
 import { fillArguments } from "../../template/arguments.ts";
 import type { Scope } from "../../template/scope.ts";
 import { Template } from "../../template/template.ts";
-import { NONE } from "./outcome.ts";
 
 const SAMPLER = { role: "assistant", model: "refrain" };
 const ASKED_FOR = { elicitation: "input", sampling: "sampling" } as const;

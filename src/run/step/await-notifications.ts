@@ -1,16 +1,17 @@
+import type { CallAction } from "../../action/action.ts";
 import { callOutputOf, type ServerResponse } from "../../action/call-output.ts";
 import { isSwitchedOff } from "../../check/expectations.ts";
-import { expectsError, unexpectedError } from "../../check/expected-error.ts";
+import { expectsError } from "../../check/expected-error.ts";
 import type { Wanted } from "../../check/match/wanted.ts";
 import { notifications as check, countInOrder, wantedNotifications } from "../../check/notifications.ts";
 import type { HasAllNotifications } from "../../mcp/session.ts";
 import { ProblemError } from "../../model/problem.ts";
+import { scopeAfter } from "../../rondo/analysis/walk.ts";
 import { NOTIFICATIONS } from "../../template/call-values.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { ValueTemplate } from "../../template/value.ts";
-import { chosenOutput, untilObjection } from "./chosen-output.ts";
-import type { ResolvedCall } from "./resolve-call.ts";
-import { scopeAfterCall } from "./resolve-call.ts";
+import { choose, untilObjection } from "./output.ts";
+import type { Resolved } from "./resolve.ts";
 
 const AT_ONCE: HasAllNotifications = () => true;
 
@@ -25,19 +26,13 @@ function wantedOrNone(value: ValueTemplate, scope: Scope): readonly Wanted[] {
 }
 
 /** A response that fails the step, or is to be tried again, is not waited on. */
-function waitAfter(
-  response: ServerResponse,
-  call: ResolvedCall,
-  value: ValueTemplate,
-  scope: Scope,
-): HasAllNotifications {
+function waitAfter(response: ServerResponse, call: Resolved, value: ValueTemplate, scope: Scope): HasAllNotifications {
   const { step, expected, modifiers } = call;
-  const whole = callOutputOf(step.action, response, 0);
-  const { chosen, problem } = chosenOutput(call, whole);
-  if (problem || unexpectedError(expected, whole) || (expectsError(expected) && !whole.isError)) return AT_ONCE;
-  const until = step.retry?.until;
-  const readsResponseOnly = until && !until.expression.variables.includes(NOTIFICATIONS);
-  if (readsResponseOnly && untilObjection(until, whole, modifiers.parse, scope)) return AT_ONCE;
+  const whole = callOutputOf(step.action as CallAction, response, 0);
+  const { output: chosen, problem, unexpected } = choose({ resolved: call }, whole);
+  if (problem || unexpected || (expectsError(expected) && !whole.isError)) return AT_ONCE;
+  const readsResponseOnly = step.retry?.until?.expression.variables.includes(NOTIFICATIONS) === false;
+  if (readsResponseOnly && untilObjection(call, whole, scope)) return AT_ONCE;
   const captured = { value: chosen.output, original: chosen.data ?? chosen.output };
   const wanted = wantedOrNone(value, step.echo === undefined ? scope : scope.with(step.echo, captured));
   const count = countInOrder(wanted, modifiers);
@@ -45,10 +40,10 @@ function waitAfter(
 }
 
 /** How long one try of a call gathers notifications. Undefined where nothing reads them in this row. */
-export function notificationWait(call: ResolvedCall, scope: Scope): HasAllNotifications | undefined {
+export function notificationWait(call: Resolved, scope: Scope): HasAllNotifications | undefined {
   const { step, expected } = call;
   const expectation = step.expect.find((each) => each.check === check);
-  const afterCall = scopeAfterCall(step, scope);
+  const afterCall = scopeAfter(step, scope);
   if (!expectation || isSwitchedOff(expectation, afterCall, expectsError(expected)))
     return step.notifications === "named" && !scope.find(NOTIFICATIONS) ? AT_ONCE : undefined;
   let wait: HasAllNotifications | undefined;

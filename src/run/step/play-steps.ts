@@ -1,136 +1,159 @@
-import { assert } from "../../action/assert.ts";
-import { asFatal, type FatalError } from "../../model/fatal.ts";
-import { problemOf } from "../../model/problem.ts";
-import { isFailure, type StepResult } from "../../model/result.ts";
+import { asFatal } from "../../model/fatal.ts";
+import type { Problem } from "../../model/problem.ts";
+import { ProblemError, problemOf } from "../../model/problem.ts";
+import type { StepOutcome, StepResult } from "../../model/result.ts";
+import { failedWith, isExcusedBy, isFailure, NONE } from "../../model/result.ts";
+import { counted } from "../../model/words.ts";
+import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import { iterationsOf } from "../../rondo/analysis/iterations.ts";
-import { isLeaf, motifScope } from "../../rondo/analysis/walk.ts";
-import type { BlockStep, CallStep, LeafStep, LocalStep, MotifStep, Step } from "../../rondo/plan.ts";
-import { type Comparison, LEFT_OUT } from "../../snapshot/baselines.ts";
+import { motifScope } from "../../rondo/analysis/walk.ts";
+import type { ActionStep, BlockStep, MotifStep, Step } from "../../rondo/plan.ts";
 import { Breather } from "../../system/wait.ts";
-import { capture, type MirroredIteration, type StepContext, snapshotKeyOf } from "./context.ts";
-import { failedWith, forgiven, PASSED, type StepOutcome, skippedFor, stepResult, unplayedOutcome } from "./outcome.ts";
-import { playCall } from "./play-call.ts";
-import { noteStepPlayed } from "./tool-misses.ts";
-
-export interface PlayedSteps {
-  /** One for each iteration that ended, in order. Blocks and motifs give those of their steps. */
-  readonly results: readonly StepResult[];
-  /** What cut the steps short: a signal, or a server that would not start. */
-  readonly interruptedBy?: FatalError;
-}
+import type { HookedIteration, PlayedAction, PlayedSteps, StepContext } from "../hooks.ts";
+import { wrapped } from "../hooks.ts";
+import { judge } from "./judge.ts";
+import { capture, choose, holdingOutput } from "./output.ts";
+import { perform } from "./perform.ts";
+import { sentBy, unplayedOutcome } from "./resolve.ts";
 
 /** Steps that are local or skipped wait for nothing, and so would never let a signal through. */
 const breather = new Breather();
 
-function finished(step: Step, outcome: StepOutcome, context: StepContext, durationMs?: number): StepResult {
-  if (isFailure(outcome)) context.baselines?.discard(snapshotKeyOf(step, context));
-  const judged = isLeaf(step) && step.ignoreErrors ? forgiven(outcome, "ignored") : outcome;
-  return stepResult(step, context, judged, durationMs);
+export function stepResult(step: Step, { scope, item }: Iteration, outcome: StepOutcome, durationMs = 0): StepResult {
+  const written = step.name.renderOrSource(scope);
+  const name = item === undefined || !step.name.isLiteral ? written : `${written} [${item}]`;
+  // Listed rather than spread, so that all results have one shape and stay quick to read.
+  const { status, problems, notes, target, callMs, sent, basis, checks } = outcome;
+  return { name, at: step.at, status, durationMs, problems, notes, target, callMs, sent, basis, checks };
 }
 
-export async function playLocal(step: LocalStep, context: StepContext): Promise<StepOutcome> {
-  const { action, value, options } = step;
-  const { scope, signal, evidence, mirror } = context;
-  if (mirror) await mirror.playLocal(step);
-  const task = action.resolve(value, options, scope);
-  const captured: string[] = [];
-  await task.perform({
-    signal,
-    capture(key, text, data) {
-      capture(context, key, text, data);
-      if (evidence?.verbose) captured.push(`${key} = ${text}`);
-    },
-  });
-  noteStepPlayed();
-  signal?.throwIfAborted();
-  const passed: StepOutcome = action === assert ? { ...PASSED, checks: "made" } : PASSED;
-  return evidence?.verbose ? { ...passed, output: captured.join("\n") || task.description } : passed;
-}
-
-async function playLeaf(step: LeafStep, context: StepContext): Promise<StepResult> {
-  const started = performance.now();
-  let outcome: StepOutcome;
-  try {
-    if (step.kind === "local") outcome = await playLocal(step, context);
-    else outcome = await (context.mirror?.playCall(step, context) ?? playCall(step, context));
-  } catch (error) {
-    outcome = failedWith(problemOf(error));
+function outcomeOf({ performed, checks: results }: PlayedAction): StepOutcome {
+  const { resolved, output, fault, call, tries, timedOut } = performed;
+  let problems: readonly Problem[] = NONE;
+  let notes: readonly string[] = tries > 1 ? [`took ${counted(tries, "try", "tries")}`] : NONE;
+  let checks: StepResult["checks"] = resolved.step.action.isCheck ? "made" : undefined;
+  for (const result of results) {
+    if (result.problems.length > 0) problems = [...problems, ...result.problems];
+    if (result.note !== undefined) notes = [...notes, result.note];
+    if (result.status === "blank") checks ??= "blank";
+    else if (result.status !== "skipped") checks = "made";
   }
+  const hasPassed = problems.length === 0;
+  return {
+    status: hasPassed ? "passed" : fault || timedOut ? "errored" : "failed",
+    problems,
+    notes,
+    checks,
+    target: resolved.request?.target,
+    callMs: call && output && call.exchange.durationMs,
+    sent: hasPassed || (call && !call.session) ? undefined : sentBy(resolved),
+    basis: call && (output ? "response" : "fault"),
+  };
+}
+
+/** A failure turned into a pass with a note, where this excuse can clear it. */
+function cleared(result: StepResult, excuse: "ignored" | "rescued"): StepResult {
+  if (!isFailure(result) || !isExcusedBy(excuse, result)) return result;
+  const notes = [...result.notes, ...result.problems.map(({ message }) => `${excuse}: ${message}`)];
+  const sent = result.output === undefined ? undefined : result.sent;
+  return { ...result, status: "passed", problems: NONE, cleared: result.problems, notes, sent };
+}
+
+async function finish(
+  step: Step,
+  outcome: StepOutcome,
+  context: StepContext,
+  durationMs?: number,
+  played?: PlayedAction,
+): Promise<PlayedSteps> {
+  let result = stepResult(step, context, outcome, durationMs);
+  for (const hooks of context.hooks)
+    if (hooks.afterStep) result = (await hooks.afterStep({ step, result, played }, context)) ?? result;
+  return { results: [step.kind === "action" && step.ignoreErrors ? cleared(result, "ignored") : result] };
+}
+
+/** The pipeline of every action: resolve and perform, choose the output, capture it, judge it. */
+async function playAction(step: ActionStep, context: StepContext): Promise<PlayedSteps> {
+  const { hooks, scope, rondo } = context;
+  const startedAt = performance.now();
+  let played: PlayedAction;
+  try {
+    const performed = await wrapped(hooks, "aroundPerform", perform)({ step, context });
+    const chosen = performed.output && choose(performed, performed.output);
+    if (chosen) capture(performed, chosen, context);
+    played = { performed, chosen, checks: judge(performed, chosen, scope, rondo) };
+    for (const own of hooks) if (own.judge) played = { performed, chosen, checks: own.judge(played, context) };
+  } catch (error) {
+    if (!(error instanceof ProblemError)) throw error;
+    return finish(step, failedWith(error.problem, ...error.others), context, performance.now() - startedAt);
+  }
+  for (const { warnings = NONE } of played.checks)
+    for (const warning of warnings) rondo.warn({ place: step.at, ...warning });
+  const outcome = outcomeOf(played);
   // A plain call's time is the server's alone, so that the first row does not carry the server's start.
-  const callMs = step.kind === "call" && !step.retry ? outcome.callMs : undefined;
-  return finished(step, outcome, context, callMs ?? performance.now() - started);
+  const durationMs = (step.retry ? undefined : outcome.callMs) ?? performance.now() - startedAt;
+  return finish(step, outcome, context, durationMs, played);
 }
 
 async function playWithRescue({ block, rescue }: BlockStep, context: StepContext): Promise<PlayedSteps> {
-  const mayBeExcused = context.mayBeExcused || rescue.length > 0;
-  const tried = await playSteps(block, { ...context, stopsAtFailure: true, mayBeExcused });
-  const hasFailed = tried.results.some(isFailure);
-  // The steps that one run does not come to may be played by the next.
-  for (const step of hasFailed ? block : rescue) context.baselines?.keep(snapshotKeyOf(step, context));
-  if (tried.interruptedBy || !hasFailed) return tried;
+  const excuse = context.excuse ?? (rescue.length > 0 ? "rescued" : undefined);
+  const tried = await playSteps(block, { ...context, stopsAtFailure: true, excuse });
+  if (tried.interruptedBy || !tried.results.some(isFailure)) return tried;
   const { results, interruptedBy } = await playSteps(rescue, { ...context, stopsAtFailure: false });
   // A rescue in which every step was skipped has rescued nothing.
   const isRescued = !interruptedBy && !results.some(isFailure) && results.some(({ status }) => status === "passed");
-  const earlier = isRescued ? tried.results.map((result) => forgiven(result, "rescued")) : tried.results;
+  const earlier = isRescued ? tried.results.map((result) => cleared(result, "rescued")) : tried.results;
   return { results: [...earlier, ...results], interruptedBy };
 }
 
-async function playBlock(step: BlockStep, context: StepContext): Promise<PlayedSteps> {
-  const main = await playWithRescue(step, context);
-  const always = await playSteps(step.always, { ...context, stopsAtFailure: false, signal: undefined });
-  return { results: [...main.results, ...always.results], interruptedBy: always.interruptedBy ?? main.interruptedBy };
-}
-
-async function playGroup(step: BlockStep | MotifStep, context: StepContext): Promise<PlayedSteps> {
-  const path = [...context.path, step.id];
-  if (step.kind === "block") return playBlock(step, { ...context, path });
+async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promise<PlayedSteps> {
+  const context = { ...outer, path: [...outer.path, step.id] };
+  if (step.kind === "block") {
+    const main = await playWithRescue(step, context);
+    const always = await playSteps(step.always, { ...context, stopsAtFailure: false, signal: undefined });
+    return { results: [...main.results, ...always.results], interruptedBy: always.interruptedBy ?? main.interruptedBy };
+  }
   try {
-    return await playSteps(step.steps, { ...context, path, scope: motifScope(step, context.scope) });
+    return await playSteps(step.steps, { ...context, scope: motifScope(step, outer.scope) });
   } catch (error) {
-    return { results: [finished(step, failedWith(problemOf(error)), context)] };
+    return finish(step, failedWith(problemOf(error)), outer);
   }
 }
 
-function outcomeOf({ problems, isLeftOut }: Comparison): StepOutcome {
-  return isLeftOut ? { ...skippedFor(LEFT_OUT), skippedBaseline: true } : failedWith(...problems);
-}
-
-function contextOf({ scope, item, mirror }: MirroredIteration, outer: StepContext): StepContext {
-  if (mirror) return { ...outer, scope, item, mirror };
-  return scope === outer.scope ? outer : { ...outer, scope, item };
+function playIteration(step: Step, iteration: HookedIteration, outer: StepContext): Promise<PlayedSteps> {
+  const { scope, item, hooks = outer.hooks } = iteration;
+  const context = scope === outer.scope && hooks === outer.hooks ? outer : { ...outer, scope, item, hooks };
+  const unplayed = unplayedOutcome(iteration);
+  if (unplayed) return finish(step, unplayed, context);
+  return step.kind === "action" ? playAction(step, context) : playGroup(step, context);
 }
 
 /** Plays steps in order. It never rejects, so that the results so far outlive an interruption. */
-export async function playSteps(steps: readonly Step[], outer: StepContext): Promise<PlayedSteps> {
+export async function playSteps(steps: readonly Step[], context: StepContext): Promise<PlayedSteps> {
   const results: StepResult[] = [];
   try {
     for (const step of steps) {
-      const items = outer.baselines && step.kind === "call" && step.loop ? new Set<string>() : undefined;
-      let hasLooped = false;
-      for (const iteration of outer.mirror?.iterationsOf(step, outer.scope) ?? iterationsOf(step, outer.scope)) {
+      let iterations: Iterable<HookedIteration> = iterationsOf(step, context.scope);
+      for (const hooks of context.hooks) if (hooks.iterate) iterations = hooks.iterate(iterations, step, context);
+      for (const iteration of iterations) {
         if (breather.isDue) await breather.breathe();
-        outer.signal?.throwIfAborted();
-        const context = contextOf(iteration, outer);
-        const unplayed = unplayedOutcome(iteration);
-        if (iteration.item !== undefined) items?.add(iteration.item);
-        hasLooped ||= iteration.item !== undefined || iteration.isEmptyLoop === true;
-        if (unplayed && !iteration.isEmptyLoop) context.baselines?.keep(snapshotKeyOf(step, context));
-        let played: PlayedSteps;
-        if (unplayed) played = { results: [finished(step, unplayed, context)] };
-        else if (isLeaf(step)) played = { results: [await playLeaf(step, context)] };
-        else played = await playGroup(step, context);
+        context.signal?.throwIfAborted();
+        const played = await playIteration(step, iteration, context);
         for (const result of played.results) results.push(result);
         if (played.interruptedBy) return { results, interruptedBy: played.interruptedBy };
-        if (outer.stopsAtFailure && played.results.some(isFailure)) return { results };
+        if (context.stopsAtFailure && played.results.some(isFailure)) return { results };
       }
-      if (!items || !hasLooped) continue;
-      const missing = outer.baselines?.missingItems({ ...snapshotKeyOf(step, outer), step: step as CallStep, items });
-      if (!missing) continue;
-      results.push(finished(step, outcomeOf(missing), outer));
-      if (outer.stopsAtFailure && isFailure(results.at(-1) as StepResult)) return { results };
     }
     return { results };
   } catch (error) {
     return { results, interruptedBy: asFatal(error) };
   }
+}
+
+/** Plays the steps of a row, of `before` or of `after`, inside the hooks that wrap those. */
+export function playAll(
+  context: StepContext,
+  play: (context: StepContext) => Promise<PlayedSteps>,
+): Promise<PlayedSteps> {
+  return holdingOutput(context, () => wrapped(context.hooks, "aroundSteps", play)(context));
 }

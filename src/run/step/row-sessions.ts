@@ -1,10 +1,11 @@
 import { isFailedLogin } from "../../mcp/refusal.ts";
-import type { RequestOptions, Session } from "../../mcp/session.ts";
+import type { Session } from "../../mcp/session.ts";
 import { Exit } from "../../model/fatal.ts";
-import { FailedStart, type Refusals } from "../environment/server.ts";
+import type { StackContext } from "../context.ts";
+import { FailedStart, type HttpErrorHandling } from "../environment/server.ts";
 
 /** Gives the session of one of a rondo's servers, starting it if need be. */
-export type SessionSource = (server: string, refusals?: Refusals) => Session | Promise<Session>;
+export type SessionSource = (server: string, handling?: HttpErrorHandling) => Session | Promise<Session>;
 
 /**
  * The sessions that one row, or one hook, has used. A row keeps a session even after it has died,
@@ -20,8 +21,8 @@ export class RowSessions {
   }
 
   /** A promise only while the server starts, which spares every other call a turn of the event loop. */
-  get(server: string, refusals?: Refusals): Session | Promise<Session> {
-    const session = this.#sessions.get(server) ?? this.#source(server, refusals);
+  get(server: string, handling?: HttpErrorHandling): Session | Promise<Session> {
+    const session = this.#sessions.get(server) ?? this.#source(server, handling);
     return session instanceof Promise
       ? session.then((started) => this.#keep(server, started))
       : this.#keep(server, session);
@@ -44,9 +45,18 @@ export class RowSessions {
   }
 
   /** Call it as the row ends. Undefined where the row has subscribed to nothing. */
-  endSubscriptions(options: RequestOptions): Promise<unknown> | undefined {
+  endSubscriptions({
+    run,
+    signal,
+  }: {
+    readonly run: StackContext;
+    readonly signal?: AbortSignal;
+  }): Promise<unknown> | undefined {
     return (
-      this.#subscribedAt && Promise.all([...this.#subscribedAt].map((session) => session.unsubscribe(this, options)))
+      this.#subscribedAt &&
+      Promise.all(
+        [...this.#subscribedAt].map((session) => session.unsubscribe(this, { timeoutMs: run.timeoutMs, signal })),
+      )
     );
   }
 

@@ -1,0 +1,30 @@
+import { against } from "./against/against.ts";
+import { blankRows } from "./blank-rows.ts";
+import { coverage } from "./coverage/coverage.ts";
+import { evidence } from "./evidence/evidence.ts";
+import type { Feature } from "./feature.ts";
+import { knownBugs } from "./known-bugs.ts";
+import { repeat } from "./repeat.ts";
+import { rerun } from "./rerun/rerun.ts";
+import { shards } from "./shards.ts";
+import { snapshots } from "./snapshots/snapshots.ts";
+import { strict } from "./strict.ts";
+import { tracing } from "./tracing.ts";
+
+/** The features of `play`. Each wraps those behind it: it starts before them, and ends after them. */
+export const FEATURES: readonly Feature[] = [
+  shards,
+  rerun,
+  evidence,
+  // Outside all that warn.
+  strict,
+  // Outside coverage, so that nothing is pruned where its gate fails.
+  snapshots,
+  coverage,
+  against,
+  // Outside repeat, since a known bug has only gone if its row passes in every play.
+  knownBugs,
+  repeat,
+  blankRows,
+  tracing,
+];

@@ -1,0 +1,262 @@
+import type { CallOutput } from "../../check/call-output.ts";
+import type { CheckResult } from "../../check/expectations.ts";
+import { checkResult } from "../../check/expectations.ts";
+import { expectsError } from "../../check/expected-error.ts";
+import type { Notify } from "../../model/event.ts";
+import type { Problem } from "../../model/problem.ts";
+import type { StepResult } from "../../model/result.ts";
+import { failedWith, isFailure, NONE } from "../../model/result.ts";
+import { MASK, type Secrets } from "../../model/secrets.ts";
+import { counted, listed } from "../../model/words.ts";
+import { isPlayed } from "../../rondo/analysis/iterations.ts";
+import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
+import type { ActionStep, Step } from "../../rondo/plan.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import type { Scanner } from "../../rondo/scan.ts";
+import type {
+  EndedStep,
+  HookedIteration,
+  Hooks,
+  PlayedAction,
+  PlayedScenario,
+  PlayedSteps,
+  ScenarioContext,
+  StepContext,
+} from "../../run/hooks.ts";
+import { stepResult } from "../../run/step/play-steps.ts";
+import type { Resolved } from "../../run/step/resolve.ts";
+import type { RowSessions } from "../../run/step/row-sessions.ts";
+import { CallArguments } from "../../snapshot/arguments.ts";
+import { drift, sameOutput } from "../../snapshot/drift.ts";
+import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "../../snapshot/masks.ts";
+import { normalise } from "../../snapshot/normalise.ts";
+import { storedForm, storedOutput } from "../../snapshot/output.ts";
+import { placeholderOf, unnamed, withLateSecretsNamed } from "../../snapshot/secret-names.ts";
+import type { StepKey } from "../../snapshot/store.ts";
+import { Store } from "../../snapshot/store.ts";
+
+/** Compares the baselines that there are, demands one for every call, or writes them. */
+type Mode = "stored" | "required" | "update";
+
+const KEY = "baseline";
+const LEFT_OUT = "its baseline was left out, since -e or --vars changed the call";
+const MARKS_LEFT_OUT: Hooks = { afterStep: ({ result }) => ({ ...result, skippedBaseline: true }) };
+
+function keyOf({ id }: Step, { row, path, item }: StepContext): StepKey {
+  return { row, path: [...path, id], item };
+}
+
+function* actionPaths(steps: readonly Step[], around: readonly string[]): Generator<readonly string[]> {
+  for (const step of steps) {
+    const path = [...around, step.id];
+    if (step.kind === "action") yield path;
+    else yield* actionPaths(childrenOf(step), path);
+  }
+}
+
+function namesLaterCapture(baseline: string, step: Step, { plan, secretCaptures }: Rondo): boolean {
+  const inOrder = (steps: readonly Step[]): Step[] => steps.flatMap((each) => [each, ...inOrder(childrenOf(each))]);
+  const all = secretCaptures.size > 0 ? inOrder([...plan.before, ...plan.steps, ...plan.after]) : [];
+  return all
+    .slice(all.indexOf(step) + 1)
+    .flatMap(capturedBy)
+    .some((key) => secretCaptures.get(key)?.some((name) => baseline.includes(placeholderOf(name))));
+}
+
+/** Holds each output of one rondo to its baseline or, when updating, collects new baselines. */
+export class Baselines implements Hooks {
+  readonly maskUse = new MaskUse();
+  readonly #store: Store;
+  readonly #arguments: CallArguments;
+  /** For each row that is playing: the comparisons that wait for a secret which a later step captures. */
+  readonly #deferred = new WeakMap<RowSessions, (() => StepResult[])[]>();
+
+  /** Reads the `.snap` file, so that a damaged one stops the run before any call. */
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly mode: Mode,
+    private readonly secrets: Secrets,
+  ) {
+    this.#store = new Store(rondo, secrets);
+    this.#arguments = new CallArguments(rondo);
+  }
+
+  scanner(): Scanner {
+    return this.#store.scanner(this.mode !== "stored");
+  }
+
+  aroundScenario(
+    scenario: ScenarioContext,
+    play: (scenario: ScenarioContext) => Promise<PlayedScenario>,
+  ): Promise<PlayedScenario> {
+    for (const row of scenario.rows) this.#keepUntilPlayed(this.rondo.plan.steps, { row, path: [] });
+    return play(scenario);
+  }
+
+  async aroundSteps(context: StepContext, play: (context: StepContext) => Promise<PlayedSteps>): Promise<PlayedSteps> {
+    const { row, phase, sessions } = context;
+    if (phase) this.#keepUntilPlayed(this.rondo.plan[phase], context);
+    const played = await play(context);
+    const late = this.#deferred
+      .get(sessions)
+      ?.splice(0)
+      .flatMap((compare) => compare());
+    // Without a table, each step is a case of its own.
+    if ((row || phase) && this.#updates(context) && (played.interruptedBy || played.results.some(isFailure)))
+      this.#store.discard(context);
+    return late ? { ...played, results: [...played.results, ...late] } : played;
+  }
+
+  iterate(iterations: Iterable<HookedIteration>, step: Step, context: StepContext): Iterable<HookedIteration> {
+    return step.kind === "action" && (step.loop || this.#updates(context))
+      ? this.#watched(iterations, step, context)
+      : iterations;
+  }
+
+  judge(played: PlayedAction, context: StepContext): readonly CheckResult[] {
+    const { performed, chosen, checks } = played;
+    const { resolved, isErrorAccepted } = performed;
+    if (!resolved.step.snapshot.enabled || !chosen || chosen.unexpected || (chosen.problem && !isErrorAccepted))
+      return checks;
+    if (this.#updates(context) && (isErrorAccepted || checks.some(isFailed))) {
+      // After an error that both servers of `--against` gave, a row's other outputs are no more to be trusted.
+      this.#store.discard(
+        isErrorAccepted && context.row ? { row: context.row, path: [] } : keyOf(resolved.step, context),
+      );
+      return checks;
+    }
+    const own = this.#judge(played, context);
+    return own ? [...checks, own] : checks;
+  }
+
+  afterStep({ step, result, played }: EndedStep, context: StepContext): StepResult | undefined {
+    if (isFailure(result) && this.#updates(context)) this.#store.discard(keyOf(step, context));
+    const isLeftOut = played?.checks.some(({ key, status }) => key === KEY && status === "skipped");
+    return isLeftOut ? { ...result, skippedBaseline: true } : undefined;
+  }
+
+  /** Writes what `--update` has collected, also after a run that ended early. */
+  async save({ isComplete, prunes }: { isComplete: boolean; prunes: boolean }, notify: Notify): Promise<void> {
+    const store = this.#store;
+    const unused = isComplete ? store.unused() : [];
+    const files = await store.save(prunes ? unused : [], notify);
+    const changed = store.changes.length;
+    if (changed > 0) notify("note", { message: `wrote ${counted(changed, "baseline")} to ${listed(files)}` });
+    if (unused.length === 0) return;
+    const amount = counted(unused.length, "unused baseline");
+    if (prunes) notify("note", { message: `dropped ${amount} from ${store.file}` });
+    else notify("note", { message: `${store.file} has ${amount}`, hint: "--update --prune drops those" });
+  }
+
+  /** The output of a known bug is wrong. It is compared with a baseline that it has, and never becomes one. */
+  #updates({ excuse }: StepContext): boolean {
+    return this.mode === "update" && excuse !== "known";
+  }
+
+  /** A step that one run does not come to may be played by the next, so its baselines are not unused. */
+  #keepUntilPlayed(steps: readonly Step[], { row, path: around }: StepKey): void {
+    if (this.mode === "update") for (const path of actionPaths(steps, around)) this.#store.keep({ row, path });
+  }
+
+  *#watched(iterations: Iterable<HookedIteration>, step: ActionStep, context: StepContext): Generator<HookedIteration> {
+    const [key, updates] = [keyOf(step, context), this.#updates(context)];
+    const items = new Set<string>();
+    let isReached = true;
+    for (const iteration of iterations) {
+      const { item, isEmptyLoop } = iteration;
+      if (item === undefined) isReached &&= isPlayed(iteration) || isEmptyLoop === true;
+      else items.add(item);
+      if (updates && item !== undefined && !isPlayed(iteration)) this.#store.keep({ ...key, item });
+      yield iteration;
+    }
+    if (!isReached) return;
+    const isOverridden = (): boolean => this.#arguments.isOverridden("ofLoop", step, key.path, key.row);
+    if (updates && !isOverridden()) this.#store.release(key);
+    const missing = updates || !step.snapshot.enabled ? [] : this.#store.missingItems(key, items);
+    if (missing.length === 0) return;
+    const { scope, hooks } = context;
+    const message = `the loop lacks ${counted(missing.length, "item that has", "items that have")} a baseline`;
+    const hint = "if the change is intended, run with --update --prune";
+    yield this.mode === "stored" && isOverridden()
+      ? { scope, skipped: LEFT_OUT, hooks: [...hooks, MARKS_LEFT_OUT] }
+      : { scope, problem: { message, expected: missing.join("\n"), hint } };
+  }
+
+  /** Undefined where the output is held to nothing. */
+  #judge({ performed, chosen, checks }: PlayedAction, context: StepContext): CheckResult | undefined {
+    const { step, modifiers, expected } = performed.resolved;
+    const whole = performed.output as CallOutput;
+    const [store, updates, key] = [this.#store, this.#updates(context), keyOf(step, context)];
+    const address = store.addressOf(key, step);
+    const stored = store.get(address);
+    const hasOwn =
+      stored !== undefined || (step.snapshot.baseline !== undefined && !this.#arguments.readsTable(step, key.path));
+    if (this.mode === "stored" && !hasOwn) return undefined;
+    if (this.mode === "stored" && this.#arguments.isOverridden("ofRequest", step, key.path, key.row))
+      return { key: KEY, status: "skipped", problems: NONE, note: LEFT_OUT };
+
+    const unmasked = this.#normalised(storedForm(performed), context);
+    if (this.mode !== "stored") this.maskUse.note(modifiers.masks, unmasked, whole.blocks);
+    const output = applyMasks(unmasked, modifiers.masks);
+    const passed = modifiers.masks.length > 0 && isAllMasked(output) ? undefined : checkResult(KEY, NONE, !updates);
+    const { baseline, matches, isStale } = this.#compare(performed.resolved, stored, output, context);
+    const isRepeat = updates && store.use(address);
+    if (updates && !isRepeat && !(matches && hasOwn && !isStale)) store.set(address, output);
+    if (matches || (updates && !isRepeat)) return passed;
+
+    if (baseline === undefined) {
+      // A refusal that `graceful` allows is one of several answers that would pass.
+      const isOptional =
+        context.excuse === "known" ||
+        chosen?.problem ||
+        (whole.isError && expected.graceful && !expectsError(expected));
+      const problem = { message: "this call has no baseline", actual: output, hint: "run with --update to write it" };
+      return isOptional ? undefined : checkResult(KEY, [{ ...problem, inexcusable: !checks.some(isFailed) }]);
+    }
+    const why = modifiers.masks.map((mask) => whyUnmasked(mask, unmasked, whole.blocks)).find(Boolean);
+    const differs = (text: string): Problem => ({
+      message: updates ? "the same call gave two different outputs" : "the output differs from its baseline",
+      diff: drift(baseline, text, modifiers),
+      hint: updates
+        ? (why ?? "mask what changes, or set snapshot: false")
+        : ["if the change is intended, run with --update", ...(why ? [why] : [])].join("; "),
+    });
+    if (updates || !namesLaterCapture(baseline, step, this.rondo)) return checkResult(KEY, [differs(output)]);
+    this.#deferred.getOrInsert(context.sessions, []).push(() => {
+      const named = withLateSecretsNamed(output, this.secrets);
+      return sameOutput(baseline, named, modifiers) ? [] : [stepResult(step, context, failedWith(differs(named)))];
+    });
+    return passed;
+  }
+
+  #normalised(text: string, context: StepContext): string {
+    return normalise(text, context, (spelling, name) => this.#store.keys.secretNames.get(spelling) ?? name);
+  }
+
+  /** A baseline that matches `isStale` where it shows a secret, or does not name one. */
+  #compare(
+    { step, modifiers }: Resolved,
+    stored: string | undefined,
+    output: string,
+    context: StepContext,
+  ): { baseline?: string; matches: boolean; isStale?: boolean } {
+    const blocks = stored === undefined ? step.snapshot.baseline : [stored];
+    const text = blocks && storedOutput(blocks, output, modifiers.parse);
+    if (text === undefined) return { matches: false };
+    const showsSecret = this.mode === "update" && this.secrets.mask(text) !== text;
+    if (sameOutput(text, output, {})) return { baseline: text, matches: true, isStale: showsSecret };
+    // A recording, or a baseline from before a mask was added, has not been normalised yet.
+    const baseline = applyMasks(this.#normalised(text, context), modifiers.masks);
+    const lacksNames = text.includes(MASK) && unnamed(text) === text && unnamed(output) !== output;
+    const [wanted, found] = lacksNames ? [unnamed(baseline), unnamed(output)] : [baseline, output];
+    // Comparing a large output is slow, so it is not done twice in the same way.
+    const mayMatchNow = wanted !== text || found !== output || Boolean(modifiers.unordered ?? modifiers.tolerance);
+    return {
+      baseline,
+      matches: mayMatchNow && sameOutput(wanted, found, modifiers),
+      isStale: showsSecret || lacksNames,
+    };
+  }
+}
+
+const isFailed = ({ status }: CheckResult): boolean => status === "failed";

@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { addNew } from "../../model/collections.ts";
+import type { Flag } from "../../model/command-line.ts";
+import { asFatal, badInput } from "../../model/fatal.ts";
+import { lazy } from "../../model/lazy.ts";
+import type { Problem } from "../../model/problem.ts";
+import { stepsOf } from "../../rondo/analysis/walk.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import type { RondoOptions } from "../../rondo/select.ts";
+import { isFiltered } from "../../rondo/select.ts";
+import type { SuiteContext } from "../../run/hooks.ts";
+import type { MaskUse } from "../../snapshot/masks.ts";
+import type { Feature } from "../feature.ts";
+import { shardIn } from "../shards.ts";
+import type { Baselines } from "./baselines.ts";
+
+export const SNAPSHOT: Flag = {
+  name: "snapshot",
+  judges: true,
+  task: "gates",
+  help: "Demands a baseline for every call",
+};
+export const NO_SNAPSHOT: Flag = { name: "no-snapshot", judges: true, task: "gates", help: "Compares no baseline" };
+export const UPDATE: Flag = { name: "update", task: "gates", help: "Writes baselines" };
+export const PRUNE: Flag = {
+  name: "prune",
+  task: "gates",
+  help: "With --update, drops the baselines that were not used",
+};
+
+function hasBaselines({ plan }: Rondo): boolean {
+  return (
+    stepsOf(plan).some((step) => step.kind === "action" && step.snapshot.baseline) || existsSync(`${plan.file}.snap`)
+  );
+}
+
+/** With other rows or labels than its own, all that a rondo's own rows have stored would count as unused. */
+function refuseOtherRows({ plan, layers }: Rondo, { data = [], matrix = [], sheet }: RondoOptions): void {
+  const own = plan.data;
+  const flag =
+    (matrix.length > 0 && (own || plan.matrix.length > 0) && "--matrix") ||
+    (own && data.some((file) => !("file" in own) || resolve(file) !== resolve(own.file)) && "--data") ||
+    (own && "file" in own && sheet !== undefined && sheet !== own.sheet && "--sheet") ||
+    (plan.label?.placeholders.some(({ name }) => layers.overrides.has(name)) && "-e or --vars");
+  if (!flag) return;
+  throw badInput({
+    message: `--prune cannot be used where ${flag} changes the cases of ${plan.file}`,
+    hint: "it would drop the baselines of those that it leaves out",
+  });
+}
+
+/** A base file or a motif may hold a mask for the sake of another rondo. */
+function sharedFiles(rondos: Iterable<Rondo>): Set<string> {
+  const files = [...rondos].flatMap(({ plan }) => [...new Set(plan.sources.map(({ file }) => resolve(file)))]);
+  const seen = new Set<string>();
+  return new Set(files.filter((file) => !addNew(seen, file)));
+}
+
+/** Only all of a rondo's rows and steps can tell that a mask never matches. So a shard leaves that to the merge. */
+function warnOfIdleMasks({ warnings, refuted }: MaskUse, suite: SuiteContext, shared: ReadonlySet<string>): void {
+  const { rondo, spared } = suite.selection;
+  const isOwn = ({ place }: Problem): boolean => !shared.has(resolve(place?.file ?? ""));
+  const own = { warnings: warnings.filter(isOwn), refuted: refuted.filter(isOwn) };
+  if (spared === 0) for (const warning of own.warnings) suite.notify("warning", warning);
+  else if (own.warnings.length + own.refuted.length > 0)
+    suite.emit({ type: "tentative", ...own, isStrict: rondo.plan.strict });
+}
+
+export const snapshots: Feature = {
+  flags: [SNAPSHOT, NO_SNAPSHOT, UPDATE, PRUNE],
+  hooks({ line, options, run }) {
+    if (line.has(NO_SNAPSHOT)) return undefined;
+    const mode = line.has(UPDATE) ? "update" : line.has(SNAPSHOT) ? "required" : "stored";
+    const all = new Map<Rondo, Baselines>();
+    const shared = lazy(() => sharedFiles(all.keys()));
+    /** Set once the rondos are being played. Only a whole run can tell which baselines are unused. */
+    let isWhole: boolean | undefined;
+
+    async function save(): Promise<void> {
+      const isComplete = isWhole === true && run.isPassing();
+      // A file that cannot be written must not cost the other rondos their baselines.
+      for (const baselines of all.values())
+        await baselines
+          .save({ isComplete, prunes: line.has(PRUNE) }, run.notify)
+          .catch((error) => run.abort(asFatal(error)));
+      if (line.has(PRUNE) && !isComplete)
+        run.notify("warning", { message: "nothing was pruned, because the run did not pass" });
+    }
+
+    return {
+      async aroundRun(own, play) {
+        await play(own);
+        if (mode === "update" && isWhole !== undefined) await save();
+      },
+      async scan(rondo) {
+        if (line.has(PRUNE)) refuseOtherRows(rondo, options);
+        if (mode === "stored" && (options.dryRun || !hasBaselines(rondo))) return undefined;
+        const baselines = new (await import("./baselines.ts")).Baselines(rondo, mode, run.secrets);
+        all.set(rondo, baselines);
+        return baselines.scanner();
+      },
+      aroundSuites(suites, play) {
+        isWhole = !isFiltered(options) && suites.selections.every(({ spared }) => spared === 0);
+        return play(suites);
+      },
+      async aroundSuite(suite, play) {
+        const { rondo, spared } = suite.selection;
+        const baselines = all.get(rondo);
+        if (!baselines) return play(suite);
+        await play({ ...suite, hooks: [...suite.hooks, baselines] });
+        const isPartial = isFiltered(options) || (options.bail && run.hasFailed()) || (spared > 0 && !shardIn(line));
+        if (!isPartial) warnOfIdleMasks(baselines.maskUse, suite, shared());
+      },
+    };
+  },
+};

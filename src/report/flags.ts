@@ -1,0 +1,22 @@
+import type { CommandLine, Flag } from "../model/command-line.ts";
+
+export const OUTPUT: Flag = {
+  name: "output",
+  value: "FORMAT",
+  task: "reports",
+  help: "On stdout: text, tap, junit, json, csv, html, markdown or otlp",
+};
+export const REPORT: Flag = {
+  name: "report",
+  value: "FORMAT=FILE",
+  repeats: true,
+  task: "reports",
+  help: "Also writes a report to a file; otlp=URL posts to a collector",
+};
+export const QUIET: Flag = { name: "quiet", task: "reports", help: "Prints only failures and the summary" };
+/** Of every command that has cases. */
+export const REPORT_FLAGS: readonly Flag[] = [OUTPUT, REPORT, QUIET];
+
+export function asksFor(line: CommandLine, format: string): boolean {
+  return line.value(OUTPUT) === format || line.values(REPORT).some((request) => request.startsWith(`${format}=`));
+}

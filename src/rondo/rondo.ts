@@ -1,0 +1,48 @@
+import type { ClientUses } from "../mcp/session.ts";
+import type { Suite } from "../model/result.ts";
+import type { Row } from "../model/row.ts";
+import type { WarnOnce } from "../model/warn-once.ts";
+import type { Table } from "../table/table.ts";
+import type { KeyLayers } from "../template/keys.ts";
+import { Keys } from "../template/keys.ts";
+import type { Builtins } from "../template/scope.ts";
+import { Scope } from "../template/scope.ts";
+import type { KeyUsage } from "./analysis/key-usage.ts";
+import { builtinsOf } from "./builtins.ts";
+import type { Plan, ServerPlan } from "./plan.ts";
+
+/** A plan joined to its table, servers and `-e` values. Every key that it reads has a source. */
+export interface Rondo {
+  /** With only the steps that the tags leave. */
+  readonly plan: Plan;
+  readonly suite: Suite;
+  readonly table?: Table;
+  readonly layers: KeyLayers;
+  readonly servers: ReadonlyMap<string, ServerPlan>;
+  readonly defaultServer: string;
+  readonly usage: KeyUsage;
+  /** For each capture that brings a secret, the names of those: its own, or paths into it. */
+  readonly secretCaptures: ReadonlyMap<string, readonly string[]>;
+  /** Those that `| file` reads for any row, once the rows have been scanned. */
+  readonly files: Set<string>;
+  /** Of all its steps, chosen or not. */
+  readonly tags: readonly string[];
+  /** Whether tags have left out any of the steps that a row plays. */
+  readonly lacksSteps: boolean;
+  /** Whether each row, or each scenario, gets its own workspace and servers. */
+  readonly isolated: boolean;
+  readonly uses: ClientUses;
+  /** For each server, the kinds of warning that it has earned in any of its sessions. */
+  readonly warned: ReadonlyMap<string, Set<string>>;
+  /** For a warning about one of its steps, which every row may earn again. */
+  readonly warn: WarnOnce;
+  /** Copies of it that a feature plays beside it, on other servers. */
+  readonly companions: readonly Rondo[];
+  /** Which of those copies it is, counting from 1. */
+  readonly copy?: number;
+}
+
+/** The keys of one row, or of none. Without `builtins`, the workspace and the port are pending. */
+export function scopeOf({ plan, layers }: Rondo, row?: Row, builtins: Builtins = builtinsOf(plan)): Scope {
+  return new Scope(new Keys(layers, builtins, row));
+}

@@ -1,0 +1,141 @@
+// The third and fourth stages of a step: choosing the output that the checks see, and capturing it.
+
+import { grabbed, parsed } from "../../action/choose-output.ts";
+import type { CallOutput } from "../../check/call-output.ts";
+import { unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
+import { gracelessProblem } from "../../check/graceful.ts";
+import type { SentCall } from "../../check/symptom.ts";
+import { refusalIn } from "../../mcp/refusal.ts";
+import type { Exchange, Session } from "../../mcp/session.ts";
+import type { Json } from "../../model/json.ts";
+import { listOrEmpty, objectOrEmpty, textsIn } from "../../model/json.ts";
+import type { Problem } from "../../model/problem.ts";
+import { problemOf } from "../../model/problem.ts";
+import { Secrets } from "../../model/secrets.ts";
+import { parseData } from "../../query/data.ts";
+import { capturedBy } from "../../rondo/analysis/walk.ts";
+import type { Step } from "../../rondo/plan.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import { learnFrom, secretTextsOf } from "../../rondo/secrets.ts";
+import type { Scope } from "../../template/scope.ts";
+import type { Resolved } from "./resolve.ts";
+
+/** What was observed of an action's last try. */
+export interface Performed {
+  readonly resolved: Resolved;
+  /** Absent after a fault, and for an action that has no output. */
+  readonly output?: CallOutput;
+  readonly fault?: Problem;
+  /** Set for a call. Without a `session`, the server turned the step away before it could send the call. */
+  readonly call?: { readonly exchange: Exchange; readonly session?: Session };
+  /** When the first try began, by `performance.now`. */
+  readonly startedAt: number;
+  readonly tries: number;
+  /** Why `until` does not hold. */
+  readonly unmet?: Problem;
+  /** Set where the step's deadline left no room for the next try. */
+  readonly timedOut?: Problem;
+  /** The output is an error that passes, though the step does not expect it. Nothing is captured from it. */
+  readonly isErrorAccepted?: boolean;
+}
+
+export interface Chosen {
+  /** After `parse` and `grab`, or as far as those got. */
+  readonly output: CallOutput;
+  /** Why `parse` or `grab` failed. */
+  readonly problem?: Problem;
+  /** Set for an answer of another kind than the step expects, such as an error. */
+  readonly unexpected?: Problem;
+}
+
+/** The call as `graceful` judges it. */
+export function sentCall({ request }: Resolved): SentCall {
+  return { args: objectOrEmpty(request?.params.arguments ?? request?.params), tool: request?.tool };
+}
+
+export function choose(
+  { resolved, call, isErrorAccepted }: Pick<Performed, "resolved" | "call" | "isErrorAccepted">,
+  whole: CallOutput,
+): Chosen {
+  const { expected, modifiers, grab } = resolved;
+  const unexpected =
+    (expected.graceful && call ? gracelessProblem(call.exchange, sentCall(resolved)) : undefined) ??
+    (isErrorAccepted ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
+  let output = modifiers.unordered || modifiers.tolerance ? { ...whole, leniency: modifiers } : whole;
+  try {
+    if (modifiers.parse) output = parsed(output, modifiers.parse);
+    return { output: grab ? grabbed(output, grab) : output, unexpected };
+  } catch (error) {
+    return { output, problem: problemOf(error), unexpected };
+  }
+}
+
+/** Why `until` does not hold. A text that cannot be parsed yet, such as "still running", is a reason to try again. */
+export function untilObjection({ step, modifiers }: Resolved, output: CallOutput, scope: Scope): Problem | undefined {
+  try {
+    return step.retry?.until?.objection(scope, modifiers.parse ? parsed(output, modifiers.parse) : output);
+  } catch (error) {
+    return problemOf(error);
+  }
+}
+
+/** What capturing needs of a step's context. */
+interface Captor {
+  readonly run: { readonly secrets: Secrets };
+  readonly rondo: Rondo;
+  readonly scope: Scope;
+}
+
+/** Stores a value for the rest of the row. If it is a secret, it is masked from now on. */
+export function captureKey({ rondo, scope, run }: Captor, key: string, value: string, data: Json = value): void {
+  scope.capture(key, { value, original: data });
+  const names = rondo.secretCaptures.get(key);
+  if (names) learnFrom(scope, names, rondo.plan, run.secrets);
+}
+
+/** Stores the chosen output under the step's `echo`, and adds it to the list under its `collect`. */
+export function capture({ resolved: { step }, isErrorAccepted }: Performed, chosen: Chosen, context: Captor): void {
+  const { echo, collect } = step;
+  const isWanted = !chosen.problem && !chosen.unexpected && !isErrorAccepted;
+  if ((echo ?? collect) === undefined || (!isWanted && !step.ignoreErrors)) return;
+  const { rondo, scope, run } = context;
+  const { output, data } = chosen.output;
+  // What `ignore_errors` captures is not the secret itself, so its ordinary fields must not be masked everywhere.
+  if (!isWanted && isSecretOutput(step, output, rondo)) run.secrets.add(output, echo ?? collect);
+  const own = isWanted ? context : { ...context, run: { secrets: new Secrets() } };
+  if (echo !== undefined) captureKey(own, echo, output, data);
+  if (collect === undefined) return;
+  // A text that is JSON goes in as data, so that a path can reach into it.
+  const item = data ?? parseData(output) ?? output;
+  const items = [...listOrEmpty(scope.find(collect)?.original), item];
+  captureKey(own, collect, JSON.stringify(items), items);
+  for (const text of secretTextsOf(rondo.plan, collect, item)) own.run.secrets.add(text);
+}
+
+function isSecretOutput(step: Step, output: string, { plan }: Rondo): boolean {
+  return capturedBy(step).some((key) => secretTextsOf(plan, key, output).length > 0);
+}
+
+export function capturesSecret(step: Step, { secretCaptures }: Rondo): boolean {
+  return secretCaptures.size > 0 && capturedBy(step).some((key) => secretCaptures.has(key));
+}
+
+/** Plays steps while the trace and the notices wait for any secret that those capture. */
+export function holdingOutput<T>({ rondo, run }: Captor, play: () => Promise<T>): Promise<T> {
+  if (rondo.secretCaptures.size === 0) return play();
+  const release = run.secrets.hold();
+  return play().finally(release);
+}
+
+/** Hides the secret in one try's output, which may never be captured: its `grab` may miss, or another try follow. */
+export function withhold({ resolved, output: whole, fault }: Performed, { rondo, run: { secrets } }: Captor): void {
+  if (fault)
+    secrets.withholdTokens(
+      [...(fault.facts ?? []).flat(), fault.actual, fault.stderr, refusalIn(fault)?.body].join("\n"),
+    );
+  if (!whole) return;
+  const { output, problem } = choose({ resolved }, whole);
+  if (whole.isError) secrets.withholdTokens(textsIn(whole.response).join("\n"));
+  else if (problem) for (const text of [whole.output, ...whole.blocks]) secrets.withhold(text);
+  else if (isSecretOutput(resolved.step, output.output, rondo)) secrets.withhold(output.output);
+}

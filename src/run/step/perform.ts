@@ -1,0 +1,239 @@
+// The second stage of a step. Every request of every command is sent from here.
+
+import type { ActionRequest, CallAction, LocalTask } from "../../action/action.ts";
+import type { ServerResponse } from "../../action/call-output.ts";
+import { callOutputOf } from "../../action/call-output.ts";
+import type { ExpectedError } from "../../check/check.ts";
+import { expectedError } from "../../check/expectations.ts";
+import { toleratesError, unexpectedError } from "../../check/expected-error.ts";
+import { fault, refusalOf } from "../../mcp/failure.ts";
+import { refusalIn } from "../../mcp/refusal.ts";
+import type { Exchange, Session } from "../../mcp/session.ts";
+import { formatDuration } from "../../model/duration.ts";
+import type { FatalError } from "../../model/fatal.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { objectOrEmpty } from "../../model/json.ts";
+import type { Problem } from "../../model/problem.ts";
+import { ProblemError } from "../../model/problem.ts";
+import { NONE } from "../../model/result.ts";
+import { counted } from "../../model/words.ts";
+import { UNMODIFIED } from "../../rondo/modifiers.ts";
+import type { ActionStep } from "../../rondo/plan.ts";
+import { isCall } from "../../rondo/plan.ts";
+import { scopeOf } from "../../rondo/rondo.ts";
+import { serverOf } from "../../rondo/servers.ts";
+import { generatedStep, toolStepOf } from "../../rondo/tool-steps.ts";
+import { pause } from "../../system/wait.ts";
+import type { Scope } from "../../template/scope.ts";
+import type { HttpErrorHandling } from "../environment/server.ts";
+import { handledHttpError, withProblem } from "../environment/server.ts";
+import type { ActionContext, PendingAction } from "../hooks.ts";
+import { notificationWait } from "./await-notifications.ts";
+import type { Performed } from "./output.ts";
+import { captureKey, capturesSecret, untilObjection, withhold } from "./output.ts";
+import type { Resolved } from "./resolve.ts";
+import { resolveStep } from "./resolve.ts";
+import { RowSessions } from "./row-sessions.ts";
+
+const DEFAULT_DELAY_MS = 5000;
+
+/** What one try has shown. */
+type Observed = Pick<Performed, "output" | "fault" | "call">;
+
+// A tool that is missing from the list may have been added without notice, by any step: a call, also on another
+// server, or a wait. Until one has been played, reading the list yet again would only cost its length in every row.
+let triesEnded = 0;
+const listedAfterTry = new WeakMap<Session, number>();
+
+/** The server has refused the handshake or the list of tools, so the step's own call was not sent. */
+interface Unreached {
+  readonly problem: Problem;
+  readonly failedStart?: FatalError;
+}
+
+function needsFreshTools(step: ActionStep, session: Session, scope: Scope, mayBeHidden: boolean): boolean {
+  const toolStep = toolStepOf(step);
+  if (!toolStep) return false;
+  if (session.toolsChanged) return true;
+  const isMissing = !(mayBeHidden || toolStep.allow_unlisted || session.tools.has(toolStep.name.render(scope)));
+  return isMissing && listedAfterTry.get(session) !== triesEnded;
+}
+
+/**
+ * The session for one try of a step, with the tools up to date unless the step `isResolved` already.
+ * A promise only where that takes a request, so that a row's call goes out before the last row is reported.
+ */
+function reach(
+  step: ActionStep,
+  expected: ExpectedError,
+  { sessions, scope, rondo, run, signal }: ActionContext,
+  isResolved: boolean,
+): Session | Promise<Session | Unreached> {
+  const expectsHttpError = expected.status !== undefined;
+  const handling: HttpErrorHandling | undefined = expectsHttpError ? "expected" : step.retry && "retried";
+  const refreshed = async (session: Session): Promise<Session | Unreached> => {
+    const askedAfter = triesEnded;
+    const problem = await session.refreshTools({ timeoutMs: run.timeoutMs, signal });
+    if (!problem) listedAfterTry.set(session, askedAfter);
+    // A server may guard its list and forget the call, which is what the step is there to find.
+    return !problem || (expectsHttpError && refusalIn(problem)) ? session : { problem };
+  };
+  const listed = (session: Session): Session | Promise<Session | Unreached> =>
+    !isResolved && needsFreshTools(step, session, scope, expectsHttpError) ? refreshed(session) : session;
+  const session = sessions.get(serverOf(step, rondo), handling);
+  if (!(session instanceof Promise)) return listed(session);
+  return session.then(listed, (failedStart) => {
+    const problem = handledHttpError(failedStart, handling);
+    if (!problem) throw failedStart;
+    return { problem, failedStart };
+  });
+}
+
+function send(resolved: Resolved, session: Session, timeoutMs: number, context: ActionContext): Promise<Exchange> {
+  const { step, answers, expected } = resolved;
+  const request = resolved.request as ActionRequest;
+  const { sessions, signal, row, scope } = context;
+  if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
+  return session.request(request, {
+    timeoutMs,
+    signal,
+    answers,
+    hasAllNotifications: step.notifications && notificationWait(resolved, scope),
+    // What `before` subscribes to is for all rows.
+    subscriber: row && sessions,
+    wantsBreaches: expected.graceful,
+    mayIgnoreFault: step.retry !== undefined || step.ignoreErrors,
+  });
+}
+
+/** An HTTP error is a fault, unless the step expects one. */
+function observedIn(exchange: Exchange, session: Session | undefined, { step, expected }: Resolved): Observed {
+  const { response, durationMs, notifications } = exchange;
+  const call = { exchange, session };
+  const refusal = expected.status !== undefined || expected.graceful ? refusalOf(response) : undefined;
+  if (!refusal && response.kind === "fault") return { call, fault: response.problem };
+  const seen = refusal ? ({ kind: "refusal", refusal } as const) : (response as ServerResponse);
+  const output = callOutputOf(step.action as CallAction, seen, durationMs);
+  return { call, output: notifications ? Object.assign(output, { notifications }) : output };
+}
+
+async function performTask(task: LocalTask, timeoutMs: number, context: ActionContext): Promise<Observed> {
+  const { signal } = context;
+  const startedAt = performance.now();
+  const result = await task.perform({ signal, timeoutMs, capture: (...own) => captureKey(context, ...own) });
+  signal?.throwIfAborted();
+  if (!result) return {};
+  if ("fault" in result) return result;
+  const { text, isError = false, code } = result;
+  const durationMs = performance.now() - startedAt;
+  return { output: { output: text, text, blocks: [text], response: {}, isError, code, durationMs } };
+}
+
+/** Gives the try that ends the step, or else the milliseconds to wait before the next. */
+function afterTry(performed: Performed, { scope, run }: ActionContext): Performed | number {
+  const { resolved, output, call, tries, startedAt } = performed;
+  const { step, expected, modifiers, retryDelayMs } = resolved;
+  const { retry } = step;
+  if (!retry) return performed;
+  const objection = output && untilObjection(resolved, output, scope);
+  const unmet = objection && { ...objection, message: `after ${counted(tries, "try", "tries")}, ${objection.message}` };
+  const isSettled = output && (retry.until ? !unmet : !unexpectedError(expected, output));
+  if (isSettled || tries > retry.retries) return { ...performed, unmet };
+
+  const askedMs = call && refusalOf(call.exchange.response)?.retryAfterMs;
+  const waitMs = Math.max(askedMs ?? 0, retryDelayMs ?? (askedMs === undefined ? DEFAULT_DELAY_MS : 0));
+  const limitMs = modifiers.timeoutMs ?? run.timeoutMs;
+  const limit = formatDuration(limitMs);
+  // A server's word alone must not hold a run for longer than a silent server could.
+  if (askedMs !== undefined && askedMs > limitMs) {
+    const message = `Retry-After asks for ${formatDuration(askedMs)}, which is longer than the timeout of ${limit}`;
+    return { ...performed, unmet, timedOut: { message, hint: "to wait that long, raise the timeout" } };
+  }
+  if (modifiers.timeoutMs === undefined || performance.now() + waitMs < startedAt + limitMs) return waitMs;
+  return {
+    ...performed,
+    unmet,
+    timedOut: { message: `the step timed out: its ${limit} leave no room for try ${tries + 1}` },
+  };
+}
+
+/**
+ * Resolves an action and performs it, for as long as `retry` asks. Throws a ProblemError where it cannot be filled in,
+ * and a failed start that the step has no way to deal with.
+ */
+export async function perform(
+  { step, context, sendsInvalid }: PendingAction<ActionContext>,
+  expected: ExpectedError = expectedError(step.expect, context.scope),
+): Promise<Performed> {
+  const { run, rondo, sessions, signal } = context;
+  // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
+  let ready: Resolved | undefined;
+  let startedAt = 0;
+  for (let tries = 1; ; tries++) {
+    const reaching = isCall(step) ? reach(step, expected, context, ready !== undefined) : undefined;
+    const reachedFrom = reaching instanceof Promise ? performance.now() : 0;
+    const reached = reaching instanceof Promise ? await reaching : reaching;
+    const [session, unreached] = reached && "problem" in reached ? [undefined, reached] : [reached, undefined];
+    if (!unreached)
+      ready ??= resolveStep(step, context, { tools: session?.tools, safe: run.safe, warn: rondo.warn }, expected);
+    const [objection, ...others] = ready?.request?.objections ?? NONE;
+    if (objection && !toleratesError(expected) && !sendsInvalid) throw new ProblemError(objection, ...others);
+    const resolved = ready ?? resolveStep(step, context, {}, expected);
+
+    // The step's own timeout runs from its first try.
+    const ownMs = resolved.modifiers.timeoutMs;
+    const now = performance.now();
+    if (tries === 1) startedAt = now;
+    const timeoutMs = ownMs === undefined ? run.timeoutMs : Math.max(1, ownMs - (now - startedAt));
+    let observed: Observed;
+    if (unreached) {
+      const exchange = {
+        response: fault(unreached.problem),
+        startedAt: reachedFrom,
+        durationMs: now - reachedFrom,
+        questions: [],
+      };
+      observed = observedIn(exchange, undefined, resolved);
+    } else if (session) observed = observedIn(await send(resolved, session, timeoutMs, context), session, resolved);
+    else observed = await performTask(resolved.task as LocalTask, timeoutMs, context);
+    triesEnded++;
+
+    const { output, call } = observed;
+    const performed: Performed = { resolved, output, fault: observed.fault, call, startedAt, tries };
+    if (output && ownMs !== undefined) Object.assign(output, { timeoutMs: ownMs });
+    if (capturesSecret(step, rondo)) withhold(performed, context);
+    if (call?.exchange.response.kind === "fault") {
+      signal?.throwIfAborted();
+      sessions.forgetIfLost(serverOf(step, rondo));
+    }
+    const next = afterTry(performed, context);
+    if (typeof next !== "number") {
+      if (unreached?.failedStart && !output) throw withProblem(unreached.failedStart, next.timedOut);
+      return next;
+    }
+    await pause(next, signal);
+    signal?.throwIfAborted();
+  }
+}
+
+/** A call of a tool that no rondo has written. */
+export interface GeneratedToolCall {
+  readonly session: Session;
+  readonly name: string;
+  readonly args: JsonObject;
+  readonly meta?: Json;
+  readonly timeoutMs?: number;
+  readonly expected?: ExpectedError;
+}
+
+/** Performs such a call as it is given, whatever the tool's schema and its marks say. */
+export async function callTool(
+  { session, name, args, meta, timeoutMs, expected }: GeneratedToolCall,
+  { run, rondo }: Pick<ActionContext, "run" | "rondo">,
+): Promise<Performed & { readonly exchange: Exchange }> {
+  const modifiers = { ...UNMODIFIED, timeoutMs, meta: objectOrEmpty(meta) };
+  const sessions = new RowSessions(() => session);
+  const context = { run, rondo, sessions, scope: scopeOf(rondo), defaults: () => modifiers, signal: run.signal };
+  const performed = await perform({ step: generatedStep(name, args), context, sendsInvalid: true }, expected);
+  return { ...performed, exchange: performed.call?.exchange as Exchange };
+}
