@@ -1,19 +1,20 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, parse } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import Handlebars from "handlebars";
 
 const root = join(import.meta.dir, "..");
 const source = join(root, "src/report/html");
 
 /** In the order of the cascade. */
-const STYLES = ["page", "sections", "grid", "cases"];
+const STYLES = ["page", "grid", "cases"];
+const TEMPLATES = ["page", "failure"];
 
 /** Indenting a partial would indent the lines of its `pre` elements too. */
 const OPTIONS = { preventIndent: true, knownHelpersOnly: true, knownHelpers: { visible: true, grouped: true } };
 
 /** A checkout may have CRLF, which a browser would drop before it compares the style's hash. */
-function read(...path: string[]): string {
-  return readFileSync(join(source, ...path), "utf8").replaceAll("\r\n", "\n");
+function read(file: string): string {
+  return readFileSync(join(source, "assets", file), "utf8").replaceAll("\r\n", "\n");
 }
 
 function script(): string {
@@ -27,11 +28,8 @@ function script(): string {
  * each run would take longer than most runs do.
  */
 export function buildPageAssets(): void {
-  const templates = readdirSync(join(source, "templates"))
-    .filter((file) => file.endsWith(".hbs"))
-    .sort()
-    .map((file) => `${JSON.stringify(parse(file).name)}: ${Handlebars.precompile(read("templates", file), OPTIONS)}`);
-  const style = STYLES.map((name) => read("styles", `${name}.css`)).join("");
+  const templates = TEMPLATES.map((name) => `${name}: ${Handlebars.precompile(read(`${name}.hbs`), OPTIONS)}`);
+  const style = STYLES.map((name) => read(`${name}.css`)).join("");
   const lines = [
     `export const script = ${JSON.stringify(script())};`,
     `export const style = ${JSON.stringify(style)};`,

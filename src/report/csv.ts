@@ -2,12 +2,12 @@ import Papa from "papaparse";
 import type { Summary } from "../model/event.ts";
 import type { CaseResult } from "../model/result.ts";
 import { Spool } from "../system/streams/spool.ts";
-import { firstFailure, headline, placedMessage, roundedMs, stopReasons } from "./outcome.ts";
+import { firstFailure, headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { visible } from "./paint.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputText } from "./step-text.ts";
 import { findingLines } from "./tallies/searches.ts";
-import { Warnings } from "./tallies/warnings.ts";
+import { FirstNotices } from "./tallies/warnings.ts";
 
 const RESULT_COLUMNS = [
   "status",
@@ -23,7 +23,7 @@ const RESULT_COLUMNS = [
   "diff",
 ] as const;
 
-/** Each of these follows only in a run that has something to put in it. */
+/** Each of these columns follows only in a run that has something to put in it. */
 const EVIDENCE_COLUMNS = ["stderr", "artifacts", "steps"] as const;
 
 type Column = (typeof RESULT_COLUMNS | typeof EVIDENCE_COLUMNS)[number];
@@ -32,7 +32,7 @@ type Outcome = Partial<Record<Column, string | number>>;
 /** Table cells, each at its column's place in the header, and then the result. */
 type Line = [cells: readonly (string | null)[], outcome: Outcome];
 
-// A spreadsheet would run these as formulas, so they get a leading apostrophe. A signed number is harmless.
+// A spreadsheet would run such cells as formulas, so they get a leading apostrophe. A signed number is harmless.
 const FORMULA = /^(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$)(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
 
 function csv(rows: readonly (readonly (string | number | null | undefined)[])[]): string {
@@ -69,10 +69,10 @@ function freeName(name: string, taken: readonly string[]): string {
 
 export const createReporter: CreateReporter = (sink) => {
   const spool = new Spool();
-  /** Of all the suites, so the header is known only at the end. */
+  /** The columns of all the suites, so the header is known only at the end. */
   const columns: string[] = [];
   let places: number[] = [];
-  const warnings = new Warnings();
+  const warnings = new FirstNotices("warning");
   /** The cell that ends the next line. A run with warnings has one more column, with all of them in its first line. */
   let extra: string[] = [];
 
@@ -96,12 +96,8 @@ export const createReporter: CreateReporter = (sink) => {
   }
 
   function finish(summary: Summary): Promise<void> {
-    for (const reason of stopReasons(summary)) {
-      hold([
-        [],
-        { status: "errored", message: placedMessage(reason), case: "the run did not finish", stderr: reason.stderr },
-      ]);
-    }
+    for (const reason of stopReasons(summary))
+      hold([[], { status: "errored", message: placedMessage(reason), case: UNFINISHED_RUN, stderr: reason.stderr }]);
     const warned = warnings.take().map(placedMessage).join("\n");
     extra = warned ? [warned] : [];
     ofResult = [...RESULT_COLUMNS, ...EVIDENCE_COLUMNS.filter((name) => filled.has(name))];

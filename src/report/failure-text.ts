@@ -1,6 +1,6 @@
 import { formatPlace, lineOf } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
-import { playsText } from "./outcome.ts";
+import { callText, playsText } from "./outcome.ts";
 import { type Paint, PLAIN, visible } from "./paint.ts";
 import { labelledLines, messageLines, problemDetails } from "./problem-text.ts";
 
@@ -29,8 +29,7 @@ interface FailureParts {
 export function failureParts(result: CaseResult, paint: Paint = PLAIN): FailureParts {
   const { row, suite, rerun } = result;
   const steps = result.steps.filter(isFailure).map((step) => {
-    const sent =
-      step.sent === undefined ? [] : labelledLines([["sent", `${step.target ?? ""} ${step.sent}`.trim()]], paint);
+    const sent = step.sent === undefined ? [] : labelledLines([["sent", callText(step)]], paint);
     return [...stepLines(step, result, paint), ...indented(sent)];
   });
   const values = suite.columns.map((column, index) => visible(`${column}=${row?.values[index]}`));

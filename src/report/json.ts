@@ -5,21 +5,13 @@ import { type CaseResult, isFlaky, type StepResult } from "../model/result.ts";
 import { Spool } from "../system/streams/spool.ts";
 import { jsonLine } from "./json-line.ts";
 import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
+import { Overview } from "./overview.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { Suspects } from "./suspects.ts";
+import { MOST_NOTICES } from "./tallies/warnings.ts";
 
 function problemFields({ message, place, expected, actual, diff, facts, stderr, services, hint }: Problem): object {
-  return {
-    message,
-    place: place && formatPlace(place),
-    expected,
-    actual,
-    diff,
-    facts,
-    stderr,
-    services: services && Object.fromEntries(services),
-    hint,
-  };
+  const details = { expected, actual, diff, facts, stderr, services: services && Object.fromEntries(services), hint };
+  return { message, place: place && formatPlace(place), ...details };
 }
 
 function stepFields(step: StepResult): object {
@@ -67,15 +59,11 @@ function caseFields(result: CaseResult): object {
 }
 
 function runFields(summary: Summary, { shard, dryRun }: RunInfo): object {
-  const { passed, failed, errored, skipped } = summary.counts;
   return {
     ok: summary.exitCode === Exit.ok,
     exit_code: summary.exitCode,
     total: totalOf(summary.counts),
-    passed,
-    failed,
-    errored,
-    skipped,
+    ...summary.counts,
     duration_ms: roundedMs(summary.durationMs),
     shard,
     dry_run: dryRun || undefined,
@@ -83,23 +71,18 @@ function runFields(summary: Summary, { shard, dryRun }: RunInfo): object {
   };
 }
 
-/** A server may cause a warning on every row. */
-const MOST_NOTICES = 100;
-
 export const createReporter: CreateReporter = (sink) => {
   const spool = new Spool();
-  const suspects = new Suspects();
+  const overview = new Overview();
   const notices: object[] = [];
-  const panels: Record<string, unknown> = {};
-  let run: RunInfo = {};
   let separator = "";
 
   async function finish(summary: Summary): Promise<void> {
     const head = Object.entries({
-      ...runFields(summary, run),
+      ...runFields(summary, overview.run),
       notices,
-      suspects: suspects.list().map(({ id, ...fields }) => fields),
-      ...panels,
+      suspects: overview.suspects.list().map(({ id, ...fields }) => fields),
+      ...Object.fromEntries(overview.panels().map(({ key, data }) => [key, data])),
     });
     const lines = head.map(([key, value]) => (value === undefined ? "" : `  ${jsonLine(key)}: ${jsonLine(value)},\n`));
     sink.write(`{\n${lines.join("")}  "cases": [`);
@@ -108,29 +91,12 @@ export const createReporter: CreateReporter = (sink) => {
   }
 
   return (event) => {
-    switch (event.type) {
-      case "start":
-        run = event.run;
-        return;
-      case "case":
-        suspects.add(event.result);
-        spool.write(`${separator}\n    ${jsonLine(caseFields(event.result))}`);
-        separator = ",";
-        return;
-      case "notice":
-        if (notices.length < MOST_NOTICES) notices.push({ level: event.level, ...problemFields(event.problem) });
-        return;
-      case "panel":
-        panels[event.panel.key] = event.panel.data;
-        return;
-      case "end":
-        return finish(event.summary);
-      case "suite":
-      case "progress":
-      case "tentative":
-        return;
-      default:
-        return event satisfies never;
-    }
+    overview.observe(event);
+    if (event.type === "case") {
+      spool.write(`${separator}\n    ${jsonLine(caseFields(event.result))}`);
+      separator = ",";
+    } else if (event.type === "notice" && notices.length < MOST_NOTICES)
+      notices.push({ level: event.level, ...problemFields(event.problem) });
+    return event.type === "end" ? finish(event.summary) : undefined;
   };
 };

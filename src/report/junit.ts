@@ -1,19 +1,27 @@
 import type { Summary } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
-import type { CaseCounts } from "../model/result.ts";
-import { type CaseResult, isFlaky, noCases, type Suite } from "../model/result.ts";
+import { type CaseCounts, type CaseResult, isFlaky, noCases, type Suite } from "../model/result.ts";
 import { Spool } from "../system/streams/spool.ts";
 import { failureLines } from "./failure-text.ts";
-import { headline, notesOf, placedMessage, showsFailure, stopReasons, totalOf } from "./outcome.ts";
+import {
+  hasRemarks,
+  headline,
+  notesOf,
+  showsFailure,
+  stopMessage,
+  stopReasons,
+  totalOf,
+  UNFINISHED_RUN,
+} from "./outcome.ts";
 import { visible } from "./paint.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputLines } from "./step-text.ts";
-import { Warnings } from "./tallies/warnings.ts";
+import { FirstNotices } from "./tallies/warnings.ts";
 
 const PLAIN = /^[ !#-%'-;=?-~]*$/;
 const IN_ATTRIBUTE = /[&<>"\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
-// XML 1.0 forbids these even as references, so they become visible text.
+// XML 1.0 forbids these characters even as references, so they become visible text.
 const FORBIDDEN = /[^\P{Cc}\t\n\r\x7f-\x9f]|[\p{Cs}\ufffe\uffff]/u;
 const NAMED: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
@@ -55,8 +63,7 @@ function withoutAttachments(lines: readonly string[]): string[] {
 }
 
 function outputElement(result: CaseResult): string {
-  if (!result.artifacts && result.steps.every((step) => step.notes.length === 0 && step.output === undefined))
-    return "";
+  if (!result.artifacts && !hasRemarks(result)) return "";
   const said = withoutAttachments([...notesOf(result).map(visible), ...outputLines(result)]);
   const attached = (result.artifacts?.files ?? []).map((file) => `${ATTACHMENT}${visible(file)}]]`);
   return `      <system-out>${body([...said, ...attached])}</system-out>\n`;
@@ -105,24 +112,18 @@ class TestSuite {
 
 /** A run that ended early gets one more case, since a CI system shows nothing but cases. */
 function stoppedSuite(reasons: readonly Problem[], warnings: readonly Problem[]): string {
-  const message = attribute(reasons.map(placedMessage).join("; "));
   const details = body(reasons.map((problem) => renderProblem("error", problem)));
   return `  <testsuite name="refrain" ${totals({ ...noCases(), errored: 1 }, 0)}>
-    <testcase name="the run did not finish" classname="refrain" time="0.000">
-      <error message="${message}">${details}</error>
+    <testcase name="${UNFINISHED_RUN}" classname="refrain" time="0.000">
+      <error message="${attribute(stopMessage(reasons))}">${details}</error>
     </testcase>
 ${warningsElement(warnings)}  </testsuite>\n`;
-}
-
-function opening({ counts, durationMs }: Summary, stopped: boolean): string {
-  const all = { ...counts, errored: counts.errored + Number(stopped) };
-  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="refrain" ${totals(all, durationMs)}>\n`;
 }
 
 export const createReporter: CreateReporter = (sink) => {
   const spool = new Spool();
   const names = new Set<string>();
-  const warnings = new Warnings();
+  const warnings = new FirstNotices("warning");
   let current: TestSuite | undefined;
 
   const closeSuite = (): void => spool.write(current ? `${warningsElement(warnings.take())}  </testsuite>\n` : "");
@@ -139,7 +140,10 @@ export const createReporter: CreateReporter = (sink) => {
   async function finish(summary: Summary): Promise<void> {
     const reasons = stopReasons(summary);
     closeSuite();
-    sink.write(opening(summary, reasons.length > 0));
+    const counts = { ...summary.counts, errored: summary.counts.errored + Number(reasons.length > 0) };
+    sink.write(
+      `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="refrain" ${totals(counts, summary.durationMs)}>\n`,
+    );
     await spool.copyTo(sink);
     sink.write(`${reasons.length > 0 ? stoppedSuite(reasons, warnings.take()) : ""}</testsuites>\n`);
   }

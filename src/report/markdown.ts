@@ -1,18 +1,18 @@
 import { formatDuration } from "../model/duration.ts";
-import type { Panel, RunEvent, RunInfo, Summary } from "../model/event.ts";
+import type { Panel, RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type Status } from "../model/result.ts";
+import { isFailure, type Status } from "../model/result.ts";
 import { counted, grouped } from "../model/words.ts";
 import { failureItem } from "./markdown/failure.ts";
-import { Bounded, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
-import { stopReasons } from "./outcome.ts";
+import { BoundedSection, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
+import { stopReasons, tallyText } from "./outcome.ts";
+import { Overview } from "./overview.ts";
 import { failingFirst } from "./panel-rows.ts";
 import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { type Suspect, Suspects } from "./suspects.ts";
-import { KnownBugs } from "./tallies/known-bugs.ts";
-import { SuiteTallies, type SuiteTally, suiteStatus, tallyText } from "./tallies/suites.ts";
+import type { Suspect } from "./suspects.ts";
+import { SuiteTallies, type SuiteTally, suiteStatus } from "./tallies/suites.ts";
 import { type TraitCount, TraitCounts } from "./tallies/traits.ts";
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
@@ -46,7 +46,7 @@ function verdictBlocks(
 
 function suiteBlocks(suites: readonly SuiteTally[]): string[] {
   if (suites.length < 2) return [];
-  const rows = new Bounded(ROOM.suites);
+  const rows = new BoundedSection(ROOM.suites);
   for (const suite of suites) {
     const { file, name, counts, isLast } = suite;
     const cases = name === undefined ? "not played" : `${tallyText(counts)}${isLast ? " (the last to play)" : ""}`;
@@ -63,7 +63,7 @@ function suspectItem({ cause, count, rondo, findings }: Suspect): string {
 function panelBlocks({ title, head, rows }: Panel, room: number): string[] {
   const width = Math.max(head.length, ...rows.slice(0, 1).map(({ cells }) => cells.length));
   const hasMarks = rows.some(({ status }) => status);
-  const shown = new Bounded(room);
+  const shown = new BoundedSection(room);
   for (const { status, cells } of failingFirst(rows))
     shown.add(() => tableRow([...(hasMarks ? [status ? MARKS[status] : ""] : []), ...cells.map(cell)]));
   const titles = [...(hasMarks ? [""] : []), ...Array.from({ length: width }, (_, at) => cell(head[at] ?? ""))];
@@ -71,57 +71,42 @@ function panelBlocks({ title, head, rows }: Panel, room: number): string[] {
   return rows.length === 0 ? [heading] : shown.blocks(heading, { head: tableHead(titles) });
 }
 
-class MarkdownReport {
-  readonly #suspects = new Suspects();
-  readonly #knownBugs = new KnownBugs();
-  readonly #traits = new TraitCounts();
-  readonly #suites = new SuiteTallies();
-  readonly #failures = new Bounded(ROOM.failures);
-  readonly #warnings = new Bounded(ROOM.warnings);
-  readonly #panels: Panel[] = [];
-  #run: RunInfo = {};
+/** A summary of bounded size, for a pull request or a job's page. */
+export const createReporter: CreateReporter = (sink) => {
+  const overview = new Overview();
+  const traits = new TraitCounts();
+  const suites = new SuiteTallies();
+  const failures = new BoundedSection(ROOM.failures);
+  const warnings = new BoundedSection(ROOM.warnings);
   /** Failures whose cause has been shown often enough. */
-  #repeats = 0;
+  let repeats = 0;
 
-  observe(event: RunEvent): void {
-    this.#suites.observe(event);
-    if (event.type === "start") this.#run = event.run;
-    else if (event.type === "case") this.#case(event.result);
-    else if (event.type === "panel") this.#panels.push(event.panel);
-    else if (event.type === "notice" && event.level === "warning")
-      this.#warnings.add(() => problemBlock("warning", event.problem));
-  }
-
-  page(summary: Summary): string {
-    const [stops, suspects] = [new Bounded(ROOM.stops), new Bounded(ROOM.suspects)];
+  function page(summary: Summary): string {
+    const [stops, suspects] = [new BoundedSection(ROOM.stops), new BoundedSection(ROOM.suspects)];
     for (const problem of stopReasons(summary)) stops.add(() => problemBlock("error", problem));
-    for (const suspect of this.#suspects.list()) suspects.add(() => suspectItem(suspect));
-    const panels = [...this.#knownBugs.panels(), ...this.#panels];
+    for (const suspect of overview.suspects.list()) suspects.add(() => suspectItem(suspect));
+    const panels = overview.panels();
     const blocks = [
-      ...verdictBlocks(summary, this.#run, this.#traits.list()),
+      ...verdictBlocks(summary, overview.run, traits.list()),
       ...stops.blocks("### Why it stopped"),
-      ...suiteBlocks(this.#suites.list(summary)),
+      ...suiteBlocks(suites.list(summary)),
       ...suspects.blocks("### Suspects"),
-      ...this.#failures.blocks("### Failures", { more: this.#repeats }),
+      ...failures.blocks("### Failures", { more: repeats }),
       ...panels.flatMap((panel) => panelBlocks(panel, ROOM.panels / panels.length)),
-      ...this.#warnings.blocks("### Warnings"),
+      ...warnings.blocks("### Warnings"),
     ];
     return `${blocks.join("\n\n")}\n`;
   }
 
-  #case(result: CaseResult): void {
-    if (result.inPanel) return;
-    this.#knownBugs.add(result);
-    this.#traits.add(result);
-    const seen = this.#suspects.add(result)?.seen ?? 1;
-    if (!isFailure(result)) return;
-    if (seen > SHOWN_PER_CAUSE) this.#repeats++;
-    else this.#failures.add(() => failureItem(result));
-  }
-}
-
-/** A summary of bounded size, for a pull request or a job's page. */
-export const createReporter: CreateReporter = (sink) => {
-  const report = new MarkdownReport();
-  return (event) => (event.type === "end" ? sink.write(report.page(event.summary)) : report.observe(event));
+  return (event) => {
+    const cause = overview.observe(event);
+    suites.observe(event);
+    if (event.type === "case" && !event.result.inPanel) {
+      traits.add(event.result);
+      if (cause && cause.seen > SHOWN_PER_CAUSE) repeats++;
+      else if (isFailure(event.result)) failures.add(() => failureItem(event.result));
+    } else if (event.type === "notice" && event.level === "warning")
+      warnings.add(() => problemBlock("warning", event.problem));
+    else if (event.type === "end") sink.write(page(event.summary));
+  };
 };

@@ -1,7 +1,14 @@
 import type { Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, lineOf, type Problem } from "../model/problem.ts";
-import { type CaseResult, failuresIn, isFailure, type Plays, type StepResult } from "../model/result.ts";
+import {
+  type CaseCounts,
+  type CaseResult,
+  failuresIn,
+  isFailure,
+  type Plays,
+  type StepResult,
+} from "../model/result.ts";
 import { clip, grouped } from "../model/words.ts";
 
 /** The first step that failed, and the first thing that was wrong with it. */
@@ -12,6 +19,16 @@ export function firstFailure({ steps }: CaseResult): { step?: StepResult; proble
 
 export function notesOf({ steps }: CaseResult): string[] {
   return steps.flatMap((step) => step.notes);
+}
+
+/** Whether any step has a note, or an output that `--verbose` has kept. */
+export function hasRemarks({ steps }: CaseResult): boolean {
+  return steps.some((step) => step.notes.length > 0 || step.output !== undefined);
+}
+
+/** What a step called, and with what. */
+export function callText({ target = "", sent = "" }: StepResult): string {
+  return `${target} ${sent}`.trim();
 }
 
 /** How a repeated case fared over its plays. */
@@ -39,7 +56,7 @@ export function withClippedRow(result: CaseResult, most: number): CaseResult {
   return row ? { ...result, row: { ...row, values: row.values.map((value) => clip(value, most)) } } : result;
 }
 
-/** Whether it has failed steps to show, which a known bug has too. */
+/** Whether a case has failed steps to show, which a known bug has too. */
 export function showsFailure(result: CaseResult): boolean {
   return isFailure(result) || result.xfail !== undefined;
 }
@@ -60,7 +77,22 @@ export function stopReasons({ stopped, exitCode, counts }: Summary): readonly Pr
   return unexplained ? [{ message: `the run ended with exit code ${exitCode}` }] : stopped;
 }
 
-export function totalOf(counts: Summary["counts"]): number {
+/** The name of the case that stands for a run's early end, in formats that show nothing but cases. */
+export const UNFINISHED_RUN = "the run did not finish";
+
+/** The reasons for an early end, as one line. */
+export function stopMessage(reasons: readonly Problem[]): string {
+  return reasons.map(placedMessage).join("; ");
+}
+
+/** `7 passed, 2 failed (1 flaky)`. */
+export function tallyText(counts: CaseCounts, flaky = 0): string {
+  const ofFailed = flaky > 0 ? ` (${grouped(flaky)} flaky)` : "";
+  const shown = Object.entries(counts).filter(([status, count]) => status === "passed" || count > 0);
+  return shown.map(([status, count]) => `${grouped(count)} ${status}${status === "failed" ? ofFailed : ""}`).join(", ");
+}
+
+export function totalOf(counts: CaseCounts): number {
   return counts.passed + counts.failed + counts.errored + counts.skipped;
 }
 

@@ -1,3 +1,5 @@
+import { unicodeEscape } from "../model/words.ts";
+
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 
 export type Paint = Readonly<Record<keyof typeof CODES, (text: string) => string>>;
@@ -12,12 +14,15 @@ export const COLOUR: Paint = palette((text, [on, off]) => `\x1b[${on}m${text}\x1
 
 // Controls other than tab, lone surrogates, line separators, and the marks that reorder text.
 const UNSAFE = /[^\P{Cc}\t]|[\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
-const NAMED: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r" };
+const NAMED: Readonly<Record<string, string>> = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+/** A character as an escape that YAML reads too. */
+export function spelledOut(char: string): string {
+  const code = char.charCodeAt(0);
+  return NAMED[char] ?? (code > 0xff ? unicodeEscape(char) : `\\x${code.toString(16).padStart(2, "0")}`);
+}
 
 /** One line that cannot move the cursor or start another: whatever could is spelled out. */
 export function visible(text: string): string {
-  return text.replace(UNSAFE, (char) => {
-    const hex = char.charCodeAt(0).toString(16);
-    return NAMED[char] ?? (hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, "0")}`);
-  });
+  return text.replace(UNSAFE, spelledOut);
 }

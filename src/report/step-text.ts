@@ -1,4 +1,5 @@
 import type { CaseResult, StepResult } from "../model/result.ts";
+import { callText } from "./outcome.ts";
 import { type Paint, PLAIN, visible } from "./paint.ts";
 import { labelledLines } from "./problem-text.ts";
 
@@ -7,9 +8,10 @@ export function hasOutputs({ steps }: CaseResult): boolean {
   return steps.some((step) => step.output !== undefined);
 }
 
-function exchangeLines({ target, sent, output }: StepResult, paint: Paint): string[] {
+function exchangeLines(step: StepResult, paint: Paint): string[] {
+  const { target, output } = step;
   if (output === undefined) return [];
-  const call = target === undefined ? [] : [["sent", `${target} ${sent ?? ""}`.trim()] as const];
+  const call = target === undefined ? [] : [["sent", callText(step)] as const];
   return labelledLines([...call, ["output", output.replace(/\r?\n$/, "") || "(empty)"]], paint);
 }
 
@@ -24,7 +26,7 @@ export function outputLines(result: CaseResult, paint: Paint = PLAIN): string[] 
   ]);
 }
 
-/** The same for a format that has one field for it. */
+/** The steps' lines as one text, for a format that has one field for it. */
 export function outputText(result: CaseResult): string | undefined {
   return hasOutputs(result) ? outputLines(result).join("\n") : undefined;
 }

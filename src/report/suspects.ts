@@ -21,7 +21,7 @@ export interface Suspect {
   /** The whole message of the first of these rows. */
   readonly example: string;
   readonly count: number;
-  /** The first few. */
+  /** The numbers of the first few rows. */
   readonly rows: readonly number[];
   /** Sentences. Empty where no value separates these rows from the passing ones. */
   readonly findings: readonly string[];
@@ -31,7 +31,7 @@ export interface Suspect {
 
 /** A failed row's cause, and how many of its suite's rows have had it so far. */
 export interface CauseCount {
-  /** That of its suspect. */
+  /** The id of the cause's suspect. */
   readonly id: number;
   readonly seen: number;
 }
@@ -79,8 +79,7 @@ class SuiteSuspects {
   addFailure(result: CaseResult, row: RowValues): Cause {
     const own = causeOf(result);
     const name = this.#causes.has(own.key) || this.#causes.size < MOST_CAUSES ? own : OTHER_CAUSES;
-    const cause = this.#causes.get(name.key) ?? new Cause(this.nextId(), name, headline(result));
-    this.#causes.set(name.key, cause);
+    const cause = this.#causes.getOrInsertComputed(name.key, () => new Cause(this.nextId(), name, headline(result)));
     cause.add(row.number, this.#ids.of(row.values));
     return cause;
   }
@@ -116,7 +115,7 @@ class SuiteSuspects {
   }
 }
 
-/** Groups failed rows by cause, and names the values that set them apart. Its memory does not grow with the rows. */
+/** Groups failed rows by cause, and names the values that set them apart. The memory that this takes does not grow with the rows. */
 export class Suspects {
   readonly #finished: Suspect[] = [];
   #current?: SuiteSuspects;

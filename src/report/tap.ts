@@ -3,12 +3,14 @@ import { type CaseResult, isFailure, isFlaky, type Suite } from "../model/result
 import {
   failureMessage,
   firstFailure,
+  hasRemarks,
   headline,
   notesOf,
   placedMessage,
   roundedMs,
   showsFailure,
   stepPlace,
+  stopMessage,
   stopReasons,
 } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
@@ -85,8 +87,8 @@ function playsFields(result: CaseResult): string {
 function testPoint(id: number, result: CaseResult, layout: Layout): string {
   const failed = showsFailure(result);
   const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${directive(result)}`;
-  const noted = result.steps.some((step) => step.notes.length > 0 || step.output !== undefined);
-  const details = (failed ? failureFields(result) + playsFields(result) : "") + (noted ? remarks(result) : "");
+  const details =
+    (failed ? failureFields(result) + playsFields(result) : "") + (hasRemarks(result) ? remarks(result) : "");
   const found = result.search ? fields({ findings: findingLines(result.search) }) : "";
   return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}${found}  ...\n`;
 }
@@ -96,7 +98,7 @@ function ending(summary: Summary, count: number): string {
   const { exitCode, durationMs, ...rest } = summary;
   const end = comment("end", { exitCode, ...rest, durationMs: roundedMs(durationMs) });
   const reasons = stopReasons(summary);
-  if (reasons.length > 0) return `${end}Bail out! ${description(reasons.map(placedMessage).join("; "))}\n`;
+  if (reasons.length > 0) return `${end}Bail out! ${description(stopMessage(reasons))}\n`;
   return `${end}1..${count}${count === 0 ? " # SKIP no rows to play" : ""}\n`;
 }
 

@@ -4,7 +4,7 @@ import type { CaseResult } from "../../model/result.ts";
 import { visible } from "../paint.ts";
 import type { PageCase } from "./data.ts";
 
-/** Relative to the page, so that the link holds wherever the two are copied together. */
+/** A link is relative to the page, so that it holds wherever the two are copied together. */
 function hrefOf(file: string, folder: string): string {
   const path = relative(folder, file);
   return isAbsolute(path) ? pathToFileURL(path).href : path.toWellFormed().split(sep).map(encodeURIComponent).join("/");

@@ -1,6 +1,6 @@
 import type { CaseResult, StepResult } from "../../model/result.ts";
 import { failureLines } from "../failure-text.ts";
-import { headline, notesOf, showsFailure } from "../outcome.ts";
+import { callText, headline, notesOf, showsFailure } from "../outcome.ts";
 import { type Paint, visible } from "../paint.ts";
 import { hasOutputs, outputLines } from "../step-text.ts";
 
@@ -9,8 +9,8 @@ function noteLine(note: string, paint: Paint): string {
 }
 
 /** What a step of a dry run would send. */
-function plannedCall({ status, target, sent }: StepResult): string | undefined {
-  return status === "skipped" && sent !== undefined ? visible(`${target ?? ""} ${sent}`.trim()) : undefined;
+function plannedCall(step: StepResult): string | undefined {
+  return step.status === "skipped" && step.sent !== undefined ? visible(callText(step)) : undefined;
 }
 
 function stepLines(step: StepResult, paint: Paint): string[] {

@@ -11,7 +11,7 @@ export interface PageSuite {
 }
 
 export interface PageCase {
-  /** Its place among the suites. */
+  /** The place of the case's suite in `PageRun.suites`. */
   readonly suite: number;
   readonly name: string;
   readonly status: Status;
@@ -19,14 +19,14 @@ export interface PageCase {
   readonly source?: string;
   readonly values?: readonly string[];
   readonly message?: string;
-  /** The id of its suspect. */
+  /** The id of the case's suspect. */
   readonly cause?: number;
   /** Keys of `PageRun.traits`. */
   readonly traits?: readonly string[];
   /** Lines that are coloured as for a terminal. Left out where they are those of the case before. */
   readonly details?: string;
   readonly rerun?: string;
-  /** To its artifacts. */
+  /** Links to the case's artifacts. */
   readonly links?: readonly (readonly [name: string, href: string])[];
 }
 

@@ -1,6 +1,9 @@
-import type { Status } from "../../model/result.ts";
+import type { CaseCounts, Status } from "../../model/result.ts";
 
-export const STATUSES = ["passed", "failed", "errored", "skipped"] as const;
+/** Each status that some case has, with its count. */
+export function figuresOf(counts: CaseCounts): { status: Status; count: number }[] {
+  return Object.entries(counts).flatMap(([status, count]) => (count > 0 ? { status: status as Status, count } : []));
+}
 
 /** Marks are text, so that they show without colour, and where a host blocks the page's styles. */
 export const MARKS: Readonly<Record<Status, string>> = { passed: "✓", failed: "✕", errored: "!", skipped: "–" };

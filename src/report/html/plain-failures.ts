@@ -8,7 +8,7 @@ import { caseMessage, caseText } from "./case-text.ts";
 import { MARKS } from "./marks.ts";
 import { renderFailure } from "./templates.ts";
 
-/** After so many, only the first few of each cause are added, so that a common cause hides no rare one. */
+/** After so many failures, only the first few of each cause are added, so that a common cause hides no rare one. */
 const ALL_UP_TO = 200;
 const FIRST_PER_CAUSE = 3;
 const MOST_FAILURES = 500;
@@ -21,27 +21,24 @@ export const suiteView = (file: string): string => new URLSearchParams({ suite: 
 export class PlainFailures {
   readonly spool = new Spool();
   leftOut = 0;
-  #shown = 0;
+  shown = 0;
   readonly #anchors = new Set<string>();
 
   constructor(private readonly folder: string) {}
 
-  get isEmpty(): boolean {
-    return this.#shown === 0;
-  }
-
-  hasAnchor(view: string): boolean {
-    return this.#anchors.has(view);
+  /** A link to a view of the list. Without the script, it leads somewhere only if it `hasAnchor`. */
+  linkTo(view: string): { view: string; hasAnchor: boolean } {
+    return { view, hasAnchor: this.#anchors.has(view) };
   }
 
   add(result: CaseResult, cause: CauseCount | undefined): void {
     if (!isFailure(result)) return;
     const isAmongFirst = (cause?.seen ?? 1) <= FIRST_PER_CAUSE;
-    if (this.#shown >= (isAmongFirst ? MOST_FAILURES : ALL_UP_TO)) {
+    if (this.shown >= (isAmongFirst ? MOST_FAILURES : ALL_UP_TO)) {
       this.leftOut++;
       return;
     }
-    this.#shown++;
+    this.shown++;
     this.spool.write(
       renderFailure({
         ...result,

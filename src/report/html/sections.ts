@@ -1,38 +1,23 @@
-import { suiteStatus } from "../tallies/suites.ts";
-// What the templates need for the page's sections, worked out from the run's figures.
-
-import { formatDuration } from "../../model/duration.ts";
 import type { Panel } from "../../model/event.ts";
 import { isFailure } from "../../model/result.ts";
-import { counted, grouped } from "../../model/words.ts";
+import { counted } from "../../model/words.ts";
 import { failingFirst } from "../panel-rows.ts";
+import { renderProblem } from "../problem-text.ts";
 import type { Suspect } from "../suspects.ts";
-import type { SuiteTally } from "../tallies/suites.ts";
-import type { TargetLatency } from "./latency.ts";
-import { MARKS, STATUSES } from "./marks.ts";
-import { causeView, suiteView } from "./plain-failures.ts";
+import { type SuiteTally, suiteStatus } from "../tallies/suites.ts";
+import type { FirstNotices } from "../tallies/warnings.ts";
+import { figuresOf, MARKS } from "./marks.ts";
+import { causeView, type PlainFailures, suiteView } from "./plain-failures.ts";
 
 /** A longer cell is a sentence, which a phone has no room for in a column. */
 const LONGEST_FIGURE = 40;
 
-/** A link to a view of the list. Without the script, it leads somewhere only if it `hasAnchor`. */
-export type LinkTo = (view: string) => { readonly view: string; readonly hasAnchor: boolean };
-
-export function suiteRows(suites: readonly SuiteTally[], linkTo: LinkTo): object[] {
+export function suiteRows(suites: readonly SuiteTally[], failures: PlainFailures): object[] {
   if (suites.length < 2) return [];
   return suites.map((suite) => {
-    const { file, name, counts, isLast } = suite;
     const status = suiteStatus(suite);
-    const present = STATUSES.filter((one) => counts[one] > 0);
-    return {
-      name,
-      file,
-      status,
-      isLast,
-      mark: MARKS[status],
-      link: name === undefined ? undefined : linkTo(suiteView(file)),
-      counts: present.map((one) => ({ status: one, text: `${grouped(counts[one])} ${one}` })),
-    };
+    const link = suite.name === undefined ? undefined : failures.linkTo(suiteView(suite.file));
+    return { ...suite, status, mark: MARKS[status], link, counts: figuresOf(suite.counts) };
   });
 }
 
@@ -42,18 +27,18 @@ function findingParts(sentence: string, { values }: Suspect["groups"][number]): 
   return parts.map((text, at) => ({ text, isCode: at % 2 === 1 }));
 }
 
-export function suspectCards(suspects: readonly Suspect[], namesSuites: boolean, linkTo: LinkTo): object[] {
+export function suspectCards(suspects: readonly Suspect[], namesSuites: boolean, failures: PlainFailures): object[] {
   return suspects.map(({ id, suite, cause, example, count, findings, groups }) => ({
     suite: namesSuites ? suite : undefined,
     cause,
     example: cause.endsWith(example) ? undefined : example,
     findings: groups.map((group, at) => findingParts(findings[at] ?? "", group)),
     rows: counted(count, "row"),
-    link: linkTo(causeView(id)),
+    link: failures.linkTo(causeView(id)),
   }));
 }
 
-/** Those with a failure come first, as their failing rows do. */
+/** Panels with a failure come first, as their failing rows do. */
 export function panelTables(panels: readonly Panel[]): object[] {
   const fails = ({ rows }: Panel): number => Number(rows.some(({ status }) => status && isFailure({ status })));
   return panels
@@ -75,13 +60,17 @@ export function panelTables(panels: readonly Panel[]): object[] {
     });
 }
 
-export function latencyRows(targets: readonly TargetLatency[]): object[] {
-  const slowest = Math.max(...targets.map(({ p95 }) => p95));
-  const width = (ms: number): string => `${Math.max(1, (100 * ms) / slowest).toFixed(1)}%`;
-  return targets.map(({ target, calls, median, p95, max }) => ({
-    target,
-    figures: [grouped(calls), ...[median, p95, max].map(formatDuration)],
-    median: width(median),
-    p95: width(p95),
-  }));
+export function noticeList(notices: FirstNotices): object | undefined {
+  const { level, count } = notices;
+  if (count === 0) return undefined;
+  const texts = notices.take().map((problem) => renderProblem(level, problem));
+  const title = level === "warning" ? "Warnings" : "Notes";
+  return {
+    id: `${level}s`,
+    title,
+    count,
+    word: count === 1 ? level : `${level}s`,
+    texts,
+    leftOut: count - texts.length,
+  };
 }

@@ -1,7 +1,7 @@
 import { grouped } from "../../model/words.ts";
 import { visible } from "../paint.ts";
 
-/** What scripts/page-assets.ts makes of the folders `browser`, `styles` and `templates`. */
+/** What scripts/page-assets.ts makes of the folders `browser` and `assets`. */
 interface PageAssets {
   readonly script: string;
   readonly style: string;
@@ -12,8 +12,6 @@ const { script, style, templates } = require("../../../dist/page-assets.js") as 
 
 const handlebars = (require("handlebars/dist/cjs/handlebars.runtime") as typeof import("handlebars")).create();
 handlebars.registerHelper({ visible, grouped });
-for (const [name, template] of Object.entries(templates))
-  handlebars.registerPartial(name, handlebars.template(template));
 
 /** Marks where spooled text goes. No text of a run holds it, since `visible` spells it out. */
 const SLOT = "\0";

@@ -6,7 +6,7 @@ import { counted, grouped, listed } from "../../model/words.ts";
 import { stopReasons, totalOf } from "../outcome.ts";
 import { renderProblem } from "../problem-text.ts";
 import type { SuiteTally } from "../tallies/suites.ts";
-import { STATUSES } from "./marks.ts";
+import { figuresOf } from "./marks.ts";
 
 /** In percent of the bar: what one case among many gets, and what marks an early end of unknown length. */
 const LEAST_SHARE = 0.8;
@@ -14,7 +14,7 @@ const LEAST_UNPLAYED_SHARE = 12;
 
 const FILLS = { passed: "green", failed: "red", errored: "orange", skipped: "silver", unplayed: "gainsboro" };
 
-export interface RunOutcome {
+interface RunOutcome {
   readonly run: RunInfo;
   readonly summary: Summary;
   readonly suites: readonly SuiteTally[];
@@ -49,10 +49,7 @@ function subjectOf(outcome: string, { suites, failedGates }: RunOutcome): string
 function barOf({ counts }: Summary, isUnfinished: boolean, unplayed: number): object[] {
   const share = (count: number): number => (100 * count) / (totalOf(counts) + unplayed || 1);
   const parts = [
-    ...STATUSES.filter((status) => counts[status] > 0).map((status) => ({
-      kind: status,
-      share: Math.max(LEAST_SHARE, share(counts[status])),
-    })),
+    ...figuresOf(counts).map(({ status, count }) => ({ kind: status, share: Math.max(LEAST_SHARE, share(count)) })),
     ...(isUnfinished ? [{ kind: "unplayed", share: Math.max(LEAST_UNPLAYED_SHARE, share(unplayed)) }] : []),
   ];
   const fills: Record<string, string> = { ...FILLS, ...(isUnfinished && { passed: "gray" }) };
@@ -88,10 +85,7 @@ export function verdictView(ran: RunOutcome): object {
     title: `${subject || "Refrain"}: ${word.toLowerCase()}`,
     facts: facts.filter(Boolean),
     bar: barOf(summary, isUnfinished, unplayed),
-    figures: STATUSES.filter((status) => counts[status] > 0).map((status) => ({
-      status,
-      count: counts[status],
-    })),
+    figures: figuresOf(counts),
     unplayed,
     stops: stopReasons(summary).map((reason) => renderProblem("error", reason)),
   };

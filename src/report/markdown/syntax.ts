@@ -23,7 +23,7 @@ export function code(text: string): string {
   return span(visible(clip(text, LONGEST_SPAN)));
 }
 
-/** Text in a table. Its bars stand between the spans, since parsers disagree on an escaped one inside. */
+/** Text in a table. The text's bars stand between the spans, since parsers disagree on an escaped one inside. */
 export function cell(text: string): string {
   return visible(clip(text, LONGEST_SPAN)).split("|").map(span).join("\\|");
 }
@@ -44,22 +44,21 @@ export function tableHead(titles: readonly string[]): string {
 }
 
 /** Parts of a page, kept for as long as they fit into a number of bytes. The others are only counted. */
-export class Bounded {
+export class BoundedSection {
   readonly #parts: string[] = [];
   #leftOut = 0;
 
   constructor(private room: number) {}
 
   /** `make` is not called once there is no room. */
-  add(make: () => string): this {
+  add(make: () => string): void {
     const part = this.#leftOut === 0 ? make() : undefined;
     if (part !== undefined) this.room -= Buffer.byteLength(part) + 2;
     if (part !== undefined && this.room >= 0) this.#parts.push(part);
     else this.#leftOut++;
-    return this;
   }
 
-  /** As blocks of the page, under `heading`. There are none where nothing was added. */
+  /** The section as blocks of the page, under `heading`. There are none where nothing was added. */
   blocks(heading: string, { head, more = 0 }: { head?: string; more?: number } = {}): string[] {
     const leftOut = this.#leftOut + more;
     if (this.#parts.length + leftOut === 0) return [];

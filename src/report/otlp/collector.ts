@@ -9,7 +9,7 @@ import type { Reporter } from "../reporter.ts";
 import { ENVELOPE, Spans } from "./spans.ts";
 
 const HEADERS_VARIABLE = "OTEL_EXPORTER_OTLP_HEADERS";
-/** Well below what collectors take in one request. */
+/** A batch stays well below what collectors take in one request. */
 const BATCH_LENGTH = 1_000_000;
 const TIMEOUT_MS = 10_000;
 /** OTLP lets a request be sent again after these statuses, and no others. */
@@ -34,6 +34,11 @@ function headersIn(text = ""): Headers {
   return headers;
 }
 
+/** `lines` hold one span each. */
+function requestOf(lines: string): string {
+  return ENVELOPE.opening + lines.trimEnd().replaceAll("\n", ",") + ENVELOPE.closing;
+}
+
 /** Takes spans, one on each line, and posts them once the run is over, so that no call's time includes that. */
 class Collector implements ClosableSink {
   readonly #spool = new Spool();
@@ -55,16 +60,17 @@ class Collector implements ClosableSink {
 
   async close(): Promise<void> {
     let batch = "";
-    const flush = async (): Promise<void> => {
-      const spans = batch.trimEnd().replaceAll("\n", ",");
-      batch = "";
-      if (spans !== "") await this.#post(ENVELOPE.opening + spans + ENVELOPE.closing);
-    };
-    const write = (lines: string): void => {
-      batch += lines;
-    };
-    await this.#spool.copyTo({ write, backlog: () => (batch.length >= BATCH_LENGTH ? flush() : undefined) });
-    await flush();
+    try {
+      for (const lines of this.#spool.texts()) {
+        batch += lines;
+        if (batch.length < BATCH_LENGTH) continue;
+        await this.#post(requestOf(batch));
+        batch = "";
+      }
+      if (batch !== "") await this.#post(requestOf(batch));
+    } finally {
+      this.#spool.discard();
+    }
   }
 
   async #post(body: string, tries = 1): Promise<void> {
@@ -76,7 +82,7 @@ class Collector implements ClosableSink {
       await Bun.sleep(Math.min(httpRefusal(response, "").retryAfterMs ?? RETRY_MS * tries, TIMEOUT_MS));
       return this.#post(body, tries + 1);
     }
-    // Its own words are left out, since they may repeat a header.
+    // The collector's own words are left out, since they may repeat a header.
     if (!response.ok) throw this.#failure(`it answered HTTP ${response.status}`);
     const rejected = Number(member(member(tryParseJson(answer), "partialSuccess"), "rejectedSpans") ?? 0);
     if (rejected > 0) throw this.#failure(`it rejected ${counted(rejected, "span")}`);
@@ -88,7 +94,7 @@ class Collector implements ClosableSink {
     return { response, answer: await response.text() };
   }
 
-  /** Without a password or a query, which may hold a key. */
+  /** The address without a password or a query, which may hold a key. */
   get #shown(): string {
     return this.#url.origin + this.#url.pathname;
   }

@@ -4,7 +4,7 @@ import { type CaseResult, isFailure, type Status, type StepResult, type Suite } 
 import { epochMs, newSpanId, newTraceId, rondoSpanId } from "../../model/span.ts";
 import { counted } from "../../model/words.ts";
 import { jsonLine } from "../json-line.ts";
-import { headline, placedMessage, playsText, stepPlace, stopReasons } from "../outcome.ts";
+import { headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RUN } from "../outcome.ts";
 import { findingLines } from "../tallies/searches.ts";
 
 /** OTLP/JSON has its enums as numbers. */
@@ -22,7 +22,7 @@ interface Span {
   readonly startedAt: number;
   readonly endedAt: number;
   readonly status: Status;
-  /** Why it failed. */
+  /** Why the span's step or case failed. */
   readonly message?: string;
   readonly attributes: Attributes;
 }
@@ -44,7 +44,7 @@ function keyValues(attributes: Attributes): object[] {
   });
 }
 
-/** As text, since the number is too large for JSON. */
+/** A time is written as text, since the number is too large for JSON. */
 function nanoseconds(ms: number): string {
   return `${Math.round(ms * 1000)}000`;
 }
@@ -104,7 +104,7 @@ function stepAttributes(step: StepResult): Attributes {
 export class Spans {
   #suite?: Suite;
   readonly #traces = new Map<string, Trace>();
-  /** That of the latest call, for the cases that made none. */
+  /** The trace of the latest call, for the cases that made none. */
   #traceId?: string;
   /** A step that carried no `traceparent` has no time of day, and is laid behind the one before it. */
   #now = epochMs();
@@ -172,9 +172,9 @@ export class Spans {
   }
 
   #stopped(summary: Summary): void {
-    const message = stopReasons(summary).map(placedMessage).join("; ");
+    const message = stopMessage(stopReasons(summary));
     if (message === "") return;
-    const ids = { traceId: newTraceId(), spanId: newSpanId(), name: "the run did not finish" };
+    const ids = { traceId: newTraceId(), spanId: newSpanId(), name: UNFINISHED_RUN };
     const attributes = { "refrain.exit_code": summary.exitCode };
     this.write(encoded({ ...ids, startedAt: this.#now, endedAt: this.#now, status: "errored", message, attributes }));
   }

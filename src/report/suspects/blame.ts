@@ -3,28 +3,28 @@ import type { Value, ValueCounts } from "./values.ts";
 
 /** How often failures that are scattered at random may get something named. */
 const SIGNIFICANCE = 0.01;
-/** Stricter where many of a value's rows pass, as chance has more ways to produce that. */
+/** The bound is stricter where many of a value's rows pass, as chance has more ways to produce that. */
 const PARTIAL_SIGNIFICANCE = 0.0001;
 const NEARLY_ALL = 0.9;
 const MOST_FINDINGS = 10;
 
 /** The rows that failed for one cause. */
-export interface Failures {
+interface Failures {
   readonly tally: ValueCounts;
-  /** The ids of some of them, to tell whether two groups are the same rows. */
+  /** The value ids of some of these rows, to tell whether two groups are the same rows. */
   readonly sample: readonly Int16Array[];
 }
 
 /** The rows that hold one value, or one pair. */
-export interface Group {
+interface Group {
   readonly values: readonly [Value] | readonly [Value, Value];
   readonly rows: number;
-  /** For any cause. */
+  /** How many of the rows failed, for any cause. */
   readonly failed: number;
 }
 
 export interface Blamed extends Group {
-  /** For the cause in question. */
+  /** How many of the rows failed for the cause in question. */
   readonly hits: number;
   /** Values of other columns that stand in exactly the same rows, and so are as much to blame. */
   readonly twins: readonly Value[];

@@ -1,6 +1,6 @@
 import { formatPlace } from "../../model/problem.ts";
 import { type CaseResult, isFlaky } from "../../model/result.ts";
-import { failureMessage, firstFailure } from "../outcome.ts";
+import { firstFailure } from "../outcome.ts";
 
 const GAP = "…";
 const LONGEST_CAUSE = 160;
@@ -48,10 +48,9 @@ export interface CauseName {
 
 /** A step is known by its line and column, as its name may hold a value, or be that of another step. */
 export function causeOf(result: CaseResult): CauseName {
-  const { step } = firstFailure(result);
-  const message =
-    (isFlaky(result) ? "flaky: " : "") +
-    generalised(failureMessage({ ...result, plays: undefined }), result.row?.values ?? []);
+  const { step, problem } = firstFailure(result);
+  const general = generalised(problem?.message ?? result.status, result.row?.values ?? []);
+  const message = isFlaky(result) ? `flaky: ${general}` : general;
   if (!step) return { key: message, text: message };
   const place = step.at && formatPlace(step.at);
   return {

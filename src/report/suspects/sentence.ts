@@ -6,7 +6,7 @@ const LONGEST_SHOWN = 80;
 const MOST_TWINS = 3;
 
 /** How many rows failed in all, and for the cause in question. */
-export interface Failed {
+interface Failed {
   readonly inAll: number;
   readonly thisWay: number;
 }

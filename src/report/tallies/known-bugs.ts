@@ -6,7 +6,7 @@ import { failureMessage } from "../outcome.ts";
 const MOST_LISTED = 50;
 const LONGEST_MESSAGE = 80;
 
-/** Sums up the cases that `xfail` has excused, by their reason. Its memory does not grow with the rows. */
+/** Sums up the cases that `xfail` has excused, by their reason. The memory that this takes does not grow with the rows. */
 export class KnownBugs {
   count = 0;
   readonly #bugs = new Map<string, { readonly first: CaseResult; cases: number }>();
@@ -19,7 +19,7 @@ export class KnownBugs {
     if (bug) bug.cases++;
   }
 
-  /** One, or none where there are no known bugs. */
+  /** One panel, or none where there are no known bugs. */
   panels(): Panel[] {
     const lines = [...this.#bugs].map(([reason, { first, cases }]) => [
       reason,

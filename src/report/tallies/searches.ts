@@ -19,7 +19,7 @@ export function findingLines({ findings }: ToolSearch): string | undefined {
   );
 }
 
-/** Adds up the cases of `fuzz`. Its figures come from them alone, so that those of shards add up too. */
+/** Adds up the cases of `fuzz`. The figures come from the cases alone, so that those of shards add up too. */
 export class SearchTotals {
   readonly #tools: (ToolSearch & { readonly status: Status })[] = [];
 

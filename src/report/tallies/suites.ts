@@ -1,7 +1,5 @@
 import type { RunEvent, Summary } from "../../model/event.ts";
-import type { Status } from "../../model/result.ts";
-import { type CaseCounts, failuresIn, noCases } from "../../model/result.ts";
-import { grouped } from "../../model/words.ts";
+import { type CaseCounts, failuresIn, noCases, type Status } from "../../model/result.ts";
 import { stopReasons } from "../outcome.ts";
 
 export interface SuiteTally {
@@ -9,7 +7,7 @@ export interface SuiteTally {
   /** Absent for a rondo that has no case. */
   readonly name?: string;
   readonly counts: CaseCounts;
-  /** Whether it was the last to play in a run that ended early, and so may lack cases. */
+  /** Whether the rondo was the last to play in a run that ended early, and so may lack cases. */
   readonly isLast?: boolean;
 }
 
@@ -18,13 +16,7 @@ export function suiteStatus({ counts, isLast }: SuiteTally): Status {
   return counts.passed > 0 && !isLast ? "passed" : "skipped";
 }
 
-/** `7 passed, 1 failed`. */
-export function tallyText(counts: CaseCounts): string {
-  const shown = Object.entries(counts).filter(([status, count]) => status === "passed" || count > 0);
-  return shown.map(([status, count]) => `${grouped(count)} ${status}`).join(", ");
-}
-
-/** Counts the cases of each rondo. Those that a panel shows, such as coverage's, belong to none. */
+/** Counts the cases of each rondo. The cases that a panel shows, such as coverage's, belong to none. */
 export class SuiteTallies {
   readonly #byFile = new Map<string, SuiteTally>();
   #lastFile?: string;
@@ -43,7 +35,7 @@ export class SuiteTallies {
     tally.counts[status]++;
   }
 
-  /** Failing ones first, then those without a case, and otherwise in the order of the run. */
+  /** Failing rondos first, then those without a case, and otherwise in the order of the run. */
   list(summary: Summary): SuiteTally[] {
     const lastFile = stopReasons(summary).length > 0 ? this.#lastFile : undefined;
     const rank = ({ name, counts }: SuiteTally): number => (failuresIn(counts) > 0 ? 0 : name === undefined ? 1 : 2);

@@ -3,11 +3,11 @@ import { FINDING_KINDS } from "../../model/search.ts";
 
 /** Something besides its status that sets a case apart. */
 export interface Trait {
-  /** Stands in the address of the HTML page. */
+  /** Names the trait in the address of the HTML page. */
   readonly key: string;
-  /** Said of one case. */
+  /** The word beside one case. */
   readonly badge: string;
-  /** Follows a count of one, and of several. */
+  /** The words that follow a count of one, and of several. */
   readonly counted: readonly [string, string];
   has(result: CaseResult): boolean;
 }
@@ -52,14 +52,14 @@ export interface TraitCount {
 export class TraitCounts {
   readonly #counts = new Map<Trait, number>();
 
-  /** Gives the case's own. */
+  /** Counts a case, and gives its traits. */
   add(result: CaseResult): Trait[] {
     const traits = TRAITS.filter((trait) => trait.has(result));
     for (const trait of traits) this.#counts.set(trait, (this.#counts.get(trait) ?? 0) + 1);
     return traits;
   }
 
-  /** Those that some case has. */
+  /** The traits that some case has. */
   list(): TraitCount[] {
     return TRAITS.flatMap((trait) => {
       const count = this.#counts.get(trait);

@@ -1,13 +1,12 @@
-import { unicodeEscape } from "../../model/words.ts";
 import { jsonLine } from "../json-line.ts";
-import { visible } from "../paint.ts";
+import { spelledOut, visible } from "../paint.ts";
 
-/** Raised whenever an older Refrain would misread what this one writes. */
+/** The format's number is raised whenever an older Refrain would misread what this one writes. */
 export const FORMAT_VERSION = 1;
 
 export const COMMENT_PREFIX = "# refrain ";
 
-export type CommentKind = "start" | "suite" | "notice" | "panel" | "tentative" | "steps" | "end";
+type CommentKind = "start" | "suite" | "notice" | "panel" | "tentative" | "steps" | "end";
 
 /** A line that other readers pass over, and from which `refrain report` rebuilds the run. */
 export function comment(kind: CommentKind, content: unknown): string {
@@ -21,7 +20,7 @@ export function isPlainDescription(text: string): boolean {
   return PLAIN_DESCRIPTION.test(text);
 }
 
-/** For a test's line, where `# todo` would turn a failure into a pass and a last `{` would open a subtest. */
+/** Escapes text for a test's line, where `# todo` would turn a failure into a pass and a last `{` would open a subtest. */
 export function description(text: string): string {
   if (isPlainDescription(text)) return text;
   return visible(text).trim().replace(/\{$/, "\\x7b").replace(/[\\#]/g, "\\$&");
@@ -29,19 +28,13 @@ export function description(text: string): string {
 
 const PLAIN_SCALAR = /^[ !#-[\]-~]*$/;
 const ESCAPED = /["\\\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;
-const NAMED: Readonly<Record<string, string>> = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-
-function escaped(char: string): string {
-  const code = char.charCodeAt(0);
-  return NAMED[char] ?? (code > 0xff ? unicodeEscape(char) : `\\x${code.toString(16).padStart(2, "0")}`);
-}
 
 /** `prove` aborts on a quoted string of about 65,000 bytes. Behind a tag, it takes one as plain text. */
 const LONGEST_UNTAGGED_BYTES = 60_000;
 
 /** A string as both YAML and the smaller dialect of `prove` read it. */
 export function scalar(text: string): string {
-  const quoted = `"${PLAIN_SCALAR.test(text) ? text : text.replace(ESCAPED, escaped)}"`;
+  const quoted = `"${PLAIN_SCALAR.test(text) ? text : text.replace(ESCAPED, spelledOut)}"`;
   const tooLong = quoted.length > LONGEST_UNTAGGED_BYTES / 3 && Buffer.byteLength(quoted) > LONGEST_UNTAGGED_BYTES;
   return tooLong ? `!!str ${quoted}` : quoted;
 }

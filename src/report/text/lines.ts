@@ -1,9 +1,9 @@
 import { formatDuration } from "../../model/duration.ts";
 import type { Panel, Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, type Status, type StepResult } from "../../model/result.ts";
-import { clip, counted, grouped } from "../../model/words.ts";
+import { clip, counted } from "../../model/words.ts";
 import { failureLines } from "../failure-text.ts";
-import { headline, playsText, withClippedRow } from "../outcome.ts";
+import { headline, playsText, tallyText, withClippedRow } from "../outcome.ts";
 import { type Paint, visible } from "../paint.ts";
 import type { Suspect } from "../suspects.ts";
 
@@ -92,14 +92,10 @@ export function panelLines({ title, head, rows }: Panel, paint: Paint): string[]
 export function summaryLine(
   { counts, durationMs, exitCode, stopped }: Summary,
   paint: Paint,
-  { knownBugs = 0, flaky = 0, skippedBaselines = 0 } = {},
+  { knownBugs, flaky, skippedBaselines }: Record<"knownBugs" | "flaky" | "skippedBaselines", number>,
 ): string {
-  const ofFailed = flaky > 0 ? ` (${grouped(flaky)} flaky)` : "";
-  const tallies = Object.entries(LOOKS)
-    .filter(([status]) => status === "passed" || counts[status as Status] > 0)
-    .map(([status]) => `${grouped(counts[status as Status])} ${status}${status === "failed" ? ofFailed : ""}`);
   const known = knownBugs > 0 ? ` (${counted(knownBugs, "known bug")})` : "";
   const leftOut = skippedBaselines > 0 ? ` (${counted(skippedBaselines, "baseline")} left out)` : "";
   const word = exitCode === 0 ? paint.green("PASS") : paint.red(stopped.length > 0 ? "STOPPED" : "FAIL");
-  return `${paint.bold(word)}  ${tallies.join(", ")}${known}${leftOut} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;
+  return `${paint.bold(word)}  ${tallyText(counts, flaky)}${known}${leftOut} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;
 }

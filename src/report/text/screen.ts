@@ -1,6 +1,6 @@
 import { formatDuration } from "../../model/duration.ts";
 import type { Sink } from "../../system/streams/sink.ts";
-import { type Paint, PLAIN } from "../paint.ts";
+import type { Paint } from "../paint.ts";
 
 export interface Pane {
   readonly sink: Sink;
@@ -9,15 +9,10 @@ export interface Pane {
 
 export interface Panes {
   readonly report: Pane;
-  /** For errors, warnings and progress. */
+  /** The pane for errors, warnings and progress. */
   readonly aside: Pane;
   /** The width of the terminal that `aside` is; absent where it is none. */
   readonly width?: () => number;
-}
-
-export function plainPanes(sink: Sink): Panes {
-  const pane = { sink, paint: PLAIN };
-  return { report: pane, aside: pane };
 }
 
 export interface Progress {

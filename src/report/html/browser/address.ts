@@ -1,6 +1,6 @@
 import { fragmentOf, type View, viewIn } from "./view.ts";
 
-/** Kept with an entry of the history. */
+/** What is kept with an entry of the history. */
 interface Visit {
   /** The id of the element that had the focus. */
   readonly focus?: string;
@@ -38,7 +38,7 @@ export class PageAddress {
     this.draw(this.view);
   }
 
-  /** The same for a key that was typed. Back undoes all the typing at once. */
+  /** Goes to the view for a key that was typed. Back undoes all the typing at once. */
   type(control: string, change: View): void {
     if (this.#typedIn === control) {
       this.note(change);

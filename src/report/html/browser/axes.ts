@@ -34,7 +34,7 @@ function axisOf(name: string, column: number, rows: readonly Case[]): Axis[] {
   return [{ name, column, values: [...groups.keys()], mixture: variance / (rows.length - groups.size) }];
 }
 
-/** Those that the suspects name come first, and then those that tell most about the failures. */
+/** The axes that the suspects name come first, and then those that tell most about the failures. */
 export function axesOf({ columns, blamed }: PageSuite, rows: readonly Case[]): Axis[] {
   const rank = ({ name }: Axis): number => (blamed.includes(name) ? blamed.indexOf(name) : blamed.length);
   const axes = columns.flatMap((name, column) => axisOf(name, column, rows));

@@ -10,7 +10,7 @@ export interface Crossing {
   readonly across: Axis | undefined;
 }
 
-/** Its `value` is the filter that lists its rows. Every row counts toward its total, a skipped one too. */
+/** The button's `value` is the filter that lists its rows. Every row counts toward its total, a skipped one too. */
 function cellButton(members: readonly Case[], filter: string, { marks }: ShownRun): HTMLButtonElement {
   const counts: Record<Status, number> = { passed: 0, failed: 0, errored: 0, skipped: 0 };
   for (const { status } of members) counts[status]++;

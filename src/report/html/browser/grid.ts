@@ -15,7 +15,7 @@ interface GridSuite {
   readonly failures: number;
 }
 
-/** The one with the most failures first. */
+/** The suite with the most failures first. */
 function gridSuites({ cases }: ShownRun): GridSuite[] {
   const bySuite = Map.groupBy(
     cases.filter(({ values }) => values),
@@ -41,7 +41,7 @@ export class ResultGrid {
   readonly #down = byId<HTMLSelectElement>("down");
   readonly #across = byId<HTMLSelectElement>("across");
   readonly #suites: readonly GridSuite[];
-  /** None, where a green grid would stand over failures in other rondos. */
+  /** The suite that is shown first. There is none where a green grid would stand over failures in other rondos. */
   readonly #default: GridSuite | undefined;
   #drawnFor?: string;
 

@@ -13,7 +13,7 @@ interface Wanted {
 
 export interface Query {
   matches(one: Case): boolean;
-  /** Its terms of the form `column=value` that no row of the run has. */
+  /** The query's terms of the form `column=value` that no row of the run has. */
   readonly absent: readonly string[];
 }
 
@@ -25,7 +25,7 @@ export function termFor(column: string, value: string): string {
   return `${quoted(column)}=${quoted(value)}`;
 }
 
-/** Those that are spelled as typed or, failing that, those that differ only in case. */
+/** The candidates that are spelled as typed or, failing that, those that differ only in case. */
 function meant(typed: string, candidates: ReadonlySet<string>): string[] {
   if (candidates.has(typed)) return [typed];
   return [...candidates].filter((candidate) => candidate.toLowerCase() === typed.toLowerCase());

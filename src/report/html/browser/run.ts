@@ -1,7 +1,7 @@
 import type { PageCase, PageRun, PageSuite } from "../data.ts";
 
 export interface Case extends Omit<PageCase, "suite" | "details"> {
-  /** Its place in the page, from 1, by which the address names it. */
+  /** The case's place in the page, from 1, by which the address names it. */
   readonly id: number;
   readonly suite: PageSuite;
   readonly details: string;
@@ -25,7 +25,7 @@ export function runOf(run: PageRun, carried: readonly PageCase[]): ShownRun {
   return { ...run, cases };
 }
 
-/** `column=value` for each cell of its row. */
+/** `column=value` for each cell of a case's row. */
 export function cellsOf({ suite, values = [] }: Case): string[] {
   return values.map((value, at) => `${suite.columns[at]}=${value}`);
 }

@@ -17,7 +17,7 @@ export const WHOLE_LIST: View = {
   case: undefined,
 };
 
-/** For a change that lists other cases. */
+/** Goes with a change that lists other cases. */
 export const FROM_THE_TOP: View = { page: undefined, case: undefined };
 
 export function viewIn(fragment: string): View {
@@ -30,7 +30,7 @@ export function fragmentOf(view: View): string {
   return `#${new URLSearchParams(entries)}`;
 }
 
-/** Whether it says anything about the list of cases. */
+/** Whether a view says anything about the list of cases. */
 export function isOfList(view: View): boolean {
   return Object.keys(WHOLE_LIST).some((key) => key in view);
 }
