@@ -7,7 +7,7 @@ import { type CaseResult, type Suite, warningCase } from "../model/result.ts";
 import { uniqueNames } from "../model/words.ts";
 import { headline, totalOf } from "../report/outcome.ts";
 import { SearchTotals } from "../report/tallies/searches.ts";
-import { type Content, cutOff, missingShards, type ShardFile } from "./shard-files.ts";
+import { cutOff, missingShards, type ShardEvent, type ShardFile } from "./shard-files.ts";
 
 /** What the run would have said of itself, had it been played whole. */
 export function wholeRun(shards: readonly ShardFile[]): RunInfo {
@@ -24,7 +24,7 @@ export function wholeRun(shards: readonly ShardFile[]): RunInfo {
   };
 }
 
-/** Tells whether another shard has said the same. Only so much is remembered. */
+/** Makes a function that is false for what another shard has said already. Only so much is remembered. */
 function firstToSay(): (what: unknown, shard: ShardFile) => boolean {
   const said = new Map<number | bigint, ShardFile>();
   return (what, shard) => {
@@ -34,7 +34,7 @@ function firstToSay(): (what: unknown, shard: ShardFile) => boolean {
   };
 }
 
-/** Among the shards that are still in this suite. What is not a row goes first. */
+/** The shard whose turn it is, among those that are still in this suite. What is not a row goes first. */
 function withLowestRow(shards: readonly ShardFile[]): ShardFile | undefined {
   let lowest: ShardFile | undefined;
   let least = Number.POSITIVE_INFINITY;
@@ -60,6 +60,7 @@ class SuiteMerge {
     if (dealt) this.#lastRow = dealt.number;
     if (dealt || (result.suite.columns.length === 0 && this.#lastRow === undefined)) return result;
     // What is left are the `before` and `after` steps. An isolated row has its own; otherwise every shard plays them.
+    // In TAP, only the rerun command tells which row they followed.
     if (result.rerun?.endsWith(` --row ${this.#lastRow}`)) return this.#renamed(result);
     if (!this.#isNew([result.name, headline(result)], shard)) return undefined;
     if (this.#lastRow === undefined) return this.#renamed(result);
@@ -72,14 +73,14 @@ class SuiteMerge {
     return this.#closing.map((result) => this.#renamed(result));
   }
 
-  /** Each shard has numbered those of one name by itself. */
+  /** Each shard has numbered the cases of one name by itself. */
   #renamed(result: CaseResult): CaseResult {
     return { ...result, name: this.#unique(result.name.replace(/ \(\d+\)$/, "")) };
   }
 }
 
 /** The warnings of a suite that hold for the whole run, since no shard has refuted them. */
-function* confirmed(tentative: readonly TentativeWarnings[], suite: Suite): Generator<Content> {
+function* confirmed(tentative: readonly TentativeWarnings[], suite: Suite): Generator<ShardEvent> {
   const refuted = new Set(tentative.flatMap(({ refuted }) => refuted.map(problemKey)));
   const warnings = distinctBy(
     tentative.flatMap(({ warnings }) => warnings),
@@ -107,7 +108,7 @@ function joinedPanels(panels: readonly Panel[]): Panel {
 }
 
 /** The events between `start` and `end`: suite by suite, and each suite's rows in order. */
-export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerator<Content> {
+export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerator<ShardEvent> {
   const isNew = firstToSay();
   // That a shard has no rows is no news about a run that has some.
   const isIdle = ({ run }: ShardFile): boolean => run.expectedRows === 0;
@@ -136,7 +137,7 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
     for (const result of merge.closing()) yield { type: "case", result };
     if (suite && !missingShards(shards)) yield* confirmed(tentative, suite);
   }
-  // Its figures are added up anew, from the cases of all shards.
+  // The figures of `fuzz` are added up anew, from the cases of all shards.
   const ofSearches = shards.length > 1 && searches.panel();
   if (ofSearches) panels.set(ofSearches.key, [ofSearches]);
   for (const parts of panels.values()) yield { type: "panel", panel: joinedPanels(parts) };

@@ -6,7 +6,7 @@ import { totalOf } from "../report/outcome.ts";
 import { COMMENT_PREFIX } from "../report/tap/syntax.ts";
 import { reasonOf } from "../system/errno.ts";
 import { LineBuffer, splitLines } from "../system/streams/lines.ts";
-import { Damage, Rebuild } from "./rebuild-events.ts";
+import { EventBuilder, TapDamage } from "./rebuild-events.ts";
 
 const OPENING = `TAP version 13\n${COMMENT_PREFIX}start `;
 const OUR_COMMENT = new RegExp(`^${COMMENT_PREFIX}(\\w+) (.*)`);
@@ -42,16 +42,16 @@ function checkOpening(text: string, file: string): boolean {
   });
 }
 
-/** tap-parser reads the protocol. Its YAML reader is over ten times slower than Bun's, so blocks go around it. */
+/** tap-parser reads the protocol. The YAML reader of tap-parser is over ten times slower than Bun's, so blocks go around it. */
 class TapLines {
-  readonly rebuild = new Rebuild();
+  readonly builder = new EventBuilder();
   readonly #parser = new Parser({ strict: true });
   #yaml?: string;
   #block: unknown;
 
   constructor() {
     this.#parser.on("assert", (point: Result) => {
-      this.rebuild.test(point, point.diag ? { ...point.diag, duration_ms: point.time } : this.#block);
+      this.builder.test(point, point.diag ? { ...point.diag, duration_ms: point.time } : this.#block);
       this.#block = undefined;
     });
   }
@@ -60,7 +60,7 @@ class TapLines {
     if (this.#yaml === undefined) this.#addOutsideBlock(line);
     else if (line === "  ...") this.#closeBlock(this.#yaml);
     else if (line.startsWith("  ")) this.#yaml += `${line}\n`;
-    else throw new Damage("a test's details break off here");
+    else throw new TapDamage("a test's details break off here");
   }
 
   /** Frees the tests that the parser keeps for its own totals, which are not used here. */
@@ -72,25 +72,25 @@ class TapLines {
 
   /** Undefined where the stream is cut off. */
   summary(): Summary | undefined {
-    const { summary, counts } = this.rebuild;
+    const { summary, counts } = this.builder;
     const { planEnd, bailedOut } = this.#parser;
     if (!summary || (planEnd < 0 && !bailedOut)) return undefined;
     const planHolds = bailedOut ? summary.exitCode !== 0 : planEnd === totalOf(counts);
-    if (!planHolds || !Bun.deepEquals(counts, summary.counts)) throw new Damage("the totals do not match the tests");
+    if (!planHolds || !Bun.deepEquals(counts, summary.counts)) throw new TapDamage("the totals do not match the tests");
     return summary;
   }
 
   #addOutsideBlock(line: string): void {
     const [, kind, json] = OUR_COMMENT.exec(line) ?? [];
     if (line === "  ---") this.#yaml = "";
-    else if (kind !== undefined) this.rebuild.comment(kind, json as string);
+    else if (kind !== undefined) this.builder.comment(kind, json as string);
     else this.#parse(line);
   }
 
   #parse(line: string): void {
     const before = this.#parser.failures.length;
     this.#parser.parse(`${line}\n`);
-    if (this.#parser.failures.length > before) throw new Damage("this line does not belong in the report");
+    if (this.#parser.failures.length > before) throw new TapDamage("this line does not belong in the report");
   }
 
   #closeBlock(yaml: string): void {
@@ -105,7 +105,7 @@ class TapLines {
   }
 }
 
-/** The events that a TAP file of ours was written from. They lack `end` exactly when the file is cut off. */
+/** The events that a TAP file of ours was written from. The events lack `end` exactly when the file is cut off. */
 export async function* readTap(path: string): AsyncGenerator<RunEvent, void> {
   const tap = new TapLines();
   let line = 0;
@@ -116,13 +116,13 @@ export async function* readTap(path: string): AsyncGenerator<RunEvent, void> {
         tap.add(text);
       }
       tap.forget();
-      for (const event of tap.rebuild.take()) yield event;
+      for (const event of tap.builder.take()) yield event;
     }
     const summary = tap.summary();
-    for (const event of tap.rebuild.take(true)) yield event;
+    for (const event of tap.builder.take(true)) yield event;
     if (summary) yield { type: "end", summary };
   } catch (error) {
-    if (!(error instanceof Damage)) throw error;
+    if (!(error instanceof TapDamage)) throw error;
     throw badInput({ message: error.message, place: { file: path, line }, hint: error.hint });
   }
 }

@@ -9,7 +9,7 @@ import { FORMAT_VERSION, rowKey } from "../report/tap/syntax.ts";
 import { BLOCK, COMMENTS, type StepEntry } from "./tap-schemas.ts";
 
 /** Says what is wrong with a stream; whoever reads the file adds the place. */
-export class Damage extends Error {
+export class TapDamage extends Error {
   constructor(
     message: string,
     readonly hint = "it must be exactly as Refrain wrote it, with no other output mixed in",
@@ -20,12 +20,12 @@ export class Damage extends Error {
 
 function checked<T>(schema: z.ZodMiniType<T>, value: unknown, what: string): T {
   const { success, data } = schema.safeParse(value);
-  if (!success) throw new Damage(`${what} is damaged`);
+  if (!success) throw new TapDamage(`${what} is damaged`);
   return data;
 }
 
 function retimed(steps: readonly StepResult[], ticks: readonly number[]): StepResult[] {
-  if (ticks.length !== 2 * steps.length) throw new Damage("the steps comment is damaged");
+  if (ticks.length !== 2 * steps.length) throw new TapDamage("the steps comment is damaged");
   return steps.map((step, index) => {
     const [duration = 0, call = NO_CALL] = [ticks[2 * index], ticks[2 * index + 1]];
     return { ...step, durationMs: duration / TICKS_PER_MS, callMs: call === NO_CALL ? undefined : call / TICKS_PER_MS };
@@ -33,8 +33,8 @@ function retimed(steps: readonly StepResult[], ticks: readonly number[]): StepRe
 }
 
 /** Turns the tests and comments of one stream back into the events that they were written from. */
-export class Rebuild {
-  /** From the `end` comment. It is not among the events, as it counts only once the plan bears it out. */
+export class EventBuilder {
+  /** What the `end` comment says. The summary is not among the events, as it counts only once the plan bears it out. */
   summary?: Summary;
   readonly counts: Record<Status, number> = noCases();
   readonly #ready: RunEvent[] = [];
@@ -54,7 +54,7 @@ export class Rebuild {
   comment(kind: string, json: string): void {
     const content = tryParseJson(json);
     const read = <T>(schema: z.ZodMiniType<T>): T => checked(schema, content, `the ${kind} comment`);
-    if (kind === "start") this.#start(member(content, "format"), () => read(COMMENTS.start));
+    if (kind === "start") this.#start(content);
     else if (kind === "suite") this.#openSuite(read(COMMENTS.suite));
     else if (kind === "steps") this.#fillSteps(read(COMMENTS.steps));
     else if (kind === "notice") this.#emit({ type: "notice", ...read(COMMENTS.notice) });
@@ -65,38 +65,26 @@ export class Rebuild {
 
   test(point: Result, yaml: unknown): void {
     const what = `test ${++this.#tests}`;
-    if (point.id !== this.#tests) throw new Damage(`${what} is missing`);
-    if (!this.#suite) throw new Damage(`${what} belongs to no rondo`);
+    if (point.id !== this.#tests) throw new TapDamage(`${what} is missing`);
+    if (!this.#suite) throw new TapDamage(`${what} belongs to no rondo`);
     const block = checked(BLOCK, yaml, what);
-    const {
-      duration_ms: durationMs,
-      step: name = point.name,
-      rerun,
-      xfail,
-      plays: total,
-      failed_plays: failed,
-    } = block;
+    const { duration_ms: durationMs, rerun, xfail, plays: total, failed_plays: failed } = block;
     if (point.ok === ((block.status ?? xfail) !== undefined) || Boolean(point.todo) !== (xfail !== undefined))
-      throw new Damage(`${what} is damaged`);
+      throw new TapDamage(`${what} is damaged`);
     const status: Status = block.status ?? (point.skip || point.todo ? "skipped" : "passed");
     const plays = total && failed ? { total, failed } : undefined;
     const message = plays ? block.message?.slice(`${playsText(plays)}: `.length) : block.message;
-    // Until the steps come, and for good in a stream that is cut off before them.
-    const failure = { name, status: block.status ?? ("failed" as const), durationMs, notes: [] };
+    // The block's failure stands in until the steps come, and for good in a stream that is cut off before them.
+    const failure = {
+      name: block.step ?? point.name,
+      status: block.status ?? ("failed" as const),
+      durationMs,
+      notes: [],
+    };
     const steps = message === undefined ? [] : [{ ...failure, problems: [{ message }] }];
     const row = this.#rowOf(block, what);
     this.counts[status]++;
-    const result: CaseResult = {
-      name: point.name,
-      suite: this.#suite,
-      status,
-      durationMs,
-      row,
-      steps,
-      xfail,
-      rerun,
-      plays,
-    };
+    const result = { name: point.name, suite: this.#suite, status, durationMs, row, steps, xfail, rerun, plays };
     this.#held.push({ type: "case", result });
   }
 
@@ -106,18 +94,20 @@ export class Rebuild {
   ): RowValues | undefined {
     if (number === undefined) return undefined;
     const values = this.#keys.map((key) => member(row, key));
-    if (!values.every((value) => typeof value === "string")) throw new Damage(`the row of ${what} is damaged`);
+    if (!values.every((value) => typeof value === "string")) throw new TapDamage(`the row of ${what} is damaged`);
     return { number, source, values, digest };
   }
 
-  #start(format: Json | undefined, run: () => z.infer<typeof COMMENTS.start>): void {
-    if (this.#started) throw new Damage("a second report starts here", "give each shard's report as a file of its own");
+  #start(content: Json | undefined): void {
+    const format = member(content, "format");
+    if (this.#started)
+      throw new TapDamage("a second report starts here", "give each shard's report as a file of its own");
     if (typeof format === "number" && format > FORMAT_VERSION) {
       const message = `the report has format ${format}, and this Refrain reads only up to ${FORMAT_VERSION}`;
-      throw new Damage(message, "read it with the version of Refrain that wrote it");
+      throw new TapDamage(message, "read it with the version of Refrain that wrote it");
     }
     this.#started = true;
-    this.#emit({ type: "start", run: run() });
+    this.#emit({ type: "start", run: checked(COMMENTS.start, content, "the start comment") });
   }
 
   #openSuite(suite: Suite): void {
@@ -133,7 +123,7 @@ export class Rebuild {
   #fillSteps(entries: readonly StepEntry[]): void {
     const held = this.#held.splice(0);
     if (held.filter(({ type }) => type === "case").length !== entries.length) {
-      throw new Damage("the steps comment does not match the tests before it");
+      throw new TapDamage("the steps comment does not match the tests before it");
     }
     let next = 0;
     for (const event of held) {

@@ -4,23 +4,20 @@ import type { Problem } from "../model/problem.ts";
 import { listed } from "../model/words.ts";
 import { readTap } from "./read-tap.ts";
 
-export type Content = Exclude<RunEvent, { type: "end" }>;
+export type ShardEvent = Exclude<RunEvent, { type: "end" }>;
 
 /** One TAP file, read an event at a time. */
 export class ShardFile {
   /** The next event. Undefined once the file has no more. */
-  head?: Content;
+  head?: ShardEvent;
   /** Undefined until the file has ended, and for good if it is cut off. */
   summary?: Summary;
-  readonly #events: AsyncGenerator<RunEvent, void>;
 
   private constructor(
     readonly file: string,
     readonly run: RunInfo,
-    events: AsyncGenerator<RunEvent, void>,
-  ) {
-    this.#events = events;
-  }
+    private readonly events: AsyncGenerator<RunEvent, void>,
+  ) {}
 
   static async open(file: string): Promise<ShardFile> {
     const events = readTap(file);
@@ -39,7 +36,7 @@ export class ShardFile {
   }
 
   async advance(): Promise<void> {
-    const { value } = await this.#events.next();
+    const { value } = await this.events.next();
     if (value?.type === "end") this.summary = value.summary;
     this.head = value && value.type !== "end" ? value : undefined;
   }
@@ -60,8 +57,8 @@ function difference(shard: ShardFile, first: ShardFile): string | undefined {
   return shard.run.inputs === first.run.inputs ? undefined : "their rondos, tables or flags differ";
 }
 
-/** A run that stopped before it had read its inputs has no hash of them. It fails the merge by its own reasons. */
-function refuseStrangers(shards: readonly ShardFile[]): void {
+/** A run that stopped before it had read its inputs has no hash of them. Such a run fails the merge by its own reasons. */
+function checkSameRun(shards: readonly ShardFile[]): void {
   const [first, ...others] = shards.filter(({ run }) => run.inputs !== undefined);
   for (const shard of others) {
     const why = difference(shard, first as ShardFile);
@@ -73,7 +70,7 @@ function refuseStrangers(shards: readonly ShardFile[]): void {
   }
 }
 
-function refuseRepeats(shards: readonly ShardFile[]): void {
+function checkEachOnce(shards: readonly ShardFile[]): void {
   const seen = new Map<number, string>();
   for (const { index, count, file, run } of shards) {
     if (run.inputs === undefined && !run.shard) continue;
@@ -90,8 +87,8 @@ function refuseRepeats(shards: readonly ShardFile[]): void {
 export async function openShards(files: readonly string[]): Promise<ShardFile[]> {
   const shards: ShardFile[] = [];
   for (const file of files) shards.push(await ShardFile.open(file));
-  refuseStrangers(shards);
-  refuseRepeats(shards);
+  checkSameRun(shards);
+  checkEachOnce(shards);
   return shards.sort((a, b) => a.index - b.index);
 }
 
