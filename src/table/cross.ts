@@ -3,11 +3,11 @@ import { textOf } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Column, Row } from "../model/row.ts";
 import { grouped, looseName } from "../model/words.ts";
+import { BATCH_ROWS } from "./list.ts";
 import type { Table } from "./table.ts";
 
 type Batches = AsyncIterable<readonly Row[]>;
 
-const BATCH_ROWS = 1024;
 /** Roughly how many bytes of an inner table may stay in memory. */
 const HELD_BYTES = 16 * 2 ** 20;
 const ROW_OVERHEAD = 128;

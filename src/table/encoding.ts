@@ -1,7 +1,7 @@
 import { badInput } from "../model/fatal.ts";
 import { ProblemError } from "../model/problem.ts";
 
-/** The first that fits counts, since the mark of UTF-32LE starts with that of UTF-16LE. */
+/** The first mark that fits counts, since the mark of UTF-32LE starts with that of UTF-16LE. */
 const BYTE_ORDER_MARKS = Object.entries({
   "utf-32le": "fffe0000",
   "utf-32be": "0000feff",

@@ -5,10 +5,10 @@ import type { TableText } from "./text.ts";
 
 /** Whole lines that follow each other. */
 export interface Lines {
-  /** The number of the first. */
+  /** The number of the first line. */
   readonly first: number;
   readonly texts: readonly string[];
-  /** As they were written, with their line ends. */
+  /** The lines as they were written, with their line ends. */
   readonly raw: string;
 }
 

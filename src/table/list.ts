@@ -7,7 +7,7 @@ import { TableProfile } from "./profile.ts";
 import { emptyTable } from "./reader.ts";
 import type { Table } from "./table.ts";
 
-const BATCH_ROWS = 1024;
+export const BATCH_ROWS = 1024;
 
 export async function* inBatches(count: number, rowAt: (index: number) => Row): AsyncGenerator<readonly Row[]> {
   for (let at = 0; at < count; at += BATCH_ROWS)
@@ -47,23 +47,19 @@ export function valueTable(name: string, key: string, values: readonly { value: 
 
 /** The one-column table that `--matrix key=a,b` stands for. */
 export function matrixAxis(argument: string): Table {
-  const refuse = (cause: string, hint: string): never => {
+  const invalid = (cause: string, hint: string): never => {
     throw badInput({ message: `--matrix ${argument} ${cause}`, hint });
   };
   const equals = argument.indexOf("=");
   const key = argument.slice(0, Math.max(equals, 0)).trim();
-  if (key === "") refuse("does not start with a key and =", "write it as in --matrix locale=en,tr");
+  if (key === "") invalid("does not start with a key and =", "write it as in --matrix locale=en,tr");
   const list = argument.slice(equals + 1);
-  if (list.trim() === "") refuse("has no values", `list them, as in --matrix ${key}=a,b`);
-  const { records, fault } = splitCells([list], { mark: ",", spaced: true });
-  if (fault) refuse("has a quote that is not closed at the end of its value", "write a quote inside quotes twice");
-  if (records.length > 1) refuse("has a line break outside quotes", "separate the values with commas");
+  if (list.trim() === "") invalid("has no values", `list them, as in --matrix ${key}=a,b`);
+  const { records, fault } = splitCells([list], { delimiter: ",", spaced: true });
+  if (fault) invalid("has a quote that is not closed at the end of its value", "write a quote inside quotes twice");
+  if (records.length > 1) invalid("has a line break outside quotes", "separate the values with commas");
 
   const name = `--matrix ${key}`;
-  const place = { file: name };
-  return valueTable(
-    name,
-    key,
-    records.flat().map((value) => ({ value, place })),
-  );
+  const values = records.flat().map((value) => ({ value, place: { file: name } }));
+  return valueTable(name, key, values);
 }

@@ -1,4 +1,3 @@
-import type { Notify } from "../model/event.ts";
 import { badInput, FatalError } from "../model/fatal.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
@@ -10,27 +9,11 @@ import { markOf } from "./csv/separator.ts";
 import { arrayItems, lineItems } from "./json/items.ts";
 import { jsonReader } from "./json/read.ts";
 import { TableProfile } from "./profile.ts";
-import type { TableReader } from "./reader.ts";
+import type { TableOptions, TableReader } from "./reader.ts";
 import { openSource, type TableSource } from "./source.ts";
 import type { Table } from "./table.ts";
 import { type TableText, tableText } from "./text.ts";
 import { isWorkbook } from "./xlsx/detect.ts";
-
-/** How to read a table's file. Each format takes those that apply to it. */
-export interface TableSettings {
-  readonly sheet?: string;
-  readonly encoding?: string;
-  readonly delimiter?: string;
-}
-
-export interface TableOptions extends TableSettings {
-  /** The keys that the rondo reads, by which a header is found under a title. */
-  readonly wanted: readonly string[];
-  /** Whether any column may hold a secret, whatever its name. */
-  readonly hasSecrets?: boolean;
-  readonly notify: Notify;
-  readonly signal?: AbortSignal;
-}
 
 type Format = "csv" | "array" | "lines";
 
@@ -73,16 +56,19 @@ async function* filledBatches(reader: TableReader): AsyncGenerator<readonly Row[
 }
 
 async function textReader(source: TableSource, options: TableOptions): Promise<TableReader> {
-  const { encoding, delimiter, wanted, notify } = options;
-  const mark = delimiter === undefined ? undefined : markOf(delimiter, "--delimiter");
+  const { encoding } = options;
+  const delimiter = options.delimiter === undefined ? undefined : markOf(options.delimiter, "--delimiter");
   const text = tableText(source, encoding);
   const format = await formatOf(text);
   if (format === "array") await checkArraySize(source);
   const reader =
     format === "csv"
-      ? await csvReader(text, { mark, wanted, notify })
+      ? await csvReader(text, { ...options, delimiter })
       : jsonReader(text, format === "array" ? arrayItems : lineItems);
-  return { ...reader, digest: (): string => Bun.hash(JSON.stringify([text.digest(), encoding, mark])).toString(16) };
+  return {
+    ...reader,
+    digest: (): string => Bun.hash(JSON.stringify([text.digest(), encoding, delimiter])).toString(16),
+  };
 }
 
 /** Until a table has been read, the secrets in it are not known and cannot be masked, so its cells are left out. */

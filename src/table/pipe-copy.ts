@@ -6,8 +6,8 @@ import { reasonOf } from "../system/errno.ts";
 import { tempFolder } from "../system/files/temp.ts";
 import { unreadable } from "./reader.ts";
 
-/** A copy of a pipe. It grows only as far as it is read, so an endless pipe still meets the limits. */
-export interface PipeCopy {
+/** A copy of a pipe, which grows only as far as it is read, so an endless pipe still meets the limits. */
+interface PipeCopy {
   readonly path: string;
   /** Waits until the copy holds `size` bytes, or all that the pipe gave. */
   fill(size: number, signal?: AbortSignal): Promise<void>;
@@ -86,8 +86,7 @@ export function pipeCopyOf(path: string, name: string): PipeCopy {
       hint: "pipe a table in, or give --data a file",
     });
   }
-  const key = isStdin ? "-" : path;
-  const copy = copies.get(key) ?? newPipeCopy(isStdin ? Bun.stdin : Bun.file(path), name);
-  copies.set(key, copy);
-  return copy;
+  return copies.getOrInsertComputed(isStdin ? "-" : path, () =>
+    newPipeCopy(isStdin ? Bun.stdin : Bun.file(path), name),
+  );
 }

@@ -7,7 +7,7 @@ const CHUNK_BYTES = 64 * 1024;
 /** The text of a table, which is the same each time that it is read. */
 export interface TableText {
   readonly file: string;
-  /** From the start, in pieces that may end anywhere. */
+  /** The text from its start, in pieces that may end anywhere. */
   pieces(): AsyncIterable<string>;
   /** A hash of the bytes read so far. */
   digest(): string;

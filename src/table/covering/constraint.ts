@@ -1,7 +1,7 @@
 import { ALLOWED, type Clause, type Decision, diagramOf } from "./diagram.ts";
 import type { Picks } from "./tuple-counts.ts";
 
-/** The rows that all clauses allow. It also knows what several clauses forbid only together. */
+/** The rows that all clauses allow, also where several clauses forbid something only together. */
 export class Constraint {
   /** How many values the last `repair` tried. */
   lastEffort = 0;

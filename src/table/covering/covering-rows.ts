@@ -14,17 +14,17 @@ function tupleCount(sizes: readonly number[], strength: number): number {
   return byStrength.findLast((count) => count > 0) as number;
 }
 
-/** Refuses what would take too long or too much memory, before any work is done. */
+/** Throws for a search that would take too long or too much memory, before any work is done. */
 export function checkCoverable(sizes: readonly number[], strength: number): void {
   const varying = sizes.filter((size) => size > 1).sort((a, b) => b - a);
   const leastRows = varying.slice(0, strength).reduce((product, size) => product * size, 1);
-  const refuse = (what: string): never => {
+  const tooLarge = (what: string): never => {
     const remedy = strength > 2 ? "ask for a lower --pairwise, or use" : "use";
     throw badInput({ message: `--pairwise would need ${what}`, hint: `${remedy} fewer or smaller axes` });
   };
-  if (leastRows > LIMITS.coveringRows) refuse(`more rows than the limit of ${LIMITS.coveringRows / 1e6} million`);
+  if (leastRows > LIMITS.coveringRows) tooLarge(`more rows than the limit of ${LIMITS.coveringRows / 1e6} million`);
   if (tupleCount(varying, strength) > LIMITS.coveredTuples)
-    refuse(`to cover more combinations than the limit of ${LIMITS.coveredTuples / 1e6} million`);
+    tooLarge(`to cover more combinations than the limit of ${LIMITS.coveredTuples / 1e6} million`);
 }
 
 function inCrossedOrder(left: Picks, right: Picks): number {
@@ -34,8 +34,8 @@ function inCrossedOrder(left: Picks, right: Picks): number {
 }
 
 /**
- * A small set of allowed rows which holds every tuple of `strength` values that any allowed row holds. It depends on
- * nothing but the arguments. Users' snapshots are keyed by these rows, so a change to the search strands them.
+ * A small set of allowed rows which holds every tuple of `strength` values that any allowed row holds. The set depends
+ * on nothing but the arguments. Users' snapshots are keyed by these rows, so a change to the search strands them.
  */
 export async function coveringRows(
   sizes: readonly number[],

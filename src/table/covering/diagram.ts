@@ -6,7 +6,7 @@ const MOST_BRANCHES = 3_000_000;
 
 /** One of the conditions that every row must meet. */
 export interface Clause {
-  /** The only axes that it depends on. */
+  /** The only axes that the condition depends on. */
   readonly axes: readonly number[];
   allows(row: Picks): boolean;
 }
@@ -66,7 +66,7 @@ class DiagramBuilder {
     return from(0);
   }
 
-  /** What both allow. */
+  /** The rows that both diagrams allow. */
   join(left: Decision | undefined, right: Decision | undefined): Decision | undefined {
     if (!left || !right) return undefined;
     if (left === ALLOWED || left === right) return right;

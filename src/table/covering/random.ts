@@ -1,7 +1,7 @@
 /** Gives a whole number from 0 up to, but not including, `bound`. */
 export type Random = (bound: number) => number;
 
-/** Xorshift from a fixed seed. It uses only integers, so every machine draws the same numbers. */
+/** Xorshift from a fixed seed. With integers alone, every machine draws the same numbers. */
 export function fixedRandom(): Random {
   let state = 0x2545f491;
   return (bound) => {

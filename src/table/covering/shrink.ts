@@ -2,14 +2,14 @@ import type { Constraint } from "./constraint.ts";
 import type { Random } from "./random.ts";
 import type { Picks, TupleCounts } from "./tuple-counts.ts";
 
-// Both count work, and not time, so that a slow machine finds the same rows.
+// Both limits count work, and not time, so that a slow machine finds the same rows.
 /** How many rows and tuples the whole search may look at. */
 const EFFORT = 8_000_000;
-/** How many moves it may make to do without one more row. */
+/** How many moves the search may make to do without one more row. */
 const PATIENCE = 10_000;
 
 /**
- * Makes a set of rows smaller by local search. It drops a row, and then moves each tuple that went with it into the
+ * Makes a set of rows smaller by local search. The search drops a row, and then moves each tuple that went with it into the
  * row where that loses the fewest others, until none is missing.
  */
 export class Shrinker {
@@ -66,7 +66,7 @@ export class Shrinker {
     this.#last = undefined;
   }
 
-  /** Of the rows that differ from the wanted tuple in so many of its axes. */
+  /** The best of the rows that differ from the wanted tuple in so many of its axes. */
   #bestRow(axes: readonly number[], changes: number): number | undefined {
     const rows = this.#rows;
     const start = this.random(rows.length);
@@ -102,7 +102,7 @@ export class Shrinker {
     const trial = this.#trial;
     trial.set(row);
     for (const axis of axes) trial[axis] = this.#wanted[axis] as number;
-    // This cannot fail, since an allowed row held the tuple before.
+    // The repair cannot fail, since an allowed row held the tuple before.
     this.constraint.repair(trial, axes);
     this.#spent += this.constraint.lastEffort;
     return trial;
@@ -132,7 +132,7 @@ export class Shrinker {
     return groups as Int32Array;
   }
 
-  /** Of two sorted lists. */
+  /** The union of two sorted lists. */
   #union(left: Int32Array, right: Int32Array): Int32Array {
     const union = new Int32Array(left.length + right.length);
     let length = 0;

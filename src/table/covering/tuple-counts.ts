@@ -17,9 +17,9 @@ export class TupleCounts {
   readonly #width: number;
   /** For each group: its first tuple, and then each of its axes with its stride. */
   readonly #groups: Int32Array;
-  /** Where each group starts in that array. */
+  /** Where each group starts in `#groups`. */
   readonly groups: Int32Array;
-  /** The same, for the groups of each axis. */
+  /** For each axis, where its groups start in `#groups`. */
   readonly groupsOf: readonly Int32Array[];
 
   constructor(
@@ -63,7 +63,7 @@ export class TupleCounts {
     return tuple;
   }
 
-  /** How far apart the tuples of a group are that differ by one in this axis. It is 0 for an axis of another group. */
+  /** How far apart the tuples of a group are that differ by one in this axis. Another group's axis gives 0. */
   strideIn(group: number, axis: number): number {
     const groups = this.#groups;
     for (let at = group + 1, end = group + this.#width; at < end; at += 2)

@@ -1,16 +1,18 @@
 import type Papa from "papaparse";
+import { badInput, type FatalError } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
+import type { Place } from "../../model/problem.ts";
 
 const papa = lazy((): typeof Papa => require("papaparse"));
 
 export interface Separator {
-  /** Absent in a one-column table, which is never split. */
-  readonly mark?: string;
-  /** Whether a space after the mark belongs to the separator. */
+  /** There is none in a one-column table, which is never split. */
+  readonly delimiter?: string;
+  /** Whether a space after the delimiter belongs to the separator. */
   readonly spaced?: boolean;
 }
 
-export interface Split {
+interface Split {
   /** The cells of each record, up to the first fault. A line break in a cell is `\n`. */
   readonly records: string[][];
   /** What is wrong with the quotes of the next record. */
@@ -18,7 +20,7 @@ export interface Split {
 }
 
 // The parser insists on a delimiter, and decoded text never holds two high surrogates in a row.
-const NO_MARK = "\ud800\ud800";
+const NO_DELIMITER = "\ud800\ud800";
 
 /** Where the quoted cell that opens at `open` ends. */
 function afterQuoted(text: string, open: number): number {
@@ -27,24 +29,24 @@ function afterQuoted(text: string, open: number): number {
   return quote < 0 ? text.length : quote + 1;
 }
 
-/** Drops one space after each mark outside quotes. The parser would not see a quote that follows a space. */
-export function withoutSpaces(text: string, mark: string): string {
-  const opening = new RegExp(`(?<=^|\\n|${RegExp.escape(mark)} ?)"`, "g");
+/** Drops one space after each delimiter outside quotes. The parser would not see a quote that follows a space. */
+export function withoutSpaces(text: string, delimiter: string): string {
+  const opening = new RegExp(`(?<=^|\\n|${RegExp.escape(delimiter)} ?)"`, "g");
   let result = "";
   for (let from = 0; from < text.length; from = opening.lastIndex) {
     const open = opening.exec(text)?.index ?? text.length;
     opening.lastIndex = afterQuoted(text, open);
-    result += text.slice(from, open).split(`${mark} `).join(mark) + text.slice(open, opening.lastIndex);
+    result += text.slice(from, open).split(`${delimiter} `).join(delimiter) + text.slice(open, opening.lastIndex);
   }
   return result;
 }
 
 /** Splits whole lines into records, at most `most` of them. */
-export function splitCells(lines: readonly string[], { mark, spaced }: Separator, most?: number): Split {
+export function splitCells(lines: readonly string[], { delimiter, spaced }: Separator, most?: number): Split {
   // The empty first line keeps the parser from taking a cell's leading U+FEFF for a byte-order mark.
   const text = `\n${lines.join("\n")}\n`;
-  const { data, errors } = papa().parse<string[]>(mark && spaced ? withoutSpaces(text, mark) : text, {
-    delimiter: mark ?? NO_MARK,
+  const { data, errors } = papa().parse<string[]>(delimiter && spaced ? withoutSpaces(text, delimiter) : text, {
+    delimiter: delimiter ?? NO_DELIMITER,
     newline: "\n",
     fastMode: false,
     preview: most && most + 1,
@@ -52,6 +54,17 @@ export function splitCells(lines: readonly string[], { mark, spaced }: Separator
   const [error] = errors;
   if (!error) return { records: data.slice(1, most ? most + 1 : -1) };
   return { records: data.slice(1, error.row), fault: error.code === "MissingQuotes" ? "unclosed" : "stray" };
+}
+
+const UNCLOSED_HINT = 'close the quote; a quote that is part of the text is written twice, as in "5"" disk"';
+
+export function quoteError(fault: NonNullable<Split["fault"]>, place: Place): FatalError {
+  if (fault === "unclosed") return badInput({ message: "a quote is never closed", place, hint: UNCLOSED_HINT });
+  return badInput({
+    message: "a quote is not closed at the end of its cell",
+    place,
+    hint: 'quote the whole cell, and write each quote inside it twice, as in "say ""hi"" again"',
+  });
 }
 
 /** How many lines a record takes. */

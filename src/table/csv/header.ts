@@ -1,24 +1,16 @@
-import type { Notify } from "../../model/event.ts";
 import type { Place } from "../../model/problem.ts";
 import { looseName } from "../../model/words.ts";
 import { skipTitle, suppliedBy, suppliesMore, TOP_LINES, type TopLine } from "../header.ts";
 import { linesOf } from "../lines.ts";
-import { emptyTable } from "../reader.ts";
+import { emptyTable, type TableOptions } from "../reader.ts";
 import type { TableText } from "../text.ts";
-import { heightOf, isFilled, type Separator, splitCells } from "./cells.ts";
-import { quoteError } from "./records.ts";
-import { declaredMark, separatorIn, USUAL_MARKS } from "./separator.ts";
+import { heightOf, isFilled, quoteError, type Separator, splitCells } from "./cells.ts";
+import { declaredDelimiter, separatorIn, USUAL_DELIMITERS } from "./separator.ts";
 
 export interface Header {
   readonly place: Place & { readonly line: number };
   readonly cells: readonly string[];
   readonly separator: Separator;
-}
-
-export interface HeaderOptions {
-  readonly mark?: string;
-  readonly wanted: readonly string[];
-  readonly notify: Notify;
 }
 
 /** The top of a table, from its first line that is not blank. */
@@ -30,7 +22,7 @@ interface Top {
 
 /** A line read as a header. */
 interface Reading extends Header {
-  /** The wanted keys that it has columns for. */
+  /** The wanted keys that the line has columns for. */
   readonly supplies: readonly string[];
 }
 
@@ -68,30 +60,35 @@ function byFit(a: Reading, b: Reading): number {
   return b.supplies.length - a.supplies.length || tornCells(a) - tornCells(b) || b.cells.length - a.cells.length;
 }
 
-/** Reads a line with the separator that fits it best. Undefined if its quotes are broken. */
-function readingAt(top: Top, index: number, marks: readonly string[], wanted: readonly string[]): Reading | undefined {
+/** Reads a line with the separator that fits it best. Undefined if the line's quotes are broken. */
+function readingAt(
+  top: Top,
+  index: number,
+  delimiters: readonly string[],
+  wanted: readonly string[],
+): Reading | undefined {
   const line = top.lines[index] as string;
   const lines = line.includes('"') ? top.lines.slice(index) : [line];
-  const present = marks.filter((mark) => lines.some((text) => text.includes(mark)));
+  const present = delimiters.filter((delimiter) => lines.some((text) => text.includes(delimiter)));
   const read = (separator: Separator): Reading | undefined => {
     const [cells] = splitCells(lines, separator, 1).records;
     return cells && { place: placeIn(top, index), cells, separator, supplies: suppliedBy(cells, wanted) };
   };
-  const split = present.map((mark) => read(separatorIn(line, mark)));
+  const split = present.map((delimiter) => read(separatorIn(line, delimiter)));
   const [best] = [read({}), ...split].filter((reading) => reading !== undefined).sort(byFit);
   // A header with a broken quote must not pass for the name of a single column.
   return best?.cells.length === 1 && best.supplies.length === 0 && split.includes(undefined) ? undefined : best;
 }
 
 /** The first line, unless one below it has all of its wanted columns and more. */
-function bestReading(top: Top, marks: readonly string[], wanted: readonly string[]): Reading | undefined {
-  let best = readingAt(top, 0, marks, wanted);
+function bestReading(top: Top, delimiters: readonly string[], wanted: readonly string[]): Reading | undefined {
+  let best = readingAt(top, 0, delimiters, wanted);
   for (let index = best ? heightOf(best.cells) : 1; index < top.lines.length; index++) {
     const supplied = best?.supplies ?? [];
     const line = looseName(top.lines[index] as string);
     const mayBeNamed = (key: string): boolean => line.includes('"') || line.includes(key.split(".")[0] as string);
     if (!new Set(wanted).difference(new Set(supplied)).values().some(mayBeNamed)) continue;
-    const reading = readingAt(top, index, marks, wanted);
+    const reading = readingAt(top, index, delimiters, wanted);
     if (!reading) continue;
     if (suppliesMore(reading.supplies, supplied)) best = reading;
     index += heightOf(reading.cells) - 1;
@@ -111,16 +108,18 @@ function withoutFirstLine({ file, first, lines }: Top): Top {
   return { file, first: first + next, lines: next < 0 ? [] : lines.slice(next) };
 }
 
-/** Finds the header line and the separator. `mark` is also set for one column, if it was asked for or declared. */
-export async function findHeader(text: TableText, options: HeaderOptions): Promise<Header & { mark?: string }> {
+/** Finds the header line and the separator. `delimiter` is also set for one column, if it was asked for or declared. */
+export async function findHeader(text: TableText, options: TableOptions): Promise<Header & { delimiter?: string }> {
   const whole = await topOf(text);
-  const declared = declaredMark(whole.lines[0] ?? "");
+  const declared = declaredDelimiter(whole.lines[0] ?? "");
   const top = declared ? withoutFirstLine(whole) : whole;
   if (top.lines.length === 0) throw emptyTable(text.file);
-  const mark = options.mark ?? declared;
-  const header = bestReading(top, mark ? [mark] : USUAL_MARKS, [...new Set(options.wanted.map(looseName))]);
+  const delimiter = options.delimiter ?? declared;
+  const header = bestReading(top, delimiter ? [delimiter] : USUAL_DELIMITERS, [
+    ...new Set(options.wanted.map(looseName)),
+  ]);
   if (!header) throw quoteError("stray", placeIn(top, 0));
   const width = header.cells.filter(isFilled).length;
   skipTitle(linesAbove(top, header), { place: header.place, width }, "line", options.notify);
-  return { ...header, mark: header.separator.mark ?? mark };
+  return { ...header, delimiter: header.separator.delimiter ?? delimiter };
 }

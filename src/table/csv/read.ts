@@ -3,19 +3,21 @@ import type { Row } from "../../model/row.ts";
 import { counted } from "../../model/words.ts";
 import { ENCODING_HINT } from "../encoding.ts";
 import { checkNames, headerWithoutRows } from "../header.ts";
-import type { TextReader } from "../reader.ts";
+import type { TableOptions, TextReader } from "../reader.ts";
 import type { TableText } from "../text.ts";
 import { heightOf, isFilled } from "./cells.ts";
-import { findHeader, type Header, type HeaderOptions } from "./header.ts";
+import { findHeader, type Header } from "./header.ts";
 import { type CsvRecord, recordsOf } from "./records.ts";
 
 function wrongWidth({ line, excerpt, cells }: CsvRecord, header: Header, width: number): FatalError {
-  const mark = JSON.stringify(header.separator.mark);
+  const delimiter = JSON.stringify(header.separator.delimiter);
   const few = cells.length < width;
   return badInput({
     message: `too ${few ? "few" : "many"} cells: the row has ${cells.length}, and the header on line ${header.place.line} has ${counted(width, "column")}`,
     place: { file: header.place.file, line, excerpt },
-    hint: few ? `cells are separated by ${mark}, also the empty ones` : `put quotes around a cell that holds ${mark}`,
+    hint: few
+      ? `cells are separated by ${delimiter}, also the empty ones`
+      : `put quotes around a cell that holds ${delimiter}`,
   });
 }
 
@@ -55,19 +57,18 @@ async function* rowsUnder(header: Header, text: TableText): AsyncGenerator<Row[]
   for await (const records of recordsOf(text, header.separator, header.place.line + heightOf(header.cells))) {
     yield records.map((record) => ({ number: ++number, cells: fit(record), origins: [{ file, line: record.line }] }));
   }
-  if (number > 0) return;
-  throw headerWithoutRows(header.place);
+  if (number === 0) throw headerWithoutRows(header.place);
 }
 
-/** Reads CSV, TSV and their like. */
-export async function csvReader(text: TableText, options: HeaderOptions): Promise<TextReader> {
+/** Reads CSV, TSV and their like. A `delimiter` among the options is the sign itself, and not its name. */
+export async function csvReader(text: TableText, options: TableOptions): Promise<TextReader> {
   const header = await findHeader(text, options);
   const { cells, place } = header;
   if (cells.some((name) => name.includes("\0")))
     throw badInput({ message: "the header holds a NUL byte", place, hint: ENCODING_HINT });
   checkNames(cells, place);
   return {
-    dialect: header.mark === ";" ? "semicolon" : "text",
+    dialect: header.delimiter === ";" ? "semicolon" : "text",
     names: (): string[] => header.cells.filter(isFilled),
     rows: (): AsyncIterable<Row[]> => rowsUnder(header, text),
   };

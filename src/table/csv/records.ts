@@ -1,4 +1,3 @@
-import { badInput, type FatalError } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Place } from "../../model/problem.ts";
@@ -6,24 +5,13 @@ import { ANY_LINE_END } from "../../system/streams/lines.ts";
 import { type Lines, linesFrom, linesOf } from "../lines.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import type { TableText } from "../text.ts";
-import { heightOf, isFilled, type Separator, type Split, splitCells } from "./cells.ts";
+import { heightOf, isFilled, quoteError, type Separator, splitCells } from "./cells.ts";
 
 export interface CsvRecord {
   readonly line: number;
-  /** Its first line. */
+  /** The record's first line. */
   readonly excerpt: string;
   readonly cells: string[];
-}
-
-const UNCLOSED_HINT = 'close the quote; a quote that is part of the text is written twice, as in "5"" disk"';
-
-export function quoteError(fault: NonNullable<Split["fault"]>, place: Place): FatalError {
-  if (fault === "unclosed") return badInput({ message: "a quote is never closed", place, hint: UNCLOSED_HINT });
-  return badInput({
-    message: "a quote is not closed at the end of its cell",
-    place,
-    hint: 'quote the whole cell, and write each quote inside it twice, as in "say ""hi"" again"',
-  });
 }
 
 /** The same lines without the first `count`. */

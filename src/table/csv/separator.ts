@@ -2,9 +2,9 @@ import { ProblemError } from "../../model/problem.ts";
 import { type Separator, withoutSpaces } from "./cells.ts";
 
 /** Where a header splits equally well at several, the first wins: a name holds a comma sooner than a tab. */
-export const USUAL_MARKS: readonly string[] = ["\t", ";", "|", ","];
+export const USUAL_DELIMITERS: readonly string[] = ["\t", ";", "|", ","];
 
-const NAMED_MARKS = new Map([
+const NAMED_DELIMITERS = new Map([
   ["\\t", "\t"],
   ["tab", "\t"],
   ["comma", ","],
@@ -12,23 +12,26 @@ const NAMED_MARKS = new Map([
   ["space", " "],
 ]);
 
-/** The mark that a value of this flag or key stands for. */
+/** The delimiter that a value of this flag or key stands for. */
 export function markOf(value: string, setting: string): string {
-  const mark = NAMED_MARKS.get(value.toLowerCase()) ?? value;
-  if (/^[^\p{L}\p{N}"\r\n\ufeff]+$/u.test(mark)) return mark;
+  const delimiter = NAMED_DELIMITERS.get(value.toLowerCase()) ?? value;
+  if (/^[^\p{L}\p{N}"\r\n\ufeff]+$/u.test(delimiter)) return delimiter;
   throw new ProblemError({
     message: `${setting} ${JSON.stringify(value)} cannot separate cells`,
     hint: "give a sign other than a quote or a line break, such as ':' or tab",
   });
 }
 
-/** The mark that a `sep=;` line declares. A spreadsheet that saves such a line again may quote and pad it. */
-export function declaredMark(line: string): string | undefined {
+/** The delimiter that a `sep=;` line declares. A spreadsheet that saves such a line again may quote and pad it. */
+export function declaredDelimiter(line: string): string | undefined {
   return /^("?)sep=([^\p{L}\p{N}"])\1[\s,;|]*$/iu.exec(line)?.[2];
 }
 
 /** The separator of a table that has this header line. */
-export function separatorIn(header: string, mark: string): Separator {
+export function separatorIn(header: string, delimiter: string): Separator {
   const line = header.trimEnd();
-  return { mark, spaced: mark !== " " && line.includes(`${mark} `) && withoutSpaces(line, mark) !== line };
+  return {
+    delimiter,
+    spaced: delimiter !== " " && line.includes(`${delimiter} `) && withoutSpaces(line, delimiter) !== line,
+  };
 }

@@ -31,11 +31,6 @@ function parseRow(file: string, item: Item, parse: (text: string) => Json): Json
   throw badRow(file, item, { message: `the row is a JSON ${typeOf(value)}, not an object`, hint: hintFor(item) });
 }
 
-function checkShape(file: string, item: Item, keyCount: number): void {
-  const problem = shapeProblem(item.text, keyCount);
-  if (problem) throw badRow(file, item, problem);
-}
-
 /** Reads a JSON array or JSON Lines, given the function that cuts the text into rows. */
 export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncIterable<Item[]>): TextReader {
   const { file } = text;
@@ -47,7 +42,8 @@ export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncI
     const values = parseRow(file, item, checked ? parseJson : JSON.parse);
     if (!checked) {
       const keys = Object.keys(values);
-      checkShape(file, item, keys.length);
+      const problem = shapeProblem(item.text, keys.length);
+      if (problem) throw badRow(file, item, problem);
       for (const key of keys) if (addNew(known, key)) names.push(key);
     }
     return names.map((name) => member(values, name));

@@ -30,7 +30,7 @@ async function bytesOf(source: TableSource): Promise<Buffer> {
   return Buffer.concat(pieces);
 }
 
-/** The ZIP archive that a workbook is. Its parts are XML files, whose paths ignore letter case. */
+/** The ZIP archive that a workbook is. A workbook's parts are XML files, whose paths ignore letter case. */
 export class Archive {
   private constructor(
     readonly file: string,

@@ -39,7 +39,7 @@ export function dateText(days: number, kind: DateKind, calendar: Calendar): stri
   return day === FALSE_LEAP_DAY ? undefined : momentText(DAY_ZERO + DAY_MS + ms, kind);
 }
 
-/** The same for a date that is saved as ISO 8601 already. An offset in it stays. */
+/** The text of a date that is saved as ISO 8601 already. A date with an offset stays as it is. */
 export function savedDateText(saved: string, kind: DateKind = "date"): string | undefined {
   const [, day, clock] = /^(\d{4}-\d\d-\d\d)?(?:T?(\d\d:[\d:.]+)Z?)?$/.exec(saved) ?? [];
   if (!day && !clock) return saved;

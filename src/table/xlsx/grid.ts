@@ -29,7 +29,7 @@ function spooledGrid(about: Omit<Grid, "rows">, spool: Spool, merges: readonly M
     ...about,
     async *rows(): AsyncGenerator<SheetRow[]> {
       const fill = mergeFiller(merges);
-      // Looked up through the grid, so that the spool outlasts every reader.
+      // The spool is looked up through the grid, so that it outlasts every reader.
       for (const text of grid.spool.texts()) {
         const saved = Bun.JSONL.parse(text) as [line: number, cells: SheetCell[]][];
         yield saved.flatMap(([line, cells]) => fill(line, cells) ?? []);
@@ -44,7 +44,7 @@ function spooledGrid(about: Omit<Grid, "rows">, spool: Spool, merges: readonly M
   return grid;
 }
 
-/** A run reads its table several times, and XML is slow. So the sheet is parsed once, and its rows are spooled. */
+/** A run reads its table several times, and XML is slow, so the sheet is parsed once and its rows are spooled. */
 export async function readGrid(archive: Archive, book: Workbook, sheet: Sheet, signal?: AbortSignal): Promise<Grid> {
   const { file } = archive;
   const strings = await readSharedStrings(archive, book.stringsPath);
@@ -53,7 +53,7 @@ export async function readGrid(archive: Archive, book: Workbook, sheet: Sheet, s
   const hash = new Bun.CryptoHasher("sha256");
   let size = 0;
   const onRow = (line: number, cells: SheetCell[]): void => {
-    // Measured first, since one shared string can fill any number of cells.
+    // The cells are measured first, since one shared string can fill any number of cells.
     const length = cells.reduce((sum: number, cell) => sum + (typeof cell === "string" ? cell.length : 0), 0);
     const text = length > LIMITS.rowBytes ? undefined : `${JSON.stringify([line, cells])}\n`;
     if (text === undefined || isOversized(text)) throw oversizedRow({ file, line });
@@ -62,7 +62,7 @@ export async function readGrid(archive: Archive, book: Workbook, sheet: Sheet, s
     hash.update(text);
     spool.write(text);
   };
-  // They stand after the rows, so they are applied as the spool is read.
+  // Merges stand after the rows, so they are applied as the spool is read.
   const merges: Merge[] = [];
   const onMerge = (merge: Merge): void => {
     if (merges.push(merge) <= LIMITS.sheetMerges) return;

@@ -9,7 +9,7 @@ import type { SheetRow } from "./merges.ts";
 import { hasContent, type SheetCell, type Unusable } from "./values.ts";
 
 export interface SheetHeader {
-  /** Of its last row. */
+  /** The place of the header's last row. */
   readonly place: Place & { readonly line: number };
   /** From column A on. A column with no name has empty text. */
   readonly names: readonly string[];
@@ -40,7 +40,7 @@ async function topOf(grid: Grid): Promise<SheetRow[]> {
   return top;
 }
 
-/** A column is named by the lowest of the header's rows that has text there. Those above it head groups. */
+/** A column is named by the lowest of the header's rows that has text there. Higher rows head groups. */
 function namesIn(rows: readonly SheetRow[]): string[] {
   const width = Math.max(...rows.map(({ cells }) => cells.length));
   const nameAt = (column: number): SheetCell => rows.map(({ cells }) => cells[column]).findLast(hasContent) ?? "";

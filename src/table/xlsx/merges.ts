@@ -12,7 +12,7 @@ export interface SheetRow {
   readonly line: number;
   /** From column A up to its last value. */
   readonly cells: readonly SheetCell[];
-  /** Those that show a value in this row. */
+  /** The merges that show a value in this row. */
   readonly merges: readonly Merge[];
 }
 

@@ -3,7 +3,7 @@ import { badInput } from "../../model/fatal.ts";
 import type { Row } from "../../model/row.ts";
 import { counted, listed } from "../../model/words.ts";
 import { headerWithoutRows } from "../header.ts";
-import type { TableReader } from "../reader.ts";
+import type { TableOptions, TableReader } from "../reader.ts";
 import type { TableSource } from "../source.ts";
 import { columnLetters } from "./address.ts";
 import { Archive } from "./archive.ts";
@@ -12,13 +12,6 @@ import { findSheetHeader, placeOfRow, type SheetHeader, unusableCell } from "./h
 import type { SheetRow } from "./merges.ts";
 import { hasContent } from "./values.ts";
 import { chooseSheet, readWorkbook } from "./workbook.ts";
-
-export interface SheetOptions {
-  readonly sheet?: string;
-  readonly wanted: readonly string[];
-  readonly notify: Notify;
-  readonly signal?: AbortSignal;
-}
 
 function checkCells(row: SheetRow, header: SheetHeader, grid: Grid): void {
   for (let column = 0; column < row.cells.length; column++) {
@@ -79,7 +72,7 @@ async function* rowsUnder(header: SheetHeader, grid: Grid, notify: Notify): Asyn
  * Reads one sheet of an .xlsx workbook, with yauzl, saxen and numfmt. Libraries for whole workbooks give a cell's looks
  * in place of its value, or hide its format and its errors.
  */
-export async function sheetReader(source: TableSource, options: SheetOptions): Promise<TableReader> {
+export async function sheetReader(source: TableSource, options: TableOptions): Promise<TableReader> {
   const { wanted, notify, signal } = options;
   const archive = await Archive.open(source, signal);
   const book = await readWorkbook(archive);
@@ -96,6 +89,7 @@ export async function sheetReader(source: TableSource, options: SheetOptions): P
   return gridReader(grid, await findSheetHeader(grid, wanted, notify), notify);
 }
 
+/** The reader is made apart from `sheetReader`, so that it does not keep the archive in memory. */
 function gridReader(grid: Grid, header: SheetHeader, notify: Notify): TableReader {
   let passes = 0;
   return {

@@ -4,7 +4,7 @@ import { RichText } from "./strings.ts";
 import { type CellContext, cellOf, type SavedCell, type SheetCell } from "./values.ts";
 import type { XmlAttributes, XmlVisitor } from "./xml.ts";
 
-/** Up to column XFD. */
+/** A sheet goes up to column XFD. */
 const MOST_COLUMNS = 16_384;
 
 /** Makes rows of a sheet's XML. Rows and cells that give no address follow the one before. */

@@ -16,18 +16,18 @@ export type Calendar = "1900" | "1900 without leap day" | "1904";
 
 /** What a workbook says of itself. */
 export interface Workbook {
-  /** Those that have cells, in the order of their tabs. */
+  /** The sheets that have cells, in the order of their tabs. */
   readonly sheets: readonly Sheet[];
   readonly stringsPath?: string;
   readonly stylesPath?: string;
   readonly calendar: Calendar;
-  /** Whether its writer has left the formulas for the next program to calculate. */
+  /** Whether the workbook's writer has left the formulas for the next program to calculate. */
   readonly awaitsCalculation: boolean;
 }
 
 interface Relationship {
   readonly id?: string;
-  /** The last word of its type, which the strict and the transitional format share. */
+  /** The last word of the relationship's type, which the strict and the transitional format share. */
   readonly kind: string;
   readonly path: string;
 }
