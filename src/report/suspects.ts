@@ -1,6 +1,6 @@
 import { type CaseResult, isFailure, type RowValues, type Suite } from "../model/result.ts";
 import { headline } from "./outcome.ts";
-import { Blame } from "./suspects/blame.ts";
+import { blameFinder } from "./suspects/blame.ts";
 import { type CauseName, causeOf } from "./suspects/cause.ts";
 import { sentence } from "./suspects/sentence.ts";
 import { ValueCounts, ValueIds } from "./suspects/values.ts";
@@ -89,12 +89,12 @@ class SuiteSuspects {
     const tallies = causes.map((cause) => cause.tally);
     const inAll = tallies.reduce((sum, tally) => sum + tally.rows, 0);
     if (inAll < 2) return [];
-    const blame = new Blame(this.#ids.varying(), this.#passed, tallies);
+    const blame = blameFinder(this.#ids.varying(), this.#passed, tallies);
     const { name, file, columns } = this.suite;
     const byText = Map.groupBy(causes, (cause) => cause.name.text);
     return causes.map((cause) => {
       const { text, placedText = text } = cause.name;
-      const blamed = blame.of(cause);
+      const blamed = blame(cause);
       const failures = blamed.length === 1 ? { inAll, thisWay: cause.tally.rows } : undefined;
       return {
         id: cause.id,

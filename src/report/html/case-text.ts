@@ -13,7 +13,7 @@ function plannedCall(step: StepResult): string | undefined {
   return step.status === "skipped" && step.sent !== undefined ? visible(callText(step)) : undefined;
 }
 
-function stepLines(step: StepResult, paint: Paint): string[] {
+function stepSummary(step: StepResult, paint: Paint): string[] {
   const call = plannedCall(step);
   const remark = call ? [paint.cyan(call)] : step.status === "passed" ? [] : [paint.dim(step.status)];
   return [[visible(step.name), ...remark].join("  "), ...step.notes.map((note) => `  ${noteLine(note, paint)}`)];
@@ -29,7 +29,7 @@ export function caseMessage(result: CaseResult): string {
 export function caseText(result: CaseResult, paint: Paint): string {
   const failure = showsFailure(result) ? failureLines({ ...result, rerun: undefined }, paint) : [];
   if (failure.length === 0 && !hasOutputs(result))
-    return result.steps.flatMap((step) => stepLines(step, paint)).join("\n");
+    return result.steps.flatMap((step) => stepSummary(step, paint)).join("\n");
   const notes = notesOf(result).map((note) => noteLine(note, paint));
   const blocks = [[...failure, ...notes], outputLines(result, paint)];
   return blocks.flatMap((lines) => lines.join("\n") || []).join("\n\n");

@@ -34,79 +34,52 @@ function headersIn(text = ""): Headers {
   return headers;
 }
 
-/** `lines` hold one span each. */
-function requestOf(lines: string): string {
-  return ENVELOPE.opening + lines.trimEnd().replaceAll("\n", ",") + ENVELOPE.closing;
+/** The address without a password or a query, which may hold a key. */
+const shown = (url: URL): string => url.origin + url.pathname;
+
+async function post(url: URL, headers: Headers, body: string, tries = 1): Promise<void> {
+  const failure = (why: string): FatalError => unavailable({ message: `cannot post traces to ${shown(url)}: ${why}` });
+  let response: Response;
+  let answer: string;
+  try {
+    response = await sender(undefined)(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    answer = await response.text();
+  } catch (error) {
+    const isLate = (error as Error).name === "TimeoutError";
+    throw failure(isLate ? "it did not answer in time" : networkProblem(error, new URL(shown(url))).message);
+  }
+  if (RETRYABLE.includes(response.status) && tries < TRIES) {
+    await Bun.sleep(Math.min(httpRefusal(response, "").retryAfterMs ?? RETRY_MS * tries, TIMEOUT_MS));
+    return post(url, headers, body, tries + 1);
+  }
+  // The collector's own words are left out, since they may repeat a header.
+  if (!response.ok) throw failure(`it answered HTTP ${response.status}`);
+  const rejected = Number(member(member(tryParseJson(answer), "partialSuccess"), "rejectedSpans") ?? 0);
+  if (rejected > 0) throw failure(`it rejected ${counted(rejected, "span")}`);
 }
 
-/** Takes spans, one on each line, and posts them once the run is over, so that no call's time includes that. */
-class Collector implements ClosableSink {
-  readonly #spool = new Spool();
-  readonly #headers = headersIn(process.env[HEADERS_VARIABLE]);
-  readonly #url: URL;
-
-  constructor(address: string) {
-    const url = URL.parse(address);
-    if (!url) throw badInput({ message: "the collector's address after otlp= is not a URL" });
-    if (url.pathname === "/") url.pathname = "/v1/traces";
-    this.#url = url;
-  }
-
-  write(text: string): void {
-    this.#spool.write(text);
-  }
-
-  backlog(): undefined {}
-
-  async close(): Promise<void> {
-    let batch = "";
-    try {
-      for (const lines of this.#spool.texts()) {
-        batch += lines;
-        if (batch.length < BATCH_LENGTH) continue;
-        await this.#post(requestOf(batch));
-        batch = "";
-      }
-      if (batch !== "") await this.#post(requestOf(batch));
-    } finally {
-      this.#spool.discard();
-    }
-  }
-
-  async #post(body: string, tries = 1): Promise<void> {
-    const { response, answer } = await this.#send(body).catch((error) => {
-      const isLate = (error as Error).name === "TimeoutError";
-      throw this.#failure(isLate ? "it did not answer in time" : networkProblem(error, new URL(this.#shown)).message);
-    });
-    if (RETRYABLE.includes(response.status) && tries < TRIES) {
-      await Bun.sleep(Math.min(httpRefusal(response, "").retryAfterMs ?? RETRY_MS * tries, TIMEOUT_MS));
-      return this.#post(body, tries + 1);
-    }
-    // The collector's own words are left out, since they may repeat a header.
-    if (!response.ok) throw this.#failure(`it answered HTTP ${response.status}`);
-    const rejected = Number(member(member(tryParseJson(answer), "partialSuccess"), "rejectedSpans") ?? 0);
-    if (rejected > 0) throw this.#failure(`it rejected ${counted(rejected, "span")}`);
-  }
-
-  async #send(body: string): Promise<{ response: Response; answer: string }> {
-    const request = { method: "POST", headers: this.#headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) };
-    const response = await sender(undefined)(this.#url, request);
-    return { response, answer: await response.text() };
-  }
-
-  /** The address without a password or a query, which may hold a key. */
-  get #shown(): string {
-    return this.#url.origin + this.#url.pathname;
-  }
-
-  #failure(why: string): FatalError {
-    return unavailable({ message: `cannot post traces to ${this.#shown}: ${why}` });
-  }
-}
-
-/** A report that is posted to an OTLP/HTTP collector. Throws a FatalError for a wrong address or header. */
+/**
+ * A report that is posted to an OTLP/HTTP collector once the run is over, so that no call's time includes that. Throws
+ * a FatalError for a wrong address or header.
+ */
 export function collectorReport(address: string): { reporter: Reporter; sink: ClosableSink } {
-  const sink = new Collector(address);
-  const spans = new Spans((span) => sink.write(`${span}\n`));
+  const headers = headersIn(process.env[HEADERS_VARIABLE]);
+  const url = URL.parse(address);
+  if (!url) throw badInput({ message: "the collector's address after otlp= is not a URL" });
+  if (url.pathname === "/") url.pathname = "/v1/traces";
+  const spool = new Spool();
+  const spans = new Spans((span) => spool.write(`${span},`));
+  let batch = "";
+  const flush = async (): Promise<void> => {
+    if (batch !== "") await post(url, headers, ENVELOPE.opening + batch.slice(0, -1) + ENVELOPE.closing);
+    batch = "";
+  };
+  const sink: ClosableSink = {
+    write(text: string): void {
+      batch += text;
+    },
+    backlog: () => (batch.length >= BATCH_LENGTH ? flush() : undefined),
+    close: () => spool.copyTo(sink).then(flush),
+  };
   return { sink, reporter: (event) => spans.observe(event) };
 }

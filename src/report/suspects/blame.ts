@@ -30,32 +30,66 @@ export interface Blamed extends Group {
   readonly twins: readonly Value[];
 }
 
-/** Finds the values that separate a table's failing rows from its passing ones. */
-export class Blame {
-  readonly #values: readonly Value[];
-  readonly #passed: ValueCounts;
-  readonly #all: readonly ValueCounts[];
-  readonly #rows: number;
-  readonly #groupsBySize = new Map<number, number>();
-  /** The groups that fail more often than the table as a whole, beyond what chance allows. */
-  readonly #unlikely: (Group & { chance: number })[] = [];
+/** How many rows hold both values. For one value, give it twice. */
+type Count = (a: Value, b: Value) => number;
 
-  constructor(values: readonly Value[], passed: ValueCounts, failed: readonly ValueCounts[]) {
-    this.#values = values;
-    this.#passed = passed;
-    this.#all = [passed, ...failed];
-    this.#rows = this.#all.reduce((sum, tally) => sum + tally.rows, 0);
-    if (passed.rows > 0) this.#findUnlikely();
+/** A pair says nothing new where one of its values never passes, or never stands without the other. */
+function* groupsOf(values: readonly Value[], passes: ValueCounts, count: Count): Generator<Group> {
+  const shared = values.map((value) => ({ value, rows: count(value, value) })).filter((v) => v.rows > 1);
+  const pairable: typeof shared = [];
+  for (const one of shared) {
+    const passed = passes.count(one.value.id, one.value.id);
+    yield { values: [one.value], rows: one.rows, failed: one.rows - passed };
+    if (passed === 0) continue;
+    for (const other of pairable) {
+      if (other.value.column === one.value.column) break;
+      const rows = count(other.value, one.value);
+      if (rows < 2 || rows === one.rows || rows === other.rows) continue;
+      const failed = rows - passes.count(other.value.id, one.value.id);
+      yield { values: [other.value, one.value], rows, failed };
+    }
+    pairable.push(one);
   }
+}
 
-  /** Groups in which nearly all rows failed. Failing that, one group that holds nearly all of these failures. */
-  of({ tally, sample }: Failures): Blamed[] {
-    const amongAll = chanceAmong(this.#groupsBySize, tally.rows, this.#rows);
-    const ranked = this.#unlikely
+function twinsOf({ values: [value, second], rows }: Group, values: readonly Value[], count: Count): Value[] {
+  if (second) return [];
+  return values.filter((other) => other !== value && count(other, other) === rows && count(other, value) === rows);
+}
+
+/**
+ * Makes a function that finds the values which separate one cause's rows from a table's passing ones. It gives the
+ * groups in which nearly all rows failed or, failing that, one group that holds nearly all of the cause's failures.
+ */
+export function blameFinder(
+  values: readonly Value[],
+  passes: ValueCounts,
+  byCause: readonly ValueCounts[],
+): (cause: Failures) => Blamed[] {
+  const tallies = [passes, ...byCause];
+  const count: Count = (a, b) => tallies.reduce((sum, tally) => sum + tally.count(a.id, b.id), 0);
+  const allRows = tallies.reduce((sum, tally) => sum + tally.rows, 0);
+  const failures = allRows - passes.rows;
+  const groupsBySize = new Map<number, number>();
+  const candidates: (Group & { rank: number })[] = [];
+  for (const group of passes.rows > 0 ? groupsOf(values, passes, count) : []) {
+    groupsBySize.set(group.rows, (groupsBySize.get(group.rows) ?? 0) + 1);
+    const rank = logChance(group.failed, group.rows, failures, allRows);
+    if (rank < Math.log(SIGNIFICANCE)) candidates.push({ ...group, rank });
+  }
+  const chanceOf = chanceAmong(groupsBySize, failures, allRows);
+  /** The groups that fail more often than the table as a whole, beyond what chance allows. */
+  const unlikely = candidates
+    .map((group) => ({ ...group, chance: chanceOf(group.rank) }))
+    .filter(({ chance }) => chance < SIGNIFICANCE);
+
+  return ({ tally, sample }) => {
+    const amongAll = chanceAmong(groupsBySize, tally.rows, allRows);
+    const ranked = unlikely
       .map((group) => {
         const [a, b = a] = group.values;
         const hits = tally.count(a.id, b.id);
-        return { ...group, hits, rank: logChance(hits, group.rows, tally.rows, this.#rows) };
+        return { ...group, hits, rank: logChance(hits, group.rows, tally.rows, allRows) };
       })
       .filter(({ rank }) => rank < Math.log(SIGNIFICANCE) && amongAll(rank) < SIGNIFICANCE)
       .sort((a, b) => a.rank - b.rank || a.values.length - b.values.length);
@@ -64,54 +98,8 @@ export class Blame {
       ({ hits, chance }) => hits >= NEARLY_ALL * tally.rows && chance < PARTIAL_SIGNIFICANCE,
     );
     const chosen = doomed.length > 0 ? cover(doomed, sample) : partial.slice(0, 1);
-    return chosen.map((group) => ({ ...group, twins: this.#twinsOf(group) }));
-  }
-
-  #count(a: Value, b: Value): number {
-    let rows = 0;
-    for (const tally of this.#all) rows += tally.count(a.id, b.id);
-    return rows;
-  }
-
-  #findUnlikely(): void {
-    const failures = this.#rows - this.#passed.rows;
-    const candidates: (Group & { rank: number })[] = [];
-    for (const group of this.#groups()) {
-      this.#groupsBySize.set(group.rows, (this.#groupsBySize.get(group.rows) ?? 0) + 1);
-      const rank = logChance(group.failed, group.rows, failures, this.#rows);
-      if (rank < Math.log(SIGNIFICANCE)) candidates.push({ ...group, rank });
-    }
-    const amongAll = chanceAmong(this.#groupsBySize, failures, this.#rows);
-    for (const { rank, ...group } of candidates) {
-      const chance = amongAll(rank);
-      if (chance < SIGNIFICANCE) this.#unlikely.push({ ...group, chance });
-    }
-  }
-
-  /** A pair says nothing new where one of its values never passes, or never stands without the other. */
-  *#groups(): Generator<Group> {
-    const shared = this.#values.map((value) => ({ value, rows: this.#count(value, value) })).filter((v) => v.rows > 1);
-    const pairable: typeof shared = [];
-    for (const one of shared) {
-      const passed = this.#passed.count(one.value.id, one.value.id);
-      yield { values: [one.value], rows: one.rows, failed: one.rows - passed };
-      if (passed === 0) continue;
-      for (const other of pairable) {
-        if (other.value.column === one.value.column) break;
-        const rows = this.#count(other.value, one.value);
-        if (rows < 2 || rows === one.rows || rows === other.rows) continue;
-        const failed = rows - this.#passed.count(other.value.id, one.value.id);
-        yield { values: [other.value, one.value], rows, failed };
-      }
-      pairable.push(one);
-    }
-  }
-
-  #twinsOf({ values: [value, second], rows }: Group): Value[] {
-    if (second) return [];
-    const isTwin = (other: Value): boolean => this.#count(other, other) === rows && this.#count(other, value) === rows;
-    return this.#values.filter((other) => other !== value && isTwin(other));
-  }
+    return chosen.map((group) => ({ ...group, twins: twinsOf(group, values, count) }));
+  };
 }
 
 /** The groups, strongest first, that each explain failures which no stronger one does. */

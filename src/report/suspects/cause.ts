@@ -18,7 +18,7 @@ function isWordAt(text: string, index: number): boolean {
 }
 
 /** The text with a gap wherever the value stands as a word of its own. */
-function without(text: string, value: string): string {
+function withGaps(text: string, value: string): string {
   let kept = "";
   let from = 0;
   for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, Math.max(at + 1, from))) {
@@ -29,11 +29,11 @@ function without(text: string, value: string): string {
   return kept + text.slice(from);
 }
 
-/** A message without what changes from row to row. */
+/** A message withGaps what changes from row to row. */
 function generalised(message: string, values: readonly string[]): string {
   const present = values.filter((value) => WORD.test(value) && message.includes(value));
   const unquoted = message.replace(QUOTED, GAP);
-  const text = present.sort((a, b) => b.length - a.length).reduce(without, unquoted);
+  const text = present.sort((a, b) => b.length - a.length).reduce(withGaps, unquoted);
   const general = text.slice(0, LOOKED_AT).replace(NUMBERED, GAP).replace(GAPS, GAP).replace(/\s+/g, " ").trim();
   return general.length > LONGEST_CAUSE ? `${general.slice(0, LONGEST_CAUSE).toWellFormed()}${GAP}` : general;
 }

@@ -32,7 +32,7 @@ export class Screen {
   #timer?: Timer;
   #barShown = false;
 
-  constructor(readonly panes: Panes) {}
+  constructor(private readonly panes: Panes) {}
 
   print(lines: readonly string[], pane: Pane = this.panes.report): void {
     this.#eraseBar();

@@ -1,4 +1,4 @@
-import type { RunEvent, Summary } from "../../model/event.ts";
+import type { Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, isFlaky, type Suite } from "../../model/result.ts";
 import { counted, grouped } from "../../model/words.ts";
 import { showsFailure } from "../outcome.ts";
@@ -22,110 +22,93 @@ interface TextOptions {
   readonly showsProgress: boolean;
 }
 
-class TextReport {
-  readonly #screen: Screen;
-  readonly #overview = new Overview();
-  readonly #detailed: CaseResult[] = [];
-  #heading?: Suite;
-  #progress?: Progress;
-  #printed = false;
-  #cases = 0;
-  #rows = 0;
-  #failures = 0;
-  #flaky = 0;
-  #skippedBaselines = 0;
+export function createTextReporter(panes: Panes, options: TextOptions): Reporter {
+  const { aside } = panes;
+  const { paint } = panes.report;
+  const screen = new Screen(panes);
+  const overview = new Overview();
+  const detailed: CaseResult[] = [];
+  let heading: Suite | undefined;
+  let progress: Progress | undefined;
+  let printed = false;
+  let cases = 0;
+  let rows = 0;
+  let failures = 0;
+  let flaky = 0;
+  let skippedBaselines = 0;
 
-  constructor(
-    panes: Panes,
-    private readonly options: TextOptions,
-  ) {
-    this.#screen = new Screen(panes);
-  }
-
-  handle(event: RunEvent): void {
-    const { aside } = this.#screen.panes;
-    const cause = this.#overview.observe(event);
-    if (event.type === "case") this.#case(event.result, cause?.seen ?? 1);
-    else if (event.type === "notice")
-      this.#screen.print([renderProblem(event.level, event.problem, aside.paint)], aside);
-    else if (event.type === "progress") this.#progress = event;
-    else if (event.type === "end") this.#end(event.summary);
-    else if (event.type === "start" && this.options.showsProgress)
-      this.#screen.showProgress(() => this.#progress ?? this.#rowProgress());
-  }
-
-  #rowProgress(): Progress | undefined {
-    const { expectedRows = 0 } = this.#overview.run;
+  function rowProgress(): Progress | undefined {
+    const { expectedRows = 0 } = overview.run;
     if (expectedRows < 2) return undefined;
-    const failures = this.#failures > 0 ? `, ${grouped(this.#failures)} failed` : "";
+    const failed = failures > 0 ? `, ${grouped(failures)} failed` : "";
     return {
-      fraction: this.#rows / expectedRows,
-      text: `${grouped(this.#rows)} of ${counted(expectedRows, "row")}${failures}`,
+      fraction: rows / expectedRows,
+      text: `${grouped(rows)} of ${counted(expectedRows, "row")}${failed}`,
     };
   }
 
-  #print(lines: readonly string[]): void {
-    this.#screen.print(this.#printed || lines[0] !== "" ? lines : lines.slice(1));
-    this.#printed = true;
+  function print(lines: readonly string[]): void {
+    screen.print(printed || lines[0] !== "" ? lines : lines.slice(1));
+    printed = true;
   }
 
   /** `ofItsCause` is how many rows have failed for the same cause so far. */
-  #case(result: CaseResult, ofItsCause: number): void {
-    this.#cases++;
-    if (result.row) this.#rows++;
+  function onCase(result: CaseResult, ofItsCause: number): void {
+    cases++;
+    if (result.row) rows++;
     if (result.inPanel) return;
-    for (const step of result.steps) if (step.skippedBaseline) this.#skippedBaselines++;
+    for (const step of result.steps) if (step.skippedBaseline) skippedBaselines++;
     const failed = isFailure(result);
-    if (failed) this.#failures++;
-    if (failed && isFlaky(result)) this.#flaky++;
-    if (failed && ofItsCause <= DETAILED_PER_CAUSE && this.#detailed.length < MOST_DETAILED)
-      this.#detailed.push(result);
+    if (failed) failures++;
+    if (failed && isFlaky(result)) flaky++;
+    if (failed && ofItsCause <= DETAILED_PER_CAUSE && detailed.length < MOST_DETAILED) detailed.push(result);
 
-    const { expectedRows = 0, dryRun, verbose } = this.#overview.run;
-    const isShort = Math.max(expectedRows, this.#rows) <= MOST_LISTED_ROWS;
+    const { expectedRows = 0, dryRun, verbose } = overview.run;
+    const isShort = Math.max(expectedRows, rows) <= MOST_LISTED_ROWS;
     const isListed = isShort || dryRun || verbose || !result.row || (failed && ofItsCause <= LISTED_PER_CAUSE);
-    if (this.options.listsCases && isListed) this.#list(result);
+    if (options.listsCases && isListed) list(result);
   }
 
-  #list(result: CaseResult): void {
-    const { paint } = this.#screen.panes.report;
-    const { dryRun, verbose } = this.#overview.run;
+  function list(result: CaseResult): void {
+    const { dryRun, verbose } = overview.run;
     const { suite } = result;
-    if (suite.file !== this.#heading?.file)
-      this.#print(["", `${paint.bold(visible(suite.name))}  ${paint.dim(visible(suite.file))}`]);
-    this.#heading = suite;
-    this.#print(dryRun && !showsFailure(result) ? dryRunLines(result, paint) : caseLines(result, paint));
+    if (suite.file !== heading?.file)
+      print(["", `${paint.bold(visible(suite.name))}  ${paint.dim(visible(suite.file))}`]);
+    heading = suite;
+    print(dryRun && !showsFailure(result) ? dryRunLines(result, paint) : caseLines(result, paint));
     const outputs = verbose ? outputLines(result, paint) : [];
-    if (outputs.length > 0) this.#print(outputs.map((line) => `      ${line}`));
+    if (outputs.length > 0) print(outputs.map((line) => `      ${line}`));
   }
 
-  #end(summary: Summary): void {
-    const { report, aside } = this.#screen.panes;
-    const { paint } = report;
-    const { run, suspects, knownBugs } = this.#overview;
-    this.#screen.endProgress();
-    for (const result of this.#detailed) this.#print(detailLines(result, paint));
-    const hidden = this.#failures - this.#detailed.length;
+  function onEnd(summary: Summary): void {
+    const { run, suspects, knownBugs } = overview;
+    screen.endProgress();
+    for (const result of detailed) print(detailLines(result, paint));
+    const hidden = failures - detailed.length;
     if (hidden > 0)
-      this.#print(["", paint.dim(`${counted(hidden, "more failure")} not shown; --report html=FILE has them all`)]);
+      print(["", paint.dim(`${counted(hidden, "more failure")} not shown; --report html=FILE has them all`)]);
     const closing = [
       ...suspectLines(suspects.list(), paint),
-      ...this.#overview.panels().flatMap((panel) => panelLines(panel, paint)),
+      ...overview.panels().flatMap((panel) => panelLines(panel, paint)),
     ];
-    if (closing.length > 0) this.#print(closing);
+    if (closing.length > 0) print(closing);
     for (const [index, problem] of summary.stopped.entries()) {
-      const gap = this.#printed || index > 0 ? [""] : [];
-      this.#screen.print([...gap, renderProblem("error", problem, aside.paint)], aside);
+      const gap = printed || index > 0 ? [""] : [];
+      screen.print([...gap, renderProblem("error", problem, aside.paint)], aside);
     }
-    const among = { knownBugs: knownBugs.count, flaky: this.#flaky, skippedBaselines: this.#skippedBaselines };
-    if (run.dryRun && summary.exitCode === 0) this.#print(["", `${paint.bold("DRY RUN")}  nothing was started`]);
-    else if (this.#cases > 0 || summary.stopped.length === 0) this.#print(["", summaryLine(summary, paint, among)]);
+    const among = { knownBugs: knownBugs.count, flaky, skippedBaselines };
+    if (run.dryRun && summary.exitCode === 0) print(["", `${paint.bold("DRY RUN")}  nothing was started`]);
+    else if (cases > 0 || summary.stopped.length === 0) print(["", summaryLine(summary, paint, among)]);
   }
-}
 
-export function createTextReporter(panes: Panes, options: TextOptions): Reporter {
-  const report = new TextReport(panes, options);
-  return (event) => report.handle(event);
+  return (event) => {
+    const cause = overview.observe(event);
+    if (event.type === "case") onCase(event.result, cause?.seen ?? 1);
+    else if (event.type === "notice") screen.print([renderProblem(event.level, event.problem, aside.paint)], aside);
+    else if (event.type === "progress") progress = event;
+    else if (event.type === "end") onEnd(event.summary);
+    else if (event.type === "start" && options.showsProgress) screen.showProgress(() => progress ?? rowProgress());
+  };
 }
 
 export const createReporter: CreateReporter = (sink) => {

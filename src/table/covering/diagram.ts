@@ -38,27 +38,24 @@ function axisOrder(clauses: readonly Clause[]): number[] {
   return [...order];
 }
 
-/** Makes a reduced decision diagram: equal parts are shared, and an axis that makes no difference is not asked for. */
-class DiagramBuilder {
-  readonly #depths: ReadonlyMap<number, number>;
-  readonly #made = new Map<string, Decision>();
-  readonly #joined = new Map<string, Decision | undefined>();
-  #branches = 0;
+/**
+ * The rows that all clauses allow, as a reduced decision diagram: equal parts are shared, and an axis that makes no
+ * difference is not asked for. Undefined where there is no such row.
+ */
+export function diagramOf(sizes: readonly number[], clauses: readonly Clause[]): Decision | undefined {
+  const depths = new Map(axisOrder(clauses).map((axis, depth) => [axis, depth]));
+  const depthOf = (axis: number): number => depths.get(axis) as number;
+  const made = new Map<string, Decision>();
+  const joined = new Map<string, Decision | undefined>();
+  let branches = 0;
 
-  constructor(
-    private readonly sizes: readonly number[],
-    order: readonly number[],
-  ) {
-    this.#depths = new Map(order.map((axis, depth) => [axis, depth]));
-  }
-
-  of(clause: Clause): Decision | undefined {
-    const axes = clause.axes.toSorted((a, b) => this.#depthOf(a) - this.#depthOf(b));
-    const row = new Int32Array(this.sizes.length);
+  function ofClause(clause: Clause): Decision | undefined {
+    const axes = clause.axes.toSorted((a, b) => depthOf(a) - depthOf(b));
+    const row = new Int32Array(sizes.length);
     const from = (at: number): Decision | undefined => {
       const axis = axes[at];
       if (axis === undefined) return clause.allows(row) ? ALLOWED : undefined;
-      return this.#decision(axis, (value) => {
+      return decision(axis, (value) => {
         row[axis] = value;
         return from(at + 1);
       });
@@ -67,37 +64,29 @@ class DiagramBuilder {
   }
 
   /** The rows that both diagrams allow. */
-  join(left: Decision | undefined, right: Decision | undefined): Decision | undefined {
+  function join(left: Decision | undefined, right: Decision | undefined): Decision | undefined {
     if (!left || !right) return undefined;
     if (left === ALLOWED || left === right) return right;
     if (right === ALLOWED) return left;
-    return this.#joined.getOrInsertComputed(`${left.id} ${right.id}`, () => {
-      const { axis, next } = this.#depthOf(left.axis) < this.#depthOf(right.axis) ? left : right;
-      this.#branches += next.length;
-      if (this.#branches > MOST_BRANCHES)
+    return joined.getOrInsertComputed(`${left.id} ${right.id}`, () => {
+      const { axis, next } = depthOf(left.axis) < depthOf(right.axis) ? left : right;
+      branches += next.length;
+      if (branches > MOST_BRANCHES)
         throw badInput({
           message: "the conditions of --where tie too many axes to each other for --pairwise",
           hint: "leave out some conditions, or put the values that go together into one table",
         });
       const after = (from: Decision, value: number): Decision | undefined =>
         from.axis === axis ? from.next[value] : from;
-      return this.#decision(axis, (value) => this.join(after(left, value), after(right, value)));
+      return decision(axis, (value) => join(after(left, value), after(right, value)));
     });
   }
 
-  #depthOf(axis: number): number {
-    return this.#depths.get(axis) as number;
-  }
-
-  #decision(axis: number, after: (value: number) => Decision | undefined): Decision | undefined {
-    const next = Array.from({ length: this.sizes[axis] as number }, (_, value) => after(value));
+  function decision(axis: number, after: (value: number) => Decision | undefined): Decision | undefined {
+    const next = Array.from({ length: sizes[axis] as number }, (_, value) => after(value));
     if (next.every((other) => other === next[0])) return next[0];
-    return this.#made.getOrInsert(`${axis} ${next.map((other) => other?.id)}`, { id: this.#made.size + 1, axis, next });
+    return made.getOrInsert(`${axis} ${next.map((other) => other?.id)}`, { id: made.size + 1, axis, next });
   }
-}
 
-/** The rows that all clauses allow. Undefined where there is none. */
-export function diagramOf(sizes: readonly number[], clauses: readonly Clause[]): Decision | undefined {
-  const builder = new DiagramBuilder(sizes, axisOrder(clauses));
-  return clauses.reduce<Decision | undefined>((all, clause) => builder.join(all, builder.of(clause)), ALLOWED);
+  return clauses.reduce<Decision | undefined>((all, clause) => join(all, ofClause(clause)), ALLOWED);
 }

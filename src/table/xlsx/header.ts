@@ -29,7 +29,7 @@ export function unusableCell(grid: Grid, line: number, column: number, { cause, 
   });
 }
 
-async function topOf(grid: Grid): Promise<SheetRow[]> {
+async function topRows(grid: Grid): Promise<SheetRow[]> {
   const top: SheetRow[] = [];
   for await (const rows of grid.rows()) {
     for (const row of rows) {
@@ -58,7 +58,7 @@ function headerRows(top: readonly SheetRow[], wanted: readonly string[]): SheetR
 }
 
 export async function findSheetHeader(grid: Grid, wanted: readonly string[], notify: Notify): Promise<SheetHeader> {
-  const top = await topOf(grid);
+  const top = await topRows(grid);
   if (top.length === 0) {
     throw badInput({
       message: `the sheet "${grid.sheet}" is empty`,
