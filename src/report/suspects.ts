@@ -1,6 +1,6 @@
 import { type CaseResult, isFailure, type RowValues, type Suite } from "../model/result.ts";
 import { headline } from "./outcome.ts";
-import { Blame } from "./suspects/blame.ts";
+import { blameFinder } from "./suspects/blame.ts";
 import { type CauseName, causeOf } from "./suspects/cause.ts";
 import { sentence } from "./suspects/sentence.ts";
 import { ValueCounts, ValueIds } from "./suspects/values.ts";
@@ -21,7 +21,7 @@ export interface Suspect {
   /** The whole message of the first of these rows. */
   readonly example: string;
   readonly count: number;
-  /** The first few. */
+  /** The numbers of the first few rows. */
   readonly rows: readonly number[];
   /** Sentences. Empty where no value separates these rows from the passing ones. */
   readonly findings: readonly string[];
@@ -31,7 +31,7 @@ export interface Suspect {
 
 /** A failed row's cause, and how many of its suite's rows have had it so far. */
 export interface CauseCount {
-  /** That of its suspect. */
+  /** The id of the cause's suspect. */
   readonly id: number;
   readonly seen: number;
 }
@@ -79,8 +79,7 @@ class SuiteSuspects {
   addFailure(result: CaseResult, row: RowValues): Cause {
     const own = causeOf(result);
     const name = this.#causes.has(own.key) || this.#causes.size < MOST_CAUSES ? own : OTHER_CAUSES;
-    const cause = this.#causes.get(name.key) ?? new Cause(this.nextId(), name, headline(result));
-    this.#causes.set(name.key, cause);
+    const cause = this.#causes.getOrInsertComputed(name.key, () => new Cause(this.nextId(), name, headline(result)));
     cause.add(row.number, this.#ids.of(row.values));
     return cause;
   }
@@ -90,12 +89,12 @@ class SuiteSuspects {
     const tallies = causes.map((cause) => cause.tally);
     const inAll = tallies.reduce((sum, tally) => sum + tally.rows, 0);
     if (inAll < 2) return [];
-    const blame = new Blame(this.#ids.varying(), this.#passed, tallies);
+    const blame = blameFinder(this.#ids.varying(), this.#passed, tallies);
     const { name, file, columns } = this.suite;
     const byText = Map.groupBy(causes, (cause) => cause.name.text);
     return causes.map((cause) => {
       const { text, placedText = text } = cause.name;
-      const blamed = blame.of(cause);
+      const blamed = blame(cause);
       const failures = blamed.length === 1 ? { inAll, thisWay: cause.tally.rows } : undefined;
       return {
         id: cause.id,
@@ -116,7 +115,7 @@ class SuiteSuspects {
   }
 }
 
-/** Groups failed rows by cause, and names the values that set them apart. Its memory does not grow with the rows. */
+/** Groups failed rows by cause, and names the values that set them apart. The memory that this takes does not grow with the rows. */
 export class Suspects {
   readonly #finished: Suspect[] = [];
   #current?: SuiteSuspects;

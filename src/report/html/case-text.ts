@@ -1,6 +1,6 @@
 import type { CaseResult, StepResult } from "../../model/result.ts";
 import { failureLines } from "../failure-text.ts";
-import { headline, notesOf, showsFailure } from "../outcome.ts";
+import { callText, headline, notesOf, showsFailure } from "../outcome.ts";
 import { type Paint, visible } from "../paint.ts";
 import { hasOutputs, outputLines } from "../step-text.ts";
 
@@ -9,11 +9,11 @@ function noteLine(note: string, paint: Paint): string {
 }
 
 /** What a step of a dry run would send. */
-function plannedCall({ status, target, sent }: StepResult): string | undefined {
-  return status === "skipped" && sent !== undefined ? visible(`${target ?? ""} ${sent}`.trim()) : undefined;
+function plannedCall(step: StepResult): string | undefined {
+  return step.status === "skipped" && step.sent !== undefined ? visible(callText(step)) : undefined;
 }
 
-function stepLines(step: StepResult, paint: Paint): string[] {
+function stepSummary(step: StepResult, paint: Paint): string[] {
   const call = plannedCall(step);
   const remark = call ? [paint.cyan(call)] : step.status === "passed" ? [] : [paint.dim(step.status)];
   return [[visible(step.name), ...remark].join("  "), ...step.notes.map((note) => `  ${noteLine(note, paint)}`)];
@@ -29,7 +29,7 @@ export function caseMessage(result: CaseResult): string {
 export function caseText(result: CaseResult, paint: Paint): string {
   const failure = showsFailure(result) ? failureLines({ ...result, rerun: undefined }, paint) : [];
   if (failure.length === 0 && !hasOutputs(result))
-    return result.steps.flatMap((step) => stepLines(step, paint)).join("\n");
+    return result.steps.flatMap((step) => stepSummary(step, paint)).join("\n");
   const notes = notesOf(result).map((note) => noteLine(note, paint));
   const blocks = [[...failure, ...notes], outputLines(result, paint)];
   return blocks.flatMap((lines) => lines.join("\n") || []).join("\n\n");

@@ -1,6 +1,6 @@
 import { formatPlace } from "../../model/problem.ts";
 import { type CaseResult, isFlaky } from "../../model/result.ts";
-import { failureMessage, firstFailure } from "../outcome.ts";
+import { firstFailure } from "../outcome.ts";
 
 const GAP = "…";
 const LONGEST_CAUSE = 160;
@@ -18,7 +18,7 @@ function isWordAt(text: string, index: number): boolean {
 }
 
 /** The text with a gap wherever the value stands as a word of its own. */
-function without(text: string, value: string): string {
+function withGaps(text: string, value: string): string {
   let kept = "";
   let from = 0;
   for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, Math.max(at + 1, from))) {
@@ -29,11 +29,11 @@ function without(text: string, value: string): string {
   return kept + text.slice(from);
 }
 
-/** A message without what changes from row to row. */
+/** A message withGaps what changes from row to row. */
 function generalised(message: string, values: readonly string[]): string {
   const present = values.filter((value) => WORD.test(value) && message.includes(value));
   const unquoted = message.replace(QUOTED, GAP);
-  const text = present.sort((a, b) => b.length - a.length).reduce(without, unquoted);
+  const text = present.sort((a, b) => b.length - a.length).reduce(withGaps, unquoted);
   const general = text.slice(0, LOOKED_AT).replace(NUMBERED, GAP).replace(GAPS, GAP).replace(/\s+/g, " ").trim();
   return general.length > LONGEST_CAUSE ? `${general.slice(0, LONGEST_CAUSE).toWellFormed()}${GAP}` : general;
 }
@@ -48,10 +48,9 @@ export interface CauseName {
 
 /** A step is known by its line and column, as its name may hold a value, or be that of another step. */
 export function causeOf(result: CaseResult): CauseName {
-  const { step } = firstFailure(result);
-  const message =
-    (isFlaky(result) ? "flaky: " : "") +
-    generalised(failureMessage({ ...result, plays: undefined }), result.row?.values ?? []);
+  const { step, problem } = firstFailure(result);
+  const general = generalised(problem?.message ?? result.status, result.row?.values ?? []);
+  const message = isFlaky(result) ? `flaky: ${general}` : general;
   if (!step) return { key: message, text: message };
   const place = step.at && formatPlace(step.at);
   return {

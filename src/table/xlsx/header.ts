@@ -9,7 +9,7 @@ import type { SheetRow } from "./merges.ts";
 import { hasContent, type SheetCell, type Unusable } from "./values.ts";
 
 export interface SheetHeader {
-  /** Of its last row. */
+  /** The place of the header's last row. */
   readonly place: Place & { readonly line: number };
   /** From column A on. A column with no name has empty text. */
   readonly names: readonly string[];
@@ -29,7 +29,7 @@ export function unusableCell(grid: Grid, line: number, column: number, { cause, 
   });
 }
 
-async function topOf(grid: Grid): Promise<SheetRow[]> {
+async function topRows(grid: Grid): Promise<SheetRow[]> {
   const top: SheetRow[] = [];
   for await (const rows of grid.rows()) {
     for (const row of rows) {
@@ -40,7 +40,7 @@ async function topOf(grid: Grid): Promise<SheetRow[]> {
   return top;
 }
 
-/** A column is named by the lowest of the header's rows that has text there. Those above it head groups. */
+/** A column is named by the lowest of the header's rows that has text there. Higher rows head groups. */
 function namesIn(rows: readonly SheetRow[]): string[] {
   const width = Math.max(...rows.map(({ cells }) => cells.length));
   const nameAt = (column: number): SheetCell => rows.map(({ cells }) => cells[column]).findLast(hasContent) ?? "";
@@ -58,7 +58,7 @@ function headerRows(top: readonly SheetRow[], wanted: readonly string[]): SheetR
 }
 
 export async function findSheetHeader(grid: Grid, wanted: readonly string[], notify: Notify): Promise<SheetHeader> {
-  const top = await topOf(grid);
+  const top = await topRows(grid);
   if (top.length === 0) {
     throw badInput({
       message: `the sheet "${grid.sheet}" is empty`,
