@@ -1,9 +1,10 @@
+import type { JsonNumber } from "../model/decimal.ts";
 import { isList, isObject, type Json, type JsonPath, member, sameJson, typeOf } from "../model/json.ts";
 import type { Grab } from "../query/grab.ts";
 import { CandidateIndex } from "./match/candidates.ts";
 import { type Unpaired, unpaired } from "./match/pairing.ts";
 import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted, type WantedFields } from "./match/wanted.ts";
-import { isWithinTolerance, type JsonNumber, type Tolerance } from "./tolerance.ts";
+import { isWithinTolerance, type Tolerance } from "./tolerance.ts";
 
 /** What a step's `unordered` and `tolerance` let pass. */
 export interface Leniency {

@@ -1,7 +1,6 @@
-import { canonicalNumber, type ExactNumber, JSON_NUMBER, numberFrom, textOf } from "../model/json.ts";
+import { absolute, asDouble, type Decimal, decimalOf, type JsonNumber, unitsOf } from "../model/decimal.ts";
+import { JSON_NUMBER, numberFrom, textOf } from "../model/json.ts";
 import { ProblemError } from "../model/problem.ts";
-
-export type JsonNumber = number | ExactNumber;
 
 /** How far a number may be from the expected one. */
 export interface Tolerance {
@@ -32,10 +31,6 @@ export function formatTolerance({ amount, isRelative }: Tolerance): string {
   return `${textOf(amount)}${isRelative ? "%" : ""}`;
 }
 
-export function asDouble(value: JsonNumber): number {
-  return typeof value === "number" ? value : Number(value.rawJSON);
-}
-
 function limitFor(expected: number, { amount, isRelative }: Tolerance): number {
   return asDouble(amount) * (isRelative ? Math.abs(expected) / 100 : 1);
 }
@@ -46,23 +41,15 @@ export function reachOf(expected: number, tolerance: Tolerance): number {
   return limit + (Math.abs(expected) + limit) * 4 * ROUNDING;
 }
 
-type Decimal = readonly [digits: bigint, exponent: number];
-
-function decimalOf(value: JsonNumber): Decimal {
-  const [digits = "0", exponent] = canonicalNumber(value).split("e");
-  return [BigInt(digits), Number(exponent)];
-}
-
-const absolute = (value: bigint): bigint => (value < 0n ? -value : value);
-
 function isExactlyWithin(expected: JsonNumber, found: JsonNumber, { amount, isRelative }: Tolerance): boolean {
   const [wanted, actual, given] = [expected, found, amount].map(decimalOf) as [Decimal, Decimal, Decimal];
-  const limit: Decimal = isRelative ? [given[0] * absolute(wanted[0]), given[1] + wanted[1] - 2] : given;
-  const exponents = [wanted[1], actual[1], limit[1]];
+  const limit = isRelative
+    ? { digits: given.digits * absolute(wanted.digits), exponent: given.exponent + wanted.exponent - 2 }
+    : given;
+  const exponents = [wanted.exponent, actual.exponent, limit.exponent];
   const lowest = Math.min(...exponents);
   if (Math.max(...exponents) - lowest > WIDEST_SPAN) return false;
-  const scaled = ([digits, exponent]: Decimal): bigint => digits * 10n ** BigInt(exponent - lowest);
-  return absolute(scaled(wanted) - scaled(actual)) <= scaled(limit);
+  return absolute(unitsOf(wanted, lowest) - unitsOf(actual, lowest)) <= unitsOf(limit, lowest);
 }
 
 /** The limit itself is within: 0.31 is within 0.01 of 0.3, though in doubles it is not. */

@@ -1,7 +1,7 @@
 import type { FuncKeywordDefinition } from "ajv";
+import { compareNumbers, isMultipleOf } from "../model/decimal.ts";
 import { canonicalNumber, isList, isObject, type Json, sameJson, typeOf } from "../model/json.ts";
 import { follow } from "../query/json-path.ts";
-import { compareNumbers, isMultipleOf } from "./decimals.ts";
 import { fromPointer } from "./document.ts";
 
 /** What a validation is called with as `this`. */

@@ -1,5 +1,6 @@
+import { asDouble, type JsonNumber } from "../../model/decimal.ts";
 import { canonicalNumber, isExactNumber, type Json } from "../../model/json.ts";
-import { asDouble, type JsonNumber, reachOf, type Tolerance } from "../tolerance.ts";
+import { reachOf, type Tolerance } from "../tolerance.ts";
 import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted } from "./wanted.ts";
 
 /** The positions `from` up to `to` of `items`, which holds indexes into the found list. */

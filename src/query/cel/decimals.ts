@@ -1,25 +1,12 @@
 // Numbers spelled as Go spells them. JavaScript rounds a tie upwards, and takes to exponents on its own.
+import { type Decimal, decimalOf, unitsOf } from "../../model/decimal.ts";
 
-/** A number without its sign, as `digits` × 10^`exponent`. */
-interface Decimal {
-  readonly digits: bigint;
-  readonly exponent: number;
-}
-
-/** Every digit of the value that the double really holds. */
+/** Every digit of the value that the double really holds, without its sign. */
 function exactly(value: number): Decimal {
   let doubled = Math.abs(value);
   let doublings = 0;
   for (; !Number.isInteger(doubled); doublings++) doubled *= 2;
   return { digits: BigInt(doubled) * 5n ** BigInt(doublings), exponent: -doublings };
-}
-
-/** How many units of 10^`place` the number is nearest to. A tie goes to the even count. */
-function roundedTo({ digits, exponent }: Decimal, place: number): bigint {
-  if (exponent >= place) return digits * 10n ** BigInt(exponent - place);
-  const unit = 10n ** BigInt(place - exponent);
-  const [count, twiceRest] = [digits / unit, (digits % unit) * 2n];
-  return twiceRest > unit || (twiceRest === unit && count % 2n === 1n) ? count + 1n : count;
 }
 
 function spelled(value: number, count: bigint, places: number): string {
@@ -29,7 +16,7 @@ function spelled(value: number, count: bigint, places: number): string {
 }
 
 export function fixedPoint(value: number, places: number): string {
-  return Number.isFinite(value) ? spelled(value, roundedTo(exactly(value), -places), places) : String(value);
+  return Number.isFinite(value) ? spelled(value, unitsOf(exactly(value), -places), places) : String(value);
 }
 
 export function scientific(value: number, places: number): string {
@@ -37,17 +24,15 @@ export function scientific(value: number, places: number): string {
   const decimal = exactly(value);
   let power = String(decimal.digits).length - 1 + decimal.exponent;
   // 9.99 may round up to 10.0, which has one digit too many before its point.
-  if (String(roundedTo(decimal, power - places)).length > places + 1) power++;
+  if (String(unitsOf(decimal, power - places)).length > places + 1) power++;
   const suffix = `e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
-  return spelled(value, roundedTo(decimal, power - places), places) + suffix;
+  return spelled(value, unitsOf(decimal, power - places), places) + suffix;
 }
 
 /** The fewest digits that tell the double from all others, without an exponent. */
 export function plainDecimal(value: number): string {
   if (!Number.isFinite(value)) return String(value);
-  const [mantissa = "", power] = Math.abs(value).toExponential().split("e");
-  const digits = mantissa.replace(".", "");
-  const exponent = Number(power) - digits.length + 1;
-  const places = Math.max(0, -exponent);
-  return spelled(value, roundedTo({ digits: BigInt(digits), exponent }, -places), places);
+  const decimal = decimalOf(Math.abs(value));
+  const places = Math.max(0, -decimal.exponent);
+  return spelled(value, unitsOf(decimal, -places), places);
 }

@@ -1,4 +1,4 @@
-import { isMultipleOf } from "../decimals.ts";
+import { isMultipleOf } from "../../model/decimal.ts";
 import { type Form, numbersUnder } from "./forms.ts";
 
 const { MAX_SAFE_INTEGER: SAFE } = Number;
