@@ -3,7 +3,6 @@ import type { SchemaDocument } from "./document.ts";
 import { formatRefusesBlank } from "./formats.ts";
 import { constantsOf, namedTypes } from "./keywords.ts";
 import { matchesPattern } from "./pattern/match.ts";
-import { readPattern } from "./pattern/read.ts";
 
 /** The schemas that all apply at one place, for one choice among `anyOf` and `oneOf`. */
 export type Alternative = readonly JsonObject[];
@@ -70,17 +69,11 @@ export function requiredByAll(alternative: Alternative): string[] {
   return alternative.flatMap((schema) => listOrEmpty(schema.required).map(String));
 }
 
-/** Undefined where the pattern cannot be read. */
-function matches(pattern: string, text: string): boolean | undefined {
-  const read = readPattern(pattern);
-  return read instanceof RegExp ? matchesPattern(read, text) : undefined;
-}
-
 /** Whether a length, a pattern or a format rules out this text, which is empty or white space. */
 export function refusesBlank({ minLength, pattern, format }: JsonObject, blank: string): boolean {
   if (typeof minLength === "number" && blank.length < minLength) return true;
   if (typeof format === "string" && formatRefusesBlank(format)) return true;
-  return typeof pattern === "string" && matches(pattern, blank) === false;
+  return typeof pattern === "string" && matchesPattern(pattern, blank) === false;
 }
 
 export function tupleOf(schema: JsonObject): readonly Json[] {
@@ -90,7 +83,7 @@ export function tupleOf(schema: JsonObject): readonly Json[] {
 function fieldSchemas(schema: JsonObject, name: string): (Json | undefined)[] {
   const patterned = Object.entries(objectOrEmpty(schema.patternProperties));
   const where = (outcome: boolean | undefined): Json[] =>
-    patterned.filter(([pattern]) => matches(pattern, name) === outcome).map(([, inner]) => inner);
+    patterned.filter(([pattern]) => matchesPattern(pattern, name) === outcome).map(([, inner]) => inner);
   const own = [member(schema.properties, name), ...where(true)].filter((inner) => inner !== undefined);
   if (own.length > 0) return own;
   const possible = where(undefined);

@@ -7,7 +7,7 @@ import { formatPath } from "../query/json-path.ts";
 import { recent } from "../query/recent.ts";
 import { prepare } from "./prepare.ts";
 import { ReferenceBudget, TooManyReferences } from "./reference-budget.ts";
-import { createValidator, type Validator } from "./validator.ts";
+import { createValidator, UndecidedPattern, type Validator } from "./validator.ts";
 import { UNCHECKED, type Violation, violation, violationsOf } from "./violations.ts";
 
 export type { Violation };
@@ -97,6 +97,7 @@ export function validate(validator: Validator, value: Json): Violation[] {
   try {
     return explained(validator, value);
   } catch (error) {
+    if (error instanceof UndecidedPattern) return unchecked(error.message);
     if (error instanceof TooManyReferences)
       return unchecked("the schema's choices refer to each other so that the work doubles with each level");
     if (!(error instanceof RangeError)) throw error;

@@ -5,7 +5,7 @@ import { lazy } from "../model/lazy.ts";
 import { QueryError } from "../query/error.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
-import { matchesPattern } from "./pattern/match.ts";
+import { matchesRegExp } from "./pattern/match.ts";
 import { readPattern } from "./pattern/read.ts";
 import { type Prepared, UnsupportedSchemaError } from "./prepare.ts";
 import { countReferences, ReferenceBudget } from "./reference-budget.ts";
@@ -25,6 +25,8 @@ export interface ValidatorOptions {
   /** Whether a pattern that cannot be read is taken to match every text, or none. */
   readonly unreadableMatches?: boolean;
 }
+
+export class UndecidedPattern extends Error {}
 
 const ROOT = "refrain:schema";
 
@@ -51,7 +53,7 @@ export function createValidator({ schema, draft, places }: Prepared, options: Va
   const regExp = (source: string): { test(text: string): boolean; toString(): string } => {
     const pattern = readPattern(source);
     if (pattern instanceof RegExp)
-      return { test: (text) => matchesPattern(pattern, text), toString: () => String(pattern) };
+      return { test: (text) => matchesOrThrows(pattern, source, text), toString: () => String(pattern) };
     unreadable.set(source, pattern.message);
     return { test: () => options.unreadableMatches === true, toString: () => "unreadable" };
   };
@@ -82,6 +84,13 @@ export function createValidator({ schema, draft, places }: Prepared, options: Va
     },
     fits: (value) => passes(hasty(), value, new ReferenceBudget(value)),
   };
+}
+
+/** Under `not`, `if` or `patternProperties`, a guess at a mismatch would let the value pass. */
+function matchesOrThrows(pattern: RegExp, source: string, text: string): boolean {
+  const matches = matchesRegExp(pattern, text);
+  if (matches === undefined) throw new UndecidedPattern(`the pattern ${source} backtracks too much`);
+  return matches;
 }
 
 function passes(validate: ValidateFunction, value: Json, budget: ReferenceBudget): boolean {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { compileSchema } from "../../src/schema/compile.ts";
-import { matchesPattern } from "../../src/schema/pattern/match.ts";
+import { matchesRegExp } from "../../src/schema/pattern/match.ts";
 import { readPattern } from "../../src/schema/pattern/read.ts";
 import { translatePattern } from "../../src/schema/pattern/translate.ts";
 import { seeded } from "../support/property.ts";
@@ -93,6 +93,21 @@ describe("a pattern that cannot be read", () => {
   });
 });
 
+describe("where a RegExp gives up", () => {
+  const [pattern, text] = [String.raw`^(?:(a+)+\1b|a+!)`, `${"a".repeat(40)}!`];
+
+  test.each([
+    ["pattern", { pattern }, text],
+    ["not", { not: { pattern } }, text],
+    ["oneOf", { oneOf: [{ pattern }, { type: "string" }] }, text],
+    ["patternProperties", { patternProperties: { [pattern]: false } }, { [text]: 1 }],
+  ])("a value under %s neither passes nor is called a mismatch", (_, schema, value) => {
+    expect(messagesOf(compileSchema(schema), value)).toEqual([
+      `the value cannot be checked: the pattern ${pattern} backtracks too much`,
+    ]);
+  });
+});
+
 describe("on a long text", () => {
   test.each([
     [String.raw`\S+!\S+`, false],
@@ -111,7 +126,7 @@ describe("on a long text", () => {
       const pattern = readPattern(`^(?:#)+${parts.flat().join("")}$`);
       if (!(pattern instanceof RegExp)) return;
       for (const text of texts.map((tail) => "#".repeat(101) + tail))
-        expect(matchesPattern(pattern, text)).toBe(pattern.test(text));
+        expect(matchesRegExp(pattern, text)).toBe(pattern.test(text));
     };
     fc.assert(
       fc.property(

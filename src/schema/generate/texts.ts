@@ -1,7 +1,6 @@
-import { formatSamples } from "../format-samples.ts";
+import { FORMAT_SAMPLES } from "../format-samples.ts";
 import { formats } from "../formats.ts";
 import { matchesPattern } from "../pattern/match.ts";
-import { readPattern } from "../pattern/read.ts";
 import type { SchemaNode } from "../schema-node.ts";
 import { keywordValues, sizesOf } from "./forms.ts";
 import { hostFormatOf, isHarmless } from "./harmless.ts";
@@ -11,12 +10,11 @@ import { textsMatching } from "./patterns.ts";
 const LONG = 10_000;
 /** A limit beyond this is not tried. */
 const LONGEST = 100_000;
-const SAMPLES = formatSamples("example.invalid");
 
-/** Every object has these, so a lookup in a plain object finds them. */
+/** Every object has these names, so a lookup in a plain object finds them. */
 export const BUILT_IN_NAMES: readonly string[] = ["constructor", "__proto__", "toString", "hasOwnProperty", "length"];
 
-/** Each of these is also tried at the end of a starting value. */
+/** An odd character is also tried at the end of a starting value. */
 const ODD_CHARACTERS = [" ", "\n", "é", "😀"];
 
 export const AWKWARD_TEXTS: readonly string[] = [
@@ -43,13 +41,11 @@ function hasFormat(text: string, name: string): boolean {
 export function fitsText(node: SchemaNode, text: string): boolean {
   const [least, most] = sizesOf(node, "Length");
   const { length } = [...text];
-  const matches = (pattern: RegExp | SyntaxError): boolean =>
-    !(pattern instanceof RegExp) || matchesPattern(pattern, text);
   return (
     length >= least &&
     length <= most &&
     textsUnder(node, "format").every((name) => hasFormat(text, name)) &&
-    textsUnder(node, "pattern").map(readPattern).every(matches)
+    textsUnder(node, "pattern").every((pattern) => matchesPattern(pattern, text) !== false)
   );
 }
 
@@ -71,16 +67,16 @@ function resized(text: string, length: number): string[] {
 const ordinary = new WeakMap<SchemaNode, Map<string, readonly string[]>>();
 
 /** Harmless texts that fit, the plainest first. Empty where none can be made. */
-export function ordinaryTexts(node: SchemaNode, name: string): readonly string[] {
-  return ordinary.getOrInsert(node, new Map()).getOrInsertComputed(name, () => {
+export function ordinaryTexts(node: SchemaNode, name: string, word = "a"): readonly string[] {
+  return ordinary.getOrInsert(node, new Map()).getOrInsertComputed(`${word} ${name}`, () => {
     const [least, most] = sizesOf(node, "Length");
-    const ofFormat = SAMPLES.get(hostFormat(node, name) ?? textsUnder(node, "format")[0] ?? "") ?? [];
+    const ofFormat = FORMAT_SAMPLES.get(hostFormat(node, name) ?? textsUnder(node, "format")[0] ?? "") ?? [];
     const patterns = textsUnder(node, "pattern");
     // A pattern often spells out a format, or asks for several kinds of character.
     const guesses =
-      patterns.length > 0 ? ["Aa1_", "Aa1!", ...[...SAMPLES.values()].flatMap((all) => all.slice(0, 1))] : [];
+      patterns.length > 0 ? ["Aa1_", "Aa1!", ...[...FORMAT_SAMPLES.values()].flatMap((all) => all.slice(0, 1))] : [];
     const made = patterns.flatMap((source) => textsMatching(source).samples).filter(Boolean);
-    const texts = [...ofFormat, ...(ofFormat.length > 0 ? [] : ["a"]), ...guesses, ...made];
+    const texts = [...ofFormat, ...(ofFormat.length > 0 ? [] : [word]), ...guesses, ...made];
     const fitted = texts.flatMap((text) => resized(text, Math.min(Math.max([...text].length, least), most)));
     return [...new Set([...texts, ...fitted, "a", ""])].filter((text) => isHarmless(text) && fitsText(node, text));
   });

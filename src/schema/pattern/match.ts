@@ -1,10 +1,11 @@
 import { lazy } from "../../model/lazy.ts";
 import { compilePattern, type Pattern } from "../../query/pattern.ts";
+import { readPattern } from "./read.ts";
 import { tokensOf } from "./tokens.ts";
 
 // A RegExp backtracks, and nothing can interrupt it. Where that could take long, RE2 does the same work in linear time.
 
-/** Up to this length a RegExp is used in any case, so that ordinary values never load RE2. */
+/** Up to this length a RegExp is tried first, so that ordinary values never load RE2. */
 const SHORT_TEXT = 100;
 const MOST_STEPS = 1e9;
 
@@ -42,7 +43,7 @@ function inRe2({ source, flags }: RegExp): Pattern | undefined {
   try {
     return compilePattern(tokens.map(translated).join(""));
   } catch {
-    // It has a class inside a class, or a count past RE2's thousand.
+    // The pattern has a class inside a class, or a count past RE2's thousand.
     return undefined;
   }
 }
@@ -57,10 +58,31 @@ function powerOf({ source }: RegExp): number {
 
 const powers = new WeakMap<RegExp, number>();
 const linear = new WeakMap<RegExp, Pattern | undefined>();
+const certain = new WeakMap<RegExp, RegExp>();
 
-/** What `pattern.test(text)` gives, for a pattern from `readPattern`. */
-export function matchesPattern(pattern: RegExp, text: string): boolean {
+/**
+ * A RegExp that runs out of steps or stack reports "no match". With the end of the text as a last choice there always
+ * is a match, so finding none means that it gave up.
+ */
+function byRegExp(pattern: RegExp, text: string): boolean | undefined {
+  const orEnd = certain.getOrInsertComputed(pattern, ({ source, flags }) => new RegExp(`${source}|($)`, flags));
+  const found = orEnd.exec(text);
+  return found ? found.at(-1) === undefined : undefined;
+}
+
+function byRe2(pattern: RegExp, text: string): boolean | undefined {
+  return text.isWellFormed() ? linear.getOrInsertComputed(pattern, inRe2)?.test(text) : undefined;
+}
+
+/** Whether a schema's pattern matches. Undefined where the pattern cannot be read, or no engine can tell. */
+export function matchesPattern(source: string, text: string): boolean | undefined {
+  const pattern = readPattern(source);
+  return pattern instanceof RegExp ? matchesRegExp(pattern, text) : undefined;
+}
+
+/** Whether a pattern from `readPattern` matches. Undefined where no engine can tell. */
+export function matchesRegExp(pattern: RegExp, text: string): boolean | undefined {
   const isRisky = text.length > SHORT_TEXT && text.length ** powers.getOrInsertComputed(pattern, powerOf) > MOST_STEPS;
-  const safe = isRisky && text.isWellFormed() ? linear.getOrInsertComputed(pattern, inRe2) : undefined;
-  return (safe ?? pattern).test(text);
+  const [first, second] = isRisky ? [byRe2, byRegExp] : [byRegExp, byRe2];
+  return first(pattern, text) ?? second(pattern, text);
 }
