@@ -165,9 +165,10 @@ test.concurrent.each([
   ["", ["--runs", "many"], "--runs must be a whole number"],
   ["", ["--out", "t.rondo.yaml"], "would overwrite t.rondo.yaml"],
   ["", ["--out", "mine.yaml"], "which fuzz did not write"],
+  ["", ["--out", "notes.yaml"], "which fuzz did not write"],
   ["", ["--out", "rows.rondo.yaml"], "rows.jsonl"],
 ])("%s %j is refused before any call", async (keys, args, message) => {
-  const files = { "mine.yaml": "a: 1\n", "rows.jsonl": '{"a":1}\n' };
+  const files = { "mine.yaml": "a: 1\n", "notes.yaml": "a: 1 # graceful notes.jsonl\n", "rows.jsonl": '{"a":1}\n' };
   const run = await fuzz(`${keys}\n${LISTS_TOOLS}`, { server: THREE, args, files });
   expect(run.stderr).toContain(message);
   expect([run.code, run.calls]).toEqual([2, []]);

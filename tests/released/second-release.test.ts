@@ -73,6 +73,16 @@ describe("the files of fuzz --out", () => {
     expect(run.stderr).not.toContain("has been edited");
     expect(read(run, "found.jsonl")).toBe(original("found.jsonl"));
   });
+
+  test("are added to once the rondo has lost its first line", async () => {
+    const edit = [/^.*\n/.exec(original("found.rondo.yaml"))[0], ""];
+    const run = await refrain(
+      ["fuzz", "stars.rondo.yaml", "--tool", "stars", "--runs", "20", "--out", "found.rondo.yaml"],
+      inCopy({ "found.rondo.yaml": edit, "found.jsonl": [original("found.jsonl"), ""] }),
+    );
+    expect(run.stderr).toContain("added 1 row");
+    expect(read(run, "found.rondo.yaml")).toBe(original("found.rondo.yaml").replace(...edit));
+  });
 });
 
 test("an artifacts folder is cleared, but for a file that was changed", async () => {

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
+import { parse } from "yaml";
 import { MaskedOutput } from "../../masking/masked-output.ts";
 import { serverFromWords } from "../../mcp/lookup.ts";
 import { addNew } from "../../model/collections.ts";
 import { badInput } from "../../model/fatal.ts";
-import { isObject, type JsonObject, sortedJson, tryParseJson } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject, member, sortedJson, textsIn, tryParseJson } from "../../model/json.ts";
 import { counted } from "../../model/words.ts";
 import type { Rondo } from "../../rondo/prepare.ts";
 import { textNode } from "../../rondo/write/nodes.ts";
@@ -24,6 +25,18 @@ function textOf(file: string): string {
     return existsSync(file) ? readFileSync(file, "utf8") : "";
   } catch (error) {
     throw badInput({ message: `cannot read ${file}: ${reasonOf(error)}` });
+  }
+}
+
+/** Whether a rondo reads this table and checks `graceful`, as one of ours does whose first line was edited away. */
+function playsFindings(text: string, table: string): boolean {
+  try {
+    const rondo: Json = parse(text, { logLevel: "silent" });
+    const tables = textsIn(member(rondo, "data") ?? []).map((path) => basename(path));
+    return tables.includes(basename(table)) && textsIn(rondo).includes("graceful");
+  } catch {
+    // An alias leads nowhere, or back to itself.
+    return false;
   }
 }
 
@@ -55,11 +68,7 @@ export class FoundFiles {
     for (const path of own) run.inputs.refuse("--out", path);
     run.inputs.add(...own);
     const text = textOf(file);
-    if (
-      text.trim() !== "" &&
-      !sealIn(text).seal &&
-      !(text.includes("graceful") && text.includes(basename(this.#table)))
-    )
+    if (text.trim() !== "" && !sealIn(text).seal && !playsFindings(text, this.#table))
       throw badInput({
         message: `--out would overwrite ${file}, which fuzz did not write`,
         hint: "choose another name",
