@@ -1,15 +1,23 @@
 import type { Tool } from "../mcp/session.ts";
-import { type JsonObject, sameJson } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonObject, sameJson } from "../model/json.ts";
 import { formatPath } from "../query/json-path.ts";
-import { compileSchema } from "../schema/compile.ts";
+import { compileSchema, compileWithFormats } from "../schema/compile.ts";
+import { type Form, formsOf, keywordValues, numbersUnder, suggestedValues } from "../schema/generate/forms.ts";
+import { boundsOf } from "../schema/generate/numbers.ts";
+import { withValue } from "../schema/generate/paths.ts";
+import { plainList, plainOfForm, plainValue, rootSlot, type Slot, type Style } from "../schema/generate/plain.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
-import { isMadeUp, requiredSamples, sampleOf, variantsOf } from "./samples.ts";
 
 export const COLUMNS = ["run", "tool", "about", "args", "fails", "expected"] as const;
 export type StarterRow = Readonly<Record<(typeof COLUMNS)[number], string>>;
 
 /** A spreadsheet would take such a cell for a formula. */
 export const FORMULA: RegExp = /^[=+\-@\t\r]/;
+
+const READABLE: Style = { word: "example", emptyListDepth: 7, prefersDefault: true };
+/** A longer text or list would make its row hard to read. */
+const LONGEST = 1000;
+const MOST_CHOICES = 8;
 
 /** The typical call with one argument changed. */
 interface Variation {
@@ -18,28 +26,82 @@ interface Variation {
   readonly args: JsonObject;
 }
 
-function withOtherValues(root: SchemaNode, typical: JsonObject): Variation[] {
-  return root.fields.flatMap((name) =>
-    variantsOf(root.child(name))
-      .map(([about, value]) => ({ name, about: `with ${name} ${about}`, args: { ...typical, [name]: value } }))
-      .filter(({ args }) => !sameJson(args, typical)),
-  );
+/** Another value for an argument, the words for it, and whether it is meant to fit. */
+type Variant = readonly [about: string, value: Json, isGood: boolean];
+
+/** Whether a value holds a text or a number that the schema does not give, and so may name nothing that exists. */
+function isMadeUp(value: Json, node: SchemaNode): boolean {
+  const given = [...suggestedValues(node), ...formsOf(node).flatMap(({ choices }) => choices ?? [])];
+  if (given.some((each) => sameJson(each, value))) return false;
+  if (isList(value)) return value.some((item, index) => isMadeUp(item, node.child(index)));
+  return !isObject(value) || Object.entries(value).some(([name, field]) => isMadeUp(field, node.child(name)));
 }
 
-function without(name: string, typical: JsonObject): Variation {
-  const args = Object.fromEntries(Object.entries(typical).filter(([key]) => key !== name));
-  return { name, about: `without ${name}`, args };
+function boundVariants(form: Form): Variant[] {
+  const open = numbersUnder(form.node, "exclusiveMinimum", "exclusiveMaximum");
+  const at = (bound: number, outward: number, good: string, bad: string): Variant[] => {
+    // Generators put ±(2^53 - 1) on every integer, which is no boundary that anybody chose.
+    if (Math.abs(bound) >= Number.MAX_SAFE_INTEGER) return [];
+    const end = open.includes(bound) ? bound - outward : bound;
+    return [
+      [good, end, true],
+      [bad, end + outward, false],
+    ];
+  };
+  const [least, most] = boundsOf(form);
+  return [
+    ...at(least, -1, "at its minimum", "below its minimum"),
+    ...at(most, 1, "at its maximum", "above its maximum"),
+  ];
+}
+
+function sizeVariants(form: Form, slot: Slot): Variant[] {
+  const ofSize = (about: string, size: number, isGood: boolean): Variant[] =>
+    size >= 0 && size <= LONGEST
+      ? [[about, form.type === "array" ? plainList(form, slot, size) : "x".repeat(size), isGood]]
+      : [];
+  const [least, most] = [
+    Math.max(...numbersUnder(form.node, "minLength", "minItems")),
+    Math.min(...numbersUnder(form.node, "maxLength", "maxItems")),
+  ];
+  return [
+    ...ofSize("at its shortest", least, true),
+    ...ofSize("too short", least - 1, false),
+    ...ofSize("at its longest", most, true),
+    ...ofSize("too long", most + 1, false),
+  ];
+}
+
+/** Values at and just past what a schema allows. They are guesses, which the schema must bear out. */
+function variantsOf(slot: Slot): Variant[] {
+  const { node } = slot;
+  const [form] = formsOf(node);
+  const choices = node.keywords.enum;
+  const variants = form ? [...boundVariants(form), ...sizeVariants(form, slot)] : [];
+  if (isList(choices)) {
+    for (const choice of choices.slice(0, MOST_CHOICES))
+      variants.push([`set to ${JSON.stringify(choice)}`, choice, true]);
+    variants.push(["not among its choices", "none of these", false]);
+  }
+  if (node.types.length > 0) variants.push(["of the wrong type", node.allows("string") ? 12345 : "wrong", false]);
+  return variants;
 }
 
 /** Up to four rows for a tool whose schema is usable: a typical call, a boundary, a bad value and a missing argument. */
 export function starterRows(tool: Tool): StarterRow[] {
-  const root = SchemaNode.of(tool.inputSchema);
-  const schema = compileSchema(tool.inputSchema ?? true);
+  const root = rootSlot(SchemaNode.of(tool.inputSchema), READABLE);
+  const { fields, required } = root.node;
+  const slotOf = (name: string): Slot => ({ ...root, node: root.node.child(name), name, depth: 1 });
+  // A server may or may not check formats, so a good call keeps them and a bad one breaks something else.
+  const [strict, lax] = [compileWithFormats(tool.inputSchema ?? true), compileSchema(tool.inputSchema ?? true)];
+  const fits = (args: JsonObject): boolean => strict.violations(args).length === 0;
+  const breaks = ({ args }: Variation): boolean => lax.violations(args).length > 0;
   /** A value that is wrong on purpose needs no real one in its place. */
   const row = (about: string, args: JsonObject, spoiled?: string): StarterRow => {
-    const madeUp = Object.keys(args).filter((name) => name !== spoiled && isMadeUp(root.child(name)));
+    const needsReal = (name: string): boolean =>
+      name !== spoiled && isMadeUp(plainValue(slotOf(name)), root.node.child(name));
     return {
-      run: tool.readOnly && madeUp.length === 0 ? "yes" : "no",
+      run: tool.readOnly && !Object.keys(args).some(needsReal) ? "yes" : "no",
       tool: tool.name,
       about,
       args: JSON.stringify(args),
@@ -47,20 +109,31 @@ export function starterRows(tool: Tool): StarterRow[] {
       expected: spoiled === undefined || FORMULA.test(spoiled) ? "" : spoiled,
     };
   };
-  const shown = root.fields
-    .filter((name) => root.child(name).keywords.examples)
-    .map((name) => [name, sampleOf(root.child(name))]);
-  const typical = { ...requiredSamples(root), ...Object.fromEntries(shown) };
-  const [unfit] = schema.violations(typical);
+  const samplesOf = (names: readonly string[]): JsonObject =>
+    Object.fromEntries(names.map((name) => [name, plainValue(slotOf(name))]));
+  const shown = samplesOf(fields.filter((name) => keywordValues(root.node.child(name), "examples").length > 0));
+  const least = formsOf(root.node)
+    .map((form) => plainOfForm(form, root))
+    .filter(isObject);
+  // Where the whole call is too large to make up, its other arguments can still be shown.
+  const typical = [...least.map((args) => ({ ...args, ...shown })), ...least].find(fits) ?? samplesOf(required);
+  const [unfit] = strict.violations(typical);
   // Rows that vary a call which does not fit would all fail for that same reason.
   if (unfit) return [{ ...row(`needs a real ${formatPath(unfit.path) || "call"}`, typical), run: "no" }];
 
-  const fits = ({ args }: Variation): boolean => schema.violations(args).length === 0;
-  const variations = withOtherValues(root, typical);
-  const boundary = variations.find(fits);
-  const bad = [variations, root.required.map((name) => without(name, typical))].flatMap(
-    (kind) => kind.find((variation) => !fits(variation)) ?? [],
-  );
+  const variations = (good: boolean): Variation[] =>
+    fields.flatMap((name) =>
+      variantsOf(slotOf(name))
+        .filter(([, , isGood]) => isGood === good)
+        .map(([about, value]) => ({ name, about: `with ${name} ${about}`, args: { ...typical, [name]: value } })),
+    );
+  const without = (name: string): Variation => ({
+    name,
+    about: `without ${name}`,
+    args: withValue(typical, [name], undefined),
+  });
+  const boundary = variations(true).find(({ args }) => !sameJson(args, typical) && fits(args));
+  const bad = [variations(false), required.map(without)].flatMap((kind) => kind.find(breaks) ?? []);
   return [
     row("a typical call", typical),
     ...(boundary ? [row(boundary.about, boundary.args)] : []),

@@ -2,12 +2,12 @@ import { type Json, type JsonObject, listOrEmpty, objectOrEmpty } from "../../mo
 import type { SchemaNode } from "../schema-node.ts";
 import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
-import { ordinaryNumbers, snapped } from "./numbers.ts";
+import { fitsNumber, ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
 import { LARGEST, leastOfForm, leastSize, sizeOfValue, smallestOf, tupleLength } from "./sizes.ts";
 import { fitsText, ordinaryTexts } from "./texts.ts";
 
-/** Below this, a value holds only what it must. */
+/** Below this depth, a value holds only what it must. */
 export const DEEPEST = 5;
 /** How much larger than it must be an ordinary value may get. */
 const SPARE = 20_000;
@@ -15,23 +15,37 @@ const SPARE = 20_000;
 const BOTTOM = 32;
 export const LONGEST_LIST = 2000;
 
+/** How ordinary values look. */
+export interface Style {
+  /** The text for a place that takes any. */
+  readonly word: string;
+  /** A list that lies this deep or deeper stays empty, if it may. */
+  readonly emptyListDepth: number;
+  /** Whether a schema's default comes before its examples. */
+  readonly prefersDefault: boolean;
+}
+
+/** For a search, where a small start leaves little to shrink. */
+const TERSE: Style = { word: "a", emptyListDepth: DEEPEST - 2, prefersDefault: false };
+
 /** One place in a value that is being made. */
 export interface Slot {
   readonly node: SchemaNode;
-  /** Of the field that it is, or that it is an item of. */
+  /** The name of the field, or for an item that of its list. */
   readonly name: string;
   readonly depth: number;
-  /** Its share of SPARE. */
+  /** This place's share of SPARE. */
   readonly spare: number;
+  readonly style: Style;
 }
 
-export function rootSlot(node: SchemaNode): Slot {
-  return { node, name: "", depth: 0, spare: SPARE };
+export function rootSlot(node: SchemaNode, style = TERSE): Slot {
+  return { node, name: "", depth: 0, spare: SPARE, style };
 }
 
-export function slotIn(form: Form, { name, depth, spare }: Slot, key: string | number): Slot {
-  if (typeof key === "string") return { node: form.node.child(key), name: key, depth: depth + 1, spare };
-  return { node: form.node.child(Math.min(key, tupleLength(form))), name, depth: depth + 1, spare };
+export function slotIn(form: Form, { name, depth, spare, style }: Slot, key: string | number): Slot {
+  if (typeof key === "string") return { node: form.node.child(key), name: key, depth: depth + 1, spare, style };
+  return { node: form.node.child(Math.min(key, tupleLength(form))), name, depth: depth + 1, spare, style };
 }
 
 /** The fields that a form describes or requires. */
@@ -54,8 +68,8 @@ export function freeNames({ node }: Form): string[] {
   return [...listed, ...matching, ...(isMap ? ["a", "b", "c"] : [])];
 }
 
-function plainText({ node }: Form, { name }: Slot, variant: number): string {
-  const texts = ordinaryTexts(node, name);
+function plainText({ node }: Form, { name, style }: Slot, variant: number): string {
+  const texts = ordinaryTexts(node, name, style.word);
   const numbered = `${texts[0]}${variant}`;
   if (variant > 0 && isHarmless(numbered) && fitsText(node, numbered)) return numbered;
   return texts[variant % texts.length] ?? "a";
@@ -103,7 +117,7 @@ export function plainOfForm(form: Form, slot: Slot, variant = 0): Json {
   if (form.type === "object") return plainObject(form, slot, variant);
   if (form.type === "array") {
     const [least, most] = sizesOf(form.node, "Items");
-    const wanted = slot.depth < DEEPEST - 2 ? Math.max(1, tupleLength(form)) : 0;
+    const wanted = slot.depth < slot.style.emptyListDepth ? Math.max(1, tupleLength(form)) : 0;
     const extra = Array.from({ length: Math.max(0, wanted - least) }, (_, index) => slotIn(form, slot, least + index));
     const spare = extra.reduce((left, { node }) => left - leastSize(node), slot.spare);
     if (spare < 0) return plainList(form, slot, Math.min(least, most, LONGEST_LIST));
@@ -113,11 +127,19 @@ export function plainOfForm(form: Form, slot: Slot, variant = 0): Json {
   return numbers[variant] ?? snapped((numbers[0] ?? 1) + variant, form);
 }
 
+/** A schema may suggest what it does not allow, such as an empty default for a URL. */
+function fitsForm(value: Json, form: Form): boolean {
+  if (!isOfForm(value, form)) return false;
+  if (typeof value === "string") return fitsText(form.node, value);
+  return typeof value !== "number" || fitsNumber(value, form);
+}
+
 /** What the schema suggests for a place, or else an ordinary value. It is likely to fit, but nothing has checked that. */
 export function plainValue(slot: Slot, variant = 0): Json {
   const forms = formsOf(slot.node);
-  const suggested = suggestedValues(slot.node).filter(
-    (value) => value !== null && forms.some((form) => isOfForm(value, form)),
+  const defaults = slot.style.prefersDefault ? keywordValues(slot.node, "default") : [];
+  const suggested = [...new Set([...defaults, ...suggestedValues(slot.node)])].filter(
+    (value) => value !== null && forms.some((form) => fitsForm(value, form)),
   );
   if (variant < suggested.length) return suggested[variant] as Json;
   const form = plainForm(forms, slot);
