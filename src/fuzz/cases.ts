@@ -46,6 +46,7 @@ export function searchedCase(search: Search, suite: Suite, durationMs: number, i
       : `it refused every ${status === "failed" ? "other " : ""}valid call`;
   const notes = [
     ...(status === "skipped" || (!isExplored && refusal !== undefined) ? [`not explored: ${why}; ${PASSING_ROW}`] : []),
+    ...search.cutShort.map((phase) => `the ${phase} calls ended at their limit of size or number`),
     ...(spared > 0 ? [`left out ${counted(spared, "call")} that looked like the same crash or hang`] : []),
     ...(unsent > 0 ? [`the search ended ${counted(unsent, "call")} early, since so much is broken`] : []),
   ];

@@ -23,6 +23,8 @@ export class Search {
   unsent = 0;
   /** How many were left out, since they looked like a known crash or hang. */
   spared = 0;
+  /** The phases whose calls were not all made up, for their size or number. */
+  cutShort: readonly string[] = [];
   /** From 0 to 1. */
   progress = 0;
   readonly #pending: Suspicion[] = [];
@@ -73,6 +75,7 @@ export class Search {
       calls.push(call);
       if (breather.isDue) await breather.breathe();
     }
+    this.cutShort = [...maker.cutShort];
     for (const [index, call] of calls.entries()) {
       const failures = this.findings.all.filter(({ symptom }) => symptom.kind !== "accepts-invalid");
       if (failures.length >= MOST.findings || this.#losses >= MOST.losses) {

@@ -5,7 +5,15 @@ import { compileSchema, compileWithFormats } from "../schema/compile.ts";
 import { type Form, formsOf, keywordValues, numbersUnder, suggestedValues } from "../schema/generate/forms.ts";
 import { boundsOf } from "../schema/generate/numbers.ts";
 import { withValue } from "../schema/generate/paths.ts";
-import { plainList, plainOfForm, plainValue, rootSlot, type Slot, type Style } from "../schema/generate/plain.ts";
+import {
+  fieldSlot,
+  plainList,
+  plainOfForm,
+  plainValue,
+  rootSlot,
+  type Slot,
+  type Style,
+} from "../schema/generate/plain.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 
 export const COLUMNS = ["run", "tool", "about", "args", "fails", "expected"] as const;
@@ -91,7 +99,6 @@ function variantsOf(slot: Slot): Variant[] {
 export function starterRows(tool: Tool): StarterRow[] {
   const root = rootSlot(SchemaNode.of(tool.inputSchema), READABLE);
   const { fields, required } = root.node;
-  const slotOf = (name: string): Slot => ({ ...root, node: root.node.child(name), name, depth: 1 });
   // A server may or may not check formats, so a good call keeps them and a bad one breaks something else.
   const [strict, lax] = [compileWithFormats(tool.inputSchema ?? true), compileSchema(tool.inputSchema ?? true)];
   const fits = (args: JsonObject): boolean => strict.violations(args).length === 0;
@@ -99,7 +106,7 @@ export function starterRows(tool: Tool): StarterRow[] {
   /** A value that is wrong on purpose needs no real one in its place. */
   const row = (about: string, args: JsonObject, spoiled?: string): StarterRow => {
     const needsReal = (name: string): boolean =>
-      name !== spoiled && isMadeUp(plainValue(slotOf(name)), root.node.child(name));
+      name !== spoiled && isMadeUp(plainValue(fieldSlot(root, name)), root.node.child(name));
     return {
       run: tool.readOnly && !Object.keys(args).some(needsReal) ? "yes" : "no",
       tool: tool.name,
@@ -110,7 +117,7 @@ export function starterRows(tool: Tool): StarterRow[] {
     };
   };
   const samplesOf = (names: readonly string[]): JsonObject =>
-    Object.fromEntries(names.map((name) => [name, plainValue(slotOf(name))]));
+    Object.fromEntries(names.map((name) => [name, plainValue(fieldSlot(root, name))]));
   const shown = samplesOf(fields.filter((name) => keywordValues(root.node.child(name), "examples").length > 0));
   const least = formsOf(root.node)
     .map((form) => plainOfForm(form, root))
@@ -123,7 +130,7 @@ export function starterRows(tool: Tool): StarterRow[] {
 
   const variations = (good: boolean): Variation[] =>
     fields.flatMap((name) =>
-      variantsOf(slotOf(name))
+      variantsOf(fieldSlot(root, name))
         .filter(([, , isGood]) => isGood === good)
         .map(([about, value]) => ({ name, about: `with ${name} ${about}`, args: { ...typical, [name]: value } })),
     );

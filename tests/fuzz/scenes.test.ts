@@ -146,6 +146,18 @@ test("a later run adds rows, drops none, and leaves an edited rondo alone", asyn
   expect((await replay(first)).statuses).toEqual(["failed", "failed"]);
 });
 
+test("a fault behind large arguments is found, and the case says that its search met a limit", async () => {
+  const large = server(({ tool }) => {
+    const list = { type: "array", items: { type: "string", minLength: 5000 } };
+    const lists = Object.fromEntries([..."abcdefghijkl"].map((name) => [name, list]));
+    const inputSchema = { type: "object", properties: { ...lists, count: { type: "integer" } } };
+    return { sum: tool({}, ({ count }) => (count === 2 ** 31 ? process.exit(1) : "ok"), { inputSchema }) };
+  });
+  const run = await fuzz(LISTS_TOOLS, { server: large, args: ["--runs", "1"] });
+  expect(run.found("sum")).toEqual([["crash", { count: 2 ** 31 }]]);
+  expect(JSON.stringify(run.caseOf("sum"))).toContain("the boundary calls ended at their limit");
+});
+
 test("each of several servers is fuzzed, and a row goes to its own", async () => {
   const start = (env) => JSON.stringify({ command: process.execPath, args: ["server.mjs"], env });
   const rondo = `servers: { new: ${start({ MENDED: "1" })}, old: ${start({})} }\n${LISTS_TOOLS}`;

@@ -55,6 +55,21 @@ test("many fields that each hold their object or null stay small", () => {
   expect(calls).toHaveLength(100);
 });
 
+test.each([
+  ["large", many(12, () => ({ type: "array", items: { type: "string", minLength: 5000 } }))],
+  ["many", many(60, () => ({ type: "string" }))],
+])("%s arguments do not cost the last one its boundaries, and the limit is made known", (_, others) => {
+  const maker = new CallMaker(object({ ...others, count: { type: "integer" } }, ["count"]));
+  expect([...maker.calls(0, 1)].map(({ args }) => args.count)).toContain(2 ** 31);
+  expect([...maker.cutShort]).toContain("boundary");
+});
+
+test("a search within its limits is not called cut short", () => {
+  const maker = new CallMaker(object({ text: { type: "string" }, tags: { type: "array", items: { type: "string" } } }));
+  expect([...maker.calls(100, 1)].length).toBeGreaterThan(100);
+  expect([...maker.cutShort]).toEqual([]);
+});
+
 test("a rondo's own arguments may be of any size", () => {
   const start = { text: "a".repeat(1_100_000), flag: true };
   const calls = new CallMaker(object({ text: { type: "string" }, flag: { type: "boolean" } }), [start]).calls(0, 1);

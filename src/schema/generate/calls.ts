@@ -7,7 +7,7 @@ import { UNCHECKED, violationKey } from "../violations.ts";
 import { draw } from "./draw.ts";
 import { formsOf, suggestedValues } from "./forms.ts";
 import { isHarmless, leadsNowhere } from "./harmless.ts";
-import { neighboursOf } from "./neighbours.ts";
+import { neighboursOf, scalarNeighbours } from "./neighbours.ts";
 import { pairsFrom } from "./pairs.ts";
 import { isSameAt, leavesOf, restored, valueAt } from "./paths.ts";
 import { fieldsOf, plainOfForm, rootSlot, type Slot, slotIn } from "./plain.ts";
@@ -15,7 +15,7 @@ import { randomValue } from "./random.ts";
 import { SizeBudget } from "./sizes.ts";
 import { hostFormat } from "./texts.ts";
 
-/** For each start. A schema that holds itself has no end of boundaries. */
+/** The limits hold for each start. A schema that holds itself has no end of boundaries. */
 const MOST_BOUNDARIES = 2000;
 const MOST_NEIGHBOURS = 20_000;
 const DRAWS_PER_RUN = 20;
@@ -34,6 +34,8 @@ export class CallMaker {
   readonly root: Slot;
   /** Valid arguments to start from. Empty where none could be made. */
   readonly starts: readonly JsonObject[];
+  /** The phases that `calls` has ended at a limit. */
+  readonly cutShort = new Set<GeneratedCall["phase"]>();
   readonly #schema: Schema;
   readonly #given: Set<string>;
   readonly #budget: (times?: number) => SizeBudget;
@@ -87,25 +89,47 @@ export class CallMaker {
       yield { phase: "boundary", args: start, start };
     }
     for (const start of this.starts) {
-      let left = MOST_BOUNDARIES;
-      for (const args of this.#budget().within(neighboursOf(this.root, start).take(MOST_NEIGHBOURS), (args) => args)) {
-        if (!isNew(args, start)) continue;
-        const [violation, second] = this.violations(args);
-        if (!violation) yield { phase: "boundary", args, start };
-        else if (!second) invalid.getOrInsert(wayOf(violation, args), { phase: "invalid", args, start, violation });
-        if (!violation && --left === 0) break;
+      for (const call of this.#neighbours(start, isNew)) {
+        if (call.violation) invalid.getOrInsert(wayOf(call.violation, call.args), call);
+        else yield call;
       }
     }
     for (const start of this.starts) {
       const fits = (args: JsonObject): boolean => this.isValid(args) && this.maySend(args, start);
-      for (const args of this.#budget().within(pairsFrom(this.root, start, fits, this.#budget()), (args) => args))
+      const [forPacking, forSending] = [this.#budget(), this.#budget()];
+      for (const args of forSending.within(pairsFrom(this.root, start, fits, forPacking), (args) => args))
         if (this.isValid(args) && isNew(args, start)) yield { phase: "pair", args, start };
+      if (forPacking.isSpent || forSending.isSpent) this.cutShort.add("pair");
     }
     yield* invalid.values().take(MOST_BOUNDARIES);
-    yield* this.#budget(Math.max(1, runs / 100))
+    const budget = this.#budget(Math.max(1, runs / 100));
+    yield* budget
       .within(this.#random(seed, runs * DRAWS_PER_RUN), ({ args }) => args)
       .filter(({ args, start }) => this.isValid(args) && isNew(args, start))
       .take(runs);
+    if (budget.isSpent) this.cutShort.add("random");
+  }
+
+  /** The new calls that differ from `start` in one place, and break at most one rule. */
+  *#neighbours(start: JsonObject, isNew: (args: JsonObject, start: JsonObject) => boolean): Generator<GeneratedCall> {
+    const violations = (args: JsonObject): Violation[] => this.violations(args);
+    /** Returns whether it got through them all, with `share` of a phase's limits. */
+    function* among(all: Iterable<JsonObject>, budget: SizeBudget, share: number): Generator<GeneratedCall, boolean> {
+      let [looked, valid] = [0, 0];
+      for (const args of budget.within(all, (each) => each)) {
+        if (looked++ >= MOST_NEIGHBOURS * share || valid >= MOST_BOUNDARIES * share) return false;
+        if (!isNew(args, start)) continue;
+        const [violation, second] = violations(args);
+        if (!violation) valid++;
+        if (!second) yield { phase: violation ? "invalid" : "boundary", args, start, violation };
+      }
+      return !budget.isSpent;
+    }
+    if (yield* among(neighboursOf(this.root, start), this.#budget(), 1)) return;
+    this.cutShort.add("boundary");
+    // Large or many arguments must not cost those after them their turn.
+    const fields = scalarNeighbours(this.root, start);
+    for (const own of fields) yield* among(own, this.#budget(1 / fields.length), 1 / fields.length);
   }
 
   /** The starts take turns. Each is drawn from apart, since the values of one may not go with those of another. */

@@ -12,6 +12,10 @@ export interface Form {
   readonly choices?: readonly Json[];
 }
 
+export function isScalar({ type }: Form): boolean {
+  return type !== "object" && type !== "array";
+}
+
 function hasType(value: Json, type: Form["type"]): boolean {
   return type === "integer" ? Number.isInteger(value) : typeOf(value) === type;
 }

@@ -1,10 +1,11 @@
 import { isList, isObject, type Json, type JsonObject, member, textOf } from "../../model/json.ts";
-import { type Form, formsOf, sizesOf, suggestedValues } from "./forms.ts";
+import { type Form, formsOf, isScalar, sizesOf, suggestedValues } from "./forms.ts";
 import { edgeNumbers } from "./numbers.ts";
 import { withValue } from "./paths.ts";
 import {
   asForm,
   DEEPEST,
+  fieldSlot,
   fieldsOf,
   freeNames,
   LONGEST_LIST,
@@ -101,4 +102,13 @@ function* changesAt(levels: number, slot: Slot, current: Json | undefined): Gene
 export function* neighboursOf(root: Slot, start: JsonObject): Generator<JsonObject> {
   for (let levels = 0; levels <= DEEPEST + 1; levels++)
     for (const value of changesAt(levels, root, start)) if (isObject(value)) yield value;
+}
+
+/** For each argument that cannot hold other values, the calls that differ from `start` in that argument alone. */
+export function scalarNeighbours(root: Slot, start: JsonObject): Iterable<JsonObject>[] {
+  return root.node.fields.flatMap((name) => {
+    const slot = fieldSlot(root, name);
+    if (!formsOf(slot.node).every(isScalar)) return [];
+    return [changesAt(0, slot, member(start, name)).map((value) => withValue(start, [name], value))];
+  });
 }

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, listOrEmpty, objectOrEmpty } from "../../model/json.ts";
 import type { SchemaNode } from "../schema-node.ts";
-import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
+import { type Form, formsOf, isOfForm, isScalar, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
 import { fitsNumber, ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
@@ -46,6 +46,11 @@ export function rootSlot(node: SchemaNode, style = TERSE): Slot {
 export function slotIn(form: Form, { name, depth, spare, style }: Slot, key: string | number): Slot {
   if (typeof key === "string") return { node: form.node.child(key), name: key, depth: depth + 1, spare, style };
   return { node: form.node.child(Math.min(key, tupleLength(form))), name, depth: depth + 1, spare, style };
+}
+
+/** A field of a place, whichever form the place takes. */
+export function fieldSlot(slot: Slot, name: string): Slot {
+  return { ...slot, node: slot.node.child(name), name, depth: slot.depth + 1 };
 }
 
 /** The fields that a form describes or requires. */
@@ -156,7 +161,6 @@ function excessOf(form: Form, { node }: Slot): number {
 function plainForm(forms: readonly Form[], slot: Slot): Form | undefined {
   const [first] = forms;
   if (!first || forms.length === 1) return first;
-  const isScalar = ({ type }: Form): boolean => type !== "object" && type !== "array";
   const ending = isScalar(first) || slot.depth >= DEEPEST ? forms.find(isScalar) : undefined;
   const usual = ending ?? smallestOf(forms.filter(({ type }) => type === first.type));
   return usual && excessOf(usual, slot) <= Math.max(0, slot.spare) ? usual : smallestOf(forms);
