@@ -22,13 +22,13 @@ export interface Asked {
   readonly servers?: ReadonlySet<string>;
   /** What to list besides the tools. */
   readonly lists?: readonly OfferedList[];
-  /** Also asks a server that the row expects to refuse it. */
+  /** Also asks a server that the row expects an HTTP error from. */
   readonly despiteRefusals?: boolean;
 }
 
 export type CatalogOf = (row: Row | undefined) => Catalog | undefined | Promise<Catalog>;
 
-/** Stands for a server that the row expects to refuse it. */
+/** Stands for a server that the row expects an HTTP error from. */
 export const UNASKED: Listing = { tools: new Map() };
 
 const MOST_REMEMBERED = 64;
@@ -79,14 +79,14 @@ export class Catalogs {
     const { servers = new Set(rondo.servers.keys()), lists = [], despiteRefusals } = what;
     const ofRondo = Bun.hash(JSON.stringify([stackKeyOf(rondo), [...servers].sort(), lists]));
     const setting = settingOf(rondo);
-    const refusingIn = despiteRefusals ? () => new Set<string>() : refusingServers(rondo);
-    const ask = async (row: Row | undefined, refusing: ReadonlySet<string>): Promise<Catalog> => {
-      const catalog = await askServers(rondo, this.context, row, servers.difference(refusing), lists);
-      return new Map([...catalog, ...[...refusing].map((name) => [name, UNASKED] as const)]);
+    const unaskedIn = despiteRefusals ? () => new Set<string>() : refusingServers(rondo);
+    const ask = async (row: Row | undefined, unasked: ReadonlySet<string>): Promise<Catalog> => {
+      const catalog = await askServers(rondo, this.context, row, servers.difference(unasked), lists);
+      return new Map([...catalog, ...[...unasked].map((name) => [name, UNASKED] as const)]);
     };
     return (row) => {
-      const refusing = refusingIn(row);
-      return this.#remembered([ofRondo, setting(row), ...refusing].join("\n"), () => ask(row, refusing));
+      const unasked = unaskedIn(row);
+      return this.#remembered([ofRondo, setting(row), ...unasked].join("\n"), () => ask(row, unasked));
     };
   }
 

@@ -12,7 +12,7 @@ export interface ContractFinding {
   readonly problems?: readonly Problem[];
   readonly notes?: readonly string[];
   readonly at?: Place;
-  /** It is only reported, and neither passes nor fails. */
+  /** The finding is only reported, and neither passes nor fails. */
   readonly isAside?: boolean;
 }
 

@@ -4,7 +4,7 @@ import type { Problem } from "../model/problem.ts";
 import { formatPath } from "../query/json-path.ts";
 import type { ContractFinding } from "./findings.ts";
 import { type Lock, listsIn, type Section } from "./lock-file.ts";
-import { type Change, type Effect, isSame, keysOfBoth, schemaChanges, verbFor } from "./schema-changes.ts";
+import { type Change, changeOf, type Effect, isSame, keysOfBoth, schemaChanges } from "./schema-changes.ts";
 
 /** The value of each hint that callers may have relied on. */
 const PROMISES: Readonly<Record<string, boolean>> = {
@@ -14,30 +14,24 @@ const PROMISES: Readonly<Record<string, boolean>> = {
   openWorldHint: false,
 };
 
-function graded({ path, what, effect, before, after }: Change, harmful: Effect = "breaks"): Problem {
-  const shown = (value: Json | undefined): string | undefined =>
-    value === undefined ? undefined : JSON.stringify(value);
-  const grade = effect === "breaks" || effect === harmful ? "breaking" : "compatible";
-  const diff = [before !== undefined && `- ${shown(before)}`, after !== undefined && `+ ${shown(after)}`]
+function graded({ path, what, effect, before, after }: Change): Problem {
+  const diff = [
+    before !== undefined && `- ${JSON.stringify(before)}`,
+    after !== undefined && `+ ${JSON.stringify(after)}`,
+  ]
     .filter(Boolean)
     .join("\n");
+  const grade = effect === "breaks" ? "breaking" : "compatible";
   return { message: `${grade}: ${formatPath(path)} ${what}`, diff: diff || undefined };
 }
 
 function annotationChanges(locked: Json | undefined, live: Json | undefined): Change[] {
   return keysOfBoth(locked, live).flatMap((key): Change[] => {
     const [before, after] = [member(locked, key), member(live, key)];
-    const isDropped = Object.hasOwn(PROMISES, key) && before === PROMISES[key];
     if (isSame(before, after)) return [];
-    return [
-      {
-        path: ["annotations", key],
-        what: isDropped ? "dropped" : verbFor(before, after),
-        effect: isDropped ? "breaks" : "none",
-        before,
-        after,
-      },
-    ];
+    const change = changeOf(["annotations", key], before, after, "none");
+    const isDropped = Object.hasOwn(PROMISES, key) && before === PROMISES[key];
+    return [isDropped ? { ...change, what: "dropped", effect: "breaks" } : change];
   });
 }
 
@@ -54,18 +48,14 @@ function textChanges(key: string, locked: Json | undefined, live: Json | undefin
 }
 
 /** Callers suffer where a tool takes less than it did, or may give more. */
-function toolProblems(locked: JsonObject, live: JsonObject): Problem[] {
+function toolChanges(locked: JsonObject, live: JsonObject): Change[] {
+  const breakingIf = (harmful: Effect, changes: readonly Change[]): Change[] =>
+    changes.map((change) => (change.effect === harmful ? { ...change, effect: "breaks" } : change));
   return [
-    ...textChanges("description", locked, live).map((change) => graded(change)),
-    ...schemaChanges(locked.inputSchema ?? {}, live.inputSchema ?? {}, ["inputSchema"]).map((change) =>
-      graded(change, "narrows"),
-    ),
-    ...("outputSchema" in locked ? outputChanges(locked.outputSchema, live.outputSchema) : []).map((change) =>
-      graded(change, "widens"),
-    ),
-    ...("annotations" in locked ? annotationChanges(locked.annotations, live.annotations) : []).map((change) =>
-      graded(change),
-    ),
+    ...textChanges("description", locked, live),
+    ...breakingIf("narrows", schemaChanges(locked.inputSchema ?? {}, live.inputSchema ?? {}, ["inputSchema"])),
+    ...breakingIf("widens", "outputSchema" in locked ? outputChanges(locked.outputSchema, live.outputSchema) : []),
+    ...("annotations" in locked ? annotationChanges(locked.annotations, live.annotations) : []),
   ];
 }
 
@@ -79,33 +69,27 @@ function argumentChanges(name: string, before: Json | undefined, after: Json | u
   return [...freed, ...textChanges("description", before, after, path)];
 }
 
-/** The order of its arguments is no change. */
-function promptProblems(locked: JsonObject, live: JsonObject): Problem[] {
+/** The order of a prompt's arguments is no change. */
+function promptChanges(locked: JsonObject, live: JsonObject): Change[] {
   const [before, after] = [locked, live].map((prompt) =>
     Object.fromEntries(listOrEmpty(prompt.arguments).map((argument) => [member(argument, "name"), argument])),
   );
   const changes = keysOfBoth(before, after).flatMap((name) =>
     argumentChanges(name, member(before, name), member(after, name)),
   );
-  return [...textChanges("description", locked, live), ...changes].map((change) => graded(change));
+  return [...textChanges("description", locked, live), ...changes];
 }
 
-function templateProblems(locked: JsonObject, live: JsonObject): Problem[] {
+function templateChanges(locked: JsonObject, live: JsonObject): Change[] {
   const [before, after] = [locked.mimeType ?? undefined, live.mimeType ?? undefined];
-  const retyped: Change = {
-    path: ["mimeType"],
-    what: verbFor(before, after),
-    effect: before ? "breaks" : "none",
-    before,
-    after,
-  };
+  const retyped = changeOf(["mimeType"], before, after, before ? "breaks" : "none");
   const reworded = ["name", "description"].flatMap((key) => textChanges(key, locked, live));
-  return [...reworded, ...(isSame(before, after) ? [] : [retyped])].map((change) => graded(change));
+  return [...reworded, ...(isSame(before, after) ? [] : [retyped])];
 }
 
-const COMPARISONS = { tools: toolProblems, prompts: promptProblems, resourceTemplates: templateProblems };
+const COMPARISONS = { tools: toolChanges, prompts: promptChanges, resourceTemplates: templateChanges };
 
-const isBreaking = ({ message }: Problem): number => Number(message.startsWith("breaking"));
+const isBreaking = ({ effect }: Change): number => Number(effect === "breaks");
 
 function compareSections(kind: keyof Lock, locked: Section = new Map(), live?: Section): ContractFinding[] {
   const word = kind === "tools" ? "tool" : ENTRY_WORDS[kind];
@@ -114,7 +98,9 @@ function compareSections(kind: keyof Lock, locked: Section = new Map(), live?: S
     [...entries].map(([name, fields]): ContractFinding => {
       const present = live?.get(server)?.get(name);
       const problems = present
-        ? COMPARISONS[kind](fields, present).sort((a, b) => isBreaking(b) - isBreaking(a))
+        ? COMPARISONS[kind](fields, present)
+            .sort((a, b) => isBreaking(b) - isBreaking(a))
+            .map(graded)
         : [{ message: live ? `breaking: the ${word} ${name} was removed` : `the server did not list its ${word}s` }];
       return { server, name: label(name), problems };
     }),

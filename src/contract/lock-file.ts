@@ -46,7 +46,7 @@ export function mapValues<A, B>(
   return new Map(Array.from(map, ([key, value]) => [key, change(value, key)]));
 }
 
-/** The lists that it says something about. */
+/** The lists that a lock says something about. */
 export function listsIn(lock: Lock): LockedList[] {
   return LOCKED_LISTS.filter((list) => lock[list]);
 }

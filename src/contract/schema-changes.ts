@@ -33,8 +33,12 @@ export function isSame(before: Maybe, after: Maybe): boolean {
   return before === undefined || after === undefined ? before === after : sameJson(before, after);
 }
 
-export function verbFor(before: Maybe, after: Maybe): string {
+function verbFor(before: Maybe, after: Maybe): string {
   return before === undefined ? "added" : after === undefined ? "removed" : "changed";
+}
+
+export function changeOf(path: JsonPath, before: Maybe, after: Maybe, effect: Effect): Change {
+  return { path, what: verbFor(before, after), effect, before, after };
 }
 
 const asList = (value: Maybe): readonly Json[] => (isList(value) ? value : value === undefined ? [] : [value]);
@@ -50,7 +54,7 @@ function effectOf(narrows: boolean, widens: boolean): Effect {
 }
 
 const constraint: Compare = (before, after, path) => [
-  { path, what: verbFor(before, after), effect: effectOf(after !== undefined, before !== undefined), before, after },
+  changeOf(path, before, after, effectOf(after !== undefined, before !== undefined)),
 ];
 
 const choices: Compare = (before, after, path) => {
@@ -104,8 +108,7 @@ const alternatives: Compare = (before, after, path) => {
 const subschema: Compare = (before, after, path) => schemaChanges(before ?? true, after ?? true, path);
 
 function comparisonFor(keyword: string): Compare {
-  if (NOTES.test(keyword))
-    return (before, after, path) => [{ path, what: verbFor(before, after), effect: "none", before, after }];
+  if (NOTES.test(keyword)) return (before, after, path) => [changeOf(path, before, after, "none")];
   if (/^(min|max|exclusiveM)/.test(keyword)) return bound;
   const known: Readonly<Record<string, Compare>> = {
     type: choices,
@@ -118,14 +121,12 @@ function comparisonFor(keyword: string): Compare {
     definitions: named("none"),
     items: subschema,
     additionalProperties: subschema,
-    default: (before, after, path) => [
-      { path, what: verbFor(before, after), effect: before === undefined ? "none" : "breaks", before, after },
-    ],
+    default: (before, after, path) => [changeOf(path, before, after, before === undefined ? "none" : "breaks")],
   };
   return Object.hasOwn(known, keyword) ? (known[keyword] as Compare) : constraint;
 }
 
-/** So that a type which became "that or null" shows as one widening. */
+/** The schema as an `anyOf` where the other is one, so that a type which became "that or null" is one widening. */
 function asChoiceLike(schema: JsonObject, other: JsonObject): JsonObject {
   if (schema.anyOf !== undefined || other.anyOf === undefined) return schema;
   const { true: outer = [], false: inner = [] } = Object.groupBy(Object.entries(schema), ([key]) =>

@@ -22,7 +22,7 @@ interface Conversion {
   readonly amount: number;
   readonly from: Unit;
   readonly to: Unit;
-  /** Its range is left unchecked on purpose, so that `refrain fuzz` has a bug to find. */
+  /** The range of `digits` is left unchecked on purpose, so that `refrain fuzz` has a bug to find. */
   readonly digits?: number;
 }
 

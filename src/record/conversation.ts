@@ -18,7 +18,7 @@ export interface RecordedCall {
   /** The tool's or prompt's name, or the URI. */
   readonly target: string;
   readonly args?: Json;
-  /** As a step would write them. */
+  /** The host's answers, as a step would write them. */
   readonly answers: JsonObject[];
   /** What the server asked of the host that a rondo cannot give. */
   needs?: string;
@@ -35,7 +35,7 @@ export class Conversation {
   protocol: "legacy" | "2026-07-28" = "legacy";
   /** Undefined until the host has listed the tools. */
   listedTools?: Set<Json | undefined>;
-  /** The last that the host has given. */
+  /** The roots that the host gave last. */
   roots?: readonly Json[];
 
   readonly #ofHost = new Map<string, Continuation>();
@@ -138,7 +138,7 @@ export class Conversation {
     }
   }
 
-  /** Whether the reply held any. */
+  /** Returns whether the reply held roots. */
   #noteRoots(reply: Json | undefined): boolean {
     const roots = member(reply, "roots");
     if (isList(roots)) this.roots = recordedRoots(roots);

@@ -10,7 +10,7 @@ const WAIT_PER_SAVING_TIME = 10;
 
 /** A file that is written whole, again and again, so that a kill at any moment leaves a valid rondo. */
 export class Recording {
-  /** Whether the last attempt to save it failed. */
+  /** Whether the last attempt to save failed. */
   hasFailed = false;
   #claimed?: string;
   #timer?: Timer;

@@ -83,7 +83,7 @@ export function starterTable(rows: readonly StarterRow[]): string {
 }
 
 export function starterRondo(server: object, tableFile: string, rows: readonly StarterRow[]): string {
-  // A check that is blank in every row would be refused. Until then, a rule fails any row that fills the column in.
+  // A check that is blank in every row is invalid. Until then, a rule fails any row that fills the column in.
   const check = rows.some(({ expected }) => expected)
     ? { contains: "<<expected>>" }
     : { rule: 'expected == ""', message: textNode("to check expected, replace this rule with contains: <<expected>>") };

@@ -14,10 +14,10 @@ export interface Allowed {
   readonly strings?: ReadonlySet<string>;
 }
 
-/** Past this, a schema is taken to say nothing, so that a pathological one cannot stall the run. */
+/** Past so many alternatives, a schema is taken to say nothing, so that a pathological one cannot stall the run. */
 const MOST_ALTERNATIVES = 256;
 const DEEPEST_REFERENCE = 32;
-/** Of the schemas that are followed for one place. References that branch and meet again multiply them. */
+/** How many schemas are followed for one place. References that branch and meet again multiply them. */
 const MOST_VISITS = 5000;
 
 export function combined(choices: readonly (readonly Alternative[])[]): readonly Alternative[] {

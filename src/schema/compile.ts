@@ -64,7 +64,7 @@ function compileServerSchema(schema: Json, checksFormats: boolean): Schema {
 /** Compiles a server's JSON Schema, in the dialect that it names or else 2020-12. Throws a QueryError. */
 export const compileSchema: (schema: Json) => Schema = onceForEach((schema) => compileServerSchema(schema, false));
 
-/** The same, but `format` counts too, as it does for the official SDKs. */
+/** Compiles as `compileSchema` does, but `format` counts too, as it does for the official SDKs. */
 export const compileWithFormats: (schema: Json) => Schema = onceForEach((schema) => compileServerSchema(schema, true));
 
 /** The words for a failed choice depend on which branch came nearest. */
@@ -119,6 +119,6 @@ function explained(validator: Validator, value: Json): Violation[] {
     if (!(error instanceof TooManyReferences)) throw error;
     if (validator.fits(value)) return [];
   }
-  // Whatever the wording leaves out, a value that Ajv refused must not pass.
+  // Whatever the wording leaves out, a value that Ajv rejected must not pass.
   return found.length > 0 ? found : [violation([], "schema", "does not fit the schema")];
 }

@@ -18,7 +18,7 @@ export interface Discriminator {
 }
 
 export interface Branch {
-  /** The values that choose it. Undefined where any does. */
+  /** The values that choose the branch. Undefined where any does. */
   readonly values?: readonly Json[];
   readonly mayBeAbsent: boolean;
 }

@@ -11,7 +11,7 @@ export interface ExactContext {
 }
 
 /**
- * These replace Ajv's own, which round long numbers, divide decimals as doubles,
+ * The keywords that replace Ajv's own, which round long numbers, divide decimals as doubles,
  * and throw on an object with a field named `valueOf`.
  */
 export const EXACT_KEYWORDS: readonly FuncKeywordDefinition[] = [

@@ -12,10 +12,10 @@ export const formats: () => Readonly<Record<string, Format>> = lazy(() => {
   };
   const inAscii = (text: string): string => text.replace(/[\u{a0}-\u{10ffff}]/gu, "%41");
   const own: Record<string, Test> = {
-    // The library's `url` refuses localhost and private addresses, and its `byte` takes any text with one good line.
+    // The library's `url` rejects localhost and private addresses, and its `byte` takes any text with one good line.
     url: (text) => fits("uri", text) && Boolean(URL.parse(text)?.host),
     byte: (text) => !/\s/.test(text) && fits("byte", text),
-    // It lacks the standard's four international formats.
+    // The library lacks the standard's four international formats.
     iri: (text) => fits("uri", inAscii(text)),
     "iri-reference": (text) => fits("uri-reference", inAscii(text)),
     "idn-email": (text) => fits("email", inAscii(text).replaceAll("%41", "a")),
@@ -33,7 +33,7 @@ export function typeOfFormat(name: string): string | undefined {
 const NEVER_BLANK =
   /^(?:(?:iso-)?(?:date|time|date-time)|duration|(?:idn-|name-)?email|(?:idn-)?hostname|ipv[46]|[iu]ri|url|uuid\d?|guid|relative-json-pointer|json-pointer-uri-fragment)$/;
 
-/** Whether empty text is known not to have this format. It loads nothing, since it is asked while typing cells. */
+/** Whether empty text is known not to have this format. The answer loads no library, since typing a cell needs it. */
 export function formatRefusesBlank(name: string): boolean {
   return NEVER_BLANK.test(name);
 }

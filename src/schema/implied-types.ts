@@ -36,7 +36,7 @@ function typesNamedIn(schemas: readonly JsonObject[]): string[] {
   return schemas.flatMap((schema) => namedTypes(schema) ?? []).map((type) => (type === "integer" ? "number" : type));
 }
 
-/** A valid schema, rewritten so that each keyword refuses the types that it is not about. */
+/** A valid schema, rewritten so that each keyword rules out the types that it is not about. */
 export function withImpliedTypes(root: JsonObject): JsonObject {
   const rewriter = new Rewriter(new SchemaDocument(root));
   const rewritten = rewriter.rewrite(root, { peers: [], claimed: [] }) as JsonObject;
@@ -47,7 +47,6 @@ class Rewriter {
   /** A copy of each reference's target for each context, since what it implies depends on where it is used. */
   readonly definitions: Record<string, Json> = {};
   readonly #names = new Map<string, string>();
-  readonly #ids = new Map<Json, number>();
 
   constructor(private readonly document: SchemaDocument) {}
 
@@ -114,8 +113,8 @@ class Rewriter {
   }
 
   #copyOf(target: Json, context: Context): string {
-    const idOf = (schema: Json): number => this.#ids.getOrInsert(schema, this.#ids.size);
-    const distinct = (items: readonly (string | number)[]): unknown => [...new Set(items)].sort();
+    const idOf = (schema: Json): string => this.document.keyOf([schema]);
+    const distinct = (items: readonly string[]): unknown => [...new Set(items)].sort();
     const { isCondition, peers, claimed } = context;
     const key = JSON.stringify([idOf(target), isCondition, distinct(peers.map(idOf)), distinct(claimed)]);
     let name = this.#names.get(key);

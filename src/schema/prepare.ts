@@ -27,10 +27,10 @@ interface Walk {
   readonly places: Map<unknown, JsonPath>;
 }
 
-/** Ajv gives these a meaning that JSON Schema does not, or has been told the dialect already. */
+/** Ajv gives these keywords a meaning that JSON Schema does not, or has been told the dialect already. */
 const DROPPED = new Set(["$schema", "$async", "id"]);
 
-/** Beside a `$ref`, Ajv heeds these even when told to ignore the rest. The rest stays, since a `$ref` may lead into it. */
+/** Beside a `$ref`, Ajv heeds these keywords even when told to ignore the rest. The rest stays, since a `$ref` may lead into it. */
 const HEEDED_BY_AJV = new Set(["type", "nullable", "$id"]);
 
 /** The schema may well be valid, but it needs something that Refrain does not have. */

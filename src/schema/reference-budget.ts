@@ -11,7 +11,7 @@ function countValues(value: Json): number {
   return inner.reduce((count: number, each) => count + countValues(each), 1);
 }
 
-/** Choices that each refer to the same schema double the work with every level of a value. This ends that. */
+/** Ends a check whose choices each refer to the same schema, and so double the work with every level of a value. */
 export class ReferenceBudget {
   #left = MOST_REFERENCES.base;
   #isRaised = false;
@@ -30,7 +30,7 @@ export class ReferenceBudget {
 export function countReferences(ajv: Ajv): void {
   const { _ }: typeof import("ajv") = require("ajv");
   for (const keyword of ["$ref", "$dynamicRef", "$recursiveRef"]) {
-    // Each Ajv has a copy of its own.
+    // Each Ajv has its own copy of a keyword's definition, so the change reaches no other.
     const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition | false;
     if (!definition) continue;
     const { code } = definition;

@@ -11,7 +11,7 @@ import { KEYWORDS, onlyDescribes, subschemasOf } from "./keywords.ts";
 
 const SPELLINGS = [...KEYWORDS, "description", "title", "examples"];
 
-/** These have their use beside a `$ref` in any dialect. */
+/** The keywords that have their use beside a `$ref` in any dialect. */
 const BESIDE_REFERENCE = ["$ref", "$defs", "definitions", "default"];
 
 /** Throws a QueryError for a misspelled keyword or format, and returns a warning for any other that checks nothing. */

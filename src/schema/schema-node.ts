@@ -16,14 +16,14 @@ import { SchemaDocument } from "./document.ts";
 
 /** A union with many discriminators has more ways to be narrowed than are worth remembering. */
 const MOST_NARROWINGS = 256;
-/** Past these, a place is taken to say nothing, since unions within unions multiply. */
+/** Past these counts, a place is taken to say nothing, since unions within unions multiply. */
 const MOST = { alternatives: 4096, places: 100_000 };
 
 function takesText({ types, strings }: Allowed, text: string): boolean {
   return (!types || types.has("string")) && (!strings || strings.has(text));
 }
 
-function namedTypes(allowed: readonly Allowed[]): string[] {
+function allowedTypes(allowed: readonly Allowed[]): string[] {
   if (allowed.some(({ types }) => !types)) return [];
   const named = new Set(allowed.flatMap(({ types }) => [...(types ?? [])]));
   if (named.has("number")) named.delete("integer");
@@ -43,7 +43,7 @@ export class SchemaNode {
   readonly #children = new Map<string | number, SchemaNode>();
   readonly #narrowings = new Map<string, SchemaNode>();
   #discriminators?: readonly Discriminator[];
-  #refusesEmpty?: boolean;
+  #rejectsEmpty?: boolean;
   #types?: readonly string[];
   /** The fields that every alternative requires. */
   readonly required: readonly string[];
@@ -131,15 +131,15 @@ export class SchemaNode {
     return this.#alternatives.every((all) => all.every((schema) => key >= tupleOf(schema).length));
   }
 
-  /** Whether it rules out empty text, and also this text, which is empty or white space. */
+  /** Whether the place rules out empty text, and also this text, which is empty or white space. */
   refusesBlank(blank: string): boolean {
-    const refuses = (text: string): boolean =>
+    const rejects = (text: string): boolean =>
       this.#alternatives.every(
         (all, index) =>
           !takesText(this.#allowed[index] as Allowed, text) || all.some((schema) => refusesBlank(schema, text)),
       );
-    this.#refusesEmpty ??= refuses("");
-    return this.#refusesEmpty && (blank === "" || refuses(blank));
+    this.#rejectsEmpty ??= rejects("");
+    return this.#rejectsEmpty && (blank === "" || rejects(blank));
   }
 
   get hasDefault(): boolean {
@@ -155,14 +155,14 @@ export class SchemaNode {
     ];
   }
 
-  /** Whether it says that it takes fields besides those that it describes. */
+  /** Whether the schema says that it takes fields besides those that it describes. */
   get isOpen(): boolean {
     return this.#alternatives
       .flat()
       .some((schema) => schema.patternProperties || schema.additionalProperties || schema.unevaluatedProperties);
   }
 
-  /** The keywords of its first alternative that is not just null, with references followed. */
+  /** The keywords of the first alternative that is not just null, with references followed. */
   get keywords(): JsonObject {
     const plain = this.#alternatives.find((all) => all.every(({ type }) => type !== "null")) ?? [];
     return Object.assign({}, ...plain.toReversed());
@@ -177,9 +177,9 @@ export class SchemaNode {
     return this.#allowed.some((allowed) => takesText(allowed, text));
   }
 
-  /** The types that it names; empty where it allows any. */
+  /** The types that the schema names; empty where it allows any. */
   get types(): readonly string[] {
-    this.#types ??= namedTypes(this.#allowed);
+    this.#types ??= allowedTypes(this.#allowed);
     return this.#types;
   }
 }

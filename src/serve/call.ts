@@ -56,7 +56,7 @@ export async function callRondo(
   { options, notify, trace }: CallSetup,
 ): Promise<ToolReply> {
   const misfits = compileSchema(inputSchema).violations(args);
-  // They are named without their values, since it is not yet known which are secrets.
+  // The arguments are named without their values, since it is not yet known which are secrets.
   if (misfits.length > 0) return { text: misfits.map(({ message }) => message).join("\n"), isError: true };
 
   const failures: CaseResult[] = [];

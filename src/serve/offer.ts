@@ -42,13 +42,13 @@ function returnedKey(rondo: Rondo): string | undefined {
   return name;
 }
 
-async function offered(plan: Plan, options: RondoOptions, services: RunServices): Promise<OfferedRondo> {
+async function offered(plan: Plan, options: RondoOptions, context: RunServices): Promise<OfferedRondo> {
   const { file, signature } = plan;
   // What the command line has fixed is not the caller's to change.
   const fixed = givenKeys(options.vars ?? [], options.overrides ?? new Map());
   const params = paramsOf(plan).filter(({ name }) => !fixed.has(name));
   const keys = new Map(params.map(({ name }) => [name, pendingBinding(name)]));
-  const [rondo] = await prepareRondos({ ...options, paths: [file], keys }, services);
+  const [rondo] = await prepareRondos({ ...options, paths: [file], keys }, context);
   return {
     file,
     params,
@@ -60,13 +60,13 @@ async function offered(plan: Plan, options: RondoOptions, services: RunServices)
 }
 
 /** Reads and checks the rondos, so that a mistake shows at the start and not in a caller's answer. */
-export async function offerRondos(options: RondoOptions, services: RunServices): Promise<Map<string, OfferedRondo>> {
+export async function offerRondos(options: RondoOptions, context: RunServices): Promise<Map<string, OfferedRondo>> {
   const found = findRondos(options.paths);
   const plans = found.files.map(readPlan);
-  warnOfPassedOver(found, plans, services.notify);
+  warnOfPassedOver(found, plans, context.notify);
   const tools = new Map<string, OfferedRondo>();
   for (const plan of plans) {
-    const tool = await offered(plan, options, services);
+    const tool = await offered(plan, options, context);
     const other = tools.getOrInsert(tool.name, tool);
     if (other === tool) continue;
     const message = `${other.file} and ${tool.file} would both be the tool "${tool.name}"`;

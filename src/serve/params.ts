@@ -12,9 +12,9 @@ export interface Param {
   readonly name: string;
   readonly schema: JsonObject;
   readonly isRequired: boolean;
-  /** Without a `type` it is text, which takes the type of the argument that it fills, as `-e` does. */
+  /** Without a `type` a param is text, which takes the type of the argument that it fills, as `-e` does. */
   readonly isTyped: boolean;
-  /** Its key where a call leaves it out. Undefined where the rondo supplies that itself. */
+  /** The param's key where a call leaves it out. Undefined where the rondo supplies that itself. */
   readonly whenLeftOut?: Binding;
 }
 
@@ -28,7 +28,7 @@ const paramRecord = record("a param", {
   default: anything,
 });
 
-/** Undefined for one with a placeholder, which only a run can fill. */
+/** Undefined for a default with a placeholder, which only a run can fill. */
 function fixedDefault(node: Node, type: string): Json | undefined {
   const value = node.kind === "scalar" && type === "string" ? node.text : jsonOf(node);
   if (/<<|\{\{/.test(JSON.stringify(value))) return undefined;
@@ -49,7 +49,7 @@ function paramOf(node: MapNode, plan: Plan): Param {
   return { name, schema, isRequired: required, isTyped, whenLeftOut };
 }
 
-/** Throws a ProblemError for one that could not stand in a schema. */
+/** Throws a ProblemError for a param that could not stand in a schema. */
 export function paramsOf(plan: Plan): Param[] {
   const names = new Set<string>();
   return plan.signature.params.map((node) => {
@@ -59,7 +59,7 @@ export function paramsOf(plan: Plan): Param[] {
   });
 }
 
-/** It allows no other argument, since one could otherwise replace any key, such as that of a server's command. */
+/** The schema allows no other argument, since one could otherwise replace any key, such as that of a server's command. */
 export function inputSchemaOf(params: readonly Param[]): JsonObject {
   const required = params.filter(({ isRequired }) => isRequired).map(({ name }) => name);
   return {

@@ -21,9 +21,9 @@ function hostLeaves(signal: AbortSignal): Promise<unknown> {
 }
 
 /** Offers each rondo as a tool over stdio. It ends once the host has left and the calls under way are answered. */
-export async function serveRondos(options: RunOptions, services: RunServices): Promise<void> {
-  const { secrets, signal, notify, trace } = services;
-  const offered = await offerRondos(options, services);
+export async function serveRondos(options: RunOptions, context: RunServices): Promise<void> {
+  const { secrets, signal, notify, trace } = context;
+  const offered = await offerRondos(options, context);
   const tools = [...offered.values()].map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const [playing, unanswered] = [new Set<Promise<ToolReply>>(), new Set<Promise<ToolReply>>()];
 

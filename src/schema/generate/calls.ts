@@ -23,9 +23,9 @@ const DRAWS_PER_RUN = 20;
 export interface GeneratedCall {
   readonly phase: "boundary" | "pair" | "invalid" | "random";
   readonly args: JsonObject;
-  /** The arguments that it was made from. */
+  /** The arguments that the call was made from. */
   readonly start: JsonObject;
-  /** The one way in which it breaks the schema. */
+  /** The one way in which the call breaks the schema. */
   readonly violation?: Violation;
 }
 
@@ -64,7 +64,7 @@ export class CallMaker {
     return found;
   }
 
-  /** Whether its made-up texts are harmless, and the kept arguments are as in `start`. */
+  /** Whether a call's made-up texts are harmless, and the kept arguments are as in `start`. */
   maySend(args: JsonObject, start: JsonObject): boolean {
     const isSafe = ([path, value]: [JsonPath, Json]): boolean => {
       if (!path.every((key) => typeof key === "number" || this.isGiven(key) || isHarmless(key))) return false;
@@ -154,7 +154,7 @@ export class CallMaker {
     return hostFormat(node, path.findLast((key) => typeof key === "string") ?? "") !== undefined;
   }
 
-  /** From the schema's examples and defaults, with ordinary values for the rest. */
+  /** A start from the schema's examples and defaults, with ordinary values for the rest. */
   #madeUpStarts(): JsonObject[] {
     const { root } = this;
     const plain = formsOf(root.node).flatMap((form) => {

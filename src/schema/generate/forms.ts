@@ -8,7 +8,7 @@ const TYPES = ["string", "integer", "number", "boolean", "array", "object", "nul
 export interface Form {
   readonly node: SchemaNode;
   readonly type: (typeof TYPES)[number];
-  /** All its values, where they are few by nature or listed. */
+  /** All the form's values, where they are few by nature or listed. */
   readonly choices?: readonly Json[];
 }
 

@@ -23,7 +23,7 @@ export function isHarmless(text: string): boolean {
   );
 }
 
-/** For an argument that names a host, where even a bare word or a number would be looked up. */
+/** Whether a text is safe for an argument that names a host, where even a bare word or a number would be looked up. */
 export function leadsNowhere(text: string): boolean {
   return /\.invalid\b|^$|^not an? /.test(text) || text.trim() === "" || NOWHERE.test(URL.parse(text)?.hostname ?? text);
 }

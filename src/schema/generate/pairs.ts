@@ -8,13 +8,13 @@ import { asForm, fieldsOf, plainList, type Slot, slotIn } from "./plain.ts";
 import type { SizeBudget } from "./sizes.ts";
 
 const MOST_CHOICES = 16;
-/** Of one field, in all its forms. */
+/** How many values one field gets, in all its forms. */
 const MOST_VALUES = 32;
 const MOST_FACTORS = 40;
 const LEVELS = [0, 1, 2];
-/** Up to this many, each pair has a call to itself, where no third argument can get it refused. */
+/** Up to this many pairs, each pair has a call to itself, where no third argument can get it refused. */
 const MOST_SINGLE_PAIRS = 600;
-/** Each is looked for in every call so far. Those of the outermost and first fields come first. */
+/** Each pair is looked for in every call so far. The pairs of the outermost and first fields come first. */
 const MOST_PAIRS = 20_000;
 
 /** One value for one argument. Undefined leaves it out. */

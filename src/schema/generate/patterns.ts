@@ -9,9 +9,9 @@ import { LARGEST } from "./sizes.ts";
 const SAMPLES = 120;
 /** About what fast-check makes of a `+` or a `*`. */
 const USUAL_REPEATS = 5;
-/** Its time grows with every character. */
+/** No longer text is made for a pattern, since fast-check's time grows with every character. */
 const LONGEST = 100_000;
-/** fast-check cannot make text for these. Without them a pattern allows more, and the real one then sorts that out. */
+/** fast-check cannot make text for assertions. Without them a pattern allows more, and the real one then sorts that out. */
 const ASSERTIONS = /\(\?<?[=!](?:\\.|\[(?:\\.|[^\]\\])*\]|\((?:\\.|[^()\\])*\)|[^()\\[])*\)|\\[bB]/g;
 
 export interface PatternTexts {
@@ -27,7 +27,7 @@ function arbitraryOf(pattern: RegExp): Arbitrary<string> | undefined {
     const loose = new RegExp(source, pattern.flags === "" ? "" : "u");
     return stringMatching(loose).map((text) => text.replace(ACTIVE_CHARACTERS, "a"));
   } catch {
-    // It throws a plain Error for each construct that it lacks, such as a backreference.
+    // fast-check throws a plain Error for each construct that it lacks, such as a backreference.
     return undefined;
   }
 }

@@ -127,7 +127,7 @@ function randomOfForm(form: Form, slot: Slot, known: readonly Json[]): Arbitrary
   );
 }
 
-/** By depth and name. A schema that holds itself comes to the same place in very many ways. */
+/** The arbitraries of each place, by depth and name. A schema that holds itself comes to the same place in very many ways. */
 const shared = new WeakMap<SchemaNode, Map<string, Arbitrary<Json>>>();
 
 /** Values that are likely to fit. Half of them are `known` ones, which get past a server's first checks. */

@@ -4,7 +4,7 @@ import { formsOf, isOfForm } from "./forms.ts";
 import { valueAt, withValue } from "./paths.ts";
 import { plainOfForm, type Slot, slotIn } from "./plain.ts";
 
-/** Past this, items and characters are no longer tried one by one. */
+/** Past this length, items and characters are no longer tried one by one. */
 const MOST_SINGLES = 24;
 const MOST_ROUNDS = 3;
 
@@ -102,7 +102,7 @@ class Shrinker {
     if (Number.isSafeInteger(whole)) await towardZero(whole as number, take);
   }
 
-  /** Cuts its end off, then its start, and then drops what it can from between. */
+  /** Cuts a sequence's end off, then its start, and then drops what it can from between. */
   async #shrinkSequence<T>(
     path: JsonPath,
     from: readonly T[],

@@ -8,7 +8,7 @@ import { type Form, formsOf, keywordValues, sizesOf } from "./forms.ts";
 
 /** No larger value is made up. */
 export const LARGEST = 1_000_000;
-/** Of all the values that one phase of a search looks at. */
+/** The size of all the values that one phase of a search looks at. */
 const MOST_IN_A_PHASE = 30 * LARGEST;
 /** A value past the limit may have taken many times as long to make as one at it. */
 const OVERSIZE_COST = 8;
@@ -56,7 +56,7 @@ export class SizeBudget {
     return size <= this.#largest;
   }
 
-  /** The items whose values it allows, for as long as it lasts. */
+  /** The items whose values the budget allows, for as long as it lasts. */
   *within<T>(items: Iterable<T>, valueIn: (item: T) => Json): Generator<T> {
     for (const item of items) {
       if (this.allows(valueIn(item))) yield item;
@@ -65,12 +65,12 @@ export class SizeBudget {
   }
 }
 
-/** By the number of levels. */
-const known = new WeakMap<Form, number[]>();
+/** The least sizes of each form, by the number of levels. */
+const leastSizes = new WeakMap<Form, number[]>();
 
-/** Of the smallest value of a form that has at most so many levels below it. Infinity where there is none. */
+/** The size of the smallest value of a form that has at most so many levels below it. Infinity where there is none. */
 export function leastOfForm(form: Form, levels = MOST_LEVELS): number {
-  const byLevels = known.getOrInsert(form, []);
+  const byLevels = leastSizes.getOrInsert(form, []);
   byLevels[levels] ??= measured(form, levels);
   return byLevels[levels];
 }
@@ -97,7 +97,7 @@ function measured(form: Form, levels: number): number {
   return head.reduce((size, item) => size + item, OF_A_VALUE + (least > fixed ? (least - fixed) * inner(fixed) : 0));
 }
 
-/** Of the smallest value for a place, whichever its form. */
+/** The size of the smallest value for a place, whichever its form. */
 export function leastSize(node: SchemaNode, levels = MOST_LEVELS): number {
   const forms = formsOf(node);
   return forms.length === 0 ? OF_A_VALUE : Math.min(...forms.map((form) => leastOfForm(form, levels)));

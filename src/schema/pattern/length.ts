@@ -1,9 +1,9 @@
 import { tokensOf } from "./tokens.ts";
 
 interface Group {
-  /** Of the longest of its earlier alternatives. */
+  /** The length of the longest of the earlier alternatives. */
   longest: number;
-  /** Of the present alternative, without its last part, which a quantifier may yet multiply. */
+  /** The length of the present alternative, without its last part, which a quantifier may yet multiply. */
   before: number;
   last: number;
 }
