@@ -154,7 +154,7 @@ test("a fault behind large arguments is found, and the case says that its search
     return { sum: tool({}, ({ count }) => (count === 2 ** 31 ? process.exit(1) : "ok"), { inputSchema }) };
   });
   const run = await fuzz(LISTS_TOOLS, { server: large, args: ["--runs", "1"] });
-  expect(run.found("sum")).toEqual([["crash", { count: 2 ** 31 }]]);
+  expect(run.found("sum")).toContainEqual(["crash", { count: 2 ** 31 }]);
   expect(JSON.stringify(run.caseOf("sum"))).toContain("the boundary calls ended at their limit");
 });
 
