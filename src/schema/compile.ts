@@ -7,7 +7,7 @@ import { formatPath } from "../query/json-path.ts";
 import { recent } from "../query/recent.ts";
 import { prepare } from "./prepare.ts";
 import { ReferenceBudget, TooManyReferences } from "./reference-budget.ts";
-import { createValidator, type Validator } from "./validator.ts";
+import { createValidator, UndecidedPattern, type Validator } from "./validator.ts";
 import { UNCHECKED, type Violation, violation, violationsOf } from "./violations.ts";
 
 export type { Violation };
@@ -64,7 +64,7 @@ function compileServerSchema(schema: Json, checksFormats: boolean): Schema {
 /** Compiles a server's JSON Schema, in the dialect that it names or else 2020-12. Throws a QueryError. */
 export const compileSchema: (schema: Json) => Schema = onceForEach((schema) => compileServerSchema(schema, false));
 
-/** The same, but `format` counts too, as it does for the official SDKs. */
+/** Compiles as `compileSchema` does, but `format` counts too, as it does for the official SDKs. */
 export const compileWithFormats: (schema: Json) => Schema = onceForEach((schema) => compileServerSchema(schema, true));
 
 /** The words for a failed choice depend on which branch came nearest. */
@@ -97,6 +97,7 @@ export function validate(validator: Validator, value: Json): Violation[] {
   try {
     return explained(validator, value);
   } catch (error) {
+    if (error instanceof UndecidedPattern) return unchecked(error.message);
     if (error instanceof TooManyReferences)
       return unchecked("the schema's choices refer to each other so that the work doubles with each level");
     if (!(error instanceof RangeError)) throw error;
@@ -118,6 +119,6 @@ function explained(validator: Validator, value: Json): Violation[] {
     if (!(error instanceof TooManyReferences)) throw error;
     if (validator.fits(value)) return [];
   }
-  // Whatever the wording leaves out, a value that Ajv refused must not pass.
+  // Whatever the wording leaves out, a value that Ajv rejected must not pass.
   return found.length > 0 ? found : [violation([], "schema", "does not fit the schema")];
 }

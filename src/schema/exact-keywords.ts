@@ -1,7 +1,7 @@
 import type { FuncKeywordDefinition } from "ajv";
+import { compareNumbers, isMultipleOf } from "../model/decimal.ts";
 import { canonicalNumber, isList, isObject, type Json, sameJson, typeOf } from "../model/json.ts";
 import { follow } from "../query/json-path.ts";
-import { compareNumbers, isMultipleOf } from "./decimals.ts";
 import { fromPointer } from "./document.ts";
 
 /** What a validation is called with as `this`. */
@@ -11,7 +11,7 @@ export interface ExactContext {
 }
 
 /**
- * These replace Ajv's own, which round long numbers, divide decimals as doubles,
+ * The keywords that replace Ajv's own, which round long numbers, divide decimals as doubles,
  * and throw on an object with a field named `valueOf`.
  */
 export const EXACT_KEYWORDS: readonly FuncKeywordDefinition[] = [

@@ -146,6 +146,18 @@ test("a later run adds rows, drops none, and leaves an edited rondo alone", asyn
   expect((await replay(first)).statuses).toEqual(["failed", "failed"]);
 });
 
+test("a fault behind large arguments is found, and the case says that its search met a limit", async () => {
+  const large = server(({ tool }) => {
+    const list = { type: "array", items: { type: "string", minLength: 5000 } };
+    const lists = Object.fromEntries([..."abcdefghijkl"].map((name) => [name, list]));
+    const inputSchema = { type: "object", properties: { ...lists, count: { type: "integer" } } };
+    return { sum: tool({}, ({ count }) => (count === 2 ** 31 ? process.exit(1) : "ok"), { inputSchema }) };
+  });
+  const run = await fuzz(LISTS_TOOLS, { server: large, args: ["--runs", "1"] });
+  expect(run.found("sum")).toContainEqual(["crash", { count: 2 ** 31 }]);
+  expect(JSON.stringify(run.caseOf("sum"))).toContain("the boundary calls ended at their limit");
+});
+
 test("each of several servers is fuzzed, and a row goes to its own", async () => {
   const start = (env) => JSON.stringify({ command: process.execPath, args: ["server.mjs"], env });
   const rondo = `servers: { new: ${start({ MENDED: "1" })}, old: ${start({})} }\n${LISTS_TOOLS}`;
@@ -165,9 +177,10 @@ test.concurrent.each([
   ["", ["--runs", "many"], "--runs must be a whole number"],
   ["", ["--out", "t.rondo.yaml"], "would overwrite t.rondo.yaml"],
   ["", ["--out", "mine.yaml"], "which fuzz did not write"],
+  ["", ["--out", "notes.yaml"], "which fuzz did not write"],
   ["", ["--out", "rows.rondo.yaml"], "rows.jsonl"],
 ])("%s %j is refused before any call", async (keys, args, message) => {
-  const files = { "mine.yaml": "a: 1\n", "rows.jsonl": '{"a":1}\n' };
+  const files = { "mine.yaml": "a: 1\n", "notes.yaml": "a: 1 # graceful notes.jsonl\n", "rows.jsonl": '{"a":1}\n' };
   const run = await fuzz(`${keys}\n${LISTS_TOOLS}`, { server: THREE, args, files });
   expect(run.stderr).toContain(message);
   expect([run.code, run.calls]).toEqual([2, []]);
