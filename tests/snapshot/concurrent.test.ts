@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSnap } from "../../src/snapshot/snap-file.ts";
 import { folder } from "../support/folder.ts";
@@ -55,6 +55,17 @@ test("four updates at once, with different tables, keep all their baselines and 
   expect(codes).toEqual([0, 0, 0, 0]);
   expect(readSnap(join(cwd, SNAP)).size).toBe(200);
   expect(readdirSync(cwd).sort()).toEqual([...Object.keys(files), "server.mjs", SNAP].sort());
+});
+
+test("an update waits for a writer on another host, until its claim is a minute old", async () => {
+  const claim = ".refrain-lock-1-99999999";
+  const cwd = folder({ "server.mjs": MIRROR, "t.yaml": TAGGED, [claim]: "" });
+  const run = start(["t.yaml", "--update"], { cwd });
+  await run.stderr.until(WAITING);
+  const earlier = new Date(Date.now() - 61_000);
+  utimesSync(join(cwd, claim), earlier, earlier);
+  expect((await run.finished).code).toBe(0);
+  expect(readdirSync(cwd).sort()).toEqual(["server.mjs", "t.yaml"]);
 });
 
 test("an update keeps what was written while it waited, even when it prunes", async () => {

@@ -1,80 +1,59 @@
-import { closeSync, openSync } from "node:fs";
-import { constants } from "node:os";
-import { dirname } from "node:path";
-import { formatDuration } from "../../model/duration.ts";
-import { unavailable } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname, join } from "node:path";
 import { errorCode } from "../errno.ts";
-import { pause } from "../wait.ts";
 import { realPath } from "./inputs.ts";
 
-const RETRY_MS = 20;
+const RETRY_MS = 40;
 /** A wait shorter than this is not worth a word. */
 const QUIET_MS = 1000;
-const LONGEST_WAIT_MS = 120_000;
-const [LOCK_EX, LOCK_NB] = [2, 4];
+/** No write takes this long. Age alone tells of a dead holder on another host, or one whose process id is in use again. */
+const STALE_MS = 60_000;
+/** A process's claim to a folder: an empty file that is named for the host and the process id. */
+const CLAIM = /^\.refrain-lock-(\d+)-(\d+)$/;
 
-type Release = () => void;
-
-/** Where the system cannot lock, the work is done without: a lone run must still be able to write. */
-const NOTHING_HELD: Release = () => {};
-
-/** Calls flock(2), and gives 0 or the error's number. */
-const flock = lazy((): ((descriptor: number) => number) => {
-  const { dlopen, read } = require("bun:ffi") as typeof import("bun:ffi");
-  // musl answers to the name of glibc's library too.
-  const [library, errnoAt] =
-    process.platform === "darwin" ? ["libSystem.B.dylib", "__error"] : ["libc.so.6", "__errno_location"];
-  const lock = dlopen(library, { flock: { args: ["i32", "i32"], returns: "i32" } }).symbols.flock;
-  const errno = dlopen(library, { [errnoAt]: { args: [], returns: "ptr" } }).symbols[errnoAt]?.();
-  return (descriptor) => (lock(descriptor, LOCK_EX | LOCK_NB) === 0 || !errno ? 0 : read.i32(errno));
-});
-
-/** The lock is on the folder, since the file is replaced by each write and may not exist yet. */
-function lockFolder(folder: string): Release | "busy" {
+function hasEnded(pid: number): boolean {
   try {
-    const lock = flock();
-    const descriptor = openSync(folder, "r");
-    if (lock(descriptor) !== constants.errno.EWOULDBLOCK) return () => closeSync(descriptor);
-    closeSync(descriptor);
-    return "busy";
-  } catch {
-    return NOTHING_HELD;
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "ESRCH";
   }
 }
 
-/** Windows cannot lock a folder, but lets only one process at a time own a named pipe. */
-async function ownPipe(folder: string): Promise<Release | "busy"> {
-  const server = (await import("node:net")).createServer();
-  return new Promise((resolve) => {
-    server.on("error", (error) => resolve(errorCode(error) === "EADDRINUSE" ? "busy" : NOTHING_HELD));
-    server.listen(`\\\\.\\pipe\\refrain-${Bun.hash(folder.toLowerCase())}`, () => resolve(() => server.close()));
-  });
+/** Whether the file is a claim that still holds. One that a dead process left behind is removed. */
+function holds(folder: string, name: string, ownHost: string): boolean {
+  const [, host, pid] = CLAIM.exec(name) ?? [];
+  const stats = pid && statSync(join(folder, name), { throwIfNoEntry: false });
+  if (!stats) return false;
+  const isStale = (host === ownHost && hasEnded(Number(pid))) || Date.now() - stats.mtimeMs > STALE_MS;
+  if (isStale) rmSync(join(folder, name), { force: true });
+  return !isStale;
 }
 
 /**
- * Does `work` while no other Refrain on this machine does so for the same file. The system holds the lock, so it makes
- * no file and ends with the process, however that ends. `onLongWait` is called once if the turn is slow to come.
+ * Does `work`, which must not wait for anything, while no other Refrain writes in the file's folder. Each process
+ * makes its claim before it looks for others, so of two that come at once, at least one sees the other and steps back.
+ * `onLongWait` is called once if the turn is slow to come.
  */
 export async function withFileLock<T>(file: string, work: () => T, onLongWait?: () => void): Promise<T> {
   const folder = dirname(realPath(file));
-  let tell = onLongWait;
-  for (let waitedMs = 0; waitedMs < LONGEST_WAIT_MS; waitedMs += RETRY_MS) {
-    const release = process.platform === "win32" ? await ownPipe(folder) : lockFolder(folder);
-    if (release !== "busy") {
-      try {
-        return work();
-      } finally {
-        release();
-      }
+  const host = String(Bun.hash(hostname()));
+  const own = `.refrain-lock-${host}-${process.pid}`;
+  const startedAt = performance.now();
+  for (let tell = onLongWait; ; await Bun.sleep(Math.random() * RETRY_MS)) {
+    try {
+      writeFileSync(join(folder, own), "");
+    } catch {
+      // A folder that takes no claim takes no other file either, and `work` names the one that it could not write.
+      return work();
     }
-    if (waitedMs >= QUIET_MS) {
-      tell?.();
-      tell = undefined;
+    try {
+      if (!readdirSync(folder).some((name) => name !== own && holds(folder, name, host))) return work();
+    } finally {
+      rmSync(join(folder, own), { force: true });
     }
-    await pause(RETRY_MS);
+    if (performance.now() - startedAt < QUIET_MS) continue;
+    tell?.();
+    tell = undefined;
   }
-  throw unavailable({
-    message: `cannot write ${file}: another process has kept its folder locked for ${formatDuration(LONGEST_WAIT_MS)}`,
-  });
 }
