@@ -4,13 +4,13 @@ import { LATEST_LEGACY, type LogLevel } from "./revisions.ts";
 import { type ClientUses, INVALID_PARAMS, METHOD_NOT_FOUND, type Root, type ServerSettings } from "./session.ts";
 import type { Warn } from "./warnings.ts";
 
-/** The code that the protocol gives a user's refusal to sample. */
+/** The code that the protocol gives a user's rejection of a request to sample. */
 const REJECTED = -1;
 const FIRST_WITH_ELICITATION = "2025-06-18";
 
-export const SERVER_REQUESTS = ["elicitation/create", "sampling/createMessage", "roots/list"] as const;
+export const SERVER_REQUESTS: readonly string[] = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
-export type Reply =
+type Reply =
   /** `isUnanswered` marks the cancellation of a question for which the step had no answer. */
   | { readonly result: JsonObject; readonly isUnanswered?: boolean }
   | { readonly code: number; readonly message: string };

@@ -1,8 +1,9 @@
 import { version } from "../../../package.json";
-import { type Json, type JsonObject, objectOrEmpty } from "../../model/json.ts";
+import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import type { Deadline } from "../deadline.ts";
 import type { Host } from "../host.ts";
 import type { Ask } from "../questions.ts";
+import { MODERN } from "../revisions.ts";
 import type { McpResponse, ServerInfo, Tool } from "../session.ts";
 import type { ServerTransport } from "../transport/transport.ts";
 
@@ -42,6 +43,21 @@ export function withMetaOf({ _meta }: JsonObject, send: Send): Send {
   return (method, params, deadline) => send(method, { ...params, _meta: meta }, deadline);
 }
 
-export function textOrNothing(value: Json | undefined): string | undefined {
+/** Reads the result of `initialize` or `server/discover`. */
+export function serverInfoOf(
+  protocolVersion: string,
+  { serverInfo, capabilities, instructions }: JsonObject,
+): ServerInfo {
+  return {
+    era: protocolVersion === MODERN ? MODERN : "legacy",
+    protocolVersion,
+    capabilities: objectOrEmpty(capabilities),
+    name: textOrNothing(member(serverInfo, "name")),
+    version: textOrNothing(member(serverInfo, "version")),
+    instructions: textOrNothing(instructions),
+  };
+}
+
+function textOrNothing(value: Json | undefined): string | undefined {
   return typeof value === "string" ? value : undefined;
 }

@@ -1,7 +1,6 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { Protocol } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import * as types from "@modelcontextprotocol/sdk/types.js";
-import { literal, object, unknown } from "zod/v4";
+import { unknown } from "zod/v4";
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import { within } from "../../system/wait.ts";
 import { declares } from "../audit/capabilities.ts";
@@ -10,9 +9,9 @@ import { type Deadline, timeLeft } from "../deadline.ts";
 import { type FailedResponse, fault, malformed, reasonFor } from "../failure.ts";
 import { SERVER_REQUESTS } from "../host.ts";
 import { LATEST_LEGACY } from "../revisions.ts";
-import type { McpResponse, ServerInfo } from "../session.ts";
+import { type McpResponse, METHOD_NOT_FOUND } from "../session.ts";
 import type { ResponseBody } from "../transport/transport.ts";
-import { CLIENT_INFO, type Handshake, type McpClient, type Send, textOrNothing, withMetaOf } from "./client.ts";
+import { CLIENT_INFO, type Handshake, type McpClient, type Send, serverInfoOf, withMetaOf } from "./client.ts";
 import { type ReadRejection, SdkRequester } from "./sdk-request.ts";
 import { errorBody, failureIn, repaired } from "./sdk-response.ts";
 import { resultOfTask } from "./task.ts";
@@ -20,7 +19,7 @@ import { compileSchemasOf } from "./zod-speed.ts";
 
 const { ErrorCode, McpError, RELATED_TASK_META_KEY, ResultSchema, SUPPORTED_PROTOCOL_VERSIONS } = types;
 
-/** The SDK's own schemas strip the fields that they do not know, and refuse a whole list for one bad entry. */
+/** The SDK's own schemas strip the fields that they do not know, and reject a whole list for one bad entry. */
 const ANY_RESULT = unknown();
 
 const SCHEMAS: SdkSchemas = (name) => (types as unknown as Record<string, ReturnType<SdkSchemas>>)[`${name}Schema`];
@@ -32,12 +31,7 @@ const NO_VALIDATOR = {
   },
 };
 
-/**
- * The SDK's `Client`, with its own handshake, which takes only a millisecond longer to load than its bare `Protocol`.
- * Two of its checks are relaxed. One refuses a server that has no `serverInfo`. The other refuses an uninvited
- * question, a form with nested fields, and an answer that is invalid on purpose or has an exact number, all of which a
- * test must be able to see or send.
- */
+/** The SDK's `Client`, with two public methods overridden for the sake of its handshake. */
 class TolerantClient extends Client {
   readonly #startDeadline: Deadline;
   readonly #offered: string;
@@ -49,20 +43,14 @@ class TolerantClient extends Client {
   }
 
   /**
-   * `connect` sends `initialize` through this method, and would always offer the SDK's newest revision.
-   * Its result has already passed `flawInInitialize`.
+   * `connect` sends `initialize` through this method. It has no option to offer an older revision, or to accept a server
+   * without `serverInfo`. The result has already passed `flawInInitialize`.
    */
   override request: Client["request"] = (request, schema, options) => {
     if ((schema as unknown) === ANY_RESULT) return super.request(request, schema, options);
     const params = { ...request.params, protocolVersion: this.#offered };
     return super.request({ ...request, params } as typeof request, ANY_RESULT as never, options);
   };
-
-  /** `Client` wraps the handlers of questions in its checks, and its base class does not. */
-  override setRequestHandler: Client["setRequestHandler"] = Protocol.prototype.setRequestHandler;
-
-  /** Lets a handler be set where its capability is not declared, so that an uninvited question is seen. */
-  protected override assertRequestHandlerCapability(): void {}
 
   /** `connect` awaits `notifications/initialized` with no timeout, and an HTTP server may never take it. */
   override async notification(...args: Parameters<Client["notification"]>): Promise<void> {
@@ -94,39 +82,25 @@ function bodyOf(response: McpResponse): ResponseBody {
 
 const readRejection: ReadRejection = (error) => {
   if (!(error instanceof McpError)) return undefined;
-  const failure = failureIn(error, ({ code, message }) => message.slice(`MCP error ${code}: `.length));
+  const failure = failureIn(error);
   return failure ?? (error.code === ErrorCode.RequestTimeout ? "timeout" : undefined);
 };
 
-function infoFrom(sdk: Client, protocolVersion: string): ServerInfo {
-  const server = sdk.getServerVersion() as Json | undefined;
-  return {
-    era: "legacy",
-    protocolVersion,
-    capabilities: sdk.getServerCapabilities() as JsonObject,
-    name: textOrNothing(member(server, "name")),
-    version: textOrNothing(member(server, "version")),
-    instructions: textOrNothing(sdk.getInstructions()),
-  };
-}
-
+/**
+ * A handler that is set by its method would never see an uninvited question or a form with nested fields, and could not
+ * send an answer that is invalid on purpose or has an exact number. The SDK checks none of that for its fallback.
+ */
 function handleRequests(sdk: Client, { host, ask }: Handshake): void {
-  for (const method of SERVER_REQUESTS) {
-    sdk.setRequestHandler(
-      object({ method: literal(method), params: unknown().optional() }),
-      (request): types.Result => {
-        const params = objectOrEmpty(request.params as Json);
-        const reply = host.reply(method, params, ask);
-        if ("code" in reply) throw Object.assign(new Error(reply.message), { code: reply.code });
-        const task = member(params._meta, RELATED_TASK_META_KEY);
-        if (task === undefined) return reply.result;
-        return {
-          ...reply.result,
-          _meta: { ...objectOrEmpty(reply.result._meta), [RELATED_TASK_META_KEY]: task as never },
-        };
-      },
-    );
-  }
+  sdk.fallbackRequestHandler = async ({ method, params: sent }) => {
+    const params = objectOrEmpty(sent as Json);
+    const reply = SERVER_REQUESTS.includes(method)
+      ? host.reply(method, params, ask)
+      : { code: METHOD_NOT_FOUND, message: "Method not found" };
+    if ("code" in reply) throw Object.assign(new Error(reply.message), { code: reply.code });
+    const task = member(params._meta, RELATED_TASK_META_KEY);
+    if (task === undefined) return reply.result;
+    return { ...reply.result, _meta: { ...objectOrEmpty(reply.result._meta), [RELATED_TASK_META_KEY]: task as never } };
+  };
 }
 
 /** Resolves to the server's answer to `initialize`. */
@@ -144,7 +118,7 @@ async function initialize(
   };
   transport.adapter = { bodyOf: greet };
   const connecting = requester.connect("initialize", deadline, (limits) => sdk.connect(transport, limits));
-  // This may as well be done while the server boots.
+  // The check of responses may as well be compiled while the server boots.
   setImmediate(compileSchemasOf, () => types.isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result: {} }));
   const failure = await connecting;
   transport.adapter = { bodyOf };
@@ -164,7 +138,7 @@ export async function connectLegacy(handshake: Handshake, pinned?: string): Prom
   const requester = new SdkRequester(transport, readRejection);
   const greeting = await initialize(sdk, requester, handshake, pinned);
   if (greeting.kind !== "result") return greeting;
-  const info = infoFrom(sdk, connection.revision as string);
+  const info = serverInfoOf(connection.revision as string, greeting.result);
   audit.start(info, SCHEMAS, "initialize", greeting.result);
 
   const request: Send = (method, params, limit) =>

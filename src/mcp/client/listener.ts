@@ -3,24 +3,26 @@ import type { JsonObject } from "../../model/json.ts";
 import { within } from "../../system/wait.ts";
 import { declares } from "../audit/capabilities.ts";
 import { type Deadline, timeLeft } from "../deadline.ts";
-import { fault, reasonFor } from "../failure.ts";
+import { type FailedResponse, fault, reasonFor } from "../failure.ts";
 import type { McpResponse, ServerInfo } from "../session.ts";
 import { type Connection, LISTEN } from "../transport/connection.ts";
 import type { Handshake } from "./client.ts";
-import type { ExactClient } from "./exact-client.ts";
-import type { SdkRequester } from "./sdk-request.ts";
+import type { SdkLimits, SdkRequester } from "./sdk-request.ts";
 
 /** How long a start waits to hear that lists are watched. A server that never says so can still be tested. */
 const ACKNOWLEDGE_MS = 2000;
 const LISTS_ENDED = "the server ended the subscription to changes of its lists";
 const SUBSCRIBED: McpResponse = { kind: "result", result: {} };
 
-/** Opens the streams on which a server of protocol 2026-07-28 tells of changes. It tells of none unless asked. */
+/** Has the SDK open a stream, with the `_meta` of `params`. */
+export type Listen = (filter: SubscriptionFilter, params: JsonObject, limits: SdkLimits) => Promise<McpSubscription>;
+
+/** Opens the streams on which a server of protocol 2026-07-28 tells of changes. A server tells of none unless asked. */
 export class Listener {
   readonly #byUri = new Map<string, McpSubscription>();
 
   constructor(
-    private readonly sdk: ExactClient,
+    private readonly listen: Listen,
     private readonly requester: SdkRequester,
     private readonly connection: Connection,
   ) {}
@@ -32,7 +34,7 @@ export class Listener {
     const changing = lists.filter((list) => declares(info, `${list}.listChanged`));
     if (changing.length === 0) return;
     const filter = Object.fromEntries(changing.map((list) => [`${list}ListChanged`, true]));
-    const listening = this.#listen(filter, {}, deadline).then((opened) => {
+    const listening = this.#open(filter, {}, deadline).then((opened) => {
       const hint = "it declares listChanged, so it must serve this request";
       if (!("kind" in opened)) this.#whenServerEnds(opened, () => connection.warn({ message: LISTS_ENDED }));
       else if (!connection.lost && !deadline.signal?.aborted) connection.warn({ ...reasonFor(opened, LISTEN), hint });
@@ -45,7 +47,7 @@ export class Listener {
   /** A second stream for one URI would bring each of its updates twice. */
   async subscribe(uri: string, params: JsonObject, deadline: Deadline): Promise<McpResponse> {
     if (this.#byUri.has(uri)) return SUBSCRIBED;
-    const opened = await this.#listen({ resourceSubscriptions: [uri] }, params, deadline);
+    const opened = await this.#open({ resourceSubscriptions: [uri] }, params, deadline);
     if ("kind" in opened) return opened;
     if (!opened.honoredFilter.resourceSubscriptions?.includes(uri)) {
       await opened.close();
@@ -69,15 +71,14 @@ export class Listener {
     void stream.closed.then((cause) => cause !== "local" && !this.connection.lost && tell());
   }
 
-  async #listen(
+  async #open(
     filter: SubscriptionFilter,
     params: JsonObject,
     deadline: Deadline,
-  ): Promise<McpSubscription | Exclude<McpResponse, { kind: "result" }>> {
-    const { sdk } = this;
+  ): Promise<McpSubscription | FailedResponse> {
     let stream: McpSubscription | undefined;
     const failure = await this.requester.connect(LISTEN, deadline, async (limits) => {
-      stream = await sdk.withMeta(params, () => sdk.listen(filter, limits));
+      stream = await this.listen(filter, params, limits);
     });
     return failure ?? (stream as McpSubscription);
   }

@@ -1,23 +1,39 @@
-import { type Client, ProtocolError, SdkError, SdkErrorCode, SERVER_INFO_META_KEY } from "@modelcontextprotocol/client";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  Client,
+  LOG_LEVEL_META_KEY,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SERVER_INFO_META_KEY,
+} from "@modelcontextprotocol/client";
 import { unknown } from "zod/v4";
 import { isObject, type JsonObject, member, objectOrEmpty, withPlainNumbers } from "../../model/json.ts";
 import type { Deadline } from "../deadline.ts";
 import { type FailedResponse, fault } from "../failure.ts";
 import { MODERN } from "../revisions.ts";
-import type { McpResponse, ServerInfo, Tool } from "../session.ts";
+import type { McpResponse, Tool } from "../session.ts";
+import { LISTEN } from "../transport/connection.ts";
 import type { ResponseBody, SdkAdapter, ServerTransport } from "../transport/transport.ts";
-import { type Handshake, type McpClient, textOrNothing, withMetaOf } from "./client.ts";
-import { ExactClient, RESULT_TYPES, SCHEMAS } from "./exact-client.ts";
+import { CLIENT_INFO, type Handshake, type McpClient, serverInfoOf, withMetaOf } from "./client.ts";
 import { callInRounds, InputReplies } from "./input-rounds.ts";
-import { Listener } from "./listener.ts";
+import { type Listen, Listener } from "./listener.ts";
 import { argumentHeaders, headerObjection, standardHeaders } from "./modern-headers.ts";
+import { faultInResult, SCHEMAS } from "./modern-result.ts";
 import { type ReadRejection, SdkRequester } from "./sdk-request.ts";
 import { errorBody, failureIn, repaired } from "./sdk-response.ts";
 import { pollTask, TASKS_EXTENSION } from "./task.ts";
 
 const ANY_RESULT = unknown();
+const RESULT_TYPES: readonly string[] = ["complete", "input_required", "task"];
 
-/** The SDK drops a response whose `_meta` is not an object, and refuses a missing `resultType`, which we allow. */
+/**
+ * Makes a method a custom one while it is inside the SDK. The SDK would not send a method of the other era, but a test
+ * may want to see the server reject it.
+ */
+const CUSTOM = "refrain/";
+
+/** The SDK drops a response whose `_meta` is not an object, and rejects a missing `resultType`, which we allow. */
 function bodyOf(response: McpResponse): ResponseBody {
   if (response.kind !== "result") return errorBody(response);
   const { result } = response;
@@ -29,7 +45,7 @@ function bodyOf(response: McpResponse): ResponseBody {
 const headersFor: SdkAdapter["headersFor"] = (request) => standardHeaders(MODERN, request);
 
 const readRejection: ReadRejection = (error) => {
-  if (error instanceof ProtocolError) return failureIn(error, ({ message }) => message);
+  if (error instanceof ProtocolError) return failureIn(error);
   return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout ? "timeout" : undefined;
 };
 
@@ -71,18 +87,6 @@ async function discover(sdk: Client, { transport, deadline }: Handshake): Promis
   return failure ?? (last as McpResponse);
 }
 
-function infoFrom(sdk: Client): ServerInfo {
-  const server = member(sdk.getDiscoverResult() as JsonObject, "serverInfo");
-  return {
-    era: MODERN,
-    protocolVersion: MODERN,
-    capabilities: objectOrEmpty(sdk.getServerCapabilities() as JsonObject),
-    name: textOrNothing(member(server, "name")),
-    version: textOrNothing(member(server, "version")),
-    instructions: sdk.getInstructions(),
-  };
-}
-
 /** The SDK drops a server's requests in this era, and calls a handler that was set before it connected. */
 function warnOfRequests(transport: ServerTransport): void {
   transport.onmessage = (message) => {
@@ -96,34 +100,54 @@ function warnOfRequests(transport: ServerTransport): void {
 export async function connectModern(handshake: Handshake): Promise<McpClient | FailedResponse> {
   const { transport, host } = handshake;
   const { audit } = transport.connection;
-  const sdk = new ExactClient(host);
+  const capabilities = host.declare(MODERN);
+  const sdk = new Client(CLIENT_INFO, { capabilities, versionNegotiation: { mode: { pin: MODERN } } });
   let toolChanges = 0;
   sdk.setNotificationHandler("notifications/tools/list_changed", () => void toolChanges++);
   warnOfRequests(transport);
   const discovered = await discover(sdk, handshake);
   if (discovered.kind !== "result") return discovered;
-  transport.adapter = { bodyOf, headersFor };
-  const info = infoFrom(sdk);
+  const discovery = sdk.getDiscoverResult() as JsonObject;
+  const info = serverInfoOf(MODERN, discovery);
   audit.start(info, SCHEMAS, "server/discover", discovered.result);
+
   // No step can ask for a task: the server decides. So tasks are offered to the servers that have them.
-  if (member(info.capabilities.extensions, TASKS_EXTENSION) !== undefined) sdk.declareTasks();
+  const hasTasks = member(info.capabilities.extensions, TASKS_EXTENSION) !== undefined;
+  const usualMeta = {
+    ...(host.logLevel && { [LOG_LEVEL_META_KEY]: host.logLevel }),
+    ...(hasTasks && { [CLIENT_CAPABILITIES_META_KEY]: { ...capabilities, extensions: { [TASKS_EXTENSION]: {} } } }),
+  };
+  const metaFor = ({ _meta }: JsonObject): JsonObject => ({ ...usualMeta, ...objectOrEmpty(_meta) });
+  // The SDK's `listen` takes no `_meta`, so `amend` adds it to the request, which `listen` sends at once.
+  let listenMeta: JsonObject = {};
+  const listen: Listen = (filter, params, limits) => {
+    listenMeta = metaFor(params);
+    return sdk.listen(filter, limits);
+  };
+  const amend: SdkAdapter["amend"] = ({ method = "", params = {} }) =>
+    method === LISTEN
+      ? { params: { ...params, _meta: { ...objectOrEmpty(params._meta), ...listenMeta } } }
+      : { method: method.slice(CUSTOM.length) };
+  transport.adapter = { bodyOf, headersFor, amend };
 
   const requester = new SdkRequester(transport, readRejection);
   const overHttp = transport.hasPerRequestStream;
 
-  /** A result that the SDK refuses is a fault, and needs no warning besides. */
+  /** A result that is a fault needs no warning besides. */
   function checked(method: string, params: JsonObject, response: McpResponse): McpResponse {
     if (response.kind !== "result") return response;
-    const refusal = sdk.check(method, response.result);
-    if (!refusal) audit.result(method, params, response.result);
-    return refusal ?? response;
+    const failure = faultInResult(method, response.result);
+    if (!failure) audit.result(method, params, response.result);
+    return failure ?? response;
   }
 
   async function request(method: string, params: JsonObject, deadline: Deadline, tool?: Tool): Promise<McpResponse> {
     const headers = overHttp && tool ? argumentHeaders(tool, params) : undefined;
-    sdk.deferCheck(method);
+    const custom = { method: CUSTOM + method, params: { ...params, _meta: metaFor(params) } };
+    // This call is experimental, but only it has the SDK hand over a result of each type as the server sent it.
+    for (const type of RESULT_TYPES) sdk.acceptResultType(custom.method, type);
     const response = await requester.request(method, deadline, (limits) =>
-      sdk.request({ method, params }, ANY_RESULT, { ...limits, headers }),
+      sdk.request(custom, ANY_RESULT, { ...limits, headers }),
     );
     return checked(method, params, response);
   }
@@ -137,7 +161,7 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
     return checked(method, params, { kind: "result", result: { resultType: "complete", ...ended.result } });
   };
 
-  const listener = new Listener(sdk, requester, transport.connection);
+  const listener = new Listener(listen, requester, transport.connection);
   await listener.watchLists(info, handshake);
   return {
     info,

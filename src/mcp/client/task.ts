@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import { pause } from "../../system/wait.ts";
 import { type Deadline, deadlineOf, timeLeft } from "../deadline.ts";
-import { fault, malformed, ofFollowUp, reasonFor } from "../failure.ts";
+import { type FailedResponse, fault, malformed, ofFollowUp, reasonFor } from "../failure.ts";
 import type { McpResponse } from "../session.ts";
 import { plain, responseIn } from "../transport/incoming.ts";
 import type { Send } from "./client.ts";
@@ -62,8 +62,8 @@ export async function pollTask(
 ): Promise<McpResponse> {
   const { taskId } = created;
   if (typeof taskId !== "string") return malformed("its task has no taskId", created);
-  // The refusal of a poll is not the tool's error, and must not satisfy is_error.
-  const giveUp = async (failure: Exclude<McpResponse, { kind: "result" }>, method: string): Promise<McpResponse> => {
+  // A poll that fails is not the tool's error, and must not satisfy is_error.
+  const giveUp = async (failure: FailedResponse, method: string): Promise<McpResponse> => {
     await cancel(send, taskId);
     return ofFollowUp(fault(reasonFor(failure, method)));
   };

@@ -11,7 +11,7 @@ const SENT = Promise.resolve();
 const CLOSED: Problem = { message: "the session was closed" };
 const NOT_A_MESSAGE: Problem = { message: "the server sent something that is not an MCP message" };
 
-/** The notifications that an SDK acts on. It is spared its slow check of the others, which may come by the thousand. */
+/** The notifications that an SDK acts on. The SDK is spared its slow check of the others, which may come by the thousand. */
 const FOR_THE_SDK: ReadonlySet<unknown> = new Set([
   "notifications/cancelled",
   "notifications/subscriptions/acknowledged",
@@ -37,10 +37,12 @@ export type ResponseBody =
 
 /** What a transport must do differently for each SDK. */
 export interface SdkAdapter {
-  /** Puts a response in a form that the SDK accepts. It would drop any other, and wait for its timeout. */
+  /** Puts a response in a form that the SDK accepts. The SDK would drop any other, and wait for its timeout. */
   bodyOf(response: McpResponse): ResponseBody;
   /** The HTTP headers that the SDK's era requires of every request. */
   headersFor?(request: OutgoingMessage): HttpHeaders;
+  /** The fields to replace in a request on its way out, where the SDK has no option for them. */
+  amend?(request: OutgoingMessage): OutgoingMessage;
 }
 
 /** The protocol forbids `notifications/cancelled` for `initialize`, and for a task, which ends by `tasks/cancel`. */
@@ -94,10 +96,12 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
     const { id, method } = message;
     if (method === "notifications/cancelled") return this.#cancel(message);
     if (id === undefined || method === undefined) return this.#transmit(message);
-    this.connection.expect(id, method, message.params);
-    if (!this.hasPerRequestStream) return this.#transmit(message);
+    const { adapter } = this;
+    const request = adapter?.amend ? { ...message, ...adapter.amend(message) } : message;
+    this.connection.expect(id, request.method as string, request.params);
+    if (!this.hasPerRequestStream) return this.#transmit(request);
     options?.requestSignal?.addEventListener("abort", () => this.#stopWaiting(id, false));
-    return this.#transmit(message, { ...this.adapter?.headersFor?.(message), ...options?.headers });
+    return this.#transmit(request, { ...adapter?.headersFor?.(request), ...options?.headers });
   }
 
   /** A promise while a token is being renewed, which is no part of the next call's time. It never rejects. */
@@ -124,7 +128,7 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
     this.connection.audit.end();
     this.connection.breakOff(CLOSED);
     await this.disconnect();
-    // One that failed to start is most likely stuck, and has nothing to clean up.
+    // A server that failed to start is most likely stuck, and has nothing to clean up.
     await this.#child?.stop(neverRan ? undefined : this.#stopping);
   }
 
