@@ -20,7 +20,7 @@ export interface ClientAuth {
 
 export type AuthSettings = CommandAuth | ClientAuth;
 
-/** Each is the PEM text of a file. */
+/** Each setting is the PEM text of a file. */
 export interface TlsSettings {
   readonly ca?: string;
   readonly cert?: string;

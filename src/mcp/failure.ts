@@ -18,7 +18,7 @@ export function malformed(what: string, received: Json, ...facts: [string, strin
   return fault({ message, facts: [["received", JSON.stringify(received)], ...facts] });
 }
 
-/** The fault for a result that the official SDK refuses. */
+/** The fault for a result that the official SDK rejects. */
 export function unfit(revision: string, result: Json, why: string): FailedResponse {
   return malformed(`it does not fit protocol ${revision}`, result, ["why", why]);
 }
@@ -28,20 +28,20 @@ export function reasonFor(failure: FailedResponse, method: string): Problem {
   if (failure.kind === "fault") return failure.problem;
   const facts = failure.data === undefined ? undefined : ([["data", JSON.stringify(failure.data)]] as const);
   const problem = { message: `the server refused ${method} with error ${failure.code}: ${failure.message}`, facts };
-  return failure.refusal ? withRefusal(problem, failure.refusal) : problem;
+  return failure.httpError ? withRefusal(problem, failure.httpError) : problem;
 }
 
-/** The HTTP refusal in which a response came, if it came in one. */
+/** The HTTP error in which a response came, if it came in one. */
 export function refusalOf(response: McpResponse): HttpRefusal | undefined {
   if (response.kind === "result") return undefined;
-  return response.kind === "error" ? response.refusal : refusalIn(response.problem);
+  return response.kind === "error" ? response.httpError : refusalIn(response.problem);
 }
 
-/** For a request that follows up on a call. However it is refused, the call itself was let in. */
+/** Clears the HTTP error of a request that follows up on a call, since the call itself was let in. */
 export function ofFollowUp(response: McpResponse): McpResponse {
   if (response.kind === "result") return response;
   return response.kind === "error"
-    ? { ...response, refusal: undefined }
+    ? { ...response, httpError: undefined }
     : fault(withRefusal(response.problem, undefined));
 }
 

@@ -120,8 +120,8 @@ export class LiveSession implements Session {
       if (response.kind === "result") {
         const { result } = response;
         const flaw = flawIn(result, method);
-        const refused = flaw === undefined ? connection.audit.faultFor(method, result) : malformed(flaw, result);
-        if (refused) response = refused;
+        const failure = flaw === undefined ? connection.audit.faultFor(method, result) : malformed(flaw, result);
+        if (failure) response = failure;
         else if (tool?.outputSchema !== undefined) connection.audit.structuredOutput(tool, result);
       }
       if (log) response = await log.complete(response, hasAllNotifications, deadline);

@@ -7,7 +7,7 @@ import { CANCELLED, fault } from "./failure.ts";
 import type { HasAllNotifications, McpResponse } from "./session.ts";
 import type { Watcher } from "./transport/connection.ts";
 
-/** These only steer requests and streams, and differ between the eras. */
+/** The notifications that only steer requests and streams. They differ between the eras. */
 const PLUMBING: ReadonlySet<unknown> = new Set(["notifications/cancelled", "notifications/subscriptions/acknowledged"]);
 
 /** Gathers the notifications of one request, from when it is sent until the step has all that it waits for. */

@@ -27,7 +27,11 @@ export async function listAll(
     if (!isList(list)) return malformed(`its answer to ${method} has no list of ${kind}`, response.result);
     for (const entry of list) {
       if (typeof member(entry, key) === "string") entries.push(entry);
-      else warn({ message: `an entry of ${method} has no ${key}, and is left out`, facts: shown(entry) });
+      else
+        warn({
+          message: `an entry of ${method} has no ${key}, and is left out`,
+          facts: [["entry", JSON.stringify(entry)]],
+        });
     }
     if (cursor === null) return { kind: "result", result: { [kind]: entries, ...others } };
     if (typeof cursor !== "string") return malformed("nextCursor is not a string", cursor);
@@ -40,10 +44,6 @@ export async function listAll(
     params = { ...first, cursor };
   }
   return fault({ message: `the server's ${method} goes on past the limit of ${grouped(LIMITS.listPages)} pages` });
-}
-
-function shown(entry: Json): [string, string][] {
-  return [["entry", JSON.stringify(entry)]];
 }
 
 function toolFrom(definition: JsonObject): Tool {

@@ -2,7 +2,7 @@
 // which are made of a problem on its way up, and never reach a report.
 import type { Problem } from "../model/problem.ts";
 
-const REFUSAL = Symbol("the HTTP response behind a problem");
+const HTTP_ERROR = Symbol("the HTTP response behind a problem");
 const FAILED_LOGIN = Symbol("no token could be had");
 
 const TOO_MANY_REQUESTS = 429;
@@ -10,14 +10,14 @@ const TOO_MANY_REQUESTS = 429;
 /** A response of the MCP server itself whose status is not a success. */
 export interface HttpRefusal {
   readonly status: number;
-  /** By their names in lower case. */
+  /** The headers by their names in lower case. */
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string;
-  /** How long its `Retry-After` asks us to wait. */
+  /** How long `Retry-After` asks us to wait. */
   readonly retryAfterMs?: number;
 }
 
-type MarkedProblem = Problem & { readonly [REFUSAL]?: HttpRefusal; readonly [FAILED_LOGIN]?: true };
+type MarkedProblem = Problem & { readonly [HTTP_ERROR]?: HttpRefusal; readonly [FAILED_LOGIN]?: true };
 
 /** The parts of a response that help to tell why it came. */
 export function factsOf({ headers, body }: Pick<HttpRefusal, "headers" | "body">): [string, string][] {
@@ -26,19 +26,19 @@ export function factsOf({ headers, body }: Pick<HttpRefusal, "headers" | "body">
   return Object.entries(facts).filter(([, value]) => value !== "");
 }
 
-/** Whether it says "not now" rather than "no". */
-export function asksToWait(refusal: HttpRefusal | undefined): boolean {
-  return refusal !== undefined && (refusal.status === TOO_MANY_REQUESTS || refusal.retryAfterMs !== undefined);
+/** Whether the HTTP error says "not now" rather than "no". */
+export function asksToWait(httpError: HttpRefusal | undefined): boolean {
+  return httpError !== undefined && (httpError.status === TOO_MANY_REQUESTS || httpError.retryAfterMs !== undefined);
 }
 
-/** With `undefined`, a problem no longer counts as the refusal of a step's own request. */
-export function withRefusal(problem: Problem, refusal: HttpRefusal | undefined): MarkedProblem {
-  return { ...problem, [REFUSAL]: refusal };
+/** With `undefined`, a problem no longer counts as the HTTP error of a step's own request. */
+export function withRefusal(problem: Problem, httpError: HttpRefusal | undefined): MarkedProblem {
+  return { ...problem, [HTTP_ERROR]: httpError };
 }
 
 /** Undefined for a timeout, a broken connection, a failed login and any other fault. */
 export function refusalIn(problem: MarkedProblem | undefined): HttpRefusal | undefined {
-  return problem?.[REFUSAL];
+  return problem?.[HTTP_ERROR];
 }
 
 export function asFailedLogin(problem: Problem): MarkedProblem {

@@ -27,7 +27,7 @@ export interface ServerSettings {
   /** Matters only with a URL. */
   readonly transport: "http" | "sse";
   readonly protocol: Protocol;
-  /** Without them, the capability is not declared. */
+  /** Without roots, their capability is not declared. */
   readonly roots?: readonly Root[];
   readonly logLevel?: LogLevel;
   readonly stopTimeoutMs?: number;
@@ -44,7 +44,7 @@ export interface ConnectOptions {
   /** For the start, and for each list. */
   readonly timeoutMs: number;
   readonly uses?: ClientUses;
-  /** If the list of tools is refused over HTTP, the session starts with none. */
+  /** If the list of tools gets an HTTP error, the session starts with none. */
   readonly mayLackTools?: boolean;
   /** For a server that we start. */
   readonly stopping?: StopPolicy;
@@ -75,6 +75,12 @@ export interface McpRequest {
   readonly subscribesTo?: string;
 }
 
+/** A request's method, with the tool, prompt or resource that it is about. */
+export function requestName({ method, params }: McpRequest): string {
+  const target = params.name ?? params.uri;
+  return typeof target === "string" ? `${method} ${target}` : method;
+}
+
 /** A server's request for the user's input, or for a model's. */
 export interface Question {
   readonly kind: "elicitation" | "sampling";
@@ -88,7 +94,7 @@ export interface Answer {
   resultFor(question: Question): JsonObject;
 }
 
-/** Whether all the notifications that a step waits for have come. It is asked from the response on. */
+/** Whether all the notifications that a step waits for have come. The question is asked from the response on. */
 export type HasAllNotifications = (
   notifications: readonly JsonObject[],
   response: Exclude<McpResponse, { kind: "fault" }>,
@@ -112,13 +118,13 @@ export interface RequestOptions {
 export type McpResponse =
   /** The whole result, of the right shape for its request. It may say `isError`. */
   | { readonly kind: "result"; readonly result: JsonObject }
-  /** A JSON-RPC error that the server itself sent, perhaps as the body of an HTTP refusal. */
+  /** A JSON-RPC error that the server itself sent, perhaps as the body of an HTTP error. */
   | {
       readonly kind: "error";
       readonly code: number;
       readonly message: string;
       readonly data?: Json;
-      readonly refusal?: HttpRefusal;
+      readonly httpError?: HttpRefusal;
     }
   /** No proper response: a timeout, a crash, a broken message or a cancelled request. */
   | { readonly kind: "fault"; readonly problem: Problem };
@@ -136,15 +142,15 @@ export interface Exchange {
   readonly response: McpResponse;
   /** From sending to the response, without any wait for the session. */
   readonly durationMs: number;
-  /** Those that came meanwhile, whether or not an answer was left for them. */
+  /** The questions that came meanwhile, whether or not an answer was left for them. */
   readonly questions: readonly Question[];
-  /** Each as `{method, params}`. Absent unless the request gathered them. */
+  /** Each notification as `{method, params}`. Absent unless the request gathered them. */
   readonly notifications?: readonly JsonObject[];
-  /** When it was sent, by `performance.now`. */
+  /** When the request was sent, by `performance.now`. */
   readonly startedAt: number;
-  /** How many of the session's requests had ended by then. Absent where it was never sent. */
+  /** How many of the session's requests had ended by then. Absent where the request was never sent. */
   readonly endedBefore?: number;
-  /** Absent unless the request wanted them. */
+  /** The ways in which the result breaks the protocol, if the request wanted them. */
   readonly breaches?: readonly Breach[];
 }
 
@@ -160,14 +166,14 @@ export interface ServerInfo {
 /** A live server. SDK types and errors stop here, and nothing above knows which SDK ran. */
 export interface Session {
   readonly info: ServerInfo;
-  /** Why it can serve no more calls: its process ended, its session expired or it is out of reach. */
+  /** Why the session can serve no more calls: its process ended, its session expired or it is out of reach. */
   readonly lost: Problem | undefined;
   /**
    * Gives `lost`, once, where no request has failed on it: the server went away between calls. A server that
    * `isToStop` first gets a moment after its last answer, since a crash then would pass for the exit that we ask for.
    */
   takeUnreportedLoss(isToStop: boolean): Promise<Problem | undefined>;
-  /** Every page of its tools, as last listed; empty where it offers none. */
+  /** Every page of the server's tools, as last listed; empty where it offers none. */
   readonly tools: ReadonlyMap<string, Tool>;
   /** Whether the server has said that its tools changed since they were last listed. */
   readonly toolsChanged: boolean;

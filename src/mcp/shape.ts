@@ -9,7 +9,7 @@ const BLOCK_FIELDS: ReadonlyMap<Json, readonly string[]> = new Map([
 ]);
 
 /** Says what is wrong with a value, as text to append to its path: ".text is missing". */
-type Check = (value: Json | undefined) => string | undefined;
+type FindFlaw = (value: Json | undefined) => string | undefined;
 
 function lacks(value: Json | undefined, fields: readonly string[]): string | undefined {
   if (!isObject(value)) return " is not an object";
@@ -24,17 +24,18 @@ function at(name: string, flaw: string | undefined): string | undefined {
   return flaw && name + flaw;
 }
 
-const checkContents: Check = (value) => lacks(value, ["uri", member(value, "blob") === undefined ? "text" : "blob"]);
+const checkContents: FindFlaw = (value) => lacks(value, ["uri", member(value, "blob") === undefined ? "text" : "blob"]);
 
-const checkBlock: Check = (value) => {
+const checkBlock: FindFlaw = (value) => {
   if (!isObject(value) || typeof value.type !== "string") return lacks(value, ["type"]);
   if (value.type === "resource") return at(".resource", checkContents(value.resource));
   return lacks(value, BLOCK_FIELDS.get(value.type) ?? []);
 };
 
-const checkMessage: Check = (value) => lacks(value, ["role"]) ?? at(".content", checkBlock(member(value, "content")));
+const checkMessage: FindFlaw = (value) =>
+  lacks(value, ["role"]) ?? at(".content", checkBlock(member(value, "content")));
 
-function checkList(result: JsonObject, field: string, check: Check): string | undefined {
+function checkList(result: JsonObject, field: string, check: FindFlaw): string | undefined {
   const list = result[field];
   if (!isList(list)) return `${field} is ${list === undefined ? "missing" : "not a list"}`;
   const index = list.findIndex(check);

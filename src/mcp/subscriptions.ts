@@ -20,7 +20,7 @@ export class Subscriptions {
 
   constructor(private readonly warn: Warn) {}
 
-  /** Call it before the request, since the server may end a subscription as soon as it has agreed to it. */
+  /** Forgets an earlier end. This precedes the request, since the server may end a subscription as soon as it has agreed to it. */
   renew(uri: string): void {
     this.#ended.delete(uri);
   }

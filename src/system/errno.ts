@@ -1,4 +1,5 @@
 import { getSystemErrorMap } from "node:util";
+import { type FatalError, unavailable } from "../model/fatal.ts";
 import { messageOf } from "../model/problem.ts";
 
 export function errorCode(error: unknown): string | undefined {
@@ -10,4 +11,8 @@ export function reasonOf(error: unknown): string {
   const code = errorCode(error);
   if (code === "EISDIR") return "it is a folder";
   return [...getSystemErrorMap().values()].find(([name]) => name === code)?.[1] ?? messageOf(error);
+}
+
+export function cannotWrite(path: string, error: unknown): FatalError {
+  return unavailable({ message: `cannot write ${path}: ${reasonOf(error)}` });
 }

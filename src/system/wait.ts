@@ -25,7 +25,7 @@ export async function settleAll<T>(promises: readonly (T | Promise<T>)[]): Promi
   return Promise.all(promises);
 }
 
-const BREATH_MS = 50;
+const SLICE_MS = 50;
 
 /** Lets signals through during long work that never waits for anything. */
 export class Breather {
@@ -34,10 +34,10 @@ export class Breather {
   constructor(private readonly signal?: AbortSignal) {}
 
   get isDue(): boolean {
-    return performance.now() - this.#last > BREATH_MS;
+    return performance.now() - this.#last > SLICE_MS;
   }
 
-  /** Throws the reason of its signal, if that is aborted. */
+  /** Gives the event loop a turn, and starts the next slice. Throws the reason of an aborted signal. */
   async breathe(): Promise<void> {
     await new Promise(setImmediate);
     this.signal?.throwIfAborted();

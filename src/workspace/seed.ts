@@ -12,7 +12,7 @@ import { copyFixture } from "./copy.ts";
 import { pathInside } from "./paths.ts";
 
 export interface SeedOptions {
-  /** Its `workspace` key is the folder. */
+  /** The scope's `workspace` key is the folder. */
   readonly scope: Scope;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;

@@ -25,13 +25,13 @@ export class Workspace {
     this.#folder.keep();
   }
 
-  /** Leaves it to the user as it is, with whatever its setup has started. */
+  /** Leaves the workspace to the user as it is, with whatever its setup has started. */
   abandon(): void {
     this.keep();
     this.#teardown?.cancel();
   }
 
-  /** Tears it down and removes it. Resolves to the problems of the teardown. */
+  /** Tears the workspace down and removes it. Resolves to the problems of the teardown. */
   async close(timeoutMs: number): Promise<Problem[]> {
     const problems = (await this.#teardown?.run(timeoutMs)) ?? [];
     if (!this.#isKept) this.#folder.remove();

@@ -79,6 +79,14 @@ describe("the 1.x SDK", () => {
     expect(await responsesTo(server)).toMatchObject([{ id: "r", error: { code: -32601 } }]);
   });
 
+  test("refuses a method that the protocol lacks", async () => {
+    await using server = await puppet("legacy");
+    await server.write([message({ id: "r", method: "no/such" }), OK]);
+    expect(await responsesTo(server)).toMatchObject([
+      { id: "r", error: { code: -32601, message: "Method not found" } },
+    ]);
+  });
+
   test("responds to a ping, unless the server has cancelled it", async () => {
     await using server = await puppet("legacy");
     const cancel = message({ method: "notifications/cancelled", params: { requestId: "a" } });
@@ -104,6 +112,12 @@ describe("the 2.x SDK", () => {
     });
   });
 
+  test("sends a method of the other era, under its own name", async () => {
+    await using server = await puppet(MODERN);
+    await server.session.request({ method: "logging/setLevel", params: { level: "info" } }, { timeoutMs: 50 });
+    expect((await server.received()).map(({ method }) => method)).toContain("logging/setLevel");
+  });
+
   test("repeats discovery when the server names a version that both speak", async () => {
     const refusal = { code: -32022, message: "try again", data: { supported: [MODERN] } };
     await using server = await puppet(MODERN, ["--refuse-first", JSON.stringify(refusal)]);
@@ -113,6 +127,9 @@ describe("the 2.x SDK", () => {
   test.each([
     ['{"content":[{"type":"image","data":"not base64!","mimeType":"image/png"}]}'],
     ['{"resultType":"postponed"}'],
+    ['{"resultType":7}'],
+    ['{"resultType":"input_required","inputRequests":{}}'],
+    ['{"resultType":"complete","structuredContent":{}}'],
   ])("refuses the result %s, which is quoted", async (result) => {
     await using server = await puppet(MODERN);
     const { problem } = await server.write([responseWith("result", result)]);

@@ -2,15 +2,14 @@ import { type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import { type FailedResponse, unfit } from "../failure.ts";
 import { LIST_KINDS } from "../lists.ts";
 import { MODERN } from "../revisions.ts";
-import type { McpRequest, ServerInfo, Tool } from "../session.ts";
+import { type Breach, type McpRequest, requestName, type ServerInfo, type Tool } from "../session.ts";
 import type { Warn } from "../warnings.ts";
-import { type Breach, requestName } from "./breach.ts";
 import { capabilityBreaches } from "./capabilities.ts";
 import { envelopeBreaches, hasExtraField, messageBreaches } from "./messages.ts";
 import { ProgressAudit } from "./progress.ts";
 import { isPlainToolResult, resultBreaches, resultSchemaBreaches } from "./results.ts";
 import type { SdkSchemas } from "./sdk-schemas.ts";
-import { formatBreaches, promisesFormats } from "./tool-schemas.ts";
+import { formatBreaches, mayBreakFormats } from "./tool-schemas.ts";
 
 const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
 /** Bounds what a server can pile up before its handshake ends. */
@@ -26,7 +25,7 @@ interface Terms {
   readonly schemas: SdkSchemas;
 }
 
-interface Task {
+interface Examination {
   /** Names the message, for the warning. */
   readonly subject: string;
   breaches(terms: Terms): readonly Breach[];
@@ -39,7 +38,7 @@ interface Task {
 export class Audit {
   readonly #progress = new ProgressAudit();
   #terms?: Terms;
-  #waiting: Task[] = [];
+  #waiting: Examination[] = [];
   #askedForLogs = false;
   #hasEnded = false;
 
@@ -62,7 +61,7 @@ export class Audit {
     this.#hasEnded = true;
   }
 
-  /** Call it before a call is timed, which would otherwise include the work on the last one's result. */
+  /** Examines what waits. A call's time would otherwise include the work on the last one's result. */
   catchUp(): void {
     if (this.#waiting.length > 0) this.#examine();
   }
@@ -71,7 +70,7 @@ export class Audit {
   sent(method: string, params: JsonObject): void {
     this.#askedForLogs ||= member(params._meta, LOG_LEVEL_KEY) !== undefined;
     if (member(params._meta, "progressToken") === undefined) return;
-    // It queues behind the progress that has already come for the same token.
+    // The request queues behind the progress that has already come for the same token.
     this.#later(method, () => {
       this.#progress.sent({ method, params });
       return [];
@@ -91,7 +90,7 @@ export class Audit {
     );
   }
 
-  /** The fault for a step's result that the SDK's schemas refuse. A list is examined entry by entry, and only warns. */
+  /** The fault for a step's result that the SDK's schemas reject. A list is examined entry by entry, and only warns. */
   faultFor(method: string, result: JsonObject): FailedResponse | undefined {
     const { info, schemas } = this.#terms as Terms;
     if (method === "tools/call" ? isPlainToolResult(result, info) : LIST_KINDS.has(method)) return undefined;
@@ -100,19 +99,16 @@ export class Audit {
   }
 
   /** Takes the result of a tool that has an `outputSchema`. */
-  structuredOutput(tool: Tool, { structuredContent, isError }: JsonObject): void {
-    if (structuredContent === undefined || isError === true || !promisesFormats(tool)) return;
-    this.#later(`the result of tools/call ${tool.name}`, () => formatBreaches(tool, structuredContent));
+  structuredOutput(tool: Tool, result: JsonObject): void {
+    if (mayBreakFormats(tool, result))
+      this.#later(`the result of tools/call ${tool.name}`, () => formatBreaches(tool, result));
   }
 
   /** What is wrong with a result, for a caller that needs to know at once. */
   breachesIn(request: McpRequest, result: JsonObject, tool: Tool | undefined): Breach[] {
-    const { structuredContent, isError } = result;
-    const hasFormats = tool?.outputSchema !== undefined && structuredContent !== undefined && isError !== true;
-    return [
-      ...(this.#terms ? resultBreaches(this.#terms.info, this.#terms.schemas, request, result) : []),
-      ...(hasFormats && promisesFormats(tool) ? formatBreaches(tool, structuredContent) : []),
-    ];
+    const { info, schemas } = this.#terms as Terms;
+    const ofFormats = tool && mayBreakFormats(tool, result) ? formatBreaches(tool, result) : [];
+    return [...resultBreaches(info, schemas, request, result), ...ofFormats];
   }
 
   /** Takes a server's request or notification. */
@@ -127,7 +123,7 @@ export class Audit {
     ]);
   }
 
-  #later(subject: string, breaches: Task["breaches"]): void {
+  #later(subject: string, breaches: Examination["breaches"]): void {
     if (this.#hasEnded || (!this.#terms && this.#waiting.length >= MOST_WAITING)) return;
     if (this.#waiting.push({ subject, breaches }) === 1) setImmediate(this.#examine);
   }

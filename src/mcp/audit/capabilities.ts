@@ -1,7 +1,6 @@
 import { type Json, type JsonObject, listOrEmpty, member } from "../../model/json.ts";
 import { LATEST_LEGACY } from "../revisions.ts";
-import type { ServerInfo } from "../session.ts";
-import type { Breach } from "./breach.ts";
+import type { Breach, ServerInfo } from "../session.ts";
 
 /** The capability that a server must declare in order to serve each request, or to send each notification. */
 const NEEDED: ReadonlyMap<string, string> = new Map([

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../model/json.ts";
-import type { Breach } from "./breach.ts";
+import type { Breach } from "../session.ts";
 import { type SdkSchemas, schemaBreaches } from "./sdk-schemas.ts";
 
 const MESSAGE_TYPES: ReadonlyMap<unknown, string> = new Map([
@@ -19,7 +19,7 @@ const DROPPED = "the official SDK drops such a message";
 /** For a server's request or notification. */
 export function messageBreaches(schemas: SdkSchemas, { method = "", params }: JsonObject): Breach[] {
   const name = MESSAGE_TYPES.get(method);
-  // A request for a URL is refused, with a warning of its own.
+  // A request for a URL is rejected, with a warning of its own.
   if (name === undefined || (isObject(params) && params.mode === "url")) return [];
   return schemaBreaches(schemas, name, isObject(params) ? { method, params } : { method });
 }

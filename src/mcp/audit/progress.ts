@@ -1,8 +1,7 @@
 import { type Json, type JsonObject, member } from "../../model/json.ts";
 import { quoteValue } from "../../model/quote.ts";
-import type { McpRequest } from "../session.ts";
+import { type Breach, type McpRequest, requestName } from "../session.ts";
 import { plain } from "../transport/incoming.ts";
-import { type Breach, requestName } from "./breach.ts";
 
 const MOST_TOKENS = 1000;
 

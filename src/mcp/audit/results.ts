@@ -2,10 +2,9 @@ import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, obje
 import { quoteValue } from "../../model/quote.ts";
 import { LIST_KINDS, LISTS, type ListKind } from "../lists.ts";
 import { MODERN } from "../revisions.ts";
-import type { McpRequest, ServerInfo } from "../session.ts";
+import type { Breach, McpRequest, ServerInfo } from "../session.ts";
 import { flawIn } from "../shape.ts";
 import { plain } from "../transport/incoming.ts";
-import type { Breach } from "./breach.ts";
 import { capabilityBreaches, taskBreaches } from "./capabilities.ts";
 import { messageBreaches } from "./messages.ts";
 import { type SdkSchemas, schemaBreaches } from "./sdk-schemas.ts";
@@ -103,7 +102,7 @@ function listBreaches(info: ServerInfo, schemas: SdkSchemas, kind: ListKind, pag
   ];
 }
 
-/** Why the SDK's schemas refuse this result of the method. */
+/** Why the SDK's schemas reject this result of the method. */
 export function resultSchemaBreaches(schemas: SdkSchemas, method: string, result: JsonObject): Breach[] {
   return schemaBreaches(schemas, RESULT_TYPES.get(method) ?? "Result", result);
 }
@@ -117,10 +116,10 @@ function bodyBreaches(info: ServerInfo, schemas: SdkSchemas, request: McpRequest
     return asked.flatMap((each) => messageBreaches(schemas, objectOrEmpty(each)));
   }
   if (params.task && result.task) return schemaBreaches(schemas, "CreateTaskResult", result);
-  // Such a result fails its step, which says all there is to say.
+  // A result of the wrong shape fails its step, which says all there is to say.
   if (flawIn(result, method) !== undefined) return [];
   return [
-    // So does one that the SDK refuses. A handshake has no step to fail.
+    // A result that the SDK rejects fails its step too, but a handshake has no step to fail.
     ...(method === "initialize" || method === "server/discover" ? resultSchemaBreaches(schemas, method, result) : []),
     ...laterBlocks(info.protocolVersion, result),
     ...capabilityBreaches(info, method),

@@ -2,7 +2,7 @@ import { type Json, type JsonPath, member, withPlainNumbers } from "../../model/
 import { quoteValue } from "../../model/quote.ts";
 import { listed, withArticle } from "../../model/words.ts";
 import { formatPath } from "../../query/json-path.ts";
-import type { Breach } from "./breach.ts";
+import type { Breach } from "../session.ts";
 
 /** The part of a Zod issue that is put into words. */
 interface Issue {
@@ -54,11 +54,11 @@ function breachOf(issue: Issue, value: Json, name: string, at: JsonPath): Breach
   return { kind: `${name} ${anyItem} ${demand}`, rule: `${field} ${rule}`, hint: HINT };
 }
 
-/** Why the SDK's schema of this name refuses the value, which stands at `at` in its message. */
+/** Why the SDK's schema of this name rejects the value, which stands at `at` in its message. */
 export function schemaBreaches(schemas: SdkSchemas, name: string, value: Json, at: JsonPath = []): Breach[] {
   const schema = schemas(name)?.["~standard"];
   if (!schema?.validate(value).issues) return [];
-  // Only now are exact numbers made plain, since that copies the whole value.
+  // Exact numbers are made plain only after a failure, since that copies the whole value.
   const { issues = [] } = schema.validate(withPlainNumbers(value));
   return issues
     .slice(0, MOST_ISSUES)

@@ -4,8 +4,7 @@ import { compileSchema, compileWithFormats } from "../../schema/compile.ts";
 import { SchemaDocument } from "../../schema/document.ts";
 import { subschemasOf } from "../../schema/keywords.ts";
 import { prepare, UnsupportedSchemaError } from "../../schema/prepare.ts";
-import type { Tool } from "../session.ts";
-import type { Breach } from "./breach.ts";
+import type { Breach, Tool } from "../session.ts";
 
 function deadReference(schema: Json, document: SchemaDocument): string | undefined {
   if (!isObject(schema)) return undefined;
@@ -16,7 +15,7 @@ function deadReference(schema: Json, document: SchemaDocument): string | undefin
     .find(Boolean);
 }
 
-/** It does without Ajv, which would take a third as long to load as a short run takes in all. */
+/** Why a schema is invalid. Ajv is not asked, since it would take a third as long to load as a short run takes in all. */
 function whyInvalid(schema: Json | undefined): string | undefined {
   if (!isObject(schema)) return undefined;
   try {
@@ -48,12 +47,17 @@ export function invalidSchemaBreaches({ tools }: JsonObject): Breach[] {
 
 const withFormats = new WeakMap<Tool, boolean>();
 
-export function promisesFormats(tool: Tool): boolean {
+/** Whether the result has structured content, and the tool's `outputSchema` a `format` that it could break. */
+export function mayBreakFormats(tool: Tool, { structuredContent, isError }: JsonObject): boolean {
+  if (tool.outputSchema === undefined || structuredContent === undefined || isError === true) return false;
   return withFormats.getOrInsertComputed(tool, () => JSON.stringify(tool.outputSchema).includes('"format"'));
 }
 
 /** A step fails where a result breaks the rest of its `outputSchema`, so this tells only of what `format` adds. */
-export function formatBreaches({ outputSchema = true }: Tool, structured: Json): Breach[] {
+export function formatBreaches(
+  { outputSchema = true }: Tool,
+  { structuredContent: structured = null }: JsonObject,
+): Breach[] {
   try {
     const [first] = compileWithFormats(outputSchema).violations(structured);
     if (!first || compileSchema(outputSchema).violations(structured).length > 0) return [];

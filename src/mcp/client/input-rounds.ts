@@ -7,7 +7,7 @@ import type { Ask } from "../questions.ts";
 import type { McpResponse } from "../session.ts";
 
 /** The pause after a round in which the server asks nothing, and only wants to be called again. */
-const PACE_MS = 100;
+const EMPTY_ROUND_MS = 100;
 
 /** Replies to the `inputRequests` of one call in protocol 2026-07-28, over all its rounds. */
 export class InputReplies {
@@ -18,7 +18,7 @@ export class InputReplies {
     private readonly ask: Ask,
   ) {}
 
-  /** The era has no way to refuse a request, so a refusal ends the call. */
+  /** The era has no way to reject a server's request, so a rejection ends the call. */
   to(requests: readonly (readonly [key: string, request: Json])[]): { inputResponses: JsonObject } | FailedResponse {
     const responses: [string, JsonObject][] = [];
     let isUnanswered = false;
@@ -39,7 +39,7 @@ export class InputReplies {
 /**
  * In protocol 2026-07-28 a server asks for input with an `input_required` result, and the call goes on in a further
  * request that carries the answers. The SDK can run these rounds too, but it would not tell us which call a question
- * belongs to, and would refuse the invalid answers that a test may want to send.
+ * belongs to, and would reject the invalid answers that a test may want to send.
  */
 export async function callInRounds(
   send: (params: JsonObject) => Promise<McpResponse>,
@@ -53,7 +53,7 @@ export async function callInRounds(
     const requests = Object.entries(objectOrEmpty(inputRequests));
     const replied = replies.to(requests);
     if ("kind" in replied) return replied;
-    if (requests.length === 0) await pause(Math.min(PACE_MS, timeLeft(deadline)), deadline.signal);
+    if (requests.length === 0) await pause(Math.min(EMPTY_ROUND_MS, timeLeft(deadline)), deadline.signal);
     response = await send({
       ...params,
       ...(requests.length > 0 && replied),

@@ -63,7 +63,7 @@ function flawInInitialize(result: JsonObject, pinned: string | undefined): Faile
   if (typeof protocolVersion !== "string" || !isObject(capabilities)) {
     return malformed("its answer to initialize lacks protocolVersion or capabilities", result);
   }
-  // Otherwise a matrix over the revisions would pass on those that it never tested.
+  // A matrix over the revisions must not pass on those that it never tested.
   if (pinned && protocolVersion !== pinned) {
     const hint = 'to accept whichever revision it chooses, set "protocol: legacy"';
     return fault({ message: `the server answered initialize with protocol ${protocolVersion}, not ${pinned}`, hint });
@@ -91,15 +91,16 @@ const readRejection: ReadRejection = (error) => {
  * send an answer that is invalid on purpose or has an exact number. The SDK checks none of that for its fallback.
  */
 function handleRequests(sdk: Client, { host, ask }: Handshake): void {
-  sdk.fallbackRequestHandler = async ({ method, params: sent }) => {
+  sdk.fallbackRequestHandler = ({ method, params: sent }) => {
     const params = objectOrEmpty(sent as Json);
     const reply = SERVER_REQUESTS.includes(method)
       ? host.reply(method, params, ask)
       : { code: METHOD_NOT_FOUND, message: "Method not found" };
     if ("code" in reply) throw Object.assign(new Error(reply.message), { code: reply.code });
     const task = member(params._meta, RELATED_TASK_META_KEY);
-    if (task === undefined) return reply.result;
-    return { ...reply.result, _meta: { ...objectOrEmpty(reply.result._meta), [RELATED_TASK_META_KEY]: task as never } };
+    if (task === undefined) return Promise.resolve(reply.result);
+    const _meta = { ...objectOrEmpty(reply.result._meta), [RELATED_TASK_META_KEY]: task as never };
+    return Promise.resolve({ ...reply.result, _meta });
   };
 }
 

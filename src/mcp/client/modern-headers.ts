@@ -11,27 +11,27 @@ const HEADER_TYPES: readonly Json[] = ["string", "integer", "boolean"];
 const DATA_KEYWORDS = new Set(["const", "default", "enum", "examples"]);
 
 /** An argument that a tool wants repeated in a header. `path` is undefined if it lies under `items`, `anyOf` or the like. */
-interface Mirror {
+interface HeaderArgument {
   readonly header: Json;
   readonly type: Json | undefined;
   readonly path: readonly string[] | undefined;
 }
 
-function mirrorsIn(schema: Json | undefined, path: readonly string[] | undefined): Mirror[] {
-  if (isList(schema)) return schema.flatMap((item) => mirrorsIn(item, undefined));
+function headerArgumentsIn(schema: Json | undefined, path: readonly string[] | undefined): HeaderArgument[] {
+  if (isList(schema)) return schema.flatMap((item) => headerArgumentsIn(item, undefined));
   if (!isObject(schema)) return [];
   return Object.entries(schema).flatMap(([keyword, value]) => {
     if (keyword === MARK) return [{ header: value, type: schema.type, path }];
     if (keyword !== "properties" || !isObject(value))
-      return DATA_KEYWORDS.has(keyword) ? [] : mirrorsIn(value, undefined);
-    return Object.entries(value).flatMap(([name, property]) => mirrorsIn(property, path && [...path, name]));
+      return DATA_KEYWORDS.has(keyword) ? [] : headerArgumentsIn(value, undefined);
+    return Object.entries(value).flatMap(([name, property]) => headerArgumentsIn(property, path && [...path, name]));
   });
 }
 
 /** A client over HTTP must leave out a tool that marks its arguments wrongly. */
 export function headerObjection(definition: JsonObject): string | undefined {
   const seen = new Set<string>();
-  for (const { header, type = null, path } of mirrorsIn(definition.inputSchema, [])) {
+  for (const { header, type = null, path } of headerArgumentsIn(definition.inputSchema, [])) {
     const mark = `its ${MARK} ${JSON.stringify(header)}`;
     if (typeof header !== "string" || !TOKEN.test(header)) return `${mark} is not a header name`;
     if (!path?.length || !HEADER_TYPES.includes(type)) return `${mark} is not on a string, integer or boolean property`;
@@ -61,7 +61,7 @@ export function standardHeaders(version: string, { method = "", params }: Outgoi
 /** The headers for the arguments that a tool marks with `x-mcp-header`. */
 export function argumentHeaders(tool: Tool, params: JsonObject): HttpHeaders {
   const headers: Record<string, string> = {};
-  for (const { header, path = [] } of mirrorsIn(tool.inputSchema, [])) {
+  for (const { header, path = [] } of headerArgumentsIn(tool.inputSchema, [])) {
     const value = path.reduce(member, params.arguments) ?? null;
     if (["string", "number", "boolean"].includes(typeOf(value)))
       headers[`mcp-param-${header}`] = encode(headerText(value));

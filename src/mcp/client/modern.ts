@@ -144,7 +144,7 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
   async function request(method: string, params: JsonObject, deadline: Deadline, tool?: Tool): Promise<McpResponse> {
     const headers = overHttp && tool ? argumentHeaders(tool, params) : undefined;
     const custom = { method: CUSTOM + method, params: { ...params, _meta: metaFor(params) } };
-    // This call is experimental, but only it has the SDK hand over a result of each type as the server sent it.
+    // `acceptResultType` is experimental, but nothing else has the SDK hand over each type of result as it was sent.
     for (const type of RESULT_TYPES) sdk.acceptResultType(custom.method, type);
     const response = await requester.request(method, deadline, (limits) =>
       sdk.request(custom, ANY_RESULT, { ...limits, headers }),

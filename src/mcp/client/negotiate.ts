@@ -8,10 +8,10 @@ import type { Handshake, McpClient } from "./client.ts";
 
 const UNSUPPORTED_VERSION = -32022;
 
-/** Whether the server turned the caller away, which says nothing about its protocol. */
+/** Whether the server denied the caller or asked it to wait, which says nothing about its protocol. */
 function isAboutCaller(problem: Problem): boolean {
-  const refused = refusalIn(problem);
-  return refused?.status === 401 || refused?.status === 403 || asksToWait(refused);
+  const httpError = refusalIn(problem);
+  return httpError?.status === 401 || httpError?.status === 403 || asksToWait(httpError);
 }
 
 // Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
@@ -25,7 +25,7 @@ async function modern(handshake: Handshake): Promise<McpClient | FailedResponse>
   return (await import("./modern.ts")).connectModern(handshake);
 }
 
-function refusal(
+function withEraHint(
   failure: FailedResponse,
   method: string,
   otherEra: Protocol,
@@ -44,8 +44,8 @@ export async function negotiate(protocol: Protocol, handshake: Handshake): Promi
   const { transport, deadline } = handshake;
   const first = await (protocol === MODERN ? modern(handshake) : legacy(handshake, protocol));
   if (!("kind" in first)) return first;
-  if (protocol === MODERN) throw unavailable(refusal(first, "server/discover", "legacy", handshake));
-  if (protocol !== "auto") throw unavailable(refusal(first, "initialize", MODERN, handshake));
+  if (protocol === MODERN) throw unavailable(withEraHint(first, "server/discover", "legacy", handshake));
+  if (protocol !== "auto") throw unavailable(withEraHint(first, "initialize", MODERN, handshake));
   const problem = reasonFor(first, "initialize");
   if (transport.connection.lost || timeLeft(deadline) === 0 || deadline.signal?.aborted) throw unavailable(problem);
   if (asksToWait(refusalIn(problem))) throw unavailable(problem);

@@ -4,14 +4,13 @@ import { INTERRUPTED } from "../transport/transport.ts";
 const followers = new WeakMap<AbortSignal, Set<RequestSignal>>();
 
 function followersOf(signal: AbortSignal): Set<RequestSignal> {
-  const known = followers.get(signal);
-  if (known) return known;
-  const requests = new Set<RequestSignal>();
-  followers.set(signal, requests);
-  signal.addEventListener("abort", () => {
-    for (const request of requests) request.abort();
+  return followers.getOrInsertComputed(signal, () => {
+    const requests = new Set<RequestSignal>();
+    signal.addEventListener("abort", () => {
+      for (const request of requests) request.abort();
+    });
+    return requests;
   });
-  return requests;
 }
 
 /**

@@ -1,17 +1,16 @@
 import { isObject, type JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
 import { Audit } from "../audit/audit.ts";
-import { requestName } from "../audit/breach.ts";
 import { fault, malformed } from "../failure.ts";
 import type { HttpRefusal } from "../refusal.ts";
 import { WITH_BATCHES } from "../revisions.ts";
-import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
+import { type ConnectOptions, type McpRequest, type McpResponse, requestName } from "../session.ts";
 import { oncePerKind, type Warn } from "../warnings.ts";
 import { plain, readIncoming, responseIn } from "./incoming.ts";
 
 export type RequestId = number | string;
 
-/** This request stays in flight for as long as its stream of notifications is open. */
+/** The request that stays in flight for as long as its stream of notifications is open. */
 export const LISTEN = "subscriptions/listen";
 
 /** Hears of the server's notifications. */
@@ -21,7 +20,7 @@ export interface Watcher {
 }
 
 /** What a connection needs of its transport. */
-export interface ConnectionHooks {
+interface ConnectionHooks {
   /** Called once for each request that is not abandoned first. */
   onResponse(id: RequestId, response: McpResponse): void;
   /** Takes a request or a notification from the server. */
@@ -87,18 +86,18 @@ export class Connection {
 
   /**
    * Takes one line, body or event from the server. `origin` is the request in whose HTTP response it came, and
-   * `refusal` is that response if its status was no success.
+   * `httpError` is that response if its status was no success.
    */
-  receive(text: string, origin?: RequestId, refusal?: HttpRefusal): void {
+  receive(text: string, origin?: RequestId, httpError?: HttpRefusal): void {
     const incoming = readIncoming(text);
     if (incoming.kind !== "noise") this.trace?.("received", text);
     if (incoming.kind === "message") {
       if (incoming.noise) this.#warnOfNoise(incoming.noise);
-      this.#dispatch(incoming.message, text, origin, refusal);
+      this.#dispatch(incoming.message, text, origin, httpError);
     } else if (incoming.kind === "batch") {
       for (const message of incoming.messages) {
         if (this.revision === WITH_BATCHES) this.#dispatch(message, text, origin);
-        else this.#refuseInBatch(message, text);
+        else this.#rejectInBatch(message, text);
       }
     } else if (incoming.kind === "noise") {
       this.#warnOfNoise(text);
@@ -112,7 +111,7 @@ export class Connection {
   fail(problem: Problem, id?: RequestId): void {
     const response = fault({ ...problem, stderr: problem.stderr ?? this.stderr() });
     for (const each of id === undefined ? [...this.#inFlight.keys()] : [id]) {
-      // Its response may still come, and would not be a second one.
+      // The request's response may still come, and would not be a second one.
       if (this.#settle(each, response) && id === undefined) this.#abandoned.set(each, false);
     }
   }
@@ -148,13 +147,13 @@ export class Connection {
     if (id === undefined || !this.#settle(id, fault(problem))) this.#warnOfStray(problem, text);
   }
 
-  #refuseInBatch(message: JsonObject, text: string): void {
+  #rejectInBatch(message: JsonObject, text: string): void {
     const why = `the server sent a JSON-RPC batch, which only protocol ${WITH_BATCHES} allows`;
     const id = message.method === undefined ? (plain(message.id) as RequestId) : undefined;
     this.#failOrWarn(id, { message: why, facts: received(text) }, text);
   }
 
-  #dispatch(message: JsonObject, text: string, origin?: RequestId, refusal?: HttpRefusal): void {
+  #dispatch(message: JsonObject, text: string, origin?: RequestId, httpError?: HttpRefusal): void {
     if (typeof message.method === "string") {
       const standard = standardFields(message, message.method);
       this.audit.message(message);
@@ -166,7 +165,7 @@ export class Connection {
     if (id === null || id === undefined) {
       const guess = origin ?? this.#onlyInFlight();
       if (guess !== undefined && this.#settle(guess, malformed("it has no id", message))) return;
-    } else if (this.#settle(id, responseIn(message, refusal), message)) {
+    } else if (this.#settle(id, responseIn(message, httpError), message)) {
       return;
     } else if (typeof id === "string" && /^\d+$/.test(id)) {
       if (this.#settle(Number(id), malformed("its id is a string, where ours was a number", message))) return;

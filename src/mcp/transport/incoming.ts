@@ -88,7 +88,7 @@ export function plain(value: Json | undefined): Json | undefined {
 }
 
 /** The result or error in a JSON-RPC response, or a fault if it has neither in a valid form. */
-export function responseIn(response: JsonObject, refusal?: HttpRefusal): McpResponse {
+export function responseIn(response: JsonObject, httpError?: HttpRefusal): McpResponse {
   const { jsonrpc, result, error } = response;
   if (jsonrpc !== "2.0") return malformed('it lacks "jsonrpc": "2.0"', response);
   if (error === undefined || error === null) {
@@ -99,7 +99,7 @@ export function responseIn(response: JsonObject, refusal?: HttpRefusal): McpResp
   const { code: written, message, data } = objectOrEmpty(error);
   const code = plain(written);
   if (typeof code === "number" && Number.isSafeInteger(code) && typeof message === "string") {
-    return { kind: "error", code, message, data, refusal };
+    return { kind: "error", code, message, data, httpError };
   }
   return malformed("its error lacks an integer code or a message", response);
 }

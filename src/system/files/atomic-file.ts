@@ -1,8 +1,7 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { type FatalError, unavailable } from "../../model/fatal.ts";
 import { onExit } from "../cleanup.ts";
-import { errorCode, reasonOf } from "../errno.ts";
+import { cannotWrite, errorCode } from "../errno.ts";
 import { type ClosableSink, SINK_BUFFER } from "../streams/sink.ts";
 import { realPath } from "./inputs.ts";
 
@@ -28,7 +27,7 @@ export class AtomicFile implements ClosableSink {
       this.#descriptor = openSync(draft, "w", existing?.mode);
       this.#draft = { path: draft, target, withdraw: onExit(() => rmSync(draft, { force: true })) };
     } catch (error) {
-      throw this.#failure(error);
+      throw cannotWrite(path, error);
     }
   }
 
@@ -43,11 +42,7 @@ export class AtomicFile implements ClosableSink {
 
   /** Removes whatever file has its name now. */
   removeTarget(): void {
-    try {
-      if (this.#draft) rmSync(this.#draft.target, { force: true });
-    } catch (error) {
-      throw this.#failure(error);
-    }
+    this.#attempt(() => this.#draft && rmSync(this.#draft.target, { force: true }));
   }
 
   write(text: string): void {
@@ -63,27 +58,25 @@ export class AtomicFile implements ClosableSink {
 
   commit(): void {
     this.#flush();
-    try {
+    this.#attempt(() => {
       closeSync(this.#descriptor);
       if (this.#draft) renameSync(this.#draft.path, this.#draft.target);
       this.#draft?.withdraw();
-    } catch (error) {
-      throw this.#failure(error);
-    }
+    });
   }
 
   #flush(): void {
     const text = this.#pending;
     this.#pending = "";
-    try {
-      writeFileSync(this.#descriptor, text);
-    } catch (error) {
-      throw this.#failure(error);
-    }
+    this.#attempt(() => writeFileSync(this.#descriptor, text));
   }
 
-  #failure(error: unknown): FatalError {
-    return unavailable({ message: `cannot write ${this.path}: ${reasonOf(error)}` });
+  #attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      throw cannotWrite(this.path, error);
+    }
   }
 }
 
@@ -103,6 +96,6 @@ export function writeNew(path: string, text: string): boolean {
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST" && (error as NodeJS.ErrnoException).syscall === "open") return false;
-    throw unavailable({ message: `cannot write ${path}: ${reasonOf(error)}` });
+    throw cannotWrite(path, error);
   }
 }

@@ -11,7 +11,7 @@ export interface WatchedPath {
   readonly names?: RegExp;
 }
 
-/** Undefined, too, for a file that goes away or is locked as it is looked at. */
+/** What `look` gives, or undefined for a file that goes away or is locked as it is looked at. */
 function attempt<T>(look: () => T): T | undefined {
   try {
     return look();

@@ -3,10 +3,10 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 import { badInput } from "../../model/fatal.ts";
 import { isReplaceable } from "./replaceable.ts";
 
-/** Each row may give a server other words. */
+/** Bounds `absent`, since each row may give a server other words. */
 const MOST_ABSENT = 100;
 
-/** Also for a file that is yet to be written, in a folder that a link leads to. */
+/** A path with its links resolved, also that of a file which is yet to be written. */
 export function realPath(path: string): string {
   if (existsSync(path)) return realpathSync(path);
   const whole = resolve(path);
@@ -15,28 +15,16 @@ export function realPath(path: string): string {
 
 /** The files that a command reads, so that none of its outputs is written over one, or over another output. */
 export class Inputs {
-  readonly #files = new Set<string>();
-  readonly #likely = new Set<string>();
-  readonly #absent = new Set<string>();
+  readonly files = new Set<string>();
+  readonly likely = new Set<string>();
+  readonly absent = new Set<string>();
   /** For each real path that is written, the flags that name it. */
   readonly #outputs = new Map<string, Set<string>>();
   #earlierTap?: string;
   #isComplete = false;
 
-  get files(): ReadonlySet<string> {
-    return this.#files;
-  }
-
-  get likely(): ReadonlySet<string> {
-    return this.#likely;
-  }
-
-  get absent(): ReadonlySet<string> {
-    return this.#absent;
-  }
-
   add(...files: readonly string[]): void {
-    for (const file of files) this.#files.add(file);
+    for (const file of files) this.files.add(file);
   }
 
   /** The report that `--rerun` reads, which only this run's own TAP may replace. */
@@ -46,17 +34,17 @@ export class Inputs {
 
   /** A file that a server may read, or a folder that is copied. An earlier report among those may still be replaced. */
   addLikely(path: string): void {
-    this.#likely.add(path);
+    this.likely.add(path);
   }
 
   /** A word of a command that names no file now, but may once that is built. */
   addAbsent(path: string): void {
-    if (this.#absent.size < MOST_ABSENT && !existsSync(path)) this.#absent.add(path);
+    if (this.absent.size < MOST_ABSENT && !existsSync(path)) this.absent.add(path);
   }
 
-  /** The real paths of those that the run is known to read. */
+  /** The real paths of the files that the run is known to read. */
   realPaths(): Set<string> {
-    return new Set([...this.#files].map(realPath));
+    return new Set([...this.files].map(realPath));
   }
 
   /** Until this is called, any file may yet turn out to be an input. */
@@ -76,9 +64,9 @@ export class Inputs {
     // A pipe or a terminal may be both read and written.
     if (target.startsWith("/dev/") && !statSync(target, { throwIfNoEntry: false })?.isFile()) return;
     this.claim(flag, output);
-    const read = [...this.#files, format === "tap" ? undefined : this.#earlierTap];
+    const read = [...this.files, format === "tap" ? undefined : this.#earlierTap];
     const input = read.find((file) => file !== undefined && realPath(file) === target);
-    const isLikely = [...this.#likely].some((path) => `${target}${sep}`.startsWith(`${realPath(path)}${sep}`));
+    const isLikely = [...this.likely].some((path) => `${target}${sep}`.startsWith(`${realPath(path)}${sep}`));
     if (input !== undefined || (isLikely && !isReplaceable(target)))
       throw badInput({ message: `${flag} would overwrite ${input ?? output}, which this run reads` });
     if (this.#isComplete || isReplaceable(target)) return;

@@ -12,13 +12,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
-import { type FatalError, unavailable } from "../../model/fatal.ts";
 import { isObject, type Json, type JsonObject, listOrEmpty, tryParseJson } from "../../model/json.ts";
-import { errorCode, reasonOf } from "../errno.ts";
+import { cannotWrite, errorCode } from "../errno.ts";
 
 const INDEX_NAME = /^refrain-artifacts[\w-]*\.jsonl$/;
 const INDEX_MARK = "written by Refrain, and removed by its next run";
-/** The only names that we give. So no entry of an index can lead out of its folder. */
+/** The only names that we give, so that no entry of an index can lead out of its folder. */
 const OWN_PATH = /^[\w-][\w.-]*(?:\/[\w-][\w.-]*)*$/;
 
 const hashOf = (content: string | Uint8Array): string => Bun.CryptoHasher.hash("sha256", content, "hex");
@@ -75,7 +74,7 @@ export class OwnedFolder {
     });
   }
 
-  /** Listed first, so that a run which is killed leaves no file that the next would take for a user's. */
+  /** A file is listed first, so that a run which is killed leaves no file that the next would take for a user's. */
   write(path: string, content: string | Uint8Array): void {
     this.#attempt(path, () => {
       this.#list([path, hashOf(content)]);
@@ -113,14 +112,12 @@ export class OwnedFolder {
     try {
       return work();
     } catch (error) {
-      throw failure(join(this.root, path), error);
+      throw cannotWrite(
+        join(this.root, path),
+        errorCode(error) === "EEXIST" ? new Error("a file has that name") : error,
+      );
     }
   }
-}
-
-function failure(path: string, error: unknown): FatalError {
-  const reason = errorCode(error) === "EEXIST" ? "a file has that name" : reasonOf(error);
-  return unavailable({ message: `cannot write ${path}: ${reason}` });
 }
 
 /** Removes a file that is as we wrote it, or a folder that is empty. Says whether it is still there. */

@@ -36,7 +36,7 @@ export const DEFAULT_STOP_TIMEOUT_MS = 2000;
 
 export interface Ending {
   readonly ok: boolean;
-  /** Such as `exited with code 3`. */
+  /** How the process ended, such as `exited with code 3`. */
   readonly how: string;
 }
 
@@ -77,9 +77,9 @@ const ignore = (): void => {};
 export class Child {
   /** Resolves when the process has ended and its output has been read. */
   readonly ended: Promise<Ending>;
-  /** Resolves when its standard output is closed. */
+  /** Resolves when the process's standard output is closed. */
   readonly outputEnded: Promise<void>;
-  /** Its standard error. */
+  /** The process's standard error. */
   readonly log: ProcessLog;
   readonly #process: Subprocess;
   readonly #withdraw: () => void;

@@ -26,7 +26,7 @@ export class ProcessLog {
   #wholeLength = 0;
   /** When the newest of the forgotten pieces came. */
   #forgottenAt = Number.NEGATIVE_INFINITY;
-  /** That of the stream which wrote last. */
+  /** The buffer of the stream which wrote last. */
   #buffer?: LineBuffer;
 
   constructor(private readonly copy?: CopyLog) {}
@@ -51,7 +51,7 @@ export class ProcessLog {
     return this.#unfinished !== "";
   }
 
-  /** Its beginning and its end. Undefined where it is blank. */
+  /** The log's beginning and its end. Undefined where it is blank. */
   get text(): string | undefined {
     const tail = this.#lastWhile((_, length) => length < LENGTHS.tail);
     const before = this.#wholeLength - tail.length;
@@ -66,7 +66,7 @@ export class ProcessLog {
     return unlessBlank((this.#forgottenAt >= time ? GAP : "") + lines + this.#unfinished);
   }
 
-  /** Call it once, when the process has ended. */
+  /** Copies the unfinished line, once the process has ended. */
   end(): void {
     if (this.isInMidLine) this.copy?.(this.#unfinished);
   }

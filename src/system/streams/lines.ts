@@ -15,7 +15,7 @@ export function splitLines(text: string, ends: LineEnds): string[] {
   return lines;
 }
 
-export interface LineBufferOptions {
+interface LineBufferOptions {
   readonly ends: LineEnds;
   /** Takes one or more whole lines, with their ends. */
   readonly onLines: (text: string) => void;
@@ -28,15 +28,12 @@ export interface LineBufferOptions {
 
 /** Gathers pieces of text, which may end anywhere, into whole lines. Each piece is searched once, however long its line. */
 export class LineBuffer {
-  readonly #options: LineBufferOptions;
   #held = "";
   #heldBytes = 0;
   /** A CR at the end of a piece waits here, because the next piece may start with its LF. */
   #lastCr = "";
 
-  constructor(options: LineBufferOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: LineBufferOptions) {}
 
   /** The text after the last line that was passed on. */
   get unfinished(): string {
@@ -44,7 +41,7 @@ export class LineBuffer {
   }
 
   push(piece: string): void {
-    const takesCr = this.#options.ends === "any";
+    const takesCr = this.options.ends === "any";
     const text = takesCr ? this.#withoutLastCr(this.#lastCr + piece) : piece;
     const end = Math.max(text.lastIndexOf("\n"), takesCr ? text.lastIndexOf("\r") : -1) + 1;
     if (end > 0) this.#passOn(text.slice(0, end));
@@ -65,16 +62,16 @@ export class LineBuffer {
   #passOn(lines: string): void {
     let whole = lines;
     if (this.#heldBytes > 0) {
-      const firstEnd = this.#options.ends === "any" ? lines.search(ANY_LINE_END) : lines.indexOf("\n");
+      const firstEnd = this.options.ends === "any" ? lines.search(ANY_LINE_END) : lines.indexOf("\n");
       this.#hold(lines.slice(0, firstEnd));
       whole = this.#held + lines.slice(firstEnd);
       this.drop();
     }
-    this.#options.onLines(whole);
+    this.options.onLines(whole);
   }
 
   #hold(part: string): void {
-    const { limit } = this.#options;
+    const { limit } = this.options;
     if (limit && this.#heldBytes > limit.bytes) return;
     this.#held += part;
     this.#heldBytes += Buffer.byteLength(part);

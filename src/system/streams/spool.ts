@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type FatalError, unavailable } from "../../model/fatal.ts";
+import { unavailable } from "../../model/fatal.ts";
 import { reasonOf } from "../errno.ts";
 import { type TempFolder, tempFolder } from "../files/temp.ts";
 import { SINK_BUFFER, type Sink } from "./sink.ts";
@@ -89,14 +89,10 @@ export class Spool {
       this.#file ??= { folder, descriptor: openSync(join(folder.path, "spool"), "w+") };
       return use(this.#file.descriptor);
     } catch (error) {
-      throw spoolFailure(this.options.content ?? "a report", folder, error);
+      throw unavailable({
+        message: `cannot keep ${this.options.content ?? "a report"} in ${folder.path}: ${reasonOf(error)}`,
+        hint: "set TMPDIR to a folder with more room",
+      });
     }
   }
-}
-
-function spoolFailure(content: string, folder: TempFolder, error: unknown): FatalError {
-  return unavailable({
-    message: `cannot keep ${content} in ${folder.path}: ${reasonOf(error)}`,
-    hint: "set TMPDIR to a folder with more room",
-  });
 }

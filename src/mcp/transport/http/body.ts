@@ -1,17 +1,17 @@
 import { createParser } from "eventsource-parser";
 import { LIMITS } from "../../../model/limits.ts";
+import { ProblemError } from "../../../model/problem.ts";
 import { LineBuffer } from "../../../system/streams/lines.ts";
 import { Utf8Decoder } from "../../../system/streams/utf8.ts";
 import { TOO_LARGE } from "../../failure.ts";
-import { HttpError } from "./endpoint.ts";
 
 export const EVENT_STREAM = "text/event-stream";
 export const JSON_TYPE = "application/json";
 
 const ID_LINE = /(?<![^\r\n])id:[^\r\n]*(?:\r\n?|\n)/g;
 
-function refuseAsTooLarge(): never {
-  throw new HttpError(TOO_LARGE);
+function throwTooLarge(): never {
+  throw new ProblemError(TOO_LARGE);
 }
 
 /** How far an event stream has got, so that it can be resumed. */
@@ -34,7 +34,7 @@ export async function readText(response: Response): Promise<string> {
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
     bytes += chunk.length;
-    if (bytes > LIMITS.messageBytes) refuseAsTooLarge();
+    if (bytes > LIMITS.messageBytes) throwTooLarge();
     chunks.push(chunk);
   }
   return new Utf8Decoder().decode(Buffer.concat(chunks));
@@ -57,14 +57,14 @@ export async function readEvents(
       position.retryMs = ms;
     },
     onError({ type }) {
-      if (type === "max-buffer-size-exceeded") refuseAsTooLarge();
+      if (type === "max-buffer-size-exceeded") throwTooLarge();
     },
   });
   // The parser drops an event that has an id and no data, so each id gets an empty line of data.
   const lines = new LineBuffer({
     ends: "any",
     onLines: (text) => parser.feed(text.replace(ID_LINE, "$&data\n")),
-    limit: { bytes: LIMITS.messageBytes, onOverflow: refuseAsTooLarge },
+    limit: { bytes: LIMITS.messageBytes, onOverflow: throwTooLarge },
   });
   const decoder = new Utf8Decoder();
   for await (const chunk of response.body ?? []) lines.push(decoder.decode(chunk));

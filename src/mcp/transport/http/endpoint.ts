@@ -1,5 +1,5 @@
 import { badInput } from "../../../model/fatal.ts";
-import type { Problem } from "../../../model/problem.ts";
+import { ProblemError } from "../../../model/problem.ts";
 import { within } from "../../../system/wait.ts";
 import { LONGEST_TIMER_MS } from "../../deadline.ts";
 import type { ServerSettings } from "../../session.ts";
@@ -7,13 +7,6 @@ import { Cookies } from "./cookies.ts";
 import { type SendRequest, sender } from "./network.ts";
 
 const MOST_REDIRECTS = 5;
-
-/** A failure of an HTTP request, with the problem to show for it. */
-export class HttpError extends Error {
-  constructor(readonly problem: Problem) {
-    super(problem.message);
-  }
-}
 
 export interface Fetch {
   readonly method: "GET" | "POST" | "DELETE";
@@ -24,7 +17,7 @@ export interface Fetch {
 
 /** A login, as requests see it. */
 export interface TokenSource {
-  /** A promise only while a token is being fetched. That rejects with an HttpError. */
+  /** A promise only while a token is being fetched. That rejects with a ProblemError. */
   current(): string | Promise<string>;
   /** Has the next `current` fetch another, unless this one has been replaced already. */
   discard(token: string): void;
@@ -100,7 +93,7 @@ export class Endpoint {
       await response.body?.cancel();
       target = this.#redirected(new URL(location, target), request.method === "GET" || response.status >= 307);
     }
-    throw new HttpError({ message: `the server redirected more than ${MOST_REDIRECTS} times` });
+    throw new ProblemError({ message: `the server redirected more than ${MOST_REDIRECTS} times` });
   }
 
   #redirected(target: URL, keepsMethod: boolean): URL {
@@ -108,7 +101,7 @@ export class Endpoint {
     const why = keepsMethod
       ? "which is another origin and gets none of our headers"
       : "in a way that drops the request";
-    throw new HttpError({
+    throw new ProblemError({
       message: `the server redirected to ${target}, ${why}`,
       hint: "if that is the MCP server, give its URL instead",
     });

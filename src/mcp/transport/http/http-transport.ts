@@ -1,5 +1,5 @@
 import { unavailable } from "../../../model/fatal.ts";
-import type { Problem } from "../../../model/problem.ts";
+import type { Problem, ProblemError } from "../../../model/problem.ts";
 import type { Child } from "../../../system/process/child.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, LONGEST_TIMER_MS } from "../../deadline.ts";
@@ -8,13 +8,13 @@ import { isFailedLogin } from "../../refusal.ts";
 import type { ConnectOptions } from "../../session.ts";
 import type { RequestId } from "../connection.ts";
 import { ServerTransport } from "../transport.ts";
-import type { Endpoint, HttpError } from "./endpoint.ts";
+import type { Endpoint } from "./endpoint.ts";
 import { untilListening } from "./port.ts";
 
 /** A dying server's sockets break just before its exit is known, so we wait to report its exit code instead. */
 const EXIT_WAIT_MS = 250;
 
-export interface HttpServer {
+interface HttpServer {
   readonly endpoint: Endpoint;
   /** The server's process, where we started it. */
   readonly child: Child | undefined;
@@ -54,7 +54,7 @@ export abstract class HttpTransport extends ServerTransport {
     if (!(token instanceof Promise)) return undefined;
     const outcome = token.then(
       () => undefined,
-      ({ problem }: HttpError) => {
+      ({ problem }: ProblemError) => {
         this.connection.lose(problem);
         return problem;
       },
@@ -76,7 +76,7 @@ export abstract class HttpTransport extends ServerTransport {
     const { connection } = this;
     const id = `refrain-ping-${++this.#pings}`;
     const ping = JSON.stringify({ jsonrpc: "2.0", id, method: "ping" });
-    // Only its HTTP status matters, so its answer is dropped if it comes on a stream.
+    // Only the ping's HTTP status matters, so its answer is dropped if it comes on a stream.
     connection.expect(id, "ping");
     connection.abandon(id, false);
     connection.trace?.("sent", ping);

@@ -6,7 +6,7 @@ const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 /** One HTTP request, with no redirect followed. */
 export type SendRequest = (url: URL, init: RequestInit) => Promise<Response>;
 
-/** Those of NODE_EXTRA_CA_CERTS are among them. */
+/** The authorities that are trusted by default, with those of NODE_EXTRA_CA_CERTS. */
 const usualAuthorities = lazy((): string[] => require("node:tls").getCACertificates("default"));
 
 /** The way out for every request, to a server or to its issuer. */

@@ -1,8 +1,7 @@
-import { messageOf, type Problem } from "../../../model/problem.ts";
+import { messageOf, type Problem, ProblemError } from "../../../model/problem.ts";
 import { errorCode } from "../../../system/errno.ts";
 import { factsOf, type HttpRefusal, withRefusal } from "../../refusal.ts";
 import { mediaType } from "./body.ts";
-import { HttpError } from "./endpoint.ts";
 
 const CREDENTIALS = 'give the credentials that it wants under "auth" or "headers", or with --header';
 const ADDRESS = 'check the path of the URL, which often ends in /mcp; an older server needs "transport: sse"';
@@ -24,12 +23,12 @@ export function httpRefusal(response: Response, body: string): HttpRefusal {
 
 export function statusProblem(response: Response, body: string): Problem {
   const { status, statusText } = response;
-  const refusal = httpRefusal(response, body);
+  const httpError = httpRefusal(response, body);
   const message = `the server answered HTTP ${status} ${statusText}`.trimEnd();
-  return withRefusal({ message, hint: HINTS[status], facts: factsOf(refusal) }, response.ok ? undefined : refusal);
+  return withRefusal({ message, hint: HINTS[status], facts: factsOf(httpError) }, response.ok ? undefined : httpError);
 }
 
-/** The call itself was not refused, so no `http_status` can take this for its answer. */
+/** The problem of a session that is gone. The status is not about the call, so no `http_status` can take it. */
 export function expired(response: Response, body: string): Problem {
   const { facts } = statusProblem(response, body);
   return { message: `the server has ended the session (HTTP ${response.status})`, facts };
@@ -45,15 +44,15 @@ export function withoutResponse(response: Response, body: string): Problem {
   };
 }
 
-export function isRefusal(error: unknown): boolean {
+export function isUnreachable(error: unknown): boolean {
   return errorCode(error) === "ConnectionRefused" || errorCode(error) === "ECONNREFUSED";
 }
 
 /** Why a request got no response, or only part of one. */
 export function networkProblem(error: unknown, url: URL): Problem {
-  if (error instanceof HttpError) return error.problem;
+  if (error instanceof ProblemError) return error.problem;
   const code = String(errorCode(error));
-  if (isRefusal(error)) {
+  if (isUnreachable(error)) {
     return {
       message: `the connection to ${url.host} was refused`,
       hint: "check that the server runs, and on that port",

@@ -1,4 +1,4 @@
-import type { Problem } from "../../../model/problem.ts";
+import { type Problem, ProblemError } from "../../../model/problem.ts";
 import { countRequest } from "../../../system/request-cap.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
@@ -6,7 +6,6 @@ import { CANCELLED, timedOut } from "../../failure.ts";
 import { asksToWait, refusalIn } from "../../refusal.ts";
 import type { OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, readEvents, readText } from "./body.ts";
-import { HttpError } from "./endpoint.ts";
 import { HttpTransport } from "./http-transport.ts";
 import { expired, networkProblem, statusProblem } from "./problems.ts";
 
@@ -76,6 +75,6 @@ export class SseTransport extends HttpTransport {
   #sameOrigin(address: string): URL {
     const url = new URL(address, this.endpoint.url);
     if (url.origin === this.endpoint.url.origin) return url;
-    throw new HttpError({ message: `the server wants messages at ${url}, which is another origin and gets none` });
+    throw new ProblemError({ message: `the server wants messages at ${url}, which is another origin and gets none` });
   }
 }

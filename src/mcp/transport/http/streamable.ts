@@ -1,14 +1,14 @@
 import { member, tryParseJson } from "../../../model/json.ts";
-import type { Problem } from "../../../model/problem.ts";
+import { type Problem, ProblemError } from "../../../model/problem.ts";
 import { countRequest } from "../../../system/request-cap.ts";
 import { pause, within } from "../../../system/wait.ts";
 import { MODERN } from "../../revisions.ts";
 import type { RequestId } from "../connection.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, type Position, readEvents, readText } from "./body.ts";
-import { type Fetch, HttpError } from "./endpoint.ts";
+import type { Fetch } from "./endpoint.ts";
 import { HttpTransport } from "./http-transport.ts";
-import { expired, httpRefusal, isRefusal, networkProblem, statusProblem, withoutResponse } from "./problems.ts";
+import { expired, httpRefusal, isUnreachable, networkProblem, statusProblem, withoutResponse } from "./problems.ts";
 
 const POSTED = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${EVENT_STREAM}` };
 /** The pause before a broken stream is resumed, unless the server names one. */
@@ -99,14 +99,14 @@ export class StreamableHttpTransport extends HttpTransport {
     } catch (error) {
       if (controller.signal.aborted || typeof key === "symbol") return;
       const problem = networkProblem(error, this.endpoint.url);
-      if (isRefusal(error)) this.lose(problem);
+      if (isUnreachable(error)) this.lose(problem);
       this.fail(problem, key);
     } finally {
       this.#open.delete(key);
     }
   }
 
-  /** For a notification or a response of ours. Nothing waits on it, so a refusal is only a warning. */
+  /** Posts a notification or a response of ours. Nothing waits on it, so an HTTP error is only a warning. */
   async #postOneWay(posted: Promise<Response>, what: string): Promise<void> {
     const response = await posted;
     if (response.ok) return response.body?.cancel();
@@ -120,7 +120,7 @@ export class StreamableHttpTransport extends HttpTransport {
     signal: AbortSignal,
   ): Promise<void> {
     const response = await post(signal);
-    if (!response.ok) return this.#refused(id, response, await readText(response), signal);
+    if (!response.ok) return this.#failedStatus(id, response, await readText(response), signal);
     const sessionId = response.headers.get("mcp-session-id");
     if (sessionId && this.#isModern) this.#warnOfSession(id);
     else if (sessionId) this.#session["mcp-session-id"] ??= sessionId;
@@ -135,7 +135,7 @@ export class StreamableHttpTransport extends HttpTransport {
     }
   }
 
-  async #refused(id: RequestId, response: Response, body: string, signal: AbortSignal): Promise<void> {
+  async #failedStatus(id: RequestId, response: Response, body: string, signal: AbortSignal): Promise<void> {
     const { status } = response;
     const message = tryParseJson(body);
     const isOurs = member(message, "id") === id && member(message, "error") !== undefined;
@@ -168,7 +168,7 @@ export class StreamableHttpTransport extends HttpTransport {
       });
       const { lastEventId, retryMs = RETRY_MS } = position;
       const wanted = this.connection.isWaiting(id) && !this.#isModern;
-      const stuck = broken !== undefined && (lastEventId === before || broken instanceof HttpError);
+      const stuck = broken !== undefined && (lastEventId === before || broken instanceof ProblemError);
       if (!wanted || stuck || lastEventId === undefined) {
         if (broken) throw broken;
         return;
@@ -199,7 +199,7 @@ export class StreamableHttpTransport extends HttpTransport {
         failures = 0;
         await this.#receiveEvents(response, position);
       } catch (error) {
-        if (error instanceof HttpError) return;
+        if (error instanceof ProblemError) return;
       }
       await pause(Math.max(position.retryMs ?? RETRY_MS, REOPEN.leastMs), signal);
     }

@@ -1,8 +1,8 @@
+import { ProblemError } from "../../../../model/problem.ts";
 import type { Secrets } from "../../../../model/secrets.ts";
 import { runToEnd } from "../../../../system/process/run-to-end.ts";
 import { quoteCommand } from "../../../../system/process/shell.ts";
 import type { CommandAuth } from "../../../credentials.ts";
-import { HttpError } from "../endpoint.ts";
 import type { IssuedToken } from "./login.ts";
 
 /** Far more than any server takes in a header. */
@@ -24,12 +24,12 @@ export async function tokenFromCommand(
     .trim()
     .replace(/^Bearer +/i, "");
   if (failure) {
-    // Its standard error is shown, and may repeat the token.
+    // The command's standard error is shown, and may repeat the token.
     secrets.addHeader("authorization", value);
-    throw new HttpError({ ...failure, message: `the auth command failed: ${failure.message}` });
+    throw new ProblemError({ ...failure, message: `the auth command failed: ${failure.message}` });
   }
   if (/^\S+$/.test(value) && output.length <= MOST_BYTES) return { value };
-  throw new HttpError({
+  throw new ProblemError({
     message: `the auth command printed ${value === "" ? "no token" : "more than a token"}`,
     facts: [["auth command", quoteCommand(command)]],
     hint: "it must write the token to its standard output, and nothing else",

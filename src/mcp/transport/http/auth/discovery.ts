@@ -11,10 +11,10 @@ import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-util
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Notify } from "../../../../model/event.ts";
 import { isObject, tryParseJson } from "../../../../model/json.ts";
-import { messageOf } from "../../../../model/problem.ts";
+import { messageOf, ProblemError } from "../../../../model/problem.ts";
 import { listed } from "../../../../model/words.ts";
 import { JSON_TYPE, readText } from "../body.ts";
-import { type Endpoint, HttpError } from "../endpoint.ts";
+import type { Endpoint } from "../endpoint.ts";
 
 function isSameIssuer(one: string, other: string): boolean {
   const spelled = (issuer: string): string => (URL.parse(issuer)?.href ?? issuer).replace(/\/$/, "");
@@ -49,9 +49,9 @@ export async function discoverResource(
   const metadata = await serverMetadata(server, signal);
   if (!metadata) return undefined;
   const { resource, authorization_servers: advertised = [] } = metadata;
-  // Otherwise a server could have us fetch it a token for another one.
+  // A server must not have us fetch it a token for another server.
   if (!checkResourceAllowed({ requestedResource: server.url, configuredResource: resource })) {
-    throw new HttpError({
+    throw new ProblemError({
       message: `the server asks for a token for ${resource}, which is not its own address`,
       hint: "use that URL, or correct the resource in the server's metadata",
     });
@@ -85,25 +85,25 @@ function lenient(fetchFn: FetchLike, issuer: string): FetchLike {
 export async function discoverIssuer(issuer: string, fetchFn: FetchLike): Promise<AuthorizationServerMetadata> {
   const metadata = await discoverAuthorizationServerMetadata(issuer, { fetchFn: lenient(fetchFn, issuer) }).catch(
     (error) => {
-      if (error instanceof HttpError) throw error;
+      if (error instanceof ProblemError) throw error;
       const facts = [["why", messageOf(error).replace(/\s+/g, " ")]] as const;
-      throw new HttpError({ message: `cannot read the metadata of the issuer ${issuer}`, facts });
+      throw new ProblemError({ message: `cannot read the metadata of the issuer ${issuer}`, facts });
     },
   );
   if (!metadata) {
-    throw new HttpError({
+    throw new ProblemError({
       message: `the issuer ${issuer} publishes no OAuth or OpenID metadata`,
       hint: "give the issuer's own URL, as in the iss of its tokens, and not that of its token endpoint",
     });
   }
   if (!isSameIssuer(metadata.issuer, issuer)) {
-    throw new HttpError({
+    throw new ProblemError({
       message: `the metadata at ${issuer} is that of another issuer, ${metadata.issuer}, which gets no credentials`,
       hint: "if that is the right one, give it as the issuer",
     });
   }
   if (/^https:/i.test(issuer) && !/^https:/i.test(metadata.token_endpoint)) {
-    throw new HttpError({
+    throw new ProblemError({
       message: `the issuer ${issuer} wants credentials without TLS, at ${metadata.token_endpoint}`,
     });
   }

@@ -1,7 +1,7 @@
-import { messageOf } from "../../../../model/problem.ts";
+import { messageOf, ProblemError } from "../../../../model/problem.ts";
 import type { Secrets } from "../../../../model/secrets.ts";
 import { asFailedLogin } from "../../../refusal.ts";
-import { HttpError, type TokenSource } from "../endpoint.ts";
+import type { TokenSource } from "../endpoint.ts";
 
 /** A token is renewed this long before it expires, or half way through a shorter life. */
 const MARGIN_MS = 60_000;
@@ -13,11 +13,11 @@ export interface IssuedToken {
   readonly lifetimeMs?: number;
 }
 
-/** Gets a new token, or throws an HttpError. */
+/** Gets a new token, or throws a ProblemError. */
 export type IssueToken = () => Promise<IssuedToken>;
 
 /** The issuer's own no. Asking again would get the same, and might lock the account. */
-export class LoginRefused extends HttpError {}
+export class LoginDenied extends ProblemError {}
 
 /** The time left to a JWT. Undefined for any other token, and where the clocks disagree too much to tell. */
 function lifetimeOfJwt(token: string): number | undefined {
@@ -58,15 +58,17 @@ export class Login implements TokenSource {
     try {
       const { value, lifetimeMs = lifetimeOfJwt(value) ?? Number.POSITIVE_INFINITY } = await this.issue();
       this.secrets.add(value);
-      if (!TOKEN.test(value)) throw new HttpError({ message: "the login gave a token that no HTTP header can carry" });
+      if (!TOKEN.test(value))
+        throw new ProblemError({ message: "the login gave a token that no HTTP header can carry" });
       this.#token = value;
       this.#renewAt = askedAt + Math.max(lifetimeMs / 2, lifetimeMs - MARGIN_MS);
       this.#renewal = undefined;
       return value;
     } catch (error) {
-      if (!(error instanceof LoginRefused)) this.#renewal = undefined;
-      const problem = error instanceof HttpError ? error.problem : { message: `the login failed: ${messageOf(error)}` };
-      throw new HttpError(asFailedLogin(problem));
+      if (!(error instanceof LoginDenied)) this.#renewal = undefined;
+      const problem =
+        error instanceof ProblemError ? error.problem : { message: `the login failed: ${messageOf(error)}` };
+      throw new ProblemError(asFailedLogin(problem));
     }
   }
 }

@@ -3,7 +3,7 @@ import type { AuthSettings, ClientAuth } from "../../../credentials.ts";
 import type { ConnectOptions, ServerSettings } from "../../../session.ts";
 import { tokenFromCommand } from "./command-token.ts";
 import { type IssueToken, Login } from "./login.ts";
-import { OAuthClient } from "./oauth.ts";
+import { oauthTokens } from "./oauth.ts";
 import { RefreshToken } from "./refresh-token.ts";
 
 /** A run's logins, in memory only. Its rondos, jobs and restarts share one wherever their credentials are the same. */
@@ -24,8 +24,7 @@ export class Logins {
     const { timeoutMs, notify } = options;
     if ("command" in auth) return () => tokenFromCommand(auth, timeoutMs, secrets);
     const refreshToken = this.#refreshTokenOf(auth, options);
-    const client = new OAuthClient(auth, server, { secrets, notify, timeoutMs, refreshToken });
-    return () => client.issue();
+    return oauthTokens(auth, server, { secrets, notify, timeoutMs, refreshToken });
   }
 
   #refreshTokenOf({ issuer, refreshToken }: ClientAuth, { notify }: ConnectOptions): RefreshToken | undefined {

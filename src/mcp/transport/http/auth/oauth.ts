@@ -3,18 +3,19 @@ import { ClientCredentialsProvider, PrivateKeyJwtProvider } from "@modelcontextp
 import type { AuthorizationServerMetadata, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Notify } from "../../../../model/event.ts";
+import { ProblemError } from "../../../../model/problem.ts";
 import type { Secrets } from "../../../../model/secrets.ts";
 import type { ClientAuth } from "../../../credentials.ts";
 import { LONGEST_TIMER_MS } from "../../../deadline.ts";
 import type { ServerSettings } from "../../../session.ts";
-import { Endpoint, HttpError } from "../endpoint.ts";
+import { Endpoint } from "../endpoint.ts";
 import { sender } from "../network.ts";
 import { discoverIssuer, discoverResource } from "./discovery.ts";
 import { issuerFetch } from "./issuer-fetch.ts";
-import type { IssuedToken } from "./login.ts";
+import type { IssueToken } from "./login.ts";
 import type { RefreshToken } from "./refresh-token.ts";
 
-export interface OAuthServices {
+interface OAuthOptions {
   readonly secrets: Secrets;
   readonly notify: Notify;
   readonly timeoutMs: number;
@@ -52,55 +53,38 @@ function providerFor(auth: ClientAuth, metadata: AuthorizationServerMetadata): O
 }
 
 /** Gets tokens for one server from the issuer that the rondo names. */
-export class OAuthClient {
-  #discovered?: Discovered;
+export function oauthTokens(auth: ClientAuth, server: ServerSettings, options: OAuthOptions): IssueToken {
+  const { issuer } = auth;
+  const { secrets, notify, refreshToken } = options;
+  const timeoutMs = Math.min(options.timeoutMs, LONGEST_TIMER_MS);
+  const newFetch = (): FetchLike => issuerFetch(issuer, sender(server.tls), timeoutMs, secrets);
+  let discovered: Discovered | undefined;
 
-  constructor(
-    private readonly auth: ClientAuth,
-    private readonly server: ServerSettings,
-    private readonly services: OAuthServices,
-  ) {}
-
-  async issue(): Promise<IssuedToken> {
-    const { refreshToken } = this.services;
-    this.#discovered ??= await this.#discover();
-    const discovered = this.#discovered;
-    const tokens = await (refreshToken?.spend((token) => this.#request(discovered, token)) ??
-      this.#request(discovered));
-    const { access_token: value, token_type: type, expires_in: seconds = 0 } = tokens;
-    if (type.toLowerCase() === "bearer") return { value, lifetimeMs: seconds > 0 ? seconds * 1000 : undefined };
-    throw new HttpError({ message: `the issuer ${this.auth.issuer} gave a token of the type ${type}, and not Bearer` });
-  }
-
-  get #timeoutMs(): number {
-    return Math.min(this.services.timeoutMs, LONGEST_TIMER_MS);
-  }
-
-  #fetchFn(): FetchLike {
-    return issuerFetch(this.auth.issuer, sender(this.server.tls), this.#timeoutMs, this.services.secrets);
-  }
-
-  async #discover(): Promise<Discovered> {
-    const { issuer } = this.auth;
-    const signal = AbortSignal.timeout(this.#timeoutMs);
-    const resource = await discoverResource(new Endpoint(this.server), issuer, signal, this.services.notify);
-    return { resource, metadata: await discoverIssuer(issuer, this.#fetchFn()) };
-  }
-
-  async #request({ resource, metadata }: Discovered, refreshToken?: string): Promise<OAuthTokens> {
-    const { issuer } = this.auth;
-    const provider = providerFor(this.auth, metadata);
+  async function request(grant?: string): Promise<OAuthTokens> {
+    const { resource, metadata } = discovered as Discovered;
+    const provider = providerFor(auth, metadata);
     // The SDK's `refreshAuthorization` cannot ask for a scope, so the provider is given the other grant instead.
-    if (refreshToken !== undefined) {
+    if (grant !== undefined) {
       provider.prepareTokenRequest = (scope) =>
-        new URLSearchParams({ grant_type: "refresh_token", refresh_token: refreshToken, ...(scope && { scope }) });
+        new URLSearchParams({ grant_type: "refresh_token", refresh_token: grant, ...(scope && { scope }) });
     }
     try {
-      return await fetchToken(provider, issuer, { metadata, resource, fetchFn: this.#fetchFn() });
+      return await fetchToken(provider, issuer, { metadata, resource, fetchFn: newFetch() });
     } catch (error) {
       // The parser's own message may quote the response, and a token with it.
       if (!(error instanceof SyntaxError) && (error as Error).name !== "ZodError") throw error;
-      throw new HttpError({ message: `the issuer ${issuer} answered without an access_token and its token_type` });
+      throw new ProblemError({ message: `the issuer ${issuer} answered without an access_token and its token_type` });
     }
   }
+
+  return async () => {
+    discovered ??= {
+      resource: await discoverResource(new Endpoint(server), issuer, AbortSignal.timeout(timeoutMs), notify),
+      metadata: await discoverIssuer(issuer, newFetch()),
+    };
+    const tokens = await (refreshToken?.spend(request) ?? request());
+    const { access_token: value, token_type: type, expires_in: seconds = 0 } = tokens;
+    if (type.toLowerCase() === "bearer") return { value, lifetimeMs: seconds > 0 ? seconds * 1000 : undefined };
+    throw new ProblemError({ message: `the issuer ${issuer} gave a token of the type ${type}, and not Bearer` });
+  };
 }
