@@ -20,7 +20,7 @@ export type SdkSchemas = (
   name: string,
 ) => { readonly "~standard": { validate(value: unknown): { readonly issues?: readonly Issue[] } } } | undefined;
 
-const HINT = "the official SDK refuses this, and so will the hosts that use it";
+const SDK_HINT = "the official SDK refuses this, and so will the hosts that use it";
 const MOST_ISSUES = 20;
 
 function isWrongType({ code, path }: Issue): boolean {
@@ -51,7 +51,7 @@ function breachOf(issue: Issue, value: Json, name: string, at: JsonPath): Breach
   const field = formatPath([...at, ...issue.path]) || "it";
   const rule = found !== undefined && demand.startsWith("must") ? `${demand}, not ${quoteValue(found)}` : demand;
   const anyItem = issue.path.filter((part) => typeof part !== "number").join(".");
-  return { kind: `${name} ${anyItem} ${demand}`, rule: `${field} ${rule}`, hint: HINT };
+  return { kind: `${name} ${anyItem} ${demand}`, rule: `${field} ${rule}`, hint: SDK_HINT };
 }
 
 /** Why the SDK's schema of this name rejects the value, which stands at `at` in its message. */

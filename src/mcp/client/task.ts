@@ -1,4 +1,3 @@
-// Tasks, which are a part of protocol 2025-11-25 and an extension of 2026-07-28.
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
 import { pause } from "../../system/wait.ts";
 import { type Deadline, deadlineOf, timeLeft } from "../deadline.ts";
@@ -8,6 +7,7 @@ import { plain, responseIn } from "../transport/incoming.ts";
 import type { Send } from "./client.ts";
 import type { InputReplies } from "./input-rounds.ts";
 
+/** Tasks are a part of protocol 2025-11-25, and this extension of 2026-07-28. */
 export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
 const CANCEL_MS = 1000;
