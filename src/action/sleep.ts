@@ -1,5 +1,5 @@
+import { asDuration } from "../model/duration.ts";
 import { pause } from "../system/wait.ts";
-import { asDuration } from "../template/setting.ts";
 import { described } from "../yaml/readers.ts";
 import { setting } from "../yaml/template-readers.ts";
 import { localAction } from "./action.ts";

@@ -1,5 +1,4 @@
-import { formatDuration } from "../model/duration.ts";
-import { asDuration } from "../template/setting.ts";
+import { asDuration, formatDuration } from "../model/duration.ts";
 import { described } from "../yaml/readers.ts";
 import { setting } from "../yaml/template-readers.ts";
 import { outputCheck } from "./check.ts";

@@ -1,4 +1,4 @@
-import { asTimeout } from "../template/setting.ts";
+import { asTimeout } from "./duration.ts";
 import { badInput, type FatalError } from "./fatal.ts";
 import type { Problem } from "./problem.ts";
 import { problemOf } from "./problem.ts";

@@ -1,3 +1,5 @@
+import { ProblemError } from "./problem.ts";
+
 const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 };
 const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
 
@@ -25,4 +27,16 @@ export function formatDuration(ms: number): string {
   if (ms < 59_950) return `${Number((ms / 1000).toFixed(1))}s`;
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)}m${seconds % 60 === 0 ? "" : `${seconds % 60}s`}`;
+}
+
+export function asDuration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new ProblemError({ message: `"${text}" is not a duration`, hint: DURATION_HINT });
+  return ms;
+}
+
+export function asTimeout(text: string): number {
+  const ms = asDuration(text);
+  if (ms === 0) throw new ProblemError({ message: "a timeout must be longer than 0" });
+  return ms;
 }

@@ -1,4 +1,3 @@
-import { DURATION_HINT, parseDuration } from "../model/duration.ts";
 import { textOf } from "../model/json.ts";
 import { ProblemError, problemOf } from "../model/problem.ts";
 import type { Scope } from "./scope.ts";
@@ -34,16 +33,4 @@ export class Setting<T> {
       throw new ProblemError({ ...problemOf(error), place: this.template.place });
     }
   }
-}
-
-export function asDuration(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new ProblemError({ message: `"${text}" is not a duration`, hint: DURATION_HINT });
-  return ms;
-}
-
-export function asTimeout(text: string): number {
-  const ms = asDuration(text);
-  if (ms === 0) throw new ProblemError({ message: "a timeout must be longer than 0" });
-  return ms;
 }

@@ -186,9 +186,10 @@ test.concurrent.each([
   expect([run.code, run.calls]).toEqual([2, []]);
 });
 
-test("a bare fuzz plays a folder of that name, and is otherwise a mistake", async () => {
+test("a bare fuzz is a mistake, also beside a folder of that name", async () => {
   const files = { "fuzz/a.rondo.yaml": `${SCRIPTED}rondo: [{ tool: fine }]`, "server.mjs": THREE };
-  const played = await play(["fuzz"], { files });
+  const played = await play(["play", "fuzz"], { files });
   expect(played.cases.map(({ name }) => name)).toEqual(["fine"]);
-  expect((await play(["fuzz"])).stderr).toContain("fuzz needs RONDO or --server");
+  const bare = await play(["fuzz"], { files });
+  expect(bare).toMatchObject({ code: 2, stderr: expect.stringContaining("fuzz needs RONDO or --server") });
 });

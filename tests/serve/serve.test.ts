@@ -194,10 +194,13 @@ test("a known bug is counted in the answer, but gives no value to return", async
   expect(returning).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("known bug: count") }] });
 });
 
-test("a bare serve plays a folder of that name, and is otherwise a mistake", async () => {
+test("a bare serve is a mistake, also beside a folder of that name", async () => {
   const beside = { "server.mjs": SERVER, "serve/t.rondo.yaml": files["table.rondo.yaml"] };
-  expect((await play(["serve", "--jobs", "1"], { files: beside })).json).toMatchObject({ ok: true, passed: 2 });
-  expect(await refrain(["serve"])).toMatchObject({ code: 2, stderr: expect.stringContaining("serve needs RONDO") });
+  expect((await play(["play", "serve", "--jobs", "1"], { files: beside })).json).toMatchObject({ ok: true, passed: 2 });
+  expect(await refrain(["serve"], { cwd: folder(beside) })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("serve needs RONDO"),
+  });
 });
 
 test("a large integer keeps its digits, in and out", async () => {

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { type CAC, cac } from "cac";
 import { version } from "../../../package.json";
 import type { Flag } from "../../model/command-line.ts";
@@ -9,7 +8,6 @@ import { liftRequestCap } from "../../system/request-cap.ts";
 import { stdout } from "../../system/streams/stream-sink.ts";
 import type { Command } from "../command.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "../commands.ts";
-import { SERVER } from "../flags/rondo-flags.ts";
 import { helpSections } from "./help.ts";
 import { unknownCommand, unknownFlag, VERSION_AMONG_OTHERS, wrongWordCount } from "./mistakes.ts";
 import { type Shielded, shield, unshield } from "./shield.ts";
@@ -89,22 +87,9 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
   });
 }
 
-/** The first release had neither command, so its scripts may play a folder of either name. */
-const LATER_COMMANDS: readonly string[] = ["fuzz", "serve"];
-
-/** Whether the line has such a name, flags of `play`, and nothing that the command itself could work on. */
-function meansFolder({ argv }: Shielded): boolean {
-  const name = argv.find((word) => LATER_COMMANDS.includes(word));
-  const ofPlay = COMMANDS[DEFAULT_COMMAND]?.flags.filter((flag) => flag !== SERVER || name !== "fuzz") ?? [];
-  const others = argv.filter((word) => !ofPlay.some((flag) => word.startsWith(`--${flag.name}=`)));
-  return name !== undefined && others.length === 1 && existsSync(name);
-}
-
 /** Runs the command that a command line names, and resolves to the exit code. */
 export async function route(argv: readonly string[]): Promise<number> {
-  const read = (words: readonly string[]): Shielded => shield(words, COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
-  const typed = read(argv.length > 0 ? argv : ["--help"]);
-  const shielded = meansFolder(typed) ? read([DEFAULT_COMMAND, ...argv]) : typed;
+  const shielded = shield(argv.length > 0 ? argv : ["--help"], COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
   const cli = cac("refrain");
   cli.help((sections) => helpSections(cli.matchedCommandName, sections));
   cli.option(declaration(VERSION), VERSION.help);

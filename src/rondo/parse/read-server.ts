@@ -1,7 +1,8 @@
 import { isAuthorization, TWO_TOKENS } from "../../mcp/credentials.ts";
 import { LOG_LEVELS, PROTOCOLS } from "../../mcp/revisions.ts";
+import { asDuration } from "../../model/duration.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { asDuration, type Setting } from "../../template/setting.ts";
+import type { Setting } from "../../template/setting.ts";
 import { mistake, placeOf } from "../../yaml/node.ts";
 import {
   choiceOf,

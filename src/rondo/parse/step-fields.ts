@@ -2,11 +2,12 @@ import type { Action } from "../../action/action.ts";
 import { hasOutput } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
 import type { Selector } from "../../action/choose-output.ts";
+import { asDuration } from "../../model/duration.ts";
 import { tryParseJson } from "../../model/json.ts";
 import { compiledAt } from "../../query/compiled-at.ts";
 import { compileGrab } from "../../query/grab.ts";
 import { compilePattern } from "../../query/pattern.ts";
-import { asDuration, type Setting } from "../../template/setting.ts";
+import type { Setting } from "../../template/setting.ts";
 import type { ValueTemplate } from "../../template/value.ts";
 import { mistake, type Node } from "../../yaml/node.ts";
 import {
