@@ -1,8 +1,6 @@
-import { limitGarbage } from "./garbage.ts";
-import { markedDigits, markRespelledNumbers } from "./respelled-numbers.ts";
-import { TextBuilder } from "./text-builder.ts";
+import { endOfString } from "./json-scanner.ts";
 
-export { JSON_NUMBER } from "./json-tokens.ts";
+export const JSON_NUMBER: RegExp = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** A number that a double would respell, such as 9007199254740993 or 1.10. `JSON.stringify` writes its digits. */
 export interface ExactNumber {
@@ -68,26 +66,28 @@ export function setField(object: Record<string, Json>, key: string, value: Json)
   else object[key] = value;
 }
 
-/** Turns the marks in a value that has just been parsed into exact numbers, in place. */
-function unmarked(value: Json): Json {
-  limitGarbage();
-  if (typeof value !== "object" || value === null) return value;
-  if (isList(value)) {
-    const digits = markedDigits(value);
-    if (digits !== undefined) return rawJSON(digits);
-    for (let index = 0; index < value.length; index++) (value as Json[])[index] = unmarked(value[index] as Json);
-  } else {
-    const fields = value as Record<string, Json>;
-    for (const key in fields) fields[key] = unmarked(fields[key] as Json);
+/** Spares nearly every text the search in `hasRespelledNumber`. */
+const MAY_BE_RESPELLED = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
+const STRING_OR_NUMBER = /"|[-\d][-+.\deE]*/g;
+
+function hasRespelledNumber(json: string): boolean {
+  if (!MAY_BE_RESPELLED.test(json)) return false;
+  STRING_OR_NUMBER.lastIndex = 0;
+  for (let found = STRING_OR_NUMBER.exec(json); found; found = STRING_OR_NUMBER.exec(json)) {
+    if (found[0] === '"') STRING_OR_NUMBER.lastIndex = endOfString(json, found.index);
+    else if (String(Number(found[0])) !== found[0]) return true;
   }
-  return value;
+  return false;
+}
+
+function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
+  return typeof value === "number" && context ? numberFrom(context.source) : value;
 }
 
 /** `JSON.parse` that keeps every number digit for digit. Throws a SyntaxError. */
 export function parseJson(text: string): Json {
-  const marked = markRespelledNumbers(text);
-  limitGarbage(text.length);
-  return marked === undefined ? JSON.parse(text) : unmarked(JSON.parse(marked));
+  // A reviver takes several times the time and the memory, so only a text that needs one gets it.
+  return hasRespelledNumber(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 }
 
 export function tryParseJson(text: string): Json | undefined {
@@ -104,29 +104,12 @@ export function withPlainNumbers(value: Json): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
-function writeSorted(value: Json, out: TextBuilder): void {
-  if (isList(value)) {
-    out.add("[");
-    for (let index = 0; index < value.length; index++) {
-      if (index > 0) out.add(",");
-      writeSorted(value[index] as Json, out);
-    }
-    out.add("]");
-  } else if (isObject(value)) {
-    out.add("{");
-    for (const [index, key] of Object.keys(value).sort().entries()) {
-      out.add(`${index > 0 ? "," : ""}${JSON.stringify(key)}:`);
-      writeSorted(value[key] as Json, out);
-    }
-    out.add("}");
-  } else out.add(JSON.stringify(value));
-}
-
 /** Compact JSON with sorted keys. */
 export function sortedJson(value: Json): string {
-  const out = new TextBuilder();
-  writeSorted(value, out);
-  return out.text;
+  if (isList(value)) return `[${value.map(sortedJson).join()}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const field = (key: string): string => `${JSON.stringify(key)}:${sortedJson(value[key] as Json)}`;
+  return `{${Object.keys(value).sort().map(field).join()}}`;
 }
 
 /** With sorted keys and on many lines, so that a review shows which field changed. */

@@ -1,5 +1,4 @@
 import type { Ajv, AnySchema, ErrorObject, Options, ValidateFunction } from "ajv";
-import { limitGarbage } from "../model/garbage.ts";
 import { isExactNumber, isList, type Json, type JsonPath } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
 import { QueryError } from "../query/error.ts";
@@ -117,7 +116,6 @@ function compile(ajv: Ajv, schema: Json): ValidateFunction {
 function plainNumbered(value: Json): Json {
   if (typeof value !== "object" || value === null) return value;
   if (isExactNumber(value)) return Number(value.rawJSON);
-  limitGarbage();
   if (isList(value)) {
     const items = value.map(plainNumbered);
     return items.every((item, index) => item === value[index]) ? value : items;

@@ -1,10 +1,9 @@
 import { structuredPatch } from "diff";
 import { type Difference, JsonMatcher, type Leniency } from "../check/json-match.ts";
-import { isList, isObject, type Json, type JsonPath, member, sameJson, tryParseJson, typeOf } from "../model/json.ts";
+import { isList, type Json, type JsonPath, tryParseJson, typeOf } from "../model/json.ts";
 import { clip, commonStart, counted } from "../model/words.ts";
 import { formatPath } from "../query/json-path.ts";
 import { asData } from "./output.ts";
-import { type JsonPart, partsOfLongJson } from "./parts.ts";
 
 const MOST_LINES = 60;
 const LONGEST_LINE = 240;
@@ -35,28 +34,33 @@ function textDrift(before: string, after: string): string[] {
 
 const labelOf = (path: JsonPath): string => (path.length > 0 ? `${formatPath(path)}: ` : "");
 
-function* dataDrift(before: Json | undefined, after: Json | undefined, path: JsonPath): Generator<string> {
+function* valueLines(before: Json | undefined, after: Json | undefined, path: JsonPath): Generator<string> {
   const label = labelOf(path);
   if (before === undefined) yield `+ ${label}${JSON.stringify(after)}`;
   else if (after === undefined) yield `- ${label}${JSON.stringify(before)}`;
-  else if (isList(before) && isList(after)) {
-    for (let index = 0; index < Math.max(before.length, after.length); index++)
-      yield* dataDrift(before[index], after[index], [...path, index]);
-  } else if (isObject(before) && isObject(after)) {
-    for (const key of new Set([...Object.keys(before), ...Object.keys(after)]))
-      yield* dataDrift(member(before, key), member(after, key), [...path, key]);
-  } else if (sameJson(before, after)) return;
+  else if (isList(before) && isList(after)) yield* unevenListLines(before, after, path);
   else if (typeof before === "string" && typeof after === "string" && before.includes("\n"))
     yield* [`  ${label.trim()}`, ...textDrift(before, after)];
   else yield* changedLines(JSON.stringify(before), JSON.stringify(after), label);
 }
 
-function differenceLines(difference: Difference): string[] {
-  const { path } = difference;
-  if (difference.kind === "value") return [...dataDrift(difference.wanted as Json | undefined, difference.found, path)];
-  const lines = (sign: string, items: readonly unknown[]): string[] =>
-    items.map((item) => `${sign} ${labelOf(path)}${JSON.stringify(item)}`);
-  return ["  items without a partner:", ...lines("-", difference.wanted), ...lines("+", difference.found)];
+/** To the matcher, two lists of different lengths are one difference. A diff shows them item by item. */
+function* unevenListLines(before: readonly Json[], after: readonly Json[], path: JsonPath): Generator<string> {
+  const exact = new JsonMatcher({ allFields: true });
+  for (const [index, item] of before.entries()) yield* linesOf(exact.differences(item, after[index], [...path, index]));
+  for (let index = before.length; index < after.length; index++)
+    yield* valueLines(undefined, after[index], [...path, index]);
+}
+
+function* linesOf(differences: readonly Difference[]): Generator<string> {
+  for (const { kind, path, wanted, found } of differences) {
+    if (kind === "value") yield* valueLines(wanted as Json | undefined, found, path);
+    else {
+      yield "  items without a partner:";
+      for (const item of wanted) yield* valueLines(item as Json, undefined, path);
+      for (const item of found) yield* valueLines(undefined, item, path);
+    }
+  }
 }
 
 /** What a text holds to compare by value. Under a tolerance, so does a text that is one number. */
@@ -65,51 +69,39 @@ function comparable(text: string, { tolerance }: Leniency): Json | undefined {
   return spelled !== undefined && typeOf(spelled) === "number" ? spelled : asData(text);
 }
 
-/** Undefined unless both texts are data. Items without an order may pair up anywhere, so their lists stay whole. */
-function partsOf(baseline: string, output: string, leniency: Leniency): Iterable<JsonPart> | undefined {
-  const parts = leniency.unordered ? undefined : partsOfLongJson(baseline, output);
-  if (parts) return parts;
+/** Undefined unless both texts are data. */
+function bothAsData(baseline: string, output: string, leniency: Leniency): [Json, Json] | undefined {
   const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
-  return before === undefined || after === undefined ? undefined : [{ path: [], before, after }];
+  return before === undefined || after === undefined ? undefined : [before, after];
 }
 
 function matcherFor(output: Json, { unordered, tolerance }: Leniency): JsonMatcher {
   return new JsonMatcher({ unordered, tolerance, roots: [output], allFields: true });
 }
 
-function isSame({ before, after }: JsonPart, leniency: Leniency): boolean {
-  return before !== undefined && after !== undefined && matcherFor(after, leniency).matches(before, after);
-}
-
-function* driftLines(baseline: string, output: string, leniency: Leniency): Generator<string> {
-  const parts = partsOf(baseline, output, leniency);
-  if (!parts) return yield* textDrift(baseline, output);
-  for (const part of parts) {
-    const { path, before, after } = part;
-    if (before === undefined || after === undefined) yield* dataDrift(before, after, path);
-    else if (!isSame(part, leniency))
-      yield* matcherFor(after, leniency).differences(before, after, path).flatMap(differenceLines);
-  }
+function differencesOf(baseline: string, output: string, leniency: Leniency): Difference[] | undefined {
+  const data = bothAsData(baseline, output, leniency);
+  return data && matcherFor(data[1], leniency).differences(...data);
 }
 
 export function sameOutput(baseline: string, output: string, leniency: Leniency): boolean {
   if (baseline === output) return true;
-  const parts = partsOf(baseline, output, leniency);
-  return parts !== undefined && Iterator.from(parts).every((part) => isSame(part, leniency));
+  const data = bothAsData(baseline, output, leniency);
+  return data !== undefined && matcherFor(data[1], leniency).matches(...data);
 }
 
 /** Undefined for text, and where the whole value differs. */
 export function firstDifferingPath(baseline: string, output: string, leniency: Leniency): string | undefined {
-  const [before, after] = [asData(baseline), asData(output)];
-  const [first] = before && after ? matcherFor(after, leniency).differences(before, after) : [];
+  const [first] = differencesOf(baseline, output, leniency) ?? [];
   return (first && formatPath(first.path)) || undefined;
 }
 
 /** How an output differs from its baseline: by path for JSON, and by line for text. Secrets must be masked already. */
 export function drift(baseline: string, output: string, leniency: Leniency): string {
+  const differences = differencesOf(baseline, output, leniency);
   const shown: string[] = [];
   let count = 0;
-  for (const line of driftLines(baseline, output, leniency))
+  for (const line of differences ? linesOf(differences) : textDrift(baseline, output))
     if (++count <= MOST_LINES) shown.push(clip(line, LONGEST_LINE));
   if (count > MOST_LINES) shown.push(`  … ${counted(count - MOST_LINES, "more line")}`);
   return shown.join("\n");

@@ -1,5 +1,4 @@
 import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
-import { limitGarbage } from "../model/garbage.ts";
 import { LIMITS } from "../model/limits.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
 import { LongScalars } from "./long-scalars.ts";
@@ -55,7 +54,6 @@ function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAM
 
 /** The file's one document, free of syntax errors. Duplicate keys are left to the caller, who finds them faster. */
 export function parseYaml(source: Source): Document.Parsed {
-  limitGarbage(source.text.length);
   const composer = new Composer({ stringKeys: true, uniqueKeys: false, schema: "core" });
   const long = new LongScalars();
   const tokens = tokensOf(source).map((token) => (token.type === "document" ? long.takenFrom(token) : token));

@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { asTolerance } from "../../src/check/tolerance.ts";
 import { isList, isObject, numberFrom, parseJson, sortedJson } from "../../src/model/json.ts";
-import { jsonExtent } from "../../src/query/text/json-extent.ts";
+import { jsonExtent } from "../../src/model/json-scanner.ts";
 import { drift, sameOutput } from "../../src/snapshot/drift.ts";
-import { partsOfLongJson } from "../../src/snapshot/parts.ts";
+import { asData } from "../../src/snapshot/output.ts";
 import { seeded } from "../support/property.ts";
 import { containerTokens, edit, jsonTokens } from "./json-texts.ts";
 
@@ -62,7 +62,7 @@ test("sortedJson writes a value of any length as plain recursion would", () =>
     seeded(40),
   ));
 
-test("long JSON is compared in parts with the verdict and the diff of the whole", async () => {
+test("the layout and the length of JSON change neither the verdict nor the diff", async () => {
   const BULK = " ".repeat(70_000);
   const lines = (diff) => diff.split("\n").sort();
   const seen = { same: 0, different: 0 };
@@ -73,7 +73,7 @@ test("long JSON is compared in parts with the verdict and the diff of the whole"
       const long = tokens.toSpliced(1 + (place % (tokens.length - 1)), 0, BULK).join("\n");
       const isSame = sameOutput(baseline, output, {});
       expect(sameOutput(long, output, {})).toBe(isSame);
-      if (!partsOfLongJson(long, output)) return;
+      if (!asData(baseline) || !asData(output)) return;
       seen[isSame ? "same" : "different"]++;
       expect(lines(drift(long, output, {}))).toEqual(lines(drift(baseline, output, {})));
     }),

@@ -1,5 +1,4 @@
 import type { CelList, CelMap, CelValue } from "@bufbuild/cel";
-import { limitGarbage } from "../../model/garbage.ts";
 import {
   type ExactNumber,
   isList,
@@ -15,7 +14,6 @@ const LIST_BRAND: unique symbol = Symbol.for("@bufbuild/cel/list");
 const MAP_BRAND: unique symbol = Symbol.for("@bufbuild/cel/map");
 
 export function toCel(value: Json): CelValue {
-  limitGarbage();
   if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
   if (isList(value)) return new JsonList(value) as unknown as CelList;
   return isObject(value) ? (new JsonMap(value) as unknown as CelMap) : toCelNumber(value);

@@ -1,4 +1,4 @@
-import { afterSpace, jsonExtent, stringExtent } from "./json-extent.ts";
+import { afterSpace, endOfString, jsonExtent } from "../../model/json-scanner.ts";
 
 /** JSON in a string in JSON, as a server that wraps another's response sends it. */
 const DEEPEST = 4;
@@ -7,7 +7,7 @@ function decodedSpan(json: string, depth: number): string {
   let decoded = "";
   let read = 0;
   for (let start = json.indexOf('"'); start >= 0; start = json.indexOf('"', read)) {
-    const { end } = stringExtent(json, start);
+    const end = endOfString(json, start);
     const written = json.slice(start, end);
     const plain = written.includes("\\") ? `"${withStringsDecoded(JSON.parse(written), depth + 1)}"` : written;
     decoded += json.slice(read, start) + plain;

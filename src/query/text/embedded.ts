@@ -1,4 +1,4 @@
-import { afterSpace, jsonExtent } from "./json-extent.ts";
+import { afterSpace, jsonExtent } from "../../model/json-scanner.ts";
 
 /** An object or list in a text, or something that was meant to be one. */
 export interface Embedded {

@@ -1,13 +1,11 @@
-// JSON.parse says neither where it stopped nor where a value ends among other text, so this walks the grammar itself.
+// JSON.parse says neither where it stopped nor where a value ends among other text, so this file walks the grammar itself.
 
-import { limitGarbage } from "../../model/garbage.ts";
 
+const [TAB, LF, CR, SPACE, QUOTE, BACKSLASH] = [9, 10, 13, 32, 34, 92] as const;
 const SCALAR = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
-/** All but a quote, a backslash and what comes before the space. */
-const PLAIN_CHARACTERS = /[ !#-[\]-\uffff]*/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 
-export interface Extent {
+interface Extent {
   readonly isValid: boolean;
   /** Just past the value or, if it is not valid, at the first thing that JSON does not allow. */
   readonly end: number;
@@ -18,7 +16,7 @@ function after(pattern: RegExp, text: string, at: number): number {
   return pattern.test(text) ? pattern.lastIndex : at;
 }
 
-const isSpace = (code: number): boolean => code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09;
+const isSpace = (code: number): boolean => code === SPACE || code === LF || code === CR || code === TAB;
 
 export function afterSpace(text: string, start: number): number {
   let at = start;
@@ -26,14 +24,26 @@ export function afterSpace(text: string, start: number): number {
   return at;
 }
 
-/** `start` is at the opening quote. */
-export function stringExtent(text: string, start: number): Extent {
-  for (let at = start + 1; ; ) {
-    const stop = after(PLAIN_CHARACTERS, text, at);
-    if (text[stop] === '"') return { isValid: true, end: stop + 1 };
-    at = after(ESCAPE, text, stop);
-    if (at === stop) return { isValid: false, end: stop };
+/** Just past the string that opens at `start`, without checking it. Every incoming message may pass through here. */
+export function endOfString(json: string, start: number): number {
+  for (let quote = json.indexOf('"', start + 1); quote >= 0; quote = json.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (json.charCodeAt(quote - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
   }
+  return json.length;
+}
+
+/** `start` is at the opening quote. */
+function stringExtent(text: string, start: number): Extent {
+  let at = start + 1;
+  for (let code = text.charCodeAt(at); code >= SPACE; code = text.charCodeAt(at)) {
+    if (code === QUOTE) return { isValid: true, end: at + 1 };
+    const next = code === BACKSLASH ? after(ESCAPE, text, at) : at + 1;
+    if (next === at) break;
+    at = next;
+  }
+  return { isValid: false, end: at };
 }
 
 function scalarExtent(text: string, start: number): Extent {
@@ -50,12 +60,11 @@ function nameExtent(text: string, start: number): Extent {
   return text[colon] === ":" ? { isValid: true, end: colon + 1 } : { isValid: false, end: colon };
 }
 
-/** How far the JSON value that begins at `start` goes. It keeps its own stack, so nesting has no limit. */
+/** How far the JSON value that begins at `start` goes. The walk keeps its own stack, so nesting has no limit. */
 export function jsonExtent(text: string, start: number): Extent {
   const closers: string[] = [];
   let at = start;
   for (;;) {
-    limitGarbage();
     if (closers.at(-1) === "}") {
       const name = nameExtent(text, afterSpace(text, at));
       if (!name.isValid) return name;
