@@ -1,9 +1,10 @@
 import type { JsonNumber } from "../model/decimal.ts";
 import { isList, isObject, type Json, type JsonPath, member, sameJson, typeOf } from "../model/json.ts";
+import { type BudgetedWork, withTimeBudget } from "../model/time-budget.ts";
 import type { Grab } from "../query/grab.ts";
 import { CandidateIndex } from "./match/candidates.ts";
 import { type Unpaired, unpaired } from "./match/pairing.ts";
-import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted, type WantedFields } from "./match/wanted.ts";
+import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted } from "./match/wanted.ts";
 import { isWithinTolerance, type Tolerance } from "./tolerance.ts";
 
 /** What a step's `unordered` and `tolerance` let pass. */
@@ -13,7 +14,7 @@ export interface Leniency {
   readonly tolerance?: Tolerance;
 }
 
-export interface MatchOptions extends Leniency {
+interface MatchOptions extends Leniency {
   /** The values from which the paths of `unordered` start. What is matched is one of them, or a part of one. */
   readonly roots?: readonly Json[];
   /** A field that was not asked for is a difference too, as it is for a snapshot. */
@@ -39,6 +40,11 @@ export function isWrong(difference: Difference): boolean {
   return path.length > 0 || (isWantedList(wanted) === isList(found) && isWantedFields(wanted) === isObject(found));
 }
 
+const PAIRING: BudgetedWork = {
+  name: "pairing the items of an unordered list",
+  hint: "too many of them are alike; name a field that tells them apart, or sort the list in a rule",
+};
+
 /** Holds JSON to what is wanted of it, for `json` and for snapshots alike. */
 export class JsonMatcher {
   readonly #unordered: true | ReadonlySet<Json>;
@@ -55,27 +61,50 @@ export class JsonMatcher {
     this.#allFields = allFields;
   }
 
+  /** Throws a ProblemError where the pairing of unordered items runs out of time. */
   matches(wanted: Wanted, found: Json | undefined): boolean {
+    return withTimeBudget(PAIRING, () => this.#matches(wanted, found));
+  }
+
+  /** Empty exactly where `matches` is true. */
+  differences(wanted: Wanted, found: Json | undefined): Difference[] {
+    const all: Difference[] = [];
+    this.eachDifference(wanted, found, [], (difference) => all.push(difference));
+    return all;
+  }
+
+  /** For values that may differ in millions of places. Each difference's path starts with `path`. */
+  eachDifference(wanted: Wanted, found: Json | undefined, path: JsonPath, visit: (each: Difference) => void): void {
+    withTimeBudget(PAIRING, () => this.#walk(wanted, found, path, visit));
+  }
+
+  #matches(wanted: Wanted, found: Json | undefined): boolean {
     if (wanted === found || wanted === ANYTHING) return true;
     if (found === undefined || typeof wanted === "string") return false;
-    if (wanted instanceof Untyped) return this.matches(wanted.as(found), found);
+    if (wanted instanceof Untyped) return this.#matches(wanted.as(found), found);
     if (isWantedList(wanted)) return isList(found) && this.#listMatches(wanted, found);
     if (!isWantedFields(wanted)) return this.#scalarMatches(wanted as Json, found);
     if (!isObject(found)) return false;
-    for (const key in wanted) if (!this.matches(wanted[key] as Wanted, member(found, key))) return false;
+    for (const key in wanted) if (!this.#matches(wanted[key] as Wanted, member(found, key))) return false;
     return !this.#allFields || Object.keys(found).every((key) => Object.hasOwn(wanted, key));
   }
 
-  /** Empty exactly where it `matches`. */
-  differences(wanted: Wanted, found: Json | undefined, path: JsonPath = []): Difference[] {
-    if (wanted instanceof Untyped) return this.differences(wanted.as(found), found, path);
-    if (isWantedFields(wanted) && isObject(found)) return this.#fieldDifferences(wanted, found, path);
-    if (isWantedList(wanted) && isList(found)) {
-      if (this.#isUnordered(found)) return this.#itemDifferences(wanted, found, path);
-      if (wanted.length === found.length)
-        return wanted.flatMap((item, index) => this.differences(item, found[index], [...path, index]));
-    }
-    return this.matches(wanted, found) ? [] : [{ kind: "value", path, wanted, found }];
+  #walk(wanted: Wanted, found: Json | undefined, path: JsonPath, visit: (each: Difference) => void): void {
+    if (wanted instanceof Untyped) this.#walk(wanted.as(found), found, path, visit);
+    else if (isWantedFields(wanted) && isObject(found)) {
+      for (const key in wanted) this.#walk(wanted[key] as Wanted, member(found, key), [...path, key], visit);
+      const unasked = this.#allFields ? Object.keys(found).filter((key) => !Object.hasOwn(wanted, key)) : [];
+      for (const key of unasked) visit({ kind: "value", path: [...path, key], found: found[key] });
+    } else if (isWantedList(wanted) && isList(found) && this.#isUnordered(found)) {
+      const left = this.#unpaired(wanted, found);
+      const lonely = {
+        wanted: left.wanted.map((at) => wanted[at] as Wanted),
+        found: left.found.map((at) => found[at] as Json),
+      };
+      if (left.wanted.length + left.found.length > 0) visit({ kind: "items", path, ...lonely });
+    } else if (isWantedList(wanted) && isList(found) && wanted.length === found.length) {
+      for (const [index, item] of wanted.entries()) this.#walk(item, found[index], [...path, index], visit);
+    } else if (!this.#matches(wanted, found)) visit({ kind: "value", path, wanted, found });
   }
 
   #scalarMatches(wanted: Json, found: Json): boolean {
@@ -90,41 +119,29 @@ export class JsonMatcher {
 
   #listMatches(wanted: readonly Wanted[], found: readonly Json[]): boolean {
     if (wanted.length !== found.length) return false;
-    if (!this.#isUnordered(found) || found.length < 2)
-      return wanted.every((item, index) => this.matches(item, found[index]));
+    const isInOrder = (): boolean => wanted.every((item, index) => this.#matches(item, found[index]));
+    if (!this.#isUnordered(found) || found.length < 2) return isInOrder();
     const pairings = ++this.#pairings;
     const known = this.#nestedVerdicts.get(found)?.get(wanted);
     if (known !== undefined) return known;
-    const verdict = this.#unpaired(wanted, found).wanted.length === 0;
+    const verdict = isInOrder() || this.#unpaired(wanted, found).wanted.length === 0;
     if (this.#pairings > pairings) this.#nestedVerdicts.getOrInsert(found, new Map()).set(wanted, verdict);
     return verdict;
   }
 
   #unpaired(wanted: readonly Wanted[], found: readonly Json[]): Unpaired {
     const index = new CandidateIndex(found, this.#tolerance, this.#allFields);
-    const fits = (left: number, right: number): boolean => this.matches(wanted[left] as Wanted, found[right]);
+    const fits = (left: number, right: number): boolean => this.#matches(wanted[left] as Wanted, found[right]);
     return unpaired(
       wanted.map((item) => index.of(item)),
       found.length,
       fits,
     );
   }
+}
 
-  #itemDifferences(wanted: readonly Wanted[], found: readonly Json[], path: JsonPath): Difference[] {
-    const left = this.#unpaired(wanted, found);
-    if (left.wanted.length + left.found.length === 0) return [];
-    const lonely = {
-      wanted: left.wanted.map((at) => wanted[at] as Wanted),
-      found: left.found.map((at) => found[at] as Json),
-    };
-    return [{ kind: "items", path, ...lonely }];
-  }
-
-  #fieldDifferences(wanted: WantedFields, found: Json & object, path: JsonPath): Difference[] {
-    const unasked = this.#allFields ? Object.keys(found).filter((key) => !Object.hasOwn(wanted, key)) : [];
-    return [
-      ...Object.entries(wanted).flatMap(([key, child]) => this.differences(child, member(found, key), [...path, key])),
-      ...unasked.map((key): Difference => ({ kind: "value", path: [...path, key], found: member(found, key) })),
-    ];
-  }
+/** The places in which two values differ. A list counts as one place unless both have the same length. */
+export function differences(left: Json | undefined, right: Json | undefined): JsonPath[] {
+  if (left === undefined) return right === undefined ? [] : [[]];
+  return new JsonMatcher({ allFields: true }).differences(left, right).map(({ path }) => path);
 }

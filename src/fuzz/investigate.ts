@@ -1,9 +1,10 @@
+import { differences } from "../check/json-match.ts";
 import type { Symptom } from "../check/symptom.ts";
 import { addNew } from "../model/collections.ts";
 import { type JsonObject, type JsonPath, sameJson, sortedJson } from "../model/json.ts";
 import type { Violation } from "../schema/compile.ts";
 import type { CallMaker, GeneratedCall } from "../schema/generate/calls.ts";
-import { differences, overlap, restored } from "../schema/generate/paths.ts";
+import { overlap, restored } from "../schema/generate/paths.ts";
 import { shrunk } from "../schema/generate/shrink.ts";
 import { violationKey } from "../schema/violations.ts";
 import type { Caller, Outcome } from "./caller.ts";

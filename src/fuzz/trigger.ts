@@ -1,3 +1,4 @@
+import { differences } from "../check/json-match.ts";
 import {
   isList,
   isObject,
@@ -8,7 +9,7 @@ import {
   sameJson,
   sortedJson,
 } from "../model/json.ts";
-import { differences, isSameAt, valueAt } from "../schema/generate/paths.ts";
+import { isSameAt, valueAt } from "../schema/generate/paths.ts";
 
 function repeatsItem(list: readonly Json[]): boolean {
   return new Set(list.map(sortedJson)).size < list.length;

@@ -104,12 +104,21 @@ export function withPlainNumbers(value: Json): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value);
+  if (keys.every((key, index) => index === 0 || (keys[index - 1] as string) < key)) return value;
+  keys.sort();
+  // A copy would keep keys such as "10" in the order of their numbers. A proxy has any order, but is slow.
+  if (keys.some((key) => /^\d/.test(key))) return new Proxy(value, { ownKeys: () => keys });
+  const copy: Record<string, Json> = {};
+  for (const key of keys) setField(copy, key, value[key] as Json);
+  return copy;
+}
+
 /** Compact JSON with sorted keys. */
 export function sortedJson(value: Json): string {
-  if (isList(value)) return `[${value.map(sortedJson).join()}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  const field = (key: string): string => `${JSON.stringify(key)}:${sortedJson(value[key] as Json)}`;
-  return `{${Object.keys(value).sort().map(field).join()}}`;
+  return JSON.stringify(value, withSortedKeys);
 }
 
 /** With sorted keys and on many lines, so that a review shows which field changed. */

@@ -29,6 +29,8 @@ export const LIMITS = {
   jsonDepth: 1000,
   /** Of one evaluation. A signal waits for it, so it is short. */
   expressionMs: 5000,
+  /** Of the pairing of unordered items in one comparison, and of one search for noise. A signal waits for these too. */
+  searchMs: 5000,
   /** Of a text, list or map that an expression makes. */
   expressionValueBytes: 256 * MIB,
   /** Of the `each` blocks of one Handlebars template. */

@@ -34,33 +34,30 @@ function textDrift(before: string, after: string): string[] {
 
 const labelOf = (path: JsonPath): string => (path.length > 0 ? `${formatPath(path)}: ` : "");
 
-function* valueLines(before: Json | undefined, after: Json | undefined, path: JsonPath): Generator<string> {
+type AddLines = (lines: readonly string[]) => void;
+
+function valueLines(before: Json | undefined, after: Json | undefined, path: JsonPath): string[] {
   const label = labelOf(path);
-  if (before === undefined) yield `+ ${label}${JSON.stringify(after)}`;
-  else if (after === undefined) yield `- ${label}${JSON.stringify(before)}`;
-  else if (isList(before) && isList(after)) yield* unevenListLines(before, after, path);
-  else if (typeof before === "string" && typeof after === "string" && before.includes("\n"))
-    yield* [`  ${label.trim()}`, ...textDrift(before, after)];
-  else yield* changedLines(JSON.stringify(before), JSON.stringify(after), label);
+  if (before === undefined) return [`+ ${label}${JSON.stringify(after)}`];
+  if (after === undefined) return [`- ${label}${JSON.stringify(before)}`];
+  if (typeof before === "string" && typeof after === "string" && before.includes("\n"))
+    return [`  ${label.trim()}`, ...textDrift(before, after)];
+  return changedLines(JSON.stringify(before), JSON.stringify(after), label);
 }
 
-/** To the matcher, two lists of different lengths are one difference. A diff shows them item by item. */
-function* unevenListLines(before: readonly Json[], after: readonly Json[], path: JsonPath): Generator<string> {
-  const exact = new JsonMatcher({ allFields: true });
-  for (const [index, item] of before.entries()) yield* linesOf(exact.differences(item, after[index], [...path, index]));
-  for (let index = before.length; index < after.length; index++)
-    yield* valueLines(undefined, after[index], [...path, index]);
-}
-
-function* linesOf(differences: readonly Difference[]): Generator<string> {
-  for (const { kind, path, wanted, found } of differences) {
-    if (kind === "value") yield* valueLines(wanted as Json | undefined, found, path);
-    else {
-      yield "  items without a partner:";
-      for (const item of wanted) yield* valueLines(item as Json, undefined, path);
-      for (const item of found) yield* valueLines(undefined, item, path);
-    }
-  }
+function addDifference({ kind, path, wanted, found }: Difference, add: AddLines): void {
+  if (kind === "items") {
+    add(["  items without a partner:"]);
+    for (const item of wanted) add(valueLines(item as Json, undefined, path));
+    for (const item of found) add(valueLines(undefined, item, path));
+  } else if (isList(wanted) && isList(found)) {
+    // To the matcher, two lists of different lengths are one difference. A diff shows them item by item.
+    const exact = new JsonMatcher({ allFields: true });
+    for (const [index, item] of wanted.entries())
+      exact.eachDifference(item, found[index], [...path, index], (inner) => addDifference(inner, add));
+    for (let index = wanted.length; index < found.length; index++)
+      add(valueLines(undefined, found[index], [...path, index]));
+  } else add(valueLines(wanted as Json | undefined, found, path));
 }
 
 /** What a text holds to compare by value. Under a tolerance, so does a text that is one number. */
@@ -79,11 +76,6 @@ function matcherFor(output: Json, { unordered, tolerance }: Leniency): JsonMatch
   return new JsonMatcher({ unordered, tolerance, roots: [output], allFields: true });
 }
 
-function differencesOf(baseline: string, output: string, leniency: Leniency): Difference[] | undefined {
-  const data = bothAsData(baseline, output, leniency);
-  return data && matcherFor(data[1], leniency).differences(...data);
-}
-
 export function sameOutput(baseline: string, output: string, leniency: Leniency): boolean {
   if (baseline === output) return true;
   const data = bothAsData(baseline, output, leniency);
@@ -92,17 +84,21 @@ export function sameOutput(baseline: string, output: string, leniency: Leniency)
 
 /** Undefined for text, and where the whole value differs. */
 export function firstDifferingPath(baseline: string, output: string, leniency: Leniency): string | undefined {
-  const [first] = differencesOf(baseline, output, leniency) ?? [];
+  const data = bothAsData(baseline, output, leniency);
+  const [first] = data ? matcherFor(data[1], leniency).differences(...data) : [];
   return (first && formatPath(first.path)) || undefined;
 }
 
 /** How an output differs from its baseline: by path for JSON, and by line for text. Secrets must be masked already. */
 export function drift(baseline: string, output: string, leniency: Leniency): string {
-  const differences = differencesOf(baseline, output, leniency);
   const shown: string[] = [];
   let count = 0;
-  for (const line of differences ? linesOf(differences) : textDrift(baseline, output))
-    if (++count <= MOST_LINES) shown.push(clip(line, LONGEST_LINE));
+  const add: AddLines = (lines) => {
+    for (const line of lines) if (++count <= MOST_LINES) shown.push(clip(line, LONGEST_LINE));
+  };
+  const data = bothAsData(baseline, output, leniency);
+  if (data) matcherFor(data[1], leniency).eachDifference(...data, [], (difference) => addDifference(difference, add));
+  else add(textDrift(baseline, output));
   if (count > MOST_LINES) shown.push(`  … ${counted(count - MOST_LINES, "more line")}`);
   return shown.join("\n");
 }

@@ -2,16 +2,13 @@ import { readFileSync, statSync } from "node:fs";
 import { lazy } from "../model/lazy.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
-import { credentialNamesIn, SHORTEST } from "../model/secrets/credentials.ts";
-import { PrefixTree } from "../model/secrets/prefix-tree.ts";
-import { starValues } from "../model/secrets.ts";
 import { reasonOf } from "../system/errno.ts";
-import { inlineSecrets, listedSecrets } from "./inline-secrets.ts";
+import { type Concealer, concealerOf, listedSecrets, type SecretNames } from "./conceal.ts";
 
 /** What a file's place among the rondo's files means for it. */
-export interface SourceRole {
+interface SourceRole {
   /** The keys whose values no message may show. Unless given, those that it lists as secrets. */
-  readonly secretNames?: () => readonly string[];
+  readonly secretNames?: () => SecretNames;
   /** The folder that `<<rondo_dir>>` means in it, where that is not the rondo's. */
   readonly rondoDir?: string;
 }
@@ -24,10 +21,10 @@ function lineStartsOf(text: string): number[] {
 
 /** A YAML file's text, which can say where an offset lies. */
 export class Source {
-  readonly secretNames: () => readonly string[];
+  readonly secretNames: () => SecretNames;
   readonly rondoDir?: string;
   #lineStarts?: readonly number[];
-  #secrets?: PrefixTree;
+  readonly #concealer: () => Concealer = lazy(() => concealerOf(this.text, this.secretNames()));
 
   constructor(
     readonly file: string,
@@ -50,7 +47,7 @@ export class Source {
     const lineStart = this.#lineStarts[low] as number;
     const excerpt = this.text.slice(lineStart, this.#lineStarts[high]).trimEnd();
     const length = Math.max(1, Math.min(end, lineStart + excerpt.length) - start);
-    const conceal = (): string => this.conceal(excerpt);
+    const conceal = (): string => this.#concealer().excerpt(lineStart, lineStart + excerpt.length);
     return {
       file: this.file,
       line: low + 1,
@@ -63,13 +60,9 @@ export class Source {
     };
   }
 
-  /** Stars the secrets that are written in this file. It works before the file is read, and if it cannot be. */
-  conceal(text: string): string {
-    this.#secrets ??= new PrefixTree([
-      ...inlineSecrets(this.text, this.secretNames()),
-      ...inlineSecrets(this.text, credentialNamesIn(this.text), SHORTEST.guessed),
-    ]);
-    return starValues(text, this.#secrets);
+  /** Stars this file's secrets in a message. `at` is the offset of the only piece that the message can quote. */
+  conceal(message: string, at?: number): string {
+    return this.#concealer().message(message, at);
   }
 }
 

@@ -1,7 +1,7 @@
-import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
+import type { Document, YAMLError } from "yaml";
 import { LIMITS } from "../model/limits.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
-import { LongScalars } from "./long-scalars.ts";
+import { composeYaml } from "./compose.ts";
 import type { Source } from "./source.ts";
 
 export function tooDeep(source: Source, offset: number): ProblemError {
@@ -9,16 +9,6 @@ export function tooDeep(source: Source, offset: number): ProblemError {
     message: `the rondo is nested deeper than the limit of ${LIMITS.rondoDepth} levels`,
     place: source.place(offset),
   });
-}
-
-function* tokensOf(source: Source): Generator<CST.Token> {
-  const parser = new Parser();
-  for (const lexeme of new Lexer().lex(source.text)) {
-    yield* parser.next(lexeme);
-    // The stack also holds the document and the scalar being read.
-    if (parser.stack.length > LIMITS.rondoDepth + 2) throw tooDeep(source, parser.offset - 1);
-  }
-  yield* parser.end();
 }
 
 /** What an editor or a paste leaves in a line, where it is hard to see. */
@@ -44,7 +34,7 @@ function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAM
     BAD_DQ_ESCAPE: "use single quotes for text with backslashes",
     BAD_SCALAR_START: "put the value in quotes",
   };
-  const clause = source.conceal(message).replace(/^./, (first) => first.toLowerCase());
+  const clause = source.conceal(message, start).replace(/^./, (first) => first.toLowerCase());
   return {
     message: `this is not valid YAML: ${clause}`,
     place: source.place(start, end),
@@ -52,14 +42,9 @@ function syntaxProblem(source: Source, { code, message, pos: [start, end] }: YAM
   };
 }
 
-/** The file's one document, free of syntax errors. Duplicate keys are left to the caller, who finds them faster. */
+/** The file's one document, free of syntax errors. */
 export function parseYaml(source: Source): Document.Parsed {
-  const composer = new Composer({ stringKeys: true, uniqueKeys: false, schema: "core" });
-  const long = new LongScalars();
-  const tokens = tokensOf(source).map((token) => (token.type === "document" ? long.takenFrom(token) : token));
-  const [first, second] = composer.compose(tokens, true, source.text.length);
-  const document = first as Document.Parsed;
-  long.restoreIn(document);
+  const [document, second] = composeYaml(source.text, (offset) => tooDeep(source, offset));
   const [error] = document.errors;
   if (error) throw new ProblemError(syntaxProblem(source, error));
   if (!second) return document;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { JsonMatcher } from "../../src/check/json-match.ts";
+import { noiseOf } from "../../src/snapshot/noise/noise.ts";
 import { start } from "../support/refrain.ts";
 import { allReports } from "../support/reports.ts";
 import { LOGGING, logged, MIRROR, playRondo, SCRIPTED, script, why } from "../support/rondos.ts";
@@ -52,4 +53,26 @@ rondo: [{ tool: say, args: { text: a } }, ${busy}, { sleep: 1h }]`;
   expect((await run.finished).code).toBe(143);
   expect(reports.read(143).cases[0].status).toBe("passed");
   expect(isRunning(logged(run).starts[0].started)).toBe(false);
+});
+
+const gaveUp = (work) =>
+  expect.objectContaining({
+    problem: expect.objectContaining({ message: `${work} timed out after 5s`, inexcusable: true }),
+  });
+
+test("unordered gives up on many alike items, and the next comparison has its time anew", () => {
+  // Each item has the same scalars at the same paths, so that nothing narrows its partners down.
+  const item = (n) => ({ bits: [...n.toString(2).padStart(16, "0")].map((bit, at) => ({ at: [at], bit: [bit] })) });
+  const items = Array.from({ length: 20_000 }, (_, n) => item(n));
+  const matcher = new JsonMatcher({ unordered: true });
+  expect(() => matcher.matches(items, items.toReversed())).toThrow(gaveUp("pairing the items of an unordered list"));
+  const few = items.slice(0, 50);
+  expect(matcher.matches(few, few.toReversed())).toBe(true);
+});
+
+test("the search for noise gives up on long texts with little in common", () => {
+  const text = (word, words) => `${`${word} `.repeat(words)}\n`.repeat(2000);
+  expect(() => noiseOf(text("a", 900), text("b", 901))).toThrow(
+    gaveUp("the search for noise in the reference's output"),
+  );
 });

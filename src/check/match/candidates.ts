@@ -64,6 +64,7 @@ export class CandidateIndex {
     private readonly allFields: boolean,
   ) {
     this.#all = { items: [...found.keys()], from: 0, to: found.length };
+    if (allFields && !tolerance) return;
     const numbers = new Map<number, [value: number, item: number][]>();
     found.forEach((item, index) => {
       eachScalar(item, 0, (path, scalar) => {
@@ -78,15 +79,22 @@ export class CandidateIndex {
   }
 
   of(wanted: Wanted): Candidates {
+    // Without a tolerance, no single scalar can narrow the candidates further than the digest of them all.
+    if (this.allFields && !this.tolerance) return this.#alike(wanted);
     let fewest = this.#all;
     eachScalar(wanted, 0, (path, scalar) => {
       const candidates = this.#holding(path, scalar);
       if (candidates.to - candidates.from <= fewest.to - fewest.from) fewest = candidates;
     });
     if (!this.allFields || fewest.to - fewest.from <= FEW) return fewest;
+    const alike = this.#alike(wanted);
+    return alike.to < fewest.to - fewest.from ? alike : fewest;
+  }
+
+  #alike(wanted: Wanted): Candidates {
     this.#byDigest ??= Map.groupBy(this.found.keys(), (index) => this.#digestOf(this.found[index] as Json));
     const items = this.#byDigest.get(this.#digestOf(wanted)) ?? [];
-    return items.length < fewest.to - fewest.from ? { items, from: 0, to: items.length } : fewest;
+    return { items, from: 0, to: items.length };
   }
 
   /** The same for items with the same scalars, in whichever order. Numbers under a tolerance count only by their paths. */

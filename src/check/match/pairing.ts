@@ -1,6 +1,9 @@
+import { checkTime } from "../../model/time-budget.ts";
 import type { Candidates } from "./candidates.ts";
 
 const NOBODY = -1;
+/** Items that can be told apart need no more tries than this each, so that no length of list spends the time budget. */
+const UNTIMED_TRIES = 4;
 
 /** The indexes, in each of two lists, of the items that are left without a partner. */
 export interface Unpaired {
@@ -34,6 +37,7 @@ class Pairing {
   /** For each found item that this round has reached, the wanted item that it was reached from. */
   readonly #reachedFrom: Int32Array;
   readonly #free: Unused;
+  #untimedTries: number;
 
   constructor(
     private readonly candidates: readonly Candidates[],
@@ -44,12 +48,14 @@ class Pairing {
     this.partnerOfFound = new Int32Array(foundCount).fill(NOBODY);
     this.#reachedFrom = new Int32Array(foundCount);
     this.#free = new Unused(this.partnerOfFound);
+    this.#untimedTries = UNTIMED_TRIES * candidates.length;
   }
 
   takeFirstFree(wanted: number): boolean {
     const candidates = this.candidates[wanted] as Candidates;
     const { items, to } = candidates;
     for (let position = this.#free.firstOf(candidates); position < to; position++) {
+      if (this.#untimedTries-- <= 0) checkTime();
       const found = items[position] as number;
       if (this.partnerOfFound[found] !== NOBODY || !this.fits(wanted, found)) continue;
       this.partnerOfFound[found] = wanted;
@@ -71,6 +77,7 @@ class Pairing {
       const candidates = this.candidates[wanted] as Candidates;
       const { items, to } = candidates;
       for (let position = unreached.firstOf(candidates); position < to; position++) {
+        if (this.#untimedTries-- <= 0) checkTime();
         const found = items[position] as number;
         if (this.#reachedFrom[found] !== NOBODY || !this.fits(wanted, found)) continue;
         this.#reachedFrom[found] = wanted;
@@ -106,7 +113,7 @@ export function unpaired(
   fits: (wanted: number, found: number) => boolean,
 ): Unpaired {
   const pairing = new Pairing(candidates, foundCount, fits);
-  // Those whose candidates run out first go first, which leaves little or nothing to move.
+  // The items whose candidates run out first go first, which leaves little or nothing to move.
   const order = [...candidates.keys()].sort(
     (a, b) => (candidates[a] as Candidates).to - (candidates[b] as Candidates).to,
   );

@@ -1,7 +1,7 @@
 import { tryParseJson } from "../../model/json.ts";
+import { afterSpace, jsonExtent } from "../../model/json-scanner.ts";
 import { grouped } from "../../model/words.ts";
 import { firstEmbedded } from "./embedded.ts";
-import { afterSpace, jsonExtent } from "../../model/json-scanner.ts";
 
 /** Words that other languages write into JSON. Any other word is not quoted, since it may be part of a secret. */
 const FOREIGN_WORD = /-?Infinity\b|NaN\b|undefined\b|None\b|True\b|False\b/y;

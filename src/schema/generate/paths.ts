@@ -33,17 +33,6 @@ export function* leavesOf(value: Json, path: JsonPath = []): Generator<[JsonPath
   else yield [path, value];
 }
 
-/** The places in which two values differ. A list counts as one place unless both have the same length. */
-export function differences(left: Json | undefined, right: Json | undefined, path: JsonPath = []): JsonPath[] {
-  if (isObject(left) && isObject(right)) {
-    const keys = [...new Set([...Object.keys(left), ...Object.keys(right)])];
-    return keys.flatMap((key) => differences(member(left, key), member(right, key), [...path, key]));
-  }
-  if (isList(left) && isList(right) && left.length === right.length)
-    return left.flatMap((item, index) => differences(item, right[index], [...path, index]));
-  return (left === undefined || right === undefined ? left === right : sameJson(left, right)) ? [] : [path];
-}
-
 /** Whether two paths are the same, or one leads into the other. */
 export function overlap(left: JsonPath, right: JsonPath): boolean {
   return left.every((key, index) => index >= right.length || key === right[index]);

@@ -1,6 +1,7 @@
 import { JsonMatcher } from "../../check/json-match.ts";
 import type { Tolerance } from "../../check/tolerance.ts";
 import { isObject, type Json, type JsonObject, member, sameJson, sortedJson } from "../../model/json.ts";
+import { type BudgetedWork, withTimeBudget } from "../../model/time-budget.ts";
 import { asData } from "../output.ts";
 import { dataNoise, inString } from "./data.ts";
 import { distinctRemedies, type Noise, type Remedy } from "./remedy.ts";
@@ -14,7 +15,7 @@ function wrappedNoise(first: Json, second: Json, tolerance: Tolerance | undefine
   const isWrapped = key !== undefined && key === otherKey && more.length === 0;
   // One word, such as an id, is a value like any other.
   if (!isWrapped || typeof own !== "string" || typeof other !== "string" || !/[\s{[]/.test(own)) return undefined;
-  const noise = inString(noiseOf(own, other, tolerance));
+  const noise = inString(outputNoise(own, other, tolerance));
   return {
     hasStablePart: noise.hasStablePart,
     remedies: noise.remedies.map((remedy) =>
@@ -32,8 +33,7 @@ function atRoot(remedy: Remedy): Remedy {
   return remedy.key === "mask" ? { key: "none", value: "a mask would hide all of it" } : { ...remedy, value: "." };
 }
 
-/** The noise in an output that two copies gave differently: by path in JSON, and by word in text. */
-export function noiseOf(first: string, second: string, tolerance?: Tolerance): Noise<string> {
+function outputNoise(first: string, second: string, tolerance: Tolerance | undefined): Noise<string> {
   const [own, other] = [asData(first), asData(second)];
   if (own === undefined || other === undefined) return textNoise(first, second);
   const noise =
@@ -49,4 +49,18 @@ export function noiseOf(first: string, second: string, tolerance?: Tolerance): N
       return sameJson(quiet, own) ? first : sortedJson(quiet);
     },
   };
+}
+
+const SEARCH: BudgetedWork = {
+  name: "the search for noise in the reference's output",
+  hint: "mask what changes from call to call, or set snapshot: false",
+};
+
+/**
+ * The noise in an output that two copies gave differently: by path in JSON, and by word in text. Finding it and
+ * removing it each throw a ProblemError once they run out of time.
+ */
+export function noiseOf(first: string, second: string, tolerance?: Tolerance): Noise<string> {
+  const noise = withTimeBudget(SEARCH, () => outputNoise(first, second, tolerance));
+  return { ...noise, removeFrom: (output) => withTimeBudget(SEARCH, () => noise.removeFrom(output)) };
 }

@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { checkTime } from "../../model/time-budget.ts";
 import { alignedTo, unshuffled } from "./align.ts";
 import { type Gap, patternFor } from "./patterns.ts";
 import { distinctRemedies, type Noise, type Remedy } from "./remedy.ts";
@@ -16,11 +17,15 @@ interface Outline {
 }
 
 /** Runs of pieces that both texts have, or that they differ in. */
-function runsOf(first: readonly string[], second: readonly string[]): [string, string][] {
+function runsOf(first: string[], second: string[]): [string, string][] {
   const hasOneLayout =
     first.length === second.length && first.every((piece, at) => isWordAt(at) || piece === second[at]);
   if (hasOneLayout) return first.map((piece, at) => [piece, second[at] as string]);
-  const changes = diffArrays([...first], [...second], { maxEditLength: MOST_EDITS });
+  const comparator = (own: string, other: string): boolean => {
+    checkTime();
+    return own === other;
+  };
+  const changes = diffArrays(first, second, { maxEditLength: MOST_EDITS, comparator });
   if (!changes) return [[first.join(""), second.join("")]];
   return changes.map(({ value, added, removed }) => [added ? "" : value.join(""), removed ? "" : value.join("")]);
 }
