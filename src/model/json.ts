@@ -14,7 +14,7 @@ export interface JsonObject {
 
 export type JsonPath = readonly (string | number)[];
 
-export type JsonType = "null" | "boolean" | "number" | "string" | "array" | "object";
+type JsonType = "null" | "boolean" | "number" | "string" | "array" | "object";
 
 const { rawJSON, isRawJSON } = JSON as unknown as {
   rawJSON(text: string): ExactNumber;
@@ -66,28 +66,49 @@ export function setField(object: Record<string, Json>, key: string, value: Json)
   else object[key] = value;
 }
 
-/** Spares nearly every text the search in `hasRespelledNumber`. */
+/** Spares nearly every text the search in `withMarks`. */
 const MAY_BE_RESPELLED = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
 const STRING_OR_NUMBER = /"|[-\d][-+.\deE]*/g;
 
-function hasRespelledNumber(json: string): boolean {
-  if (!MAY_BE_RESPELLED.test(json)) return false;
+/**
+ * The JSON with `[1e999,"digits"]` in place of each number that a double would respell, or undefined if it has none.
+ * No other list can then start with Infinity. A reviver would need no marks, but is slower on every message.
+ */
+function withMarks(json: string): string | undefined {
+  if (!MAY_BE_RESPELLED.test(json)) return undefined;
+  const pieces: string[] = [];
+  let read = 0;
   STRING_OR_NUMBER.lastIndex = 0;
   for (let found = STRING_OR_NUMBER.exec(json); found; found = STRING_OR_NUMBER.exec(json)) {
-    if (found[0] === '"') STRING_OR_NUMBER.lastIndex = endOfString(json, found.index);
-    else if (String(Number(found[0])) !== found[0]) return true;
+    const token = found[0];
+    if (token === '"') STRING_OR_NUMBER.lastIndex = endOfString(json, found.index);
+    else if (String(Number(token)) !== token && JSON_NUMBER.test(token)) {
+      pieces.push(json.slice(read, found.index), '[1e999,"', token, '"]');
+      read = STRING_OR_NUMBER.lastIndex;
+    }
   }
-  return false;
+  if (read === 0) return undefined;
+  pieces.push(json.slice(read));
+  return pieces.join("");
 }
 
-function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
-  return typeof value === "number" && context ? numberFrom(context.source) : value;
+/** Turns the marks in a value that has just been parsed into exact numbers, in place. */
+function unmarked(value: Json): Json {
+  if (typeof value !== "object" || value === null) return value;
+  if (isList(value)) {
+    if (value[0] === Number.POSITIVE_INFINITY) return rawJSON(value[1] as string);
+    for (let index = 0; index < value.length; index++) (value as Json[])[index] = unmarked(value[index] as Json);
+  } else {
+    const fields = value as Record<string, Json>;
+    for (const key in fields) fields[key] = unmarked(fields[key] as Json);
+  }
+  return value;
 }
 
 /** `JSON.parse` that keeps every number digit for digit. Throws a SyntaxError. */
 export function parseJson(text: string): Json {
-  // A reviver takes several times the time and the memory, so only a text that needs one gets it.
-  return hasRespelledNumber(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
+  const marked = withMarks(text);
+  return marked === undefined ? JSON.parse(text) : unmarked(JSON.parse(marked));
 }
 
 export function tryParseJson(text: string): Json | undefined {

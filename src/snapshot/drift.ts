@@ -60,14 +60,19 @@ function addDifference({ kind, path, wanted, found }: Difference, add: AddLines)
   } else add(valueLines(wanted as Json | undefined, found, path));
 }
 
+/** An output is compared with its baseline several times in a row, and a large one takes long to parse. */
+const lastParsed = new Map<string, Json | undefined>();
+
 /** What a text holds to compare by value. Under a tolerance, so does a text that is one number. */
 function comparable(text: string, { tolerance }: Leniency): Json | undefined {
-  const spelled = tolerance && tryParseJson(text);
-  return spelled !== undefined && typeOf(spelled) === "number" ? spelled : asData(text);
+  const data = lastParsed.getOrInsertComputed(text, asData);
+  const spelled = data === undefined && tolerance ? tryParseJson(text) : undefined;
+  return spelled !== undefined && typeOf(spelled) === "number" ? spelled : data;
 }
 
 /** Undefined unless both texts are data. */
 function bothAsData(baseline: string, output: string, leniency: Leniency): [Json, Json] | undefined {
+  for (const text of lastParsed.keys()) if (text !== baseline && text !== output) lastParsed.delete(text);
   const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
   return before === undefined || after === undefined ? undefined : [before, after];
 }

@@ -9,13 +9,13 @@ import { type Binding, isBlankCell, type Scope } from "./scope.ts";
 import type { Template } from "./template.ts";
 import { fillValue, type ValueTemplate } from "./value.ts";
 
-export interface FilledArguments {
+interface FilledArguments {
   /** A value that does not fit its type stands here as text. */
   readonly args: JsonObject;
   readonly misfits: readonly Problem[];
 }
 
-export interface FillOptions {
+interface FillOptions {
   /** A blank cell is then sent even where the schema rules it out, since that may be the error under test. */
   readonly expectsError?: boolean;
   /** What a message calls the whole map; `args` unless given. */

@@ -13,7 +13,7 @@ export interface CallValues {
   readonly text: string;
   readonly blocks: readonly string[];
   readonly response: JsonObject;
-  /** Each as `{method, params}`. They are gathered only for a step that reads them. */
+  /** The notifications, each as `{method, params}`, are gathered only for a step that reads them. */
   readonly notifications?: readonly JsonObject[];
   /** Set once `parse` or `grab` has chosen the output, after which no other value stands in for it. */
   readonly isChosen?: boolean;

@@ -15,11 +15,11 @@ export interface FilterContext {
 }
 
 export interface Filter {
-  /** It is written with a text after its name, as in `default "x"`. */
+  /** The filter is written with a text after its name, as in `default "x"`. */
   readonly takesText?: boolean;
   /** With this filter, a missing key is not an error. */
   readonly sparesMissing?: boolean;
-  /** It refuses some values, so every row's is tried before the first call. */
+  /** The filter rejects some values, so every row's value is tried before the first call. */
   readonly mayRefuse?: boolean;
   /** Takes undefined for a missing key, and gives undefined to leave the value out. */
   apply(binding: Binding | undefined, text: string, context: FilterContext): Binding | undefined;
@@ -61,7 +61,7 @@ function parsed(binding: Binding, context: FilterContext): Binding {
 
 const parsing = reading(parsed);
 
-/** Each is registered as the Handlebars helper of the same name. */
+/** Each filter is registered as the Handlebars helper of the same name. */
 export const FILTERS: ReadonlyMap<string, Filter> = new Map<string, Filter>([
   ["url", rewriting(({ value }) => encodeURIComponent(textOf(value).toWellFormed()))],
   ["json", rewriting(({ value }) => JSON.stringify(value))],

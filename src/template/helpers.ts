@@ -23,7 +23,7 @@ export interface HelperOptions {
 export class KeyValue {
   constructor(
     readonly binding: Binding | undefined,
-    /** It is plain text that only looked like a placeholder, so filters leave it alone. */
+    /** The value is plain text that only looked like a placeholder, so filters leave it alone. */
     readonly skipsFilters = false,
   ) {}
 

@@ -4,7 +4,7 @@ import { Setting } from "./setting.ts";
 import { Template } from "./template.ts";
 
 /** A piece of a rondo that reads keys. */
-export type KeyReference = Template | Formula;
+type KeyReference = Template | Formula;
 
 /**
  * Every template, formula and setting anywhere in a parsed piece of a rondo. They are searched for rather than listed,

@@ -109,13 +109,13 @@ function fillText(text: string, scope: Scope, locate: Locate): Binding | undefin
   const parts = scan(text, locate);
   for (const part of parts) {
     if (typeof part === "string") continue;
-    const refused = part.name.startsWith("env.")
+    const forbidden = part.name.startsWith("env.")
       ? "read env"
       : part.filters.filter(({ name }) => NOT_IN_VALUES.includes(name)).map(({ name }) => `use | ${name}`)[0];
-    if (!refused) continue;
+    if (!forbidden) continue;
     const hint = "have the rondo do that under keys, and name that key instead";
     throw new ProblemError({
-      message: `an expanded value cannot ${refused}, as ${part.written} does`,
+      message: `an expanded value cannot ${forbidden}, as ${part.written} does`,
       place: locate(),
       hint,
     });

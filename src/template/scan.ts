@@ -7,7 +7,7 @@ export interface Placeholder {
   readonly written: string;
   readonly name: string;
   readonly filters: readonly { readonly name: string; readonly text: string }[];
-  /** It is a placeholder only if its key exists, and otherwise plain text. */
+  /** The text is a placeholder only if its key exists, and otherwise plain text. */
   readonly tentative: boolean;
 }
 

@@ -6,15 +6,15 @@ import type { Column } from "../model/row.ts";
 /** A key's value, with what is known about where it came from. */
 export interface Binding {
   readonly value: Json;
-  /** It keeps its type, whatever a schema wants. */
+  /** The value keeps its type, whatever a schema wants. */
   readonly exact?: boolean;
-  /** The table cell that it is. */
+  /** The table cell that the value is. */
   readonly cell?: { readonly column: Column; readonly origin?: Place };
-  /** Only a real run can tell it, so `value` is a placeholder. */
+  /** Only a real run can tell the value, so `value` is a placeholder. */
   readonly pending?: boolean;
   /** A capture with the JSON type that it came with. `value` is its text. */
   readonly original?: Json;
-  /** It stands for no value, so an argument that it fills is left out. */
+  /** The binding stands for no value, so an argument that it fills is left out. */
   readonly isAbsent?: boolean;
   /** The items or fields of JSON that `| expand` has filled in, so that a schema can type each of them. */
   readonly parts?: Binding[] | Map<string, Binding>;

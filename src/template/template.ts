@@ -78,7 +78,7 @@ export class Template {
     return this.#filters.has(filter);
   }
 
-  /** Whether one of its filters may refuse a row's value. */
+  /** Whether one of its filters may reject a row's value. */
   get mayRefuse(): boolean {
     return [...this.#filters].some((name) => FILTERS.get(name)?.mayRefuse);
   }

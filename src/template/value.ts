@@ -20,7 +20,7 @@ export function leavesOf(value: ValueTemplate | undefined): Template[] {
   return value.kind === "text" ? [value.template] : childrenOf(value).flatMap(leavesOf);
 }
 
-/** Whether it consists of blank table cells and nothing else. */
+/** Whether a value consists of blank table cells and nothing else. */
 export function isAllBlank(value: ValueTemplate, scope: Scope): boolean {
   if (value.kind === "text") return value.template.isWhole && isBlankCell(value.template.bind(scope));
   const children = childrenOf(value);
@@ -28,7 +28,7 @@ export function isAllBlank(value: ValueTemplate, scope: Scope): boolean {
 }
 
 /** Gives a template's value for its place in the tree, or undefined to leave it out. */
-export type FillLeaf = (template: Template, path: JsonPath) => Json | undefined;
+type FillLeaf = (template: Template, path: JsonPath) => Json | undefined;
 
 export function fillValue(value: ValueTemplate, fillLeaf: FillLeaf, path: JsonPath = []): Json | undefined {
   if (value.kind === "literal") return value.value;

@@ -5,7 +5,7 @@ function tagged(child: Node, parent: Node): Node {
   return parent.literal ? { ...child, literal: true } : child;
 }
 
-export type Combine = (base: Node, own: Node, key: string) => Node;
+type Combine = (base: Node, own: Node, key: string) => Node;
 
 /** Maps merge by key, at every depth, and any other value replaces the base's. */
 export function overlaid(base: Node, own: Node): Node {

@@ -6,7 +6,7 @@ interface Span {
   readonly source: Source;
   readonly start: number;
   readonly end: number;
-  /** It is tagged `!literal`, so no text in it is a template. */
+  /** The node is tagged `!literal`, so no text in it is a template. */
   readonly literal: boolean;
 }
 
@@ -17,7 +17,7 @@ export interface ScalarNode extends Span {
   readonly text: string;
   /** Nothing was written, or only a comment. */
   readonly absent?: "nothing" | "comment";
-  /** It is tagged `!handlebars`. */
+  /** The text is tagged `!handlebars`. */
   readonly isHandlebars?: boolean;
 }
 

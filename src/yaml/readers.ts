@@ -205,7 +205,7 @@ function located<T>(node: Node, read: () => T): T {
   }
 }
 
-/** Those of the values that these fields describe. */
+/** The values that these fields describe, without the others. */
 export function valuesOf(
   fields: Fields | undefined,
   values: Readonly<Record<string, unknown>>,

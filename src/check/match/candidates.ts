@@ -16,7 +16,7 @@ interface SortedNumbers {
   readonly items: readonly number[];
 }
 
-/** So many candidates are quicker to try than to narrow down. */
+/** Up to this many candidates are quicker to try than to narrow down. */
 const FEW = 8;
 
 const isNumber = (value: Json): value is JsonNumber => typeof value === "number" || isExactNumber(value);

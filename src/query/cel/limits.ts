@@ -16,7 +16,7 @@ export const ITEM_BYTES = 32;
 const KEPT_FROM_BYTES = 4096;
 
 const sizes = new WeakMap<object, number>();
-/** Of the evaluation that is under way. There is only one, since it is synchronous. */
+/** The deadline of the evaluation that is under way. There is only one, since evaluating is synchronous. */
 let deadline = Number.POSITIVE_INFINITY;
 let isLate = false;
 

@@ -37,7 +37,7 @@ function expandSortBy(node: Expr, { target, args }: CallExpression): void {
   Object.assign(node, callNode(node, SORT_PAIRS, [pairs]));
 }
 
-/** Several arguments become one list. One that is plainly no number is refused before the run. */
+/** Several arguments become one list. One that is plainly no number is rejected before the run. */
 function gatherNumbers(node: Expr, call: CallExpression, offset: number | undefined): void {
   if (call.args.length > 1) call.args = [listNode(node, call.args)];
   const given = call.args[0]?.exprKind;

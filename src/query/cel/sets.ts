@@ -1,10 +1,10 @@
 import type { CelFunc, CelList, CelValue } from "@bufbuild/cel";
 import { distinctBy } from "../../model/collections.ts";
-import { kindOf, refuseTextAmong } from "./comparisons.ts";
+import { kindOf, rejectTextAmong } from "./comparisons.ts";
 import { cel } from "./library.ts";
 import { isTime, nanosecondsOf, numberIn, typeNameOf } from "./types.ts";
 
-/** cel-go's sets extension. Like `in`, it refuses to look for text among numbers. */
+/** cel-go's sets extension. Like `in`, it rejects to look for text among numbers. */
 export function setFunctions(): CelFunc[] {
   const { celFunc, listType, CelScalar } = cel();
   const { BOOL, DYN } = CelScalar;
@@ -27,7 +27,7 @@ function intersects(left: CelList, right: CelList): boolean {
 function membership(list: CelList): (value: CelValue) => boolean {
   const identities = new Set(Array.from(list, identityOf));
   const oneOfEachKind = distinctBy([...list], kindOf);
-  return (value) => identities.has(identityOf(value)) || refuseTextAmong(value, oneOfEachKind);
+  return (value) => identities.has(identityOf(value)) || rejectTextAmong(value, oneOfEachKind);
 }
 
 let notNumbers = 0;

@@ -11,7 +11,7 @@ const [FIRST_SECOND, LAST_SECOND] = [-62_135_596_800n, 253_402_300_799n];
 const RFC_3339 = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 const OFFSET = /^([+-]?)(\d\d?):(\d\d?)(?::(\d\d))?$/;
 
-/** Each gets a date whose UTC fields show the clock of the wanted zone. */
+/** Each reader gets a date whose UTC fields show the clock of the wanted zone. */
 const CLOCK_FIELDS: Readonly<Record<string, (clock: Date) => number>> = {
   getFullYear: (clock) => clock.getUTCFullYear(),
   getMonth: (clock) => clock.getUTCMonth(),

@@ -66,7 +66,7 @@ class PathParser {
   private path(keyPattern: RegExp): Segment[] {
     const path = [this.segment(keyPattern)];
     while (this.take(/\./y)) path.push(this.segment(keyPattern));
-    // Each one multiplies the work by the depth of the value.
+    // Each `**` multiplies the work by the depth of the value.
     if (path.filter(({ kind }) => kind === "deep").length > MOST_DEEP)
       this.fail(`a path takes at most ${MOST_DEEP} of **`);
     return path;

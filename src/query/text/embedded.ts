@@ -1,7 +1,7 @@
 import { afterSpace, jsonExtent } from "../../model/json-scanner.ts";
 
 /** An object or list in a text, or something that was meant to be one. */
-export interface Embedded {
+interface Embedded {
   readonly start: number;
   /** Just past it or, where it is broken, at the first thing that JSON does not allow. */
   readonly end: number;

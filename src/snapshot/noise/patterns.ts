@@ -9,7 +9,7 @@ export interface Gap {
   readonly texts: readonly string[];
 }
 
-/** These need no words around them to be recognised. */
+/** These kinds of noise need no words around them to be recognised. */
 const WELL_KNOWN = [
   "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
   String.raw`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)?`,
@@ -18,7 +18,7 @@ const WELL_KNOWN = [
 
 const MOST_LEADING_WORDS = 4;
 
-/** A template must not take any of it for a placeholder either. */
+/** Escapes a text for a pattern, and so that no template takes a part of it for a placeholder. */
 const quoted = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$<]/g, "\\$&").replaceAll("\n", "\\n");
 
 function wildcardFor({ texts, after }: Gap): string {

@@ -5,7 +5,7 @@ import { type Gap, patternFor } from "./patterns.ts";
 import { distinctRemedies, type Noise, type Remedy } from "./remedy.ts";
 import { hasContent, isWordAt, piecesOf } from "./words.ts";
 
-/** Past this, two texts have too little in common for it to be worth finding. */
+/** Past this many edits, two texts have too little in common for it to be worth finding. */
 const MOST_EDITS = 2000;
 const MOST_PATTERNS = 20;
 const SHUFFLED: Remedy = { key: "none", value: "the order of its lines changes" };
