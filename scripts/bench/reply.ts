@@ -12,11 +12,12 @@ const ITEMS: Readonly<Record<string, (id: number, price: number) => string>> = {
   "text beyond Latin-1": (id, price) => `{"id":${id},"name":"item № ${id}","price":${price},"tags":["a","b"]}`,
 };
 
-function writeReply(itemOf: (id: number, price: number) => string, lastPrice: number): void {
+function writeReply(itemOf: (id: number, price: number) => string, lastPrice: number, isReversed = false): void {
   const items: string[] = [];
   for (let bytes = 0; bytes < REPLY_BYTES; bytes += Buffer.byteLength(items.at(-1) as string) + 1)
     items.push(itemOf(items.length, items.length % 1000));
-  write("reply.json", `{"items":[${items.join()},${itemOf(items.length, lastPrice)}]}`);
+  items.push(itemOf(items.length, lastPrice));
+  write("reply.json", `{"items":[${(isReversed ? items.reverse() : items).join()}]}`);
 }
 
 /** The peak memory for one structured reply, which has an `outputSchema` to be checked against too. */
@@ -24,21 +25,27 @@ export async function reply(refrain: string): Promise<void> {
   const step = { args: { n: "<<n>>" } };
   const rule = { rule: "output.items.all(item, item.price >= 0)" };
   const ruled = bulkyRondo("reply-rule", ["1", "reply.json"], { ...step, expect: rule });
-  const snapped = bulkyRondo("reply-snapshot", ["1", "reply.json"], step);
+  // One name gives the steps one baseline.
+  const snapped = (more: object = {}): string =>
+    bulkyRondo("reply-snapshot", ["1", "reply.json"], { ...step, ...more });
   const table = write("reply.csv", "n\n1\n");
   const peak = async (exitCode: number, ...words: string[]): Promise<string> => {
     const { megabytes } = await peakOf({ command: [refrain, ...words, "--data", table], exitCode });
     return `${megabytes.toFixed(0)} MB`;
   };
-  const removeBaseline = (): void => rmSync(join(WORK, `${snapped}.snap`), { force: true });
+  const removeBaseline = (): void => rmSync(join(WORK, `${snapped()}.snap`), { force: true });
   console.log("\nA structured reply of 50 MB");
   for (const [name, itemOf] of Object.entries(ITEMS)) {
     removeBaseline();
     writeReply(itemOf, 1);
-    const [underRule, updating] = [await peak(0, ruled), await peak(0, snapped, "--update")];
+    const [underRule, updating] = [await peak(0, ruled), await peak(0, snapped(), "--update")];
     writeReply(itemOf, 2);
-    const diff = await peak(1, snapped, "--snapshot");
-    console.log(`  ${name.padEnd(36)}rule ${underRule}, snapshot diff ${diff}, --update ${updating}`);
+    const diff = await peak(1, snapped(), "--snapshot");
+    const masked = await peak(0, snapped({ mask: ["items.#.price"] }), "--snapshot");
+    writeReply(itemOf, 1, true);
+    const unordered = await peak(0, snapped({ unordered: true }), "--snapshot");
+    const peaks = `rule ${underRule}, snapshot diff ${diff}, mask ${masked}, unordered ${unordered}, --update ${updating}`;
+    console.log(`  ${name.padEnd(36)}${peaks}`);
   }
   removeBaseline();
 }

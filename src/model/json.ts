@@ -125,16 +125,19 @@ export function withPlainNumbers(value: Json): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
+/** An object keeps keys such as "10" first, in the order of their numbers, whichever way they were added. */
+function sortedCopy(object: JsonObject): JsonObject {
+  const copy: Record<string, Json> = {};
+  for (const key of Object.keys(object).sort()) setField(copy, key, object[key] as Json);
+  return copy;
+}
+
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (!isObject(value)) return value;
   const keys = Object.keys(value);
   if (keys.every((key, index) => index === 0 || (keys[index - 1] as string) < key)) return value;
-  keys.sort();
-  // A copy would keep keys such as "10" in the order of their numbers. A proxy has any order, but is slow.
-  if (keys.some((key) => /^\d/.test(key))) return new Proxy(value, { ownKeys: () => keys });
-  const copy: Record<string, Json> = {};
-  for (const key of keys) setField(copy, key, value[key] as Json);
-  return copy;
+  // A proxy can give any order, but is slower than a copy.
+  return /^\d/.test(keys[0] as string) ? new Proxy(value, { ownKeys: () => keys.sort() }) : sortedCopy(value);
 }
 
 /** Compact JSON with sorted keys. */
@@ -144,7 +147,7 @@ export function sortedJson(value: Json): string {
 
 /** With sorted keys and on many lines, so that a review shows which field changed. */
 export function reviewableJson(value: Json): string {
-  return JSON.stringify(parseJson(sortedJson(value)), null, 2);
+  return JSON.stringify(value, (_, part) => (isObject(part) ? sortedCopy(part) : part), 2);
 }
 
 /** Strings as they are, and anything else as JSON text. */

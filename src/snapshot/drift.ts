@@ -1,9 +1,9 @@
 import { structuredPatch } from "diff";
 import { type Difference, JsonMatcher, type Leniency } from "../check/json-match.ts";
-import { isList, type Json, type JsonPath, tryParseJson, typeOf } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonPath, typeOf } from "../model/json.ts";
 import { clip, commonStart, counted } from "../model/words.ts";
+import { recentJson } from "../query/data.ts";
 import { formatPath } from "../query/json-path.ts";
-import { asData } from "./output.ts";
 
 const MOST_LINES = 60;
 const LONGEST_LINE = 240;
@@ -60,20 +60,17 @@ function addDifference({ kind, path, wanted, found }: Difference, add: AddLines)
   } else add(valueLines(wanted as Json | undefined, found, path));
 }
 
-/** An output is compared with its baseline several times in a row, and a large one takes long to parse. */
-const lastParsed = new Map<string, Json | undefined>();
-
-/** What a text holds to compare by value. Under a tolerance, so does a text that is one number. */
+/** The list or object that a text holds, to compare by value. Under a tolerance, a number is compared so too. */
 function comparable(text: string, { tolerance }: Leniency): Json | undefined {
-  const data = lastParsed.getOrInsertComputed(text, asData);
-  const spelled = data === undefined && tolerance ? tryParseJson(text) : undefined;
-  return spelled !== undefined && typeOf(spelled) === "number" ? spelled : data;
+  const json = recentJson(text);
+  if (isList(json) || isObject(json)) return json;
+  return tolerance && json !== undefined && typeOf(json) === "number" ? json : undefined;
 }
 
 /** Undefined unless both texts are data. */
 function bothAsData(baseline: string, output: string, leniency: Leniency): [Json, Json] | undefined {
-  for (const text of lastParsed.keys()) if (text !== baseline && text !== output) lastParsed.delete(text);
-  const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
+  // The output was read last, so asking for it first keeps it among the recent texts.
+  const [after, before] = [comparable(output, leniency), comparable(baseline, leniency)];
   return before === undefined || after === undefined ? undefined : [before, after];
 }
 

@@ -92,19 +92,20 @@ function writtenSecrets(text: string, document: Document, names: readonly string
     document,
     (key, map) => secretKey.test(key) || (key === "default" && isSecretParameter(map)),
   );
-  const written = [...values].flatMap(({ range, tag = "" }) => [
-    tag.replace(/^!(?:literal|handlebars)$/, ""),
-    text.slice(range?.[0], range?.[2]),
-  ]);
-  // A key that lacks its colon or the space after it is valid YAML too, as one text with its value.
+  // YAML takes a value that begins with ! for a tag, and one that begins with & for an anchor.
+  const written = [...values].flatMap(({ range, tag = "", anchor = "" }) => {
+    const value = text.slice(range?.[0], range?.[2]);
+    return [value, tag.replace(/^!(?:literal|handlebars)$/, ""), value.trim() === "" ? anchor : ""];
+  });
+  // A key and its value may also be one text, where the colon or the space after it is missing, or a comment.
   const slipped = new RegExp(`(?:${name}["']?[ \\t]*:|(?<=^[ \\t]*)${name}[ \\t=])(.*)`, "gim");
   visit(document, {
-    Scalar: (role, { range }) => {
-      const [start = 0, end = 0] = range ?? [];
-      let before = start - 1;
-      while (text[before] === " ") before--;
-      const followsKey = role === "value" && text[before] === ":";
-      for (const [, value = ""] of text.slice(followsKey ? before : start, end).matchAll(slipped)) written.push(value);
+    Node: (role, node) => {
+      const [start = 0, end = 0] = isScalar(node) ? (node.range ?? []) : [];
+      // After a key, a name at the start of a text is no key of its own, as in `when: pin == 1`.
+      const lead = role === "value" && /: *$/.test(text.slice(Math.max(0, start - 80), start)) ? ":" : "";
+      const texts = `${lead}${text.slice(start, end)}\n#${node.comment ?? ""}`;
+      for (const [, value = ""] of texts.matchAll(slipped)) written.push(value);
     },
   });
   const parts = written.flatMap((value) => value.split("\n")).flatMap((line) => line.split(PLACEHOLDER));

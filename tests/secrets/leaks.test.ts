@@ -54,6 +54,10 @@ describe("a mistake in a rondo does not show a secret that is written in it", ()
     ["a colon in the value", "keys:\n  pin: hunter2: b"],
     ["a missing colon", "keys:\n  a: b\n  pin hunter2\n  c: d"],
     ["a missing space", "keys:\n  a: b\n  pin:hunter2\n  c: d"],
+    ["a missing colon that leaves valid YAML", "keys:\n  pin hunter2"],
+    ["a value with a colon in it", "keys:\n  pin: hunter2: more"],
+    ["a mistake beside a comment", "keys: { a: 1, a: 2 } # pin: hunter2"],
+    ["a value that YAML takes for an anchor", "keys: { pin: &hunter2 , a: 1, a: 2 }"],
     ["a missing comma", 'keys: { a: "b" pin: hunter2 }'],
     ["a mistake further along the line", "keys: { pin: hunter2, a: [ }"],
     ["a key that appears twice", "keys: { pin: 'it''s hunter2', a: 1, a: 2 }"],
@@ -82,6 +86,14 @@ describe("a mistake in a rondo does not show a secret that is written in it", ()
   test("the rest of the line stays, with its caret", async () => {
     const run = await playRondo(`secrets: [pin]\nkeys: { pin: hunter2, a: 1, a: 2 }\n${steps}`, { server });
     expect(run.stderr).toContain(`| keys: { pin: *******, a: 1, a: 2 }\n   | ${" ".repeat(28)}^`);
+  });
+
+  test.each([
+    ["every value, if the file may hold secrets", "secrets: [pin]", "1 | keys: { a: ***, b: ***** ]"],
+    ["no value, if the file holds no secrets", "name: plain", "1 | keys: { a: one, b: 'two' ]"],
+  ])("YAML that does not parse hides %s", async (_, top, excerpt) => {
+    const run = await refrain(["validate", "t.yaml"], { files: { "t.yaml": `keys: { a: one, b: 'two' ]\n${top}\n` } });
+    expect(run.stderr).toContain(excerpt);
   });
 
   test("in a motif", async () => {

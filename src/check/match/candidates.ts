@@ -33,7 +33,10 @@ function eachScalar(value: Wanted, path: number, visit: (path: number, scalar: J
 }
 
 function keyOf(path: number, scalar: Json): number {
-  return hash(isNumber(scalar) ? canonicalNumber(scalar) : String(scalar), path);
+  if (!isNumber(scalar)) return hash(String(scalar), path);
+  // A double is much cheaper to spell, but would give neighbouring long ids one key.
+  const double = asDouble(scalar);
+  return hash(Math.abs(double) <= Number.MAX_SAFE_INTEGER ? String(double) : canonicalNumber(scalar), path);
 }
 
 /** How many of the sorted values the test holds for, given that it holds for the lowest ones. */
