@@ -89,10 +89,13 @@ export class JsonMatcher {
     return !this.#allFields || Object.keys(found).every((key) => Object.hasOwn(wanted, key));
   }
 
+  /** Identical parts are passed over, since a path for each of them would take more memory than the values do. */
   #walk(wanted: Wanted, found: Json | undefined, path: JsonPath, visit: (each: Difference) => void): void {
     if (wanted instanceof Untyped) this.#walk(wanted.as(found), found, path, visit);
     else if (isWantedFields(wanted) && isObject(found)) {
-      for (const key in wanted) this.#walk(wanted[key] as Wanted, member(found, key), [...path, key], visit);
+      for (const key in wanted)
+        if (wanted[key] !== member(found, key))
+          this.#walk(wanted[key] as Wanted, member(found, key), [...path, key], visit);
       const unasked = this.#allFields ? Object.keys(found).filter((key) => !Object.hasOwn(wanted, key)) : [];
       for (const key of unasked) visit({ kind: "value", path: [...path, key], found: found[key] });
     } else if (isWantedList(wanted) && isList(found) && this.#isUnordered(found)) {
@@ -103,7 +106,8 @@ export class JsonMatcher {
       };
       if (left.wanted.length + left.found.length > 0) visit({ kind: "items", path, ...lonely });
     } else if (isWantedList(wanted) && isList(found) && wanted.length === found.length) {
-      for (const [index, item] of wanted.entries()) this.#walk(item, found[index], [...path, index], visit);
+      for (let at = 0; at < wanted.length; at++)
+        if (wanted[at] !== found[at]) this.#walk(wanted[at] as Wanted, found[at], [...path, at], visit);
     } else if (!this.#matches(wanted, found)) visit({ kind: "value", path, wanted, found });
   }
 

@@ -167,7 +167,7 @@ export function canonicalNumber(value: number | ExactNumber): string {
 
 /** Equality by value: the order of keys and the spelling of numbers do not matter. */
 export function sameJson(left: Json, right: Json): boolean {
-  if (left === right) return true;
+  if (left === right || (isExactNumber(left) && isExactNumber(right) && left.rawJSON === right.rawJSON)) return true;
   if (typeOf(left) !== typeOf(right)) return false;
   if (isList(left) && isList(right)) {
     return left.length === right.length && left.every((item, index) => sameJson(item, right[index] as Json));

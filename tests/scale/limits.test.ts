@@ -76,3 +76,15 @@ test("the search for noise gives up on long texts with little in common", () => 
     gaveUp("the search for noise in the reference's output"),
   );
 });
+
+test("a comparison that runs out of time fails its step, even with ignore_errors", async () => {
+  const bits = (n) => [...n.toString(2).padStart(16, "0")].map((bit, at) => ({ at: [at], bit: [bit] }));
+  const items = Array.from({ length: 5000 }, (_, n) => bits(n));
+  const files = { "wanted.json": JSON.stringify(items), "found.json": JSON.stringify(items.toReversed()) };
+  const rondo = `keys: { wanted: wanted.json, found: found.json }
+rondo:
+  - { tool: say, args: { text: "<<found | file | text>>" }, unordered: true, ignore_errors: true, expect: { json: "<<wanted | file>>" } }`;
+  const { code, cases } = await playRondo(rondo, { server: MIRROR, files });
+  expect(code).toBe(1);
+  expect(why(cases[0])).toContain("pairing the items of an unordered list timed out after 5s");
+});
