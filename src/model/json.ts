@@ -1,8 +1,6 @@
-import { limitGarbage } from "./garbage.ts";
-import { markedDigits, markRespelledNumbers } from "./respelled-numbers.ts";
-import { TextBuilder } from "./text-builder.ts";
+import { endOfString } from "./json-scanner.ts";
 
-export { JSON_NUMBER } from "./json-tokens.ts";
+export const JSON_NUMBER: RegExp = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** A number that a double would respell, such as 9007199254740993 or 1.10. `JSON.stringify` writes its digits. */
 export interface ExactNumber {
@@ -16,7 +14,7 @@ export interface JsonObject {
 
 export type JsonPath = readonly (string | number)[];
 
-export type JsonType = "null" | "boolean" | "number" | "string" | "array" | "object";
+type JsonType = "null" | "boolean" | "number" | "string" | "array" | "object";
 
 const { rawJSON, isRawJSON } = JSON as unknown as {
   rawJSON(text: string): ExactNumber;
@@ -68,13 +66,37 @@ export function setField(object: Record<string, Json>, key: string, value: Json)
   else object[key] = value;
 }
 
+/** Spares nearly every text the search in `withMarks`. */
+const MAY_BE_RESPELLED = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
+const STRING_OR_NUMBER = /"|[-\d][-+.\deE]*/g;
+
+/**
+ * The JSON with `[1e999,"digits"]` in place of each number that a double would respell, or undefined if it has none.
+ * No other list can then start with Infinity. A reviver would need no marks, but is slower on every message.
+ */
+function withMarks(json: string): string | undefined {
+  if (!MAY_BE_RESPELLED.test(json)) return undefined;
+  const pieces: string[] = [];
+  let read = 0;
+  STRING_OR_NUMBER.lastIndex = 0;
+  for (let found = STRING_OR_NUMBER.exec(json); found; found = STRING_OR_NUMBER.exec(json)) {
+    const token = found[0];
+    if (token === '"') STRING_OR_NUMBER.lastIndex = endOfString(json, found.index);
+    else if (String(Number(token)) !== token && JSON_NUMBER.test(token)) {
+      pieces.push(json.slice(read, found.index), '[1e999,"', token, '"]');
+      read = STRING_OR_NUMBER.lastIndex;
+    }
+  }
+  if (read === 0) return undefined;
+  pieces.push(json.slice(read));
+  return pieces.join("");
+}
+
 /** Turns the marks in a value that has just been parsed into exact numbers, in place. */
 function unmarked(value: Json): Json {
-  limitGarbage();
   if (typeof value !== "object" || value === null) return value;
   if (isList(value)) {
-    const digits = markedDigits(value);
-    if (digits !== undefined) return rawJSON(digits);
+    if (value[0] === Number.POSITIVE_INFINITY) return rawJSON(value[1] as string);
     for (let index = 0; index < value.length; index++) (value as Json[])[index] = unmarked(value[index] as Json);
   } else {
     const fields = value as Record<string, Json>;
@@ -85,8 +107,7 @@ function unmarked(value: Json): Json {
 
 /** `JSON.parse` that keeps every number digit for digit. Throws a SyntaxError. */
 export function parseJson(text: string): Json {
-  const marked = markRespelledNumbers(text);
-  limitGarbage(text.length);
+  const marked = withMarks(text);
   return marked === undefined ? JSON.parse(text) : unmarked(JSON.parse(marked));
 }
 
@@ -104,34 +125,29 @@ export function withPlainNumbers(value: Json): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
-function writeSorted(value: Json, out: TextBuilder): void {
-  if (isList(value)) {
-    out.add("[");
-    for (let index = 0; index < value.length; index++) {
-      if (index > 0) out.add(",");
-      writeSorted(value[index] as Json, out);
-    }
-    out.add("]");
-  } else if (isObject(value)) {
-    out.add("{");
-    for (const [index, key] of Object.keys(value).sort().entries()) {
-      out.add(`${index > 0 ? "," : ""}${JSON.stringify(key)}:`);
-      writeSorted(value[key] as Json, out);
-    }
-    out.add("}");
-  } else out.add(JSON.stringify(value));
+/** An object keeps keys such as "10" first, in the order of their numbers, whichever way they were added. */
+function sortedCopy(object: JsonObject): JsonObject {
+  const copy: Record<string, Json> = {};
+  for (const key of Object.keys(object).sort()) setField(copy, key, object[key] as Json);
+  return copy;
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value);
+  if (keys.every((key, index) => index === 0 || (keys[index - 1] as string) < key)) return value;
+  // A proxy can give any order, but is slower than a copy.
+  return /^\d/.test(keys[0] as string) ? new Proxy(value, { ownKeys: () => keys.sort() }) : sortedCopy(value);
 }
 
 /** Compact JSON with sorted keys. */
 export function sortedJson(value: Json): string {
-  const out = new TextBuilder();
-  writeSorted(value, out);
-  return out.text;
+  return JSON.stringify(value, withSortedKeys);
 }
 
 /** With sorted keys and on many lines, so that a review shows which field changed. */
 export function reviewableJson(value: Json): string {
-  return JSON.stringify(parseJson(sortedJson(value)), null, 2);
+  return JSON.stringify(value, (_, part) => (isObject(part) ? sortedCopy(part) : part), 2);
 }
 
 /** Strings as they are, and anything else as JSON text. */
@@ -151,7 +167,7 @@ export function canonicalNumber(value: number | ExactNumber): string {
 
 /** Equality by value: the order of keys and the spelling of numbers do not matter. */
 export function sameJson(left: Json, right: Json): boolean {
-  if (left === right) return true;
+  if (left === right || (isExactNumber(left) && isExactNumber(right) && left.rawJSON === right.rawJSON)) return true;
   if (typeOf(left) !== typeOf(right)) return false;
   if (isList(left) && isList(right)) {
     return left.length === right.length && left.every((item, index) => sameJson(item, right[index] as Json));

@@ -1,10 +1,9 @@
 import { structuredPatch } from "diff";
 import { type Difference, JsonMatcher, type Leniency } from "../check/json-match.ts";
-import { isList, isObject, type Json, type JsonPath, member, sameJson, tryParseJson, typeOf } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonPath, typeOf } from "../model/json.ts";
 import { clip, commonStart, counted } from "../model/words.ts";
+import { recentJson } from "../query/data.ts";
 import { formatPath } from "../query/json-path.ts";
-import { asData } from "./output.ts";
-import { type JsonPart, partsOfLongJson } from "./parts.ts";
 
 const MOST_LINES = 60;
 const LONGEST_LINE = 240;
@@ -35,73 +34,60 @@ function textDrift(before: string, after: string): string[] {
 
 const labelOf = (path: JsonPath): string => (path.length > 0 ? `${formatPath(path)}: ` : "");
 
-function* dataDrift(before: Json | undefined, after: Json | undefined, path: JsonPath): Generator<string> {
+type AddLines = (lines: readonly string[]) => void;
+
+function valueLines(before: Json | undefined, after: Json | undefined, path: JsonPath): string[] {
   const label = labelOf(path);
-  if (before === undefined) yield `+ ${label}${JSON.stringify(after)}`;
-  else if (after === undefined) yield `- ${label}${JSON.stringify(before)}`;
-  else if (isList(before) && isList(after)) {
-    for (let index = 0; index < Math.max(before.length, after.length); index++)
-      yield* dataDrift(before[index], after[index], [...path, index]);
-  } else if (isObject(before) && isObject(after)) {
-    for (const key of new Set([...Object.keys(before), ...Object.keys(after)]))
-      yield* dataDrift(member(before, key), member(after, key), [...path, key]);
-  } else if (sameJson(before, after)) return;
-  else if (typeof before === "string" && typeof after === "string" && before.includes("\n"))
-    yield* [`  ${label.trim()}`, ...textDrift(before, after)];
-  else yield* changedLines(JSON.stringify(before), JSON.stringify(after), label);
+  if (before === undefined) return [`+ ${label}${JSON.stringify(after)}`];
+  if (after === undefined) return [`- ${label}${JSON.stringify(before)}`];
+  if (typeof before === "string" && typeof after === "string" && before.includes("\n"))
+    return [`  ${label.trim()}`, ...textDrift(before, after)];
+  return changedLines(JSON.stringify(before), JSON.stringify(after), label);
 }
 
-function differenceLines(difference: Difference): string[] {
-  const { path } = difference;
-  if (difference.kind === "value") return [...dataDrift(difference.wanted as Json | undefined, difference.found, path)];
-  const lines = (sign: string, items: readonly unknown[]): string[] =>
-    items.map((item) => `${sign} ${labelOf(path)}${JSON.stringify(item)}`);
-  return ["  items without a partner:", ...lines("-", difference.wanted), ...lines("+", difference.found)];
+function addDifference({ kind, path, wanted, found }: Difference, add: AddLines): void {
+  if (kind === "items") {
+    add(["  items without a partner:"]);
+    for (const item of wanted) add(valueLines(item as Json, undefined, path));
+    for (const item of found) add(valueLines(undefined, item, path));
+  } else if (isList(wanted) && isList(found)) {
+    // To the matcher, two lists of different lengths are one difference. A diff shows them item by item.
+    const exact = new JsonMatcher({ allFields: true });
+    for (const [index, item] of wanted.entries())
+      exact.eachDifference(item, found[index], [...path, index], (inner) => addDifference(inner, add));
+    for (let index = wanted.length; index < found.length; index++)
+      add(valueLines(undefined, found[index], [...path, index]));
+  } else add(valueLines(wanted as Json | undefined, found, path));
 }
 
-/** What a text holds to compare by value. Under a tolerance, so does a text that is one number. */
+/** The list or object that a text holds, to compare by value. Under a tolerance, a number is compared so too. */
 function comparable(text: string, { tolerance }: Leniency): Json | undefined {
-  const spelled = tolerance && tryParseJson(text);
-  return spelled !== undefined && typeOf(spelled) === "number" ? spelled : asData(text);
+  const json = recentJson(text);
+  if (isList(json) || isObject(json)) return json;
+  return tolerance && json !== undefined && typeOf(json) === "number" ? json : undefined;
 }
 
-/** Undefined unless both texts are data. Items without an order may pair up anywhere, so their lists stay whole. */
-function partsOf(baseline: string, output: string, leniency: Leniency): Iterable<JsonPart> | undefined {
-  const parts = leniency.unordered ? undefined : partsOfLongJson(baseline, output);
-  if (parts) return parts;
-  const [before, after] = [comparable(baseline, leniency), comparable(output, leniency)];
-  return before === undefined || after === undefined ? undefined : [{ path: [], before, after }];
+/** Undefined unless both texts are data. */
+function bothAsData(baseline: string, output: string, leniency: Leniency): [Json, Json] | undefined {
+  // The output was read last, so asking for it first keeps it among the recent texts.
+  const [after, before] = [comparable(output, leniency), comparable(baseline, leniency)];
+  return before === undefined || after === undefined ? undefined : [before, after];
 }
 
 function matcherFor(output: Json, { unordered, tolerance }: Leniency): JsonMatcher {
   return new JsonMatcher({ unordered, tolerance, roots: [output], allFields: true });
 }
 
-function isSame({ before, after }: JsonPart, leniency: Leniency): boolean {
-  return before !== undefined && after !== undefined && matcherFor(after, leniency).matches(before, after);
-}
-
-function* driftLines(baseline: string, output: string, leniency: Leniency): Generator<string> {
-  const parts = partsOf(baseline, output, leniency);
-  if (!parts) return yield* textDrift(baseline, output);
-  for (const part of parts) {
-    const { path, before, after } = part;
-    if (before === undefined || after === undefined) yield* dataDrift(before, after, path);
-    else if (!isSame(part, leniency))
-      yield* matcherFor(after, leniency).differences(before, after, path).flatMap(differenceLines);
-  }
-}
-
 export function sameOutput(baseline: string, output: string, leniency: Leniency): boolean {
   if (baseline === output) return true;
-  const parts = partsOf(baseline, output, leniency);
-  return parts !== undefined && Iterator.from(parts).every((part) => isSame(part, leniency));
+  const data = bothAsData(baseline, output, leniency);
+  return data !== undefined && matcherFor(data[1], leniency).matches(...data);
 }
 
 /** Undefined for text, and where the whole value differs. */
 export function firstDifferingPath(baseline: string, output: string, leniency: Leniency): string | undefined {
-  const [before, after] = [asData(baseline), asData(output)];
-  const [first] = before && after ? matcherFor(after, leniency).differences(before, after) : [];
+  const data = bothAsData(baseline, output, leniency);
+  const [first] = data ? matcherFor(data[1], leniency).differences(...data) : [];
   return (first && formatPath(first.path)) || undefined;
 }
 
@@ -109,8 +95,12 @@ export function firstDifferingPath(baseline: string, output: string, leniency: L
 export function drift(baseline: string, output: string, leniency: Leniency): string {
   const shown: string[] = [];
   let count = 0;
-  for (const line of driftLines(baseline, output, leniency))
-    if (++count <= MOST_LINES) shown.push(clip(line, LONGEST_LINE));
+  const add: AddLines = (lines) => {
+    for (const line of lines) if (++count <= MOST_LINES) shown.push(clip(line, LONGEST_LINE));
+  };
+  const data = bothAsData(baseline, output, leniency);
+  if (data) matcherFor(data[1], leniency).eachDifference(...data, [], (difference) => addDifference(difference, add));
+  else add(textDrift(baseline, output));
   if (count > MOST_LINES) shown.push(`  … ${counted(count - MOST_LINES, "more line")}`);
   return shown.join("\n");
 }

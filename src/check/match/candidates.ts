@@ -16,7 +16,7 @@ interface SortedNumbers {
   readonly items: readonly number[];
 }
 
-/** So many candidates are quicker to try than to narrow down. */
+/** Up to this many candidates are quicker to try than to narrow down. */
 const FEW = 8;
 
 const isNumber = (value: Json): value is JsonNumber => typeof value === "number" || isExactNumber(value);
@@ -33,7 +33,10 @@ function eachScalar(value: Wanted, path: number, visit: (path: number, scalar: J
 }
 
 function keyOf(path: number, scalar: Json): number {
-  return hash(isNumber(scalar) ? canonicalNumber(scalar) : String(scalar), path);
+  if (!isNumber(scalar)) return hash(String(scalar), path);
+  // A double is much cheaper to spell, but would give neighbouring long ids one key.
+  const double = asDouble(scalar);
+  return hash(Math.abs(double) <= Number.MAX_SAFE_INTEGER ? String(double) : canonicalNumber(scalar), path);
 }
 
 /** How many of the sorted values the test holds for, given that it holds for the lowest ones. */
@@ -64,6 +67,7 @@ export class CandidateIndex {
     private readonly allFields: boolean,
   ) {
     this.#all = { items: [...found.keys()], from: 0, to: found.length };
+    if (allFields && !tolerance) return;
     const numbers = new Map<number, [value: number, item: number][]>();
     found.forEach((item, index) => {
       eachScalar(item, 0, (path, scalar) => {
@@ -78,15 +82,22 @@ export class CandidateIndex {
   }
 
   of(wanted: Wanted): Candidates {
+    // Without a tolerance, no single scalar can narrow the candidates further than the digest of them all.
+    if (this.allFields && !this.tolerance) return this.#alike(wanted);
     let fewest = this.#all;
     eachScalar(wanted, 0, (path, scalar) => {
       const candidates = this.#holding(path, scalar);
       if (candidates.to - candidates.from <= fewest.to - fewest.from) fewest = candidates;
     });
     if (!this.allFields || fewest.to - fewest.from <= FEW) return fewest;
+    const alike = this.#alike(wanted);
+    return alike.to < fewest.to - fewest.from ? alike : fewest;
+  }
+
+  #alike(wanted: Wanted): Candidates {
     this.#byDigest ??= Map.groupBy(this.found.keys(), (index) => this.#digestOf(this.found[index] as Json));
     const items = this.#byDigest.get(this.#digestOf(wanted)) ?? [];
-    return items.length < fewest.to - fewest.from ? { items, from: 0, to: items.length } : fewest;
+    return { items, from: 0, to: items.length };
   }
 
   /** The same for items with the same scalars, in whichever order. Numbers under a tolerance count only by their paths. */

@@ -1,10 +1,11 @@
 import { diffArrays } from "diff";
+import { checkTime } from "../../model/time-budget.ts";
 import { alignedTo, unshuffled } from "./align.ts";
 import { type Gap, patternFor } from "./patterns.ts";
 import { distinctRemedies, type Noise, type Remedy } from "./remedy.ts";
 import { hasContent, isWordAt, piecesOf } from "./words.ts";
 
-/** Past this, two texts have too little in common for it to be worth finding. */
+/** Past this many edits, two texts have too little in common for it to be worth finding. */
 const MOST_EDITS = 2000;
 const MOST_PATTERNS = 20;
 const SHUFFLED: Remedy = { key: "none", value: "the order of its lines changes" };
@@ -16,11 +17,15 @@ interface Outline {
 }
 
 /** Runs of pieces that both texts have, or that they differ in. */
-function runsOf(first: readonly string[], second: readonly string[]): [string, string][] {
+function runsOf(first: string[], second: string[]): [string, string][] {
   const hasOneLayout =
     first.length === second.length && first.every((piece, at) => isWordAt(at) || piece === second[at]);
   if (hasOneLayout) return first.map((piece, at) => [piece, second[at] as string]);
-  const changes = diffArrays([...first], [...second], { maxEditLength: MOST_EDITS });
+  const comparator = (own: string, other: string): boolean => {
+    checkTime();
+    return own === other;
+  };
+  const changes = diffArrays(first, second, { maxEditLength: MOST_EDITS, comparator });
   if (!changes) return [[first.join(""), second.join("")]];
   return changes.map(({ value, added, removed }) => [added ? "" : value.join(""), removed ? "" : value.join("")]);
 }
