@@ -23,7 +23,7 @@ rondo:
 test("each check has a result with its actual value and its cell, whether it passes, fails or is blank", async () => {
   let results;
   const watch = ({ checks }) => {
-    results = checks.map((check) => [check.key, check.status, check.actual(), check.cell()?.column]);
+    results = checks.map((check) => [check.key, check.status, check.actual(), check.cell()?.column.name]);
     return checks;
   };
   await playWith([{ judge: watch }], TABLE);

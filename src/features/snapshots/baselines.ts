@@ -4,6 +4,7 @@ import { checkResult } from "../../check/expectations.ts";
 import { expectsError } from "../../check/expected-error.ts";
 import type { Notify } from "../../model/event.ts";
 import type { Problem } from "../../model/problem.ts";
+import { problemOf } from "../../model/problem.ts";
 import type { StepResult } from "../../model/result.ts";
 import { failedWith, isFailure, NONE } from "../../model/result.ts";
 import { MASK, type Secrets } from "../../model/secrets.ts";
@@ -224,7 +225,11 @@ export class Baselines implements Hooks {
     if (updates || !namesLaterCapture(baseline, step, this.rondo)) return checkResult(KEY, [differs(output)]);
     this.#deferred.getOrInsert(context.sessions, []).push(() => {
       const named = withLateSecretsNamed(output, this.secrets);
-      return sameOutput(baseline, named, modifiers) ? [] : [stepResult(step, context, failedWith(differs(named)))];
+      try {
+        return sameOutput(baseline, named, modifiers) ? [] : [stepResult(step, context, failedWith(differs(named)))];
+      } catch (error) {
+        return [stepResult(step, context, failedWith(problemOf(error)))];
+      }
     });
     return passed;
   }
