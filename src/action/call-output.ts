@@ -1,5 +1,5 @@
 import type { CallOutput } from "../check/call-output.ts";
-import type { HttpRefusal } from "../mcp/refusal.ts";
+import type { HttpError } from "../mcp/refusal.ts";
 import type { McpResponse } from "../mcp/session.ts";
 import { type JsonObject, member, sortedJson, tryParseJson } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
@@ -8,9 +8,9 @@ import { bySize, type DescribeBinary, structuredOutput } from "./content.ts";
 
 /** A response that the server really gave: a result, a JSON-RPC error, or an HTTP refusal where one is expected. */
 export type ServerResponse =
-  Exclude<McpResponse, { kind: "fault" }> | { readonly kind: "refusal"; readonly refusal: HttpRefusal };
+  Exclude<McpResponse, { kind: "fault" }> | { readonly kind: "refusal"; readonly refusal: HttpError };
 
-function refusalOutput(refusal: HttpRefusal, durationMs: number): CallOutput {
+function refusalOutput(refusal: HttpError, durationMs: number): CallOutput {
   const { status, headers, body } = refusal;
   const code = member(member(tryParseJson(body), "error"), "code");
   return {

@@ -1,4 +1,4 @@
-import type { HttpRefusal } from "../mcp/refusal.ts";
+import type { HttpError } from "../mcp/refusal.ts";
 import { isObject, type Json } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { parseData } from "../query/data.ts";
@@ -18,7 +18,7 @@ export interface CallOutput extends CallValues {
   /** Set for a JSON-RPC error. */
   readonly code?: number;
   /** Set where the step expects an HTTP refusal, and one came. */
-  readonly refusal?: HttpRefusal;
+  readonly refusal?: HttpError;
   readonly durationMs: number;
 }
 

@@ -31,7 +31,7 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
   /** Whether a blank cell switches off just its own field or item. */
   readonly skipsBlankParts?: boolean;
   /** Whether its value must be read, as a pattern must. Every row's is then tried before the first call. */
-  readonly mayRefuse?: boolean;
+  readonly mayReject?: boolean;
   /** What it looks at in a call, if not the output's text. */
   actual?(call: CallOutput): Json;
   /** The warnings that need no row, and so come before the run. */

@@ -1,4 +1,4 @@
-import { refusalIn } from "../mcp/refusal.ts";
+import { httpErrorIn } from "../mcp/refusal.ts";
 import type { Exchange } from "../mcp/session.ts";
 import type { Problem } from "../model/problem.ts";
 import { QueryError } from "../query/error.ts";
@@ -27,7 +27,7 @@ export function gracelessProblem(exchange: Exchange, call: SentCall): Problem | 
   const { response } = exchange;
   const symptom = symptomOf(exchange, call);
   if (symptom || response.kind !== "fault") return symptom?.problem;
-  return ABOUT_THE_REQUEST.includes(refusalIn(response.problem)?.status) ? undefined : response.problem;
+  return ABOUT_THE_REQUEST.includes(httpErrorIn(response.problem)?.status) ? undefined : response.problem;
 }
 
 /** For a call that succeeded. Servers coerce and clamp on purpose, so breaking the schema is only a warning. */

@@ -15,7 +15,7 @@ const patternValue: Reader<ValueTemplate> = mapped(textValue, (value) => {
 export const matches = outputCheck({
   value: described("This RE2 pattern matches somewhere in the output.", patternValue),
   provesContent: true,
-  mayRefuse: true,
+  mayReject: true,
   resolve(value, scope) {
     const patterns = expectedTexts("matches", value, scope).map((source) => ({
       source,

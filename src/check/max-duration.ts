@@ -6,7 +6,7 @@ import { outputCheck } from "./check.ts";
 export const maxDuration = outputCheck({
   value: described("The last attempt's call took no longer than this, such as 500ms.", setting(asDuration)),
   provesContent: false,
-  mayRefuse: true,
+  mayReject: true,
   actual: (call) => call.durationMs,
   resolve(value, scope) {
     const mostMs = value.resolve(scope) ?? Number.POSITIVE_INFINITY;

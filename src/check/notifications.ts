@@ -101,7 +101,7 @@ export const notifications = outputCheck({
   value: described("These came in this order, each matched as json matches. Others may lie between.", list),
   provesContent: false,
   skipsBlankParts: true,
-  mayRefuse: true,
+  mayReject: true,
   actual: (call) => call.notifications ?? [],
   resolve(value, scope) {
     const wanted = wantedNotifications(value, scope);

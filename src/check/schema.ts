@@ -50,7 +50,7 @@ const schemaValue: Reader<ValueTemplate> = mapped(writtenJson, (value) => {
 export const schema = outputCheck({
   value: described("The output fits this JSON Schema.", schemaValue),
   provesContent: true,
-  mayRefuse: true,
+  mayReject: true,
   warnings: review,
   resolve(value, scope) {
     const checker = compiledAt(undefined, compileStrictSchema, fillSchema(value, scope));

@@ -1,5 +1,5 @@
 import { isTimeout } from "../mcp/failure.ts";
-import { refusalIn } from "../mcp/refusal.ts";
+import { httpErrorIn } from "../mcp/refusal.ts";
 import { type Exchange, INTERNAL_ERROR, type Tool } from "../mcp/session.ts";
 import { isObject, type Json, type JsonObject, listOrEmpty, member, textOf, textsIn } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
@@ -79,7 +79,7 @@ function errorSymptom(lead: string, whole: string, isInternal: boolean, { args, 
 }
 
 function faultSymptom(problem: Problem, call: SentCall): Symptom | undefined {
-  const refusal = refusalIn(problem);
+  const refusal = httpErrorIn(problem);
   const { message, stderr = "" } = problem;
   if (isTimeout(problem)) return { kind: "hang", problem, cause: "", isVague: true };
   if (refusal && !call.isLost) return errorSymptom(message, refusal.body, refusal.status >= SERVER_ERROR, call);

@@ -22,7 +22,7 @@ export interface Asked {
   /** What to list besides the tools. */
   readonly lists?: readonly OfferedList[];
   /** Also asks a server that the row expects an HTTP error from. */
-  readonly despiteRefusals?: boolean;
+  readonly despiteHttpErrors?: boolean;
 }
 
 export type CatalogOf = (row: Row | undefined) => Catalog | undefined | Promise<Catalog>;
@@ -81,10 +81,10 @@ export class Catalogs {
   constructor(private readonly context: PlayContext) {}
 
   of(rondo: Rondo, what: Asked = {}): (row: Row | undefined) => Promise<Catalog> {
-    const { servers = new Set(rondo.servers.keys()), lists = [], despiteRefusals } = what;
+    const { servers = new Set(rondo.servers.keys()), lists = [], despiteHttpErrors } = what;
     const ofRondo = Bun.hash(JSON.stringify([stackKeyOf(rondo), [...servers].sort(), lists]));
     const setting = settingOf(rondo);
-    const unaskedIn = despiteRefusals ? () => new Set<string>() : refusingServers(rondo);
+    const unaskedIn = despiteHttpErrors ? () => new Set<string>() : refusingServers(rondo);
     const ask = async (row: Row | undefined, unasked: ReadonlySet<string>): Promise<Catalog> => {
       const catalog = await askServers(rondo, this.context, row, servers.difference(unasked), lists);
       return new Map([...catalog, ...[...unasked].map((name) => [name, UNASKED] as const)]);

@@ -2,7 +2,7 @@ import { callOutputOf } from "../action/call-output.ts";
 import { tool as toolAction } from "../action/tool.ts";
 import { type Symptom, symptomOf } from "../check/symptom.ts";
 import { withStderr } from "../features/evidence/evidence.ts";
-import { fault, isTimeout, refusalOf } from "../mcp/failure.ts";
+import { fault, httpErrorOf, isTimeout } from "../mcp/failure.ts";
 import { asksToWait, isFailedLogin } from "../mcp/refusal.ts";
 import type { Exchange, Session } from "../mcp/session.ts";
 import { unavailable } from "../model/fatal.ts";
@@ -179,7 +179,7 @@ export class Caller {
       const send = async (): Promise<Exchange> => (await callTool(call, { run, rondo })).exchange;
       const exchange = await (this.#bringsSecret(name) ? this.#withheld(send) : send());
       signal.throwIfAborted();
-      const refusal = refusalOf(exchange.response);
+      const refusal = httpErrorOf(exchange.response);
       if (!asksToWait(refusal)) return exchange;
       const waitMs = refusal?.retryAfterMs ?? USUAL_WAIT_MS;
       if (waits === MOST_WAITS || waitMs > DEFAULT_TIMEOUT_MS)

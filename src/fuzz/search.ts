@@ -1,6 +1,6 @@
 import type { JsonObject } from "../model/json.ts";
 import { CallMaker, type GeneratedCall } from "../schema/generate/calls.ts";
-import { Breather } from "../system/wait.ts";
+import { TimeSlice } from "../system/wait.ts";
 import type { Caller } from "./caller.ts";
 import { Findings, type Suspicion } from "./findings.ts";
 import { briefTimeout, Investigation, lateCrashAmong, symptomIn } from "./investigate.ts";
@@ -70,10 +70,10 @@ export class Search {
 
   async #explore(maker: CallMaker, isDone = (): boolean => false): Promise<void> {
     const calls: GeneratedCall[] = [];
-    const breather = new Breather(this.caller.limits.signal);
+    const timeSlice = new TimeSlice(this.caller.limits.signal);
     for (const call of maker.calls(this.options.runs, this.options.seed)) {
       calls.push(call);
-      if (breather.isDue) await breather.breathe();
+      if (timeSlice.isDue) await timeSlice.yieldTurn();
     }
     this.cutShort = [...maker.cutShort];
     for (const [index, call] of calls.entries()) {

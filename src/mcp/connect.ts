@@ -10,7 +10,7 @@ import { Host } from "./host.ts";
 import { LateStderr } from "./late-stderr.ts";
 import { LiveSession } from "./live-session.ts";
 import { Turns } from "./questions.ts";
-import { isFailedLogin, refusalIn } from "./refusal.ts";
+import { httpErrorIn, isFailedLogin } from "./refusal.ts";
 import type { ConnectOptions, ServerSettings, Session } from "./session.ts";
 import type { Connection } from "./transport/connection.ts";
 import type { Logins } from "./transport/http/auth/logins.ts";
@@ -63,7 +63,7 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
       warn({ message: "log_level has no effect, because the server does not declare the capability logging" });
     const session = new LiveSession(transport, client, turns);
     const unlisted = await session.refreshTools(options);
-    if (unlisted && !(options.mayLackTools && refusalIn(unlisted))) throw unavailable(unlisted);
+    if (unlisted && !(options.mayLackTools && httpErrorIn(unlisted))) throw unavailable(unlisted);
     transport.connection.audit.catchUp();
     return session;
   } catch (error) {

@@ -2,7 +2,7 @@ import { formatDuration } from "../model/duration.ts";
 import type { Json } from "../model/json.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
-import { type HttpRefusal, refusalIn, withRefusal } from "./refusal.ts";
+import { type HttpError, httpErrorIn, withHttpError } from "./refusal.ts";
 import type { McpResponse } from "./session.ts";
 
 /** The server's own JSON-RPC error, or a fault. */
@@ -28,13 +28,13 @@ export function reasonFor(failure: FailedResponse, method: string): Problem {
   if (failure.kind === "fault") return failure.problem;
   const facts = failure.data === undefined ? undefined : ([["data", JSON.stringify(failure.data)]] as const);
   const problem = { message: `the server refused ${method} with error ${failure.code}: ${failure.message}`, facts };
-  return failure.httpError ? withRefusal(problem, failure.httpError) : problem;
+  return failure.httpError ? withHttpError(problem, failure.httpError) : problem;
 }
 
 /** The HTTP error in which a response came, if it came in one. */
-export function refusalOf(response: McpResponse): HttpRefusal | undefined {
+export function httpErrorOf(response: McpResponse): HttpError | undefined {
   if (response.kind === "result") return undefined;
-  return response.kind === "error" ? response.httpError : refusalIn(response.problem);
+  return response.kind === "error" ? response.httpError : httpErrorIn(response.problem);
 }
 
 /** Clears the HTTP error of a request that follows up on a call, since the call itself was let in. */
@@ -42,7 +42,7 @@ export function ofFollowUp(response: McpResponse): McpResponse {
   if (response.kind === "result") return response;
   return response.kind === "error"
     ? { ...response, httpError: undefined }
-    : fault(withRefusal(response.problem, undefined));
+    : fault(withHttpError(response.problem, undefined));
 }
 
 export const CANCELLED: Problem = { message: "the call was cancelled" };

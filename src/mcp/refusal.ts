@@ -8,7 +8,7 @@ const FAILED_LOGIN = Symbol("no token could be had");
 const TOO_MANY_REQUESTS = 429;
 
 /** A response of the MCP server itself whose status is not a success. */
-export interface HttpRefusal {
+export interface HttpError {
   readonly status: number;
   /** The headers by their names in lower case. */
   readonly headers: Readonly<Record<string, string>>;
@@ -17,27 +17,27 @@ export interface HttpRefusal {
   readonly retryAfterMs?: number;
 }
 
-type MarkedProblem = Problem & { readonly [HTTP_ERROR]?: HttpRefusal; readonly [FAILED_LOGIN]?: true };
+type MarkedProblem = Problem & { readonly [HTTP_ERROR]?: HttpError; readonly [FAILED_LOGIN]?: true };
 
 /** The parts of a response that help to tell why it came. */
-export function factsOf({ headers, body }: Pick<HttpRefusal, "headers" | "body">): [string, string][] {
+export function factsOf({ headers, body }: Pick<HttpError, "headers" | "body">): [string, string][] {
   const { "www-authenticate": challenge = "", "retry-after": retryAfter = "" } = headers;
   const facts = { body: body.trim(), "WWW-Authenticate": challenge, "Retry-After": retryAfter };
   return Object.entries(facts).filter(([, value]) => value !== "");
 }
 
 /** Whether the HTTP error says "not now" rather than "no". */
-export function asksToWait(httpError: HttpRefusal | undefined): boolean {
+export function asksToWait(httpError: HttpError | undefined): boolean {
   return httpError !== undefined && (httpError.status === TOO_MANY_REQUESTS || httpError.retryAfterMs !== undefined);
 }
 
 /** With `undefined`, a problem no longer counts as the HTTP error of a step's own request. */
-export function withRefusal(problem: Problem, httpError: HttpRefusal | undefined): MarkedProblem {
+export function withHttpError(problem: Problem, httpError: HttpError | undefined): MarkedProblem {
   return { ...problem, [HTTP_ERROR]: httpError };
 }
 
 /** Undefined for a timeout, a broken connection, a failed login and any other fault. */
-export function refusalIn(problem: MarkedProblem | undefined): HttpRefusal | undefined {
+export function httpErrorIn(problem: MarkedProblem | undefined): HttpError | undefined {
   return problem?.[HTTP_ERROR];
 }
 

@@ -4,7 +4,7 @@ import type { Problem } from "../model/problem.ts";
 import type { StopPolicy } from "../system/process/child.ts";
 import type { CopyLog } from "../system/process/log.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
-import type { HttpRefusal } from "./refusal.ts";
+import type { HttpError } from "./refusal.ts";
 import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
 
 export const METHOD_NOT_FOUND = -32601;
@@ -124,7 +124,7 @@ export type McpResponse =
       readonly code: number;
       readonly message: string;
       readonly data?: Json;
-      readonly httpError?: HttpRefusal;
+      readonly httpError?: HttpError;
     }
   /** No proper response: a timeout, a crash, a broken message or a cancelled request. */
   | { readonly kind: "fault"; readonly problem: Problem };

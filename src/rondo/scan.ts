@@ -1,7 +1,7 @@
 // The one pass over a rondo's rows that comes before any is played, and the choice of rows that it makes.
 
 import type { Row } from "../model/row.ts";
-import { Breather } from "../system/wait.ts";
+import { TimeSlice } from "../system/wait.ts";
 import { byScenario } from "../table/scenarios.ts";
 import type { Rondo } from "./rondo.ts";
 
@@ -47,10 +47,10 @@ function withEarlierRows(chosen: Batch): Batch {
 }
 
 async function* batchesOf({ table }: Rondo, choose: (batch: Batch) => Batch, last: number): AsyncGenerator<Batch> {
-  const breather = new Breather();
+  const timeSlice = new TimeSlice();
   for await (const batch of table?.rows() ?? [[undefined]]) {
     // Rows that come from memory and make no call would otherwise never let a signal through.
-    if (breather.isDue) await breather.breathe();
+    if (timeSlice.isDue) await timeSlice.yieldTurn();
     yield choose(batch);
     if (numberOf(batch.at(-1)) > last) return;
   }
@@ -73,19 +73,19 @@ export async function scanRows(
   const needsPass = seesAll || isAsked || scanners.some(({ spares, visitChosen }) => spares ?? visitChosen);
 
   const counts = { count: needsPass ? 0 : rowCountOf(rondo), asked: needsPass ? 0 : rowCountOf(rondo), spared: 0 };
-  const breather = new Breather(signal);
+  const timeSlice = new TimeSlice(signal);
   for await (const batch of needsPass
     ? batchesOf(rondo, (all) => all, seesAll ? Number.POSITIVE_INFINITY : last)
     : []) {
     for (const row of seesAll ? batch : []) {
       for (const scanner of scanners) scanner.visit?.(row);
-      if (breather.isDue) await breather.breathe();
+      if (timeSlice.isDue) await timeSlice.yieldTurn();
     }
     const asked = askedIn(batch);
     const due = dueIn(asked);
     for (const row of due) {
       for (const scanner of scanners) scanner.visitChosen?.(row);
-      if (breather.isDue) await breather.breathe();
+      if (timeSlice.isDue) await timeSlice.yieldTurn();
     }
     counts.asked += asked.length;
     counts.count += due.length;

@@ -7,7 +7,7 @@ import { previewOf } from "../rondo/analysis/preview-steps.ts";
 import type { Rondo } from "../rondo/rondo.ts";
 import { firstRow, rowLabel, rowValues } from "../rondo/rows.ts";
 import type { Selection } from "../rondo/scan.ts";
-import { Breather } from "../system/wait.ts";
+import { TimeSlice } from "../system/wait.ts";
 import type { Run } from "./context.ts";
 import type { CaseOptions, PlayedRow } from "./hooks.ts";
 import { stepResult } from "./step/play-steps.ts";
@@ -72,13 +72,13 @@ export async function previewCases(
 ): Promise<void> {
   const examined = (steps: Iterable<PreviewedStep>, examine: Examine): StepResult[] =>
     Array.from(steps, (previewed) => stepResult(previewed.step, previewed, examine(previewed)));
-  const [preview, cases, breather] = [previewOf(rondo), new CaseEmitter(rondo, run), new Breather(run.signal)];
+  const [preview, cases, timeSlice] = [previewOf(rondo), new CaseEmitter(rondo, run), new TimeSlice(run.signal)];
   const withoutRow = await examinerFor(await firstRow(rows()));
   cases.other("before", examined(preview.before(), withoutRow));
   for await (const batch of rows()) {
     for (const row of batch) {
       cases.row({ row, steps: examined(preview.row(row), await examinerFor(row)) });
-      if (breather.isDue) await breather.breathe();
+      if (timeSlice.isDue) await timeSlice.yieldTurn();
     }
     await run.backlog();
     run.signal.throwIfAborted();

@@ -1,6 +1,6 @@
 import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../model/json.ts";
 import type { SchemaDocument } from "./document.ts";
-import { formatRefusesBlank } from "./formats.ts";
+import { formatRejectsBlank } from "./formats.ts";
 import { constantsOf, namedTypes } from "./keywords.ts";
 import { matchesPattern } from "./pattern/match.ts";
 
@@ -70,9 +70,9 @@ export function requiredByAll(alternative: Alternative): string[] {
 }
 
 /** Whether a length, a pattern or a format rules out this text, which is empty or white space. */
-export function refusesBlank({ minLength, pattern, format }: JsonObject, blank: string): boolean {
+export function rejectsBlank({ minLength, pattern, format }: JsonObject, blank: string): boolean {
   if (typeof minLength === "number" && blank.length < minLength) return true;
-  if (typeof format === "string" && formatRefusesBlank(format)) return true;
+  if (typeof format === "string" && formatRejectsBlank(format)) return true;
   return typeof pattern === "string" && matchesPattern(pattern, blank) === false;
 }
 

@@ -34,6 +34,6 @@ const NEVER_BLANK =
   /^(?:(?:iso-)?(?:date|time|date-time)|duration|(?:idn-|name-)?email|(?:idn-)?hostname|ipv[46]|[iu]ri|url|uuid\d?|guid|relative-json-pointer|json-pointer-uri-fragment)$/;
 
 /** Whether empty text is known not to have this format. The answer loads no library, since typing a cell needs it. */
-export function formatRefusesBlank(name: string): boolean {
+export function formatRejectsBlank(name: string): boolean {
   return NEVER_BLANK.test(name);
 }

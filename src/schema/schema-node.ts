@@ -7,7 +7,7 @@ import {
   alternativesOf,
   childSchemas,
   combined,
-  refusesBlank,
+  rejectsBlank,
   requiredByAll,
   tupleOf,
 } from "./alternatives.ts";
@@ -132,11 +132,11 @@ export class SchemaNode {
   }
 
   /** Whether the place rules out empty text, and also this text, which is empty or white space. */
-  refusesBlank(blank: string): boolean {
+  rejectsBlank(blank: string): boolean {
     const rejects = (text: string): boolean =>
       this.#alternatives.every(
         (all, index) =>
-          !takesText(this.#allowed[index] as Allowed, text) || all.some((schema) => refusesBlank(schema, text)),
+          !takesText(this.#allowed[index] as Allowed, text) || all.some((schema) => rejectsBlank(schema, text)),
       );
     this.#rejectsEmpty ??= rejects("");
     return this.#rejectsEmpty && (blank === "" || rejects(blank));

@@ -28,7 +28,7 @@ export async function settleAll<T>(promises: readonly (T | Promise<T>)[]): Promi
 const SLICE_MS = 50;
 
 /** Lets signals through during long work that never waits for anything. */
-export class Breather {
+export class TimeSlice {
   #last = performance.now();
 
   constructor(private readonly signal?: AbortSignal) {}
@@ -38,7 +38,7 @@ export class Breather {
   }
 
   /** Gives the event loop a turn, and starts the next slice. Throws the reason of an aborted signal. */
-  async breathe(): Promise<void> {
+  async yieldTurn(): Promise<void> {
     await new Promise(setImmediate);
     this.signal?.throwIfAborted();
     this.#last = performance.now();

@@ -5,7 +5,7 @@ import type { Row } from "../model/row.ts";
 import { credentialNamesIn, isCredentialName } from "../model/secrets/credentials.ts";
 import { counted } from "../model/words.ts";
 import { csvReader } from "./csv/read.ts";
-import { markOf } from "./csv/separator.ts";
+import { delimiterOf } from "./csv/separator.ts";
 import { arrayItems, lineItems } from "./json/items.ts";
 import { jsonReader } from "./json/read.ts";
 import { TableProfile } from "./profile.ts";
@@ -57,7 +57,7 @@ async function* filledBatches(reader: TableReader): AsyncGenerator<readonly Row[
 
 async function textReader(source: TableSource, options: TableOptions): Promise<TableReader> {
   const { encoding } = options;
-  const delimiter = options.delimiter === undefined ? undefined : markOf(options.delimiter, "--delimiter");
+  const delimiter = options.delimiter === undefined ? undefined : delimiterOf(options.delimiter, "--delimiter");
   const text = tableText(source, encoding);
   const format = await formatOf(text);
   if (format === "array") await checkArraySize(source);

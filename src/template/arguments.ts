@@ -115,7 +115,7 @@ class ArgumentTyper {
     const { expectsError, warn } = this.options;
     const key = path[path.length - 1] as string | number;
     const node = holder.child(key);
-    const meansAbsent = !expectsError && isBlankCell(binding) && node.refusesBlank(binding.value as string);
+    const meansAbsent = !expectsError && isBlankCell(binding) && node.rejectsBlank(binding.value as string);
     if (meansAbsent && holder.isOptional(key)) return undefined;
     const sent = typed(binding, node);
     if (warn && typeof sent === "string" && isAmbiguous(binding, node)) warn(ambiguity(binding, template, path));

@@ -20,7 +20,7 @@ export interface Filter {
   /** With this filter, a missing key is not an error. */
   readonly sparesMissing?: boolean;
   /** The filter rejects some values, so every row's value is tried before the first call. */
-  readonly mayRefuse?: boolean;
+  readonly mayReject?: boolean;
   /** Takes undefined for a missing key, and gives undefined to leave the value out. */
   apply(binding: Binding | undefined, text: string, context: FilterContext): Binding | undefined;
 }
@@ -39,7 +39,7 @@ function rewriting(rewrite: (binding: Binding) => string): Filter {
 /** A filter that reads a meaning into a value. A blank cell has none, and so still switches its check off. */
 function reading(read: (binding: Binding, context: FilterContext) => Binding | undefined): Filter {
   return {
-    mayRefuse: true,
+    mayReject: true,
     apply: (binding, _text, context) =>
       binding && !binding.pending && !isBlankCell(binding) ? read(binding, context) : binding,
   };

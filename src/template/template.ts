@@ -79,8 +79,8 @@ export class Template {
   }
 
   /** Whether one of its filters may reject a row's value. */
-  get mayRefuse(): boolean {
-    return [...this.#filters].some((name) => FILTERS.get(name)?.mayRefuse);
+  get mayReject(): boolean {
+    return [...this.#filters].some((name) => FILTERS.get(name)?.mayReject);
   }
 
   /** The folder of its file, from which the paths in it start. */

@@ -1,13 +1,13 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Breather } from "../../src/system/wait.ts";
+import { TimeSlice } from "../../src/system/wait.ts";
 import { Constraint } from "../../src/table/covering/constraint.ts";
 import { checkCoverable, coveringRows } from "../../src/table/covering/covering-rows.ts";
 import { seeded } from "../support/property.ts";
 import { crossed, tuplesIn } from "./tuples.ts";
 
-const cover = async (sizes, strength, clauses = [], breather = new Breather()) =>
-  (await coveringRows(sizes, strength, new Constraint(sizes, clauses), breather)).map((row) => [...row]);
+const cover = async (sizes, strength, clauses = [], timeSlice = new TimeSlice()) =>
+  (await coveringRows(sizes, strength, new Constraint(sizes, clauses), timeSlice)).map((row) => [...row]);
 const axes = (size, count) => Array(count).fill(size);
 
 /** A clause forbids some combinations of up to three axes, so together they often forbid what none does alone. */
@@ -74,8 +74,8 @@ test("a long axis needs no more rows than it has pairs with the next", async () 
 });
 
 test("an interruption ends the search", async () => {
-  const breather = new Breather(AbortSignal.abort(new Error("interrupted")));
-  await expect(cover(axes(10, 16), 4, [], breather)).rejects.toThrow("interrupted");
+  const timeSlice = new TimeSlice(AbortSignal.abort(new Error("interrupted")));
+  await expect(cover(axes(10, 16), 4, [], timeSlice)).rejects.toThrow("interrupted");
 });
 
 test("what is too large is refused by its size alone", () => {

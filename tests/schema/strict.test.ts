@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { compileSchema } from "../../src/schema/compile.ts";
-import { formatRefusesBlank, formats } from "../../src/schema/formats.ts";
+import { formatRejectsBlank, formats } from "../../src/schema/formats.ts";
 import { compileStrictSchema } from "../../src/schema/strict.ts";
 import { refusal } from "../query/refusal.ts";
 import { seeded } from "../support/property.ts";
@@ -190,7 +190,7 @@ describe("formats", () => {
 
   test("those that are said to refuse empty text are those that do", () => {
     const names = Object.keys(formats());
-    expect(names.filter(formatRefusesBlank)).toEqual(
+    expect(names.filter(formatRejectsBlank)).toEqual(
       names.filter((format) => messages({ type: "string", format }, "").length > 0),
     );
   });

@@ -66,7 +66,7 @@ async function liveLock(
 ): Promise<Lock> {
   const { rondo } = selection;
   const row = await firstRowLetIn(selection);
-  const catalog = await catalogs.of(rondo, { lists, despiteRefusals: true })(row);
+  const catalog = await catalogs.of(rondo, { lists, despiteHttpErrors: true })(row);
   if (rondo.usage.serversUsingRows.size > 0)
     services.notify("note", { message: `the server's settings are those of row ${row?.number}` });
   return lockOf(catalog, services.secrets);

@@ -1,6 +1,6 @@
 // What a report shows of a failure besides its message, and what `--verbose` and `--artifacts` keep.
 
-import { refusalOf } from "../../mcp/failure.ts";
+import { httpErrorOf } from "../../mcp/failure.ts";
 import type { McpResponse } from "../../mcp/session.ts";
 import type { Flag } from "../../model/command-line.ts";
 import type { RawEvidence } from "../../model/evidence.ts";
@@ -54,7 +54,7 @@ async function withLogs({ result, played }: EndedStep, context: StepContext, has
 
 function replyOf(response: McpResponse): JsonObject | undefined {
   if (response.kind === "result") return { result: response.result };
-  const refusal = refusalOf(response);
+  const refusal = httpErrorOf(response);
   // A cookie may be a credential that no rondo could have listed.
   const { "set-cookie": _cookie, ...headers } = refusal?.headers ?? {};
   const http = refusal && { http: { status: refusal.status, headers, body: refusal.body } };

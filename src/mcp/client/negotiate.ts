@@ -2,7 +2,7 @@ import { unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import { timeLeft } from "../deadline.ts";
 import { type FailedResponse, reasonFor } from "../failure.ts";
-import { asksToWait, refusalIn } from "../refusal.ts";
+import { asksToWait, httpErrorIn } from "../refusal.ts";
 import { MODERN, type Protocol } from "../revisions.ts";
 import type { Handshake, McpClient } from "./client.ts";
 
@@ -10,7 +10,7 @@ const UNSUPPORTED_VERSION = -32022;
 
 /** Whether the server denied the caller or asked it to wait, which says nothing about its protocol. */
 function isAboutCaller(problem: Problem): boolean {
-  const httpError = refusalIn(problem);
+  const httpError = httpErrorIn(problem);
   return httpError?.status === 401 || httpError?.status === 403 || asksToWait(httpError);
 }
 
@@ -48,7 +48,7 @@ export async function negotiate(protocol: Protocol, handshake: Handshake): Promi
   if (protocol !== "auto") throw unavailable(withEraHint(first, "initialize", MODERN, handshake));
   const problem = reasonFor(first, "initialize");
   if (transport.connection.lost || timeLeft(deadline) === 0 || deadline.signal?.aborted) throw unavailable(problem);
-  if (asksToWait(refusalIn(problem))) throw unavailable(problem);
+  if (asksToWait(httpErrorIn(problem))) throw unavailable(problem);
   const second = await modern(handshake);
   if (!("kind" in second)) return second;
   const later = reasonFor(second, "server/discover");

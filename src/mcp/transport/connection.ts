@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
 import { Audit } from "../audit/audit.ts";
 import { fault, malformed } from "../failure.ts";
-import type { HttpRefusal } from "../refusal.ts";
+import type { HttpError } from "../refusal.ts";
 import { WITH_BATCHES } from "../revisions.ts";
 import { type ConnectOptions, type McpRequest, type McpResponse, requestName } from "../session.ts";
 import { oncePerKind, type Warn } from "../warnings.ts";
@@ -88,7 +88,7 @@ export class Connection {
    * Takes one line, body or event from the server. `origin` is the request in whose HTTP response it came, and
    * `httpError` is that response if its status was no success.
    */
-  receive(text: string, origin?: RequestId, httpError?: HttpRefusal): void {
+  receive(text: string, origin?: RequestId, httpError?: HttpError): void {
     const incoming = readIncoming(text);
     if (incoming.kind !== "noise") this.trace?.("received", text);
     if (incoming.kind === "message") {
@@ -153,7 +153,7 @@ export class Connection {
     this.#failOrWarn(id, { message: why, facts: received(text) }, text);
   }
 
-  #dispatch(message: JsonObject, text: string, origin?: RequestId, httpError?: HttpRefusal): void {
+  #dispatch(message: JsonObject, text: string, origin?: RequestId, httpError?: HttpError): void {
     if (typeof message.method === "string") {
       const standard = standardFields(message, message.method);
       this.audit.message(message);

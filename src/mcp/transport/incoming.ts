@@ -11,7 +11,7 @@ import {
 import { LIMITS } from "../../model/limits.ts";
 import { grouped } from "../../model/words.ts";
 import { malformed } from "../failure.ts";
-import type { HttpRefusal } from "../refusal.ts";
+import type { HttpError } from "../refusal.ts";
 import type { McpResponse } from "../session.ts";
 
 /** What a server's line, body or event turned out to be. */
@@ -88,7 +88,7 @@ export function plain(value: Json | undefined): Json | undefined {
 }
 
 /** The result or error in a JSON-RPC response, or a fault if it has neither in a valid form. */
-export function responseIn(response: JsonObject, httpError?: HttpRefusal): McpResponse {
+export function responseIn(response: JsonObject, httpError?: HttpError): McpResponse {
   const { jsonrpc, result, error } = response;
   if (jsonrpc !== "2.0") return malformed('it lacks "jsonrpc": "2.0"', response);
   if (error === undefined || error === null) {

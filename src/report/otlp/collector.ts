@@ -1,5 +1,5 @@
 import { sender } from "../../mcp/transport/http/network.ts";
-import { httpRefusal, networkProblem } from "../../mcp/transport/http/problems.ts";
+import { httpErrorFrom, networkProblem } from "../../mcp/transport/http/problems.ts";
 import { badInput, type FatalError, unavailable } from "../../model/fatal.ts";
 import { member, tryParseJson } from "../../model/json.ts";
 import { counted } from "../../model/words.ts";
@@ -49,7 +49,7 @@ async function post(url: URL, headers: Headers, body: string, tries = 1): Promis
     throw failure(isLate ? "it did not answer in time" : networkProblem(error, new URL(shown(url))).message);
   }
   if (RETRYABLE.includes(response.status) && tries < TRIES) {
-    await Bun.sleep(Math.min(httpRefusal(response, "").retryAfterMs ?? RETRY_MS * tries, TIMEOUT_MS));
+    await Bun.sleep(Math.min(httpErrorFrom(response, "").retryAfterMs ?? RETRY_MS * tries, TIMEOUT_MS));
     return post(url, headers, body, tries + 1);
   }
   // The collector's own words are left out, since they may repeat a header.

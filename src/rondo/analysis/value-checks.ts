@@ -25,7 +25,7 @@ export function valueChecksIn(piece: unknown, anyKey = false): ValueCheck[] {
   const settings = settingsIn(piece).filter(({ template }) => !template.isLiteral);
   return [
     ...templatesIn(piece)
-      .filter(({ mayRefuse, isLiteral }) => mayRefuse || (anyKey && !isLiteral))
+      .filter(({ mayReject, isLiteral }) => mayReject || (anyKey && !isLiteral))
       .map(filling),
     ...settings.map(
       (setting): ValueCheck => ({ templates: [setting.template], attempt: (scope) => setting.resolve(scope) }),
@@ -35,7 +35,7 @@ export function valueChecksIn(piece: unknown, anyKey = false): ValueCheck[] {
 
 function ofCheck(expectation: Expectation, anyKey: boolean): ValueCheck[] {
   const { check, value, options } = expectation;
-  if (check.kind === "error" || !check.mayRefuse) return valueChecksIn([value, options], anyKey);
+  if (check.kind === "error" || !check.mayReject) return valueChecksIn([value, options], anyKey);
   const templates = templatesIn(value).filter(({ isLiteral }) => !isLiteral);
   const attempt = (scope: Scope): unknown =>
     isPending(value, scope) || isSwitchedOff(expectation, scope, false) || check.resolve(value, scope, options);
@@ -58,7 +58,7 @@ function ofAction(step: ActionStep, anyKey: boolean): ValueCheck[] {
 export function valueChecksOfSteps(plan: Plan): Map<Step, ValueCheck[]> {
   const steps = stepsOf(plan);
   const keys = [plan.keys, steps.map((step) => step.kind === "motif" && step.keys)];
-  const anyKey = templatesIn(keys).some(({ mayRefuse }) => mayRefuse);
+  const anyKey = templatesIn(keys).some(({ mayReject }) => mayReject);
   const ofStep = (step: Step): ValueCheck[] => {
     if (step.kind === "block") return [];
     const ahead = valueChecksIn(step.kind === "motif" ? step.with : step.loop, anyKey).map((each) => ({

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../model/json.ts";
-import { markOf } from "../../table/csv/separator.ts";
+import { delimiterOf } from "../../table/csv/separator.ts";
 import { decoderFor } from "../../table/encoding.ts";
 import { jsonOf, mistake, placeOf } from "../../yaml/node.ts";
 import { described, either, filledText, listOf, mapOf, mapped, type Reader, record, text } from "../../yaml/readers.ts";
@@ -28,7 +28,7 @@ const fields = record(
     file: described("The table's path, from the rondo's folder.", filledText),
     sheet: described("A workbook's sheet; the first visible one unless given. --sheet replaces it.", filledText),
     encoding: described("A text table's encoding, such as windows-1252.", checked(filledText, decoderFor)),
-    delimiter: described("What separates the cells of a CSV table.", checked(text, markOf)),
+    delimiter: described("What separates the cells of a CSV table.", checked(text, delimiterOf)),
   },
   { misplaced: (key) => (key === "rows" ? "list the rows directly under data" : undefined) },
 );

@@ -1,5 +1,5 @@
 import type { Secrets } from "../../model/secrets.ts";
-import { Breather } from "../../system/wait.ts";
+import { TimeSlice } from "../../system/wait.ts";
 import { Constraint } from "../../table/covering/constraint.ts";
 import { checkCoverable, coveringRows } from "../../table/covering/covering-rows.ts";
 import { HeldAxes } from "../../table/covering/covering-table.ts";
@@ -33,11 +33,11 @@ export async function pairwiseTable(
   if (where) await learnRows(learnSecrets(plan, layers, secrets), matrix.everyValue());
   // Where no row can match, any rows will do: choosing among them says why, as in a crossed run.
   if (where && whereProblems(where, plan, layers).length > 0) return matrix.everyValue();
-  const breather = new Breather(signal);
+  const timeSlice = new TimeSlice(signal);
   const constraint = where
-    ? await constraintOf(where, { matrix, layers, builtins: builtinsOf(plan), breather })
+    ? await constraintOf(where, { matrix, layers, builtins: builtinsOf(plan), timeSlice })
     : new Constraint(sizes, []);
-  const rows = await coveringRows(sizes, strength, constraint, breather);
+  const rows = await coveringRows(sizes, strength, constraint, timeSlice);
   if (rows.length === 0) return matrix.everyValue();
   const crossedRows = sizes.reduce((product, size) => product * BigInt(size), 1n);
   return { ...matrix.table(rows), covers: { strength, crossedRows, isConstrained: where !== undefined } };

@@ -3,7 +3,7 @@ import { LIMITS } from "../../model/limits.ts";
 import { ProblemError } from "../../model/problem.ts";
 import type { Column, Row } from "../../model/row.ts";
 import { listed } from "../../model/words.ts";
-import type { Breather } from "../../system/wait.ts";
+import type { TimeSlice } from "../../system/wait.ts";
 import { Constraint } from "../../table/covering/constraint.ts";
 import type { HeldAxes } from "../../table/covering/covering-table.ts";
 import type { Clause } from "../../table/covering/diagram.ts";
@@ -68,7 +68,7 @@ interface ConstraintInputs {
   readonly matrix: HeldAxes;
   readonly layers: KeyLayers;
   readonly builtins: Builtins;
-  readonly breather: Breather;
+  readonly timeSlice: TimeSlice;
 }
 
 function outcomeOf(condition: Formula, scope: Scope): number {
@@ -86,7 +86,7 @@ async function truthTableOf(
   inputs: ConstraintInputs,
   read = new Set<Column>(),
 ): Promise<TruthTable> {
-  const { matrix, layers, builtins, breather } = inputs;
+  const { matrix, layers, builtins, timeSlice } = inputs;
   const known = read.size;
   const axes = [...new Set([...read].map(({ axis }) => axis))].sort((a, b) => a - b);
   const length = axes.reduce((product, axis) => product * (matrix.sizes[axis] as number), 1);
@@ -102,7 +102,7 @@ async function truthTableOf(
     const keys = new WatchedKeys(layers, builtins, matrix.row(table.rowAt(index)), read);
     table.outcomes[index] = outcomeOf(condition, new Scope(keys));
     if (read.size > known) return truthTableOf(condition, inputs, read);
-    if (breather.isDue) await breather.breathe();
+    if (timeSlice.isDue) await timeSlice.yieldTurn();
   }
   return table;
 }

@@ -1,4 +1,4 @@
-import { withRefusal } from "../../mcp/refusal.ts";
+import { withHttpError } from "../../mcp/refusal.ts";
 import { type FatalError, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
 import type { StepResult } from "../../model/result.ts";
@@ -30,7 +30,7 @@ function failedBefore(results: readonly StepResult[]): FatalError {
   return unavailable(
     ...results.filter(isFailure).flatMap(({ name, at, problems, sent }) =>
       problems.map((problem) => ({
-        ...withRefusal(problem, undefined),
+        ...withHttpError(problem, undefined),
         message: `the before step "${name}" failed: ${problem.message}`,
         place: at,
         facts: [...(problem.facts ?? []), ...(sent === undefined ? [] : [["sent", sent] as const])],

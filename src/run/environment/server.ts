@@ -1,4 +1,4 @@
-import { asksToWait, refusalIn } from "../../mcp/refusal.ts";
+import { asksToWait, httpErrorIn } from "../../mcp/refusal.ts";
 import type { ServerSettings, Session } from "../../mcp/session.ts";
 import type { Notify } from "../../model/event.ts";
 import { type LogCopy, RESTART_MARK } from "../../model/evidence.ts";
@@ -42,7 +42,7 @@ export type HttpErrorHandling = "expected" | "retried";
 /** The problem of a start that failed on one of those errors. */
 export function handledHttpError(error: unknown, handling: HttpErrorHandling | undefined): Problem | undefined {
   const problem = handling && error instanceof FatalError ? error.problems[0] : undefined;
-  const refusal = refusalIn(problem);
+  const refusal = httpErrorIn(problem);
   return refusal && (handling === "expected" || asksToWait(refusal)) ? problem : undefined;
 }
 

@@ -5,7 +5,7 @@ import type { CallOutput } from "../../check/call-output.ts";
 import { unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
 import { gracelessProblem } from "../../check/graceful.ts";
 import type { SentCall } from "../../check/symptom.ts";
-import { refusalIn } from "../../mcp/refusal.ts";
+import { httpErrorIn } from "../../mcp/refusal.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
 import type { Json } from "../../model/json.ts";
 import { listOrEmpty, objectOrEmpty, textsIn } from "../../model/json.ts";
@@ -131,7 +131,7 @@ export function holdingOutput<T>({ rondo, run }: Captor, play: () => Promise<T>)
 export function withhold({ resolved, output: whole, fault }: Performed, { rondo, run: { secrets } }: Captor): void {
   if (fault)
     secrets.withholdTokens(
-      [...(fault.facts ?? []).flat(), fault.actual, fault.stderr, refusalIn(fault)?.body].join("\n"),
+      [...(fault.facts ?? []).flat(), fault.actual, fault.stderr, httpErrorIn(fault)?.body].join("\n"),
     );
   if (!whole) return;
   const { output, problem } = choose({ resolved }, whole);

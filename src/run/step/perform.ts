@@ -6,8 +6,8 @@ import { callOutputOf } from "../../action/call-output.ts";
 import type { ExpectedError } from "../../check/check.ts";
 import { expectedError } from "../../check/expectations.ts";
 import { toleratesError, unexpectedError } from "../../check/expected-error.ts";
-import { fault, refusalOf } from "../../mcp/failure.ts";
-import { refusalIn } from "../../mcp/refusal.ts";
+import { fault, httpErrorOf } from "../../mcp/failure.ts";
+import { httpErrorIn } from "../../mcp/refusal.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
 import { formatDuration } from "../../model/duration.ts";
 import type { FatalError } from "../../model/fatal.ts";
@@ -76,7 +76,7 @@ function reach(
     const problem = await session.refreshTools({ timeoutMs: run.timeoutMs, signal });
     if (!problem) listedAfterTry.set(session, askedAfter);
     // A server may guard its list and forget the call, which is what the step is there to find.
-    return !problem || (expectsHttpError && refusalIn(problem)) ? session : { problem };
+    return !problem || (expectsHttpError && httpErrorIn(problem)) ? session : { problem };
   };
   const listed = (session: Session): Session | Promise<Session | Unreached> =>
     !isResolved && needsFreshTools(step, session, scope, expectsHttpError) ? refreshed(session) : session;
@@ -110,7 +110,7 @@ function send(resolved: Resolved, session: Session, timeoutMs: number, context: 
 function observedIn(exchange: Exchange, session: Session | undefined, { step, expected }: Resolved): Observed {
   const { response, durationMs, notifications } = exchange;
   const call = { exchange, session };
-  const refusal = expected.status !== undefined || expected.graceful ? refusalOf(response) : undefined;
+  const refusal = expected.status !== undefined || expected.graceful ? httpErrorOf(response) : undefined;
   if (!refusal && response.kind === "fault") return { call, fault: response.problem };
   const seen = refusal ? ({ kind: "refusal", refusal } as const) : (response as ServerResponse);
   const output = callOutputOf(step.action as CallAction, seen, durationMs);
@@ -140,7 +140,7 @@ function afterTry(performed: Performed, { scope, run }: ActionContext): Performe
   const isSettled = output && (retry.until ? !unmet : !unexpectedError(expected, output));
   if (isSettled || tries > retry.retries) return { ...performed, unmet };
 
-  const askedMs = call && refusalOf(call.exchange.response)?.retryAfterMs;
+  const askedMs = call && httpErrorOf(call.exchange.response)?.retryAfterMs;
   const waitMs = Math.max(askedMs ?? 0, retryDelayMs ?? (askedMs === undefined ? DEFAULT_DELAY_MS : 0));
   const limitMs = modifiers.timeoutMs ?? run.timeoutMs;
   const limit = formatDuration(limitMs);

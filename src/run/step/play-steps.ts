@@ -8,7 +8,7 @@ import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import { iterationsOf } from "../../rondo/analysis/iterations.ts";
 import { motifScope } from "../../rondo/analysis/walk.ts";
 import type { ActionStep, BlockStep, MotifStep, Step } from "../../rondo/plan.ts";
-import { Breather } from "../../system/wait.ts";
+import { TimeSlice } from "../../system/wait.ts";
 import type { HookedIteration, PlayedAction, PlayedSteps, StepContext } from "../hooks.ts";
 import { wrapped } from "../hooks.ts";
 import { judge } from "./judge.ts";
@@ -17,7 +17,7 @@ import { perform } from "./perform.ts";
 import { sentBy, unplayedOutcome } from "./resolve.ts";
 
 /** Steps that are local or skipped wait for nothing, and so would never let a signal through. */
-const breather = new Breather();
+const timeSlice = new TimeSlice();
 
 export function stepResult(step: Step, { scope, item }: Iteration, outcome: StepOutcome, durationMs = 0): StepResult {
   const written = step.name.renderOrSource(scope);
@@ -136,7 +136,7 @@ export async function playSteps(steps: readonly Step[], context: StepContext): P
       let iterations: Iterable<HookedIteration> = iterationsOf(step, context.scope);
       for (const hooks of context.hooks) if (hooks.iterate) iterations = hooks.iterate(iterations, step, context);
       for (const iteration of iterations) {
-        if (breather.isDue) await breather.breathe();
+        if (timeSlice.isDue) await timeSlice.yieldTurn();
         context.signal?.throwIfAborted();
         const played = await playIteration(step, iteration, context);
         for (const result of played.results) results.push(result);

@@ -1,6 +1,6 @@
 import { badInput } from "../../model/fatal.ts";
 import { LIMITS } from "../../model/limits.ts";
-import type { Breather } from "../../system/wait.ts";
+import type { TimeSlice } from "../../system/wait.ts";
 import type { Constraint } from "./constraint.ts";
 import { greedyRows } from "./greedy.ts";
 import { fixedRandom } from "./random.ts";
@@ -41,14 +41,14 @@ export async function coveringRows(
   sizes: readonly number[],
   strength: number,
   constraint: Constraint,
-  breather: Breather,
+  timeSlice: TimeSlice,
 ): Promise<Picks[]> {
   const tuples = new TupleCounts(sizes, strength);
   const random = fixedRandom();
   let rows: Picks[] = [];
   for (const row of greedyRows(tuples, constraint, random)) {
     if (row) rows.push(row);
-    if (breather.isDue) await breather.breathe();
+    if (timeSlice.isDue) await timeSlice.yieldTurn();
   }
   const shrinker = new Shrinker(rows, tuples, constraint, random);
   for (const least = tuples.leastRows(); rows.length > least; ) {

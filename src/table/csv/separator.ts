@@ -13,7 +13,7 @@ const NAMED_DELIMITERS = new Map([
 ]);
 
 /** The delimiter that a value of this flag or key stands for. */
-export function markOf(value: string, setting: string): string {
+export function delimiterOf(value: string, setting: string): string {
   const delimiter = NAMED_DELIMITERS.get(value.toLowerCase()) ?? value;
   if (/^[^\p{L}\p{N}"\r\n\ufeff]+$/u.test(delimiter)) return delimiter;
   throw new ProblemError({

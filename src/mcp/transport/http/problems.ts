@@ -1,6 +1,6 @@
 import { messageOf, type Problem, ProblemError } from "../../../model/problem.ts";
 import { errorCode } from "../../../system/errno.ts";
-import { factsOf, type HttpRefusal, withRefusal } from "../../refusal.ts";
+import { factsOf, type HttpError, withHttpError } from "../../refusal.ts";
 import { mediaType } from "./body.ts";
 
 const CREDENTIALS = 'give the credentials that it wants under "auth" or "headers", or with --header';
@@ -15,7 +15,7 @@ function waitIn(retryAfter: string): number | undefined {
   return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
 }
 
-export function httpRefusal(response: Response, body: string): HttpRefusal {
+export function httpErrorFrom(response: Response, body: string): HttpError {
   // A report may show these headers, and a cookie may be a credential.
   const { "set-cookie": _cookies, ...headers } = Object.fromEntries(response.headers);
   return { status: response.status, headers, body, retryAfterMs: waitIn(headers["retry-after"] ?? "") };
@@ -23,9 +23,12 @@ export function httpRefusal(response: Response, body: string): HttpRefusal {
 
 export function statusProblem(response: Response, body: string): Problem {
   const { status, statusText } = response;
-  const httpError = httpRefusal(response, body);
+  const httpError = httpErrorFrom(response, body);
   const message = `the server answered HTTP ${status} ${statusText}`.trimEnd();
-  return withRefusal({ message, hint: HINTS[status], facts: factsOf(httpError) }, response.ok ? undefined : httpError);
+  return withHttpError(
+    { message, hint: HINTS[status], facts: factsOf(httpError) },
+    response.ok ? undefined : httpError,
+  );
 }
 
 /** The problem of a session that is gone. The status is not about the call, so no `http_status` can take it. */

@@ -3,7 +3,7 @@ import { countRequest } from "../../../system/request-cap.ts";
 import { within } from "../../../system/wait.ts";
 import { type Deadline, timeLeft } from "../../deadline.ts";
 import { CANCELLED, timedOut } from "../../failure.ts";
-import { asksToWait, refusalIn } from "../../refusal.ts";
+import { asksToWait, httpErrorIn } from "../../refusal.ts";
 import type { OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, readEvents, readText } from "./body.ts";
 import { HttpTransport } from "./http-transport.ts";
@@ -60,7 +60,7 @@ export class SseTransport extends HttpTransport {
     const response = await this.endpoint.fetch({ method: "GET", headers: { accept: EVENT_STREAM }, signal });
     if (!response.ok || mediaType(response) !== EVENT_STREAM) {
       const problem = statusProblem(response, await readText(response));
-      if (response.status === 401 || response.status === 403 || asksToWait(refusalIn(problem))) return problem;
+      if (response.status === 401 || response.status === 403 || asksToWait(httpErrorIn(problem))) return problem;
       return { ...problem, message: `${problem.message}, and no event stream`, hint: WRONG_TRANSPORT };
     }
     await readEvents(response, (type, data) => {

@@ -8,7 +8,7 @@ import type { HttpHeaders, OutgoingMessage } from "../transport.ts";
 import { EVENT_STREAM, JSON_TYPE, mediaType, type Position, readEvents, readText } from "./body.ts";
 import type { Fetch } from "./endpoint.ts";
 import { HttpTransport } from "./http-transport.ts";
-import { expired, httpRefusal, isUnreachable, networkProblem, statusProblem, withoutResponse } from "./problems.ts";
+import { expired, httpErrorFrom, isUnreachable, networkProblem, statusProblem, withoutResponse } from "./problems.ts";
 
 const POSTED = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${EVENT_STREAM}` };
 /** The pause before a broken stream is resumed, unless the server names one. */
@@ -151,7 +151,7 @@ export class StreamableHttpTransport extends HttpTransport {
       this.lose(gone);
       this.fail(gone, id);
     } else if (isOurs && (status === 400 || status === 404)) {
-      this.connection.receive(body, id, httpRefusal(response, body));
+      this.connection.receive(body, id, httpErrorFrom(response, body));
     } else {
       this.fail(statusProblem(response, body), id);
     }
