@@ -1,5 +1,5 @@
 import type { CallOutput } from "../check/call-output.ts";
-import type { HttpError } from "../mcp/refusal.ts";
+import type { HttpError } from "../mcp/http-error.ts";
 import type { McpResponse } from "../mcp/session.ts";
 import { type JsonObject, member, sortedJson, tryParseJson } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";

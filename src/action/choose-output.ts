@@ -3,9 +3,9 @@ import { isList, isObject, type Json, sortedJson } from "../model/json.ts";
 import { ProblemError } from "../model/problem.ts";
 import { parseData } from "../query/data.ts";
 import type { Grab } from "../query/grab.ts";
+import { withStringsDecoded } from "../query/json-in-text.ts";
 import type { Pattern } from "../query/pattern.ts";
-import { withStringsDecoded } from "../query/text/decoded.ts";
-import { notJsonProblem } from "../template/call-values.ts";
+import { notJsonProblem } from "../template/formula.ts";
 import type { Parser } from "./parse-output.ts";
 
 /** What a step takes out of its output: the value at a path, or the text that a pattern matches. */

@@ -1,10 +1,9 @@
 import { type Json, parseJson, tryParseJson } from "../model/json.ts";
 import { ProblemError } from "../model/problem.ts";
 import { grouped } from "../model/words.ts";
-import { firstEmbedded } from "../query/text/embedded.ts";
-import { breakAt, parseHint, whyNotJson } from "../query/text/not-json.ts";
+import { breakAt, firstEmbedded, parseHint, whyNotJson } from "../query/json-in-text.ts";
 import { splitLines } from "../system/streams/lines.ts";
-import { valueIn } from "../template/call-values.ts";
+import { valueIn } from "../template/formula.ts";
 import { choiceOf } from "../yaml/readers.ts";
 
 /** Makes data of a result's blocks. Throws a ProblemError where they hold none. */

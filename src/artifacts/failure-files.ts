@@ -4,9 +4,8 @@ import { formatPlace, lineOf, type Problem } from "../model/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
-import { failureLines } from "../report/failure-text.ts";
-import { visible } from "../report/paint.ts";
-import { renderProblem } from "../report/problem-text.ts";
+import { visible } from "../report/printable.ts";
+import { failureLines, renderProblem } from "../report/result-text.ts";
 import { callFiles, type NamedFile } from "./call-files.ts";
 
 /** A long loop with one bad item would otherwise bury it under thousands of files. */

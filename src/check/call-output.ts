@@ -1,10 +1,9 @@
-import type { HttpError } from "../mcp/refusal.ts";
+import type { HttpError } from "../mcp/http-error.ts";
 import { isObject, type Json } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { parseData } from "../query/data.ts";
-import { withStringsDecoded } from "../query/text/decoded.ts";
-import { parseHint } from "../query/text/not-json.ts";
-import { type CallValues, valueIn } from "../template/call-values.ts";
+import { parseHint, withStringsDecoded } from "../query/json-in-text.ts";
+import { type CallValues, valueIn } from "../template/formula.ts";
 import type { Leniency } from "./json-match.ts";
 
 /** A response as checks see it. For structured data, `output` and `fallback` are spelled only when first read. */

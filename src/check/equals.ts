@@ -1,5 +1,5 @@
 import { isObject, tryParseJson } from "../model/json.ts";
-import { positionOf } from "../query/text/not-json.ts";
+import { positionOf } from "../query/json-in-text.ts";
 import { bindValue } from "../template/value.ts";
 import { described } from "../yaml/readers.ts";
 import { textValue } from "../yaml/template-readers.ts";

@@ -1,4 +1,4 @@
-import { factsOf } from "../mcp/refusal.ts";
+import { factsOf } from "../mcp/http-error.ts";
 import type { Problem } from "../model/problem.ts";
 import type { CallOutput } from "./call-output.ts";
 import type { ExpectedError } from "./check.ts";

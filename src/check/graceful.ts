@@ -1,4 +1,4 @@
-import { httpErrorIn } from "../mcp/refusal.ts";
+import { httpErrorIn } from "../mcp/http-error.ts";
 import type { Exchange } from "../mcp/session.ts";
 import type { Problem } from "../model/problem.ts";
 import { QueryError } from "../query/error.ts";

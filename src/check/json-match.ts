@@ -2,10 +2,9 @@ import type { JsonNumber } from "../model/decimal.ts";
 import { isList, isObject, type Json, type JsonPath, member, sameJson, typeOf } from "../model/json.ts";
 import { type BudgetedWork, withTimeBudget } from "../model/time-budget.ts";
 import type { Grab } from "../query/grab.ts";
-import { CandidateIndex } from "./match/candidates.ts";
-import { type Unpaired, unpaired } from "./match/pairing.ts";
-import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted } from "./match/wanted.ts";
+import { CandidateIndex, type Unpaired, unpaired } from "./pairing.ts";
 import { isWithinTolerance, type Tolerance } from "./tolerance.ts";
+import { ANYTHING, isWantedFields, isWantedList, Untyped, type Wanted } from "./wanted.ts";
 
 /** What a step's `unordered` and `tolerance` let pass. */
 export interface Leniency {

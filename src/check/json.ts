@@ -2,16 +2,16 @@ import { isObject, type Json, tryParseJson } from "../model/json.ts";
 import { type Problem, ProblemError } from "../model/problem.ts";
 import { counted } from "../model/words.ts";
 import { formatPath } from "../query/json-path.ts";
-import { notJsonProblem, typedOutput } from "../template/call-values.ts";
+import { notJsonProblem, typedOutput } from "../template/formula.ts";
 import type { Scope } from "../template/scope.ts";
 import { bindValue, type ValueTemplate } from "../template/value.ts";
 import { described } from "../yaml/readers.ts";
 import { type CallOutput, otherValuesOf, wrappedTextHint } from "./call-output.ts";
 import { outputCheck } from "./check.ts";
 import { type Difference, isWrong, JsonMatcher } from "./json-match.ts";
-import { isWantedFields, isWantedList, shownWanted, type Wanted, wantedOf } from "./match/wanted.ts";
 import { formatTolerance } from "./tolerance.ts";
 import { writtenJson } from "./values.ts";
+import { isWantedFields, isWantedList, shownWanted, type Wanted, wantedOf } from "./wanted.ts";
 
 const MOST_DIFFERENCES = 20;
 

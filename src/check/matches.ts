@@ -1,4 +1,4 @@
-import { compiledAt } from "../query/compiled-at.ts";
+import { compiledAt } from "../query/error.ts";
 import { compilePattern } from "../query/pattern.ts";
 import { leavesOf, type ValueTemplate } from "../template/value.ts";
 import { described, mapped, type Reader } from "../yaml/readers.ts";

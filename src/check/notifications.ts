@@ -11,7 +11,7 @@ import { jsonValue } from "../yaml/template-readers.ts";
 import type { CallOutput } from "./call-output.ts";
 import { outputCheck } from "./check.ts";
 import { JsonMatcher, type Leniency } from "./json-match.ts";
-import { isWantedList, shownWanted, type Wanted, wantedOf } from "./match/wanted.ts";
+import { isWantedList, shownWanted, type Wanted, wantedOf } from "./wanted.ts";
 
 const MOST_SHOWN = 20;
 const SHAPE = "a map with method or params";

@@ -1,9 +1,8 @@
 import { isList, isObject, tryParseJson } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
-import { compiledAt } from "../query/compiled-at.ts";
+import { compiledAt } from "../query/error.ts";
 import type { Violation } from "../schema/compile.ts";
-import { reviewKeywords } from "../schema/review.ts";
-import { compileStrictSchema } from "../schema/strict.ts";
+import { compileStrictSchema, reviewKeywords } from "../schema/strict.ts";
 import { fillSchema } from "../template/schema-cells.ts";
 import { fillValue, type ValueTemplate } from "../template/value.ts";
 import { described, mapped, type Reader } from "../yaml/readers.ts";

@@ -1,5 +1,5 @@
 import { isTimeout } from "../mcp/failure.ts";
-import { httpErrorIn } from "../mcp/refusal.ts";
+import { httpErrorIn } from "../mcp/http-error.ts";
 import { type Exchange, INTERNAL_ERROR, type Tool } from "../mcp/session.ts";
 import { isObject, type Json, type JsonObject, listOrEmpty, member, textOf, textsIn } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";

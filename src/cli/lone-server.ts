@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type GivenHeaders, headersWithoutUrl, withHeaders } from "../mcp/given-headers.ts";
+import { type GivenHeaders, headersWithoutUrl, withHeaders } from "../mcp/credentials.ts";
 import { configFiles, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings, Session } from "../mcp/session.ts";
 import { filesAmong, wordsOf } from "../rondo/inputs.ts";

@@ -3,16 +3,14 @@ import type { Tool } from "../mcp/session.ts";
 import { type Place, type Problem, problemOf } from "../model/problem.ts";
 import { mayExpectHttpError } from "../rondo/analysis/http-refusals.ts";
 import { type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
-import type { CallStep } from "../rondo/plan.ts";
-import { isCall } from "../rondo/plan.ts";
+import { type CallStep, isCall } from "../rondo/plan.ts";
 import type { Selection } from "../rondo/scan.ts";
 import { serverOf } from "../rondo/servers.ts";
 import { toolStepOf } from "../rondo/tool-steps.ts";
 import type { Scope } from "../template/scope.ts";
 import { type Catalog, type CatalogOf, UNASKED } from "./catalog.ts";
 import type { ContractFinding } from "./findings.ts";
-import { schemaProblems, uncheckedParts, unknownArguments, violationsOf } from "./fit.ts";
-import { toolNameOf, type Use, useOf } from "./uses.ts";
+import { schemaProblems, toolNameOf, type Use, uncheckedParts, unknownArguments, useOf, violationsOf } from "./fit.ts";
 
 interface Used {
   readonly server: string;

@@ -1,9 +1,27 @@
-import type { Tool } from "../mcp/session.ts";
+import { entriesOf, type OfferedList } from "../mcp/offered.ts";
+import type { RequestOptions, ServerInfo, Session, Tool } from "../mcp/session.ts";
 import { type Json, listOrEmpty, member } from "../model/json.ts";
+import { backticksAround, tableHead, tableRow } from "../report/markdown-syntax.ts";
+import { visible } from "../report/printable.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
 import { schemaProblems, uncheckedParts } from "./fit.ts";
-import { code, codeCell, inline, prose, table } from "./markdown.ts";
-import type { Offer } from "./offer.ts";
+
+/** All that a server says it has. */
+export interface Offer {
+  readonly info: ServerInfo;
+  readonly tools: readonly Tool[];
+  readonly lists: Readonly<Record<OfferedList, readonly Json[]>>;
+}
+
+export async function offerOf(session: Session, options: RequestOptions): Promise<Offer> {
+  const listOf = async (list: OfferedList): Promise<Json[]> => [...(await entriesOf(session, list, options)).values()];
+  const lists = {
+    resources: await listOf("resources"),
+    resourceTemplates: await listOf("resourceTemplates"),
+    prompts: await listOf("prompts"),
+  };
+  return { info: session.info, tools: [...session.tools.values()], lists };
+}
 
 const DEEPEST_FIELD = 3;
 const CONSTRAINTS = [
@@ -106,4 +124,38 @@ export function manualOf({ info, tools, lists }: Offer): string {
   );
   const about = `${info.version ? `Version ${inline(info.version)}, protocol` : "Protocol"} ${inline(info.protocolVersion)}.`;
   return `${[`# ${inline(info.name ?? "MCP server")}`, about, ...prose(info.instructions ?? ""), ...body].join("\n\n")}\n`;
+}
+
+/** A server's words on one line, where they can start no markup. */
+export function inline(text: string): string {
+  return visible(text.trim().replace(/\s+/g, " ")).replace(/[\\`*_[\]<>|#~&$!]/g, "\\$&");
+}
+
+/** A server's words as paragraphs that keep their line breaks. */
+export function prose(text: string): string[] {
+  // At the start of a line these would begin a list or a rule, or underline the line before.
+  const line = (raw: string): string =>
+    inline(raw)
+      .replace(/^[-+=:]/, "\\$&")
+      .replace(/^(\d+)([.)])/, "$1\\$2");
+  return text
+    .split(/\n\s*\n/)
+    .map((paragraph) => paragraph.split("\n").map(line).filter(Boolean).join("\\\n"))
+    .filter(Boolean);
+}
+
+export function code(text: string): string {
+  const shown = visible(text);
+  const fence = backticksAround(shown, 1);
+  return fence.length > 1 || shown === "" ? `${fence} ${shown} ${fence}` : `${fence}${shown}${fence}`;
+}
+
+/** In a table a bar ends the cell even inside a code span, unless it is escaped. */
+export function codeCell(text: string): string {
+  return /\\\|/.test(text) ? inline(text) : code(text).replaceAll("|", "\\|");
+}
+
+/** Nothing where there are no rows. */
+export function table(head: readonly string[], rows: readonly (readonly string[])[]): string[] {
+  return rows.length > 0 ? [[tableHead(head), ...rows.map(tableRow)].join("\n")] : [];
 }

@@ -3,7 +3,7 @@ import { tool as toolAction } from "../action/tool.ts";
 import { type Symptom, symptomOf } from "../check/symptom.ts";
 import { withStderr } from "../features/evidence/evidence.ts";
 import { fault, httpErrorOf, isTimeout } from "../mcp/failure.ts";
-import { asksToWait, isFailedLogin } from "../mcp/refusal.ts";
+import { asksToWait, isFailedLogin } from "../mcp/http-error.ts";
 import type { Exchange, Session } from "../mcp/session.ts";
 import { unavailable } from "../model/fatal.ts";
 import { type Json, type JsonObject, textsIn } from "../model/json.ts";

@@ -2,7 +2,7 @@ import { InputsHash, isDealtTo } from "../features/shards.ts";
 import { StrictWarnings, strictRondo } from "../features/strict.ts";
 import { asFatal, badInput } from "../model/fatal.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
-import { SearchTotals } from "../report/tallies/searches.ts";
+import { SearchTotals } from "../report/tallies.ts";
 import { emptyPlan } from "../rondo/parse/read-plan.ts";
 import type { Selection } from "../rondo/scan.ts";
 import { selectOneRondo } from "../rondo/select.ts";

@@ -16,7 +16,7 @@ import type { Environment } from "../run/environment/environment.ts";
 import { type EnvironmentPool, settingOf } from "../run/environment/environment-pool.ts";
 import type { FailedAfters, Hooks } from "../run/hooks.ts";
 import { playScenario } from "../run/play-scenario.ts";
-import { byScenario } from "../table/scenarios.ts";
+import { byScenario } from "../table/cross.ts";
 import { keyValuesOf } from "./values.ts";
 
 /** Of a long table, the calls of the first rows are kept, and then only those of rows that reach a new tool. */

@@ -1,7 +1,6 @@
 import { knownBugOf } from "../features/known-bugs.ts";
 import { asFatal, badInput } from "../model/fatal.ts";
-import type { StepResult } from "../model/result.ts";
-import { caseOf } from "../model/result.ts";
+import { caseOf, type StepResult } from "../model/result.ts";
 import type { Row } from "../model/row.ts";
 import { counted } from "../model/words.ts";
 import { httpStatusOf } from "../rondo/analysis/http-refusals.ts";
@@ -15,7 +14,7 @@ import type { Run } from "../run/context.ts";
 import { EnvironmentPool } from "../run/environment/environment-pool.ts";
 import type { FailedAfters, PlayContext } from "../run/hooks.ts";
 import { playScenario } from "../run/play-scenario.ts";
-import { byScenario } from "../table/scenarios.ts";
+import { byScenario } from "../table/cross.ts";
 import { figuresPanel, gateCases, histogramPanel } from "./summary.ts";
 import { Tally } from "./tally.ts";
 import { formatPercent, formatRate, type Threshold } from "./thresholds.ts";

@@ -3,19 +3,72 @@ import { lazy } from "../model/lazy.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { quoteCommand } from "../system/process/shell.ts";
-import { declares } from "./audit/capabilities.ts";
-import { negotiate } from "./client/negotiate.ts";
-import { type Deadline, deadlineOf } from "./deadline.ts";
-import { Host } from "./host.ts";
+import { type Deadline, deadlineOf, timeLeft } from "../system/wait.ts";
+import { declares } from "./audit/messages.ts";
+import type { Logins } from "./auth/logins.ts";
+import type { Handshake, McpClient } from "./client/client.ts";
+import { type FailedResponse, reasonFor } from "./failure.ts";
+import { Host, Turns } from "./host.ts";
+import { asksToWait, httpErrorIn, isFailedLogin } from "./http-error.ts";
 import { LateStderr } from "./late-stderr.ts";
 import { LiveSession } from "./live-session.ts";
-import { Turns } from "./questions.ts";
-import { httpErrorIn, isFailedLogin } from "./refusal.ts";
+import { MODERN, type Protocol } from "./protocol.ts";
 import type { ConnectOptions, ServerSettings, Session } from "./session.ts";
 import type { Connection } from "./transport/connection.ts";
-import type { Logins } from "./transport/http/auth/logins.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 import type { ServerTransport } from "./transport/transport.ts";
+
+const UNSUPPORTED_VERSION = -32022;
+
+/** Whether the server denied the caller or asked it to wait, which says nothing about its protocol. */
+function isAboutCaller(problem: Problem): boolean {
+  const httpError = httpErrorIn(problem);
+  return httpError?.status === 401 || httpError?.status === 403 || asksToWait(httpError);
+}
+
+// Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
+async function legacy(handshake: Handshake, protocol: Protocol): Promise<McpClient | FailedResponse> {
+  await import("./client/zod-speed.ts");
+  const pinned = protocol === "auto" || protocol === "legacy" ? undefined : protocol;
+  return (await import("./client/legacy.ts")).connectLegacy(handshake, pinned);
+}
+
+async function modern(handshake: Handshake): Promise<McpClient | FailedResponse> {
+  return (await import("./client/modern.ts")).connectModern(handshake);
+}
+
+function withEraHint(
+  failure: FailedResponse,
+  method: string,
+  otherEra: Protocol,
+  { transport, deadline }: Handshake,
+): Problem {
+  const problem = reasonFor(failure, method);
+  if (transport.connection.lost || timeLeft(deadline) === 0 || isAboutCaller(problem)) return problem;
+  return {
+    ...problem,
+    hint: problem.hint ?? `if the server speaks only the other protocol, set "protocol: ${otherEra}"`,
+  };
+}
+
+/** Agrees on a protocol with the server, or throws a FatalError. */
+export async function negotiate(protocol: Protocol, handshake: Handshake): Promise<McpClient> {
+  const { transport, deadline } = handshake;
+  const first = await (protocol === MODERN ? modern(handshake) : legacy(handshake, protocol));
+  if (!("kind" in first)) return first;
+  if (protocol === MODERN) throw unavailable(withEraHint(first, "server/discover", "legacy", handshake));
+  if (protocol !== "auto") throw unavailable(withEraHint(first, "initialize", MODERN, handshake));
+  const problem = reasonFor(first, "initialize");
+  if (transport.connection.lost || timeLeft(deadline) === 0 || deadline.signal?.aborted) throw unavailable(problem);
+  if (asksToWait(httpErrorIn(problem))) throw unavailable(problem);
+  const second = await modern(handshake);
+  if (!("kind" in second)) return second;
+  const later = reasonFor(second, "server/discover");
+  if (first.kind === "error" && first.code === UNSUPPORTED_VERSION) throw unavailable(later);
+  if (later.message === problem.message) throw unavailable(problem);
+  if (isAboutCaller(later) && !isAboutCaller(problem)) throw unavailable(later);
+  throw unavailable({ ...problem, facts: [...(problem.facts ?? []), ["with 2026-07-28", later.message]] });
+}
 
 type LoadLogins = () => Promise<Logins>;
 
@@ -27,7 +80,7 @@ async function createTransport(
 ): Promise<ServerTransport> {
   if (settings.url === undefined) return new StdioTransport(settings, options);
   const login = settings.auth && (await logins()).for(settings.auth, settings, options);
-  return (await import("./transport/http/create.ts")).createHttpTransport(settings, options, deadline, login);
+  return (await import("./http/create.ts")).createHttpTransport(settings, options, deadline, login);
 }
 
 function whereabouts({ command, args, url }: ServerSettings): [string, string][] {
@@ -76,6 +129,6 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
 
 /** `connect` for one run, whose sessions share their logins. The code for those loads with the first. */
 export function connector(secrets: Secrets): (settings: ServerSettings, options: ConnectOptions) => Promise<Session> {
-  const logins = lazy(async () => new (await import("./transport/http/auth/logins.ts")).Logins(secrets));
+  const logins = lazy(async () => new (await import("./auth/logins.ts")).Logins(secrets));
   return (settings, options) => connect(settings, options, logins);
 }

@@ -1,3 +1,5 @@
+import { badInput, type FatalError } from "../model/fatal.ts";
+
 /** The algorithms with which the SDK can sign a client's assertion, given a private key. */
 export const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512"] as const;
 export type Algorithm = (typeof ALGORITHMS)[number];
@@ -32,3 +34,16 @@ export function isAuthorization(header: string): boolean {
 }
 
 export const TWO_TOKENS = "auth and an Authorization header cannot both give the token";
+
+/** The headers of `--header`, by name. */
+export type GivenHeaders = ReadonlyMap<string, string>;
+
+/** Header names are the same in any case, so a given one replaces its namesake however that is spelled. */
+export function withHeaders<T>(own: Iterable<readonly [string, T]>, given: ReadonlyMap<string, T>): Map<string, T> {
+  const replaced = new Set([...given.keys()].map((name) => name.toLowerCase()));
+  return new Map([...[...own].filter(([name]) => !replaced.has(name.toLowerCase())), ...given]);
+}
+
+export function headersWithoutUrl(): FatalError {
+  return badInput({ message: "--header has no effect on a server without a url" });
+}

@@ -2,7 +2,7 @@ import { formatDuration } from "../model/duration.ts";
 import type { Json } from "../model/json.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/problem.ts";
-import { type HttpError, httpErrorIn, withHttpError } from "./refusal.ts";
+import { type HttpError, httpErrorIn, withHttpError } from "./http-error.ts";
 import type { McpResponse } from "./session.ts";
 
 /** The server's own JSON-RPC error, or a fault. */

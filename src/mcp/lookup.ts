@@ -14,7 +14,7 @@ import {
 } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import { suggest } from "../model/words.ts";
-import { whyNotJson } from "../query/text/not-json.ts";
+import { whyNotJson } from "../query/json-in-text.ts";
 import { errorCode, reasonOf } from "../system/errno.ts";
 import type { ServerSettings } from "./session.ts";
 

@@ -3,7 +3,7 @@ import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 import { unavailable } from "../model/fatal.ts";
 import type { JsonObject } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
-import { LISTS } from "./lists.ts";
+import { LISTS } from "./protocol.ts";
 import { METHOD_NOT_FOUND, type RequestOptions, type Session } from "./session.ts";
 
 /** What one entry of each list is called. */

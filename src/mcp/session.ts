@@ -4,8 +4,8 @@ import type { Problem } from "../model/problem.ts";
 import type { StopPolicy } from "../system/process/child.ts";
 import type { CopyLog } from "../system/process/log.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
-import type { HttpError } from "./refusal.ts";
-import type { LogLevel, MODERN, Protocol } from "./revisions.ts";
+import type { HttpError } from "./http-error.ts";
+import type { LogLevel, MODERN, Protocol } from "./protocol.ts";
 
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
@@ -190,4 +190,18 @@ export interface Session {
   unsubscribe(subscriber: object | undefined, options: RequestOptions): Promise<void>;
   /** Ends the session, and every process that was started for it. Never rejects. */
   close(): Promise<void>;
+}
+
+const MOST_KINDS = 100;
+
+/** `kind` is needed where the message names an example, such as the first request that showed the flaw. */
+export type Warn = (problem: Problem, kind?: string) => void;
+
+/** Passes on only the first warning of each kind, since a server may earn it on every row. */
+export function oncePerKind({ notify, warned = new Set() }: ConnectOptions): Warn {
+  return (problem, kind = problem.message) => {
+    if (warned.size >= MOST_KINDS || warned.has(kind)) return;
+    warned.add(kind);
+    notify("warning", problem);
+  };
 }

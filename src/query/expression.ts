@@ -1,12 +1,10 @@
 import type { CelInput, CelResult } from "@bufbuild/cel";
 import { type Json, typeOf } from "../model/json.ts";
 import { environment, spell } from "./cel/environment.ts";
-import { explain, type Fault } from "./cel/explain.ts";
+import { explain, type Fault, type Reference, referencesOf } from "./cel/explain.ts";
 import { callOf, cel, type Expr } from "./cel/library.ts";
-import { inTime } from "./cel/limits.ts";
+import { inTime, repair } from "./cel/limits.ts";
 import { parseExpression } from "./cel/parse.ts";
-import { type Reference, referencesOf } from "./cel/references.ts";
-import { repair } from "./cel/repairs.ts";
 import { timestampOf } from "./cel/time.ts";
 import { toCel, toJson } from "./cel/values.ts";
 import { QueryError } from "./error.ts";

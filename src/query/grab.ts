@@ -1,6 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, member } from "../model/json.ts";
-import { satisfies } from "./gjson/compare.ts";
-import { parsePath, type Segment } from "./gjson/parse.ts";
+import { parsePath, type Segment, satisfies } from "./gjson.ts";
 
 export interface Grab {
   readonly path: string;

@@ -2,11 +2,10 @@ import { resolve } from "node:path";
 import type { Place } from "../model/problem.ts";
 import { type CaseResult, isFailure } from "../model/result.ts";
 import { defuseCommands } from "../system/streams/workflow-commands.ts";
-import { failureLines } from "./failure-text.ts";
 import { headline } from "./outcome.ts";
-import { visible } from "./paint.ts";
-import { renderProblem } from "./problem-text.ts";
+import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
+import { failureLines, renderProblem } from "./result-text.ts";
 
 /** GitHub shows no more annotations of one level than this for one step. */
 const MOST_ANNOTATIONS = 10;

@@ -1,13 +1,12 @@
 import Papa from "papaparse";
 import type { Summary } from "../model/event.ts";
 import type { CaseResult } from "../model/result.ts";
-import { Spool } from "../system/streams/spool.ts";
+import { Spool } from "../system/streams/sink.ts";
 import { firstFailure, headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
-import { visible } from "./paint.ts";
+import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { outputText } from "./step-text.ts";
-import { findingLines } from "./tallies/searches.ts";
-import { FirstNotices } from "./tallies/warnings.ts";
+import { outputText } from "./result-text.ts";
+import { FirstNotices, findingLines } from "./tallies.ts";
 
 const RESULT_COLUMNS = [
   "status",

@@ -1,20 +1,14 @@
 import type { Summary } from "../model/event.ts";
 import { isFailure } from "../model/result.ts";
-import { CaseData, embedded } from "./html/case-data.ts";
+import { CaseData, embedded, PlainFailures } from "./html/cases.ts";
 import type { PageRun } from "./html/data.ts";
-import { Latency } from "./html/latency.ts";
-import { MARKS } from "./html/marks.ts";
-import { PlainFailures } from "./html/plain-failures.ts";
-import { noticeList, panelTables, suiteRows, suspectCards } from "./html/sections.ts";
-import { renderPage } from "./html/templates.ts";
-import { verdictView } from "./html/verdict.ts";
+import { Latency, noticeList, panelTables, suiteRows, suspectCards, verdictView } from "./html/sections.ts";
+import { MARKS, renderPage } from "./html/templates.ts";
 import { totalOf } from "./outcome.ts";
 import { Overview } from "./overview.ts";
-import { visible } from "./paint.ts";
+import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { SuiteTallies } from "./tallies/suites.ts";
-import { TraitCounts } from "./tallies/traits.ts";
-import { FirstNotices } from "./tallies/warnings.ts";
+import { FirstNotices, SuiteTallies, TraitCounts } from "./tallies.ts";
 
 /**
  * One page that loads nothing, and runs no script but its own. The run's figures are kept in memory and its cases in

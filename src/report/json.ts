@@ -2,12 +2,12 @@ import type { RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, type Problem } from "../model/problem.ts";
 import { type CaseResult, isFlaky, type StepResult } from "../model/result.ts";
-import { Spool } from "../system/streams/spool.ts";
-import { jsonLine } from "./json-line.ts";
+import { Spool } from "../system/streams/sink.ts";
 import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
 import { Overview } from "./overview.ts";
+import { jsonLine } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { MOST_NOTICES } from "./tallies/warnings.ts";
+import { MOST_NOTICES } from "./tallies.ts";
 
 function problemFields({ message, place, expected, actual, diff, facts, stderr, services, hint }: Problem): object {
   const details = { expected, actual, diff, facts, stderr, services: services && Object.fromEntries(services), hint };

@@ -1,8 +1,7 @@
 import type { Summary } from "../model/event.ts";
 import type { Problem } from "../model/problem.ts";
 import { type CaseCounts, type CaseResult, isFlaky, noCases, type Suite } from "../model/result.ts";
-import { Spool } from "../system/streams/spool.ts";
-import { failureLines } from "./failure-text.ts";
+import { Spool } from "../system/streams/sink.ts";
 import {
   hasRemarks,
   headline,
@@ -13,11 +12,10 @@ import {
   totalOf,
   UNFINISHED_RUN,
 } from "./outcome.ts";
-import { visible } from "./paint.ts";
-import { renderProblem } from "./problem-text.ts";
+import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { outputLines } from "./step-text.ts";
-import { FirstNotices } from "./tallies/warnings.ts";
+import { failureLines, outputLines, renderProblem } from "./result-text.ts";
+import { FirstNotices } from "./tallies.ts";
 
 const PLAIN = /^[ !#-%'-;=?-~]*$/;
 const IN_ATTRIBUTE = /[&<>"\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;

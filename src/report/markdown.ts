@@ -2,18 +2,36 @@ import { formatDuration } from "../model/duration.ts";
 import type { Panel, RunInfo, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import { isFailure, type Status } from "../model/result.ts";
-import { counted, grouped } from "../model/words.ts";
-import { failureItem } from "./markdown/failure.ts";
-import { BoundedSection, cell, code, codeBlock, tableHead, tableRow } from "./markdown/syntax.ts";
-import { stopReasons, tallyText } from "./outcome.ts";
+import { type CaseResult, isFailure, type Status } from "../model/result.ts";
+import { clip, counted, grouped } from "../model/words.ts";
+import { BoundedSection, cell, code, codeBlock, tableHead, tableRow } from "./markdown-syntax.ts";
+import { failingFirst, stopReasons, tallyText, withClippedRow } from "./outcome.ts";
 import { Overview } from "./overview.ts";
-import { failingFirst } from "./panel-rows.ts";
-import { renderProblem } from "./problem-text.ts";
 import type { CreateReporter } from "./reporter.ts";
-import type { Suspect } from "./suspects.ts";
-import { SuiteTallies, type SuiteTally, suiteStatus } from "./tallies/suites.ts";
-import { type TraitCount, TraitCounts } from "./tallies/traits.ts";
+import { failureParts, outputText, renderProblem } from "./result-text.ts";
+import type { Suspect } from "./suspects/suspects.ts";
+import { SuiteTallies, type SuiteTally, suiteStatus, type TraitCount, TraitCounts } from "./tallies.ts";
+
+const MOST_STEPS = 8;
+const ROOM_FOR_STEPS = 2400;
+const LONGEST_VALUE = 200;
+const LONGEST_OUTPUT = 1000;
+const LONGEST_FAILURE = 8000;
+
+/** Each part is cut by itself, so that one long message hides neither the next step nor the rerun command. */
+function failureItem(result: CaseResult): string {
+  const { lead, steps, context } = failureParts(withClippedRow(result, LONGEST_VALUE));
+  const shown = steps.slice(0, MOST_STEPS);
+  const output = outputText(result);
+  const lines = [
+    ...lead,
+    ...shown.map((step) => clip(step.join("\n"), Math.floor(ROOM_FOR_STEPS / shown.length))),
+    ...(steps.length > shown.length ? [`and ${counted(steps.length - shown.length, "more failed step")}`] : []),
+    ...context,
+    ...(output === undefined ? [] : ["", clip(output, LONGEST_OUTPUT)]),
+  ];
+  return `✗ ${code(result.name)}\n\n${codeBlock(lines, LONGEST_FAILURE)}`;
+}
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
 const ROOM = { stops: 5000, suites: 5000, suspects: 6000, failures: 28_000, panels: 11_000, warnings: 5000 } as const;

@@ -1,4 +1,4 @@
-import type { Summary } from "../model/event.ts";
+import type { Panel, Summary } from "../model/event.ts";
 import { Exit } from "../model/fatal.ts";
 import { formatPlace, lineOf, type Problem } from "../model/problem.ts";
 import {
@@ -98,4 +98,18 @@ export function totalOf(counts: CaseCounts): number {
 
 export function roundedMs(ms: number): number {
   return Math.round(ms * 100) / 100;
+}
+
+type PanelRow = Panel["rows"][number];
+
+/** A row without a status continues the one above it, and so moves with it. */
+export function failingFirst(rows: readonly PanelRow[]): PanelRow[] {
+  const failing: PanelRow[] = [];
+  const others: PanelRow[] = [];
+  let group = others;
+  for (const row of rows) {
+    if (row.status) group = isFailure({ status: row.status }) ? failing : others;
+    group.push(row);
+  }
+  return [...failing, ...others];
 }

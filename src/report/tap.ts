@@ -14,10 +14,9 @@ import {
   stopReasons,
 } from "./outcome.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { outputText } from "./step-text.ts";
-import { findingLines } from "./tallies/searches.ts";
-import { StepLog } from "./tap/step-log.ts";
-import { comment, description, FORMAT_VERSION, rowKey, scalar } from "./tap/syntax.ts";
+import { outputText } from "./result-text.ts";
+import { findingLines } from "./tallies.ts";
+import { comment, description, FORMAT_VERSION, rowKey, StepLog, scalar } from "./tap-syntax.ts";
 
 /** The text that all of a suite's blocks share. */
 interface Layout {

@@ -1,17 +1,15 @@
 import { formatPlace, type Problem, problemKey, problemsIn } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import { withRow } from "../model/row.ts";
-import { AnyRowKeys } from "../rondo/analysis/any-row-keys.ts";
-import { statusesWithoutHttp } from "../rondo/analysis/http-refusals.ts";
-import { keyProblems } from "../rondo/analysis/missing-keys.ts";
-import { isUncertain, type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
-import { walk } from "../rondo/analysis/walk.ts";
-import { builtinsOf } from "../rondo/builtins.ts";
-import type { Step } from "../rondo/plan.ts";
+import { type Row, withRow } from "../model/row.ts";
 import { templatesIn } from "../template/references.ts";
 import { type Binding, isBlankCell, Scope } from "../template/scope.ts";
-import type { ValueCheck } from "./analysis/value-checks.ts";
-import { valueChecksIn, valueChecksOfSteps } from "./analysis/value-checks.ts";
+import { AnyRowKeys } from "./analysis/any-row-keys.ts";
+import { statusesWithoutHttp } from "./analysis/http-refusals.ts";
+import { keyProblems } from "./analysis/missing-keys.ts";
+import { isUncertain, type PreviewedStep, previewOf } from "./analysis/preview-steps.ts";
+import { type ValueCheck, valueChecksIn, valueChecksOfSteps } from "./analysis/value-checks.ts";
+import { walk } from "./analysis/walk.ts";
+import { builtinsOf } from "./builtins.ts";
+import type { Step } from "./plan.ts";
 import type { Rondo } from "./rondo.ts";
 import type { Scanner } from "./scan.ts";
 

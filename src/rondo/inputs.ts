@@ -4,16 +4,15 @@ import { addNew } from "../model/collections.ts";
 import { problemsIn } from "../model/problem.ts";
 import type { Row } from "../model/row.ts";
 import type { Secrets } from "../model/secrets.ts";
-import { previewOf } from "../rondo/analysis/preview-steps.ts";
-import { stepsOf } from "../rondo/analysis/walk.ts";
-import { filledWords, fillProgram, fillServer, type Program } from "../rondo/fill-server.ts";
-import { learnCredentials } from "../rondo/learn-credentials.ts";
 import type { Inputs } from "../system/files/inputs.ts";
-import { filesReadBy } from "../template/files.ts";
+import { filesReadBy } from "../template/filters.ts";
 import { templatesIn } from "../template/references.ts";
 import type { Scope } from "../template/scope.ts";
-import type { Rondo } from "./rondo.ts";
-import { scopeOf } from "./rondo.ts";
+import { previewOf } from "./analysis/preview-steps.ts";
+import { stepsOf } from "./analysis/walk.ts";
+import { filledWords, fillProgram, fillServer, type Program } from "./fill-server.ts";
+import { learnCredentials } from "./learn-credentials.ts";
+import { type Rondo, scopeOf } from "./rondo.ts";
 import type { Scanner } from "./scan.ts";
 
 interface Learnt {

@@ -1,13 +1,12 @@
 import { warningsOf } from "../check/expectations.ts";
-import type { GivenHeaders } from "../mcp/given-headers.ts";
+import type { GivenHeaders } from "../mcp/credentials.ts";
 import { firstDistinct, refuseAny } from "../model/fatal.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { warnOnce } from "../model/warn-once.ts";
 import type { Inputs } from "../system/files/inputs.ts";
 import { crossedColumns, crossedName, crossTables } from "../table/cross.ts";
 import type { Table } from "../table/table.ts";
-import { ColumnIndex } from "../template/columns.ts";
-import type { KeyLayers } from "../template/keys.ts";
+import { ColumnIndex, type KeyLayers } from "../template/keys.ts";
 import { withSourcesNoted } from "../yaml/source.ts";
 import { clientUsesOf } from "./analysis/client-uses.ts";
 import { keyUsageOf } from "./analysis/key-usage.ts";

@@ -2,7 +2,7 @@
 
 import type { Row } from "../model/row.ts";
 import { TimeSlice } from "../system/wait.ts";
-import { byScenario } from "../table/scenarios.ts";
+import { byScenario } from "../table/cross.ts";
 import type { Rondo } from "./rondo.ts";
 
 export type RowRange = readonly [first: number, last: number];

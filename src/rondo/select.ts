@@ -1,5 +1,4 @@
-import type { GivenHeaders } from "../mcp/given-headers.ts";
-import { headersWithoutUrl } from "../mcp/given-headers.ts";
+import { type GivenHeaders, headersWithoutUrl } from "../mcp/credentials.ts";
 import { configFiles, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput } from "../model/fatal.ts";
@@ -14,12 +13,9 @@ import { cellScanner } from "./check-cells.ts";
 import { findRondos, warnOfPassedOver } from "./find.ts";
 import { inputScanner } from "./inputs.ts";
 import { isCall } from "./plan.ts";
-import type { PrepareOptions } from "./prepare.ts";
-import { prepareRondo } from "./prepare.ts";
-import type { Rondo } from "./rondo.ts";
-import { scopeOf } from "./rondo.ts";
-import type { RowRange, RowTest, Scanner, Selection } from "./scan.ts";
-import { numberOf, rowCountOf, scanRows } from "./scan.ts";
+import { type PrepareOptions, prepareRondo } from "./prepare.ts";
+import { type Rondo, scopeOf } from "./rondo.ts";
+import { numberOf, type RowRange, type RowTest, rowCountOf, type Scanner, type Selection, scanRows } from "./scan.ts";
 import { rowMatches, whereOf, whereProblems } from "./table/where.ts";
 import { givenKeys } from "./vars.ts";
 

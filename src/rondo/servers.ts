@@ -1,5 +1,4 @@
-import { isAuthorization } from "../mcp/credentials.ts";
-import { type GivenHeaders, withHeaders } from "../mcp/given-headers.ts";
+import { type GivenHeaders, isAuthorization, withHeaders } from "../mcp/credentials.ts";
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import { ProblemError } from "../model/problem.ts";
@@ -7,8 +6,7 @@ import { splitCommand } from "../system/process/shell.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
-import type { ActionStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
-import { isCall } from "./plan.ts";
+import { type ActionStep, isCall, type Plan, type ServerEntry, type ServerPlan, type Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
   const optional = (text?: string): Template | undefined => (text === undefined ? undefined : read(text));

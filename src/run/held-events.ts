@@ -1,6 +1,6 @@
 import type { RunEvent } from "../model/event.ts";
 import type { Suite } from "../model/result.ts";
-import { Spool } from "../system/streams/spool.ts";
+import { Spool } from "../system/streams/sink.ts";
 
 interface Destination {
   deliver(event: RunEvent): void;

@@ -1,6 +1,6 @@
 import { asFatal } from "../model/fatal.ts";
-import { runInOrder } from "../run/ordered-pool.ts";
 import type { Run } from "./context.ts";
+import { runInOrder } from "./ordered-pool.ts";
 
 /** Plays up to `width` suites at once. The reports hear of each only when all those before it have ended. */
 export async function inLanes<T>(

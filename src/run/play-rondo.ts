@@ -1,10 +1,9 @@
 import { asFatal } from "../model/fatal.ts";
 import type { Problem } from "../model/problem.ts";
-import type { StepResult } from "../model/result.ts";
-import { failedWith, NONE, ownStep, uncounted } from "../model/result.ts";
+import { failedWith, NONE, ownStep, type StepResult, uncounted } from "../model/result.ts";
 import type { Step } from "../rondo/plan.ts";
 import type { Selection } from "../rondo/scan.ts";
-import { byScenario } from "../table/scenarios.ts";
+import { byScenario } from "../table/cross.ts";
 import { templatesIn } from "../template/references.ts";
 import { CaseEmitter } from "./cases.ts";
 import { EnvironmentPool } from "./environment/environment-pool.ts";

@@ -2,8 +2,14 @@ import type { Tool } from "../mcp/session.ts";
 import { isList, isObject, type Json, type JsonObject, sameJson } from "../model/json.ts";
 import { formatPath } from "../query/json-path.ts";
 import { compileSchema, compileWithFormats } from "../schema/compile.ts";
-import { type Form, formsOf, keywordValues, numbersUnder, suggestedValues } from "../schema/generate/forms.ts";
-import { boundsOf } from "../schema/generate/numbers.ts";
+import {
+  boundsOf,
+  type Form,
+  formsOf,
+  keywordValues,
+  numbersUnder,
+  suggestedValues,
+} from "../schema/generate/forms.ts";
 import { withValue } from "../schema/generate/paths.ts";
 import {
   fieldSlot,

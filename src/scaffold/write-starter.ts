@@ -2,16 +2,23 @@ import { existsSync } from "node:fs";
 import { schemaWarnings } from "../check/tool-schemas.ts";
 import { schemaProblems } from "../contract/fit.ts";
 import type { MaskedOutput } from "../masking/masked-output.ts";
-import type { GivenHeaders } from "../mcp/given-headers.ts";
+import type { GivenHeaders } from "../mcp/credentials.ts";
 import { isLocalServer, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import type { ServerSettings, Tool } from "../mcp/session.ts";
 import type { Notify } from "../model/event.ts";
 import { badInput, type FatalError } from "../model/fatal.ts";
 import { counted } from "../model/words.ts";
-import { visible } from "../report/paint.ts";
+import { visible } from "../report/printable.ts";
 import { quoteWord } from "../system/process/shell.ts";
-import { isConfigured, maskedWordNotes, starterRondo, starterServer, starterTable } from "./starter.ts";
-import { headerNotes, starterHeaders } from "./starter-headers.ts";
+import {
+  headerNotes,
+  isConfigured,
+  maskedWordNotes,
+  starterHeaders,
+  starterRondo,
+  starterServer,
+  starterTable,
+} from "./starter.ts";
 import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
 
 export interface StarterFiles {

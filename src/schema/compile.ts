@@ -6,8 +6,7 @@ import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
 import { recent } from "../query/recent.ts";
 import { prepare } from "./prepare.ts";
-import { ReferenceBudget, TooManyReferences } from "./reference-budget.ts";
-import { createValidator, UndecidedPattern, type Validator } from "./validator.ts";
+import { createValidator, ReferenceBudget, TooManyReferences, UndecidedPattern, type Validator } from "./validator.ts";
 import { UNCHECKED, type Violation, violation, violationsOf } from "./violations.ts";
 
 export type { Violation };

@@ -1,6 +1,5 @@
 import { isObject, type Json, type JsonObject, member } from "../model/json.ts";
-import { draftOf, ignoresSiblings, LATEST_DRAFT } from "./dialect.ts";
-import { NOTES, subschemasOf } from "./keywords.ts";
+import { draftOf, ignoresSiblings, LATEST_DRAFT, NOTES, subschemasOf } from "./keywords.ts";
 
 /** Stands in for the address of a schema that has no `$id`. Nothing is ever fetched. */
 const DEFAULT_BASE = "refrain://schema/";

@@ -10,9 +10,8 @@ import {
 import { quoteValue } from "../model/quote.ts";
 import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
-import { draftOf, ignoresSiblings } from "./dialect.ts";
 import { EXACT_KEYWORDS } from "./exact-keywords.ts";
-import { shapeOf } from "./keywords.ts";
+import { draftOf, ignoresSiblings, shapeOf } from "./keywords.ts";
 
 /** A schema that has been checked and rewritten for Ajv. */
 export interface Prepared {

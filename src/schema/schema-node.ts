@@ -5,13 +5,15 @@ import {
   type Alternative,
   allowedByAll,
   alternativesOf,
+  type Branch,
   childSchemas,
   combined,
+  type Discriminator,
+  discriminatorsOf,
   rejectsBlank,
   requiredByAll,
   tupleOf,
 } from "./alternatives.ts";
-import { type Branch, type Discriminator, discriminatorsOf } from "./discriminators.ts";
 import { SchemaDocument } from "./document.ts";
 
 /** A union with many discriminators has more ways to be narrowed than are worth remembering. */

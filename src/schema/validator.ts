@@ -1,13 +1,11 @@
-import type { Ajv, AnySchema, ErrorObject, Options, ValidateFunction } from "ajv";
-import { isExactNumber, isList, type Json, type JsonPath } from "../model/json.ts";
+import type { Ajv, AnySchema, CodeKeywordDefinition, ErrorObject, Options, ValidateFunction } from "ajv";
+import { isExactNumber, isList, isObject, type Json, type JsonPath } from "../model/json.ts";
 import { lazy } from "../model/lazy.ts";
 import { QueryError } from "../query/error.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
-import { matchesRegExp } from "./pattern/match.ts";
-import { readPattern } from "./pattern/read.ts";
+import { matchesRegExp, readPattern } from "./patterns.ts";
 import { type Prepared, UnsupportedSchemaError } from "./prepare.ts";
-import { countReferences, ReferenceBudget } from "./reference-budget.ts";
 
 export interface Validator {
   /** Ajv's errors for a value, against the whole schema or the part of it at `place`. */
@@ -134,4 +132,44 @@ function toPointer(path: JsonPath): string {
   return path
     .map((part) => `/${encodeURIComponent(String(part).replaceAll("~", "~0").replaceAll("/", "~1"))}`)
     .join("");
+}
+
+/** How many references one check may follow: so many in any case, and so many more for each value inside. */
+const MOST_REFERENCES = { base: 200_000, perValue: 200 };
+
+export class TooManyReferences extends Error {}
+
+function countValues(value: Json): number {
+  const inner = isList(value) ? value : isObject(value) ? Object.values(value) : [];
+  return inner.reduce((count: number, each) => count + countValues(each), 1);
+}
+
+/** Ends a check whose choices each refer to the same schema, and so double the work with every level of a value. */
+export class ReferenceBudget {
+  #left = MOST_REFERENCES.base;
+  #isRaised = false;
+
+  constructor(private readonly value: Json) {}
+
+  spend(): void {
+    if (this.#left-- > 0) return;
+    if (this.#isRaised) throw new TooManyReferences();
+    this.#isRaised = true;
+    this.#left = countValues(this.value) * MOST_REFERENCES.perValue;
+  }
+}
+
+/** Has the code that Ajv generates for each kind of reference spend from `this.budget`. */
+export function countReferences(ajv: Ajv): void {
+  const { _ }: typeof import("ajv") = require("ajv");
+  for (const keyword of ["$ref", "$dynamicRef", "$recursiveRef"]) {
+    // Each Ajv has its own copy of a keyword's definition, so the change reaches no other.
+    const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition | false;
+    if (!definition) continue;
+    const { code } = definition;
+    definition.code = (context, ruleType) => {
+      context.gen.code(_`this.budget.spend()`);
+      code(context, ruleType);
+    };
+  }
 }

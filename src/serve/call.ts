@@ -4,9 +4,8 @@ import { isObject, type JsonObject, mapStrings, textOf, tryParseJson } from "../
 import { type CaseResult, failuresIn, isFailure } from "../model/result.ts";
 import { Secrets } from "../model/secrets.ts";
 import { counted } from "../model/words.ts";
-import { failureLines } from "../report/failure-text.ts";
 import { showsFailure, stopReasons } from "../report/outcome.ts";
-import { renderProblem } from "../report/problem-text.ts";
+import { failureLines, renderProblem } from "../report/result-text.ts";
 import type { CommandContext, Run } from "../run/context.ts";
 import type { Hooks } from "../run/hooks.ts";
 import type { RunOptions } from "../run/options.ts";
@@ -14,8 +13,7 @@ import { runRondos } from "../run/run-rondos.ts";
 import type { RunListener } from "../run/with-run.ts";
 import { compileSchema } from "../schema/compile.ts";
 import type { Binding } from "../template/scope.ts";
-import type { OfferedRondo } from "./offer.ts";
-import { keysOf } from "./params.ts";
+import { keysOf, type OfferedRondo } from "./offer.ts";
 
 /** More would only bury the first. */
 const MOST_FAILURES = 20;

@@ -7,8 +7,7 @@ import { ProblemError } from "../model/problem.ts";
 import { writeAtomically } from "../system/files/atomic-file.ts";
 import { jsonOf } from "../yaml/node.ts";
 import { Source } from "../yaml/source.ts";
-import { parseYaml } from "../yaml/syntax.ts";
-import { readTree } from "../yaml/tree.ts";
+import { parseYaml, readTree } from "../yaml/tree.ts";
 import { applyEdits, editableMaps, resultEdit } from "./inline-edits.ts";
 
 const BYTE_ORDER_MARK = "\ufeff";

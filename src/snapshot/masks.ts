@@ -2,8 +2,8 @@ import { isList, isObject, type Json, mapStrings, sameJson, sortedJson } from ".
 import { formatPlace, type Problem } from "../model/problem.ts";
 import { parseData } from "../query/data.ts";
 import type { Grab } from "../query/grab.ts";
+import { parseHint, whyNotJson } from "../query/json-in-text.ts";
 import type { Pattern } from "../query/pattern.ts";
-import { parseHint, whyNotJson } from "../query/text/not-json.ts";
 import type { Mask } from "../rondo/modifiers.ts";
 import { asData } from "./output.ts";
 

@@ -3,9 +3,8 @@ import { type JsonObject, member } from "../model/json.ts";
 import type { Place } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
 import { splitCells } from "./csv/cells.ts";
-import { TableProfile } from "./profile.ts";
 import { emptyTable } from "./reader.ts";
-import type { Table } from "./table.ts";
+import { type Table, TableProfile } from "./table.ts";
 
 export const BATCH_ROWS = 1024;
 
@@ -62,4 +61,36 @@ export function matrixAxis(argument: string): Table {
   const name = `--matrix ${key}`;
   const values = records.flat().map((value) => ({ value, place: { file: name } }));
   return valueTable(name, key, values);
+}
+
+/** Numbers as whole multiples of their last decimal place, so that no step is rounded. */
+export interface NumberRange {
+  readonly from: bigint;
+  readonly step: bigint;
+  readonly count: number;
+  readonly decimals: number;
+}
+
+function spelled(units: bigint, decimals: number): string {
+  const digits = String(units < 0n ? -units : units).padStart(decimals + 1, "0");
+  const point = digits.length - decimals;
+  return `${units < 0n ? "-" : ""}${digits.slice(0, point)}${decimals > 0 ? "." : ""}${digits.slice(point)}`;
+}
+
+/** A one-column table of numbers, which are made as they are needed. */
+export function rangeTable(name: string, key: string, range: NumberRange, place: Place): Table {
+  const { from, step, count, decimals } = range;
+  const origins = [place];
+  return {
+    name,
+    columns: [{ name: key, axis: 0, dialect: "text", alwaysBlank: false }],
+    rowCount: count,
+    digest: Bun.hash([key, from, step, count, decimals].join()).toString(16),
+    rows: () =>
+      inBatches(count, (index) => ({
+        number: index + 1,
+        cells: [spelled(from + step * BigInt(index), decimals)],
+        origins,
+      })),
+  };
 }

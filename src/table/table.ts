@@ -1,3 +1,5 @@
+import { type Json, textOf } from "../model/json.ts";
+import type { Place } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
 
 /** A table that has been checked whole, and has at least one row. */
@@ -12,4 +14,53 @@ export interface Table {
   readonly covers?: { readonly strength: number; readonly crossedRows: bigint; readonly isConstrained: boolean };
   /** Streams the rows from the start, in batches of bounded size. Several streams may be read, also at once. */
   rows(): AsyncIterable<readonly Row[]>;
+}
+
+interface Padded {
+  readonly column: number;
+  readonly value: string;
+  readonly place?: Place;
+}
+
+/** What one pass over a table's rows shows. */
+export class TableProfile {
+  rowCount = 0;
+  /** How many cells have outer spaces. */
+  paddedCount = 0;
+  firstPadded?: Padded;
+  private readonly filled: boolean[] = [];
+  private readonly namesWorkspace: true[] = [];
+
+  add(rows: readonly Row[]): this {
+    for (const row of rows) {
+      for (let column = 0; column < row.cells.length; column++) this.addCell(row.cells[column], column, row);
+    }
+    this.rowCount += rows.length;
+    return this;
+  }
+
+  columns(names: readonly string[], dialect: Column["dialect"]): Column[] {
+    return names.map((name, index) => ({
+      name,
+      axis: 0,
+      dialect,
+      alwaysBlank: !this.filled[index],
+      namesWorkspace: this.namesWorkspace[index],
+    }));
+  }
+
+  private addCell(value: Json | undefined, column: number, row: Row): void {
+    if (value && (typeof value === "string" || typeof value === "object") && textOf(value).includes("<<workspace>>"))
+      this.namesWorkspace[column] = true;
+    if (typeof value !== "string") {
+      this.filled[column] ||= value !== undefined;
+      return;
+    }
+    const { length } = value.trim();
+    this.filled[column] ||= length > 0;
+    // A line break at either end is not a slip that hides from the eye in the file.
+    if (length === value.length || !/[^\S\r\n]/.test(`${value[0]}${value.at(-1)}`)) return;
+    this.paddedCount++;
+    this.firstPadded ??= { column, value, place: row.origins[0] };
+  }
 }

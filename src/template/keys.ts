@@ -2,11 +2,34 @@ import { type Json, type JsonObject, textOf } from "../model/json.ts";
 import { formatBytes, LIMITS } from "../model/limits.ts";
 import { ProblemError } from "../model/problem.ts";
 import type { Column, Row } from "../model/row.ts";
-import { listed, nearest } from "../model/words.ts";
-import type { ColumnIndex } from "./columns.ts";
-import { fileReads } from "./files.ts";
+import { listed, looseName, nearest } from "../model/words.ts";
+import { fileReads } from "./filters.ts";
 import { type Binding, type Builtins, type KeySource, Scope } from "./scope.ts";
 import { bindValue, leavesOf, type ValueTemplate } from "./value.ts";
+
+/** Finds a table's columns by key: exactly or, failing that, without regard to letter case and outer spaces. */
+export class ColumnIndex {
+  readonly #found: Map<string, number | undefined>;
+  readonly #loose = new Map<string, number | undefined>();
+
+  constructor(
+    readonly tableName: string,
+    readonly columns: readonly Column[],
+  ) {
+    this.#found = new Map(columns.map(({ name }, index) => [name, index]));
+    for (const [index, { name }] of columns.entries()) {
+      // Of two columns that differ only in case, neither is the obvious one.
+      this.#loose.set(looseName(name), this.#loose.has(looseName(name)) ? undefined : index);
+    }
+  }
+
+  indexOf(key: string): number | undefined {
+    const found = this.#found.get(key);
+    if (found !== undefined) return found;
+    if (!this.#found.has(key)) this.#found.set(key, this.#loose.get(looseName(key)));
+    return this.#found.get(key);
+  }
+}
 
 export interface KeyLayers {
   /** `-e` values, or a motif's `with`. */

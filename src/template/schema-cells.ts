@@ -2,8 +2,7 @@ import { isList, type Json, type JsonPath, member, objectOrEmpty, textOf } from 
 import { typesOfKeywords } from "../schema/implied-types.ts";
 import { shapeOf } from "../schema/keywords.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
-import { fitsNode, readTyped } from "./cell-types.ts";
-import type { Binding, Scope } from "./scope.ts";
+import { type Binding, fitsNode, readTyped, type Scope } from "./scope.ts";
 import { fillValue, type ValueTemplate } from "./value.ts";
 
 /** Where a path in a schema leads: through these nested schemas, to a keyword, and perhaps on into its value. */

@@ -1,11 +1,10 @@
 import { dirname } from "node:path";
 import { textOf } from "../model/json.ts";
 import { type Place, ProblemError } from "../model/problem.ts";
-import { besideFile } from "../system/files/paths.ts";
-import { type CompiledBlocks, compileHandlebars } from "./blocks/compile.ts";
+import { besideFile } from "../system/files/inputs.ts";
+import { type CompiledBlocks, compileHandlebars } from "./blocks.ts";
 import { FILTERS } from "./filters.ts";
-import { asWritten, findKey } from "./helpers.ts";
-import { type Renderer, rendererFor } from "./renderer.ts";
+import { asWritten, findKey, type Renderer, rendererFor } from "./renderer.ts";
 import { type Locate, type Part, type Placeholder, scan } from "./scan.ts";
 import { type Binding, RONDO_DIR, type Scope } from "./scope.ts";
 

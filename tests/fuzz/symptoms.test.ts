@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { symptomOf } from "../../src/check/symptom.ts";
-import { hintedTexts } from "../../src/schema/generate/hints.ts";
+import { hintedTexts } from "../../src/schema/generate/texts.ts";
 import { SchemaNode } from "../../src/schema/schema-node.ts";
 
 const judged = (text, args = {}, description = "") =>

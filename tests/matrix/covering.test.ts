@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { TimeSlice } from "../../src/system/wait.ts";
 import { Constraint } from "../../src/table/covering/constraint.ts";
-import { checkCoverable, coveringRows } from "../../src/table/covering/covering-rows.ts";
+import { checkCoverable, coveringRows } from "../../src/table/covering/search.ts";
 import { seeded } from "../support/property.ts";
 import { crossed, tuplesIn } from "./tuples.ts";
 

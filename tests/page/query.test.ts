@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Queries, termFor } from "../../src/report/html/browser/query.ts";
-import { runOf } from "../../src/report/html/browser/run.ts";
+import { Queries, runOf, termFor } from "../../src/report/html/browser/run.ts";
 import { fragmentOf, viewIn } from "../../src/report/html/browser/view.ts";
 import { events, hostile, written } from "../report/runs.ts";
 import { seeded } from "../support/property.ts";

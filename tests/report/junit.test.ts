@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { unavailable } from "../../src/model/fatal.ts";
-import { visible } from "../../src/report/paint.ts";
+import { visible } from "../../src/report/printable.ts";
 import { seeded } from "../support/property.ts";
 import { readJunit } from "../support/reports.ts";
 import { events, hostileCases, row, written, zones } from "./runs.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { cell, code, codeBlock, tableHead, tableRow } from "../../src/report/markdown/syntax.ts";
-import { visible } from "../../src/report/paint.ts";
+import { cell, code, codeBlock, tableHead, tableRow } from "../../src/report/markdown-syntax.ts";
+import { visible } from "../../src/report/printable.ts";
 import { seeded } from "../support/property.ts";
 import { refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";

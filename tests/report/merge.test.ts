@@ -1,9 +1,8 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { mergedEnding, mergedEvents } from "../../src/merge/merge-shards.ts";
+import { mergedEnding, mergedEvents, openShards } from "../../src/merge/merge-shards.ts";
 import { readTap } from "../../src/merge/read-tap.ts";
-import { openShards } from "../../src/merge/shard-files.ts";
 import { badInput, unavailable } from "../../src/model/fatal.ts";
 import { Verdict } from "../../src/model/verdict.ts";
 import { folder } from "../support/folder.ts";

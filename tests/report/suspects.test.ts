@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Suspects } from "../../src/report/suspects.ts";
+import { Suspects } from "../../src/report/suspects/suspects.ts";
 import { seeded } from "../support/property.ts";
 import { play } from "../support/reports.ts";
 import { MIRROR, playRondo, read } from "../support/rondos.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { root } from "../../scripts/compile.ts";
 import { ProblemError } from "../../src/model/problem.ts";
-import { renderProblem } from "../../src/report/problem-text.ts";
+import { renderProblem } from "../../src/report/result-text.ts";
 import { readPlan } from "../../src/rondo/parse/read-plan.ts";
 import { folder } from "../support/folder.ts";
 import { seeded } from "../support/property.ts";

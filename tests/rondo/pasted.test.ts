@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { Source } from "../../src/yaml/source.ts";
-import { parseYaml } from "../../src/yaml/syntax.ts";
+import { parseYaml } from "../../src/yaml/tree.ts";
 
 test.each([
   ["name: a\rcase: b\r", "carriage return"],

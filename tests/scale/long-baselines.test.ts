@@ -5,7 +5,7 @@ import { LIMITS } from "../../src/model/limits.ts";
 import { inlineEdit } from "../../src/snapshot/inline.ts";
 import { readable } from "../../src/yaml/scalars.ts";
 import { Source } from "../../src/yaml/source.ts";
-import { parseYaml } from "../../src/yaml/syntax.ts";
+import { parseYaml } from "../../src/yaml/tree.ts";
 import { seeded } from "../support/property.ts";
 
 const BULK = "x".repeat(2 ** 16);

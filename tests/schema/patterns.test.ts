@@ -1,9 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { compileSchema } from "../../src/schema/compile.ts";
-import { matchesRegExp } from "../../src/schema/pattern/match.ts";
-import { readPattern } from "../../src/schema/pattern/read.ts";
-import { translatePattern } from "../../src/schema/pattern/translate.ts";
+import { translatePattern } from "../../src/schema/pattern-dialects.ts";
+import { matchesRegExp, readPattern } from "../../src/schema/patterns.ts";
 import { seeded } from "../support/property.ts";
 import { messagesOf } from "./messages.ts";
 

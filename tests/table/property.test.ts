@@ -3,8 +3,7 @@ import * as fc from "fast-check";
 import { FatalError } from "../../src/model/fatal.ts";
 import { isObject, member, tryParseJson } from "../../src/model/json.ts";
 import { csvReader } from "../../src/table/csv/read.ts";
-import { arrayItems, lineItems } from "../../src/table/json/items.ts";
-import { jsonReader } from "../../src/table/json/read.ts";
+import { arrayItems, jsonReader, lineItems } from "../../src/table/json.ts";
 import { seeded } from "../support/property.ts";
 import { rowsOf } from "./read.ts";
 

@@ -2,8 +2,7 @@ import { afterEach, describe, expect, spyOn, test } from "bun:test";
 import { join } from "node:path";
 import { numberFrom } from "../../src/model/json.ts";
 import { FILTERS } from "../../src/template/filters.ts";
-import { HELPERS } from "../../src/template/helpers.ts";
-import { handlebars } from "../../src/template/renderer.ts";
+import { HELPERS, handlebars } from "../../src/template/renderer.ts";
 import { pendingBinding, Scope } from "../../src/template/scope.ts";
 import { Template } from "../../src/template/template.ts";
 

@@ -1,5 +1,4 @@
-import { manualOf } from "../../contract/manual.ts";
-import { offerOf } from "../../contract/offer.ts";
+import { manualOf, offerOf } from "../../contract/manual.ts";
 import { type Command, MANY } from "../command.ts";
 import { HEADER, headersOf } from "../flags/header-flag.ts";
 import { OUT } from "../flags/rondo-flags.ts";

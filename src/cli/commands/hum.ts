@@ -1,11 +1,10 @@
 import { unlistedTool } from "../../action/tool.ts";
 import { unknownArguments } from "../../contract/fit.ts";
 import type { Session } from "../../mcp/session.ts";
-import type { CommandLine } from "../../model/command-line.ts";
-import { pairsOf } from "../../model/command-line.ts";
+import { type CommandLine, pairsOf } from "../../model/command-line.ts";
 import { badInput, Exit, FatalError } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
-import { visible } from "../../report/paint.ts";
+import { visible } from "../../report/printable.ts";
 import { emptyPlan } from "../../rondo/parse/read-plan.ts";
 import { selectOneRondo } from "../../rondo/select.ts";
 import type { PlayContext } from "../../run/hooks.ts";

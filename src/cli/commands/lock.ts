@@ -4,26 +4,26 @@ import { schemaProblems, uncheckedParts } from "../../contract/fit.ts";
 import { compareLocks } from "../../contract/lock-check.ts";
 import {
   catalogOf,
+  joinLocks,
   LOCKED_LISTS,
   type Lock,
   type LockedList,
   type LockFile,
   listsIn,
+  lockFor,
   lockOf,
   readLock,
   writeLock,
 } from "../../contract/lock-file.ts";
-import { joinLocks, lockFor } from "../../contract/suite-lock.ts";
 import type { MaskedOutput } from "../../masking/masked-output.ts";
 import { ENTRY_WORDS } from "../../mcp/offered.ts";
-import type { CommandLine, Flag } from "../../model/command-line.ts";
-import { requireWith } from "../../model/command-line.ts";
+import { type CommandLine, type Flag, requireWith } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
 import type { Row } from "../../model/row.ts";
 import { warnOnce } from "../../model/warn-once.ts";
 import { counted, listed } from "../../model/words.ts";
 import { OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../../report/flags.ts";
-import { visible } from "../../report/paint.ts";
+import { visible } from "../../report/printable.ts";
 import { refusingServers } from "../../rondo/analysis/http-refusals.ts";
 import { firstRow } from "../../rondo/rows.ts";
 import type { Selection } from "../../rondo/scan.ts";

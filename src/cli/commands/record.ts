@@ -39,7 +39,7 @@ export const record: Command = {
         throw badInput({ message: `the file to write comes first, and "${file}" does not end in .yaml` });
       if (/^https?:/i.test(command[0] ?? ""))
         throw badInput({ message: "record relays stdio, so it needs a command and not a URL" });
-      const { recordRondo } = await import("../../record/record.ts");
+      const { recordRondo } = await import("../../record/recording.ts");
       const exit = await recordRondo(file, command, {
         withResults: !line.has(NO_RESULT),
         force: line.has(FORCE),

@@ -6,7 +6,7 @@ import { withReports } from "../output/with-reports.ts";
 
 async function replay(files: readonly string[], run: Run): Promise<void> {
   const { mergedEnding, mergedEvents, wholeRun } = await import("../../merge/merge-shards.ts");
-  const shards = await (await import("../../merge/shard-files.ts")).openShards(files);
+  const shards = await (await import("../../merge/merge-shards.ts")).openShards(files);
   run.emit({ type: "start", run: wholeRun(shards) });
   for await (const event of mergedEvents(shards)) {
     run.emit(event);

@@ -1,5 +1,5 @@
 import { badInput } from "../../model/fatal.ts";
-import { visible } from "../../report/paint.ts";
+import { visible } from "../../report/printable.ts";
 import { filledWords, fillProgram, type Program } from "../../rondo/fill-server.ts";
 import { learnCredentials } from "../../rondo/learn-credentials.ts";
 import { firstRow } from "../../rondo/rows.ts";

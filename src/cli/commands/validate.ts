@@ -1,12 +1,9 @@
 import { existsSync } from "node:fs";
-import { listsNeededBy } from "../../contract/beyond-tools.ts";
 import { type Catalog, Catalogs } from "../../contract/catalog.ts";
-import { catalogOf, readLock } from "../../contract/lock-file.ts";
-import { lockFor } from "../../contract/suite-lock.ts";
-import { RondoValidator } from "../../contract/validate.ts";
+import { catalogOf, lockFor, readLock } from "../../contract/lock-file.ts";
+import { listsNeededBy, RondoValidator } from "../../contract/validate.ts";
 import { STRICT } from "../../features/strict.ts";
-import type { CommandLine, Flag } from "../../model/command-line.ts";
-import { refuseTogether, requireWith } from "../../model/command-line.ts";
+import { type CommandLine, type Flag, refuseTogether, requireWith } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
 import { REPORT_FLAGS } from "../../report/flags.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";

@@ -1,4 +1,4 @@
-import { type GivenHeaders, withHeaders } from "../../mcp/given-headers.ts";
+import { type GivenHeaders, withHeaders } from "../../mcp/credentials.ts";
 import type { CommandLine, Flag } from "../../model/command-line.ts";
 import { badInput } from "../../model/fatal.ts";
 

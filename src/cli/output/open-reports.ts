@@ -1,12 +1,11 @@
 import { dirname } from "node:path";
 import { VERBOSE } from "../../features/evidence/evidence.ts";
-import type { CommandLine } from "../../model/command-line.ts";
-import { pairOf } from "../../model/command-line.ts";
+import { type CommandLine, pairOf } from "../../model/command-line.ts";
 import { asFatal, badInput, type FatalError } from "../../model/fatal.ts";
 import { listed, suggest } from "../../model/words.ts";
 import { OUTPUT, QUIET, REPORT } from "../../report/flags.ts";
 import { FORMATS } from "../../report/formats.ts";
-import { COLOUR, PLAIN } from "../../report/paint.ts";
+import { COLOUR, PLAIN } from "../../report/printable.ts";
 import type { CreateReporter, Reporter } from "../../report/reporter.ts";
 import type { Pane } from "../../report/text/screen.ts";
 import { createTextReporter } from "../../report/text/text.ts";
@@ -72,7 +71,7 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
     });
   }
   if (format === "otlp" && /^https?:\/\//i.test(path))
-    return (await import("../../report/otlp/collector.ts")).collectorReport(path);
+    return (await import("../../report/otlp-collector.ts")).collectorReport(path);
   const create = await formatNamed(format);
   if (others.some(({ file }) => file?.isAt(path)))
     throw badInput({ message: `two reports would be written to ${path}` });

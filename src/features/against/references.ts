@@ -1,6 +1,6 @@
 // Starts the copies of the reference, and lends their environments beside the server's.
 
-import type { GivenHeaders } from "../../mcp/given-headers.ts";
+import type { GivenHeaders } from "../../mcp/credentials.ts";
 import { type FatalError, refuseAny } from "../../model/fatal.ts";
 import { isFailure } from "../../model/result.ts";
 import type { Secrets } from "../../model/secrets.ts";

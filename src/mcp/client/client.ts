@@ -1,9 +1,8 @@
 import { version } from "../../../package.json";
 import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
-import type { Deadline } from "../deadline.ts";
-import type { Host } from "../host.ts";
-import type { Ask } from "../questions.ts";
-import { MODERN } from "../revisions.ts";
+import type { Deadline } from "../../system/wait.ts";
+import type { Ask, Host } from "../host.ts";
+import { MODERN } from "../protocol.ts";
 import type { McpResponse, ServerInfo, Tool } from "../session.ts";
 import type { ServerTransport } from "../transport/transport.ts";
 

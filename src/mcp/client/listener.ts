@@ -1,8 +1,7 @@
 import type { McpSubscription, SubscriptionFilter } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../model/json.ts";
-import { within } from "../../system/wait.ts";
-import { declares } from "../audit/capabilities.ts";
-import { type Deadline, timeLeft } from "../deadline.ts";
+import { type Deadline, timeLeft, within } from "../../system/wait.ts";
+import { declares } from "../audit/messages.ts";
 import { type FailedResponse, fault, reasonFor } from "../failure.ts";
 import type { McpResponse, ServerInfo } from "../session.ts";
 import { type Connection, LISTEN } from "../transport/connection.ts";

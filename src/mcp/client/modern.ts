@@ -6,23 +6,23 @@ import {
   SdkError,
   SdkErrorCode,
   SERVER_INFO_META_KEY,
+  specTypeSchemas,
 } from "@modelcontextprotocol/client";
 import { unknown } from "zod/v4";
 import { isObject, type JsonObject, member, objectOrEmpty, withPlainNumbers } from "../../model/json.ts";
-import type { Deadline } from "../deadline.ts";
-import { type FailedResponse, fault } from "../failure.ts";
-import { MODERN } from "../revisions.ts";
+import type { Deadline } from "../../system/wait.ts";
+import type { SdkSchemas } from "../audit/messages.ts";
+import { resultSchemaBreaches } from "../audit/results.ts";
+import { type FailedResponse, fault, malformed, unfit } from "../failure.ts";
+import { flawIn, MODERN } from "../protocol.ts";
 import type { McpResponse, Tool } from "../session.ts";
 import { LISTEN } from "../transport/connection.ts";
 import type { ResponseBody, SdkAdapter, ServerTransport } from "../transport/transport.ts";
 import { CLIENT_INFO, type Handshake, type McpClient, serverInfoOf, withMetaOf } from "./client.ts";
-import { callInRounds, InputReplies } from "./input-rounds.ts";
+import { callInRounds, InputReplies, pollTask, TASKS_EXTENSION } from "./follow-ups.ts";
 import { type Listen, Listener } from "./listener.ts";
 import { argumentHeaders, headerObjection, standardHeaders } from "./modern-headers.ts";
-import { faultInResult, SCHEMAS } from "./modern-result.ts";
-import { type ReadRejection, SdkRequester } from "./sdk-request.ts";
-import { errorBody, failureIn, repaired } from "./sdk-response.ts";
-import { pollTask, TASKS_EXTENSION } from "./task.ts";
+import { errorBody, failureIn, type ReadRejection, repaired, SdkRequester } from "./sdk-request.ts";
 
 const ANY_RESULT = unknown();
 const RESULT_TYPES: readonly string[] = ["complete", "input_required", "task"];
@@ -174,4 +174,26 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
     unsubscribe: (uri) => listener.unsubscribe(uri),
     objection: overHttp ? headerObjection : undefined,
   };
+}
+
+export const SCHEMAS: SdkSchemas = (name) =>
+  (specTypeSchemas as unknown as Record<string, ReturnType<SdkSchemas>>)[name];
+
+/** The fault for a result that protocol 2026-07-28 forbids. Lists pass, since `listAll` checks them entry by entry. */
+export function faultInResult(method: string, result: JsonObject): FailedResponse | undefined {
+  // The audit warns of bad caching hints, which are no reason to withhold the result from a test.
+  const { _meta, ttlMs: _ttlMs, cacheScope: _cacheScope, resultType = "complete", ...fields } = result;
+  if (method.endsWith("/list") || (resultType === "task" && method === "tools/call")) return undefined;
+  if (resultType === "input_required") {
+    const asks = Object.keys(objectOrEmpty(fields.inputRequests)).length > 0 || typeof fields.requestState === "string";
+    return asks ? undefined : unfit(MODERN, result, "input_required carries neither inputRequests nor requestState");
+  }
+  if (resultType !== "complete")
+    return unfit(MODERN, result, `${method} has no resultType ${JSON.stringify(resultType)}`);
+  const flaw = flawIn(result, method);
+  if (flaw !== undefined) return malformed(flaw, result);
+  // The SDK's schema serves both eras, and only this era requires content beside structuredContent.
+  if (method === "tools/call" && fields.content === undefined) return unfit(MODERN, result, "content is missing");
+  const rules = resultSchemaBreaches(SCHEMAS, method, fields).map(({ rule }) => rule);
+  return rules.length > 0 ? unfit(MODERN, result, rules.join("\n")) : undefined;
 }

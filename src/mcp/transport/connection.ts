@@ -2,10 +2,16 @@ import { isObject, type JsonObject } from "../../model/json.ts";
 import type { Problem } from "../../model/problem.ts";
 import { Audit } from "../audit/audit.ts";
 import { fault, malformed } from "../failure.ts";
-import type { HttpError } from "../refusal.ts";
-import { WITH_BATCHES } from "../revisions.ts";
-import { type ConnectOptions, type McpRequest, type McpResponse, requestName } from "../session.ts";
-import { oncePerKind, type Warn } from "../warnings.ts";
+import type { HttpError } from "../http-error.ts";
+import { WITH_BATCHES } from "../protocol.ts";
+import {
+  type ConnectOptions,
+  type McpRequest,
+  type McpResponse,
+  oncePerKind,
+  requestName,
+  type Warn,
+} from "../session.ts";
 import { plain, readIncoming, responseIn } from "./incoming.ts";
 
 export type RequestId = number | string;

@@ -11,7 +11,7 @@ import {
 import { LIMITS } from "../../model/limits.ts";
 import { grouped } from "../../model/words.ts";
 import { malformed } from "../failure.ts";
-import type { HttpError } from "../refusal.ts";
+import type { HttpError } from "../http-error.ts";
 import type { McpResponse } from "../session.ts";
 
 /** What a server's line, body or event turned out to be. */

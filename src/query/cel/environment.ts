@@ -1,18 +1,14 @@
 import type { CelEnv, CelFunc, CelValue } from "@bufbuild/cel";
 import { lazy } from "../../model/lazy.ts";
 import { compilePattern } from "../pattern.ts";
-import { comparisons } from "./comparisons.ts";
-import { conversions } from "./conversions.ts";
+import { comparisons, orderings, setFunctions } from "./comparisons.ts";
 import { cel, extensions } from "./library.ts";
-import { limitFunctions } from "./limits.ts";
+import { limitFunctions, repairFunctions } from "./limits.ts";
 import { listFunctions } from "./lists.ts";
-import { mathFunctions } from "./math.ts";
-import { arithmetic } from "./numbers.ts";
-import { orderings } from "./ordering.ts";
-import { repairFunctions } from "./repairs.ts";
-import { setFunctions } from "./sets.ts";
+import { arithmetic, mathFunctions } from "./math.ts";
 import { stringFunctions } from "./strings.ts";
 import { timeFunctions } from "./time.ts";
+import { conversions } from "./values.ts";
 
 /** The library's functions, and ours in place of those that would mislead or that differ from cel-go's. */
 export const environment: () => CelEnv = lazy(() => {

@@ -1,10 +1,8 @@
 import type { CelFunc, CelList, CelValue } from "@bufbuild/cel";
 import { counted, grouped } from "../../model/words.ts";
-import { cel } from "./library.ts";
-import { add } from "./numbers.ts";
-import { compareValues } from "./ordering.ts";
-import { identityOf } from "./sets.ts";
-import { numberIn, typeNameOf } from "./types.ts";
+import { compareValues, identityOf } from "./comparisons.ts";
+import { cel, numberIn, typeNameOf } from "./library.ts";
+import { add } from "./math.ts";
 
 /** Sorts a list of `[key, item]` pairs, and gives the items. The `sortBy` macro comes to this. */
 export const SORT_PAIRS = "@sortPairs";

@@ -1,8 +1,7 @@
 import type { CelEnv, CelFunc, CelValue } from "@bufbuild/cel";
 import { quoteValue } from "../../model/quote.ts";
 import { recent } from "../recent.ts";
-import { cel } from "./library.ts";
-import { DURATION, nanosecondsOf, TIMESTAMP, type Time, type TimeMessage } from "./types.ts";
+import { cel, DURATION, nanosecondsOf, TIMESTAMP, type Time, type TimeMessage } from "./library.ts";
 
 const DAY_MS = 86_400_000;
 /** The years 1 to 9999. */

@@ -1,5 +1,6 @@
+import type { CaseCounts, Status } from "../../model/result.ts";
 import { grouped } from "../../model/words.ts";
-import { visible } from "../paint.ts";
+import { visible } from "../printable.ts";
 
 /** What scripts/page-assets.ts makes of the folders `browser` and `assets`. */
 interface PageAssets {
@@ -26,3 +27,11 @@ export function renderPage(view: object): string[] {
     .template(templates.page)({ ...view, ...assets, slot: SLOT })
     .split(SLOT);
 }
+
+/** Each status that some case has, with its count. */
+export function figuresOf(counts: CaseCounts): { status: Status; count: number }[] {
+  return Object.entries(counts).flatMap(([status, count]) => (count > 0 ? { status: status as Status, count } : []));
+}
+
+/** Marks are text, so that they show without colour, and where a host blocks the page's styles. */
+export const MARKS: Readonly<Record<Status, string>> = { passed: "✓", failed: "✕", errored: "!", skipped: "–" };

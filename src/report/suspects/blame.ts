@@ -1,5 +1,45 @@
-import { chanceAmong, logChance } from "./chance.ts";
+import { clip, counted, grouped, listed } from "../../model/words.ts";
 import type { Value, ValueCounts } from "./values.ts";
+
+/** Stirling's series, which is good to five digits from 2 up. */
+function logFactorial(n: number): number {
+  if (n < 2) return 0;
+  return n * Math.log(n) - n + Math.log(2 * Math.PI * n) / 2 + 1 / (12 * n) - 1 / (360 * n ** 3);
+}
+
+function logChoose(n: number, k: number): number {
+  return logFactorial(n) - logFactorial(k) - logFactorial(n - k);
+}
+
+/**
+ * Fisher's exact test, one-sided: the logarithm of the chance that `size` rows hold `hits` failures or more,
+ * were the `failures` scattered at random over all the `rows`.
+ */
+function logChance(hits: number, size: number, failures: number, rows: number): number {
+  if (hits * rows <= size * failures) return 0;
+  let sum = 1;
+  for (let k = hits, term = 1; term > 1e-9; k++) {
+    term *= ((size - k) * (failures - k)) / ((k + 1) * (rows - failures - size + k + 1));
+    sum += term;
+  }
+  return logChoose(failures, hits) + logChoose(rows - failures, size - hits) - logChoose(rows, size) + Math.log(sum);
+}
+
+/**
+ * Among many groups of rows, some look bad by luck. This gives the chance that any of them is as extreme as a
+ * given one, as Tarone bounds it: groups too small or too large ever to be so extreme do not count.
+ */
+function chanceAmong(
+  groupsBySize: ReadonlyMap<number, number>,
+  failures: number,
+  rows: number,
+): (logChanceOfOne: number) => number {
+  const extremes = [...groupsBySize].map(([size, groups]) => ({
+    groups,
+    least: logChance(Math.min(size, failures), size, failures, rows),
+  }));
+  return (one) => Math.exp(one) * extremes.reduce((sum, { groups, least }) => sum + (least <= one ? groups : 0), 0);
+}
 
 /** How often failures that are scattered at random may get something named. */
 const SIGNIFICANCE = 0.01;
@@ -23,7 +63,7 @@ interface Group {
   readonly failed: number;
 }
 
-export interface Blamed extends Group {
+interface Blamed extends Group {
   /** How many of the rows failed for the cause in question. */
   readonly hits: number;
   /** Values of other columns that stand in exactly the same rows, and so are as much to blame. */
@@ -113,4 +153,29 @@ function cover<G extends Group>(ranked: readonly G[], sample: readonly Int16Arra
     unexplained = rest;
   }
   return chosen;
+}
+
+const LONGEST_SHOWN = 80;
+const MOST_TWINS = 3;
+
+/** How many rows failed in all, and for the cause in question. */
+interface Failed {
+  readonly inAll: number;
+  readonly thisWay: number;
+}
+
+function aboutTheOthers({ failed, hits }: Blamed, { inAll, thisWay }: Failed): string {
+  if (failed === inAll) return "no other row did";
+  if (hits === thisWay) return "no other row failed this way";
+  return `${counted(thisWay - hits, "other row")} failed this way`;
+}
+
+/** "all 40 rows with `locale=tr` failed; no other row did". The second half needs `failures`. */
+export function sentence(group: Blamed, columns: readonly string[], failures?: Failed): string {
+  const shown = ({ column, text }: Value): string => `\`${columns[column]}=${clip(text, LONGEST_SHOWN)}\``;
+  const { rows, failed, values, twins } = group;
+  const share = failed < rows ? `${grouped(failed)} of ${grouped(rows)}` : rows === 2 ? "both" : `all ${grouped(rows)}`;
+  const also = twins.length > 0 ? ` (the same rows have ${listed(twins.slice(0, MOST_TWINS).map(shown))})` : "";
+  const claim = `${share} rows with ${listed(values.map(shown))}${also} failed`;
+  return failures ? `${claim}; ${aboutTheOthers(group, failures)}` : claim;
 }

@@ -2,10 +2,10 @@ import { formatDuration } from "../../model/duration.ts";
 import type { Panel, Summary } from "../../model/event.ts";
 import { type CaseResult, isFailure, type Status, type StepResult } from "../../model/result.ts";
 import { clip, counted } from "../../model/words.ts";
-import { failureLines } from "../failure-text.ts";
 import { headline, playsText, tallyText, withClippedRow } from "../outcome.ts";
-import { type Paint, visible } from "../paint.ts";
-import type { Suspect } from "../suspects.ts";
+import { type Paint, visible } from "../printable.ts";
+import { failureLines } from "../result-text.ts";
+import type { Suspect } from "../suspects/suspects.ts";
 
 const LOOKS = {
   passed: ["✓", "green"],

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../model/duration.ts";
 import type { Sink } from "../../system/streams/sink.ts";
-import type { Paint } from "../paint.ts";
+import type { Paint } from "../printable.ts";
 
 export interface Pane {
   readonly sink: Sink;

@@ -3,10 +3,9 @@ import { type CaseResult, isFailure, isFlaky, type Suite } from "../../model/res
 import { counted, grouped } from "../../model/words.ts";
 import { showsFailure } from "../outcome.ts";
 import { Overview } from "../overview.ts";
-import { PLAIN, visible } from "../paint.ts";
-import { renderProblem } from "../problem-text.ts";
+import { PLAIN, visible } from "../printable.ts";
 import type { CreateReporter, Reporter } from "../reporter.ts";
-import { outputLines } from "../step-text.ts";
+import { outputLines, renderProblem } from "../result-text.ts";
 import { caseLines, detailLines, dryRunLines, panelLines, summaryLine, suspectLines } from "./lines.ts";
 import { type Panes, type Progress, Screen } from "./screen.ts";
 

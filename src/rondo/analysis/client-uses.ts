@@ -1,9 +1,7 @@
 import type { ClientUses } from "../../mcp/session.ts";
-import { NOTIFICATIONS } from "../../template/call-values.ts";
-import { Formula } from "../../template/formula.ts";
+import { Formula, NOTIFICATIONS } from "../../template/formula.ts";
 import { referencesIn } from "../../template/references.ts";
-import type { CallStep, Step } from "../plan.ts";
-import { isCall } from "../plan.ts";
+import { type CallStep, isCall, type Step } from "../plan.ts";
 
 export function notificationUseOf({ expect, retry }: Pick<CallStep, "expect" | "retry">): CallStep["notifications"] {
   const isNamed = referencesIn([retry, ...expect.map(({ value }) => value)]).some(

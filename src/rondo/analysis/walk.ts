@@ -1,6 +1,5 @@
 import { ProblemError } from "../../model/problem.ts";
-import { ColumnIndex } from "../../template/columns.ts";
-import { Keys } from "../../template/keys.ts";
+import { ColumnIndex, Keys } from "../../template/keys.ts";
 import { type Binding, pendingBinding, Scope } from "../../template/scope.ts";
 import { bindValue } from "../../template/value.ts";
 import type { ActionStep, MotifStep, Plan, Step } from "../plan.ts";

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../model/json.ts";
-import { delimiterOf } from "../../table/csv/separator.ts";
-import { decoderFor } from "../../table/encoding.ts";
+import { delimiterOf } from "../../table/csv/cells.ts";
+import { decoderFor } from "../../table/source.ts";
 import { jsonOf, mistake, placeOf } from "../../yaml/node.ts";
 import { described, either, filledText, listOf, mapOf, mapped, type Reader, record, text } from "../../yaml/readers.ts";
 import { jsonValue } from "../../yaml/template-readers.ts";

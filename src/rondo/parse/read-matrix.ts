@@ -1,6 +1,6 @@
 import { LIMITS } from "../../model/limits.ts";
 import { looseName } from "../../model/words.ts";
-import type { NumberRange } from "../../table/range.ts";
+import type { NumberRange } from "../../table/list.ts";
 import { jsonOf, mistake, type Node, placeOf } from "../../yaml/node.ts";
 import { described, either, listOf, mapOf, mapped, type Reader, record, text, wrongShape } from "../../yaml/readers.ts";
 import { jsonValue } from "../../yaml/template-readers.ts";

@@ -4,7 +4,7 @@ import { truthOf } from "../../check/is-error.ts";
 import { asTolerance } from "../../check/tolerance.ts";
 import { asTimeout } from "../../model/duration.ts";
 import { isList, textOf, tryParseJson } from "../../model/json.ts";
-import { compiledAt } from "../../query/compiled-at.ts";
+import { compiledAt } from "../../query/error.ts";
 import { compilePlaces, type Grab } from "../../query/grab.ts";
 import { compilePattern } from "../../query/pattern.ts";
 import { Setting } from "../../template/setting.ts";

@@ -4,7 +4,7 @@ import type { Json } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { ProblemError } from "../../model/problem.ts";
 import { grouped } from "../../model/words.ts";
-import { besideFile } from "../../system/files/paths.ts";
+import { besideFile } from "../../system/files/inputs.ts";
 import { type MapNode, mistake, type Node, placeOf, type ScalarNode, spellingOf } from "../../yaml/node.ts";
 import { oneSpelling } from "../../yaml/readers.ts";
 import { readSource, type Source } from "../../yaml/source.ts";

@@ -1,5 +1,5 @@
 import { isAuthorization, TWO_TOKENS } from "../../mcp/credentials.ts";
-import { LOG_LEVELS, PROTOCOLS } from "../../mcp/revisions.ts";
+import { LOG_LEVELS, PROTOCOLS } from "../../mcp/protocol.ts";
 import { asDuration } from "../../model/duration.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Setting } from "../../template/setting.ts";

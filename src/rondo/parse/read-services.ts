@@ -1,6 +1,6 @@
 import { ProblemError } from "../../model/problem.ts";
 import { quoteValue } from "../../model/quote.ts";
-import { compiledAt } from "../../query/compiled-at.ts";
+import { compiledAt } from "../../query/error.ts";
 import { compilePattern } from "../../query/pattern.ts";
 import { type Entry, type MapNode, mistake, placeOf } from "../../yaml/node.ts";
 import { described, mapOf, mapped, type Reader, record } from "../../yaml/readers.ts";

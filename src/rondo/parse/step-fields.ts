@@ -1,10 +1,9 @@
-import type { Action } from "../../action/action.ts";
-import { hasOutput } from "../../action/action.ts";
+import { type Action, hasOutput } from "../../action/action.ts";
 import { ACTIONS } from "../../action/actions.ts";
 import type { Selector } from "../../action/choose-output.ts";
 import { asDuration } from "../../model/duration.ts";
 import { tryParseJson } from "../../model/json.ts";
-import { compiledAt } from "../../query/compiled-at.ts";
+import { compiledAt } from "../../query/error.ts";
 import { compileGrab } from "../../query/grab.ts";
 import { compilePattern } from "../../query/pattern.ts";
 import type { Setting } from "../../template/setting.ts";

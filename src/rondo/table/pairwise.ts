@@ -1,8 +1,8 @@
 import type { Secrets } from "../../model/secrets.ts";
 import { TimeSlice } from "../../system/wait.ts";
 import { Constraint } from "../../table/covering/constraint.ts";
-import { checkCoverable, coveringRows } from "../../table/covering/covering-rows.ts";
 import { HeldAxes } from "../../table/covering/covering-table.ts";
+import { checkCoverable, coveringRows } from "../../table/covering/search.ts";
 import type { Table } from "../../table/table.ts";
 import type { Formula } from "../../template/formula.ts";
 import type { KeyLayers } from "../../template/keys.ts";

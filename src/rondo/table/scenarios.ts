@@ -1,9 +1,8 @@
 import { badInput } from "../../model/fatal.ts";
 import { textOf } from "../../model/json.ts";
 import { problemOf } from "../../model/problem.ts";
-import type { Row } from "../../model/row.ts";
-import { withRow } from "../../model/row.ts";
-import { scenarioTable } from "../../table/scenarios.ts";
+import { type Row, withRow } from "../../model/row.ts";
+import { scenarioTable } from "../../table/cross.ts";
 import type { Table } from "../../table/table.ts";
 import { type KeyLayers, Keys } from "../../template/keys.ts";
 import { Scope } from "../../template/scope.ts";

@@ -1,22 +1,19 @@
-import { withHttpError } from "../../mcp/refusal.ts";
+import { withHttpError } from "../../mcp/http-error.ts";
 import { type FatalError, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
-import type { StepResult } from "../../model/result.ts";
-import { isFailure, NONE } from "../../model/result.ts";
+import { isFailure, NONE, type StepResult } from "../../model/result.ts";
 import type { Row } from "../../model/row.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
 import { defaultsOf } from "../../rondo/modifiers.ts";
 import type { Step } from "../../rondo/plan.ts";
-import type { Rondo } from "../../rondo/rondo.ts";
-import { scopeOf } from "../../rondo/rondo.ts";
+import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import { settingLabel } from "../../rondo/rows.ts";
 import { serversCalledBy } from "../../rondo/servers.ts";
 import { Keys } from "../../template/keys.ts";
 import type { Binding, Builtins, Scope } from "../../template/scope.ts";
 import type { Hooks, PlayContext, StepContext, StepEnvironment } from "../hooks.ts";
 import { playAll, playSteps } from "../step/play-steps.ts";
-import type { SessionSource } from "../step/row-sessions.ts";
-import { RowSessions } from "../step/row-sessions.ts";
+import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
 import { FailedStart, onlyForItsRows } from "./server.ts";
 import type { Stack } from "./stack.ts";
 

@@ -1,4 +1,4 @@
-import { sender } from "../../mcp/transport/http/network.ts";
+import { sender } from "../../mcp/http/network.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
 import { listens } from "../../system/port.ts";
 import type { Scope } from "../../template/scope.ts";

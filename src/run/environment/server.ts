@@ -1,4 +1,4 @@
-import { asksToWait, httpErrorIn } from "../../mcp/refusal.ts";
+import { asksToWait, httpErrorIn } from "../../mcp/http-error.ts";
 import type { ServerSettings, Session } from "../../mcp/session.ts";
 import type { Notify } from "../../model/event.ts";
 import { type LogCopy, RESTART_MARK } from "../../model/evidence.ts";

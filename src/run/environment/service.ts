@@ -1,16 +1,14 @@
-import { deadlineOf, timeLeft } from "../../mcp/deadline.ts";
 import { formatDuration } from "../../model/duration.ts";
 import { asFatal, type FatalError, unavailable } from "../../model/fatal.ts";
 import { lazy } from "../../model/lazy.ts";
-import type { Problem } from "../../model/problem.ts";
-import { lineOf } from "../../model/problem.ts";
+import { lineOf, type Problem } from "../../model/problem.ts";
 import { fillProgram } from "../../rondo/fill-server.ts";
 import { learnCredentials } from "../../rondo/learn-credentials.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
 import { freePort } from "../../system/port.ts";
 import { Child, type StopPolicy } from "../../system/process/child.ts";
 import { quoteCommand } from "../../system/process/shell.ts";
-import { within } from "../../system/wait.ts";
+import { deadlineOf, timeLeft, within } from "../../system/wait.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { StackContext } from "../context.ts";
 import type { StackLogs } from "./programs.ts";

@@ -1,38 +1,31 @@
 // The second stage of a step. Every request of every command is sent from here.
 
 import type { ActionRequest, CallAction, LocalTask } from "../../action/action.ts";
-import type { ServerResponse } from "../../action/call-output.ts";
-import { callOutputOf } from "../../action/call-output.ts";
+import { callOutputOf, type ServerResponse } from "../../action/call-output.ts";
 import type { ExpectedError } from "../../check/check.ts";
 import { expectedError } from "../../check/expectations.ts";
 import { toleratesError, unexpectedError } from "../../check/expected-error.ts";
 import { fault, httpErrorOf } from "../../mcp/failure.ts";
-import { httpErrorIn } from "../../mcp/refusal.ts";
+import { httpErrorIn } from "../../mcp/http-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
 import { formatDuration } from "../../model/duration.ts";
 import type { FatalError } from "../../model/fatal.ts";
-import type { Json, JsonObject } from "../../model/json.ts";
-import { objectOrEmpty } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import { ProblemError } from "../../model/problem.ts";
+import { type Json, type JsonObject, objectOrEmpty } from "../../model/json.ts";
+import { type Problem, ProblemError } from "../../model/problem.ts";
 import { NONE } from "../../model/result.ts";
 import { counted } from "../../model/words.ts";
 import { UNMODIFIED } from "../../rondo/modifiers.ts";
-import type { ActionStep } from "../../rondo/plan.ts";
-import { isCall } from "../../rondo/plan.ts";
+import { type ActionStep, isCall } from "../../rondo/plan.ts";
 import { scopeOf } from "../../rondo/rondo.ts";
 import { serverOf } from "../../rondo/servers.ts";
 import { generatedStep, toolStepOf } from "../../rondo/tool-steps.ts";
 import { pause } from "../../system/wait.ts";
 import type { Scope } from "../../template/scope.ts";
-import type { HttpErrorHandling } from "../environment/server.ts";
-import { handledHttpError, withProblem } from "../environment/server.ts";
+import { type HttpErrorHandling, handledHttpError, withProblem } from "../environment/server.ts";
 import type { ActionContext, PendingAction } from "../hooks.ts";
 import { notificationWait } from "./await-notifications.ts";
-import type { Performed } from "./output.ts";
-import { captureKey, capturesSecret, untilObjection, withhold } from "./output.ts";
-import type { Resolved } from "./resolve.ts";
-import { resolveStep } from "./resolve.ts";
+import { captureKey, capturesSecret, type Performed, untilObjection, withhold } from "./output.ts";
+import { type Resolved, resolveStep } from "./resolve.ts";
 import { RowSessions } from "./row-sessions.ts";
 
 const DEFAULT_DELAY_MS = 5000;

@@ -1,4 +1,4 @@
-import { isFailedLogin } from "../../mcp/refusal.ts";
+import { isFailedLogin } from "../../mcp/http-error.ts";
 import type { Session } from "../../mcp/session.ts";
 import { Exit } from "../../model/fatal.ts";
 import type { StackContext } from "../context.ts";

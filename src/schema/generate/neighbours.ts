@@ -1,6 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, member, textOf } from "../../model/json.ts";
-import { type Form, formsOf, isScalar, sizesOf, suggestedValues } from "./forms.ts";
-import { edgeNumbers } from "./numbers.ts";
+import { edgeNumbers, type Form, formsOf, isScalar, sizesOf, suggestedValues } from "./forms.ts";
 import { withValue } from "./paths.ts";
 import {
   asForm,

@@ -1,11 +1,10 @@
 import { distinctBy } from "../../model/collections.ts";
 import { isObject, type Json, type JsonObject, type JsonPath, member } from "../../model/json.ts";
-import { type Form, formsOf, isOfForm } from "./forms.ts";
-import { hintedTexts } from "./hints.ts";
-import { boundsOf, ordinaryNumbers } from "./numbers.ts";
+import { boundsOf, type Form, formsOf, isOfForm, ordinaryNumbers } from "./forms.ts";
 import { overlap, valueAt, withValue } from "./paths.ts";
 import { asForm, fieldsOf, plainList, type Slot, slotIn } from "./plain.ts";
 import type { SizeBudget } from "./sizes.ts";
+import { hintedTexts } from "./texts.ts";
 
 const MOST_CHOICES = 16;
 /** How many values one field gets, in all its forms. */

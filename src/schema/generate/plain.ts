@@ -1,8 +1,18 @@
 import { type Json, type JsonObject, listOrEmpty, objectOrEmpty } from "../../model/json.ts";
 import type { SchemaNode } from "../schema-node.ts";
-import { type Form, formsOf, isOfForm, isScalar, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
+import {
+  type Form,
+  fitsNumber,
+  formsOf,
+  isOfForm,
+  isScalar,
+  keywordValues,
+  ordinaryNumbers,
+  sizesOf,
+  snapped,
+  suggestedValues,
+} from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
-import { fitsNumber, ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
 import { LARGEST, leastOfForm, leastSize, sizeOfValue, smallestOf, tupleLength } from "./sizes.ts";
 import { fitsText, ordinaryTexts } from "./texts.ts";

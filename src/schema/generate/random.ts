@@ -14,14 +14,23 @@ import { distinctBy } from "../../model/collections.ts";
 import { isList, isObject, type Json, member } from "../../model/json.ts";
 import { lazy } from "../../model/lazy.ts";
 import type { SchemaNode } from "../schema-node.ts";
-import { type Form, formsOf, isOfForm, keywordValues, sizesOf, suggestedValues } from "./forms.ts";
+import {
+  boundsOf,
+  type Form,
+  fitsNumber,
+  formsOf,
+  isOfForm,
+  keywordValues,
+  ordinaryNumbers,
+  sizesOf,
+  snapped,
+  suggestedValues,
+} from "./forms.ts";
 import { isHarmless } from "./harmless.ts";
-import { hintedTexts } from "./hints.ts";
-import { boundsOf, fitsNumber, ordinaryNumbers, snapped } from "./numbers.ts";
 import { textsMatching } from "./patterns.ts";
 import { DEEPEST, fieldsOf, freeNames, LONGEST_LIST, plainValue, type Slot, slotIn } from "./plain.ts";
 import { LARGEST, leastOfForm, leastSize, tupleLength } from "./sizes.ts";
-import { AWKWARD_TEXTS, fitsText, hostFormat, ordinaryTexts, patternOf } from "./texts.ts";
+import { AWKWARD_TEXTS, fitsText, hintedTexts, hostFormat, ordinaryTexts, patternOf } from "./texts.ts";
 
 const CHARACTERS = [..."abcxyzABZ0129 _-,:é日😀\n"];
 const USUAL_RANGE = 1000;

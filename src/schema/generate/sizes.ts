@@ -1,6 +1,6 @@
 import { isList, isObject, type Json } from "../../model/json.ts";
 import { tupleOf } from "../alternatives.ts";
-import { patternLength } from "../pattern/length.ts";
+import { patternLength } from "../patterns.ts";
 import type { SchemaNode } from "../schema-node.ts";
 import { type Form, formsOf, keywordValues, sizesOf } from "./forms.ts";
 

@@ -1,10 +1,8 @@
-import { FORMAT_SAMPLES } from "../format-samples.ts";
 import { formats } from "../formats.ts";
-import { matchesPattern } from "../pattern/match.ts";
+import { matchesPattern } from "../patterns.ts";
 import type { SchemaNode } from "../schema-node.ts";
 import { keywordValues, sizesOf } from "./forms.ts";
 import { hostFormatOf, isHarmless } from "./harmless.ts";
-import { hintedTexts } from "./hints.ts";
 import { textsMatching } from "./patterns.ts";
 
 const LONG = 10_000;
@@ -114,3 +112,92 @@ export function edgeTexts(node: SchemaNode, name: string, current: string): stri
 export function patternOf(node: SchemaNode): string | undefined {
   return textsUnder(node, "pattern")[0];
 }
+
+const MOST_HINTS = 8;
+const QUOTED = /(?<!\w)(["'`])([^"'`\n]{1,60})\1(?!\w)/g;
+const LISTED = /(?:\be\.g\.|\bsuch as|\bfor example|\bone of)[:,]? ([^()\n]{1,200})/gi;
+
+/** Ordinary values for arguments whose schemas say only that they are text. */
+const BY_NAME: readonly (readonly [RegExp, readonly string[]])[] = [
+  [/time_?zone|^tz$/i, ["UTC", "Asia/Kathmandu"]],
+  [/(?:^|_)date|Date|^(?:since|until)$/, ["2026-01-31", "2026-01-31T12:00:00Z"]],
+  [/(?:^|_)time|Time|_at$/, ["2026-01-31T12:00:00Z", "12:00"]],
+  [/locale|language|^lang$/i, ["en", "de-CH"]],
+];
+
+/** Texts that an argument's description quotes or lists, or that its name suggests. They are only guesses. */
+export function hintedTexts(node: SchemaNode, name: string): string[] {
+  const description = keywordValues(node, "description").join("\n");
+  const quoted = [...description.matchAll(QUOTED)].map(([, , text = ""]) => text);
+  const listed = [...description.matchAll(LISTED)]
+    .flatMap(([, list = ""]) => list.split(/, (?:or |and )?| or /))
+    .map((item) => item.trim().replace(/\.$/, ""))
+    .filter((item) => /^[^\s"'`]{1,60}$/.test(item) && item !== "etc");
+  const named = BY_NAME.find(([pattern]) => pattern.test(name))?.[1] ?? [];
+  return [...new Set([...quoted, ...listed].slice(0, MOST_HINTS).concat(named))];
+}
+
+const SAMPLE_HOST = "example.invalid";
+const NOON = "2026-01-31T12:00:00Z";
+const MOMENTS = [
+  NOON,
+  "2024-02-29T23:59:59.999999999+14:00",
+  "1969-12-31T23:59:59-12:00",
+  "2016-12-31T23:59:60Z",
+  "0001-01-01T00:00:00Z",
+  "9999-12-31T23:59:59Z",
+];
+const TIMES = ["12:00:00Z", "00:00:00+14:00", "23:59:59.999-12:00", "23:59:60Z"];
+
+const URIS = [
+  `https://${SAMPLE_HOST}/`,
+  `http://${SAMPLE_HOST}`,
+  `https://${SAMPLE_HOST}:8443/a/b%20c?q=%C3%A9#top`,
+  `https://user@${SAMPLE_HOST}/`,
+  "http://192.0.2.1/",
+  "http://[2001:db8::1]/",
+  `ftp://${SAMPLE_HOST}/a.txt`,
+  `mailto:user@${SAMPLE_HOST}`,
+  "urn:example:a",
+];
+const EMAILS = [
+  `user@${SAMPLE_HOST}`,
+  `first.last+tag@mail.${SAMPLE_HOST}`,
+  `USER@${SAMPLE_HOST.toUpperCase()}`,
+  `a@${SAMPLE_HOST}`,
+];
+const HOSTS = [SAMPLE_HOST, `a.b.c.${SAMPLE_HOST}`, `${"a".repeat(63)}.${SAMPLE_HOST}`, SAMPLE_HOST.toUpperCase()];
+const UUIDS = [
+  "00000000-0000-4000-8000-000000000000",
+  "00000000-0000-0000-0000-000000000000",
+  "FFFFFFFF-FFFF-4FFF-BFFF-FFFFFFFFFFFF",
+];
+
+/** Texts of each format: an ordinary one, and then those at its edges. */
+export const FORMAT_SAMPLES: ReadonlyMap<string, readonly string[]> = new Map(
+  Object.entries({
+    date: ["2026-01-31", "2024-02-29", "2026-12-31", "1970-01-01", "1969-12-31", "0001-01-01", "9999-12-31"],
+    "date-time": MOMENTS,
+    "iso-date-time": [...MOMENTS, "2026-01-31T12:00:00"],
+    time: TIMES,
+    "iso-time": [...TIMES, "12:00:00"],
+    duration: ["P1D", "PT0S", "P1W", "P1Y2M3DT4H5M6S", "P9999Y"],
+    email: EMAILS,
+    "idn-email": [...EMAILS, `é@${SAMPLE_HOST}`],
+    hostname: HOSTS,
+    "idn-hostname": [...HOSTS, `é.${SAMPLE_HOST}`],
+    ipv4: ["192.0.2.1", "198.51.100.0", "203.0.113.255"],
+    ipv6: ["2001:db8::1", "2001:db8::", "2001:0DB8:0000:0000:0000:0000:0000:FFFF"],
+    uri: URIS,
+    url: URIS,
+    iri: [...URIS, `https://${SAMPLE_HOST}/é`],
+    "uri-reference": ["a/b", "#top", ...URIS],
+    "uri-template": [`https://${SAMPLE_HOST}/{id}`],
+    uuid: UUIDS,
+    guid: UUIDS,
+    "json-pointer": ["/refrain", "/refrain/0/a~1b"],
+    "relative-json-pointer": ["0", "1/a", "0#"],
+    regex: ["a", "^a+", "(a)[b-c]?"],
+    byte: ["YQ==", "AAAA", "w6k="],
+  }),
+);

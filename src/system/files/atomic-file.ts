@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { onExit } from "../cleanup.ts";
 import { cannotWrite, errorCode } from "../errno.ts";
+import { onExit } from "../exit.ts";
 import { type ClosableSink, SINK_BUFFER } from "../streams/sink.ts";
 import { realPath } from "./inputs.ts";
 

@@ -2,8 +2,8 @@ import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { unavailable } from "../../model/fatal.ts";
-import { onExit } from "../cleanup.ts";
 import { reasonOf } from "../errno.ts";
+import { onExit } from "../exit.ts";
 
 export interface TempFolder {
   /** With symlinks resolved. */

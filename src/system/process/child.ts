@@ -1,12 +1,38 @@
 import { statSync } from "node:fs";
-import { unavailable } from "../../model/fatal.ts";
+import { formatDuration } from "../../model/duration.ts";
+import { asFatal, unavailable } from "../../model/fatal.ts";
 import type { Problem } from "../../model/problem.ts";
-import { onExit } from "../cleanup.ts";
 import { errorCode, reasonOf } from "../errno.ts";
+import { onExit } from "../exit.ts";
 import { within } from "../wait.ts";
-import { groupEnds, HAS_GROUPS, signalGroup } from "./group.ts";
 import { type CopyLog, ProcessLog } from "./log.ts";
 import { quoteCommand, quoteWord } from "./shell.ts";
+
+const POLL_MS = 2;
+
+/** Windows has no process groups. There, a process's tree stands in, for as long as its root lives. */
+export const HAS_GROUPS: boolean = process.platform !== "win32";
+
+/** Whether any process of the group was there to get the signal. */
+export function signalGroup(leader: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean {
+  try {
+    if (HAS_GROUPS) return process.kill(-leader, signal);
+    if (signal === 0) return process.kill(leader, 0);
+    return Bun.spawnSync(["taskkill", "/pid", String(leader), "/t", "/f"], { windowsHide: true }).success;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether the group emptied within the time. No event tells of a process that is not our own child. */
+export async function groupEnds(leader: number, ms: number): Promise<boolean> {
+  const until = performance.now() + ms;
+  while (signalGroup(leader, 0)) {
+    if (performance.now() > until) return false;
+    await Bun.sleep(POLL_MS);
+  }
+  return true;
+}
 
 /** How long a process gets to end once it has had each signal. */
 const GRACE_MS = { term: 1000, kill: 200 } as const;
@@ -163,4 +189,29 @@ export class Child {
     this.#readers.push(reader);
     for (let read = await reader.read(); !read.done; read = await reader.read()) take(read.value);
   }
+}
+
+export interface CommandOptions {
+  readonly cwd?: string;
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+  /** Gets the standard output, which otherwise goes nowhere. */
+  readonly onOutput?: ChildOptions["onOutput"];
+}
+
+/** Runs a command without a shell, and resolves to the problem if it fails. By then its whole group has gone. */
+export async function runToEnd(argv: readonly string[], options: CommandOptions): Promise<Problem | undefined> {
+  const { cwd, timeoutMs, signal, onOutput } = options;
+  let child: Child;
+  try {
+    child = new Child(argv, { cwd, onOutput });
+    child.endInput();
+  } catch (error) {
+    return asFatal(error).problems[0];
+  }
+  const ending = (await within(timeoutMs, child.ended, signal)) ? await child.ended : undefined;
+  const cutShort = signal?.aborted ? "was cancelled" : `timed out after ${formatDuration(timeoutMs)}`;
+  await child.stop();
+  if (ending?.ok) return undefined;
+  return { message: `${quoteCommand(argv)} ${ending?.how ?? cutShort}`, stderr: child.log.text };
 }

@@ -1,11 +1,25 @@
 import type { Place } from "../../model/problem.ts";
 import { looseName } from "../../model/words.ts";
-import { skipTitle, suppliedBy, suppliesMore, TOP_LINES, type TopLine } from "../header.ts";
-import { linesOf } from "../lines.ts";
-import { emptyTable, type TableOptions } from "../reader.ts";
-import type { TableText } from "../text.ts";
-import { heightOf, isFilled, quoteError, type Separator, splitCells } from "./cells.ts";
-import { declaredDelimiter, separatorIn, USUAL_DELIMITERS } from "./separator.ts";
+import {
+  emptyTable,
+  skipTitle,
+  suppliedBy,
+  suppliesMore,
+  type TableOptions,
+  TOP_LINES,
+  type TopLine,
+} from "../reader.ts";
+import { linesOf, type TableText } from "../source.ts";
+import {
+  declaredDelimiter,
+  heightOf,
+  isFilled,
+  quoteError,
+  type Separator,
+  separatorIn,
+  splitCells,
+  USUAL_DELIMITERS,
+} from "./cells.ts";
 
 export interface Header {
   readonly place: Place & { readonly line: number };

@@ -1,7 +1,159 @@
-import { dateText, savedDateText } from "./dates.ts";
-import { type NumberFormat, padded } from "./formats.ts";
-import { cellText } from "./strings.ts";
-import type { Workbook } from "./workbook.ts";
+import { format, getFormatFromId, getFormatInfo, isValidFormat, tokenize } from "numfmt";
+import { type Archive, unescaped } from "./archive.ts";
+import type { Calendar, Workbook } from "./workbook.ts";
+
+export type DateKind = "date" | "datetime" | "time" | "duration";
+
+const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_ZERO = Date.UTC(1899, 11, 30);
+const DAY_ZERO_1904 = Date.UTC(1904, 0, 1);
+const FALSE_LEAP_DAY = 60;
+const FIRST_MS = Date.parse("0001-01-01T00:00:00Z");
+const END_MS = Date.UTC(10_000, 0, 1);
+
+/** A workbook has no zones. UTC stands in for none, so that the machine's zone shifts nothing. */
+function isoText(ms: number): string {
+  return new Date(ms).toISOString().replace(/(\.000)?Z$/, "");
+}
+
+function durationText(ms: number): string {
+  const length = Math.abs(ms);
+  const hours = String(Math.floor(length / HOUR_MS)).padStart(2, "0");
+  return `${ms < 0 ? "-" : ""}${hours}${isoText(length % HOUR_MS).slice(13)}`;
+}
+
+/** A time of day that a date's format hides is kept. Undefined outside the years 1 to 9999. */
+function momentText(ms: number, kind: DateKind): string | undefined {
+  if (!(ms >= FIRST_MS && ms < END_MS)) return undefined;
+  return kind === "date" && ms % DAY_MS === 0 ? isoText(ms).slice(0, 10) : isoText(ms);
+}
+
+/** ISO 8601 for a count of days. Undefined where there is no such day. */
+export function dateText(days: number, kind: DateKind, calendar: Calendar): string | undefined {
+  const ms = Math.round(days * DAY_MS);
+  if (!Number.isSafeInteger(ms)) return undefined;
+  // The clock alone would lose the whole days of a time that was summed past midnight.
+  if (kind === "duration" || (kind === "time" && days < 366)) return durationText(ms);
+  if (calendar === "1904") return momentText(DAY_ZERO_1904 + ms, kind);
+  const day = Math.floor(ms / DAY_MS);
+  if (calendar !== "1900" || day < 1 || day > FALSE_LEAP_DAY) return momentText(DAY_ZERO + ms, kind);
+  return day === FALSE_LEAP_DAY ? undefined : momentText(DAY_ZERO + DAY_MS + ms, kind);
+}
+
+/** The text of a date that is saved as ISO 8601 already. A date with an offset stays as it is. */
+export function savedDateText(saved: string, kind: DateKind = "date"): string | undefined {
+  const [, day, clock] = /^(\d{4}-\d\d-\d\d)?(?:T?(\d\d:[\d:.]+)Z?)?$/.exec(saved) ?? [];
+  if (!day && !clock) return saved;
+  const text = momentText(Date.parse(`${day ?? "1970-01-01"}T${clock ?? "00:00"}Z`), day ? kind : "time");
+  const isTimeOnly = !day || (kind === "time" && day <= "1904-01-01");
+  return isTimeOnly ? text?.slice(11) : text;
+}
+
+/** What a cell's number format tells about its value. All else in a format is only looks. */
+export interface NumberFormat {
+  readonly date?: DateKind;
+  readonly isBoolean?: boolean;
+  readonly padding?: { readonly code: string; readonly width: number };
+}
+
+/** Higher ids mean nothing unless the workbook defines them. */
+const LAST_BUILT_IN = 58;
+/** LibreOffice saves TRUE and FALSE as 1 and 0 in this format, where a formula or a file gave it numbers. */
+const BOOLEAN = '"TRUE";"TRUE";"FALSE"';
+
+function numberFormat(code: string): NumberFormat {
+  if (code === BOOLEAN) return { isBoolean: true };
+  if (!isValidFormat(code)) return {};
+  const { type, scale } = getFormatInfo(code);
+  const tokens = tokenize(code).map((token) => token.type);
+  if (tokens.includes("DURATION")) return { date: "duration" };
+  if (type === "date" || type === "datetime" || type === "time") return { date: type };
+  if (type !== "number" || scale !== 1) return {};
+  const end = tokens.findIndex((token) => token === "POINT" || token === "BREAK");
+  const width = tokens.slice(0, end < 0 ? undefined : end).filter((token) => token === "ZERO").length;
+  return width > 1 ? { padding: { code, width } } : {};
+}
+
+/** The number format of each style, by the number that cells give. */
+export async function readFormats(archive: Archive, path: string | undefined): Promise<NumberFormat[]> {
+  if (path === undefined) return [];
+  const codes = new Map<number, string>();
+  const ids: number[] = [];
+  // Both kinds of element also occur in other lists.
+  let list = "";
+  await archive.visit(path, {
+    open(name, attributes) {
+      if (name === "numFmts" || name === "cellXfs") list = name;
+      const { numFmtId = 0, formatCode } = attributes();
+      if (name === "numFmt" && list === "numFmts") codes.set(Number(numFmtId), unescaped(formatCode));
+      if (name === "xf" && list === "cellXfs") ids.push(Number(numFmtId));
+    },
+    close(name) {
+      if (name === list) list = "";
+    },
+  });
+  const formats = new Map<number, NumberFormat>();
+  const formatOf = (id: number): NumberFormat =>
+    numberFormat(codes.get(id) ?? getFormatFromId(id <= LAST_BUILT_IN ? id : 0));
+  return ids.map((id) => formats.getOrInsertComputed(id, formatOf));
+}
+
+/** A whole number is written as it is shown, as in `012-34-5678`. Any other only gains zeros, so nothing is rounded. */
+export function padded(digits: string, { code, width }: NonNullable<NumberFormat["padding"]>): string {
+  if (/^[1-9]\d{0,14}$/.test(digits)) return format(code, Number(digits)).trim();
+  return digits.includes("e") ? digits : digits.replace(/\d+/, (whole) => whole.padStart(width, "0"));
+}
+
+/** A cell's text. Excel writes what XML cannot hold as `_x000D_`. */
+export function cellText(written: string): string {
+  const text = unescaped(written);
+  if (!text.includes("_x")) return text;
+  return text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+/** Gathers a string from its runs, each of which may have a font of its own. */
+export class RichText {
+  #text = "";
+  #inRun = false;
+  /** In the reading aid above Japanese text, which is not part of it. */
+  #inPhonetics = false;
+
+  open(name: string): void {
+    if (name === "t") this.#inRun = !this.#inPhonetics;
+    else if (name === "rPh") this.#inPhonetics = true;
+  }
+
+  close(name: string): void {
+    if (name === "t") this.#inRun = false;
+    else if (name === "rPh") this.#inPhonetics = false;
+  }
+
+  text(written: string): void {
+    if (this.#inRun) this.#text += cellText(written);
+  }
+
+  /** The string so far. The next one starts empty. */
+  take(): string {
+    const text = this.#text;
+    this.#text = "";
+    return text;
+  }
+}
+
+/** The texts that cells refer to by number. */
+export async function readSharedStrings(archive: Archive, path: string | undefined): Promise<string[]> {
+  const strings: string[] = [];
+  // Some writers name the part whether or not they write it.
+  if (path === undefined || !archive.has(path)) return strings;
+  const rich = new RichText();
+  await archive.visit(path, {
+    open: (name) => rich.open(name),
+    text: (written) => rich.text(written),
+    close: (name) => (name === "si" ? strings.push(rich.take()) : rich.close(name)),
+  });
+  return strings;
+}
 
 /** Why a cell cannot be test input. That matters only if the cell turns out to be in the table. */
 export interface Unusable {

@@ -1,9 +1,8 @@
 import { posix } from "node:path";
 import { badInput } from "../../model/fatal.ts";
 import { looseName, suggest } from "../../model/words.ts";
-import type { Archive } from "./archive.ts";
+import { type Archive, isTrue, unescaped } from "./archive.ts";
 import { damaged, ODS, otherFormat, XLSB } from "./detect.ts";
-import { isTrue, unescaped } from "./xml.ts";
 
 export interface Sheet {
   readonly name: string;

@@ -1,10 +1,9 @@
 // The script of the report's page. It runs in a browser, so it takes nothing but types from the rest of Refrain.
 
-import { PageAddress } from "./address.ts";
 import { byId } from "./dom.ts";
 import { ResultGrid } from "./grid.ts";
-import { followLinks } from "./links.ts";
 import { CaseList } from "./list.ts";
+import { followLinks, PageAddress } from "./navigation.ts";
 import { runOf } from "./run.ts";
 import { isOfList, type View } from "./view.ts";
 
