@@ -1,5 +1,5 @@
-import { route } from "./cli/parse/route.ts";
-import { stderr, stdout } from "./system/streams/stream-sink.ts";
+import { stderr, stdout } from "./base/system/streams/stream-sink.ts";
+import { route } from "./cli/route.ts";
 
 const code = await route(process.argv.slice(2));
 // Exiting before a pipe has taken everything would cut the report short.

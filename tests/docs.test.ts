@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ALL_FLAGS } from "../src/cli/parse/route.ts";
+import { ALL_FLAGS } from "../src/cli/route.ts";
 import { rondoSchema } from "../src/rondo/parse/editor-schema.ts";
 import { folder } from "./support/folder.ts";
 import { binary, root } from "./support/refrain.ts";

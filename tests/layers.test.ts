@@ -6,33 +6,16 @@ const src = join(import.meta.dir, "../src");
 
 /** A folder imports only from those before it. */
 const ORDER = [
-  "model",
-  "system",
-  "masking",
-  "query",
-  "schema",
-  "template",
-  "yaml",
+  "base",
+  "language",
   "table",
   "mcp",
-  "check",
-  "action",
+  "steps",
   "rondo",
-  "snapshot",
-  "workspace",
   "run",
   "report",
-  "merge",
-  "artifacts",
-  "coverage",
   "features",
-  "contract",
-  "scaffold",
-  "load",
-  "fuzz",
-  "record",
-  "serve",
-  "demo",
+  "commands",
   "cli",
   "main.ts",
 ];
@@ -59,7 +42,9 @@ test("imports run one way", () => {
 
 test("the MCP SDKs stop at the session", () => {
   expect(
-    imports.filter(({ file, path }) => path.startsWith("@modelcontextprotocol/") && !/^(mcp|serve|demo)\//.test(file)),
+    imports.filter(
+      ({ file, path }) => path.startsWith("@modelcontextprotocol/") && !/^(mcp|commands\/(serve|demo))\//.test(file),
+    ),
   ).toEqual([]);
 });
 
@@ -70,35 +55,47 @@ const importersOf = (...modules) =>
 
 test("text leaves only through the files that mask it", () => {
   expect(
-    importersOf("/stream-sink.ts", "/atomic-file.ts", "/owned-folder.ts").filter((file) => !file.startsWith("system/")),
+    importersOf("/stream-sink.ts", "/atomic-file.ts", "/owned-folder.ts").filter(
+      (file) => !file.startsWith("base/system/"),
+    ),
   ).toEqual([
-    // It masks each file as it makes it.
-    "artifacts/artifacts.ts",
+    "base/secrets/masked-output.ts",
+    // It writes only Refrain's version.
+    "cli/route.ts",
     // The reports, whose events have passed the Redactor.
-    "cli/output/open-reports.ts",
-    "cli/output/with-reports.ts",
-    "cli/output/without-reports.ts",
-    // These write only Refrain's own words: its version, the demo, and what is left in a buffer.
-    "cli/parse/route.ts",
-    "demo/files.ts",
-    "main.ts",
-    "masking/masked-output.ts",
+    "commands/common/open-reports.ts",
+    "commands/common/with-reports.ts",
+    "commands/common/without-reports.ts",
+    // It writes only Refrain's own words.
+    "commands/demo/command.ts",
     // Recordings and baselines are masked as they are made, since they are compared in that form.
-    "record/recording.ts",
-    "snapshot/inline.ts",
-    "snapshot/snap-file.ts",
+    "commands/record/recording.ts",
+    // It masks each file as it makes it.
+    "features/evidence/artifacts.ts",
+    "features/snapshots/inline.ts",
+    "features/snapshots/snap-file.ts",
+    // It writes only what is left in a buffer.
+    "main.ts",
   ]);
   expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual([
-    "record/relay.ts",
-    "serve/server.ts",
-    "serve/transport.ts",
+    "commands/record/relay.ts",
+    "commands/serve/server.ts",
   ]);
+});
+
+test("the runner names no feature", () => {
+  const naming = filesWith(/against|xfail|coverage|artifacts|fuzz|shard/i);
+  expect(naming.filter((file) => file.startsWith("run/"))).toEqual([]);
+});
+
+test("one file sends the calls of steps", () => {
+  expect(filesWith(/\bsession\.request\(/).filter((file) => !file.startsWith("mcp/"))).toEqual(["run/step/perform.ts"]);
 });
 
 test("text is cut only after it is masked", () => {
   // A diff is made of two baselines, which are masked already.
-  const early = filesWith(/\bclip\(/).filter((file) => !/^(masking|report)\//.test(file));
-  expect(early).toEqual(["model/words.ts", "snapshot/drift.ts"]);
+  const early = filesWith(/\bclip\(/).filter((file) => !/^(base\/secrets|report)\//.test(file));
+  expect(early).toEqual(["base/words.ts", "features/snapshots/drift.ts"]);
 });
 
 test("no type's name is exported twice", () => {

@@ -1,4 +1,4 @@
-import { grouped } from "../../src/model/words.ts";
+import { grouped } from "../../src/base/words.ts";
 import { bulkyRondo, write } from "./inputs.ts";
 import { cpuTimeOf } from "./measure.ts";
 

@@ -1,7 +1,7 @@
 // Usage: npm run bench [-- speed | start | slow | http | suite | memory | workbook | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { formatDuration } from "../../src/model/duration.ts";
+import { formatDuration } from "../../src/base/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
 import { growth } from "./growth.ts";
 import { installPeer, peerSuite, rondo, SERVER, smallSuites, table, WORK, workbookTable } from "./inputs.ts";

@@ -1,7 +1,7 @@
 // The client that the suite starts: it turns a scenario into a rondo, and plays that with the binary.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tempFolder } from "../../src/system/files/temp.ts";
+import { tempFolder } from "../../src/base/system/files/temp.ts";
 import { root } from "../compile.ts";
 
 type Step = Record<string, unknown>;

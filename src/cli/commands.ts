@@ -1,18 +1,18 @@
-import type { Command } from "./command.ts";
-import { demo } from "./commands/demo.ts";
-import { diff } from "./commands/diff.ts";
-import { docs } from "./commands/docs.ts";
-import { fuzz } from "./commands/fuzz.ts";
-import { hum } from "./commands/hum.ts";
-import { init } from "./commands/init.ts";
-import { load } from "./commands/load.ts";
-import { lock } from "./commands/lock.ts";
-import { play } from "./commands/play.ts";
-import { record } from "./commands/record.ts";
-import { report } from "./commands/report.ts";
-import { seed } from "./commands/seed.ts";
-import { serve } from "./commands/serve.ts";
-import { validate } from "./commands/validate.ts";
+import type { Command } from "../commands/common/command.ts";
+import { demo } from "../commands/demo/command.ts";
+import { diff } from "../commands/diff.ts";
+import { docs } from "../commands/docs.ts";
+import { fuzz } from "../commands/fuzz/command.ts";
+import { hum } from "../commands/hum.ts";
+import { init } from "../commands/init/command.ts";
+import { load } from "../commands/load/command.ts";
+import { lock } from "../commands/lock.ts";
+import { play } from "../commands/play/command.ts";
+import { record } from "../commands/record/command.ts";
+import { report } from "../commands/report.ts";
+import { seed } from "../commands/seed.ts";
+import { serve } from "../commands/serve/command.ts";
+import { validate } from "../commands/validate.ts";
 
 export const DEFAULT_COMMAND = "play";
 

@@ -1,5 +1,5 @@
-import type { Problem } from "../model/problem.ts";
-import { failedWith, isFailure, ownStep, skippedFor } from "../model/result.ts";
+import type { Problem } from "../base/problem.ts";
+import { failedWith, isFailure, ownStep, skippedFor } from "../base/result.ts";
 import type { Rondo } from "../rondo/rondo.ts";
 import type { Run } from "../run/context.ts";
 import type { PlayedSteps } from "../run/hooks.ts";

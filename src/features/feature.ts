@@ -1,4 +1,4 @@
-import type { CommandLine, Flag } from "../model/command-line.ts";
+import type { CommandLine, Flag } from "../base/command-line.ts";
 import type { Run } from "../run/context.ts";
 import type { Hooks } from "../run/hooks.ts";
 import type { RunOptions } from "../run/options.ts";

@@ -3,12 +3,12 @@ import { blankRows } from "./blank-rows.ts";
 import { coverage } from "./coverage/coverage.ts";
 import { evidence } from "./evidence/evidence.ts";
 import type { Feature } from "./feature.ts";
-import { knownBugs } from "./known-bugs.ts";
-import { repeat } from "./repeat.ts";
+import { knownBugs } from "./known-bugs/known-bugs.ts";
+import { repeat } from "./repeat/repeat.ts";
 import { rerun } from "./rerun/rerun.ts";
-import { shards } from "./shards.ts";
+import { shards } from "./shards/shards.ts";
 import { snapshots } from "./snapshots/snapshots.ts";
-import { strict } from "./strict.ts";
+import { strict } from "./strict/strict.ts";
 import { tracing } from "./tracing.ts";
 
 /** The features of `play`. Each wraps those behind it: it starts before them, and ends after them. */

@@ -1,4 +1,4 @@
-import { newSpanId, newTraceId, rondoSpanId, traceparentOf } from "../model/span.ts";
+import { newSpanId, newTraceId, rondoSpanId, traceparentOf } from "../base/result.ts";
 import { asksFor } from "../report/flags.ts";
 import type { Defaults } from "../rondo/modifiers.ts";
 import type { Hooks } from "../run/hooks.ts";

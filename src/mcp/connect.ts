@@ -1,9 +1,9 @@
-import { asFatal, FatalError, unavailable } from "../model/fatal.ts";
-import { lazy } from "../model/lazy.ts";
-import type { Problem } from "../model/problem.ts";
-import type { Secrets } from "../model/secrets.ts";
-import { quoteCommand } from "../system/process/shell.ts";
-import { type Deadline, deadlineOf, timeLeft } from "../system/wait.ts";
+import { asFatal, FatalError, unavailable } from "../base/fatal.ts";
+import { lazy } from "../base/lazy.ts";
+import type { Problem } from "../base/problem.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import { quoteCommand } from "../base/system/process/shell.ts";
+import { type Deadline, deadlineOf, timeLeft } from "../base/system/wait.ts";
 import { declares } from "./audit/messages.ts";
 import type { Logins } from "./auth/logins.ts";
 import type { Handshake, McpClient } from "./client/client.ts";
@@ -52,7 +52,7 @@ function withEraHint(
 }
 
 /** Agrees on a protocol with the server, or throws a FatalError. */
-export async function negotiate(protocol: Protocol, handshake: Handshake): Promise<McpClient> {
+async function negotiate(protocol: Protocol, handshake: Handshake): Promise<McpClient> {
   const { transport, deadline } = handshake;
   const first = await (protocol === MODERN ? modern(handshake) : legacy(handshake, protocol));
   if (!("kind" in first)) return first;

@@ -1,4 +1,4 @@
-import { badInput, type FatalError } from "../model/fatal.ts";
+import { badInput, type FatalError } from "../base/fatal.ts";
 
 /** The algorithms with which the SDK can sign a client's assertion, given a private key. */
 export const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512"] as const;

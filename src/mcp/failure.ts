@@ -1,7 +1,7 @@
-import { formatDuration } from "../model/duration.ts";
-import type { Json } from "../model/json.ts";
-import { formatBytes, LIMITS } from "../model/limits.ts";
-import type { Problem } from "../model/problem.ts";
+import { formatDuration } from "../base/duration.ts";
+import type { Json } from "../base/json.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
 import { type HttpError, httpErrorIn, withHttpError } from "./http-error.ts";
 import type { McpResponse } from "./session.ts";
 

@@ -1,4 +1,4 @@
-import { isList, type Json, type JsonObject, listOrEmpty, member } from "../model/json.ts";
+import { isList, type Json, type JsonObject, listOrEmpty, member } from "../base/json.ts";
 import { LATEST_LEGACY, type LogLevel } from "./protocol.ts";
 import {
   type Answer,

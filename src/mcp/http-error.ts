@@ -1,6 +1,6 @@
 // Two kinds of fault that a run treats in their own way. Their marks are symbols, so that they outlive the copies
 // which are made of a problem on its way up, and never reach a report.
-import type { Problem } from "../model/problem.ts";
+import type { Problem } from "../base/problem.ts";
 
 const HTTP_ERROR = Symbol("the HTTP response behind a problem");
 const FAILED_LOGIN = Symbol("no token could be had");

@@ -1,4 +1,4 @@
-import type { Child } from "../system/process/child.ts";
+import type { Child } from "../base/system/process/child.ts";
 
 /** How long stderr must stay silent: after a failure that may have a traceback, after any other, and after late lines. */
 const QUIET_MS = { error: 50, result: 15, lines: 10 } as const;

@@ -1,8 +1,8 @@
-import { isList, isObject, type Json, type JsonObject, member } from "../model/json.ts";
-import { LIMITS } from "../model/limits.ts";
-import type { Problem } from "../model/problem.ts";
-import { counted, grouped } from "../model/words.ts";
-import { type Deadline, deadlineOf, within } from "../system/wait.ts";
+import { isList, isObject, type Json, type JsonObject, member } from "../base/json.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
+import { type Deadline, deadlineOf, within } from "../base/system/wait.ts";
+import { counted, grouped } from "../base/words.ts";
 import type { McpClient } from "./client/client.ts";
 import { fault, malformed, reasonFor } from "./failure.ts";
 import { Questions, type Turns } from "./host.ts";
@@ -257,7 +257,7 @@ function toolFrom(definition: JsonObject): Tool {
 }
 
 /** The tools of a whole list, by name. */
-export function toolsIn(list: JsonObject, client: McpClient, warn: Warn): Map<string, Tool> {
+function toolsIn(list: JsonObject, client: McpClient, warn: Warn): Map<string, Tool> {
   const tools = new Map<string, Tool>();
   for (const definition of list.tools as JsonObject[]) {
     const tool = toolFrom(definition);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { badInput, type FatalError } from "../model/fatal.ts";
+import { badInput, type FatalError } from "../base/fatal.ts";
 import {
   isList,
   isObject,
@@ -11,11 +11,11 @@ import {
   objectOrEmpty,
   textOf,
   tryParseJson,
-} from "../model/json.ts";
-import type { Place } from "../model/problem.ts";
-import { suggest } from "../model/words.ts";
-import { whyNotJson } from "../query/json-in-text.ts";
-import { errorCode, reasonOf } from "../system/errno.ts";
+} from "../base/json.ts";
+import type { Place } from "../base/problem.ts";
+import { errorCode, reasonOf } from "../base/system/errno.ts";
+import { suggest } from "../base/words.ts";
+import { whyNotJson } from "../language/query/json-in-text.ts";
 import type { ServerSettings } from "./session.ts";
 
 export const LOCAL_CONFIG = ".mcp.json";

@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject, member, objectOrEmpty, sameJson } from "../model/json.ts";
-import { LIMITS } from "../model/limits.ts";
-import { grouped } from "../model/words.ts";
-import { type Deadline, timeLeft, within } from "../system/wait.ts";
+import { isObject, type Json, type JsonObject, member, objectOrEmpty, sameJson } from "../base/json.ts";
+import { LIMITS } from "../base/limits.ts";
+import { type Deadline, timeLeft, within } from "../base/system/wait.ts";
+import { grouped } from "../base/words.ts";
 import { CANCELLED, type FailedResponse, fault } from "./failure.ts";
 import type { HasAllNotifications, McpResponse, Warn } from "./session.ts";
 import type { Watcher } from "./transport/connection.ts";

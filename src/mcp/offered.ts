@@ -1,8 +1,8 @@
 // What a server lists besides its tools.
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
-import { unavailable } from "../model/fatal.ts";
-import type { JsonObject } from "../model/json.ts";
-import { lazy } from "../model/lazy.ts";
+import { unavailable } from "../base/fatal.ts";
+import type { JsonObject } from "../base/json.ts";
+import { lazy } from "../base/lazy.ts";
 import { LISTS } from "./protocol.ts";
 import { METHOD_NOT_FOUND, type RequestOptions, type Session } from "./session.ts";
 

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, member } from "../model/json.ts";
+import { isList, isObject, type Json, type JsonObject, member } from "../base/json.ts";
 
 /** The revision that has no handshake and no session. */
 export const MODERN = "2026-07-28";

@@ -1,8 +1,8 @@
-import type { Notify } from "../model/event.ts";
-import type { Json, JsonObject } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import type { StopPolicy } from "../system/process/child.ts";
-import type { CopyLog } from "../system/process/log.ts";
+import type { Notify } from "../base/event.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import type { Problem } from "../base/problem.ts";
+import type { StopPolicy } from "../base/system/process/child.ts";
+import type { CopyLog } from "../base/system/process/log.ts";
 import type { AuthSettings, TlsSettings } from "./credentials.ts";
 import type { HttpError } from "./http-error.ts";
 import type { LogLevel, MODERN, Protocol } from "./protocol.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { Place } from "../model/problem.ts";
-import { type CaseResult, isFailure } from "../model/result.ts";
-import { defuseCommands } from "../system/streams/workflow-commands.ts";
+import type { Place } from "../base/problem.ts";
+import { type CaseResult, isFailure } from "../base/result.ts";
+import { defuseCommands } from "../base/system/streams/workflow-commands.ts";
 import { headline } from "./outcome.ts";
 import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";

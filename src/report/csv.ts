@@ -1,7 +1,7 @@
 import Papa from "papaparse";
-import type { Summary } from "../model/event.ts";
-import type { CaseResult } from "../model/result.ts";
-import { Spool } from "../system/streams/sink.ts";
+import type { Summary } from "../base/event.ts";
+import type { CaseResult } from "../base/result.ts";
+import { Spool } from "../base/system/streams/sink.ts";
 import { firstFailure, headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";

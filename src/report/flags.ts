@@ -1,4 +1,4 @@
-import type { CommandLine, Flag } from "../model/command-line.ts";
+import type { CommandLine, Flag } from "../base/command-line.ts";
 
 export const OUTPUT: Flag = {
   name: "output",

@@ -1,5 +1,5 @@
-import type { Summary } from "../model/event.ts";
-import { isFailure } from "../model/result.ts";
+import type { Summary } from "../base/event.ts";
+import { isFailure } from "../base/result.ts";
 import { CaseData, embedded, PlainFailures } from "./html/cases.ts";
 import type { PageRun } from "./html/data.ts";
 import { Latency, noticeList, panelTables, suiteRows, suspectCards, verdictView } from "./html/sections.ts";

@@ -1,8 +1,8 @@
-import type { RunInfo, Summary } from "../model/event.ts";
-import { Exit } from "../model/fatal.ts";
-import { formatPlace, type Problem } from "../model/problem.ts";
-import { type CaseResult, isFlaky, type StepResult } from "../model/result.ts";
-import { Spool } from "../system/streams/sink.ts";
+import type { RunInfo, Summary } from "../base/event.ts";
+import { Exit } from "../base/fatal.ts";
+import { formatPlace, type Problem } from "../base/problem.ts";
+import { type CaseResult, isFlaky, type StepResult } from "../base/result.ts";
+import { Spool } from "../base/system/streams/sink.ts";
 import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
 import { Overview } from "./overview.ts";
 import { jsonLine } from "./printable.ts";

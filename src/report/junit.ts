@@ -1,7 +1,7 @@
-import type { Summary } from "../model/event.ts";
-import type { Problem } from "../model/problem.ts";
-import { type CaseCounts, type CaseResult, isFlaky, noCases, type Suite } from "../model/result.ts";
-import { Spool } from "../system/streams/sink.ts";
+import type { Summary } from "../base/event.ts";
+import type { Problem } from "../base/problem.ts";
+import { type CaseCounts, type CaseResult, isFlaky, noCases, type Suite } from "../base/result.ts";
+import { Spool } from "../base/system/streams/sink.ts";
 import {
   hasRemarks,
   headline,

@@ -1,4 +1,4 @@
-import { clip, grouped } from "../model/words.ts";
+import { clip, grouped } from "../base/words.ts";
 import { visible } from "./printable.ts";
 
 // A user's text stands only in code, where Markdown reads nothing and a host makes no link, mention or emoji of it.

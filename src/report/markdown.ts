@@ -1,9 +1,9 @@
-import { formatDuration } from "../model/duration.ts";
-import type { Panel, RunInfo, Summary } from "../model/event.ts";
-import { Exit } from "../model/fatal.ts";
-import type { Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type Status } from "../model/result.ts";
-import { clip, counted, grouped } from "../model/words.ts";
+import { formatDuration } from "../base/duration.ts";
+import type { Panel, RunInfo, Summary } from "../base/event.ts";
+import { Exit } from "../base/fatal.ts";
+import type { Problem } from "../base/problem.ts";
+import { type CaseResult, isFailure, type Status } from "../base/result.ts";
+import { clip, counted, grouped } from "../base/words.ts";
 import { BoundedSection, cell, code, codeBlock, tableHead, tableRow } from "./markdown-syntax.ts";
 import { failingFirst, stopReasons, tallyText, withClippedRow } from "./outcome.ts";
 import { Overview } from "./overview.ts";

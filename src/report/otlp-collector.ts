@@ -1,9 +1,9 @@
+import { badInput, type FatalError, unavailable } from "../base/fatal.ts";
+import { member, tryParseJson } from "../base/json.ts";
+import { type ClosableSink, Spool } from "../base/system/streams/sink.ts";
+import { counted } from "../base/words.ts";
 import { sender } from "../mcp/http/network.ts";
 import { httpErrorFrom, networkProblem } from "../mcp/http/responses.ts";
-import { badInput, type FatalError, unavailable } from "../model/fatal.ts";
-import { member, tryParseJson } from "../model/json.ts";
-import { counted } from "../model/words.ts";
-import { type ClosableSink, Spool } from "../system/streams/sink.ts";
 import { ENVELOPE, Spans } from "./otlp.ts";
 import type { Reporter } from "./reporter.ts";
 

@@ -1,8 +1,17 @@
 import { version } from "../../package.json";
-import type { RunEvent, Summary } from "../model/event.ts";
-import { type CaseResult, isFailure, type Status, type StepResult, type Suite } from "../model/result.ts";
-import { epochMs, newSpanId, newTraceId, rondoSpanId } from "../model/span.ts";
-import { counted } from "../model/words.ts";
+import type { RunEvent, Summary } from "../base/event.ts";
+import {
+  type CaseResult,
+  epochMs,
+  isFailure,
+  newSpanId,
+  newTraceId,
+  rondoSpanId,
+  type Status,
+  type StepResult,
+  type Suite,
+} from "../base/result.ts";
+import { counted } from "../base/words.ts";
 import { headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { jsonLine } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";

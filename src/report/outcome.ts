@@ -1,6 +1,6 @@
-import type { Panel, Summary } from "../model/event.ts";
-import { Exit } from "../model/fatal.ts";
-import { formatPlace, lineOf, type Problem } from "../model/problem.ts";
+import type { Panel, Summary } from "../base/event.ts";
+import { Exit } from "../base/fatal.ts";
+import { formatPlace, lineOf, type Problem } from "../base/problem.ts";
 import {
   type CaseCounts,
   type CaseResult,
@@ -8,8 +8,8 @@ import {
   isFailure,
   type Plays,
   type StepResult,
-} from "../model/result.ts";
-import { clip, grouped } from "../model/words.ts";
+} from "../base/result.ts";
+import { clip, grouped } from "../base/words.ts";
 
 /** The first step that failed, and the first thing that was wrong with it. */
 export function firstFailure({ steps }: CaseResult): { step?: StepResult; problem?: Problem } {

@@ -1,6 +1,6 @@
-import type { Panel, RunEvent, RunInfo } from "../model/event.ts";
-import type { CaseResult } from "../model/result.ts";
-import { clip, counted } from "../model/words.ts";
+import type { Panel, RunEvent, RunInfo } from "../base/event.ts";
+import type { CaseResult } from "../base/result.ts";
+import { clip, counted } from "../base/words.ts";
 import { failureMessage } from "./outcome.ts";
 import { type CauseCount, Suspects } from "./suspects/suspects.ts";
 

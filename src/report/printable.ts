@@ -1,4 +1,4 @@
-import { unicodeEscape } from "../model/words.ts";
+import { unicodeEscape } from "../base/words.ts";
 
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 

@@ -1,5 +1,5 @@
-import type { RunEvent } from "../model/event.ts";
-import type { Sink } from "../system/streams/sink.ts";
+import type { RunEvent } from "../base/event.ts";
+import type { Sink } from "../base/system/streams/sink.ts";
 
 /**
  * Turns events into one format. Their texts arrive with secrets masked and long values cut, but not escaped.

@@ -1,5 +1,5 @@
-import { formatPlace, lineOf, type Place, type Problem } from "../model/problem.ts";
-import { type CaseResult, isFailure, type StepResult } from "../model/result.ts";
+import { formatPlace, lineOf, type Place, type Problem } from "../base/problem.ts";
+import { type CaseResult, isFailure, type StepResult } from "../base/result.ts";
 import { callText, playsText } from "./outcome.ts";
 import { type Paint, PLAIN, visible } from "./printable.ts";
 

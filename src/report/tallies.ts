@@ -1,8 +1,17 @@
-import type { Panel, RunEvent, Summary } from "../model/event.ts";
-import type { Problem } from "../model/problem.ts";
-import { type CaseCounts, type CaseResult, failuresIn, isFlaky, noCases, type Status } from "../model/result.ts";
-import { FINDING_KINDS, type FuzzFinding, type ToolSearch } from "../model/search.ts";
-import { counted, grouped } from "../model/words.ts";
+import type { Panel, RunEvent, Summary } from "../base/event.ts";
+import type { Problem } from "../base/problem.ts";
+import {
+  type CaseCounts,
+  type CaseResult,
+  FINDING_KINDS,
+  type FuzzFinding,
+  failuresIn,
+  isFlaky,
+  noCases,
+  type Status,
+  type ToolSearch,
+} from "../base/result.ts";
+import { counted, grouped } from "../base/words.ts";
 import { stopReasons } from "./outcome.ts";
 
 /** A server may cause a warning on every row. */

@@ -1,5 +1,5 @@
-import type { CaseResult, StepResult } from "../model/result.ts";
-import { SINK_BUFFER } from "../system/streams/sink.ts";
+import type { CaseResult, StepResult } from "../base/result.ts";
+import { SINK_BUFFER } from "../base/system/streams/sink.ts";
 import { roundedMs } from "./outcome.ts";
 import { jsonLine, spelledOut, visible } from "./printable.ts";
 

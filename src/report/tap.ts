@@ -1,5 +1,5 @@
-import type { Summary } from "../model/event.ts";
-import { type CaseResult, isFailure, isFlaky, type Suite } from "../model/result.ts";
+import type { Summary } from "../base/event.ts";
+import { type CaseResult, isFailure, isFlaky, type Suite } from "../base/result.ts";
 import {
   failureMessage,
   firstFailure,

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { type Builtins, pendingBinding, RONDO_DIR } from "../template/scope.ts";
+import { type Builtins, pendingBinding, RONDO_DIR } from "../language/template/scope.ts";
 import type { Plan } from "./plan.ts";
 
 export interface LiveBuiltins {

@@ -1,9 +1,9 @@
-import { formatPlace, type Problem, problemKey, problemsIn } from "../model/problem.ts";
-import { type Row, withRow } from "../model/row.ts";
-import { templatesIn } from "../template/references.ts";
-import { type Binding, isBlankCell, Scope } from "../template/scope.ts";
+import { formatPlace, type Problem, problemKey, problemsIn } from "../base/problem.ts";
+import { type Row, withRow } from "../base/row.ts";
+import { templatesIn } from "../language/template/references.ts";
+import { type Binding, isBlankCell, Scope } from "../language/template/scope.ts";
 import { AnyRowKeys } from "./analysis/any-row-keys.ts";
-import { statusesWithoutHttp } from "./analysis/http-refusals.ts";
+import { statusesWithoutHttp } from "./analysis/http-errors.ts";
 import { keyProblems } from "./analysis/missing-keys.ts";
 import { isUncertain, type PreviewedStep, previewOf } from "./analysis/preview-steps.ts";
 import { type ValueCheck, valueChecksIn, valueChecksOfSteps } from "./analysis/value-checks.ts";

@@ -1,10 +1,11 @@
 import { pathToFileURL } from "node:url";
+import { textOf } from "../base/json.ts";
+import { ProblemError } from "../base/problem.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import type { Scope } from "../language/template/scope.ts";
+import type { Template } from "../language/template/template.ts";
 import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
 import type { Root, ServerSettings } from "../mcp/session.ts";
-import { textOf } from "../model/json.ts";
-import { ProblemError } from "../model/problem.ts";
-import type { Scope } from "../template/scope.ts";
-import type { Template } from "../template/template.ts";
 import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
 import type { ServerPlan, ServicePlan } from "./plan.ts";
 
@@ -59,4 +60,15 @@ export function fillServer(server: ServerPlan, context: CredentialContext): Serv
     ),
     logLevel: server.log_level?.resolve(scope),
   };
+}
+
+/** Has the credentials in the settings of a server or a service masked from now on. */
+export function learnCredentials(settings: Program & Partial<ServerSettings>, secrets: Secrets): void {
+  const { headers = {}, env, url = "", command = "", args, auth } = settings;
+  for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
+  for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
+  // A message may show the URL as it was written, or as it is sent.
+  for (const text of [url, URL.parse(url)?.href ?? ""]) secrets.addUrls(text);
+  secrets.addCommand([command, ...args]);
+  if (auth && "command" in auth) secrets.addCommand(auth.command);
 }

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, normalize, resolve } from "node:path";
-import { ACTIONS } from "../action/actions.ts";
-import { addNew } from "../model/collections.ts";
-import type { Notify } from "../model/event.ts";
-import { badInput } from "../model/fatal.ts";
-import { LIMITS } from "../model/limits.ts";
-import { reasonOf } from "../system/errno.ts";
+import { addNew } from "../base/collections.ts";
+import type { Notify } from "../base/event.ts";
+import { badInput } from "../base/fatal.ts";
+import { LIMITS } from "../base/limits.ts";
+import { reasonOf } from "../base/system/errno.ts";
+import { ACTIONS } from "../steps/actions/actions.ts";
 import type { Plan } from "./plan.ts";
 
 export const RONDO_NAME: RegExp = /\.rondo\.yaml$/;

@@ -1,17 +1,16 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { addNew } from "../model/collections.ts";
-import { problemsIn } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import type { Secrets } from "../model/secrets.ts";
-import type { Inputs } from "../system/files/inputs.ts";
-import { filesReadBy } from "../template/filters.ts";
-import { templatesIn } from "../template/references.ts";
-import type { Scope } from "../template/scope.ts";
+import { addNew } from "../base/collections.ts";
+import { problemsIn } from "../base/problem.ts";
+import type { Row } from "../base/row.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import type { Inputs } from "../base/system/files/inputs.ts";
+import { filesReadBy } from "../language/template/filters.ts";
+import { templatesIn } from "../language/template/references.ts";
+import type { Scope } from "../language/template/scope.ts";
 import { previewOf } from "./analysis/preview-steps.ts";
 import { stepsOf } from "./analysis/walk.ts";
-import { filledWords, fillProgram, fillServer, type Program } from "./fill-server.ts";
-import { learnCredentials } from "./learn-credentials.ts";
+import { filledWords, fillProgram, fillServer, learnCredentials, type Program } from "./fill-server.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
 import type { Scanner } from "./scan.ts";
 

@@ -1,15 +1,15 @@
-import { filledMap } from "../action/args.ts";
-import type { Parser } from "../action/parse-output.ts";
-import type { Leniency } from "../check/json-match.ts";
-import type { Tolerance } from "../check/tolerance.ts";
-import type { JsonObject } from "../model/json.ts";
-import { lazy } from "../model/lazy.ts";
-import { type Place, ProblemError } from "../model/problem.ts";
-import type { Grab } from "../query/grab.ts";
-import type { Pattern } from "../query/pattern.ts";
-import type { Scope } from "../template/scope.ts";
-import type { Setting } from "../template/setting.ts";
-import type { ValueTemplate } from "../template/value.ts";
+import type { JsonObject } from "../base/json.ts";
+import { lazy } from "../base/lazy.ts";
+import { type Place, ProblemError } from "../base/problem.ts";
+import type { Grab } from "../language/query/grab.ts";
+import type { Pattern } from "../language/query/pattern.ts";
+import type { Scope } from "../language/template/scope.ts";
+import type { Setting } from "../language/template/setting.ts";
+import type { ValueTemplate } from "../language/template/value.ts";
+import { filledMap } from "../steps/actions/args.ts";
+import type { Parser } from "../steps/actions/choose-output.ts";
+import type { Leniency } from "../steps/checks/json-match.ts";
+import type { Tolerance } from "../steps/checks/tolerance.ts";
 
 /** What a snapshot ignores: the values at a path, or the text that a pattern matches. */
 export type Mask = { readonly source: string; readonly place?: Place } & (

@@ -1,19 +1,19 @@
-import type { Action, CallAction } from "../action/action.ts";
-import type { Selector } from "../action/choose-output.ts";
-import type { Expectation } from "../check/expectations.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import type { Place } from "../base/problem.ts";
+import type { Formula } from "../language/template/formula.ts";
+import type { Setting } from "../language/template/setting.ts";
+import type { Template } from "../language/template/template.ts";
+import type { ValueTemplate } from "../language/template/value.ts";
+import type { MapNode, Node } from "../language/yaml/node.ts";
+import type { Source } from "../language/yaml/source.ts";
 import type { Algorithm, TlsSettings } from "../mcp/credentials.ts";
 import type { LogLevel, Protocol } from "../mcp/protocol.ts";
 import type { ServerSettings } from "../mcp/session.ts";
-import type { Json, JsonObject } from "../model/json.ts";
-import type { Place } from "../model/problem.ts";
+import type { Action, CallAction } from "../steps/actions/action.ts";
+import type { Selector } from "../steps/actions/choose-output.ts";
+import type { Expectation } from "../steps/checks/expectations.ts";
 import type { NumberRange } from "../table/list.ts";
 import type { TableSettings } from "../table/reader.ts";
-import type { Formula } from "../template/formula.ts";
-import type { Setting } from "../template/setting.ts";
-import type { Template } from "../template/template.ts";
-import type { ValueTemplate } from "../template/value.ts";
-import type { MapNode, Node } from "../yaml/node.ts";
-import type { Source } from "../yaml/source.ts";
 import type { Modifiers } from "./modifiers.ts";
 
 export interface StepBase {
@@ -46,7 +46,7 @@ export interface SampleAnswer {
 
 export type AnswerPlan = FormAnswer | SampleAnswer;
 
-export interface SnapshotSettings {
+interface SnapshotSettings {
   readonly enabled: boolean;
   /** The texts of `result`. */
   readonly baseline?: readonly string[];
@@ -193,7 +193,7 @@ export type AxisPlan = { readonly key: string } & (
 );
 
 /** What only `serve` reads. Other commands accept anything here, so it is kept as it was written. */
-export interface Signature {
+interface Signature {
   readonly description?: string;
   readonly params: readonly MapNode[];
   readonly returns?: Node;

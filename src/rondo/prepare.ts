@@ -1,29 +1,53 @@
-import { warningsOf } from "../check/expectations.ts";
+import { firstDistinct, refuseAny } from "../base/fatal.ts";
+import { warnOnce } from "../base/problem.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import type { Inputs } from "../base/system/files/inputs.ts";
+import { ColumnIndex, type KeyLayers } from "../language/template/keys.ts";
+import { withSourcesNoted } from "../language/yaml/source.ts";
 import type { GivenHeaders } from "../mcp/credentials.ts";
-import { firstDistinct, refuseAny } from "../model/fatal.ts";
-import type { Secrets } from "../model/secrets.ts";
-import { warnOnce } from "../model/warn-once.ts";
-import type { Inputs } from "../system/files/inputs.ts";
+import { warningsOf } from "../steps/checks/expectations.ts";
 import { crossedColumns, crossedName, crossTables } from "../table/cross.ts";
 import type { Table } from "../table/table.ts";
-import { ColumnIndex, type KeyLayers } from "../template/keys.ts";
-import { withSourcesNoted } from "../yaml/source.ts";
 import { clientUsesOf } from "./analysis/client-uses.ts";
 import { keyUsageOf } from "./analysis/key-usage.ts";
 import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
+import { Credentials } from "./credentials.ts";
 import { readPlan } from "./parse/read-plan.ts";
-import type { Plan, ServerPlan } from "./plan.ts";
+import type { Plan, ServerPlan, Step } from "./plan.ts";
 import type { Rondo } from "./rondo.ts";
 import type { Scanner, Selection } from "./scan.ts";
 import { learnRows, learnSecrets, secretCapturesOf } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
-import { Credentials } from "./survey-credentials.ts";
-import { type DataOptions, openAxes } from "./table/axes.ts";
-import { checkUse } from "./table/column-use.ts";
+import { checkUse, type DataOptions, openAxes } from "./table/columns.ts";
 import type { Pairwise } from "./table/pairwise.ts";
 import { scenarioScanner, tableInScenarios } from "./table/scenarios.ts";
-import { selectByTags, type TagFilter } from "./tags.ts";
 import type { GivenKey } from "./vars.ts";
+
+interface TagFilter {
+  readonly only: readonly string[];
+  readonly skip: readonly string[];
+}
+
+/** The steps that the filter leaves. A block that plays at all keeps its `rescue` and `always`, unless skipped. */
+function selectByTags(steps: readonly Step[], { only, skip }: TagFilter): readonly Step[] {
+  if (only.length === 0 && skip.length === 0) return steps;
+  return steps.flatMap((step): Step[] => {
+    if (step.tags.some((tag) => skip.includes(tag))) return [];
+    const chosen = only.length === 0 || step.tags.some((tag) => only.includes(tag));
+    const inside = { only: chosen ? [] : only, skip };
+    if (step.kind === "motif") {
+      const kept = selectByTags(step.steps, inside);
+      return kept.length > 0 ? [{ ...step, steps: kept }] : [];
+    }
+    if (step.kind !== "block") return chosen ? [step] : [];
+    const block = selectByTags(step.block, inside);
+    const around = block.length > 0 ? { only: [], skip } : inside;
+    const always = selectByTags(step.always, around);
+    return block.length + always.length > 0
+      ? [{ ...step, block, rescue: selectByTags(step.rescue, around), always }]
+      : [];
+  });
+}
 
 export interface PrepareOptions extends DataOptions {
   readonly overrides: ReadonlyMap<string, GivenKey>;

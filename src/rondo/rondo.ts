@@ -1,12 +1,10 @@
+import type { WarnOnce } from "../base/problem.ts";
+import type { Suite } from "../base/result.ts";
+import type { Row } from "../base/row.ts";
+import { type KeyLayers, Keys } from "../language/template/keys.ts";
+import { type Builtins, Scope } from "../language/template/scope.ts";
 import type { ClientUses } from "../mcp/session.ts";
-import type { Suite } from "../model/result.ts";
-import type { Row } from "../model/row.ts";
-import type { WarnOnce } from "../model/warn-once.ts";
 import type { Table } from "../table/table.ts";
-import type { KeyLayers } from "../template/keys.ts";
-import { Keys } from "../template/keys.ts";
-import type { Builtins } from "../template/scope.ts";
-import { Scope } from "../template/scope.ts";
 import type { KeyUsage } from "./analysis/key-usage.ts";
 import { builtinsOf } from "./builtins.ts";
 import type { Plan, ServerPlan } from "./plan.ts";

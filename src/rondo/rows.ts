@@ -1,11 +1,11 @@
-import { textOf } from "../model/json.ts";
-import type { RowValues } from "../model/result.ts";
-import type { Row } from "../model/row.ts";
-import { sourceOf } from "../model/row.ts";
-import type { Rondo } from "./rondo.ts";
-import { scopeOf } from "./rondo.ts";
+import { textOf } from "../base/json.ts";
+import type { RowValues } from "../base/result.ts";
+import { type Row, sourceOf } from "../base/row.ts";
+import type { Scope } from "../language/template/scope.ts";
+import type { Template } from "../language/template/template.ts";
+import { type Rondo, scopeOf } from "./rondo.ts";
 
-export type RowBatches = AsyncIterable<readonly (Row | undefined)[]> | Iterable<readonly (Row | undefined)[]>;
+type RowBatches = AsyncIterable<readonly (Row | undefined)[]> | Iterable<readonly (Row | undefined)[]>;
 
 export function rowValues(row: Row, digest?: string): RowValues {
   return {
@@ -33,4 +33,26 @@ export function settingLabel({ usage, suite }: Rondo, row: Row | undefined): str
 export async function firstRow(batches: RowBatches): Promise<Row | undefined> {
   for await (const batch of batches) if (batch.length > 0) return batch[0];
   return undefined;
+}
+
+/** What `xfail` or `scenario` says of a row. Empty where it is blank, as JSON's null and false are too. */
+export function rowMark(template: Template, scope: Scope): string {
+  const value = template.bind(scope)?.value ?? false;
+  return value === false ? "" : textOf(value).trim();
+}
+
+/** Dashes, brackets and the like, which say nothing alone and change nothing around a word. */
+const FILLER = /[\s\p{Pd}\p{Ps}\p{Pe}\p{Cf}−_.,/\\<>"'?~]/gu;
+/** No and nothing, as people, spreadsheet programs in several languages, and data libraries write them. */
+const NOTHING = new Set(
+  `n no nope nein non nej nee f false falsch faux falso falskt onwaar off ☐ ∅
+  none nothing nil null undefined blank empty na nan nat notapplicable nobug #na #nv #nd #nb`.split(/\s+/),
+);
+/** A zero in any format, or a formula's error such as #REF! or #DIV/0!. */
+const ZERO_OR_ERROR = /^\+?0*%?$|^#[a-z]+0?!$|^#name$/;
+
+/** Whether a mark only says that there is none. In doubt it does, since a mark excuses a failure. */
+export function saysNone(mark: string): boolean {
+  const word = mark.toLowerCase().replace(FILLER, "");
+  return NOTHING.has(word) || ZERO_OR_ERROR.test(word);
 }

@@ -1,7 +1,7 @@
 // The one pass over a rondo's rows that comes before any is played, and the choice of rows that it makes.
 
-import type { Row } from "../model/row.ts";
-import { TimeSlice } from "../system/wait.ts";
+import type { Row } from "../base/row.ts";
+import { TimeSlice } from "../base/system/wait.ts";
 import { byScenario } from "../table/cross.ts";
 import type { Rondo } from "./rondo.ts";
 

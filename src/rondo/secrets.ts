@@ -1,11 +1,11 @@
-import type { Json } from "../model/json.ts";
-import { type Problem, ProblemError } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import { isCredentialName, SHORTEST } from "../model/secrets/credentials.ts";
-import { type Secrets, secretTextsIn } from "../model/secrets.ts";
+import type { Json } from "../base/json.ts";
+import { type Problem, ProblemError } from "../base/problem.ts";
+import type { Row } from "../base/row.ts";
+import { isCredentialName, SHORTEST } from "../base/secrets/credentials.ts";
+import { type Secrets, secretTextsIn } from "../base/secrets/secrets.ts";
+import { type KeyLayers, Keys } from "../language/template/keys.ts";
+import { type Binding, Scope } from "../language/template/scope.ts";
 import type { Table } from "../table/table.ts";
-import { type KeyLayers, Keys } from "../template/keys.ts";
-import { type Binding, Scope } from "../template/scope.ts";
 import { AnyRowKeys } from "./analysis/any-row-keys.ts";
 import { capturedBy, stepsOf, walk } from "./analysis/walk.ts";
 import { builtinsOf, variableIn } from "./builtins.ts";
@@ -70,7 +70,7 @@ export function learnFrom(scope: Scope, names: Iterable<string>, plan: Plan, sec
 }
 
 /** What is known of a rondo's secrets before its rows are read. */
-export interface SecretKeys {
+interface SecretKeys {
   /** One for each listed name that stands for nothing, since a misspelled secret would be printed. */
   readonly problems: readonly Problem[];
   /** Set where rows hold secrets. It must see them all, since a server may show one row's secret to another. */

@@ -1,12 +1,12 @@
+import type { Notify } from "../base/event.ts";
+import { badInput } from "../base/fatal.ts";
+import { textOf } from "../base/json.ts";
+import type { Problem } from "../base/problem.ts";
+import { counted, suggest } from "../base/words.ts";
+import type { Formula } from "../language/template/formula.ts";
+import type { Binding } from "../language/template/scope.ts";
 import { type GivenHeaders, headersWithoutUrl } from "../mcp/credentials.ts";
 import { configFiles, LOCAL_CONFIG } from "../mcp/lookup.ts";
-import type { Notify } from "../model/event.ts";
-import { badInput } from "../model/fatal.ts";
-import { textOf } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import { counted, suggest } from "../model/words.ts";
-import type { Formula } from "../template/formula.ts";
-import type { Binding } from "../template/scope.ts";
 import { isPlayed } from "./analysis/iterations.ts";
 import { previewOf } from "./analysis/preview-steps.ts";
 import { cellScanner } from "./check-cells.ts";
@@ -56,7 +56,7 @@ export function isFiltered({ rows, where, pairwise, tags, skipTags }: RondoOptio
 }
 
 /** What a command needs of its rondos. */
-export interface Purpose extends Pick<PrepareOptions, "serversOnly" | "offline" | "plan"> {
+interface Purpose extends Pick<PrepareOptions, "serversOnly" | "offline" | "plan"> {
   /** Refuses a row that gives a value which could never work. */
   readonly checksCells?: boolean;
   readonly hooks?: readonly {

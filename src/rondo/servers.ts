@@ -1,10 +1,10 @@
+import { ProblemError } from "../base/problem.ts";
+import { splitCommand } from "../base/system/process/shell.ts";
+import { Setting } from "../language/template/setting.ts";
+import { Template } from "../language/template/template.ts";
 import { type GivenHeaders, isAuthorization, withHeaders } from "../mcp/credentials.ts";
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
-import { ProblemError } from "../model/problem.ts";
-import { splitCommand } from "../system/process/shell.ts";
-import { Setting } from "../template/setting.ts";
-import { Template } from "../template/template.ts";
 import { allSteps } from "./analysis/walk.ts";
 import { type ActionStep, isCall, type Plan, type ServerEntry, type ServerPlan, type Step } from "./plan.ts";
 

@@ -1,6 +1,6 @@
-import { type ToolOptions, tool } from "../action/tool.ts";
-import type { JsonObject } from "../model/json.ts";
-import { Template } from "../template/template.ts";
+import type { JsonObject } from "../base/json.ts";
+import { Template } from "../language/template/template.ts";
+import { type ToolOptions, tool } from "../steps/actions/tool.ts";
 import type { ActionStep, Step } from "./plan.ts";
 
 /** A step's tool action. Tools alone have schemas to check and coverage to prove, so other code asks for them. */

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import { textOf } from "../model/json.ts";
-import { ProblemError } from "../model/problem.ts";
-import type { Binding } from "../template/scope.ts";
-import { jsonOf } from "../yaml/node.ts";
-import { anything, either, mapOf, mapped, type Reader, scalarOrNothing } from "../yaml/readers.ts";
-import { readSource } from "../yaml/source.ts";
-import { readTree } from "../yaml/tree.ts";
+import { textOf } from "../base/json.ts";
+import { ProblemError } from "../base/problem.ts";
+import type { Binding } from "../language/template/scope.ts";
+import { jsonOf } from "../language/yaml/node.ts";
+import { anything, either, mapOf, mapped, type Reader, scalarOrNothing } from "../language/yaml/readers.ts";
+import { readSource } from "../language/yaml/source.ts";
+import { readTree } from "../language/yaml/tree.ts";
 
 /** A key from outside the rondo. Its value is never expanded, and from the command line it is text. */
 export interface GivenKey extends Binding {

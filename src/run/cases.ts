@@ -1,13 +1,19 @@
-import type { Problem } from "../model/problem.ts";
-import type { CaseResult, StepOutcome, StepResult } from "../model/result.ts";
-import { caseOf, failsRun, isFailure, warningCase } from "../model/result.ts";
-import type { Row } from "../model/row.ts";
-import type { PreviewedStep } from "../rondo/analysis/preview-steps.ts";
-import { previewOf } from "../rondo/analysis/preview-steps.ts";
+import type { Problem } from "../base/problem.ts";
+import {
+  type CaseResult,
+  caseOf,
+  failsRun,
+  isFailure,
+  type StepOutcome,
+  type StepResult,
+  warningCase,
+} from "../base/result.ts";
+import type { Row } from "../base/row.ts";
+import { TimeSlice } from "../base/system/wait.ts";
+import { type PreviewedStep, previewOf } from "../rondo/analysis/preview-steps.ts";
 import type { Rondo } from "../rondo/rondo.ts";
 import { firstRow, rowLabel, rowValues } from "../rondo/rows.ts";
 import type { Selection } from "../rondo/scan.ts";
-import { TimeSlice } from "../system/wait.ts";
 import type { Run } from "./context.ts";
 import type { CaseOptions, PlayedRow } from "./hooks.ts";
 import { stepResult } from "./step/play-steps.ts";
@@ -62,7 +68,7 @@ export class CaseEmitter {
 }
 
 /** Says how a step would fare, without playing it. */
-export type Examine = (previewed: PreviewedStep) => StepOutcome;
+type Examine = (previewed: PreviewedStep) => StepOutcome;
 
 /** Makes cases of a rondo's `before`, rows and `after` without playing them, for `--dry-run` and `validate`. */
 export async function previewCases(

@@ -1,9 +1,9 @@
+import type { Notify, RawEvent } from "../base/event.ts";
+import type { LogCopy } from "../base/evidence.ts";
+import type { FatalError } from "../base/fatal.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import type { Inputs } from "../base/system/files/inputs.ts";
 import type { ConnectOptions, ServerSettings, Session } from "../mcp/session.ts";
-import type { Notify, RawEvent } from "../model/event.ts";
-import type { LogCopy } from "../model/evidence.ts";
-import type { FatalError } from "../model/fatal.ts";
-import type { Secrets } from "../model/secrets.ts";
-import type { Inputs } from "../system/files/inputs.ts";
 import type { StopPolicies } from "./environment/programs.ts";
 
 /** What every command is given. Nothing below the command line prints: all that it has to say goes through here. */

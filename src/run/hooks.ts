@@ -1,16 +1,16 @@
 // The seams of the runner, and the contexts that pass through them. A feature is a few of these hooks.
 
-import type { CheckResult } from "../check/expectations.ts";
-import type { RawEvent, RunInfo } from "../model/event.ts";
-import type { FatalError } from "../model/fatal.ts";
-import type { Excuse, Plays, StepResult } from "../model/result.ts";
-import type { Row } from "../model/row.ts";
+import type { RawEvent, RunInfo } from "../base/event.ts";
+import type { FatalError } from "../base/fatal.ts";
+import type { Excuse, Plays, StepResult } from "../base/result.ts";
+import type { Row } from "../base/row.ts";
+import type { Scope } from "../language/template/scope.ts";
 import type { Iteration } from "../rondo/analysis/iterations.ts";
 import type { Defaults } from "../rondo/modifiers.ts";
 import type { ActionStep, Step } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/rondo.ts";
 import type { Scanner, Selection } from "../rondo/scan.ts";
-import type { Scope } from "../template/scope.ts";
+import type { CheckResult } from "../steps/checks/expectations.ts";
 import type { Run, StackContext } from "./context.ts";
 import type { Stack } from "./environment/stack.ts";
 import type { StackKeeper } from "./environment/stack-keeper.ts";

@@ -2,7 +2,7 @@
 const WINDOW_PER_JOB = 64;
 const SMALLEST_WINDOW = 512;
 
-export interface OrderedPool<T, R> {
+interface OrderedPool<T, R> {
   readonly jobs: number;
   work(item: T): Promise<R>;
   /** Gets the results in the order of their items. */

@@ -1,10 +1,10 @@
-import { asFatal } from "../model/fatal.ts";
-import type { Problem } from "../model/problem.ts";
-import { failedWith, NONE, ownStep, type StepResult, uncounted } from "../model/result.ts";
+import { asFatal } from "../base/fatal.ts";
+import type { Problem } from "../base/problem.ts";
+import { failedWith, NONE, ownStep, type StepResult, uncounted } from "../base/result.ts";
+import { templatesIn } from "../language/template/references.ts";
 import type { Step } from "../rondo/plan.ts";
 import type { Selection } from "../rondo/scan.ts";
 import { byScenario } from "../table/cross.ts";
-import { templatesIn } from "../template/references.ts";
 import { CaseEmitter } from "./cases.ts";
 import { EnvironmentPool } from "./environment/environment-pool.ts";
 import type { FailedAfters, PlayedRow, PlayedScenario, ScenarioContext, SuiteContext } from "./hooks.ts";

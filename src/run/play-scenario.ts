@@ -1,13 +1,18 @@
-import { asFatal } from "../model/fatal.ts";
-import { problemOf } from "../model/problem.ts";
-import type { StepResult } from "../model/result.ts";
-import { failedWith, isFailure, NONE, ownStep, skippedFor } from "../model/result.ts";
-import type { Row } from "../model/row.ts";
+import { asFatal } from "../base/fatal.ts";
+import { problemOf } from "../base/problem.ts";
+import { failedWith, isFailure, NONE, ownStep, type StepResult, skippedFor } from "../base/result.ts";
+import type { Row } from "../base/row.ts";
 import { erroredStep } from "./environment/environment.ts";
 import type { EnvironmentPool } from "./environment/environment-pool.ts";
 import { FailedStart } from "./environment/server.ts";
-import type { PlayedRow, PlayedScenario, PlayedSteps, ScenarioContext, StepContext } from "./hooks.ts";
-import { wrapped } from "./hooks.ts";
+import {
+  type PlayedRow,
+  type PlayedScenario,
+  type PlayedSteps,
+  type ScenarioContext,
+  type StepContext,
+  wrapped,
+} from "./hooks.ts";
 import { playAll, playSteps } from "./step/play-steps.ts";
 
 /** What kept a row from playing on, as its last step. Anything that ends the whole run is thrown on. */
@@ -85,7 +90,7 @@ async function playInOrder(pool: EnvironmentPool, scenario: ScenarioContext): Pr
   }
 }
 
-/** Plays one scenario inside its hooks. `play`, `load` and `fuzz` all come through here. */
+/** Plays one scenario inside its hooks. Every command that plays rows comes through here. */
 export function playScenario(
   pool: EnvironmentPool,
   rows: ScenarioContext["rows"],

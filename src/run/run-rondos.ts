@@ -1,21 +1,75 @@
-import type { Notify, Summary } from "../model/event.ts";
-import { asFatal } from "../model/fatal.ts";
-import { counted } from "../model/words.ts";
+import type { Notify, Panel, Summary } from "../base/event.ts";
+import { asFatal } from "../base/fatal.ts";
+import { counted, grouped } from "../base/words.ts";
+import type { Rondo } from "../rondo/rondo.ts";
 import type { Selection } from "../rondo/scan.ts";
 import { selectRondos } from "../rondo/select.ts";
 import { previewCases } from "./cases.ts";
 import type { Run } from "./context.ts";
 import { StackKeeper } from "./environment/stack-keeper.ts";
-import type { Hooks } from "./hooks.ts";
-import { wrapped } from "./hooks.ts";
-import { inLanes } from "./in-lanes.ts";
-import type { RunOptions } from "./options.ts";
-import { playContextOf } from "./options.ts";
-import { pairwisePanel } from "./pairwise-panel.ts";
+import { type Hooks, wrapped } from "./hooks.ts";
+import { playContextOf, type RunOptions } from "./options.ts";
+import { runInOrder } from "./ordered-pool.ts";
 import { playRondo } from "./play-rondo.ts";
 import { previewStep } from "./step/resolve.ts";
-import type { RunListener } from "./with-run.ts";
-import { withRun } from "./with-run.ts";
+import { type RunListener, withRun } from "./with-run.ts";
+
+/** Plays up to `width` suites at once. The reports hear of each only when all those before it have ended. */
+async function inLanes<T>(
+  suites: readonly T[],
+  width: number,
+  run: Run,
+  play: (suite: T, lane: Run) => Promise<void>,
+): Promise<void> {
+  if (width === 1) {
+    for (const suite of suites) await play(suite, run);
+    return;
+  }
+  const fail = (error: unknown): void => run.abort(asFatal(error));
+  let reported: Promise<unknown> = Promise.resolve();
+  await runInOrder([suites], {
+    jobs: width,
+    work(suite) {
+      const lane = run.lane();
+      const played = play(suite, lane).catch(fail);
+      reported = Promise.all([reported.then(lane.release).catch(fail), played]);
+      return played;
+    },
+    report() {},
+    isHalted: () => run.signal.aborted,
+    onError: fail,
+    backlog: run.backlog,
+  });
+  await reported;
+  run.signal.throwIfAborted();
+}
+
+const TUPLES: Readonly<Record<number, string>> = { 2: "pairs", 3: "triples" };
+
+/** Says what the rows of `--pairwise` stand for. Undefined where it chose none. */
+function pairwisePanel(rondos: readonly Rondo[]): Panel | undefined {
+  const chosen = rondos.flatMap(({ plan, table }) =>
+    table?.covers ? [{ file: plan.file, rows: table.rowCount, ...table.covers }] : [],
+  );
+  if (chosen.length === 0) return undefined;
+  return {
+    key: "pairwise",
+    title: "Pairwise",
+    head: [],
+    rows: chosen.map(({ file, rows, strength, crossedRows, isConstrained }) => {
+      const tuples = TUPLES[strength] ?? `${strength}-way combinations`;
+      const claim = `${counted(rows, "row covers", "rows cover")} all ${tuples} of ${grouped(crossedRows)}`;
+      return { cells: [...(rondos.length > 1 ? [file] : []), isConstrained ? `${claim} that --where allows` : claim] };
+    }),
+    // The count may be past what a JSON reader holds exactly.
+    data: chosen.map(({ file, rows, strength, crossedRows }) => ({
+      rondo: file,
+      strength,
+      rows,
+      crossed_rows: String(crossedRows),
+    })),
+  };
+}
 
 /** Plays each selection as a suite, and reports them in their order. By its end, every server has stopped. */
 async function playSuites(

@@ -1,8 +1,8 @@
-import { badInput } from "../model/fatal.ts";
-import { textOf } from "../model/json.ts";
-import { LIMITS } from "../model/limits.ts";
-import type { Column, Row, Scenario } from "../model/row.ts";
-import { grouped, looseName } from "../model/words.ts";
+import { badInput } from "../base/fatal.ts";
+import { textOf } from "../base/json.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Column, Row, Scenario } from "../base/row.ts";
+import { grouped, looseName } from "../base/words.ts";
 import { BATCH_ROWS } from "./list.ts";
 import type { Table } from "./table.ts";
 

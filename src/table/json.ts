@@ -1,16 +1,16 @@
-import { addNew } from "../model/collections.ts";
-import { badInput, type FatalError } from "../model/fatal.ts";
-import { isObject, type Json, type JsonObject, member, parseJson, typeOf } from "../model/json.ts";
-import { LIMITS } from "../model/limits.ts";
-import type { Problem } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import { grouped } from "../model/words.ts";
-import { whyNotJson } from "../query/json-in-text.ts";
+import { addNew } from "../base/collections.ts";
+import { badInput, type FatalError } from "../base/fatal.ts";
+import { isObject, type Json, type JsonObject, member, parseJson, typeOf } from "../base/json.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
+import type { Row } from "../base/row.ts";
+import { grouped } from "../base/words.ts";
+import { whyNotJson } from "../language/query/json-in-text.ts";
 import { emptyTable, isOversized, oversizedRow, type TextReader } from "./reader.ts";
 import { linesOf, type TableText } from "./source.ts";
 
 /** The text of one JSON row, not yet parsed. */
-export interface Item {
+interface Item {
   readonly line: number;
   readonly text: string;
 }
@@ -119,7 +119,7 @@ class ArrayScanner {
   }
 }
 
-export function firstLine(text: string): string {
+function firstLine(text: string): string {
   return text.split(/[\r\n]/, 1)[0] as string;
 }
 
@@ -160,7 +160,7 @@ function outline(text: string): { keys: string[]; levels: number } {
 }
 
 /** What `JSON.parse` lets through in the text of an object, in which it found `keyCount` keys. */
-export function shapeProblem(text: string, keyCount: number): Problem | undefined {
+function shapeProblem(text: string, keyCount: number): Problem | undefined {
   if (text.length < LIMITS.jsonDepth * 2 && colonsIn(text) === keyCount) return undefined;
   const { keys, levels } = outline(text);
   if (levels > LIMITS.jsonDepth) {

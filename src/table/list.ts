@@ -1,7 +1,7 @@
-import { badInput } from "../model/fatal.ts";
-import { type JsonObject, member } from "../model/json.ts";
-import type { Place } from "../model/problem.ts";
-import type { Column, Row } from "../model/row.ts";
+import { badInput } from "../base/fatal.ts";
+import { type JsonObject, member } from "../base/json.ts";
+import type { Place } from "../base/problem.ts";
+import type { Column, Row } from "../base/row.ts";
 import { splitCells } from "./csv/cells.ts";
 import { emptyTable } from "./reader.ts";
 import { type Table, TableProfile } from "./table.ts";

@@ -1,9 +1,9 @@
-import { badInput, FatalError } from "../model/fatal.ts";
-import { formatBytes, LIMITS } from "../model/limits.ts";
-import type { Problem } from "../model/problem.ts";
-import type { Row } from "../model/row.ts";
-import { credentialNamesIn, isCredentialName } from "../model/secrets/credentials.ts";
-import { counted } from "../model/words.ts";
+import { badInput, FatalError } from "../base/fatal.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
+import type { Row } from "../base/row.ts";
+import { credentialNamesIn, isCredentialName } from "../base/secrets/credentials.ts";
+import { counted } from "../base/words.ts";
 import { delimiterOf } from "./csv/cells.ts";
 import { csvReader } from "./csv/read.ts";
 import { arrayItems, jsonReader, lineItems } from "./json.ts";

@@ -1,9 +1,9 @@
 import { appendFileSync, fstatSync } from "node:fs";
 import { join } from "node:path";
-import { badInput, unavailable } from "../model/fatal.ts";
-import { lazy } from "../model/lazy.ts";
-import { reasonOf } from "../system/errno.ts";
-import { tempFolder } from "../system/files/temp.ts";
+import { badInput, unavailable } from "../base/fatal.ts";
+import { lazy } from "../base/lazy.ts";
+import { reasonOf } from "../base/system/errno.ts";
+import { tempFolder } from "../base/system/files/temp.ts";
 import { unreadable } from "./reader.ts";
 
 /** A copy of a pipe, which grows only as far as it is read, so an endless pipe still meets the limits. */

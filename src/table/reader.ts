@@ -1,11 +1,11 @@
-import { addNew } from "../model/collections.ts";
-import type { Notify } from "../model/event.ts";
-import { badInput, type FatalError } from "../model/fatal.ts";
-import { formatBytes, LIMITS } from "../model/limits.ts";
-import type { Place } from "../model/problem.ts";
-import type { Column, Row } from "../model/row.ts";
-import { counted, looseName } from "../model/words.ts";
-import { reasonOf } from "../system/errno.ts";
+import { addNew } from "../base/collections.ts";
+import type { Notify } from "../base/event.ts";
+import { badInput, type FatalError } from "../base/fatal.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Place } from "../base/problem.ts";
+import type { Column, Row } from "../base/row.ts";
+import { reasonOf } from "../base/system/errno.ts";
+import { counted, looseName } from "../base/words.ts";
 
 /** How to read a table's file. Each format takes the settings that apply to it. */
 export interface TableSettings {

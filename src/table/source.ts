@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { badInput } from "../model/fatal.ts";
-import { LIMITS } from "../model/limits.ts";
-import { ProblemError } from "../model/problem.ts";
-import { LineBuffer, splitLines } from "../system/streams/lines.ts";
+import { badInput } from "../base/fatal.ts";
+import { LIMITS } from "../base/limits.ts";
+import { ProblemError } from "../base/problem.ts";
+import { LineBuffer, splitLines } from "../base/system/streams/lines.ts";
 import { oversizedRow, unreadable } from "./reader.ts";
 
 /** The bytes of a table, which can be read any number of times. */
@@ -82,7 +82,7 @@ export function decoderFor(encoding: string, setting: string): TextDecoder {
 }
 
 /** Windows-1252 takes any bytes, so without this a UTF-8 table would be misread in silence. */
-export function checkByteOrderMark(start: Uint8Array, { encoding }: TextDecoder, file: string): void {
+function checkByteOrderMark(start: Uint8Array, { encoding }: TextDecoder, file: string): void {
   const hex = start.subarray(0, 4).toHex();
   const [marked = encoding] = BYTE_ORDER_MARKS.find(([, mark]) => hex.startsWith(mark)) ?? [];
   if (marked === encoding) return;

@@ -1,6 +1,6 @@
-import { type Json, textOf } from "../model/json.ts";
-import type { Place } from "../model/problem.ts";
-import type { Column, Row } from "../model/row.ts";
+import { type Json, textOf } from "../base/json.ts";
+import type { Place } from "../base/problem.ts";
+import type { Column, Row } from "../base/row.ts";
 
 /** A table that has been checked whole, and has at least one row. */
 export interface Table {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { CHECKS } from "../../src/check/checks.ts";
+import { CHECKS } from "../../src/steps/checks/checks.ts";
 import { seeded } from "../support/property.ts";
 import { blocks, playSteps, replying, structured } from "./replies.ts";
 

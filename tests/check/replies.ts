@@ -1,4 +1,4 @@
-import { lazy } from "../../src/model/lazy.ts";
+import { lazy } from "../../src/base/lazy.ts";
 import { playRondo, script, why } from "../support/rondos.ts";
 
 /** `reply` answers with the result that it is given, and `mirror` with its arguments. */

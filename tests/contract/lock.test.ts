@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { lazy } from "../../src/model/lazy.ts";
+import { lazy } from "../../src/base/lazy.ts";
 import { folder } from "../support/folder.ts";
 import { refrain, root } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { starterRows } from "../../src/scaffold/starter-rows.ts";
-import { compileSchema, compileWithFormats } from "../../src/schema/compile.ts";
+import { starterRows } from "../../src/commands/init/starter-rows.ts";
+import { compileSchema, compileWithFormats } from "../../src/language/schema/compile.ts";
 
 const object = (properties, required = Object.keys(properties)) => ({ type: "object", properties, required });
 const text = { type: "string" };

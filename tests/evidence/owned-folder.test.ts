@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, existsSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { OwnedFolder } from "../../src/system/files/owned-folder.ts";
+import { OwnedFolder } from "../../src/base/system/files/owned-folder.ts";
 import { folder } from "../support/folder.ts";
 
 /** A folder `out` in which an earlier run wrote `case/reply.json`, beside a user's file of the same content. */

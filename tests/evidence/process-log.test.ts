@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Secrets } from "../../src/model/secrets.ts";
-import { ProcessLog } from "../../src/system/process/log.ts";
+import { Secrets } from "../../src/base/secrets/secrets.ts";
+import { ProcessLog } from "../../src/base/system/process/log.ts";
 import { seeded } from "../support/property.ts";
 
 const bytes = (text) => Buffer.from(text);

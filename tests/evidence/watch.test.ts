@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ServerWrites } from "../../src/cli/watch/server-writes.ts";
-import { FileChanges } from "../../src/system/files/file-changes.ts";
+import { FileChanges } from "../../src/base/system/files/file-changes.ts";
+import { ServerWrites } from "../../src/commands/play/watch.ts";
 import { folder } from "../support/folder.ts";
 import { refrain, start } from "../support/refrain.ts";
 import { LOGGING, logged, read, SCRIPTED, script } from "../support/rondos.ts";

@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { Ajv2020 } from "ajv/dist/2020";
 import addFormats from "ajv-formats";
 import * as fc from "fast-check";
-import { CallMaker } from "../../src/schema/generate/calls.ts";
-import { leavesOf } from "../../src/schema/generate/paths.ts";
-import { shrunk } from "../../src/schema/generate/shrink.ts";
+import { CallMaker } from "../../src/language/schema/generate/calls.ts";
+import { leavesOf } from "../../src/language/schema/generate/paths.ts";
+import { shrunk } from "../../src/language/schema/generate/shrink.ts";
 import { seeded } from "../support/property.ts";
 import { inputSchemas } from "./random-schemas.ts";
 

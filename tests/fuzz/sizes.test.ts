@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { starterRows } from "../../src/scaffold/starter-rows.ts";
-import { CallMaker } from "../../src/schema/generate/calls.ts";
-import { SchemaNode } from "../../src/schema/schema-node.ts";
+import { starterRows } from "../../src/commands/init/starter-rows.ts";
+import { CallMaker } from "../../src/language/schema/generate/calls.ts";
+import { SchemaNode } from "../../src/language/schema/schema-node.ts";
 
 const ref = (name = "t") => ({ $ref: `#/$defs/${name}` });
 const object = (properties, required = Object.keys(properties)) => ({ type: "object", properties, required });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { symptomOf } from "../../src/check/symptom.ts";
-import { hintedTexts } from "../../src/schema/generate/texts.ts";
-import { SchemaNode } from "../../src/schema/schema-node.ts";
+import { hintedTexts } from "../../src/language/schema/generate/texts.ts";
+import { SchemaNode } from "../../src/language/schema/schema-node.ts";
+import { symptomOf } from "../../src/steps/checks/symptom.ts";
 
 const judged = (text, args = {}, description = "") =>
   symptomOf(

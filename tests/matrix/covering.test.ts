@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { TimeSlice } from "../../src/system/wait.ts";
+import { TimeSlice } from "../../src/base/system/wait.ts";
 import { Constraint } from "../../src/table/covering/constraint.ts";
 import { checkCoverable, coveringRows } from "../../src/table/covering/search.ts";
 import { seeded } from "../support/property.ts";

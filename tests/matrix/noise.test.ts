@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { compilePlaces } from "../../src/query/grab.ts";
-import { compilePattern } from "../../src/query/pattern.ts";
-import { drift, sameOutput } from "../../src/snapshot/drift.ts";
-import { applyMasks } from "../../src/snapshot/masks.ts";
-import { noiseOf } from "../../src/snapshot/noise/noise.ts";
+import { noiseOf } from "../../src/features/against/noise/noise.ts";
+import { drift, sameOutput } from "../../src/features/snapshots/drift.ts";
+import { applyMasks } from "../../src/features/snapshots/masks.ts";
+import { compilePlaces } from "../../src/language/query/grab.ts";
+import { compilePattern } from "../../src/language/query/pattern.ts";
 import { seeded } from "../support/property.ts";
 
 const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));

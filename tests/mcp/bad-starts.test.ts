@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { freePort } from "../../src/system/port.ts";
+import { freePort } from "../../src/base/system/port.ts";
 import { folder } from "../support/folder.ts";
 import { commandLine, faulty, serverLog, startedOnPort } from "../support/servers.ts";
 import { fact, playTools, statuses, warnings } from "./rows.ts";

@@ -1,6 +1,6 @@
 // What the SDKs would refuse, drop or rewrite if left to themselves, and a session must give as it was sent.
 import { describe, expect, test } from "bun:test";
-import { parseJson } from "../../src/model/json.ts";
+import { parseJson } from "../../src/base/json.ts";
 import { ERAS, MODERN, message, OK, puppet, responseWith } from "./puppet.ts";
 
 describe.each(ERAS)("under %s", (era) => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { LineSplitter } from "../../src/base/system/streams/lines.ts";
 import { readIncoming, responseIn } from "../../src/mcp/transport/incoming.ts";
-import { LineSplitter } from "../../src/system/streams/lines.ts";
 import { seeded } from "../support/property.ts";
 
 test("lines come out the same however the bytes are cut", () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runToEnd } from "../../src/system/process/child.ts";
+import { runToEnd } from "../../src/base/system/process/child.ts";
 import { folder } from "../support/folder.ts";
 import { isRunning } from "../support/servers.ts";
 

@@ -1,4 +1,4 @@
-import { unavailable } from "../../src/model/fatal.ts";
+import { unavailable } from "../../src/base/fatal.ts";
 import { events, row, rowless, step } from "../report/runs.ts";
 
 export const range = (length) => Array.from({ length }, (_, index) => index);

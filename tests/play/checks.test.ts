@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { lazy } from "../../src/model/lazy.ts";
+import { lazy } from "../../src/base/lazy.ts";
 import { EVERYTHING, playRondo, script, why } from "../support/rondos.ts";
 
 const PASSES = undefined;

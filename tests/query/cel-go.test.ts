@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { fixedPoint, plainDecimal, scientific } from "../../src/query/cel/decimals.ts";
+import { fixedPoint, plainDecimal, scientific } from "../../src/language/cel/decimals.ts";
 import { seeded } from "../support/property.ts";
 import { MIRROR, playRondo } from "../support/rondos.ts";
 import { evaluate, outcome } from "./evaluate.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { parseData } from "../../src/query/data.ts";
+import { parseData } from "../../src/language/query/data.ts";
 import { seeded } from "../support/property.ts";
 
 test.each([

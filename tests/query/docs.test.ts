@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { compileExpression } from "../../src/query/expression.ts";
-import { compileGrab } from "../../src/query/grab.ts";
-import { compilePattern } from "../../src/query/pattern.ts";
+import { compileExpression } from "../../src/language/query/expression.ts";
+import { compileGrab } from "../../src/language/query/grab.ts";
+import { compilePattern } from "../../src/language/query/pattern.ts";
 
 const page = await Bun.file(new URL("../../docs/expressions.md", import.meta.url)).text();
 

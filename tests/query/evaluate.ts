@@ -1,5 +1,5 @@
-import { member, parseJson } from "../../src/model/json.ts";
-import { compileExpression } from "../../src/query/expression.ts";
+import { member, parseJson } from "../../src/base/json.ts";
+import { compileExpression } from "../../src/language/query/expression.ts";
 
 /** Evaluates an expression over keys that are given as JSON text. */
 export function evaluate(source, keys = "{}") {

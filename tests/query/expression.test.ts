@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { member, parseJson } from "../../src/model/json.ts";
-import { QueryError } from "../../src/query/error.ts";
-import { compileExpression } from "../../src/query/expression.ts";
+import { member, parseJson } from "../../src/base/json.ts";
+import { QueryError } from "../../src/language/query/error.ts";
+import { compileExpression } from "../../src/language/query/expression.ts";
 import { seeded } from "../support/property.ts";
 import { refusal } from "./refusal.ts";
 

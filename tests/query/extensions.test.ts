@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { compileExpression } from "../../src/query/expression.ts";
+import { compileExpression } from "../../src/language/query/expression.ts";
 import { MIRROR, playRondo, why } from "../support/rondos.ts";
 import { evaluate, outcome } from "./evaluate.ts";
 import { refusal } from "./refusal.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { parseJson } from "../../src/model/json.ts";
-import { QueryError } from "../../src/query/error.ts";
-import { compileGrab, compilePlaces } from "../../src/query/grab.ts";
+import { parseJson } from "../../src/base/json.ts";
+import { QueryError } from "../../src/language/query/error.ts";
+import { compileGrab, compilePlaces } from "../../src/language/query/grab.ts";
 import { seeded } from "../support/property.ts";
 import { refusal } from "./refusal.ts";
 

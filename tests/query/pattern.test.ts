@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { compilePattern } from "../../src/query/pattern.ts";
+import { compilePattern } from "../../src/language/query/pattern.ts";
 import { refusal } from "./refusal.ts";
 
 test.each([

@@ -1,4 +1,4 @@
-import { QueryError } from "../../src/query/error.ts";
+import { QueryError } from "../../src/language/query/error.ts";
 
 /** The QueryError that `compile` must throw. */
 export function refusal(compile) {

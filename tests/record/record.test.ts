@@ -11,7 +11,7 @@ import {
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { parse } from "yaml";
-import { Conversation } from "../../src/record/conversation.ts";
+import { Conversation } from "../../src/commands/record/conversation.ts";
 import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";

@@ -1,11 +1,11 @@
 import { describe, expect, spyOn, test } from "bun:test";
 import * as fc from "fast-check";
 import { parse, YAMLMap } from "yaml";
-import { parseJson } from "../../src/model/json.ts";
-import { RondoText } from "../../src/record/rondo-text.ts";
-import { jsonOf } from "../../src/yaml/node.ts";
-import { Source } from "../../src/yaml/source.ts";
-import { readTree } from "../../src/yaml/tree.ts";
+import { parseJson } from "../../src/base/json.ts";
+import { RondoText } from "../../src/commands/record/rondo-text.ts";
+import { jsonOf } from "../../src/language/yaml/node.ts";
+import { Source } from "../../src/language/yaml/source.ts";
+import { readTree } from "../../src/language/yaml/tree.ts";
 import { seeded } from "../support/property.ts";
 
 const answered = (target, args, text = "ok") => ({

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { lazy } from "../../src/model/lazy.ts";
+import { lazy } from "../../src/base/lazy.ts";
 import { refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { read } from "../support/rondos.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { SaxesParser } from "saxes";
 import { Parser } from "tap-parser";
-import { withoutCommands } from "../../src/system/streams/workflow-commands.ts";
+import { withoutCommands } from "../../src/base/system/streams/workflow-commands.ts";
 import { folder } from "../support/folder.ts";
 import { seeded } from "../support/property.ts";
 import { binary, refrain } from "../support/refrain.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { unavailable } from "../../src/model/fatal.ts";
+import { unavailable } from "../../src/base/fatal.ts";
 import { visible } from "../../src/report/printable.ts";
 import { seeded } from "../support/property.ts";
 import { readJunit } from "../support/reports.ts";

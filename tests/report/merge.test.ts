@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { mergedEnding, mergedEvents, openShards } from "../../src/merge/merge-shards.ts";
-import { readTap } from "../../src/merge/read-tap.ts";
-import { badInput, unavailable } from "../../src/model/fatal.ts";
-import { Verdict } from "../../src/model/verdict.ts";
+import { badInput, unavailable } from "../../src/base/fatal.ts";
+import { Verdict } from "../../src/base/verdict.ts";
+import { mergedEnding, mergedEvents, openShards } from "../../src/features/shards/merge.ts";
+import { readTap } from "../../src/report/read/read-tap.ts";
 import { folder } from "../support/folder.ts";
 import { seeded } from "../support/property.ts";
 import { events, hostile, hostileCases, row, rowless, saved, written, zones } from "./runs.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { Verdict } from "../../src/model/verdict.ts";
+import { Verdict } from "../../src/base/verdict.ts";
 import { folder } from "../support/folder.ts";
 
 export const zones = { name: "zones", file: "zones.rondo.yaml", columns: ["tz"] };

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
+import { Exit, FatalError } from "../../src/base/fatal.ts";
 import { passedRows } from "../../src/features/rerun/passed-rows.ts";
-import { Exit, FatalError } from "../../src/model/fatal.ts";
 import { events, row, rowless, saved, written, zones } from "./runs.ts";
 
 const read = async (...run) => passedRows(saved(await written("tap", events(...run))));

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { badInput } from "../../src/model/fatal.ts";
+import { badInput } from "../../src/base/fatal.ts";
 import { seeded } from "../support/property.ts";
 import { prove, readTap } from "../support/reports.ts";
 import { events, hostileCases, row, saved, written, zones } from "./runs.ts";

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { root } from "../../scripts/compile.ts";
-import { ProblemError } from "../../src/model/problem.ts";
+import { ProblemError } from "../../src/base/problem.ts";
 import { renderProblem } from "../../src/report/result-text.ts";
 import { readPlan } from "../../src/rondo/parse/read-plan.ts";
 import { folder } from "../support/folder.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { listed, nearest, suggest } from "../../src/model/words.ts";
+import { listed, nearest, suggest } from "../../src/base/words.ts";
 import { refrain } from "../support/refrain.ts";
 
 const KEYS = ["expect", "keys", "is_error", "max_duration", "timeout", "loop", "set", "tz", "rescue", "tool", "tags"];

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Source } from "../../src/yaml/source.ts";
-import { parseYaml } from "../../src/yaml/tree.ts";
+import { Source } from "../../src/language/yaml/source.ts";
+import { parseYaml } from "../../src/language/yaml/tree.ts";
 
 test.each([
   ["name: a\rcase: b\r", "carriage return"],

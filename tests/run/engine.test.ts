@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { CommandLine } from "../../src/base/command-line.ts";
 import { COVERAGE, coverage, MANIFEST } from "../../src/features/coverage/coverage.ts";
 import { withFeatures } from "../../src/features/feature.ts";
-import { CommandLine } from "../../src/model/command-line.ts";
 import { runRondos } from "../../src/run/run-rondos.ts";
 import { folder } from "../support/folder.ts";
 import { faulty, isRunning, legacy, serverLog } from "../support/servers.ts";

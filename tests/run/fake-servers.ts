@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { unavailable } from "../../src/model/fatal.ts";
-import { Secrets } from "../../src/model/secrets.ts";
+import { unavailable } from "../../src/base/fatal.ts";
+import { Secrets } from "../../src/base/secrets/secrets.ts";
+import { Inputs } from "../../src/base/system/files/inputs.ts";
 import { selectRondos } from "../../src/rondo/select.ts";
 import { playContextOf } from "../../src/run/options.ts";
-import { Inputs } from "../../src/system/files/inputs.ts";
 import { folder } from "../support/folder.ts";
 
 const said = (text, more) => ({ kind: "result", result: { content: [{ type: "text", text }], ...more } });

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { checkResult } from "../../src/check/expectations.ts";
 import { EnvironmentPool } from "../../src/run/environment/environment-pool.ts";
 import { playScenario } from "../../src/run/play-scenario.ts";
 import { judge } from "../../src/run/step/judge.ts";
+import { checkResult } from "../../src/steps/checks/expectations.ts";
 import { prepared } from "./fake-servers.ts";
 
 async function playWith(hooks, yaml) {

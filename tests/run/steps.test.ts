@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { Exit, FatalError } from "../../src/model/fatal.ts";
+import { Exit, FatalError } from "../../src/base/fatal.ts";
 import { previewOf } from "../../src/rondo/analysis/preview-steps.ts";
 import { withEnvironment } from "../../src/run/environment/environment-pool.ts";
 import { playSteps } from "../../src/run/step/play-steps.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { StrictWarnings } from "../../src/features/strict.ts";
+import { StrictWarnings } from "../../src/features/strict/strict.ts";
 
 test("a strict rondo's warning fails it, however many the rondos before it have earned", () => {
   const [lenient, strict] = [{ plan: { file: "a", strict: false } }, { plan: { file: "b", strict: true } }];

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { asTolerance } from "../../src/check/tolerance.ts";
-import { isList, isObject, numberFrom, parseJson, sortedJson } from "../../src/model/json.ts";
-import { jsonExtent } from "../../src/model/json-scanner.ts";
-import { drift, sameOutput } from "../../src/snapshot/drift.ts";
-import { asData } from "../../src/snapshot/output.ts";
+import { isList, isObject, numberFrom, parseJson, sortedJson } from "../../src/base/json.ts";
+import { jsonExtent } from "../../src/base/json-scanner.ts";
+import { drift, sameOutput } from "../../src/features/snapshots/drift.ts";
+import { asData } from "../../src/features/snapshots/output.ts";
+import { asTolerance } from "../../src/steps/checks/tolerance.ts";
 import { seeded } from "../support/property.ts";
 import { containerTokens, edit, jsonTokens } from "./json-texts.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { JsonMatcher } from "../../src/check/json-match.ts";
-import { noiseOf } from "../../src/snapshot/noise/noise.ts";
+import { noiseOf } from "../../src/features/against/noise/noise.ts";
+import { JsonMatcher } from "../../src/steps/checks/json-match.ts";
 import { start } from "../support/refrain.ts";
 import { allReports } from "../support/reports.ts";
 import { LOGGING, logged, MIRROR, playRondo, SCRIPTED, script, why } from "../support/rondos.ts";

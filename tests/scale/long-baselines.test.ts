@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { isScalar, parse, parseDocument, visit } from "yaml";
-import { LIMITS } from "../../src/model/limits.ts";
-import { inlineEdit } from "../../src/snapshot/inline.ts";
-import { readable } from "../../src/yaml/scalars.ts";
-import { Source } from "../../src/yaml/source.ts";
-import { parseYaml } from "../../src/yaml/tree.ts";
+import { LIMITS } from "../../src/base/limits.ts";
+import { inlineEdit } from "../../src/features/snapshots/inline.ts";
+import { readable } from "../../src/language/yaml/scalars.ts";
+import { Source } from "../../src/language/yaml/source.ts";
+import { parseYaml } from "../../src/language/yaml/tree.ts";
 import { seeded } from "../support/property.ts";
 
 const BULK = "x".repeat(2 ** 16);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { suggestFrom } from "../../src/model/speller.ts";
+import { suggestFrom } from "../../src/base/words.ts";
 import { outcome } from "../query/evaluate.ts";
 import { refrain } from "../support/refrain.ts";
 import { LOGGING, logged, MIRROR, playRondo, SCRIPTED, script, why } from "../support/rondos.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Disguises } from "../../src/model/secrets/disguises.ts";
-import { PrefixTree } from "../../src/model/secrets/prefix-tree.ts";
+import { Disguises } from "../../src/base/secrets/disguises.ts";
+import { PrefixTree } from "../../src/base/secrets/prefix-tree.ts";
 import { seeded } from "../support/property.ts";
 
 /** With so few letters, the values share beginnings, overlap and hold one another. */

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { probeOf } from "../../src/coverage/probe.ts";
-import { SchemaNode } from "../../src/schema/schema-node.ts";
-import { fillArguments, typedArguments } from "../../src/template/arguments.ts";
-import { fillSchema } from "../../src/template/schema-cells.ts";
-import { Scope } from "../../src/template/scope.ts";
-import { Template } from "../../src/template/template.ts";
+import { probeOf } from "../../src/features/coverage/probe.ts";
+import { SchemaNode } from "../../src/language/schema/schema-node.ts";
+import { fillArguments, typedArguments } from "../../src/language/template/arguments.ts";
+import { fillSchema } from "../../src/language/template/schema-cells.ts";
+import { Scope } from "../../src/language/template/scope.ts";
+import { Template } from "../../src/language/template/template.ts";
 import { DRAFT_07 } from "./messages.ts";
 
 function templateOf(value) {

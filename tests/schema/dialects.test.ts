@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { compileSchema } from "../../src/schema/compile.ts";
+import { compileSchema } from "../../src/language/schema/compile.ts";
 import { DRAFT_07, DRAFT_2019, messagesOf } from "./messages.ts";
 
 const messages = (schema, value) => messagesOf(compileSchema(schema), value);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { parseJson } from "../../src/model/json.ts";
-import { compileSchema } from "../../src/schema/compile.ts";
+import { parseJson } from "../../src/base/json.ts";
+import { compileSchema } from "../../src/language/schema/compile.ts";
 import { seeded } from "../support/property.ts";
 import { messagesOf } from "./messages.ts";
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { compileSchema } from "../../src/schema/compile.ts";
-import { translatePattern } from "../../src/schema/pattern-dialects.ts";
-import { matchesRegExp, readPattern } from "../../src/schema/patterns.ts";
+import { compileSchema } from "../../src/language/schema/compile.ts";
+import { translatePattern } from "../../src/language/schema/pattern-dialects.ts";
+import { matchesRegExp, readPattern } from "../../src/language/schema/patterns.ts";
 import { seeded } from "../support/property.ts";
 import { messagesOf } from "./messages.ts";
 

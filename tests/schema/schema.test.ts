@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { parseJson } from "../../src/model/json.ts";
-import { compileSchema } from "../../src/schema/compile.ts";
+import { parseJson } from "../../src/base/json.ts";
+import { compileSchema } from "../../src/language/schema/compile.ts";
 import { refusal } from "../query/refusal.ts";
 
 const DRAFT_07 = "http://json-schema.org/draft-07/schema#";

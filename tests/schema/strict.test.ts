@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { compileSchema } from "../../src/schema/compile.ts";
-import { formatRejectsBlank, formats } from "../../src/schema/formats.ts";
-import { compileStrictSchema } from "../../src/schema/strict.ts";
+import { compileSchema } from "../../src/language/schema/compile.ts";
+import { formatRejectsBlank, formats } from "../../src/language/schema/formats.ts";
+import { compileStrictSchema } from "../../src/language/schema/strict.ts";
 import { refusal } from "../query/refusal.ts";
 import { seeded } from "../support/property.ts";
 import { DRAFT_07, DRAFT_2019, messagesOf } from "./messages.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
-import { Redactor } from "../../src/masking/redactor.ts";
-import { Secrets } from "../../src/model/secrets.ts";
+import { Redactor } from "../../src/base/secrets/redactor.ts";
+import { Secrets } from "../../src/base/secrets/secrets.ts";
 
 describe("a secret inside base64 is masked in a failed case's", () => {
   const encoded = btoa("hunter2-more");

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readSnap } from "../../src/snapshot/snap-file.ts";
+import { readSnap } from "../../src/features/snapshots/snap-file.ts";
 import { folder } from "../support/folder.ts";
 import { root, start } from "../support/refrain.ts";
 import { MIRROR, SCRIPTED } from "../support/rondos.ts";
@@ -21,7 +21,7 @@ const WAITING = "waiting for another run";
 /** A process that is in the middle of writing `file`, until it is killed. */
 async function writerOf(file) {
   const source = `
-    const { withFileLock } = await import(${JSON.stringify(join(root, "src/system/files/file-lock.ts"))});
+    const { withFileLock } = await import(${JSON.stringify(join(root, "src/base/system/files/file-lock.ts"))});
     const { readSync, writeSync } = await import("node:fs");
     await withFileLock(${JSON.stringify(file)}, () => writeSync(1, "held") + readSync(0, Buffer.alloc(1)));`;
   const child = Bun.spawn([process.execPath, "-e", source], { stdin: "pipe" });

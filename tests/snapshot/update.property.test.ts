@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { parse } from "yaml";
-import { doubleQuoted, readable } from "../../src/yaml/scalars.ts";
+import { doubleQuoted, readable } from "../../src/language/yaml/scalars.ts";
 import { seeded } from "../support/property.ts";
 import { refrain } from "../support/refrain.ts";
 import { MIRROR, read, SCRIPTED } from "../support/rondos.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { root } from "../../scripts/compile.ts";
-import { lazy } from "../../src/model/lazy.ts";
+import { lazy } from "../../src/base/lazy.ts";
 
 /** Installs the servers of data/package.json. They are too large to come with every clone's packages. */
 export const installExampleServers = lazy(() => {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../../scripts/compile.ts";
-import { quoteCommand } from "../../src/system/process/shell.ts";
+import { quoteCommand } from "../../src/base/system/process/shell.ts";
 import { folder } from "./folder.ts";
 
 // Each server is `{ command, args }`. As JSON, that is also its YAML: `server: ${JSON.stringify(everything)}`.

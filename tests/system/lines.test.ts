@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { LineBuffer, LineSplitter, splitLines } from "../../src/system/streams/lines.ts";
+import { LineBuffer, LineSplitter, splitLines } from "../../src/base/system/streams/lines.ts";
 import { seeded } from "../support/property.ts";
 
 /** The lines and overflows that these pieces give, in order. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { quoteCommand, splitCommand } from "../../src/system/process/shell.ts";
+import { quoteCommand, splitCommand } from "../../src/base/system/process/shell.ts";
 import { seeded } from "../support/property.ts";
 
 const PRINTABLE = ["a", " ", "'", '"', "\\", "$(x)", "`", "!", "*", "~", "#", "=", ";", "é", "-"];

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Utf8Decoder } from "../../src/system/streams/lines.ts";
+import { Utf8Decoder } from "../../src/base/system/streams/lines.ts";
 import { seeded } from "../support/property.ts";
 
 const line = fc.record({

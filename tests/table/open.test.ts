@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { appendFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { open as openFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { LIMITS } from "../../src/model/limits.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { openTable } from "../../src/table/open.ts";
 import { folder } from "../support/folder.ts";
 import { open, problemOf, read, refusal, rowsOf } from "./read.ts";

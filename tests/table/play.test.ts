@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
-import { LIMITS } from "../../src/model/limits.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
 import { everything } from "../support/servers.ts";

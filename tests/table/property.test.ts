@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { FatalError } from "../../src/model/fatal.ts";
-import { isObject, member, tryParseJson } from "../../src/model/json.ts";
+import { FatalError } from "../../src/base/fatal.ts";
+import { isObject, member, tryParseJson } from "../../src/base/json.ts";
 import { csvReader } from "../../src/table/csv/read.ts";
 import { arrayItems, jsonReader, lineItems } from "../../src/table/json.ts";
 import { seeded } from "../support/property.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { FatalError } from "../../src/model/fatal.ts";
-import { ProblemError } from "../../src/model/problem.ts";
+import { FatalError } from "../../src/base/fatal.ts";
+import { ProblemError } from "../../src/base/problem.ts";
 import { openTable } from "../../src/table/open.ts";
 import { folder } from "../support/folder.ts";
 

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { LIMITS } from "../../src/model/limits.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { byScenario, scenarioTable } from "../../src/table/cross.ts";
 import { matrixAxis } from "../../src/table/list.ts";
 import { seeded } from "../support/property.ts";

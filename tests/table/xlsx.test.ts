@@ -3,7 +3,7 @@ import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { workbook, workbookParts, zip } from "../../scripts/workbook.ts";
-import { LIMITS } from "../../src/model/limits.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { openTable } from "../../src/table/open.ts";
 import { folder } from "../support/folder.ts";
 import { seeded } from "../support/property.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { numberFrom } from "../../src/model/json.ts";
-import { pendingBinding, Scope } from "../../src/template/scope.ts";
-import { Template } from "../../src/template/template.ts";
+import { numberFrom } from "../../src/base/json.ts";
+import { pendingBinding, Scope } from "../../src/language/template/scope.ts";
+import { Template } from "../../src/language/template/template.ts";
 import { MIRROR, playRondo } from "../support/rondos.ts";
 
 const KEYS = {

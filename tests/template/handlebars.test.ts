@@ -1,10 +1,10 @@
 import { afterEach, describe, expect, spyOn, test } from "bun:test";
 import { join } from "node:path";
-import { numberFrom } from "../../src/model/json.ts";
-import { FILTERS } from "../../src/template/filters.ts";
-import { HELPERS, handlebars } from "../../src/template/renderer.ts";
-import { pendingBinding, Scope } from "../../src/template/scope.ts";
-import { Template } from "../../src/template/template.ts";
+import { numberFrom } from "../../src/base/json.ts";
+import { FILTERS } from "../../src/language/template/filters.ts";
+import { HELPERS, handlebars } from "../../src/language/template/renderer.ts";
+import { pendingBinding, Scope } from "../../src/language/template/scope.ts";
+import { Template } from "../../src/language/template/template.ts";
 
 const parse = (source) => Template.parse(source, (written) => ({ file: "r.yaml", excerpt: written }));
 const scopeOf = (bindings) =>

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { ProblemError } from "../../src/model/problem.ts";
-import { scan } from "../../src/template/scan.ts";
-import { Scope } from "../../src/template/scope.ts";
-import { Template } from "../../src/template/template.ts";
+import { ProblemError } from "../../src/base/problem.ts";
+import { scan } from "../../src/language/template/scan.ts";
+import { Scope } from "../../src/language/template/scope.ts";
+import { Template } from "../../src/language/template/template.ts";
 import { seeded } from "../support/property.ts";
 
 const nowhere = () => undefined;

@@ -1,4 +1,4 @@
-import type { Flag } from "../../model/command-line.ts";
+import type { Flag } from "../../base/command-line.ts";
 import type { Feature } from "../feature.ts";
 
 export const AGAINST: Flag = {

@@ -1,15 +1,19 @@
-import type { CallOutput } from "../../check/call-output.ts";
-import type { RawEvidence } from "../../model/evidence.ts";
-import type { Problem } from "../../model/problem.ts";
-import type { Secrets } from "../../model/secrets.ts";
+import type { Panel } from "../../base/event.ts";
+import type { RawEvidence } from "../../base/evidence.ts";
+import { formatPlace, lineOf, type Problem } from "../../base/problem.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { quoted } from "../../language/yaml/scalars.ts";
+import type { ActionStep } from "../../rondo/plan.ts";
+import type { Run } from "../../run/context.ts";
 import type { StepContext } from "../../run/hooks.ts";
 import type { Performed } from "../../run/step/output.ts";
-import { drift, firstDifferingPath, sameOutput } from "../../snapshot/drift.ts";
-import { applyMasks, isAllMasked, whyUnmasked } from "../../snapshot/masks.ts";
-import { noiseOf } from "../../snapshot/noise/noise.ts";
-import type { Remedy } from "../../snapshot/noise/remedy.ts";
-import { normalise } from "../../snapshot/normalise.ts";
-import { storedForm } from "../../snapshot/output.ts";
+import type { CallOutput } from "../../steps/checks/call-output.ts";
+import { drift, firstDifferingPath, sameOutput } from "../snapshots/drift.ts";
+import { applyMasks, isAllMasked, whyUnmasked } from "../snapshots/masks.ts";
+import { normalise } from "../snapshots/normalise.ts";
+import { storedForm } from "../snapshots/output.ts";
+import { noiseOf } from "./noise/noise.ts";
+import { type Remedy, remedyId } from "./noise/remedy.ts";
 
 /** The output that one of the servers gave to a step. */
 export interface ServerReply {
@@ -19,7 +23,7 @@ export interface ServerReply {
   readonly evidence?: RawEvidence;
 }
 
-export interface Contrast {
+interface Contrast {
   readonly difference?: Problem;
   /** False where all of the output is noise, or is masked. */
   readonly isCompared: boolean;
@@ -101,4 +105,85 @@ export function contrast(own: ServerReply, first: ServerReply, second?: ServerRe
   const { difference, mayBeNoise } = compared(own, first, before, removeFrom(after));
   if (!hasStablePart) return { difference, isCompared: difference !== undefined, remedies: [] };
   return { difference, mayBeNoise, isCompared: true, remedies: remedies.filter((remedy) => !isUnordered(remedy)) };
+}
+
+/** Patterns take words from the text, and so may differ in every row. */
+const MOST_REMEDIES = 20;
+
+const ONLY_SHARED_ERRORS: Problem = {
+  message: "every call that was compared got the same error from both servers, so nothing was checked",
+  hint: "check the arguments and what the servers need; if the error is the point, expect it with is_error",
+};
+
+class StepNoise {
+  readonly remedies = new Map<string, Remedy>();
+  hasUncompared = false;
+
+  constructor(
+    readonly at: string,
+    readonly name: string,
+  ) {}
+
+  valuesOf(key: Remedy["key"]): string[] {
+    return [...this.remedies.values()].filter((remedy) => remedy.key === key).map(({ value }) => value);
+  }
+
+  /** Each as it would be written in the step. */
+  lines(): string[] {
+    const written = (key: Remedy["key"]): string[] => {
+      const values = this.valuesOf(key).map((value) =>
+        /^[a-z_](?:[\w.#-]*\w)?$/i.test(value) ? value : quoted(value),
+      );
+      return values.length > 0 ? [`${key}: [${values.join(", ")}]`] : [];
+    };
+    return [
+      ...written("mask"),
+      ...written("unordered"),
+      ...this.valuesOf("none").map((reason) => `none: ${reason}`),
+      ...(this.hasUncompared ? ["none: a whole output was noise, and was not compared"] : []),
+    ];
+  }
+}
+
+/** What the calls of a run under `--against` have come to. */
+export class Comparisons {
+  readonly #noise = new Map<string, StepNoise>();
+
+  constructor(private readonly emit: Run["emit"]) {}
+
+  /** Both servers have given an error that the step did not expect. */
+  addSharedError(): void {
+    this.emit({ type: "unchecked", why: ONLY_SHARED_ERRORS });
+  }
+
+  add(step: ActionStep, { isCompared, isMasked, remedies }: Contrast): void {
+    if (isMasked || (isCompared && remedies.length === 0)) return;
+    const at = formatPlace(lineOf(step.at));
+    const noise = this.#noise.getOrInsertComputed(formatPlace(step.at), () => new StepNoise(at, step.name.source));
+    noise.hasUncompared ||= !isCompared;
+    for (const remedy of remedies)
+      if (noise.remedies.size < MOST_REMEDIES) noise.remedies.set(remedyId(remedy), remedy);
+  }
+
+  /** Tells the run what was ignored. */
+  report(): void {
+    if (this.#noise.size > 0) this.emit({ type: "panel", panel: this.#panel() });
+  }
+
+  #panel(): Panel {
+    const steps = [...this.#noise.values()];
+    return {
+      key: "noise",
+      title: "Ignored as noise",
+      head: ["step", "at", "the key that would do the same"],
+      rows: steps.flatMap((step) => step.lines().map((line) => ({ cells: [step.name, step.at, line] }))),
+      data: steps.map((step) => ({
+        step: step.name,
+        at: step.at,
+        mask: step.valuesOf("mask"),
+        unordered: step.valuesOf("unordered"),
+        not_compared: step.hasUncompared,
+      })),
+    };
+  }
 }

@@ -1,9 +1,10 @@
 // Starts the copies of the reference, and lends their environments beside the server's.
 
+import { type FatalError, refuseAny } from "../../base/fatal.ts";
+import { isFailure } from "../../base/result.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { settleAll } from "../../base/system/wait.ts";
 import type { GivenHeaders } from "../../mcp/credentials.ts";
-import { type FatalError, refuseAny } from "../../model/fatal.ts";
-import { isFailure } from "../../model/result.ts";
-import type { Secrets } from "../../model/secrets.ts";
 import { keyUsageOf } from "../../rondo/analysis/key-usage.ts";
 import type { Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
@@ -12,8 +13,7 @@ import type { Run } from "../../run/context.ts";
 import { EnvironmentPool } from "../../run/environment/environment-pool.ts";
 import type { FailedAfters, Hooks, PlayContext, PlayedScenario, SuiteContext } from "../../run/hooks.ts";
 import { unopened } from "../../run/play-scenario.ts";
-import { settleAll } from "../../system/wait.ts";
-import { Comparisons } from "./comparisons.ts";
+import { Comparisons } from "./contrast.ts";
 import { blamedOnReference, Mirror, ofReference, unchecked } from "./mirror.ts";
 
 interface Reference {

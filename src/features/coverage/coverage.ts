@@ -1,4 +1,4 @@
-import type { CommandLine, Flag } from "../../model/command-line.ts";
+import type { CommandLine, Flag } from "../../base/command-line.ts";
 import type { Feature } from "../feature.ts";
 
 export const COVERAGE: Flag = {
@@ -20,7 +20,7 @@ export function manifestFileOf(line: CommandLine): string {
 export const coverage: Feature = {
   flags: [COVERAGE, MANIFEST],
   async hooks({ line, options, run }) {
-    if (line.has(COVERAGE)) return new (await import("../../coverage/gate.ts")).Gate(manifestFileOf(line), run);
+    if (line.has(COVERAGE)) return new (await import("./gate.ts")).Gate(manifestFileOf(line), run);
     return {
       async aroundSuites(suites, play) {
         await play(suites);

@@ -1,21 +1,18 @@
 // What a report shows of a failure besides its message, and what `--verbose` and `--artifacts` keep.
 
+import type { Flag } from "../../base/command-line.ts";
+import type { RawEvidence } from "../../base/evidence.ts";
+import { type JsonObject, textOf } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
+import { isFailure, type StepResult } from "../../base/result.ts";
 import { httpErrorOf } from "../../mcp/failure.ts";
 import type { McpResponse } from "../../mcp/session.ts";
-import type { Flag } from "../../model/command-line.ts";
-import type { RawEvidence } from "../../model/evidence.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { textOf } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import type { StepResult } from "../../model/result.ts";
-import { isFailure } from "../../model/result.ts";
 import { capturedBy } from "../../rondo/analysis/walk.ts";
 import type { EndedStep, Hooks, StepContext } from "../../run/hooks.ts";
-import type { Performed } from "../../run/step/output.ts";
-import { capturesSecret } from "../../run/step/output.ts";
+import { capturesSecret, type Performed } from "../../run/step/output.ts";
 import { sentBy } from "../../run/step/resolve.ts";
 import type { Feature } from "../feature.ts";
-import { shardIn } from "../shards.ts";
+import { shardIn } from "../shards/shards.ts";
 
 export const VERBOSE: Flag = {
   name: "verbose",
@@ -135,9 +132,7 @@ export const evidence: Feature = {
   flags: [VERBOSE, ARTIFACTS],
   async hooks({ line, options: { jobs = 1 }, run }) {
     const [isVerbose, root] = [line.has(VERBOSE), line.value(ARTIFACTS)];
-    const artifacts = root
-      ? new (await import("../../artifacts/artifacts.ts")).Artifacts(root, shardIn(line), run)
-      : undefined;
+    const artifacts = root ? new (await import("./artifacts.ts")).Artifacts(root, shardIn(line), run) : undefined;
     const ofSteps: Hooks =
       isVerbose || artifacts
         ? keepingCalls(isVerbose, jobs > 1)

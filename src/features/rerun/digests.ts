@@ -1,15 +1,14 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { version } from "../../../package.json";
-import type { Json } from "../../model/json.ts";
-import { textOf, typeOf } from "../../model/json.ts";
-import { LIMITS } from "../../model/limits.ts";
-import type { Row, Scenario } from "../../model/row.ts";
-import type { Secrets } from "../../model/secrets.ts";
-import { sortedByKey } from "../../model/words.ts";
+import { type Json, textOf, typeOf } from "../../base/json.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { Row, Scenario } from "../../base/row.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { sortedByKey } from "../../base/words.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
-import { hashOf } from "../shards.ts";
+import { hashOf } from "../shards/shards.ts";
 
 /** The digest of something that holds a secret and lies in no file, so that nothing can vouch for it later. */
 export const UNKNOWABLE = "unknowable";

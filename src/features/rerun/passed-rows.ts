@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { readTap } from "../../merge/read-tap.ts";
-import type { Summary } from "../../model/event.ts";
-import type { CaseResult, RowValues, Suite } from "../../model/result.ts";
+import type { Summary } from "../../base/event.ts";
+import type { CaseResult, RowValues, Suite } from "../../base/result.ts";
 import { showsFailure } from "../../report/outcome.ts";
+import { readTap } from "../../report/read/read-tap.ts";
 
-export interface PassedRows {
+interface PassedRows {
   /** Undefined where the report is cut off. */
   readonly summary?: Summary;
   /** Undefined where the report has no case of this rondo. */
@@ -47,7 +47,7 @@ function fingerprint({ values, digest = "" }: RowValues, columns: readonly strin
 }
 
 /** What a report shows of one rondo. */
-export class PlayedRondo {
+class PlayedRondo {
   readonly #passed = new Fingerprints();
   readonly #others = new Fingerprints();
   #stepPassed = false;

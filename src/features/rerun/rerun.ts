@@ -1,9 +1,8 @@
-import { Redactor } from "../../masking/redactor.ts";
-import type { Flag } from "../../model/command-line.ts";
-import { type CommandLine, flagWords } from "../../model/command-line.ts";
-import type { Summary } from "../../model/event.ts";
-import { Exit } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
+import { type CommandLine, type Flag, flagWords } from "../../base/command-line.ts";
+import type { Summary } from "../../base/event.ts";
+import { Exit } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
+import { Redactor } from "../../base/secrets/redactor.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import { rowValues } from "../../rondo/rows.ts";
 import type { Scanner } from "../../rondo/scan.ts";
@@ -11,7 +10,7 @@ import { sparedRowsCall } from "../../rondo/select.ts";
 import { AGAINST } from "../against/against.ts";
 import { COVERAGE } from "../coverage/coverage.ts";
 import type { Feature, FeatureSetup } from "../feature.ts";
-import { REPEAT } from "../repeat.ts";
+import { REPEAT } from "../repeat/repeat.ts";
 import { UPDATE } from "../snapshots/snapshots.ts";
 import { Digests, UNKNOWABLE } from "./digests.ts";
 

@@ -1,14 +1,8 @@
-import type { CallOutput } from "../../check/call-output.ts";
-import type { CheckResult } from "../../check/expectations.ts";
-import { checkResult } from "../../check/expectations.ts";
-import { expectsError } from "../../check/expected-error.ts";
-import type { Notify } from "../../model/event.ts";
-import type { Problem } from "../../model/problem.ts";
-import { problemOf } from "../../model/problem.ts";
-import type { StepResult } from "../../model/result.ts";
-import { failedWith, isFailure, NONE } from "../../model/result.ts";
-import { MASK, type Secrets } from "../../model/secrets.ts";
-import { counted, listed } from "../../model/words.ts";
+import type { Notify } from "../../base/event.ts";
+import { type Problem, problemOf } from "../../base/problem.ts";
+import { failedWith, isFailure, NONE, type StepResult } from "../../base/result.ts";
+import { MASK, type Secrets } from "../../base/secrets/secrets.ts";
+import { counted, listed } from "../../base/words.ts";
 import { isPlayed } from "../../rondo/analysis/iterations.ts";
 import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
 import type { ActionStep, Step } from "../../rondo/plan.ts";
@@ -27,14 +21,15 @@ import type {
 import { stepResult } from "../../run/step/play-steps.ts";
 import type { Resolved } from "../../run/step/resolve.ts";
 import type { RowSessions } from "../../run/step/row-sessions.ts";
-import { CallArguments } from "../../snapshot/arguments.ts";
-import { drift, sameOutput } from "../../snapshot/drift.ts";
-import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "../../snapshot/masks.ts";
-import { normalise } from "../../snapshot/normalise.ts";
-import { storedForm, storedOutput } from "../../snapshot/output.ts";
-import { placeholderOf, unnamed, withLateSecretsNamed } from "../../snapshot/secret-names.ts";
-import type { StepKey } from "../../snapshot/store.ts";
-import { Store } from "../../snapshot/store.ts";
+import type { CallOutput } from "../../steps/checks/call-output.ts";
+import { type CheckResult, checkResult } from "../../steps/checks/expectations.ts";
+import { expectsError } from "../../steps/checks/expected-error.ts";
+import { CallArguments } from "./arguments.ts";
+import { drift, sameOutput } from "./drift.ts";
+import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "./masks.ts";
+import { normalise, placeholderOf, unnamed, withLateSecretsNamed } from "./normalise.ts";
+import { storedForm, storedOutput } from "./output.ts";
+import { type StepKey, Store } from "./store.ts";
 
 /** Compares the baselines that there are, demands one for every call, or writes them. */
 type Mode = "stored" | "required" | "update";

@@ -1,19 +1,18 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { addNew } from "../../model/collections.ts";
-import type { Flag } from "../../model/command-line.ts";
-import { asFatal, badInput } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
-import type { Problem } from "../../model/problem.ts";
+import { addNew } from "../../base/collections.ts";
+import type { Flag } from "../../base/command-line.ts";
+import { asFatal, badInput } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
+import type { Problem } from "../../base/problem.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
-import type { RondoOptions } from "../../rondo/select.ts";
-import { isFiltered } from "../../rondo/select.ts";
+import { isFiltered, type RondoOptions } from "../../rondo/select.ts";
 import type { SuiteContext } from "../../run/hooks.ts";
-import type { MaskUse } from "../../snapshot/masks.ts";
 import type { Feature } from "../feature.ts";
-import { shardIn } from "../shards.ts";
+import { shardIn } from "../shards/shards.ts";
 import type { Baselines } from "./baselines.ts";
+import type { MaskUse } from "./masks.ts";
 
 export const SNAPSHOT: Flag = {
   name: "snapshot",

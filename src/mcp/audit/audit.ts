@@ -1,5 +1,5 @@
-import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
-import { quoteValue } from "../../model/quote.ts";
+import { type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import { quoteValue } from "../../base/quote.ts";
 import { type FailedResponse, unfit } from "../failure.ts";
 import { LIST_KINDS, MODERN } from "../protocol.ts";
 import { type Breach, type McpRequest, requestName, type ServerInfo, type Tool, type Warn } from "../session.ts";
@@ -10,7 +10,7 @@ import { formatBreaches, isPlainToolResult, mayBreakFormats, resultBreaches, res
 const MOST_TOKENS = 1000;
 
 /** Follows the progress of the latest requests that asked for it. */
-export class ProgressAudit {
+class ProgressAudit {
   readonly #byToken = new Map<Json | undefined, { readonly request: string; last?: number }>();
 
   /** A token that is given again, as in each round of a call, starts anew. */

@@ -6,10 +6,10 @@ import {
   listOrEmpty,
   member,
   withPlainNumbers,
-} from "../../model/json.ts";
-import { quoteValue } from "../../model/quote.ts";
-import { listed, withArticle } from "../../model/words.ts";
-import { formatPath } from "../../query/json-path.ts";
+} from "../../base/json.ts";
+import { quoteValue } from "../../base/quote.ts";
+import { listed, withArticle } from "../../base/words.ts";
+import { formatPath } from "../../language/query/json-path.ts";
 import { LATEST_LEGACY } from "../protocol.ts";
 import type { Breach, ServerInfo } from "../session.ts";
 

@@ -1,10 +1,10 @@
-import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../../model/json.ts";
-import { quoteValue } from "../../model/quote.ts";
-import { QueryError } from "../../query/error.ts";
-import { compileSchema, compileWithFormats } from "../../schema/compile.ts";
-import { SchemaDocument } from "../../schema/document.ts";
-import { subschemasOf } from "../../schema/keywords.ts";
-import { prepare, UnsupportedSchemaError } from "../../schema/prepare.ts";
+import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../../base/json.ts";
+import { quoteValue } from "../../base/quote.ts";
+import { QueryError } from "../../language/query/error.ts";
+import { compileSchema, compileWithFormats } from "../../language/schema/compile.ts";
+import { SchemaDocument } from "../../language/schema/document.ts";
+import { subschemasOf } from "../../language/schema/keywords.ts";
+import { prepare, UnsupportedSchemaError } from "../../language/schema/prepare.ts";
 import { flawIn, LIST_KINDS, LISTS, type ListKind, MODERN } from "../protocol.ts";
 import type { Breach, McpRequest, ServerInfo, Tool } from "../session.ts";
 import { plain } from "../transport/incoming.ts";
@@ -159,7 +159,7 @@ function whyInvalid(schema: Json | undefined): string | undefined {
 }
 
 /** The listed tools whose schemas are not valid JSON Schema. */
-export function invalidSchemaBreaches({ tools }: JsonObject): Breach[] {
+function invalidSchemaBreaches({ tools }: JsonObject): Breach[] {
   return ["inputSchema", "outputSchema"].flatMap((key) => {
     const [first, ...others] = listOrEmpty(tools).flatMap((tool) => {
       const why = whyInvalid(member(tool, key));

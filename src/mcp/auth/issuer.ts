@@ -9,12 +9,12 @@ import type {
 } from "@modelcontextprotocol/sdk/shared/auth.js";
 import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { formatDuration } from "../../model/duration.ts";
-import type { Notify } from "../../model/event.ts";
-import { isObject, member, tryParseJson } from "../../model/json.ts";
-import { messageOf, ProblemError } from "../../model/problem.ts";
-import type { Secrets } from "../../model/secrets.ts";
-import { listed } from "../../model/words.ts";
+import { formatDuration } from "../../base/duration.ts";
+import type { Notify } from "../../base/event.ts";
+import { isObject, member, tryParseJson } from "../../base/json.ts";
+import { messageOf, ProblemError } from "../../base/problem.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { listed } from "../../base/words.ts";
 import type { Endpoint } from "../http/endpoint.ts";
 import type { SendRequest } from "../http/network.ts";
 import { JSON_TYPE, networkProblem, readText } from "../http/responses.ts";

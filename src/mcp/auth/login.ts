@@ -1,7 +1,7 @@
-import { messageOf, ProblemError } from "../../model/problem.ts";
-import type { Secrets } from "../../model/secrets.ts";
-import { runToEnd } from "../../system/process/child.ts";
-import { quoteCommand } from "../../system/process/shell.ts";
+import { messageOf, ProblemError } from "../../base/problem.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { runToEnd } from "../../base/system/process/child.ts";
+import { quoteCommand } from "../../base/system/process/shell.ts";
 import type { CommandAuth } from "../credentials.ts";
 import type { TokenSource } from "../http/endpoint.ts";
 import { asFailedLogin } from "../http-error.ts";
@@ -11,7 +11,7 @@ const MARGIN_MS = 60_000;
 /** What a header can carry as one word. */
 const TOKEN = /^[!-~]+$/;
 
-export interface IssuedToken {
+interface IssuedToken {
   readonly value: string;
   readonly lifetimeMs?: number;
 }

@@ -2,10 +2,10 @@ import { fetchToken, type OAuthClientProvider, selectClientAuthMethod } from "@m
 import { ClientCredentialsProvider, PrivateKeyJwtProvider } from "@modelcontextprotocol/sdk/client/auth-extensions.js";
 import type { AuthorizationServerMetadata, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { Notify } from "../../model/event.ts";
-import { ProblemError } from "../../model/problem.ts";
-import type { Secrets } from "../../model/secrets.ts";
-import { LONGEST_TIMER_MS } from "../../system/wait.ts";
+import type { Notify } from "../../base/event.ts";
+import { ProblemError } from "../../base/problem.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { LONGEST_TIMER_MS } from "../../base/system/wait.ts";
 import type { AuthSettings, ClientAuth } from "../credentials.ts";
 import { Endpoint } from "../http/endpoint.ts";
 import { sender } from "../http/network.ts";
@@ -79,7 +79,7 @@ function providerFor(auth: ClientAuth, metadata: AuthorizationServerMetadata): O
 }
 
 /** Gets tokens for one server from the issuer that the rondo names. */
-export function oauthTokens(auth: ClientAuth, server: ServerSettings, options: OAuthOptions): IssueToken {
+function oauthTokens(auth: ClientAuth, server: ServerSettings, options: OAuthOptions): IssueToken {
   const { issuer } = auth;
   const { secrets, notify, refreshToken } = options;
   const timeoutMs = Math.min(options.timeoutMs, LONGEST_TIMER_MS);

@@ -1,6 +1,6 @@
 import { version } from "../../../package.json";
-import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
-import type { Deadline } from "../../system/wait.ts";
+import { type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import type { Deadline } from "../../base/system/wait.ts";
 import type { Ask, Host } from "../host.ts";
 import { MODERN } from "../protocol.ts";
 import type { McpResponse, ServerInfo, Tool } from "../session.ts";

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
-import { type Deadline, deadlineOf, pause, timeLeft } from "../../system/wait.ts";
+import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import { type Deadline, deadlineOf, pause, timeLeft } from "../../base/system/wait.ts";
 import { type FailedResponse, fault, malformed, ofFollowUp, reasonFor } from "../failure.ts";
 import type { Ask, Host } from "../host.ts";
 import type { McpResponse } from "../session.ts";

@@ -1,8 +1,8 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import * as types from "@modelcontextprotocol/sdk/types.js";
 import { unknown } from "zod/v4";
-import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
-import { type Deadline, timeLeft, within } from "../../system/wait.ts";
+import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import { type Deadline, timeLeft, within } from "../../base/system/wait.ts";
 import { declares, type SdkSchemas } from "../audit/messages.ts";
 import { type FailedResponse, fault, malformed, reasonFor } from "../failure.ts";
 import { SERVER_REQUESTS } from "../host.ts";

@@ -1,6 +1,6 @@
 import type { McpSubscription, SubscriptionFilter } from "@modelcontextprotocol/client";
-import type { JsonObject } from "../../model/json.ts";
-import { type Deadline, timeLeft, within } from "../../system/wait.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { type Deadline, timeLeft, within } from "../../base/system/wait.ts";
 import { declares } from "../audit/messages.ts";
 import { type FailedResponse, fault, reasonFor } from "../failure.ts";
 import type { McpResponse, ServerInfo } from "../session.ts";

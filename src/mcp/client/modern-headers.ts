@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, member, textOf, typeOf } from "../../model/json.ts";
+import { isList, isObject, type Json, type JsonObject, member, textOf, typeOf } from "../../base/json.ts";
 import type { Tool } from "../session.ts";
 import { plain } from "../transport/incoming.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport/transport.ts";

@@ -9,8 +9,8 @@ import {
   specTypeSchemas,
 } from "@modelcontextprotocol/client";
 import { unknown } from "zod/v4";
-import { isObject, type JsonObject, member, objectOrEmpty, withPlainNumbers } from "../../model/json.ts";
-import type { Deadline } from "../../system/wait.ts";
+import { isObject, type JsonObject, member, objectOrEmpty, withPlainNumbers } from "../../base/json.ts";
+import type { Deadline } from "../../base/system/wait.ts";
 import type { SdkSchemas } from "../audit/messages.ts";
 import { resultSchemaBreaches } from "../audit/results.ts";
 import { type FailedResponse, fault, malformed, unfit } from "../failure.ts";
@@ -180,7 +180,7 @@ export const SCHEMAS: SdkSchemas = (name) =>
   (specTypeSchemas as unknown as Record<string, ReturnType<SdkSchemas>>)[name];
 
 /** The fault for a result that protocol 2026-07-28 forbids. Lists pass, since `listAll` checks them entry by entry. */
-export function faultInResult(method: string, result: JsonObject): FailedResponse | undefined {
+function faultInResult(method: string, result: JsonObject): FailedResponse | undefined {
   // The audit warns of bad caching hints, which are no reason to withhold the result from a test.
   const { _meta, ttlMs: _ttlMs, cacheScope: _cacheScope, resultType = "complete", ...fields } = result;
   if (method.endsWith("/list") || (resultType === "task" && method === "tools/call")) return undefined;

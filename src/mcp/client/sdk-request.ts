@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from "../../model/json.ts";
-import { messageOf } from "../../model/problem.ts";
-import { type Deadline, LONGEST_TIMER_MS, timeLeft } from "../../system/wait.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { messageOf } from "../../base/problem.ts";
+import { type Deadline, LONGEST_TIMER_MS, timeLeft } from "../../base/system/wait.ts";
 import { CANCELLED, type FailedResponse, fault, timedOut } from "../failure.ts";
 import { INTERNAL_ERROR, type McpResponse } from "../session.ts";
 import { INTERRUPTED, type ResponseBody, type ServerTransport } from "../transport/transport.ts";
@@ -114,7 +114,7 @@ export function repaired(result: JsonObject, fields: Readonly<Record<string, Jso
   return { ...result, ...fields, [ORIGINAL]: result } as JsonObject;
 }
 
-export function unrepaired(result: unknown): JsonObject {
+function unrepaired(result: unknown): JsonObject {
   return (result as { [ORIGINAL]?: JsonObject } | undefined)?.[ORIGINAL] ?? (result as JsonObject);
 }
 
@@ -138,7 +138,7 @@ function followersOf(signal: AbortSignal): Set<RequestSignal> {
  * request ever made. An `AbortController` for each request would slow a run by 5%, so this has only the members of
  * `AbortSignal` that the SDKs use.
  */
-export class RequestSignal {
+class RequestSignal {
   aborted = false;
   readonly reason: string = INTERRUPTED;
   readonly #siblings: Set<RequestSignal>;

@@ -1,7 +1,7 @@
-import { unavailable } from "../../model/fatal.ts";
-import { listens } from "../../system/port.ts";
-import { Child } from "../../system/process/child.ts";
-import { type Deadline, timeLeft } from "../../system/wait.ts";
+import { unavailable } from "../../base/fatal.ts";
+import { listens } from "../../base/system/port.ts";
+import { Child } from "../../base/system/process/child.ts";
+import { type Deadline, timeLeft } from "../../base/system/wait.ts";
 import type { ConnectOptions, ServerSettings } from "../session.ts";
 import { Endpoint, type TokenSource } from "./endpoint.ts";
 import type { HttpTransport } from "./http-transport.ts";

@@ -1,7 +1,7 @@
 import type { CookieJar } from "tough-cookie";
-import { badInput } from "../../model/fatal.ts";
-import { ProblemError } from "../../model/problem.ts";
-import { LONGEST_TIMER_MS, within } from "../../system/wait.ts";
+import { badInput } from "../../base/fatal.ts";
+import { ProblemError } from "../../base/problem.ts";
+import { LONGEST_TIMER_MS, within } from "../../base/system/wait.ts";
 import type { ServerSettings } from "../session.ts";
 import { type SendRequest, sender } from "./network.ts";
 
@@ -108,7 +108,7 @@ export class Endpoint {
 }
 
 /** The cookies of one session. Most servers set none, so the library loads with the first. */
-export class Cookies {
+class Cookies {
   #jar?: CookieJar;
 
   keep({ headers }: Response, url: URL): void {

@@ -1,9 +1,9 @@
-import { formatDuration } from "../../model/duration.ts";
-import { unavailable } from "../../model/fatal.ts";
-import type { Problem, ProblemError } from "../../model/problem.ts";
-import { listens } from "../../system/port.ts";
-import type { Child } from "../../system/process/child.ts";
-import { type Deadline, LONGEST_TIMER_MS, timeLeft, within } from "../../system/wait.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { unavailable } from "../../base/fatal.ts";
+import type { Problem, ProblemError } from "../../base/problem.ts";
+import { listens } from "../../base/system/port.ts";
+import type { Child } from "../../base/system/process/child.ts";
+import { type Deadline, LONGEST_TIMER_MS, timeLeft, within } from "../../base/system/wait.ts";
 import { CANCELLED } from "../failure.ts";
 import { isFailedLogin } from "../http-error.ts";
 import type { ConnectOptions } from "../session.ts";
@@ -106,7 +106,7 @@ export abstract class HttpTransport extends ServerTransport {
 const POLL_MS = 10;
 
 /** Waits for a server that we started to take connections. Resolves to the problem if it never does. */
-export async function untilListening(url: URL, child: Child, deadline: Deadline): Promise<Problem | undefined> {
+async function untilListening(url: URL, child: Child, deadline: Deadline): Promise<Problem | undefined> {
   while (timeLeft(deadline) > 0) {
     if (await listens(url, timeLeft(deadline), deadline.signal)) return undefined;
     if (await within(POLL_MS, child.ended)) return { message: `the server ${(await child.ended).how}` };

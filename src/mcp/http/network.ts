@@ -1,4 +1,4 @@
-import { lazy } from "../../model/lazy.ts";
+import { lazy } from "../../base/lazy.ts";
 import type { TlsSettings } from "../credentials.ts";
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;

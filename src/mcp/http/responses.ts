@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
-import { LIMITS } from "../../model/limits.ts";
-import { messageOf, type Problem, ProblemError } from "../../model/problem.ts";
-import { errorCode } from "../../system/errno.ts";
-import { LineBuffer, Utf8Decoder } from "../../system/streams/lines.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { messageOf, type Problem, ProblemError } from "../../base/problem.ts";
+import { errorCode } from "../../base/system/errno.ts";
+import { LineBuffer, Utf8Decoder } from "../../base/system/streams/lines.ts";
 import { TOO_LARGE } from "../failure.ts";
 import { factsOf, type HttpError, withHttpError } from "../http-error.ts";
 

@@ -1,6 +1,6 @@
-import { type Problem, ProblemError } from "../../model/problem.ts";
-import { countRequest } from "../../system/request-cap.ts";
-import { type Deadline, timeLeft, within } from "../../system/wait.ts";
+import { type Problem, ProblemError } from "../../base/problem.ts";
+import { countRequest } from "../../base/system/request-cap.ts";
+import { type Deadline, timeLeft, within } from "../../base/system/wait.ts";
 import { CANCELLED, timedOut } from "../failure.ts";
 import { asksToWait, httpErrorIn } from "../http-error.ts";
 import type { OutgoingMessage } from "../transport/transport.ts";

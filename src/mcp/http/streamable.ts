@@ -1,7 +1,7 @@
-import { member, tryParseJson } from "../../model/json.ts";
-import { type Problem, ProblemError } from "../../model/problem.ts";
-import { countRequest } from "../../system/request-cap.ts";
-import { pause, within } from "../../system/wait.ts";
+import { member, tryParseJson } from "../../base/json.ts";
+import { type Problem, ProblemError } from "../../base/problem.ts";
+import { countRequest } from "../../base/system/request-cap.ts";
+import { pause, within } from "../../base/system/wait.ts";
 import { MODERN } from "../protocol.ts";
 import type { RequestId } from "../transport/connection.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport/transport.ts";

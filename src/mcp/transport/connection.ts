@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
+import { isObject, type JsonObject } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
 import { Audit } from "../audit/audit.ts";
 import { fault, malformed } from "../failure.ts";
 import type { HttpError } from "../http-error.ts";

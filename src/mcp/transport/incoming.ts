@@ -7,15 +7,15 @@ import {
   objectOrEmpty,
   parseJson,
   tryParseJson,
-} from "../../model/json.ts";
-import { LIMITS } from "../../model/limits.ts";
-import { grouped } from "../../model/words.ts";
+} from "../../base/json.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { grouped } from "../../base/words.ts";
 import { malformed } from "../failure.ts";
 import type { HttpError } from "../http-error.ts";
 import type { McpResponse } from "../session.ts";
 
 /** What a server's line, body or event turned out to be. */
-export type Incoming =
+type Incoming =
   /** `noise` is other output that came first, with no line break after it. */
   | { readonly kind: "message"; readonly message: JsonObject; readonly noise?: string }
   | { readonly kind: "batch"; readonly messages: readonly JsonObject[] }

@@ -1,8 +1,8 @@
-import { tryParseJson } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import { Child } from "../../system/process/child.ts";
-import { LineSplitter } from "../../system/streams/lines.ts";
-import { within } from "../../system/wait.ts";
+import { tryParseJson } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
+import { Child } from "../../base/system/process/child.ts";
+import { LineSplitter } from "../../base/system/streams/lines.ts";
+import { within } from "../../base/system/wait.ts";
 import { TOO_LARGE } from "../failure.ts";
 import type { ConnectOptions, ServerSettings } from "../session.ts";
 import { ServerTransport } from "./transport.ts";

@@ -1,9 +1,9 @@
 import type { Transport as ModernTransport, TransportSendOptions } from "@modelcontextprotocol/client";
 import type { Transport as LegacyTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import type { Json, JsonObject } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import { type Child, DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../system/process/child.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
+import { type Child, DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../base/system/process/child.ts";
 import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
 import { Connection, LISTEN, type RequestId } from "./connection.ts";
 

@@ -1,8 +1,8 @@
 import { basename, isAbsolute, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { addNew } from "../../model/collections.ts";
-import { type CaseResult, isFailure, type StepResult, type Suite } from "../../model/result.ts";
-import { Spool } from "../../system/streams/sink.ts";
+import { addNew } from "../../base/collections.ts";
+import { type CaseResult, isFailure, type StepResult, type Suite } from "../../base/result.ts";
+import { Spool } from "../../base/system/streams/sink.ts";
 import { callText, headline, notesOf, roundedMs, showsFailure } from "../outcome.ts";
 import { COLOUR, jsonLine, type Paint, PLAIN, visible } from "../printable.ts";
 import { failureLines, hasOutputs, outputLines } from "../result-text.ts";

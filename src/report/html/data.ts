@@ -1,6 +1,6 @@
 // What the page carries for its script. Every text has been through `visible`.
 
-import type { Status } from "../../model/status.ts";
+import type { Status } from "../../base/status.ts";
 
 export interface PageSuite {
   readonly name: string;

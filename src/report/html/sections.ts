@@ -1,9 +1,9 @@
 import { createHistogram, type RecordableHistogram } from "node:perf_hooks";
-import { formatDuration } from "../../model/duration.ts";
-import type { Panel, RunInfo, Summary } from "../../model/event.ts";
-import { Exit } from "../../model/fatal.ts";
-import { type CaseResult, failuresIn, isFailure } from "../../model/result.ts";
-import { counted, grouped, listed } from "../../model/words.ts";
+import { formatDuration } from "../../base/duration.ts";
+import type { Panel, RunInfo, Summary } from "../../base/event.ts";
+import { Exit } from "../../base/fatal.ts";
+import { type CaseResult, failuresIn, isFailure } from "../../base/result.ts";
+import { counted, grouped, listed } from "../../base/words.ts";
 import { failingFirst, stopReasons, totalOf } from "../outcome.ts";
 import { renderProblem } from "../result-text.ts";
 import type { Suspect } from "../suspects/suspects.ts";

@@ -1,5 +1,5 @@
-import type { CaseCounts, Status } from "../../model/result.ts";
-import { grouped } from "../../model/words.ts";
+import type { CaseCounts, Status } from "../../base/result.ts";
+import { grouped } from "../../base/words.ts";
 import { visible } from "../printable.ts";
 
 /** What scripts/page-assets.ts makes of the folders `browser` and `assets`. */

@@ -1,4 +1,4 @@
-import { clip, counted, grouped, listed } from "../../model/words.ts";
+import { clip, counted, grouped, listed } from "../../base/words.ts";
 import type { Value, ValueCounts } from "./values.ts";
 
 /** Stirling's series, which is good to five digits from 2 up. */

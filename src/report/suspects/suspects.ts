@@ -1,5 +1,5 @@
-import { formatPlace } from "../../model/problem.ts";
-import { type CaseResult, isFailure, isFlaky, type RowValues, type Suite } from "../../model/result.ts";
+import { formatPlace } from "../../base/problem.ts";
+import { type CaseResult, isFailure, isFlaky, type RowValues, type Suite } from "../../base/result.ts";
 import { firstFailure, headline } from "../outcome.ts";
 import { blameFinder, sentence } from "./blame.ts";
 import { ValueCounts, ValueIds } from "./values.ts";

@@ -1,4 +1,4 @@
-import { clip } from "../../model/words.ts";
+import { clip } from "../../base/words.ts";
 
 /** How many values of one table are followed, in all its columns together. */
 const MOST_VALUES = 1024;

@@ -1,7 +1,7 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { Panel, Summary } from "../../model/event.ts";
-import { type CaseResult, isFailure, type Status, type StepResult } from "../../model/result.ts";
-import { clip, counted } from "../../model/words.ts";
+import { formatDuration } from "../../base/duration.ts";
+import type { Panel, Summary } from "../../base/event.ts";
+import { type CaseResult, isFailure, type Status, type StepResult } from "../../base/result.ts";
+import { clip, counted } from "../../base/words.ts";
 import { headline, playsText, tallyText, withClippedRow } from "../outcome.ts";
 import { type Paint, visible } from "../printable.ts";
 import { failureLines } from "../result-text.ts";

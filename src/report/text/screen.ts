@@ -1,5 +1,5 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { Sink } from "../../system/streams/sink.ts";
+import { formatDuration } from "../../base/duration.ts";
+import type { Sink } from "../../base/system/streams/sink.ts";
 import type { Paint } from "../printable.ts";
 
 export interface Pane {

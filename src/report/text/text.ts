@@ -1,6 +1,6 @@
-import type { Summary } from "../../model/event.ts";
-import { type CaseResult, isFailure, isFlaky, type Suite } from "../../model/result.ts";
-import { counted, grouped } from "../../model/words.ts";
+import type { Summary } from "../../base/event.ts";
+import { type CaseResult, isFailure, isFlaky, type Suite } from "../../base/result.ts";
+import { counted, grouped } from "../../base/words.ts";
 import { showsFailure } from "../outcome.ts";
 import { Overview } from "../overview.ts";
 import { PLAIN, visible } from "../printable.ts";

@@ -1,6 +1,6 @@
-import type { Column } from "../../model/row.ts";
-import { Keys } from "../../template/keys.ts";
-import { type Binding, pendingBinding } from "../../template/scope.ts";
+import type { Column } from "../../base/row.ts";
+import { Keys } from "../../language/template/keys.ts";
+import { type Binding, pendingBinding } from "../../language/template/scope.ts";
 
 /** Far more than are ever shown. Each hint searches all the keys. */
 const MOST_EXPLAINED = 100;

@@ -1,6 +1,6 @@
+import { Formula, NOTIFICATIONS } from "../../language/template/formula.ts";
+import { referencesIn } from "../../language/template/references.ts";
 import type { ClientUses } from "../../mcp/session.ts";
-import { Formula, NOTIFICATIONS } from "../../template/formula.ts";
-import { referencesIn } from "../../template/references.ts";
 import { type CallStep, isCall, type Step } from "../plan.ts";
 
 export function notificationUseOf({ expect, retry }: Pick<CallStep, "expect" | "retry">): CallStep["notifications"] {

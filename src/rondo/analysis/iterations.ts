@@ -1,9 +1,9 @@
-import { isList, isObject, type Json, textOf } from "../../model/json.ts";
-import { type Problem, ProblemError, problemOf } from "../../model/problem.ts";
-import { uniqueNames } from "../../model/words.ts";
-import { parseData } from "../../query/data.ts";
-import { type Binding, folderOf, isBlankCell, pendingBinding, type Scope } from "../../template/scope.ts";
-import { bindValue, leavesOf, type ValueTemplate } from "../../template/value.ts";
+import { isList, isObject, type Json, textOf } from "../../base/json.ts";
+import { type Problem, ProblemError, problemOf } from "../../base/problem.ts";
+import { uniqueNames } from "../../base/words.ts";
+import { parseData } from "../../language/query/data.ts";
+import { type Binding, folderOf, isBlankCell, pendingBinding, type Scope } from "../../language/template/scope.ts";
+import { bindValue, leavesOf, type ValueTemplate } from "../../language/template/value.ts";
 import type { Step } from "../plan.ts";
 
 /** One turn of a step: its only one, or one for an item of its loop. */

@@ -1,14 +1,41 @@
-import type { Problem } from "../../model/problem.ts";
-import { type KeyLayers, Keys } from "../../template/keys.ts";
-import { type Builtins, pendingBinding, Scope } from "../../template/scope.ts";
+import type { Problem } from "../../base/problem.ts";
+import { Formula } from "../../language/template/formula.ts";
+import { type KeyLayers, Keys } from "../../language/template/keys.ts";
+import { type Builtins, isBlankCell, pendingBinding, Scope } from "../../language/template/scope.ts";
+import { leavesOf } from "../../language/template/value.ts";
+import { type Expectation, isSwitchedOff } from "../../steps/checks/expectations.ts";
 import { builtinsOf, variableIn } from "../builtins.ts";
-import type { Plan, ServerPlan, Step } from "../plan.ts";
-import { isCall } from "../plan.ts";
+import { type ActionStep, isCall, type Plan, type ServerPlan, type Step } from "../plan.ts";
 import { serverOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
-import { idleChecks } from "./idle-checks.ts";
 import { keyProblems, stepProblems } from "./missing-keys.ts";
 import { carriedCaptures, type Visit, walk } from "./walk.ts";
+
+function idleParts(expectation: Expectation, scope: Scope): Problem[] {
+  const { key, check, value, place } = expectation;
+  if (check.kind !== "output" || value instanceof Formula) return [];
+  const hint = "fill in the column, or remove the check";
+  if (isSwitchedOff(expectation, scope, false))
+    return [{ message: `${key} is blank in every row of the table, so it checks nothing`, place, hint }];
+  return leavesOf(check.skipsBlankParts ? value : undefined).flatMap((template) => {
+    const binding = template.bind(scope);
+    if (binding && !isBlankCell(binding)) return [];
+    const why = binding ? "is blank in every row of the table" : "never has a value";
+    return [
+      {
+        message: `${template.source} ${why}, so that part of ${key} checks nothing`,
+        place: template.place,
+        hint: binding && hint,
+      },
+    ];
+  });
+}
+
+/** The checks of a step, and the parts of them, that every row switches off. `outer` stands for any row. */
+function idleChecks({ expect, loop }: ActionStep, outer: Scope): Problem[] {
+  const scope = loop ? outer.with("item", pendingBinding("item")) : outer;
+  return expect.flatMap((expectation) => idleParts(expectation, scope));
+}
 
 /** Which keys a rondo reads, and what therefore depends on the row. */
 export interface KeyUsage {

@@ -1,12 +1,12 @@
-import type { Check } from "../../check/check.ts";
-import { type Expectation, isSwitchedOff } from "../../check/expectations.ts";
-import { type Problem, problemOf, problemsIn } from "../../model/problem.ts";
-import { suggest } from "../../model/words.ts";
-import { NOW } from "../../query/expression.ts";
-import { CALL_VARIABLES, type Formula } from "../../template/formula.ts";
-import { referencesIn } from "../../template/references.ts";
-import { pendingBinding, type Scope } from "../../template/scope.ts";
-import { Template } from "../../template/template.ts";
+import { type Problem, problemOf, problemsIn } from "../../base/problem.ts";
+import { suggest } from "../../base/words.ts";
+import { NOW } from "../../language/query/expression.ts";
+import { CALL_VARIABLES, type Formula } from "../../language/template/formula.ts";
+import { referencesIn } from "../../language/template/references.ts";
+import { pendingBinding, type Scope } from "../../language/template/scope.ts";
+import { Template } from "../../language/template/template.ts";
+import type { Check } from "../../steps/checks/check.ts";
+import { type Expectation, isSwitchedOff } from "../../steps/checks/expectations.ts";
 import type { ActionStep, Step } from "../plan.ts";
 
 const CALL_NAMES = [...CALL_VARIABLES.keys()];

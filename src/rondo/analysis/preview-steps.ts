@@ -1,9 +1,8 @@
-import type { Row } from "../../model/row.ts";
-import type { Scope } from "../../template/scope.ts";
+import type { Row } from "../../base/row.ts";
+import type { Scope } from "../../language/template/scope.ts";
 import { type Defaults, defaultsOf } from "../modifiers.ts";
 import type { ActionStep, Step } from "../plan.ts";
-import type { Rondo } from "../rondo.ts";
-import { scopeOf } from "../rondo.ts";
+import { type Rondo, scopeOf } from "../rondo.ts";
 import { type Iteration, isPlayed, iterationsOf } from "./iterations.ts";
 import { carriedCaptures, type Visit, walk } from "./walk.ts";
 
@@ -42,7 +41,7 @@ function* previewSteps(steps: readonly Step[], root: Scope, defaults: Defaults):
 }
 
 /** Look at each step before asking for the next, since the captures in its scope grow. */
-export interface Preview {
+interface Preview {
   before(): Iterable<PreviewedStep>;
   row(row: Row | undefined): Iterable<PreviewedStep>;
   after(): Iterable<PreviewedStep>;

@@ -1,7 +1,7 @@
-import { type Expectation, isSwitchedOff } from "../../check/expectations.ts";
-import { isPending, settingsIn, templatesIn } from "../../template/references.ts";
-import type { Scope } from "../../template/scope.ts";
-import type { Template } from "../../template/template.ts";
+import { isPending, settingsIn, templatesIn } from "../../language/template/references.ts";
+import type { Scope } from "../../language/template/scope.ts";
+import type { Template } from "../../language/template/template.ts";
+import { type Expectation, isSwitchedOff } from "../../steps/checks/expectations.ts";
 import type { ActionStep, Plan, Step } from "../plan.ts";
 import { scopeAfter, stepsOf } from "./walk.ts";
 

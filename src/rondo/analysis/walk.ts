@@ -1,7 +1,9 @@
-import { ProblemError } from "../../model/problem.ts";
-import { ColumnIndex, Keys } from "../../template/keys.ts";
-import { type Binding, pendingBinding, Scope } from "../../template/scope.ts";
-import { bindValue } from "../../template/value.ts";
+import { ProblemError } from "../../base/problem.ts";
+import { ColumnIndex, Keys } from "../../language/template/keys.ts";
+import { referencesIn } from "../../language/template/references.ts";
+import { type Binding, pendingBinding, Scope } from "../../language/template/scope.ts";
+import { Template } from "../../language/template/template.ts";
+import { bindValue } from "../../language/template/value.ts";
 import type { ActionStep, MotifStep, Plan, Step } from "../plan.ts";
 
 export const NO_COLUMNS: ColumnIndex = new ColumnIndex("", []);
@@ -86,4 +88,14 @@ export function* walk(steps: readonly Step[], scope: Scope, within: readonly Vis
     if (step.kind !== "action") yield* walk(childrenOf(step), inner, [...within, visit]);
     for (const key of capturedBy(step)) scope.capture(key, pendingBinding(key));
   }
+}
+
+/** The keys that a step reads itself, as against the steps in it. */
+export function keysReadBy(step: Step): string[] {
+  const pieces = step.kind === "action" ? step : [step.when, step.kind === "motif" && step.with];
+  return referencesIn(pieces)
+    .flatMap((read) =>
+      read instanceof Template ? read.placeholders.map(({ name }) => name) : read.expression.variables,
+    )
+    .map((name) => name.split(".")[0] as string);
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { stepRecord } from "./read-steps.ts";
 import { NOT_IN_BASES, rondoRecord, STEP_LISTS } from "./rondo-fields.ts";
 import { STEP_KINDS, stepNodes } from "./step-fields.ts";

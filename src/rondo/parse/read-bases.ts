@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { LIMITS } from "../../model/limits.ts";
-import { type Place, ProblemError } from "../../model/problem.ts";
-import { besideFile } from "../../system/files/inputs.ts";
-import { joined, type MapNode, mergedMaps, mistake, type Node, overlaid } from "../../yaml/node.ts";
-import { mapped, placedName } from "../../yaml/readers.ts";
-import { readSource, type Source } from "../../yaml/source.ts";
-import { readTree } from "../../yaml/tree.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { type Place, ProblemError } from "../../base/problem.ts";
+import { besideFile } from "../../base/system/files/inputs.ts";
+import { joined, type MapNode, mergedMaps, mistake, type Node, overlaid } from "../../language/yaml/node.ts";
+import { mapped, placedName } from "../../language/yaml/readers.ts";
+import { readSource, type Source } from "../../language/yaml/source.ts";
+import { readTree } from "../../language/yaml/tree.ts";
 import { basePaths, NOT_IN_BASES } from "./rondo-fields.ts";
 import { stepNodes } from "./step-fields.ts";
 

@@ -1,15 +1,16 @@
-import { type Entry, type MapNode, mistake, placeOf } from "../../yaml/node.ts";
+import { type Entry, type MapNode, mistake, placeOf } from "../../language/yaml/node.ts";
 import {
   choice,
   described,
   mapOf,
   mapped,
   oneOrMany,
+  placedName,
   type Reader,
   record,
   scalarOrNothing,
-} from "../../yaml/readers.ts";
-import type { CoveragePlan, WaiverKind } from "../plan.ts";
+} from "../../language/yaml/readers.ts";
+import type { CoveragePlan, FuzzPlan, WaiverKind } from "../plan.ts";
 
 export function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
   return mapped(mapOf(scalarOrNothing), (reasons, node) =>
@@ -36,4 +37,12 @@ export const coveragePlan: Reader<CoveragePlan> = mapped(
     include,
     waivers: Object.values(kinds).flat(),
   }),
+);
+
+export const fuzz: Reader<FuzzPlan> = mapped(
+  record("fuzz", {
+    skip: described("Tools that are not fuzzed, each with the reason.", waivers("skip")),
+    keep: described("Arguments that are held at their starting values.", oneOrMany(placedName)),
+  }),
+  ({ values: { skip = [], keep = [] } }) => ({ skip, keep }),
 );

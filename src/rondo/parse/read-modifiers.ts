@@ -1,16 +1,16 @@
-import { valueMap } from "../../action/args.ts";
-import { asParser, PARSE_CHOICES } from "../../action/parse-output.ts";
-import { truthOf } from "../../check/is-error.ts";
-import { asTolerance } from "../../check/tolerance.ts";
-import { asTimeout } from "../../model/duration.ts";
-import { isList, textOf, tryParseJson } from "../../model/json.ts";
-import { compiledAt } from "../../query/error.ts";
-import { compilePlaces, type Grab } from "../../query/grab.ts";
-import { compilePattern } from "../../query/pattern.ts";
-import { Setting } from "../../template/setting.ts";
-import { mistake } from "../../yaml/node.ts";
-import { described, mapped, oneOrMany, type Reader, record } from "../../yaml/readers.ts";
-import { setting, templateKeeping } from "../../yaml/template-readers.ts";
+import { asTimeout } from "../../base/duration.ts";
+import { isList, textOf, tryParseJson } from "../../base/json.ts";
+import { compiledAt } from "../../language/query/error.ts";
+import { compilePlaces, type Grab } from "../../language/query/grab.ts";
+import { compilePattern } from "../../language/query/pattern.ts";
+import { Setting } from "../../language/template/setting.ts";
+import { mistake } from "../../language/yaml/node.ts";
+import { described, mapped, oneOrMany, type Reader, record } from "../../language/yaml/readers.ts";
+import { setting, templateKeeping } from "../../language/yaml/template-readers.ts";
+import { valueMap } from "../../steps/actions/args.ts";
+import { asParser, PARSE_CHOICES } from "../../steps/actions/choose-output.ts";
+import { truthOf } from "../../steps/checks/errors.ts";
+import { asTolerance } from "../../steps/checks/tolerance.ts";
 import type { Mask, Modifiers } from "../modifiers.ts";
 
 /** Masks see a snapshot's text, in which these already stand for what they replaced. */

@@ -1,18 +1,16 @@
 import { basename } from "node:path";
-import type { Action } from "../../action/action.ts";
-import { hasOutput } from "../../action/action.ts";
-import { ACTIONS } from "../../action/actions.ts";
-import { listed, uniqueNames, withArticle } from "../../model/words.ts";
-import { Template } from "../../template/template.ts";
-import { type Entry, mistake, type Node, placeOf } from "../../yaml/node.ts";
-import { type Filled, oneSpelling, record, valuesOf } from "../../yaml/readers.ts";
+import { listed, uniqueNames, withArticle } from "../../base/words.ts";
+import { Template } from "../../language/template/template.ts";
+import { type Entry, mistake, type Node, placeOf } from "../../language/yaml/node.ts";
+import { type Filled, oneSpelling, record, valuesOf } from "../../language/yaml/readers.ts";
+import { type Action, hasOutput } from "../../steps/actions/action.ts";
+import { ACTIONS } from "../../steps/actions/actions.ts";
 import { notificationUseOf } from "../analysis/client-uses.ts";
 import type { ActionStep, MotifStep, Step, StepBase } from "../plan.ts";
-import { EXPECT_KEYS } from "./read-expect.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
-import { STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
+import { EXPECT_KEYS, STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
 
-export type LoadMotif = (path: string, namedBy: Node) => Pick<MotifStep, "keys" | "steps">;
+type LoadMotif = (path: string, namedBy: Node) => Pick<MotifStep, "keys" | "steps">;
 
 type FilledStep = Filled<typeof STEP_FIELDS>;
 

@@ -10,16 +10,13 @@ import {
   placedName,
   record,
   text,
-} from "../../yaml/readers.ts";
-import { keyValue, template } from "../../yaml/template-readers.ts";
-import { coveragePlan } from "./read-coverage.ts";
-import { data } from "./read-data.ts";
-import { fuzz } from "./read-fuzz.ts";
-import { matrix } from "./read-matrix.ts";
+} from "../../language/yaml/readers.ts";
+import { keyValue, template } from "../../language/yaml/template-readers.ts";
+import { coveragePlan, fuzz } from "./read-coverage.ts";
+import { services, workspace } from "./read-environment.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
-import { services } from "./read-services.ts";
-import { workspace } from "./read-workspace.ts";
+import { data, matrix } from "./read-table.ts";
 import { STEP_FIELDS, stepNodes } from "./step-fields.ts";
 
 const param = record("a param", {

@@ -1,20 +1,20 @@
-import { type Action, hasOutput } from "../../action/action.ts";
-import { ACTIONS } from "../../action/actions.ts";
-import type { Selector } from "../../action/choose-output.ts";
-import { asDuration } from "../../model/duration.ts";
-import { tryParseJson } from "../../model/json.ts";
-import { compiledAt } from "../../query/error.ts";
-import { compileGrab } from "../../query/grab.ts";
-import { compilePattern } from "../../query/pattern.ts";
-import type { Setting } from "../../template/setting.ts";
-import type { ValueTemplate } from "../../template/value.ts";
-import { mistake, type Node } from "../../yaml/node.ts";
+import { asDuration } from "../../base/duration.ts";
+import { tryParseJson } from "../../base/json.ts";
+import { compiledAt } from "../../language/query/error.ts";
+import { compileGrab } from "../../language/query/grab.ts";
+import { compilePattern } from "../../language/query/pattern.ts";
+import { Formula } from "../../language/template/formula.ts";
+import type { Setting } from "../../language/template/setting.ts";
+import type { ValueTemplate } from "../../language/template/value.ts";
+import { mistake, type Node, placeOf } from "../../language/yaml/node.ts";
 import {
   anything,
+  choice,
   count,
   described,
   either,
   type Fields,
+  type Filled,
   filledText,
   flag,
   listOf,
@@ -26,13 +26,77 @@ import {
   record,
   scalarOrNothing,
   type ValuesOf,
+  valuesOf,
   wrongShape,
-} from "../../yaml/readers.ts";
-import { formula, jsonValue, keyValue, setting, template } from "../../yaml/template-readers.ts";
-import type { Retry } from "../plan.ts";
-import { answer } from "./read-answers.ts";
-import { expectations } from "./read-expect.ts";
+} from "../../language/yaml/readers.ts";
+import { formula, jsonValue, keyValue, setting, template } from "../../language/yaml/template-readers.ts";
+import { type Action, hasOutput } from "../../steps/actions/action.ts";
+import { ACTIONS } from "../../steps/actions/actions.ts";
+import { argumentMap } from "../../steps/actions/args.ts";
+import type { Selector } from "../../steps/actions/choose-output.ts";
+import type { CheckValue } from "../../steps/checks/check.ts";
+import { CHECKS } from "../../steps/checks/checks.ts";
+import type { Expectation } from "../../steps/checks/expectations.ts";
+import type { AnswerPlan, Retry, SampleAnswer } from "../plan.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
+
+const wholeSample: Reader<SampleAnswer["sample"]> = {
+  schema: { type: "object", required: ["content"] },
+  read(node, key) {
+    if (node.kind === "map" && node.entries.has("content")) return jsonValue.read(node, key);
+    throw mistake(node, "a sample that is a map needs content", "or give just the model's text");
+  },
+};
+
+const answerFields = {
+  action: choice(["accept", "decline", "cancel"]),
+  content: described("The values that the server asked for.", argumentMap),
+  defaults: described("false sends content alone, without the form's other defaults.", flag),
+  sample: described("The model's text, or the whole result, for sampling.", either("map", wholeSample, template)),
+};
+
+export const answer: Reader<AnswerPlan> = mapped(record("an answer", answerFields), ({ values, node, blame }) => {
+  const { action, content, defaults = true, sample } = values;
+  if (sample) {
+    const idle = [...node.entries.keys()].find((key) => key !== "sample");
+    if (idle) throw blame(idle, `${idle} has no effect beside sample`, "start a new answer with a dash");
+    return { sample };
+  }
+  if (action) return { action, content, defaults };
+  throw mistake(node, "an answer needs an action", "write action: accept, decline or cancel, or give a sample");
+});
+
+const fields: Fields = Object.fromEntries(
+  Object.entries(CHECKS).flatMap(([key, { value, options }]) => [[key, value], ...Object.entries(options ?? {})]),
+);
+
+export const EXPECT_KEYS: readonly string[] = Object.keys(fields);
+
+function refuseLoneOptions({ node: { entries }, blame }: Filled<Fields>): void {
+  for (const [key, { options = {} }] of Object.entries(CHECKS)) {
+    const lone = entries.has(key) ? undefined : Object.keys(options).find((option) => entries.has(option));
+    if (lone) throw blame(lone, `${lone} has no effect without a ${key}`);
+  }
+}
+
+/** The first failure heads a report, and a plain comparison says more there than an expression does. */
+function rankOf({ check, value }: Expectation): number {
+  if (value instanceof Formula) return 2;
+  return check.kind === "error" ? 1 : 0;
+}
+
+export const expectations: Reader<Expectation[]> = mapped(record("expect", fields), (filled) => {
+  const { values, node } = filled;
+  if (node.entries.size === 0) throw mistake(node, "expect is empty, so it checks nothing");
+  refuseLoneOptions(filled);
+  const written = [...node.entries].flatMap(([key, entry]): Expectation[] => {
+    const check = CHECKS[key];
+    if (!check) return [];
+    const options = valuesOf(check.options, values);
+    return [{ key, check, value: values[key] as CheckValue, options, place: placeOf(entry.value) }];
+  });
+  return written.sort((a, b) => rankOf(a) - rankOf(b));
+});
 
 const DEFAULT_RETRIES = 3;
 

@@ -1,18 +1,18 @@
-import { badInput } from "../../model/fatal.ts";
-import { textOf } from "../../model/json.ts";
-import { problemOf } from "../../model/problem.ts";
-import { type Row, withRow } from "../../model/row.ts";
+import { badInput } from "../../base/fatal.ts";
+import { textOf } from "../../base/json.ts";
+import { problemOf } from "../../base/problem.ts";
+import { type Row, withRow } from "../../base/row.ts";
+import { type KeyLayers, Keys } from "../../language/template/keys.ts";
+import { Scope } from "../../language/template/scope.ts";
+import type { Template } from "../../language/template/template.ts";
 import { scenarioTable } from "../../table/cross.ts";
 import type { Table } from "../../table/table.ts";
-import { type KeyLayers, Keys } from "../../template/keys.ts";
-import { Scope } from "../../template/scope.ts";
-import type { Template } from "../../template/template.ts";
 import { AnyRowKeys } from "../analysis/any-row-keys.ts";
 import type { KeyUsage } from "../analysis/key-usage.ts";
 import { keyProblems } from "../analysis/missing-keys.ts";
 import { builtinsOf } from "../builtins.ts";
-import { rowMark } from "../marks.ts";
 import type { Plan } from "../plan.ts";
+import { rowMark } from "../rows.ts";
 import type { Scanner } from "../scan.ts";
 import type { Pairwise } from "./pairwise.ts";
 

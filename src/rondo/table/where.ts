@@ -1,10 +1,9 @@
-import { badInput } from "../../model/fatal.ts";
-import { type Problem, ProblemError } from "../../model/problem.ts";
-import type { Row } from "../../model/row.ts";
-import { withRow } from "../../model/row.ts";
-import { Formula } from "../../template/formula.ts";
-import type { KeyLayers } from "../../template/keys.ts";
-import { Scope } from "../../template/scope.ts";
+import { badInput } from "../../base/fatal.ts";
+import { type Problem, ProblemError } from "../../base/problem.ts";
+import { type Row, withRow } from "../../base/row.ts";
+import { Formula } from "../../language/template/formula.ts";
+import type { KeyLayers } from "../../language/template/keys.ts";
+import { Scope } from "../../language/template/scope.ts";
 import { AnyRowKeys } from "../analysis/any-row-keys.ts";
 import { keyProblems } from "../analysis/missing-keys.ts";
 import { builtinsOf } from "../builtins.ts";

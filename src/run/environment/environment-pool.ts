@@ -1,10 +1,9 @@
-import { Exit, FatalError } from "../../model/fatal.ts";
-import { isFailure, type StepResult } from "../../model/result.ts";
-import type { Row } from "../../model/row.ts";
-import type { Rondo } from "../../rondo/rondo.ts";
-import { scopeOf } from "../../rondo/rondo.ts";
-import { settleAll } from "../../system/wait.ts";
-import { templatesIn } from "../../template/references.ts";
+import { Exit, FatalError } from "../../base/fatal.ts";
+import { isFailure, type StepResult } from "../../base/result.ts";
+import type { Row } from "../../base/row.ts";
+import { settleAll } from "../../base/system/wait.ts";
+import { templatesIn } from "../../language/template/references.ts";
+import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import type { FailedAfters, PlayContext } from "../hooks.ts";
 import { Environment } from "./environment.ts";
 import { StackSet } from "./stack-set.ts";
@@ -24,7 +23,7 @@ export function settingOf(rondo: Rondo): (row: Row | undefined) => string {
   };
 }
 
-export interface Loan {
+interface Loan {
   readonly environment: Environment;
   borrowers: number;
 }

@@ -1,14 +1,13 @@
 // What servers and services have in common: how they are stopped, and what they log.
 
-import { addNew } from "../../model/collections.ts";
-import { formatDuration } from "../../model/duration.ts";
-import type { Notify } from "../../model/event.ts";
-import type { LogCopy } from "../../model/evidence.ts";
-import type { Problem } from "../../model/problem.ts";
+import { addNew } from "../../base/collections.ts";
+import { formatDuration } from "../../base/duration.ts";
+import type { Notify } from "../../base/event.ts";
+import type { LogCopy } from "../../base/evidence.ts";
+import type { Problem } from "../../base/problem.ts";
+import { DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../base/system/process/child.ts";
+import type { ProcessLog } from "../../base/system/process/log.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
-import type { StopPolicy } from "../../system/process/child.ts";
-import { DEFAULT_STOP_TIMEOUT_MS } from "../../system/process/child.ts";
-import type { ProcessLog } from "../../system/process/log.ts";
 
 /** Remembers which of a run's programs do not exit when asked, so that each is waited for only once. */
 export class StopPolicies {

@@ -1,10 +1,10 @@
+import type { Notify } from "../../base/event.ts";
+import { type LogCopy, RESTART_MARK } from "../../base/evidence.ts";
+import { Exit, FatalError, unavailable } from "../../base/fatal.ts";
+import type { Problem } from "../../base/problem.ts";
 import { asksToWait, httpErrorIn } from "../../mcp/http-error.ts";
 import type { ServerSettings, Session } from "../../mcp/session.ts";
-import type { Notify } from "../../model/event.ts";
-import { type LogCopy, RESTART_MARK } from "../../model/evidence.ts";
-import { Exit, FatalError, unavailable } from "../../model/fatal.ts";
-import type { Problem } from "../../model/problem.ts";
-import { learnCredentials } from "../../rondo/learn-credentials.ts";
+import { learnCredentials } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import type { StackContext } from "../context.ts";
@@ -31,7 +31,7 @@ export function withProblem(error: FatalError, problem: Problem | undefined): Fa
 }
 
 /** The same failure to start, with more in its first problem. Any other error stays as it is. */
-export function withDetails(error: unknown, details: Partial<Problem>): unknown {
+function withDetails(error: unknown, details: Partial<Problem>): unknown {
   if (!(error instanceof FatalError) || error.exitCode !== Exit.unavailable) return error;
   return unavailable(...error.problems.map((problem, index) => (index === 0 ? { ...problem, ...details } : problem)));
 }
@@ -50,7 +50,7 @@ function naming(server: string, notify: Notify): Notify {
   return (level, problem) => notify(level, { ...problem, message: `${server}: ${problem.message}` });
 }
 
-export interface ServerSetup {
+interface ServerSetup {
   readonly name: string;
   readonly rondo: Rondo;
   /** Whether row values go into its settings or its workspace. */

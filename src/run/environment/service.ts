@@ -1,18 +1,74 @@
-import { formatDuration } from "../../model/duration.ts";
-import { asFatal, type FatalError, unavailable } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
-import { lineOf, type Problem } from "../../model/problem.ts";
-import { fillProgram } from "../../rondo/fill-server.ts";
-import { learnCredentials } from "../../rondo/learn-credentials.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { asFatal, type FatalError, unavailable } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
+import { lineOf, type Problem } from "../../base/problem.ts";
+import { freePort, listens } from "../../base/system/port.ts";
+import { Child, type StopPolicy } from "../../base/system/process/child.ts";
+import { quoteCommand } from "../../base/system/process/shell.ts";
+import { deadlineOf, timeLeft, within } from "../../base/system/wait.ts";
+import type { Scope } from "../../language/template/scope.ts";
+import { sender } from "../../mcp/http/network.ts";
+import { fillProgram, learnCredentials } from "../../rondo/fill-server.ts";
 import type { ServicePlan } from "../../rondo/plan.ts";
-import { freePort } from "../../system/port.ts";
-import { Child, type StopPolicy } from "../../system/process/child.ts";
-import { quoteCommand } from "../../system/process/shell.ts";
-import { deadlineOf, timeLeft, within } from "../../system/wait.ts";
-import type { Scope } from "../../template/scope.ts";
 import type { StackContext } from "../context.ts";
 import type { StackLogs } from "./programs.ts";
-import { type Sign, signsOf } from "./readiness.ts";
+
+/** A line may come in pieces, so this much of the earlier output is looked at again with each. */
+const OVERLAP = 4096;
+const SERVER_ERROR = 500;
+
+/** One sign that a service has started. */
+export interface Sign {
+  /** What has not happened while it does not hold, as in "it did not …". */
+  readonly awaited: string;
+  holds(ms: number, signal: AbortSignal | undefined): boolean | Promise<boolean>;
+  onLog?(chunk: Uint8Array): void;
+}
+
+function portSign(port: number): Sign {
+  // A program that listens on localhost may have got either address.
+  const urls = ["127.0.0.1", "[::1]"].map((host) => new URL(`http://${host}:${port}`));
+  return {
+    awaited: `listen on port ${port}`,
+    holds: async (ms, signal) => (await Promise.all(urls.map((url) => listens(url, ms, signal)))).includes(true),
+  };
+}
+
+function urlSign(url: string): Sign {
+  const send = sender(undefined);
+  return {
+    awaited: `answer at ${url}`,
+    async holds(ms, signal) {
+      const limit = AbortSignal.any([AbortSignal.timeout(Math.ceil(ms)), ...(signal ? [signal] : [])]);
+      const response = await send(new URL(url), { signal: limit, keepalive: false }).catch(() => undefined);
+      response?.body?.cancel().catch(() => {});
+      return response !== undefined && response.status < SERVER_ERROR;
+    },
+  };
+}
+
+function logSign(isIn: (log: string) => boolean, written: string): Sign {
+  const decoder = new TextDecoder();
+  let recent = "";
+  let wasSeen = false;
+  return {
+    awaited: `log ${written}`,
+    holds: () => wasSeen,
+    onLog(chunk) {
+      if (wasSeen) return;
+      recent = recent.slice(-OVERLAP) + decoder.decode(chunk, { stream: true });
+      wasSeen = isIn(Bun.stripANSI(recent));
+    },
+  };
+}
+
+function signsOf({ port, url, log }: ServicePlan["ready"], scope: Scope): Sign[] {
+  return [
+    port && portSign(port.resolve(scope) as number),
+    url && urlSign(url.resolve(scope) as string),
+    log && logSign(log.resolve(scope) as (log: string) => boolean, `"${log.template.render(scope)}"`),
+  ].filter((sign) => sign !== undefined);
+}
 
 const POLL_MS = 10;
 

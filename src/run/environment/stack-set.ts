@@ -1,7 +1,7 @@
-import type { Problem } from "../../model/problem.ts";
-import type { Row } from "../../model/row.ts";
+import type { Problem } from "../../base/problem.ts";
+import type { Row } from "../../base/row.ts";
+import { settleAll } from "../../base/system/wait.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
-import { settleAll } from "../../system/wait.ts";
 import type { StackContext } from "../context.ts";
 import { Stack } from "./stack.ts";
 

@@ -1,22 +1,21 @@
+import { unavailable } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
+import type { Problem } from "../../base/problem.ts";
+import type { Row } from "../../base/row.ts";
+import { freePort } from "../../base/system/port.ts";
+import type { Scope } from "../../language/template/scope.ts";
 import type { ServerSettings } from "../../mcp/session.ts";
-import { unavailable } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
-import type { Problem } from "../../model/problem.ts";
-import type { Row } from "../../model/row.ts";
 import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
 import { fillServer } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
-import type { Rondo } from "../../rondo/rondo.ts";
-import { scopeOf } from "../../rondo/rondo.ts";
-import { freePort } from "../../system/port.ts";
-import type { Scope } from "../../template/scope.ts";
-import { Workspace } from "../../workspace/workspace.ts";
+import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import type { StackContext } from "../context.ts";
 import { StackLogs } from "./programs.ts";
 import { onlyForItsRows, Server } from "./server.ts";
 import { Service } from "./service.ts";
+import { Workspace } from "./workspace.ts";
 
-export interface StackOptions {
+interface StackOptions {
   /** The row whose values fill the workspace, and the settings of services and servers. */
   readonly row?: Row;
   /** Lends its workspace, its services, and the servers that use no row values. */

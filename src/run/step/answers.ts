@@ -1,14 +1,14 @@
-import { filledMap } from "../../action/args.ts";
+import { type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
+import { NONE } from "../../base/result.ts";
+import { counted } from "../../base/words.ts";
+import { SchemaNode } from "../../language/schema/schema-node.ts";
+import { fillArguments } from "../../language/template/arguments.ts";
+import type { Scope } from "../../language/template/scope.ts";
+import { Template } from "../../language/template/template.ts";
 import type { Answer, Question } from "../../mcp/session.ts";
-import { type Json, type JsonObject, member, objectOrEmpty } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import { NONE } from "../../model/result.ts";
-import { counted } from "../../model/words.ts";
 import type { AnswerPlan, FormAnswer, SampleAnswer } from "../../rondo/plan.ts";
-import { SchemaNode } from "../../schema/schema-node.ts";
-import { fillArguments } from "../../template/arguments.ts";
-import type { Scope } from "../../template/scope.ts";
-import { Template } from "../../template/template.ts";
+import { filledMap } from "../../steps/actions/args.ts";
 
 const SAMPLER = { role: "assistant", model: "refrain" };
 const ASKED_FOR = { elicitation: "input", sampling: "sampling" } as const;

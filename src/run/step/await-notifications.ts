@@ -1,15 +1,15 @@
-import type { CallAction } from "../../action/action.ts";
-import { callOutputOf, type ServerResponse } from "../../action/call-output.ts";
-import { isSwitchedOff } from "../../check/expectations.ts";
-import { expectsError } from "../../check/expected-error.ts";
-import { notifications as check, countInOrder, wantedNotifications } from "../../check/notifications.ts";
-import type { Wanted } from "../../check/wanted.ts";
+import { ProblemError } from "../../base/problem.ts";
+import { NOTIFICATIONS } from "../../language/template/formula.ts";
+import type { Scope } from "../../language/template/scope.ts";
+import type { ValueTemplate } from "../../language/template/value.ts";
 import type { HasAllNotifications } from "../../mcp/session.ts";
-import { ProblemError } from "../../model/problem.ts";
 import { scopeAfter } from "../../rondo/analysis/walk.ts";
-import { NOTIFICATIONS } from "../../template/formula.ts";
-import type { Scope } from "../../template/scope.ts";
-import type { ValueTemplate } from "../../template/value.ts";
+import type { CallAction } from "../../steps/actions/action.ts";
+import { callOutputOf, type ServerResponse } from "../../steps/actions/call-output.ts";
+import { isSwitchedOff } from "../../steps/checks/expectations.ts";
+import { expectsError } from "../../steps/checks/expected-error.ts";
+import { notifications as check, countInOrder, wantedNotifications } from "../../steps/checks/notifications.ts";
+import type { Wanted } from "../../steps/checks/wanted.ts";
 import { choose, untilObjection } from "./output.ts";
 import type { Resolved } from "./resolve.ts";
 

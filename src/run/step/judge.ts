@@ -1,20 +1,18 @@
 // The last stage of a step. It changes nothing: what is to be warned of comes back with the results.
 
-import type { CallOutput } from "../../check/call-output.ts";
-import type { CheckResult } from "../../check/expectations.ts";
-import { checkResult, errorCheckResult, outputCheckResult } from "../../check/expectations.ts";
-import { expectsError } from "../../check/expected-error.ts";
-import { leniencyWarnings } from "../../check/graceful.ts";
-import { outputSchemaProblems, schemaWarnings } from "../../check/tool-schemas.ts";
-import { objectOrEmpty, tryParseJson } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import { NONE } from "../../model/result.ts";
-import { listed } from "../../model/words.ts";
+import { objectOrEmpty, tryParseJson } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
+import { NONE } from "../../base/result.ts";
+import { listed } from "../../base/words.ts";
+import type { Scope } from "../../language/template/scope.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
-import type { Scope } from "../../template/scope.ts";
+import type { CallOutput } from "../../steps/checks/call-output.ts";
+import { type CheckResult, checkResult, errorCheckResult, outputCheckResult } from "../../steps/checks/expectations.ts";
+import { expectsError } from "../../steps/checks/expected-error.ts";
+import { leniencyWarnings } from "../../steps/checks/graceful.ts";
+import { outputSchemaProblems, schemaWarnings } from "../../steps/checks/tool-schemas.ts";
 import { questionProblems } from "./answers.ts";
-import type { Chosen, Performed } from "./output.ts";
-import { capturesSecret, sentCall } from "./output.ts";
+import { type Chosen, capturesSecret, type Performed, sentCall } from "./output.ts";
 
 /** The problem of a `grab` that missed a secret, with the names that it could have reached in place of the output. */
 function withoutOutput(problem: Problem, { data, output }: CallOutput): Problem {

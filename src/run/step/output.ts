@@ -1,21 +1,21 @@
 // The third and fourth stages of a step: choosing the output that the checks see, and capturing it.
 
-import { grabbed, parsed } from "../../action/choose-output.ts";
-import type { CallOutput } from "../../check/call-output.ts";
-import { unexpectedError, unexpectedStatus } from "../../check/expected-error.ts";
-import { gracelessProblem } from "../../check/graceful.ts";
-import type { SentCall } from "../../check/symptom.ts";
+import { type Json, listOrEmpty, objectOrEmpty, textsIn } from "../../base/json.ts";
+import { type Problem, problemOf } from "../../base/problem.ts";
+import { Secrets } from "../../base/secrets/secrets.ts";
+import { parseData } from "../../language/query/data.ts";
+import type { Scope } from "../../language/template/scope.ts";
 import { httpErrorIn } from "../../mcp/http-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
-import { type Json, listOrEmpty, objectOrEmpty, textsIn } from "../../model/json.ts";
-import { type Problem, problemOf } from "../../model/problem.ts";
-import { Secrets } from "../../model/secrets.ts";
-import { parseData } from "../../query/data.ts";
 import { capturedBy } from "../../rondo/analysis/walk.ts";
 import type { Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import { learnFrom, secretTextsOf } from "../../rondo/secrets.ts";
-import type { Scope } from "../../template/scope.ts";
+import { grabbed, parsed } from "../../steps/actions/choose-output.ts";
+import type { CallOutput } from "../../steps/checks/call-output.ts";
+import { unexpectedError, unexpectedStatus } from "../../steps/checks/expected-error.ts";
+import { gracelessProblem } from "../../steps/checks/graceful.ts";
+import type { SentCall } from "../../steps/checks/symptom.ts";
 import type { Resolved } from "./resolve.ts";
 
 /** What was observed of an action's last try. */

@@ -1,26 +1,26 @@
 // The second stage of a step. Every request of every command is sent from here.
 
-import type { ActionRequest, CallAction, LocalTask } from "../../action/action.ts";
-import { callOutputOf, type ServerResponse } from "../../action/call-output.ts";
-import type { ExpectedError } from "../../check/check.ts";
-import { expectedError } from "../../check/expectations.ts";
-import { toleratesError, unexpectedError } from "../../check/expected-error.ts";
+import { formatDuration } from "../../base/duration.ts";
+import type { FatalError } from "../../base/fatal.ts";
+import { type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
+import { type Problem, ProblemError } from "../../base/problem.ts";
+import { NONE } from "../../base/result.ts";
+import { pause } from "../../base/system/wait.ts";
+import { counted } from "../../base/words.ts";
+import type { Scope } from "../../language/template/scope.ts";
 import { fault, httpErrorOf } from "../../mcp/failure.ts";
 import { httpErrorIn } from "../../mcp/http-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
-import { formatDuration } from "../../model/duration.ts";
-import type { FatalError } from "../../model/fatal.ts";
-import { type Json, type JsonObject, objectOrEmpty } from "../../model/json.ts";
-import { type Problem, ProblemError } from "../../model/problem.ts";
-import { NONE } from "../../model/result.ts";
-import { counted } from "../../model/words.ts";
 import { UNMODIFIED } from "../../rondo/modifiers.ts";
 import { type ActionStep, isCall } from "../../rondo/plan.ts";
 import { scopeOf } from "../../rondo/rondo.ts";
 import { serverOf } from "../../rondo/servers.ts";
 import { generatedStep, toolStepOf } from "../../rondo/tool-steps.ts";
-import { pause } from "../../system/wait.ts";
-import type { Scope } from "../../template/scope.ts";
+import type { ActionRequest, CallAction, LocalTask } from "../../steps/actions/action.ts";
+import { callOutputOf, type ServerResponse } from "../../steps/actions/call-output.ts";
+import type { ExpectedError } from "../../steps/checks/check.ts";
+import { expectedError } from "../../steps/checks/expectations.ts";
+import { toleratesError, unexpectedError } from "../../steps/checks/expected-error.ts";
 import { type HttpErrorHandling, handledHttpError, withProblem } from "../environment/server.ts";
 import type { ActionContext, PendingAction } from "../hooks.ts";
 import { notificationWait } from "./await-notifications.ts";
@@ -210,7 +210,7 @@ export async function perform(
 }
 
 /** A call of a tool that no rondo has written. */
-export interface GeneratedToolCall {
+interface GeneratedToolCall {
   readonly session: Session;
   readonly name: string;
   readonly args: JsonObject;

@@ -1,29 +1,23 @@
 // The first stage of a step. A preview goes no further.
 
-import type { ActionRequest, LocalTask, RequestContext } from "../../action/action.ts";
-import { hasOutput } from "../../action/action.ts";
-import type { Selector } from "../../action/choose-output.ts";
-import type { ExpectedError } from "../../check/check.ts";
-import type { Expectation } from "../../check/expectations.ts";
-import { expectedError, isSwitchedOff } from "../../check/expectations.ts";
-import { expectsError, toleratesError } from "../../check/expected-error.ts";
+import { isList, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
+import { type Problem, problemOf, problemsIn } from "../../base/problem.ts";
+import { failedWith, NONE, type StepOutcome, skippedFor } from "../../base/result.ts";
+import { Formula } from "../../language/template/formula.ts";
+import { isPending } from "../../language/template/references.ts";
+import type { Scope } from "../../language/template/scope.ts";
+import { bindValue } from "../../language/template/value.ts";
 import type { Answer } from "../../mcp/session.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { isList, objectOrEmpty, textOf } from "../../model/json.ts";
-import type { Problem } from "../../model/problem.ts";
-import { problemOf, problemsIn } from "../../model/problem.ts";
-import type { StepOutcome } from "../../model/result.ts";
-import { failedWith, NONE, skippedFor } from "../../model/result.ts";
 import type { Iteration } from "../../rondo/analysis/iterations.ts";
 import type { PreviewedStep } from "../../rondo/analysis/preview-steps.ts";
 import { scopeAfter } from "../../rondo/analysis/walk.ts";
-import type { Defaults, ResolvedModifiers } from "../../rondo/modifiers.ts";
-import { resolveModifiers, UNMODIFIED } from "../../rondo/modifiers.ts";
+import { type Defaults, type ResolvedModifiers, resolveModifiers, UNMODIFIED } from "../../rondo/modifiers.ts";
 import type { ActionStep } from "../../rondo/plan.ts";
-import { Formula } from "../../template/formula.ts";
-import { isPending } from "../../template/references.ts";
-import type { Scope } from "../../template/scope.ts";
-import { bindValue } from "../../template/value.ts";
+import { type ActionRequest, hasOutput, type LocalTask, type RequestContext } from "../../steps/actions/action.ts";
+import type { Selector } from "../../steps/actions/choose-output.ts";
+import type { ExpectedError } from "../../steps/checks/check.ts";
+import { type Expectation, expectedError, isSwitchedOff } from "../../steps/checks/expectations.ts";
+import { expectsError, toleratesError } from "../../steps/checks/expected-error.ts";
 import { answerOf } from "./answers.ts";
 
 /** An action's step with one row's values filled in. It has a `request` or a `task`. */

@@ -1,6 +1,6 @@
+import { Exit } from "../../base/fatal.ts";
 import { isFailedLogin } from "../../mcp/http-error.ts";
 import type { Session } from "../../mcp/session.ts";
-import { Exit } from "../../model/fatal.ts";
 import type { StackContext } from "../context.ts";
 import { FailedStart, type HttpErrorHandling } from "../environment/server.ts";
 

@@ -1,4 +1,4 @@
-import { badInput } from "../../model/fatal.ts";
+import { badInput } from "../../base/fatal.ts";
 import type { Picks } from "./tuple-counts.ts";
 
 /** How many branches joining the clauses may make. */
@@ -12,14 +12,14 @@ export interface Clause {
 }
 
 /** A question for one axis. Each of its values leads on, unless no allowed row goes that way. */
-export interface Decision {
+interface Decision {
   readonly id: number;
   readonly axis: number;
   readonly next: readonly (Decision | undefined)[];
 }
 
 /** Where every allowed row ends. */
-export const ALLOWED: Decision = { id: 0, axis: -1, next: [] };
+const ALLOWED: Decision = { id: 0, axis: -1, next: [] };
 
 /** Axes that share a clause are asked for one after the other, which keeps a diagram small. */
 function axisOrder(clauses: readonly Clause[]): number[] {
@@ -42,7 +42,7 @@ function axisOrder(clauses: readonly Clause[]): number[] {
  * The rows that all clauses allow, as a reduced decision diagram: equal parts are shared, and an axis that makes no
  * difference is not asked for. Undefined where there is no such row.
  */
-export function diagramOf(sizes: readonly number[], clauses: readonly Clause[]): Decision | undefined {
+function diagramOf(sizes: readonly number[], clauses: readonly Clause[]): Decision | undefined {
   const depths = new Map(axisOrder(clauses).map((axis, depth) => [axis, depth]));
   const depthOf = (axis: number): number => depths.get(axis) as number;
   const made = new Map<string, Decision>();

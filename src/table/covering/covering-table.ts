@@ -1,4 +1,4 @@
-import type { Column, Row } from "../../model/row.ts";
+import type { Column, Row } from "../../base/row.ts";
 import { crossedColumns, crossedName } from "../cross.ts";
 import { inBatches } from "../list.ts";
 import type { Table } from "../table.ts";

@@ -1,6 +1,6 @@
-import { badInput } from "../../model/fatal.ts";
-import { LIMITS } from "../../model/limits.ts";
-import type { TimeSlice } from "../../system/wait.ts";
+import { badInput } from "../../base/fatal.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { TimeSlice } from "../../base/system/wait.ts";
 import type { Constraint } from "./constraint.ts";
 import { type Picks, TupleCounts } from "./tuple-counts.ts";
 
@@ -8,7 +8,7 @@ import { type Picks, TupleCounts } from "./tuple-counts.ts";
 export type Random = (bound: number) => number;
 
 /** Xorshift from a fixed seed. With integers alone, every machine draws the same numbers. */
-export function fixedRandom(): Random {
+function fixedRandom(): Random {
   let state = 0x2545f491;
   return (bound) => {
     state ^= state << 13;
@@ -50,7 +50,7 @@ function improve(row: Picks, axis: number, tuples: TupleCounts, constraint: Cons
  * Rows that hold every allowed tuple. Each is built around the first tuple that is still missing, and is counted.
  * Undefined stands for a tuple that no allowed row holds.
  */
-export function* greedyRows(tuples: TupleCounts, constraint: Constraint, random: Random): Generator<Picks | undefined> {
+function* greedyRows(tuples: TupleCounts, constraint: Constraint, random: Random): Generator<Picks | undefined> {
   const { counts, sizes } = tuples;
   const row = new Int32Array(sizes.length);
   for (let tuple = counts.indexOf(0); tuple >= 0; tuple = counts.indexOf(0, tuple + 1)) {

@@ -1,7 +1,7 @@
 import type Papa from "papaparse";
-import { badInput, type FatalError } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
-import { type Place, ProblemError } from "../../model/problem.ts";
+import { badInput, type FatalError } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
+import { type Place, ProblemError } from "../../base/problem.ts";
 
 const papa = lazy((): typeof Papa => require("papaparse"));
 
@@ -30,7 +30,7 @@ function afterQuoted(text: string, open: number): number {
 }
 
 /** Drops one space after each delimiter outside quotes. The parser would not see a quote that follows a space. */
-export function withoutSpaces(text: string, delimiter: string): string {
+function withoutSpaces(text: string, delimiter: string): string {
   const opening = new RegExp(`(?<=^|\\n|${RegExp.escape(delimiter)} ?)"`, "g");
   let result = "";
   for (let from = 0; from < text.length; from = opening.lastIndex) {

@@ -1,5 +1,5 @@
-import type { Place } from "../../model/problem.ts";
-import { looseName } from "../../model/words.ts";
+import type { Place } from "../../base/problem.ts";
+import { looseName } from "../../base/words.ts";
 import {
   emptyTable,
   skipTitle,

@@ -1,10 +1,10 @@
-import { badInput, type FatalError } from "../../model/fatal.ts";
-import { lazy } from "../../model/lazy.ts";
-import { LIMITS } from "../../model/limits.ts";
-import type { Place } from "../../model/problem.ts";
-import type { Row } from "../../model/row.ts";
-import { counted } from "../../model/words.ts";
-import { ANY_LINE_END } from "../../system/streams/lines.ts";
+import { badInput, type FatalError } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { Place } from "../../base/problem.ts";
+import type { Row } from "../../base/row.ts";
+import { ANY_LINE_END } from "../../base/system/streams/lines.ts";
+import { counted } from "../../base/words.ts";
 import {
   checkNames,
   headerWithoutRows,
@@ -17,7 +17,7 @@ import { ENCODING_HINT, type Lines, linesFrom, linesOf, type TableText } from ".
 import { heightOf, isFilled, quoteError, type Separator, splitCells } from "./cells.ts";
 import { findHeader, type Header } from "./header.ts";
 
-export interface CsvRecord {
+interface CsvRecord {
   readonly line: number;
   /** The record's first line. */
   readonly excerpt: string;
@@ -73,7 +73,7 @@ function startOf({ first, texts }: Lines, file: string): Place {
 }
 
 /** The records from line `start` on, without the blank ones. */
-export async function* recordsOf(text: TableText, separator: Separator, start: number): AsyncGenerator<CsvRecord[]> {
+async function* recordsOf(text: TableText, separator: Separator, start: number): AsyncGenerator<CsvRecord[]> {
   const { file } = text;
   let open = linesFrom(start, "");
   let added = "";

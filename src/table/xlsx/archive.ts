@@ -1,9 +1,9 @@
 import { crc32 } from "node:zlib";
 import { decode, Parser } from "saxen";
 import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
-import { badInput, FatalError } from "../../model/fatal.ts";
-import { formatBytes, LIMITS } from "../../model/limits.ts";
-import { messageOf } from "../../model/problem.ts";
+import { badInput, FatalError } from "../../base/fatal.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { messageOf } from "../../base/problem.ts";
 import type { TableSource } from "../source.ts";
 import { damaged, isCompoundFile, otherFormat, XLS } from "./detect.ts";
 
@@ -31,7 +31,7 @@ export function isTrue(attribute: string | undefined): boolean {
 const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
 
 /** Parses XML as its bytes arrive, and throws where it is broken. */
-export class XmlReader {
+class XmlReader {
   readonly #parser = new Parser();
   readonly #decoder = new TextDecoder("utf-8", { fatal: true });
   #held = "";

@@ -1,4 +1,4 @@
-import { badInput, type FatalError } from "../../model/fatal.ts";
+import { badInput, type FatalError } from "../../base/fatal.ts";
 import type { TableSource } from "../source.ts";
 
 const ZIP = "504b0304";

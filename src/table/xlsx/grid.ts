@@ -1,7 +1,7 @@
-import { badInput } from "../../model/fatal.ts";
-import { LIMITS } from "../../model/limits.ts";
-import { grouped } from "../../model/words.ts";
-import { Spool } from "../../system/streams/sink.ts";
+import { badInput } from "../../base/fatal.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { Spool } from "../../base/system/streams/sink.ts";
+import { grouped } from "../../base/words.ts";
 import { isOversized, oversizedRow } from "../reader.ts";
 import { type Archive, oversized, type XmlAttributes, type XmlVisitor } from "./archive.ts";
 import {
@@ -24,7 +24,7 @@ export function columnLetters(index: number): string {
 }
 
 /** Rows count from 1, as people see them, and columns from 0. */
-export function parseAddress(address: string): { line: number; column: number } {
+function parseAddress(address: string): { line: number; column: number } {
   const match = ADDRESS.exec(address);
   if (!match) throw new RangeError("a cell has no valid address");
   const letters = match[1] as string;
@@ -34,7 +34,7 @@ export function parseAddress(address: string): { line: number; column: number } 
 }
 
 /** A range of cells that shows as one. */
-export interface Merge {
+interface Merge {
   readonly top: number;
   readonly bottom: number;
   readonly left: number;
@@ -53,7 +53,7 @@ export interface SheetRow {
  * Makes a function that takes each row in turn, and gives it as people see it: a merged cell's value is in each row
  * that it covers, in its first column. A row that shows nothing of its own gives undefined.
  */
-export function mergeFiller(merges: readonly Merge[]): (line: number, cells: SheetCell[]) => SheetRow | undefined {
+function mergeFiller(merges: readonly Merge[]): (line: number, cells: SheetCell[]) => SheetRow | undefined {
   const ahead = merges.toSorted((a, b) => b.top - a.top);
   let open: (Merge & { readonly value: SheetCell })[] = [];
   return (line, cells) => {
@@ -78,7 +78,7 @@ export function mergeFiller(merges: readonly Merge[]): (line: number, cells: She
 const MOST_COLUMNS = 16_384;
 
 /** Makes rows of a sheet's XML. Rows and cells that give no address follow the one before. */
-export class SheetVisitor implements XmlVisitor {
+class SheetVisitor implements XmlVisitor {
   readonly #inline = new RichText();
   #line = 0;
   #column = 0;

@@ -1,8 +1,8 @@
-import type { Notify } from "../../model/event.ts";
-import { badInput, type FatalError } from "../../model/fatal.ts";
-import type { Place } from "../../model/problem.ts";
-import type { Row } from "../../model/row.ts";
-import { counted, listed, looseName } from "../../model/words.ts";
+import type { Notify } from "../../base/event.ts";
+import { badInput, type FatalError } from "../../base/fatal.ts";
+import type { Place } from "../../base/problem.ts";
+import type { Row } from "../../base/row.ts";
+import { counted, listed, looseName } from "../../base/words.ts";
 import {
   checkNames,
   headerWithoutRows,
@@ -19,7 +19,7 @@ import { columnLetters, type Grid, readGrid, type SheetRow } from "./grid.ts";
 import { hasContent, type SheetCell, type Unusable } from "./values.ts";
 import { chooseSheet, readWorkbook } from "./workbook.ts";
 
-export interface SheetHeader {
+interface SheetHeader {
   /** The place of the header's last row. */
   readonly place: Place & { readonly line: number };
   /** From column A on. A column with no name has empty text. */
@@ -28,11 +28,11 @@ export interface SheetHeader {
 
 const textIn = (cell: SheetCell): string => (typeof cell === "string" ? cell : "");
 
-export function placeOfRow({ file }: Grid, { line, cells }: SheetRow): SheetHeader["place"] {
+function placeOfRow({ file }: Grid, { line, cells }: SheetRow): SheetHeader["place"] {
   return { file, line, excerpt: cells.map(textIn).join(" | ") };
 }
 
-export function unusableCell(grid: Grid, line: number, column: number, { cause, hint }: Unusable): FatalError {
+function unusableCell(grid: Grid, line: number, column: number, { cause, hint }: Unusable): FatalError {
   return badInput({
     message: `cell ${columnLetters(column)}${line} of the sheet "${grid.sheet}" ${cause}`,
     place: { file: grid.file, line },
@@ -68,7 +68,7 @@ function headerRows(top: readonly SheetRow[], wanted: readonly string[]): SheetR
   return supplies(...joined).length >= supplies(best).length ? joined : [best];
 }
 
-export async function findSheetHeader(grid: Grid, wanted: readonly string[], notify: Notify): Promise<SheetHeader> {
+async function findSheetHeader(grid: Grid, wanted: readonly string[], notify: Notify): Promise<SheetHeader> {
   const top = await topRows(grid);
   if (top.length === 0) {
     throw badInput({

@@ -2,7 +2,7 @@ import { format, getFormatFromId, getFormatInfo, isValidFormat, tokenize } from 
 import { type Archive, unescaped } from "./archive.ts";
 import type { Calendar, Workbook } from "./workbook.ts";
 
-export type DateKind = "date" | "datetime" | "time" | "duration";
+type DateKind = "date" | "datetime" | "time" | "duration";
 
 const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
@@ -30,7 +30,7 @@ function momentText(ms: number, kind: DateKind): string | undefined {
 }
 
 /** ISO 8601 for a count of days. Undefined where there is no such day. */
-export function dateText(days: number, kind: DateKind, calendar: Calendar): string | undefined {
+function dateText(days: number, kind: DateKind, calendar: Calendar): string | undefined {
   const ms = Math.round(days * DAY_MS);
   if (!Number.isSafeInteger(ms)) return undefined;
   // The clock alone would lose the whole days of a time that was summed past midnight.
@@ -42,7 +42,7 @@ export function dateText(days: number, kind: DateKind, calendar: Calendar): stri
 }
 
 /** The text of a date that is saved as ISO 8601 already. A date with an offset stays as it is. */
-export function savedDateText(saved: string, kind: DateKind = "date"): string | undefined {
+function savedDateText(saved: string, kind: DateKind = "date"): string | undefined {
   const [, day, clock] = /^(\d{4}-\d\d-\d\d)?(?:T?(\d\d:[\d:.]+)Z?)?$/.exec(saved) ?? [];
   if (!day && !clock) return saved;
   const text = momentText(Date.parse(`${day ?? "1970-01-01"}T${clock ?? "00:00"}Z`), day ? kind : "time");
@@ -51,7 +51,7 @@ export function savedDateText(saved: string, kind: DateKind = "date"): string | 
 }
 
 /** What a cell's number format tells about its value. All else in a format is only looks. */
-export interface NumberFormat {
+interface NumberFormat {
   readonly date?: DateKind;
   readonly isBoolean?: boolean;
   readonly padding?: { readonly code: string; readonly width: number };
@@ -106,7 +106,7 @@ export function padded(digits: string, { code, width }: NonNullable<NumberFormat
 }
 
 /** A cell's text. Excel writes what XML cannot hold as `_x000D_`. */
-export function cellText(written: string): string {
+function cellText(written: string): string {
   const text = unescaped(written);
   if (!text.includes("_x")) return text;
   return text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));

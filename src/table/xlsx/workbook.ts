@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { badInput } from "../../model/fatal.ts";
-import { looseName, suggest } from "../../model/words.ts";
+import { badInput } from "../../base/fatal.ts";
+import { looseName, suggest } from "../../base/words.ts";
 import { type Archive, isTrue, unescaped } from "./archive.ts";
 import { damaged, ODS, otherFormat, XLSB } from "./detect.ts";
 

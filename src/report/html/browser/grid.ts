@@ -1,4 +1,4 @@
-import type { Status } from "../../../model/status.ts";
+import type { Status } from "../../../base/status.ts";
 import type { PageSuite } from "../data.ts";
 import { byId, element, grouped } from "./dom.ts";
 import type { PageAddress } from "./navigation.ts";

@@ -1,0 +1,131 @@
+import { asTimeout } from "./duration.ts";
+import { badInput, type FatalError } from "./fatal.ts";
+import { type Problem, problemOf } from "./problem.ts";
+
+/** What flags are for, with the headings that the help lists them under. */
+export const FLAG_TASKS = {
+  rows: "Give it rows and keys",
+  server: "Reach the server",
+  choice: "Choose what plays",
+  gates: "Check more",
+  speed: "Go faster",
+  reports: "Report",
+  debugging: "Debug",
+} as const;
+
+export interface Flag {
+  readonly name: string;
+  /** What its value is called in the help. A switch has none. */
+  readonly value?: string;
+  /** The value, a whole number, that it has where none is given. */
+  readonly implied?: string;
+  readonly short?: string;
+  readonly repeats?: boolean;
+  /** After a program's name it is that program's flag, since we would have no use for it. */
+  readonly needsUrl?: boolean;
+  /** Its value is how many of something play at once. */
+  readonly setsConcurrency?: boolean;
+  /** It changes how a row is judged. So rerun commands repeat it, and reports with and without it do not mix. */
+  readonly judges?: boolean;
+  /** Without one, the help lists it first, as its command's own. */
+  readonly task?: keyof typeof FLAG_TASKS;
+  readonly help: string;
+}
+
+/** What a command was given, spelled as it was typed. */
+export class CommandLine {
+  constructor(
+    readonly words: readonly string[],
+    /** How many of the words came before a `--`. */
+    readonly dashesAt: number | undefined,
+    private readonly given: ReadonlyMap<Flag, readonly string[]>,
+    private readonly mistake?: Problem,
+  ) {}
+
+  get flags(): Flag[] {
+    return [...this.given.keys()];
+  }
+
+  has(flag: Flag): boolean {
+    return this.given.has(flag);
+  }
+
+  value(flag: Flag): string | undefined {
+    return this.given.get(flag)?.[0];
+  }
+
+  values(flag: Flag): readonly string[] {
+    return this.given.get(flag) ?? [];
+  }
+
+  /** Throws its first mistake. That waits until now, so that the reports which it asks for can still be written. */
+  check(): void {
+    if (this.mistake) throw badInput(this.mistake);
+  }
+}
+
+export function wrongValue({ name }: Flag, value: string, wanted: string): FatalError {
+  return badInput({ message: `--${name} must be ${wanted}, not "${value}"` });
+}
+
+export function countOf(line: CommandLine, flag: Flag): number | undefined {
+  const value = line.value(flag);
+  if (value === undefined) return undefined;
+  if (/^[1-9]\d{0,11}$/.test(value)) return Number(value);
+  throw wrongValue(flag, value, "a whole number from 1 up");
+}
+
+export function durationOf(line: CommandLine, flag: Flag): number | undefined {
+  const value = line.value(flag);
+  try {
+    return value === undefined ? undefined : asTimeout(value);
+  } catch (error) {
+    const { message, hint } = problemOf(error);
+    throw badInput({ message: `--${flag.name}: ${message}`, hint });
+  }
+}
+
+export function commaList(line: CommandLine, flag: Flag): string[] {
+  const items = line.values(flag).flatMap((value) => value.split(",").map((item) => item.trim()));
+  if (items.includes("")) throw badInput({ message: `--${flag.name} has an empty item` });
+  return items;
+}
+
+/** Splits `key=value` at its first `=`. */
+export function pairOf(text: string): [key: string, value: string] | undefined {
+  const at = text.indexOf("=");
+  return at > 0 ? [text.slice(0, at), text.slice(at + 1)] : undefined;
+}
+
+/** `what` names the words in the error for one that is no pair. */
+export function pairsOf(texts: readonly string[], what: string): Map<string, string> {
+  return new Map(
+    texts.map((text) => {
+      const pair = pairOf(text);
+      if (pair) return pair;
+      throw badInput({ message: `${what} must be key=value, not "${text}"` });
+    }),
+  );
+}
+
+/** The words that give these flags again, with the values that they had. */
+export function flagWords(line: CommandLine, flags: readonly Flag[]): string[] {
+  return flags.flatMap((flag) =>
+    line.values(flag).flatMap((value) => {
+      if (!flag.value) return [`--${flag.name}`];
+      return flag.implied || /^-./.test(value)
+        ? [`--${flag.name}=${value}`]
+        : [flag.short ? `-${flag.short}` : `--${flag.name}`, value];
+    }),
+  );
+}
+
+export function refuseTogether(line: CommandLine, flag: Flag, others: readonly Flag[], why: string): void {
+  const other = line.has(flag) ? others.find((candidate) => line.has(candidate)) : undefined;
+  if (other) throw badInput({ message: `--${flag.name} cannot be used with --${other.name}`, hint: why });
+}
+
+export function requireWith(line: CommandLine, flag: Flag, needed: Flag): void {
+  if (line.has(flag) && !line.has(needed))
+    throw badInput({ message: `--${flag.name} has no effect without --${needed.name}` });
+}

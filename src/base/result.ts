@@ -1,0 +1,228 @@
+import type { ArtifactPaths, RawEvidence } from "./evidence.ts";
+import type { JsonObject } from "./json.ts";
+import type { Place, Problem } from "./problem.ts";
+import type { Status } from "./status.ts";
+
+export const FINDING_KINDS = ["crash", "hang", "internal-error", "bad-output", "accepts-invalid"] as const;
+export type FindingKind = (typeof FINDING_KINDS)[number];
+
+/** One cause of failure in a tool, with the smallest arguments that show it. */
+export interface FuzzFinding {
+  readonly kind: FindingKind;
+  readonly args: JsonObject;
+  readonly message: string;
+  /** Whether a second call showed it too. */
+  readonly repeats: boolean;
+}
+
+/** What `fuzz` sent to one tool, and what it found. */
+export interface ToolSearch {
+  /** The tool's place among those of the run, by which shards are put back in order. */
+  readonly number: number;
+  readonly tool: string;
+  readonly calls: number;
+  readonly accepted: number;
+  readonly findings: readonly FuzzFinding[];
+}
+
+/** What ties a call to the server's own trace of it. The ids are those of W3C Trace Context, in hex. */
+interface CallSpan {
+  /** Each rondo of a run is one trace. */
+  readonly traceId: string;
+  readonly spanId: string;
+  readonly method: string;
+  /** Milliseconds since 1970. */
+  readonly startedAt: number;
+}
+
+function randomHex(bytes: number): string {
+  return crypto.getRandomValues(new Uint8Array(bytes)).toHex();
+}
+
+export const newTraceId = (): string => randomHex(16);
+export const newSpanId = (): string => randomHex(8);
+
+/** It follows from the trace, so that a report can tell it from any one call. */
+export function rondoSpanId(traceId: string): string {
+  return traceId.slice(0, 16);
+}
+
+export function epochMs(): number {
+  return performance.timeOrigin + performance.now();
+}
+
+/** The flag at its end asks the server to record its side. */
+export function traceparentOf({ traceId, spanId }: Pick<CallSpan, "traceId" | "spanId">): string {
+  return `00-${traceId}-${spanId}-01`;
+}
+
+export type { Status };
+
+/**
+ * What a step's status rests on: the server's response, a call that got none (a fault), an analysis that needs no
+ * call, a server that would not start, or a call that does not count as a check of this run. The verdict is derived
+ * from this.
+ */
+export type Basis = "response" | "fault" | "analysis" | "failed-start" | "uncounted";
+
+export interface StepResult {
+  readonly name: string;
+  readonly at?: Place;
+  readonly status: Status;
+  readonly durationMs: number;
+  /** What it called: a tool's name, `resource`, `list_resources` or `prompt NAME`. */
+  readonly target?: string;
+  /** How long the server took over the last attempt. Absent where it gave no response. */
+  readonly callMs?: number;
+  /** The arguments as JSON, or the URI. Kept only for a failure, a dry run or `--verbose`. */
+  readonly sent?: string;
+  /** Only for a call of a run that is traced. */
+  readonly span?: CallSpan;
+  /** Only under `--verbose`: the output before `parse` and `grab`, or what a step without a call did. */
+  readonly output?: string;
+  /** Never empty for a step that failed or errored. */
+  readonly problems: readonly Problem[];
+  readonly notes: readonly string[];
+  /** Its call has a baseline, which was not compared since `-e` or `--vars` changed the call. */
+  readonly skippedBaseline?: boolean;
+  /** The problems that `ignore_errors` or a `rescue` has cleared. Neither this nor the fields below reach a report. */
+  readonly cleared?: readonly Problem[];
+  /** Absent where the step asked nothing of a server. */
+  readonly basis?: Basis;
+  /** Whether it made a check, or had only checks that blank cells switched off. Absent where it has none. */
+  readonly checks?: "made" | "blank";
+  readonly evidence?: RawEvidence;
+}
+
+export interface Suite {
+  readonly name: string;
+  /** The rondo's path, as the user gave it. */
+  readonly file: string;
+  /** Empty without a table. */
+  readonly columns: readonly string[];
+  /** Stands for the steps and all that they read, but for the rows. It is set once the rows have been scanned. */
+  digest?: string;
+}
+
+export interface RowValues {
+  readonly number: number;
+  /** `zones.csv:3`; crossed tables are joined by commas. */
+  readonly source: string;
+  /** One for each of the suite's columns. Those that are not strings are JSON text. */
+  readonly values: readonly string[];
+  /** Stands for what `values` do not show: types, texts that are cut or masked, and earlier rows of its scenario. */
+  readonly digest?: string;
+}
+
+/** How often a case was played under `--repeat`. */
+export interface Plays {
+  readonly total: number;
+  readonly failed: number;
+}
+
+/** Self-contained, so that a reporter needs no memory of the run. */
+export interface CaseResult {
+  /** Unique within its suite. */
+  readonly name: string;
+  readonly suite: Suite;
+  readonly status: Status;
+  readonly durationMs: number;
+  readonly row?: RowValues;
+  readonly steps: readonly StepResult[];
+  /** The known bug that excuses its failed steps. Its status is then `skipped`. */
+  readonly xfail?: string;
+  /** A shell command that plays this case alone. Only where a step failed or errored. */
+  readonly rerun?: string;
+  /** Only on a case that was repeated and failed. Its steps are those of one play that failed. */
+  readonly plays?: Plays;
+  /** A panel of the run shows it too, so the text format need not. */
+  readonly inPanel?: boolean;
+  readonly artifacts?: ArtifactPaths;
+  /** Only on a case of `fuzz`. */
+  readonly search?: ToolSearch;
+}
+
+/** A step's result, before its name, place and time are added. */
+export type StepOutcome = Omit<StepResult, "name" | "at" | "durationMs">;
+
+/** Shared, since nearly every step has no problems and no notes. */
+export const NONE: readonly never[] = [];
+
+export const PASSED: StepOutcome = { status: "passed", problems: NONE, notes: NONE };
+
+export function failedWith(...problems: Problem[]): StepOutcome {
+  return { status: "failed", problems, notes: NONE };
+}
+
+export function skippedFor(reason: string): StepOutcome {
+  return { status: "skipped", problems: NONE, notes: [reason] };
+}
+
+/** A step that no rondo has written, by which Refrain says something of a case. */
+export function ownStep(name: string, outcome: StepOutcome, at?: Place): StepResult {
+  return { name, at, durationMs: 0, ...outcome };
+}
+
+/** The same result, where it must not make a run pass by itself. */
+export function uncounted(step: StepResult): StepResult {
+  return step.basis && step.basis !== "failed-start" ? { ...step, basis: "uncounted" } : step;
+}
+
+/** What may clear a failure: `ignore_errors`, a `rescue`, or the mark of a known bug. */
+export type Excuse = "ignored" | "rescued" | "known";
+
+/** The one place that decides what a failure counts for. */
+export function isExcusedBy(excuse: Excuse, { basis, problems }: StepResult): boolean {
+  if (basis === "failed-start" || problems.some(({ inexcusable }) => inexcusable)) return false;
+  return excuse === "known" || !problems.some(({ isDifference }) => isDifference);
+}
+
+/** Whether a case with these steps makes the run fail. */
+export function failsRun(steps: readonly StepResult[], knownBug: string | undefined): boolean {
+  return steps.some((step) => isFailure(step) && (knownBug === undefined || !isExcusedBy("known", step)));
+}
+
+/** A row that asked nothing of a server is skipped, not passed. A flaky one has failed, even if it only times out. */
+function statusOf(steps: readonly StepResult[], plays: Plays | undefined): Status {
+  if (steps.some(({ status }) => status === "errored") && !isFlaky({ plays })) return "errored";
+  if (steps.some(isFailure)) return "failed";
+  return steps.some(({ status, basis }) => status === "passed" && basis !== undefined) ? "passed" : "skipped";
+}
+
+/** A case that `isStep` stands for one step, and has passed whenever that has. */
+export function caseOf(
+  name: string,
+  suite: Suite,
+  steps: readonly StepResult[],
+  { row, plays, knownBug, isStep }: Pick<CaseResult, "row" | "plays"> & { knownBug?: string; isStep?: boolean } = {},
+): CaseResult {
+  const durationMs = steps.reduce((sum, step) => sum + step.durationMs, 0);
+  const status = isStep && steps[0]?.status === "passed" ? "passed" : statusOf(steps, plays);
+  const result = { name, suite, status, durationMs, row, steps, plays };
+  return isFailure(result) && !failsRun(steps, knownBug) ? { ...result, status: "skipped", xfail: knownBug } : result;
+}
+
+/** A warning that fails a strict run. */
+export function warningCase(problem: Problem, suite: Suite): CaseResult {
+  return caseOf(`warning: ${problem.message}`, suite, [ownStep("strict", failedWith(problem), problem.place)]);
+}
+
+export function isFailure({ status }: { readonly status: Status }): boolean {
+  return status === "failed" || status === "errored";
+}
+
+/** Whether it failed in some of its plays, but not in all. */
+export function isFlaky({ plays }: Pick<CaseResult, "plays">): boolean {
+  return plays !== undefined && plays.failed < plays.total;
+}
+
+/** How many cases have each status. */
+export type CaseCounts = Record<Status, number>;
+
+export function noCases(): CaseCounts {
+  return { passed: 0, failed: 0, errored: 0, skipped: 0 };
+}
+
+export function failuresIn({ failed, errored }: CaseCounts): number {
+  return failed + errored;
+}

@@ -1,0 +1,43 @@
+import type { Json } from "./json.ts";
+import { formatPlace, type Place, type Problem } from "./problem.ts";
+
+export interface Column {
+  readonly name: string;
+  /** Which of a row's `origins` its cells come from. */
+  readonly axis: number;
+  /** `json` cells keep their types, and all others are text. In `semicolon` cells, `12,5` is a number. */
+  readonly dialect: "text" | "semicolon" | "sheet" | "json";
+  /** Whether its cell is empty, only spaces or absent in every row. */
+  readonly alwaysBlank: boolean;
+  /** Whether a cell of it holds `<<workspace>>`. */
+  readonly namesWorkspace?: boolean;
+}
+
+export interface Row {
+  /** Counts from 1, after crossing. */
+  readonly number: number;
+  /** One for each column. Undefined where a JSON row lacks the key. */
+  readonly cells: readonly (Json | undefined)[];
+  /** The file and line, for each crossed axis. A `--matrix` axis has no line. */
+  readonly origins: readonly Place[];
+  /** Set on every row of a rondo that has the key `scenario`. */
+  readonly scenario?: Scenario;
+}
+
+/** Neighbouring rows that tell one story. A row that names none is a scenario by itself. */
+export interface Scenario {
+  readonly name: string;
+  /** Counts from 1 in its table. */
+  readonly number: number;
+  readonly rows: readonly Row[];
+}
+
+/** `zones.csv:3`, and for crossed tables a place in each. */
+export function sourceOf({ origins }: Row): string {
+  return origins.length === 1 ? formatPlace(origins[0] as Place) : origins.map(formatPlace).join(", ");
+}
+
+/** The same problem, naming the row in which it arose. */
+export function withRow(problem: Problem, row: Row): Problem {
+  return { ...problem, facts: [...(problem.facts ?? []), ["row", sourceOf(row)]] };
+}

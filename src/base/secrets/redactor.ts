@@ -1,0 +1,168 @@
+import type { Panel, RawEvent, RerunCommand, RunEvent, Summary, VerdictEvent } from "../event.ts";
+import { mapStrings } from "../json.ts";
+import { LIMITS } from "../limits.ts";
+import type { Problem } from "../problem.ts";
+import { type CaseResult, isFailure, type RowValues, type StepResult, type ToolSearch } from "../result.ts";
+import { quoteCommand } from "../system/process/shell.ts";
+import { clip, commonStart, uniqueNames } from "../words.ts";
+import { type Secrets, starCredentials } from "./secrets.ts";
+
+/** Node names an error above its stack and Python below, and a server that cannot start often says why at once. */
+const HEAD = { lines: 10, characters: 1000 } as const;
+const TAIL = { lines: 20, characters: 2000 } as const;
+
+/** The beginning and the end of a process's output, which must be masked already. */
+function endsOf(log: string): string {
+  const whole = log.replaceAll("\r\n", "\n").trimEnd();
+  const head = whole.slice(0, HEAD.characters).split("\n", HEAD.lines).join("\n");
+  const tail = whole.slice(-TAIL.characters).split("\n").slice(-TAIL.lines).join("\n");
+  const between = whole.length - head.length - tail.length;
+  return between <= "\n…\n".length ? whole : `${head}\n…\n${tail}`.toWellFormed();
+}
+
+const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, problems: 25 };
+/** How much is kept of what two long values share, ahead of their first difference. */
+const LEAD = 80;
+
+/** Stands between a run and all its reports. It masks secrets, and only then cuts long values. */
+export class Redactor {
+  #unique = uniqueNames();
+
+  constructor(private readonly secrets: Secrets) {}
+
+  event(event: Exclude<RawEvent, VerdictEvent>): RunEvent {
+    switch (event.type) {
+      case "case":
+        return { type: "case", result: this.#case(event.result, event.rerun) };
+      case "suite":
+        this.#unique = uniqueNames();
+        return event;
+      case "notice":
+        return { ...event, problem: this.problem(event.problem) };
+      case "panel":
+        return { type: "panel", panel: this.#panel(event.panel) };
+      case "tentative": {
+        const [warnings, refuted] = [event.warnings, event.refuted].map((all) => all.map((one) => this.problem(one)));
+        return { ...event, warnings: warnings as Problem[], refuted: refuted as Problem[] };
+      }
+      case "start":
+      case "progress":
+        return event;
+    }
+  }
+
+  summary(summary: Summary): Summary {
+    return { ...summary, stopped: summary.stopped.map((problem) => this.problem(problem)) };
+  }
+
+  row(row: RowValues): RowValues {
+    const most = LIMITS.reportedValueLength;
+    if (this.secrets.isEmpty && row.values.every((value) => value.length <= most)) return row;
+    return { ...row, values: row.values.map((value) => this.#text(value, most)) };
+  }
+
+  problem({ message, place, hint, expected, actual, diff, facts, stderr, services, isDifference }: Problem): Problem {
+    const [wanted, found] = [expected, actual].map((value) => value && this.secrets.maskEvidence(value));
+    const isLong = wanted && found && Math.max(wanted.length, found.length) > MOST.value;
+    const from = isLong ? Math.max(0, commonStart(wanted, found) - LEAD) : 0;
+    const cut = (value?: string): string | undefined =>
+      value && `${from > 0 ? "…" : ""}${clip(value.slice(from), MOST.value)}`;
+    const shown = place?.excerpt && starCredentials(place.excerpt);
+    const excerpt = shown && this.secrets.mask(shown);
+    return {
+      message: this.#evidence(message, MOST.message),
+      place: place && (excerpt === shown ? { ...place, excerpt } : { file: place.file, line: place.line, excerpt }),
+      hint: hint && this.#text(hint, MOST.message),
+      expected: cut(wanted),
+      actual: cut(found),
+      diff: diff && this.#evidence(diff, MOST.diff),
+      facts: facts?.map(([label, value]) => [this.#text(label, MOST.name), this.#evidence(value, MOST.value)]),
+      stderr: stderr && this.#log(stderr),
+      services: services?.map(([name, output]) => [this.#text(name, MOST.name), this.#log(output)]),
+      isDifference,
+    };
+  }
+
+  #evidence(text: string, most: number): string {
+    return clip(this.secrets.maskEvidence(text), most);
+  }
+
+  #log(text: string): string {
+    return endsOf(this.secrets.maskLog(text));
+  }
+
+  #text(text: string, most: number): string {
+    return clip(this.secrets.mask(text), most);
+  }
+
+  #case(
+    { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts, search }: CaseResult,
+    rerun?: RerunCommand,
+  ): CaseResult {
+    // A row's number is what makes its name unique, so no mask may touch it.
+    const label = row ? name.indexOf(": ") + 2 : 0;
+    // Under `--strict` a warning names its case, and may quote the server.
+    const quotesServer = !row && isFailure({ status });
+    const shown = quotesServer
+      ? this.#evidence(name, MOST.name)
+      : name.slice(0, label) + this.#text(name.slice(label), MOST.name);
+    return {
+      name: row ? shown : this.#unique(shown),
+      suite,
+      status,
+      durationMs,
+      row: row && this.row(row),
+      steps: steps.map((step) => this.#step(step)),
+      xfail: xfail && this.#text(xfail, MOST.name),
+      rerun: rerun && this.#command(rerun),
+      plays,
+      inPanel,
+      artifacts,
+      search: search && this.#search(search),
+    };
+  }
+
+  /** The arguments stay whole, since a script may send them again. */
+  #search(search: ToolSearch): ToolSearch {
+    const findings = search.findings.map((finding) => ({
+      ...finding,
+      args: this.secrets.maskData(finding.args),
+      message: this.#evidence(finding.message, MOST.message),
+    }));
+    return { ...search, tool: this.#text(search.tool, MOST.name), findings };
+  }
+
+  #command({ command = "play", file, flags, row }: RerunCommand): string {
+    const words = [
+      "refrain",
+      command,
+      ...(file === undefined ? [] : [file.startsWith("-") ? `./${file}` : file]),
+      ...flags.map((word) => this.secrets.mask(word)),
+    ];
+    return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);
+  }
+
+  #step(step: StepResult): StepResult {
+    const { name, at, status, durationMs, target, callMs, sent, output, span, problems, notes } = step;
+    return {
+      name: this.#text(name, MOST.name),
+      at: at && { file: at.file, line: at.line, column: at.column },
+      status,
+      durationMs,
+      target: target && this.#text(target, MOST.name),
+      callMs,
+      sent: sent && this.#evidence(sent, MOST.value),
+      span: span && { ...span, method: this.#text(span.method, MOST.name) },
+      output: output && this.#evidence(output, MOST.value),
+      problems:
+        problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
+      notes: notes.length === 0 ? notes : notes.map((note) => this.#evidence(note, MOST.message)),
+      skippedBaseline: step.skippedBaseline,
+    };
+  }
+
+  #panel(panel: Panel): Panel {
+    const rows = panel.rows.map((row) => ({ ...row, cells: row.cells.map((cell) => this.#text(cell, MOST.message)) }));
+    return { ...panel, rows, data: panel.data && mapStrings(panel.data, (text) => this.#text(text, MOST.message)) };
+  }
+}

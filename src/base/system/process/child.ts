@@ -1,0 +1,217 @@
+import { statSync } from "node:fs";
+import { formatDuration } from "../../duration.ts";
+import { asFatal, unavailable } from "../../fatal.ts";
+import type { Problem } from "../../problem.ts";
+import { errorCode, reasonOf } from "../errno.ts";
+import { onExit } from "../exit.ts";
+import { within } from "../wait.ts";
+import { type CopyLog, ProcessLog } from "./log.ts";
+import { quoteCommand, quoteWord } from "./shell.ts";
+
+const POLL_MS = 2;
+
+/** Windows has no process groups. There, a process's tree stands in, for as long as its root lives. */
+const HAS_GROUPS: boolean = process.platform !== "win32";
+
+/** Whether any process of the group was there to get the signal. */
+function signalGroup(leader: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean {
+  try {
+    if (HAS_GROUPS) return process.kill(-leader, signal);
+    if (signal === 0) return process.kill(leader, 0);
+    return Bun.spawnSync(["taskkill", "/pid", String(leader), "/t", "/f"], { windowsHide: true }).success;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether the group emptied within the time. No event tells of a process that is not our own child. */
+async function groupEnds(leader: number, ms: number): Promise<boolean> {
+  const until = performance.now() + ms;
+  while (signalGroup(leader, 0)) {
+    if (performance.now() > until) return false;
+    await Bun.sleep(POLL_MS);
+  }
+  return true;
+}
+
+/** How long a process gets to end once it has had each signal. */
+const GRACE_MS = { term: 1000, kill: 200 } as const;
+/** How long to wait for the last output of a process that has ended, since a descendant may hold its pipes open. */
+const DRAIN_MS = 100;
+
+interface ChildOptions {
+  readonly cwd?: string;
+  /** On top of our own environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Gets the standard output, and opens the standard input. Without it, both go nowhere. */
+  readonly onOutput?: (chunk: Uint8Array) => void;
+  /** For a program that may log to either output, and whose input stays open. Gets both, which then count as its stderr. */
+  readonly onLog?: (chunk: Uint8Array) => void;
+  readonly copyLog?: CopyLog;
+}
+
+/** How long a process gets to end once it is asked to. */
+export interface StopPolicy {
+  readonly timeoutMs: number;
+  /** Told of a process that had to be forced. */
+  onOverdue?(): void;
+}
+
+/** As long as the official clients give a server. */
+export const DEFAULT_STOP_TIMEOUT_MS = 2000;
+
+export interface Ending {
+  readonly ok: boolean;
+  /** How the process ended, such as `exited with code 3`. */
+  readonly how: string;
+}
+
+type Subprocess = Bun.Subprocess<"pipe" | "ignore", "pipe" | "ignore", "pipe">;
+
+function whyNotStarted(argv: readonly string[], cwd: string | undefined, error: unknown): Problem {
+  const [command = ""] = argv;
+  const start = `cannot start ${quoteWord(command)}`;
+  const facts = [["command", quoteCommand(argv)]] as const;
+  if (errorCode(error) !== "ENOENT") return { message: `${start}: ${reasonOf(error)}`, facts };
+  if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })) {
+    return { message: `${start}: its working folder ${cwd} does not exist`, facts };
+  }
+  const hint = /\s/.test(command)
+    ? "no shell runs the command, so give the program and each of its arguments separately"
+    : "check its spelling, and that it is installed and on the PATH";
+  return { message: `${start}: command not found`, hint, facts };
+}
+
+function spawn(argv: readonly string[], { cwd, env, onOutput, onLog }: ChildOptions): Subprocess {
+  const talk = onOutput || onLog ? "pipe" : "ignore";
+  try {
+    return Bun.spawn([...argv], {
+      cwd,
+      env: { ...process.env, ...env },
+      stdio: [talk, talk, "pipe"],
+      detached: HAS_GROUPS,
+      windowsHide: true,
+    });
+  } catch (error) {
+    throw unavailable(whyNotStarted(argv, cwd, error));
+  }
+}
+
+const ignore = (): void => {};
+
+/** A process in a group of its own, so that whatever it starts ends with it: on `stop`, or else when we exit. */
+export class Child {
+  /** Resolves when the process has ended and its output has been read. */
+  readonly ended: Promise<Ending>;
+  /** Resolves when the process's standard output is closed. */
+  readonly outputEnded: Promise<void>;
+  /** The process's standard error. */
+  readonly log: ProcessLog;
+  readonly #process: Subprocess;
+  readonly #withdraw: () => void;
+  readonly #endsWithInput: boolean;
+  readonly #readers: { cancel(): Promise<void> }[] = [];
+  #stopped?: Promise<void>;
+
+  /** Throws a FatalError if the command cannot be started. */
+  constructor(argv: readonly string[], options: ChildOptions) {
+    const child = spawn(argv, options);
+    this.#process = child;
+    this.#withdraw = onExit(() => signalGroup(child.pid, "SIGKILL"));
+    this.#endsWithInput = options.onOutput !== undefined;
+    this.log = new ProcessLog(options.copyLog);
+    const toLog = (): ((chunk: Uint8Array) => void) => {
+      const keep = this.log.open();
+      return (chunk) => {
+        keep(chunk);
+        options.onLog?.(chunk);
+      };
+    };
+    this.outputEnded = this.#read(child.stdout, options.onOutput ?? toLog());
+    const drained = Promise.all([this.outputEnded, this.#read(child.stderr, toLog())]);
+    this.ended = child.exited.then(async (code) => {
+      await within(DRAIN_MS, drained);
+      this.log.end();
+      const how = child.signalCode ? `was ended by ${child.signalCode}` : `exited with code ${code}`;
+      return { ok: code === 0, how };
+    });
+  }
+
+  /** Known a moment before `ended` resolves. */
+  get hasExited(): boolean {
+    return this.#process.exitCode !== null || this.#process.signalCode !== null;
+  }
+
+  /** A process that no longer reads is not an error here: it shows as an ending, or as silence. */
+  write(text: string): void {
+    const { stdin } = this.#process;
+    try {
+      const written = stdin?.write(text);
+      if (written instanceof Promise) written.catch(ignore);
+      const flushed = stdin?.flush();
+      if (flushed instanceof Promise) flushed.catch(ignore);
+    } catch {
+      // The pipe is closed.
+    }
+  }
+
+  endInput(): void {
+    Promise.try(() => this.#process.stdin?.end()).catch(ignore);
+  }
+
+  /**
+   * Ends every process of the group, ever less politely. One that we talk to is first asked by the end of its input,
+   * and any other by SIGTERM. Without a policy, SIGTERM comes at once. Never rejects.
+   */
+  stop(policy?: StopPolicy): Promise<void> {
+    this.#stopped ??= this.#stop(policy);
+    return this.#stopped;
+  }
+
+  async #stop(policy: StopPolicy | undefined): Promise<void> {
+    const { pid, exited } = this.#process;
+    this.endInput();
+    if (this.#endsWithInput && !(await within(policy?.timeoutMs ?? 0, exited))) policy?.onOverdue?.();
+    const termMs = policy && !this.#endsWithInput ? policy.timeoutMs : GRACE_MS.term;
+    if (signalGroup(pid, 0) && signalGroup(pid, "SIGTERM") && !(await groupEnds(pid, termMs))) {
+      if (!this.#endsWithInput) policy?.onOverdue?.();
+      signalGroup(pid, "SIGKILL");
+      await groupEnds(pid, GRACE_MS.kill);
+    }
+    this.#withdraw();
+    await within(GRACE_MS.kill, this.ended);
+    for (const reader of this.#readers) reader.cancel().catch(ignore);
+  }
+
+  async #read(stream: ReadableStream<Uint8Array> | undefined, take: (chunk: Uint8Array) => void): Promise<void> {
+    if (!stream) return;
+    const reader = stream.getReader();
+    this.#readers.push(reader);
+    for (let read = await reader.read(); !read.done; read = await reader.read()) take(read.value);
+  }
+}
+
+interface CommandOptions {
+  readonly cwd?: string;
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+  /** Gets the standard output, which otherwise goes nowhere. */
+  readonly onOutput?: ChildOptions["onOutput"];
+}
+
+/** Runs a command without a shell, and resolves to the problem if it fails. By then its whole group has gone. */
+export async function runToEnd(argv: readonly string[], options: CommandOptions): Promise<Problem | undefined> {
+  const { cwd, timeoutMs, signal, onOutput } = options;
+  let child: Child;
+  try {
+    child = new Child(argv, { cwd, onOutput });
+    child.endInput();
+  } catch (error) {
+    return asFatal(error).problems[0];
+  }
+  const ending = (await within(timeoutMs, child.ended, signal)) ? await child.ended : undefined;
+  const cutShort = signal?.aborted ? "was cancelled" : `timed out after ${formatDuration(timeoutMs)}`;
+  await child.stop();
+  if (ending?.ok) return undefined;
+  return { message: `${quoteCommand(argv)} ${ending?.how ?? cutShort}`, stderr: child.log.text };
+}

@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import type { Notify } from "../../base/event.ts";
+import { badInput, type FatalError } from "../../base/fatal.ts";
+import type { MaskedOutput } from "../../base/secrets/masked-output.ts";
+import { quoteWord } from "../../base/system/process/shell.ts";
+import { counted } from "../../base/words.ts";
+import type { GivenHeaders } from "../../mcp/credentials.ts";
+import { isLocalServer, LOCAL_CONFIG } from "../../mcp/lookup.ts";
+import type { ServerSettings, Tool } from "../../mcp/session.ts";
+import { visible } from "../../report/printable.ts";
+import { schemaWarnings } from "../../steps/checks/tool-schemas.ts";
+import { schemaProblems } from "../contract/fit.ts";
+import {
+  headerNotes,
+  isConfigured,
+  maskedWordNotes,
+  starterHeaders,
+  starterRondo,
+  starterServer,
+  starterTable,
+} from "./starter.ts";
+import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
+
+interface StarterFiles {
+  readonly rondo: string;
+  readonly table: string;
+}
+
+/** A server as the command line named it, and what that came to. */
+interface StarterSource {
+  readonly words: readonly string[];
+  readonly settings: ServerSettings;
+  readonly headers: GivenHeaders;
+  readonly tools: readonly Tool[];
+}
+
+const taken = (file: string): FatalError =>
+  badInput({ message: `${file} exists, and init never overwrites a file`, hint: "choose another name" });
+
+/** The names of the rondo and its table. Throws unless both are free. */
+export function starterFiles(rondo: string): StarterFiles {
+  if (!/\.ya?ml$/i.test(rondo))
+    throw badInput({ message: `the rondo's name comes first, and "${rondo}" does not end in .yaml` });
+  const table = rondo.replace(/(\.rondo)?\.ya?ml$/i, ".csv");
+  for (const file of [rondo, table]) if (existsSync(file)) throw taken(file);
+  return { rondo, table };
+}
+
+function rowsOf(tool: Tool, notify: Notify): StarterRow[] {
+  const reason =
+    schemaProblems(tool)[0]?.message ?? (FORMULA.test(tool.name) && "a spreadsheet would read its name as a formula");
+  if (reason) notify("warning", { message: `${tool.name} gets no rows: ${reason}` });
+  for (const warning of schemaWarnings(tool, "inputSchema")) notify("warning", warning);
+  return reason ? [] : starterRows(tool);
+}
+
+function nextSteps(files: StarterFiles, rows: readonly StarterRow[]): string {
+  const tools = new Set(rows.map(({ tool }) => tool)).size;
+  const off = rows.filter(({ run }) => run === "no").length;
+  const [rondo, table] = [quoteWord(files.rondo), visible(files.table)];
+  return `Wrote ${visible(files.rondo)} and ${table}: ${counted(rows.length, "row")} for ${counted(tools, "tool")}.
+${off > 0 ? `${counted(off, "row")} ${off === 1 ? "is" : "are"} switched off, because the tool may change something or a value is made up.\n` : ""}
+Next:
+  1. In ${table}, replace the made-up arguments, fill in expected and set run to yes.${off === rows.length ? " Until then, nothing plays." : ""}
+  2. refrain validate ${rondo} --strict
+  3. refrain ${rondo}
+  4. For the tools that change something, give the rondo a workspace with data to throw away. Then add --coverage.
+`;
+}
+
+/** Writes a first rondo and table for a server's tools, and says what to do next. */
+export function writeStarter(
+  files: StarterFiles,
+  { words, settings, headers, tools }: StarterSource,
+  output: MaskedOutput,
+  notify: Notify,
+): void {
+  const rows = tools.flatMap((tool) => rowsOf(tool, notify));
+  if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
+  const server = { words, settings, headers: starterHeaders(headers) };
+  const rondoText = (masked: typeof server): string =>
+    starterRondo(starterServer(masked.words, masked.settings, masked.headers, files.rondo), files.table, rows);
+  if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
+  if (!output.createFile(files.rondo, server, rondoText)) throw taken(files.rondo);
+  for (const note of maskedWordNotes(output.masked(words), files.rondo)) notify("warning", note);
+  if (isConfigured(words, settings) && isLocalServer(words[0] as string)) {
+    notify("note", {
+      message: `${files.rondo} names a server in ./${LOCAL_CONFIG}, so it plays only from this folder`,
+      hint: "to play it from any folder, give init the server's command or URL",
+    });
+  }
+  for (const note of headerNotes(server.headers, files.rondo, settings.url === words[0])) notify("note", note);
+  output.print(files, (shown) => nextSteps(shown, rows));
+}

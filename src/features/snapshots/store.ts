@@ -1,0 +1,193 @@
+import { addNew } from "../../base/collections.ts";
+import type { Notify } from "../../base/event.ts";
+import { reviewableJson } from "../../base/json.ts";
+import { lazy } from "../../base/lazy.ts";
+import type { Row } from "../../base/row.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
+import { withFileLock } from "../../base/system/files/file-lock.ts";
+import type { Source } from "../../language/yaml/source.ts";
+import { stepsOf } from "../../rondo/analysis/walk.ts";
+import type { ActionStep } from "../../rondo/plan.ts";
+import type { Rondo } from "../../rondo/rondo.ts";
+import type { Scanner } from "../../rondo/scan.ts";
+import { inlineEdit, writeInline } from "./inline.ts";
+import { withLateSecretsNamed } from "./normalise.ts";
+import { asData } from "./output.ts";
+import { CaseKeys, readSnap, type Snap, writeSnap } from "./snap-file.ts";
+
+/** Where in a run a step stands. */
+export interface StepKey {
+  /** Absent without a table, and in `before` and `after`. */
+  readonly row?: Row;
+  /** The ids of the step and of those around it, outermost first. Empty for a whole row. */
+  readonly path: readonly string[];
+  /** Set in a loop. An item that comes again is numbered: `a`, `a (2)`. */
+  readonly item?: string;
+}
+
+/** Where one call's baseline belongs. */
+interface Address {
+  readonly case: string;
+  readonly step: string;
+  /** Set for a plain step, whose baseline may stand in the rondo itself. */
+  readonly offset?: number;
+}
+
+type Change = Address & { readonly text: string };
+
+function spreadOut(text: string): string {
+  const data = asData(text);
+  return data === undefined ? text : reviewableJson(data);
+}
+
+/** A set of steps, each with its loop's items and the steps in it. An empty step stands for its whole case. */
+class Subtrees {
+  readonly #byCase = new Map<string, Set<string>>();
+
+  add(address: Address): void {
+    this.#byCase.getOrInsertComputed(address.case, () => new Set()).add(address.step);
+  }
+
+  delete(address: Address): void {
+    const steps = this.#byCase.get(address.case);
+    if (steps?.delete(address.step) && steps.size === 0) this.#byCase.delete(address.case);
+  }
+
+  has({ case: label, step }: Address): boolean {
+    const steps = this.#byCase.get(label);
+    if (!steps) return false;
+    const parents = step.matchAll(/ > | \[/g).map(({ index }) => step.slice(0, index));
+    return steps.has("") || steps.has(step) || parents.some((parent) => steps.has(parent));
+  }
+}
+
+/** One rondo's baselines: those in its `.snap` file, and the changes that wait to be written. */
+export class Store {
+  readonly file: string;
+  readonly keys: CaseKeys;
+  readonly #snap: Snap;
+  readonly #used = new Map<string, Set<string>>();
+  readonly #kept = new Subtrees();
+  readonly #discarded = new Subtrees();
+  readonly #changes: Change[] = [];
+  readonly #bracketed = lazy(() => stepsOf(this.rondo.plan).filter(({ id }) => id.includes(" [")));
+
+  constructor(
+    private readonly rondo: Rondo,
+    private readonly secrets: Secrets,
+  ) {
+    this.file = `${rondo.plan.file}.snap`;
+    this.keys = new CaseKeys(rondo, secrets);
+    this.#snap = readSnap(this.file);
+  }
+
+  /** Reads the table's labels. `needsAll` says that every row is to have baselines of its own. */
+  scanner(needsAll: boolean): Scanner {
+    return { ...this.keys.scanner(this.#snap, needsAll), end: () => this.#rename(this.#snap) };
+  }
+
+  #rename(snap: Snap): void {
+    for (const [old, key] of this.keys.renamed) {
+      const steps = snap.get(old);
+      if (steps && snap.delete(old)) snap.getOrInsert(key, steps);
+    }
+  }
+
+  /** Those of the cases that have not failed. */
+  get changes(): Change[] {
+    return this.#changes.filter((change) => !this.#discarded.has(change));
+  }
+
+  addressOf(key: StepKey, { loop, at, snapshot }: ActionStep): Address {
+    const { table, plan } = this.rondo;
+    return { ...this.#keysOf(key), offset: !table && !loop && at.file === plan.file ? snapshot.offset : undefined };
+  }
+
+  /** Spares a step's baselines from `--prune`, until they are released. */
+  keep(key: StepKey): void {
+    this.#kept.add(this.#keysOf(key));
+  }
+
+  release(key: StepKey): void {
+    this.#kept.delete(this.#keysOf(key));
+  }
+
+  /** For what has failed, so that its baselines stay as they were. */
+  discard(key: StepKey): void {
+    this.#discarded.add(this.#keysOf(key));
+  }
+
+  /** The items that have a baseline under this loop, and did not come. */
+  missingItems(loop: StepKey, items: ReadonlySet<string>): string[] {
+    const { case: label, step } = this.#keysOf(loop);
+    const came = new Set([...items].map((item) => this.#keysOf({ ...loop, item }).step));
+    // Another step's name may look like this one's with an item.
+    const namesakes = new Subtrees();
+    for (const { id } of this.#bracketed().filter(({ id }) => id.startsWith(`${loop.path.at(-1)} [`)))
+      namesakes.add(this.#keysOf({ ...loop, path: loop.path.with(-1, id) }));
+    return [...(this.#snap.get(label)?.keys() ?? [])]
+      .filter((key) => key.startsWith(`${step} [`) && !came.has(key) && !namesakes.has({ case: label, step: key }))
+      .map((key) => key.slice(step.length + 2, -1));
+  }
+
+  #keysOf({ row, path, item }: StepKey): Address {
+    const step = path.join(" > ") + (item === undefined ? "" : ` [${item}]`);
+    return { case: this.keys.of(row), step: this.secrets.mask(step) };
+  }
+
+  #isWanted(label: string, step: string): boolean {
+    const address = { case: label, step };
+    return this.#used.get(label)?.has(step) || this.#kept.has(address) || this.#discarded.has(address);
+  }
+
+  /** Marks it as used, and says whether it had been before. */
+  use(address: Address): boolean {
+    const steps = this.#used.getOrInsertComputed(address.case, () => new Set());
+    return !addNew(steps, address.step);
+  }
+
+  get(address: Address): string | undefined {
+    return this.#snap.get(address.case)?.get(address.step);
+  }
+
+  set(address: Address, text: string): void {
+    // A baseline that is in the file stays there, since it would hide one in the rondo.
+    this.#changes.push({ ...address, text, offset: this.get(address) === undefined ? address.offset : undefined });
+    this.#snap.getOrInsertComputed(address.case, () => new Map()).set(address.step, text);
+  }
+
+  unused(): Address[] {
+    return [...this.#snap].flatMap(([label, steps]) =>
+      [...steps.keys()].filter((step) => !this.#isWanted(label, step)).map((step) => ({ case: label, step })),
+    );
+  }
+
+  /** Writes the changes and drops the given baselines. Resolves to the files that it changed. */
+  async save(dropped: readonly Address[], notify: Notify): Promise<string[]> {
+    const locked = (file: string, write: () => void): Promise<void> =>
+      withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
+    const source = this.rondo.plan.sources[0] as Source;
+    const changes = this.changes.map((change) => ({
+      ...change,
+      text: withLateSecretsNamed(change.text, this.secrets),
+    }));
+    const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
+    const edit = inlineEdit(source, new Map(plain));
+    const rest = changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
+    const changesSnap = rest.length + dropped.length + this.keys.renamed.size > 0;
+    // This file goes first, since writing the rondo fails where another run has changed it.
+    if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped));
+    if (edit) await locked(source.file, () => writeInline(source, edit));
+    return [...(edit ? [source.file] : []), ...(changesSnap ? [this.file] : [])];
+  }
+
+  /** Reads the file again, so as to keep what other runs wrote meanwhile. */
+  #mergeIntoFile(changes: readonly Change[], dropped: readonly Address[]): void {
+    const snap = readSnap(this.file);
+    this.#rename(snap);
+    for (const change of changes)
+      snap.getOrInsertComputed(change.case, () => new Map()).set(change.step, spreadOut(change.text));
+    for (const address of dropped) snap.get(address.case)?.delete(address.step);
+    writeSnap(this.file, snap);
+  }
+}

@@ -1,0 +1,21 @@
+import type { Action } from "./action.ts";
+import { assert } from "./assert.ts";
+import { prompt } from "./prompt.ts";
+import { request } from "./request.ts";
+import { listResources, resource, subscribe } from "./resource.ts";
+import { set } from "./set.ts";
+import { sleep } from "./sleep.ts";
+import { tool } from "./tool.ts";
+
+/** Every action, by its key in a step. The parser and the editors' schema both read this table. */
+export const ACTIONS: Readonly<Record<string, Action>> = {
+  tool,
+  resource,
+  list_resources: listResources,
+  prompt,
+  subscribe,
+  request,
+  set,
+  assert,
+  sleep,
+};

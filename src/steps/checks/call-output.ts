@@ -1,0 +1,52 @@
+import { isObject, type Json } from "../../base/json.ts";
+import type { Problem } from "../../base/problem.ts";
+import { parseData } from "../../language/query/data.ts";
+import { parseHint, withStringsDecoded } from "../../language/query/json-in-text.ts";
+import { type CallValues, valueIn } from "../../language/template/formula.ts";
+import type { HttpError } from "../../mcp/http-error.ts";
+import type { Leniency } from "./json-match.ts";
+
+/** A response as checks see it. For structured data, `output` and `fallback` are spelled only when first read. */
+export interface CallOutput extends CallValues {
+  /** The result's text, where that is a second place to look: it differs from the output and is not empty. */
+  readonly fallback?: string;
+  /** The whole value that `grab` took the output from. */
+  readonly grabbedFrom?: Json;
+  readonly leniency?: Leniency;
+  readonly isError: boolean;
+  /** Set for a JSON-RPC error. */
+  readonly code?: number;
+  /** Set where the step expects an HTTP refusal, and one came. */
+  readonly refusal?: HttpError;
+  readonly durationMs: number;
+}
+
+/** Where to look for what the output lacks: in what FastMCP wraps as `{"result": …}`, and then in the text. */
+export function* otherValuesOf({ data, fallback, isChosen, response }: CallOutput): Generator<Json> {
+  if (isChosen) return;
+  const { structuredContent: structured } = response;
+  if (isObject(structured) && Object.keys(structured).join() === "result")
+    yield data === undefined ? structured : (structured.result as Json);
+  if (fallback !== undefined) yield valueIn(fallback);
+}
+
+/** Whether the test holds for the output or the text, as written or with the escapes in its JSON undone. */
+export function holdsForAnyText({ output, fallback }: CallOutput, holds: (text: string) => boolean): boolean {
+  const holdsDecoded = (text: string): boolean => {
+    const decoded = withStringsDecoded(text);
+    return decoded !== text && holds(decoded);
+  };
+  if (fallback === undefined) return holds(output) || holdsDecoded(output);
+  return holds(output) || holds(fallback) || holdsDecoded(output) || holdsDecoded(fallback);
+}
+
+/** The output for a failure, and beside it the text where that was looked at too. */
+export function actualOf({ output, fallback }: CallOutput): Pick<Problem, "actual" | "facts"> {
+  return { actual: output, facts: fallback === undefined ? undefined : [["text", fallback]] };
+}
+
+/** For something that is missing from a structured output, while the text beside it has JSON that `parse` could reach. */
+export function wrappedTextHint({ fallback, blocks, isChosen }: CallOutput): string | undefined {
+  const hint = fallback !== undefined && !isChosen && parseData(fallback) === undefined && parseHint(fallback, blocks);
+  return hint ? `the text is not JSON; ${hint}` : undefined;
+}

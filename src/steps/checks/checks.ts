@@ -1,0 +1,28 @@
+import type { Check } from "./check.ts";
+import { contains, notContains } from "./contains.ts";
+import { equals } from "./equals.ts";
+import { errorCode, httpStatus, isError } from "./errors.ts";
+import { graceful } from "./graceful.ts";
+import { json } from "./json.ts";
+import { matches } from "./matches.ts";
+import { maxDuration } from "./max-duration.ts";
+import { notifications } from "./notifications.ts";
+import { rule } from "./rule.ts";
+import { schema } from "./schema.ts";
+
+/** Every check, by its key under `expect`. The parser and the editors' schema both read this table. */
+export const CHECKS: Readonly<Record<string, Check>> = {
+  contains,
+  not_contains: notContains,
+  matches,
+  equals,
+  json,
+  schema,
+  notifications,
+  max_duration: maxDuration,
+  is_error: isError,
+  error_code: errorCode,
+  http_status: httpStatus,
+  graceful,
+  rule,
+};

@@ -1,0 +1,50 @@
+import type { Problem } from "../../base/problem.ts";
+import { factsOf } from "../../mcp/http-error.ts";
+import type { CallOutput } from "./call-output.ts";
+import type { ExpectedError } from "./check.ts";
+
+/** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
+const REFUSALS: readonly number[] = [-32602, -32002];
+
+/** Anything but the HTTP refusal that the step expects, if it expects one. */
+export function unexpectedStatus({ status }: ExpectedError, call: CallOutput): Problem | undefined {
+  const { refusal } = call;
+  if (status === refusal?.status || status === undefined) return undefined;
+  return refusal
+    ? { message: `expected HTTP ${status}, but the server answered HTTP ${refusal.status}`, facts: factsOf(refusal) }
+    : { message: `expected HTTP ${status}, but the server let the request in`, actual: call.output };
+}
+
+/** An error that the step did not expect. */
+export function unexpectedError(expected: ExpectedError, call: CallOutput): Problem | undefined {
+  const { isError, code, text, refusal } = call;
+  if (!isError) return undefined;
+  // Whether a refusal is clear is for `graceful` to say.
+  if (expected.graceful && expected.code === undefined && expected.status === undefined) return undefined;
+  const otherStatus = unexpectedStatus(expected, call);
+  if (otherStatus || (refusal && expected.code === undefined)) return otherStatus;
+  if (expected.code !== undefined) {
+    if (code === expected.code) return undefined;
+    const actual = `${code ?? (refusal ? "no JSON-RPC error" : "a result with isError")}: ${text}`;
+    return {
+      message: "the server did not answer with the expected error code",
+      expected: String(expected.code),
+      actual,
+    };
+  }
+  if (code === undefined) return expected.isError ? undefined : { message: `the tool returned an error: ${text}` };
+  if (expected.isError && REFUSALS.includes(code)) return undefined;
+  return {
+    message: `the server answered with error ${code}: ${text}`,
+    hint: expected.isError ? `that is no refusal of the request; to expect it, write error_code: ${code}` : undefined,
+  };
+}
+
+export function expectsError({ isError, code, status }: ExpectedError): boolean {
+  return isError === true || code !== undefined || status !== undefined;
+}
+
+/** Whether the call may break its tool's schema, since a refusal would pass. */
+export function toleratesError(expected: ExpectedError): boolean {
+  return expected.graceful === true || expectsError(expected);
+}
