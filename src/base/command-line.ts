@@ -25,7 +25,7 @@ export interface Flag {
   readonly needsUrl?: boolean;
   /** Its value is how many of something play at once. */
   readonly setsConcurrency?: boolean;
-  /** It changes how a row is judged. So rerun commands repeat it, and reports with and without it do not mix. */
+  /** Whether the flag changes how a row is judged. Rerun commands repeat such a flag, and merges compare it. */
   readonly judges?: boolean;
   /** Without one, the help lists it first, as its command's own. */
   readonly task?: keyof typeof FLAG_TASKS;

@@ -1,6 +1,7 @@
 import type { ExitCode } from "./fatal.ts";
 import type { Json } from "./json.ts";
 import type { Problem } from "./problem.ts";
+import { problemKey } from "./problem.ts";
 import type { CaseResult, Status, Suite } from "./result.ts";
 
 export interface Shard {
@@ -99,3 +100,18 @@ export type RawEvent =
 
 /** `file` is that of the rondo which a notice is about. Without one, it is about the whole run. */
 export type Notify = (level: "note" | "warning", problem: Problem, file?: string) => void;
+
+const MOST_WARNINGS = 100;
+
+export type WarnOnce = (warning: Problem) => void;
+
+/** Passes each warning on once for its place, however many rows earn it. */
+export function warnOnce(notify: Notify): WarnOnce {
+  const said = new Set<string>();
+  return (warning) => {
+    const key = problemKey(warning);
+    if (said.size >= MOST_WARNINGS || said.has(key)) return;
+    said.add(key);
+    notify("warning", warning);
+  };
+}

@@ -6,7 +6,7 @@ export interface CallRecord {
   /** Absent where no proper reply came. */
   readonly reply?: JsonObject;
   readonly notifications?: readonly Json[];
-  /** It went to the reference of `--against`. */
+  /** Whether the call went to the reference of `--against`. */
   readonly isToReference?: boolean;
 }
 
@@ -30,6 +30,6 @@ export interface RawEvidence {
 /** Where a failed case's evidence was written. Each path starts with the folder that `--artifacts` named. */
 export interface ArtifactPaths {
   readonly folder: string;
-  /** Those in the folder, and then the logs of its servers and services. */
+  /** The files in the folder, and then the logs of its servers and services. */
   readonly files: readonly string[];
 }

@@ -22,7 +22,7 @@ export const LIMITS = {
   /** Of `--pairwise`: the rows that its largest axes need, and the pairs or longer tuples to cover. */
   coveringRows: 2_000_000,
   coveredTuples: 30_000_000,
-  /** That the axes of one condition of `--where` cross to, under `--pairwise`. */
+  /** The rows that the axes in one condition of `--where` may cross to, under `--pairwise`. */
   constrainedRows: 5_000_000,
   messageBytes: 256 * MIB,
   /** Of a row or a message. Far below the depth at which code that walks a value would run out of stack. */

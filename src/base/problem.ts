@@ -1,4 +1,3 @@
-import type { Notify } from "./event.ts";
 import type { LogCopy, RawEvidence } from "./evidence.ts";
 
 /** A position in a file that the user wrote. Lines and columns count from 1. */
@@ -88,19 +87,4 @@ export function problemsIn(attempt: () => unknown): Problem[] {
   } catch (error) {
     return [problemOf(error)];
   }
-}
-
-const MOST_WARNINGS = 100;
-
-export type WarnOnce = (warning: Problem) => void;
-
-/** Passes each warning on once for its place, however many rows earn it. */
-export function warnOnce(notify: Notify): WarnOnce {
-  const said = new Set<string>();
-  return (warning) => {
-    const key = problemKey(warning);
-    if (said.size >= MOST_WARNINGS || said.has(key)) return;
-    said.add(key);
-    notify("warning", warning);
-  };
 }

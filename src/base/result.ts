@@ -42,7 +42,7 @@ function randomHex(bytes: number): string {
 export const newTraceId = (): string => randomHex(16);
 export const newSpanId = (): string => randomHex(8);
 
-/** It follows from the trace, so that a report can tell it from any one call. */
+/** A rondo's span id follows from the trace id, so that a report can work it out from any one call. */
 export function rondoSpanId(traceId: string): string {
   return traceId.slice(0, 16);
 }

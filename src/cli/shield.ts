@@ -3,7 +3,7 @@ import type { Command } from "../commands/common/command.ts";
 import { namesUrl } from "../mcp/lookup.ts";
 
 // cac reads values loosely: 007 becomes 7, `--data -` loses its value, and `--dry-run x` swallows the x.
-// So it gets each value behind this mark, which no argument can hold, and each flag as one word.
+// So cac gets each value behind this mark, which no argument can hold, and each flag as one word.
 const MARK = "\0";
 
 export function unshield(word: string): string {

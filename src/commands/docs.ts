@@ -173,14 +173,14 @@ export const docs: Command = {
   words: [1, MANY],
   server: { at: 0 },
   run: (line) =>
-    withoutReports(line, (services, output) => {
-      const context = contextOf(line, services);
+    withoutReports(line, (command, output) => {
+      const context = contextOf(line, command);
       const file = line.value(OUT);
       return withServer(line.words, headersOf(line), context, async (session) => {
         const offer = await offerOf(session, { timeoutMs: context.timeoutMs, signal: context.signal });
         if (file === undefined) return output.print(offer, manualOf);
-        services.inputs.markComplete();
-        services.inputs.refuse("--out", file);
+        command.inputs.markComplete();
+        command.inputs.refuse("--out", file);
         output.writeFile(file, offer, manualOf);
       });
     }),

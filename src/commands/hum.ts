@@ -68,9 +68,9 @@ export const hum: Command = {
   words: [2, MANY],
   server: { at: 0 },
   run: (line) =>
-    withoutReports(line, (services, output) => {
+    withoutReports(line, (command, output) => {
       const wanted = wantedCall(line);
-      const context = contextOf(line, services);
+      const context = contextOf(line, command);
       return withServer(wanted.server, headersOf(line), context, async (session) =>
         output.print(await callOnce(session, wanted, context), printable),
       );

@@ -1,6 +1,6 @@
 import { type CommandLine, type Flag, requireWith } from "../base/command-line.ts";
+import { warnOnce } from "../base/event.ts";
 import { badInput } from "../base/fatal.ts";
-import { warnOnce } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
 import type { MaskedOutput } from "../base/secrets/masked-output.ts";
 import { quoteCommand } from "../base/system/process/shell.ts";
@@ -62,14 +62,14 @@ async function liveLock(
   selection: Selection,
   lists: readonly LockedList[],
   catalogs: Catalogs,
-  services: CommandContext,
+  command: CommandContext,
 ): Promise<Lock> {
   const { rondo } = selection;
   const row = await firstRowLetIn(selection);
   const catalog = await catalogs.of(rondo, { lists, despiteHttpErrors: true })(row);
   if (rondo.usage.serversUsingRows.size > 0)
-    services.notify("note", { message: `the server's settings are those of row ${row?.number}` });
-  return lockOf(catalog, services.secrets);
+    command.notify("note", { message: `the server's settings are those of row ${row?.number}` });
+  return lockOf(catalog, command.secrets);
 }
 
 /** Once for each problem, however many rondos use its server. */
@@ -83,17 +83,17 @@ function schemaWarner({ notify }: CommandContext): (lock: Lock) => void {
   };
 }
 
-async function write(line: CommandLine, services: CommandContext, output: MaskedOutput): Promise<void> {
+async function write(line: CommandLine, command: CommandContext, output: MaskedOutput): Promise<void> {
   requireWith(line, OUTPUT, CHECK);
   requireWith(line, REPORT, CHECK);
-  const selections = await selectRondos(rondoOptionsOf(line), services, { serversOnly: true });
-  services.inputs.markComplete();
-  for (const selection of selections) services.inputs.refuse("--out", lockFileOf(line, selection));
-  const catalogs = new Catalogs(contextOf(line, services));
-  const warnOfSchemas = schemaWarner(services);
+  const selections = await selectRondos(rondoOptionsOf(line), command, { serversOnly: true });
+  command.inputs.markComplete();
+  for (const selection of selections) command.inputs.refuse("--out", lockFileOf(line, selection));
+  const catalogs = new Catalogs(contextOf(line, command));
+  const warnOfSchemas = schemaWarner(command);
   const files = new Map<string, Map<string, Lock>>();
   for (const selection of selections) {
-    const live = await liveLock(selection, LOCKED_LISTS, catalogs, services);
+    const live = await liveLock(selection, LOCKED_LISTS, catalogs, command);
     const { file } = selection.rondo.plan;
     if (!contentsOf(live)) {
       const message = "the server lists no tools, prompts or resource templates, so there is nothing to lock";
@@ -152,5 +152,5 @@ export const lock: Command = {
           line,
           asRun((run) => check(line, run)),
         )
-      : withoutReports(line, (services, output) => write(line, services, output)),
+      : withoutReports(line, (command, output) => write(line, command, output)),
 };

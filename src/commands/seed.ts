@@ -25,10 +25,10 @@ export const seed: Command = {
   examples: ['cd "$(refrain seed files.rondo.yaml)"'],
   words: [1, 1],
   run: (line) =>
-    withoutReports(line, async (services, output) => {
-      const { rondo, rows } = await selectOneRondo("seed", rondoOptionsOf(line), services, { serversOnly: true });
+    withoutReports(line, async (command, output) => {
+      const { rondo, rows } = await selectOneRondo("seed", rondoOptionsOf(line), command, { serversOnly: true });
       if (!rondo.plan.workspace) throw badInput({ message: `${rondo.plan.file} has no workspace to seed` });
-      const stack = new Stack(rondo, contextOf(line, services), { row: await firstRow(rows()) });
+      const stack = new Stack(rondo, contextOf(line, command), { row: await firstRow(rows()) });
       try {
         const workspace = (await stack.seed()) as Workspace;
         const programs = [
@@ -37,7 +37,7 @@ export const seed: Command = {
         ];
         const teardown = rondo.plan.workspace.teardown.map(({ command }) => filledWords(command, stack.scope()));
         workspace.abandon();
-        for (const program of programs) learnCredentials(program, services.secrets);
+        for (const program of programs) learnCredentials(program, command.secrets);
         for (const program of programs) output.printAside(program, commandLine);
         for (const [command, ...args] of teardown)
           output.printAside(

@@ -1,5 +1,5 @@
+import { warnOnce } from "../base/event.ts";
 import { firstDistinct, refuseAny } from "../base/fatal.ts";
-import { warnOnce } from "../base/problem.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Inputs } from "../base/system/files/inputs.ts";
 import { ColumnIndex, type KeyLayers } from "../language/template/keys.ts";

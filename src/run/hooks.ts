@@ -104,7 +104,7 @@ export interface PlayedRow {
   readonly steps: readonly StepResult[];
   /** Set where it was played several times, and failed. */
   readonly plays?: Plays;
-  /** It stands behind a row that has ended its scenario. */
+  /** Whether an earlier row has ended the scenario before this one. */
   readonly isLeftOut?: boolean;
 }
 

@@ -64,7 +64,7 @@ export async function runInOrder<T, R>(
         if (pool.isHalted()) return;
         void start(item);
       }
-      // So would reading the next batch.
+      // With one job, the next batch is read only between rows, so that it adds to no row's time.
       if (pool.jobs === 1) for (reportFinished(); running > 0; ) await nextFinish();
     }
   } finally {

@@ -21,7 +21,7 @@ rondo:
     expect: { contains: <<part>>, equals: <<whole>>, matches: <<pattern>>, rule: "output != ''" }`;
 
 test("each check has a result with its actual value and its cell, whether it passes, fails or is blank", async () => {
-  let results;
+  let results = [];
   const watch = ({ checks }) => {
     results = checks.map((check) => [check.key, check.status, check.actual(), check.cell()?.column.name]);
     return checks;
@@ -37,7 +37,7 @@ test("each check has a result with its actual value and its cell, whether it pas
 
 test("judging again gives the same results, and neither captures nor warns", async () => {
   const outline = (checks) => checks.map(({ key, status, problems }) => ({ key, status, problems }));
-  let rounds;
+  let rounds = [];
   const again = ({ performed, chosen, checks }, { scope, rondo }) => {
     const sealed = new Proxy(scope, {
       get: (own, key) => (key === "capture" ? undefined : (own[key]?.bind?.(own) ?? own[key])),

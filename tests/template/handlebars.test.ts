@@ -114,7 +114,7 @@ describe("Handlebars", () => {
     ["is <<q>>", true],
   ])("is loaded for %j: %p", (source, isLoaded) => {
     const program = `
-      import { Template } from "./src/template/template.ts";
+      import { Template } from "./src/language/template/template.ts";
       Template.parse(process.argv[1], () => {}).render({ find: () => ({ value: 1 }) });
       console.write(String(Object.keys(require.cache).some((file) => file.includes("/handlebars/"))));`;
     const { stdout } = Bun.spawnSync([process.execPath, "-e", program, source], {

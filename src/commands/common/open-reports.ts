@@ -43,7 +43,7 @@ export interface OpenReport {
   readonly reporter: Reporter;
   readonly sink: ClosableSink;
   readonly file?: AtomicFile;
-  /** That of the file. */
+  /** The format that the file is written in. */
   readonly format?: string;
 }
 

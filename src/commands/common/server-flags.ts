@@ -60,6 +60,6 @@ export function serverOptionsOf(line: CommandLine): ServerOptions {
   return { timeoutMs: durationOf(line, TIMEOUT), safe: line.has(SAFE), keepWorkspace: line.has(KEEP_WORKSPACE) };
 }
 
-export function contextOf(line: CommandLine, services: CommandContext): PlayContext {
-  return playContextOf(serverOptionsOf(line), services);
+export function contextOf(line: CommandLine, command: CommandContext): PlayContext {
+  return playContextOf(serverOptionsOf(line), command);
 }

@@ -33,7 +33,7 @@ export function traceLine(direction: "sent" | "received", message: string): stri
 /** Runs a command that has no cases and no reports. Its errors and notices go to stderr. */
 export async function withoutReports(
   line: CommandLine,
-  work: (services: CommandContext, output: MaskedOutput) => Promise<void>,
+  work: (command: CommandContext, output: MaskedOutput) => Promise<void>,
 ): Promise<ExitCode> {
   const secrets = new Secrets(process.env);
   learnTypedCredentials(line, secrets);

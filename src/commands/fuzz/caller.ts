@@ -164,7 +164,7 @@ export class Caller {
     });
   }
 
-  /** A server that asks for a pause gets it, since its refusal says nothing of the arguments. */
+  /** A server that asks for a pause gets it, since such an answer says nothing of the arguments. */
   async #call(
     session: Session,
     name: string,
@@ -179,12 +179,12 @@ export class Caller {
       const send = async (): Promise<Exchange> => (await callTool(call, { run, rondo })).exchange;
       const exchange = await (this.#bringsSecret(name) ? this.#withheld(send) : send());
       signal.throwIfAborted();
-      const refusal = httpErrorOf(exchange.response);
-      if (!asksToWait(refusal)) return exchange;
-      const waitMs = refusal?.retryAfterMs ?? USUAL_WAIT_MS;
+      const httpError = httpErrorOf(exchange.response);
+      if (!asksToWait(httpError)) return exchange;
+      const waitMs = httpError?.retryAfterMs ?? USUAL_WAIT_MS;
       if (waits === MOST_WAITS || waitMs > DEFAULT_TIMEOUT_MS)
         throw unavailable({
-          message: `the server keeps asking for a pause, with HTTP ${refusal?.status}`,
+          message: `the server keeps asking for a pause, with HTTP ${httpError?.status}`,
           hint: "lift its rate limit while it is fuzzed",
         });
       await pause(waitMs, signal);

@@ -11,17 +11,17 @@ export const init: Command = {
   words: [2, MANY],
   server: { at: 1 },
   run: (line) =>
-    withoutReports(line, async (services, output) => {
+    withoutReports(line, async (command, output) => {
       const { starterFiles, writeStarter } = await import("./write-starter.ts");
       const [rondo = "", ...words] = line.words;
       const files = starterFiles(rondo);
       const headers = headersOf(line);
-      await withServer(words, headers, contextOf(line, services), async ({ tools }, settings) =>
+      await withServer(words, headers, contextOf(line, command), async ({ tools }, settings) =>
         writeStarter(
           files,
           { words: serverWords(words), settings, headers, tools: [...tools.values()] },
           output,
-          services.notify,
+          command.notify,
         ),
       );
     }),

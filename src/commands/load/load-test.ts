@@ -23,7 +23,7 @@ const PROGRESS_MS = 100;
 
 interface LoadOptions {
   readonly users: number;
-  /** It ends at whichever of these two comes first. */
+  /** The test ends at whichever of these two comes first. */
   readonly durationMs: number;
   readonly iterations: number;
   readonly thresholds: readonly Threshold[];

@@ -67,7 +67,7 @@ export class Tally {
   /** What the steps rested on. The cases that sum them up carry it to the verdict. */
   readonly bases = new Set<Basis>();
   rows = 0;
-  /** Those that no `ignore_errors` or `rescue` has cleared. */
+  /** The failures that no `ignore_errors` or `rescue` has cleared. */
   hardFailures = 0;
   #started?: number;
   #ended?: number;

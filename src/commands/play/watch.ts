@@ -50,7 +50,7 @@ const LONGEST_SETTLING_MS = 3000;
 const MOST_NAMED = 3;
 
 interface WatchOptions {
-  /** Those of `--watch-path`. */
+  /** The paths of `--watch-path`. */
   readonly paths: readonly string[];
   /** What each run writes. */
   readonly outputs: readonly string[];

@@ -92,7 +92,7 @@ export async function callRondo(
   if ((answer ? summary.worstCode : summary.exitCode) !== Exit.ok) return failed(failures, summary);
   const known = knownBugs > 0 ? `, ${counted(knownBugs, "known bug")}` : "";
   if (returns === undefined) return { text: `${summary.counts.passed} passed${known}` };
-  // That a failure is known does not make its value right.
+  // A known bug still gives the caller a wrong value, so it fails the call.
   if (knownBugs > 0) return failed(failures, summary);
   return answer ? returned(answer, secrets) : { text: `no step gave "${returns}" a value`, isError: true };
 }

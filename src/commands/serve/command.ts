@@ -15,13 +15,13 @@ export const serve: Command = {
   examples: ["refrain serve provision.rondo.yaml", "refrain serve workflows/ --safe --vars staging.yaml"],
   words: [1, MANY],
   run: (line) =>
-    withoutReports(line, async (services) => {
+    withoutReports(line, async (command) => {
       const options = withFeatures({ ...rondoOptionsOf(line), ...serverOptionsOf(line) }, line, [
         evidence,
         strict,
         knownBugs,
         blankRows,
       ]);
-      await (await import("./server.ts")).serveRondos(options, services);
+      await (await import("./server.ts")).serveRondos(options, command);
     }),
 };

@@ -37,8 +37,8 @@ interface Contrast {
 const secretNumbers = new WeakMap<Secrets, Map<string, number>>();
 
 function kindOf({ performed }: ServerReply): string {
-  const { refusal, code, isError } = performed.output as CallOutput;
-  if (refusal) return `HTTP ${refusal.status}`;
+  const { httpError, code, isError } = performed.output as CallOutput;
+  if (httpError) return `HTTP ${httpError.status}`;
   if (code !== undefined) return `error ${code}`;
   return isError ? "a tool error" : "a result";
 }

@@ -30,7 +30,7 @@ export class CoverageObserver implements Hooks {
   /** A step that failed counts for nothing, even if it is ignored or rescued later. Nor does a row with a known bug. */
   afterStep({ result, played }: EndedStep, context: StepContext): undefined {
     const { call, resolved, output, isErrorAccepted } = played?.performed ?? {};
-    if (!played || !resolved?.request || !call?.session || output?.refusal || context.excuse === "known") return;
+    if (!played || !resolved?.request || !call?.session || output?.httpError || context.excuse === "known") return;
     const { step, request, expected } = resolved;
     const server = serverOf(step, context.rondo);
     const ledger = this.#ledger(context, server);

@@ -51,10 +51,10 @@ async function withLogs({ result, played }: EndedStep, context: StepContext, has
 
 function replyOf(response: McpResponse): JsonObject | undefined {
   if (response.kind === "result") return { result: response.result };
-  const refusal = httpErrorOf(response);
+  const httpError = httpErrorOf(response);
   // A cookie may be a credential that no rondo could have listed.
-  const { "set-cookie": _cookie, ...headers } = refusal?.headers ?? {};
-  const http = refusal && { http: { status: refusal.status, headers, body: refusal.body } };
+  const { "set-cookie": _cookie, ...headers } = httpError?.headers ?? {};
+  const http = httpError && { http: { status: httpError.status, headers, body: httpError.body } };
   if (response.kind === "fault") return http;
   const { code, message, data } = response;
   return { error: { code, message, ...(data !== undefined && { data }) }, ...http };

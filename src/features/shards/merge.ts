@@ -215,7 +215,7 @@ function joinedPanels(panels: readonly Panel[]): Panel {
 /** The events between `start` and `end`: suite by suite, and each suite's rows in order. */
 export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerator<ShardEvent> {
   const isNew = firstToSay();
-  // That a shard has no rows is no news about a run that has some.
+  // An empty shard is nothing to warn of, where other shards have rows.
   const isIdle = ({ run }: ShardFile): boolean => run.expectedRows === 0;
   const allIdle = shards.every(isIdle);
   const panels = new Map<string, Panel[]>();

@@ -45,7 +45,7 @@ export function applyMasks(text: string, masks: readonly Mask[]): string {
   };
   const inText = (from: string): string => forText.reduce((all, pattern) => pattern.replaceAll(all, MASKED), from);
   if (forText.length === 0) return inData(text);
-  // Those for the text know the server's own layout, so they go first, unless they would break the JSON.
+  // Masks for the text know the server's own layout, so they go first, unless they would break the JSON.
   const patterned = inText(text);
   return parseData(patterned) === undefined ? inText(inData(text)) : inData(patterned);
 }

@@ -14,7 +14,7 @@ import { asData } from "./output.ts";
 
 const PLACEHOLDER = /<<secret[^<>]*>>/g;
 
-/** It may stand inside a JSON string. */
+/** The placeholder may stand inside a JSON string. */
 export function placeholderOf(name: string | undefined): string {
   return name === undefined ? "<<secret>>" : `<<secret ${name.replace(/[<>"\\\p{Cc}]/gu, "_")}>>`;
 }

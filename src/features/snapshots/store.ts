@@ -93,7 +93,7 @@ export class Store {
     }
   }
 
-  /** Those of the cases that have not failed. */
+  /** The changes that belong to cases which have not failed. */
   get changes(): Change[] {
     return this.#changes.filter((change) => !this.#discarded.has(change));
   }

@@ -1,5 +1,6 @@
+import type { WarnOnce } from "../../base/event.ts";
 import { isList, isObject, type Json, type JsonObject, type JsonPath, sameJson, textOf } from "../../base/json.ts";
-import { type Problem, ProblemError, type WarnOnce } from "../../base/problem.ts";
+import { type Problem, ProblemError } from "../../base/problem.ts";
 import { listed, withArticle } from "../../base/words.ts";
 import type { Branch } from "../schema/alternatives.ts";
 import type { SchemaNode } from "../schema/schema-node.ts";

@@ -8,7 +8,7 @@ const MOST_EXPLAINED = 100;
 /** Keys for a row that is any row: its cells are pending, and it notes what is asked of it. */
 export class AnyRowKeys extends Keys {
   readonly asked = new Set<string>();
-  /** Those of the asked names that it lacks. */
+  /** The names that were asked for, and that no source gives. */
   readonly absent = new Set<string>();
   readonly usedColumns = new Set<number>();
   readonly #explained = new Set<string>();

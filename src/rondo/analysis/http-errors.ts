@@ -1,4 +1,4 @@
-// What can be told before a run about the steps that expect an HTTP refusal.
+// What can be told before a run about the steps that expect an HTTP error.
 
 import { ProblemError, problemsIn } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
@@ -19,7 +19,7 @@ export function httpStatusOf(step: Step): Expectation | undefined {
   return isCall(step) ? step.expect.find(({ check }) => check === httpStatus) : undefined;
 }
 
-/** Whether the step expects a refusal in this scope, or only a run can tell. A bad status is reported elsewhere. */
+/** Whether the step expects an HTTP error in this scope, or only a run can tell. A bad status is reported elsewhere. */
 export function mayExpectHttpError(step: Step, scope: Scope): boolean {
   const expectation = httpStatusOf(step);
   if (!expectation) return false;

@@ -13,7 +13,7 @@ export interface Iteration {
   readonly item?: string;
   /** Why it is not played. */
   readonly skipped?: string;
-  /** It stands for a loop that has no items. */
+  /** Whether this iteration stands for a loop that has no items. */
   readonly isEmptyLoop?: boolean;
   /** Why it fails before it can start. */
   readonly problem?: Problem;

@@ -8,7 +8,7 @@ import { scopeAfter, stepsOf } from "./walk.ts";
 /** Tries a piece of a rondo that some values could never work in, such as a pattern, a duration or a file's path. */
 export interface ValueCheck {
   readonly templates: readonly Template[];
-  /** It is filled in before the step starts, as its loop is. */
+  /** Whether the value is filled in before its step starts, as a loop is. */
   readonly isAhead?: boolean;
   /** Throws a ProblemError for such a value. */
   attempt(scope: Scope): unknown;

@@ -42,8 +42,8 @@ export type HttpErrorHandling = "expected" | "retried";
 /** The problem of a start that failed on one of those errors. */
 export function handledHttpError(error: unknown, handling: HttpErrorHandling | undefined): Problem | undefined {
   const problem = handling && error instanceof FatalError ? error.problems[0] : undefined;
-  const refusal = httpErrorIn(problem);
-  return refusal && (handling === "expected" || asksToWait(refusal)) ? problem : undefined;
+  const httpError = httpErrorIn(problem);
+  return httpError && (handling === "expected" || asksToWait(httpError)) ? problem : undefined;
 }
 
 function naming(server: string, notify: Notify): Notify {

@@ -72,7 +72,7 @@ const NOTABLE_MS = 500;
 interface Idle {
   readonly key: string;
   readonly stacks: StackSet;
-  /** That of the rondo which had them last. */
+  /** The context of the rondo that had the stacks last. */
   readonly context: StackContext;
 }
 

@@ -16,7 +16,7 @@ export function settingsShareStack({ plan, usage, isolated }: Rondo): boolean {
 export class StackSet {
   readonly #shared?: Stack;
   readonly #stacks = new Map<string, Stack>();
-  /** Those that came from an earlier rondo, and that this one has not asked for. */
+  /** The keys of stacks that came from an earlier rondo, and that this one has not asked for. */
   readonly #spare = new Set<string>();
   #closedStartMs = 0;
 

@@ -103,9 +103,9 @@ function send(resolved: Resolved, session: Session, timeoutMs: number, context: 
 function observedIn(exchange: Exchange, session: Session | undefined, { step, expected }: Resolved): Observed {
   const { response, durationMs, notifications } = exchange;
   const call = { exchange, session };
-  const refusal = expected.status !== undefined || expected.graceful ? httpErrorOf(response) : undefined;
-  if (!refusal && response.kind === "fault") return { call, fault: response.problem };
-  const seen = refusal ? ({ kind: "refusal", refusal } as const) : (response as ServerResponse);
+  const httpError = expected.status !== undefined || expected.graceful ? httpErrorOf(response) : undefined;
+  if (!httpError && response.kind === "fault") return { call, fault: response.problem };
+  const seen = httpError ? ({ kind: "httpError", httpError } as const) : (response as ServerResponse);
   const output = callOutputOf(step.action as CallAction, seen, durationMs);
   return { call, output: notifications ? Object.assign(output, { notifications }) : output };
 }

@@ -1,5 +1,6 @@
+import type { WarnOnce } from "../../base/event.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
-import type { Problem, WarnOnce } from "../../base/problem.ts";
+import type { Problem } from "../../base/problem.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import type { Fields, Reader, ValuesOf } from "../../language/yaml/readers.ts";
 import type { McpRequest, Tool } from "../../mcp/session.ts";
@@ -24,7 +25,7 @@ export interface RequestContext {
   readonly scope: Scope;
   /** Whether the row asks for an error, and so may break the schema on purpose. */
   readonly expectsError: boolean;
-  /** Whether it asks for an HTTP refusal. A server may hide from its list what the caller cannot use. */
+  /** Whether it asks for an HTTP error. A server may hide from its list what the caller cannot use. */
   readonly expectsHttpError?: boolean;
   /** The server's tools. Absent in a preview that starts no server. */
   readonly tools?: ReadonlyMap<string, Tool>;

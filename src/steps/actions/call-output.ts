@@ -6,12 +6,12 @@ import type { CallOutput } from "../checks/call-output.ts";
 import type { CallAction } from "./action.ts";
 import { bySize, type DescribeBinary, structuredOutput } from "./content.ts";
 
-/** A response that the server really gave: a result, a JSON-RPC error, or an HTTP refusal where one is expected. */
+/** A response that the server really gave: a result, a JSON-RPC error, or an HTTP error where one is expected. */
 export type ServerResponse =
-  Exclude<McpResponse, { kind: "fault" }> | { readonly kind: "refusal"; readonly refusal: HttpError };
+  Exclude<McpResponse, { kind: "fault" }> | { readonly kind: "httpError"; readonly httpError: HttpError };
 
-function refusalOutput(refusal: HttpError, durationMs: number): CallOutput {
-  const { status, headers, body } = refusal;
+function httpErrorOutput(httpError: HttpError, durationMs: number): CallOutput {
+  const { status, headers, body } = httpError;
   const code = member(member(tryParseJson(body), "error"), "code");
   return {
     output: body,
@@ -20,7 +20,7 @@ function refusalOutput(refusal: HttpError, durationMs: number): CallOutput {
     response: { status, headers, body },
     isError: true,
     code: typeof code === "number" ? code : undefined,
-    refusal,
+    httpError,
     durationMs,
   };
 }
@@ -37,7 +37,7 @@ export function callOutputOf(
   durationMs: number,
   describe = bySize,
 ): CallOutput {
-  if (response.kind === "refusal") return refusalOutput(response.refusal, durationMs);
+  if (response.kind === "httpError") return httpErrorOutput(response.httpError, durationMs);
   if (response.kind === "error") {
     const { code, message, data } = response;
     const error = { code, message, ...(data !== undefined && { data }) };

@@ -16,8 +16,8 @@ export interface CallOutput extends CallValues {
   readonly isError: boolean;
   /** Set for a JSON-RPC error. */
   readonly code?: number;
-  /** Set where the step expects an HTTP refusal, and one came. */
-  readonly refusal?: HttpError;
+  /** Set where the step expects an HTTP error, and one came. */
+  readonly httpError?: HttpError;
   readonly durationMs: number;
 }
 

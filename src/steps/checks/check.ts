@@ -45,7 +45,7 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
 export interface ExpectedError {
   readonly isError?: boolean;
   readonly code?: number;
-  /** Of an HTTP refusal. */
+  /** Of an HTTP error. */
   readonly status?: number;
   /** A clear refusal will do as well as an answer. */
   readonly graceful?: boolean;

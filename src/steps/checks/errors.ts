@@ -51,6 +51,6 @@ function asStatus(text: string): number | undefined {
 
 export const httpStatus = errorCheck({
   value: described("The server refuses the handshake or the call with this HTTP status.", setting(asStatus)),
-  actual: (call) => call.refusal?.status ?? null,
+  actual: (call) => call.httpError?.status ?? null,
   resolve: (value, scope) => ({ status: value.resolve(scope) }),
 });

@@ -6,26 +6,29 @@ import type { ExpectedError } from "./check.ts";
 /** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
 const REFUSALS: readonly number[] = [-32602, -32002];
 
-/** Anything but the HTTP refusal that the step expects, if it expects one. */
+/** Anything but the HTTP error that the step expects, if it expects one. */
 export function unexpectedStatus({ status }: ExpectedError, call: CallOutput): Problem | undefined {
-  const { refusal } = call;
-  if (status === refusal?.status || status === undefined) return undefined;
-  return refusal
-    ? { message: `expected HTTP ${status}, but the server answered HTTP ${refusal.status}`, facts: factsOf(refusal) }
+  const { httpError } = call;
+  if (status === httpError?.status || status === undefined) return undefined;
+  return httpError
+    ? {
+        message: `expected HTTP ${status}, but the server answered HTTP ${httpError.status}`,
+        facts: factsOf(httpError),
+      }
     : { message: `expected HTTP ${status}, but the server let the request in`, actual: call.output };
 }
 
 /** An error that the step did not expect. */
 export function unexpectedError(expected: ExpectedError, call: CallOutput): Problem | undefined {
-  const { isError, code, text, refusal } = call;
+  const { isError, code, text, httpError } = call;
   if (!isError) return undefined;
   // Whether a refusal is clear is for `graceful` to say.
   if (expected.graceful && expected.code === undefined && expected.status === undefined) return undefined;
   const otherStatus = unexpectedStatus(expected, call);
-  if (otherStatus || (refusal && expected.code === undefined)) return otherStatus;
+  if (otherStatus || (httpError && expected.code === undefined)) return otherStatus;
   if (expected.code !== undefined) {
     if (code === expected.code) return undefined;
-    const actual = `${code ?? (refusal ? "no JSON-RPC error" : "a result with isError")}: ${text}`;
+    const actual = `${code ?? (httpError ? "no JSON-RPC error" : "a result with isError")}: ${text}`;
     return {
       message: "the server did not answer with the expected error code",
       expected: String(expected.code),

@@ -173,10 +173,10 @@ function errorSymptom(lead: string, whole: string, isInternal: boolean, { args, 
 }
 
 function faultSymptom(problem: Problem, call: SentCall): Symptom | undefined {
-  const refusal = httpErrorIn(problem);
+  const httpError = httpErrorIn(problem);
   const { message, stderr = "" } = problem;
   if (isTimeout(problem)) return { kind: "hang", problem, cause: "", isVague: true };
-  if (refusal && !call.isLost) return errorSymptom(message, refusal.body, refusal.status >= SERVER_ERROR, call);
+  if (httpError && !call.isLost) return errorSymptom(message, httpError.body, httpError.status >= SERVER_ERROR, call);
   if (!call.isLost) return { kind: "bad-output", problem, cause: message.replace(/\d+/g, "") };
   const sent = valuesIn(call.args);
   const own = runtimeErrorIn(stderr, sent);
