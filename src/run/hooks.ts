@@ -59,6 +59,12 @@ export function wrapped<L extends Level>(hooks: readonly Hooks[], level: L, play
   return whole as PlayOf<L>;
 }
 
+/** Whether these hooks have a part in the playing of rows. Asking the others for every row would cost time. */
+export function seesRows(hooks: Hooks): boolean {
+  const { aroundScenario, aroundSteps, iterate, aroundPerform, judge, afterStep } = hooks;
+  return Boolean(aroundScenario ?? aroundSteps ?? iterate ?? aroundPerform ?? judge ?? afterStep);
+}
+
 /** All that it takes to play steps. */
 export interface PlayContext extends StackContext {
   readonly hooks: readonly Hooks[];

@@ -8,6 +8,7 @@ import { byScenario } from "../table/cross.ts";
 import { CaseEmitter } from "./cases.ts";
 import { EnvironmentPool } from "./environment/environment-pool.ts";
 import type { FailedAfters, PlayedRow, PlayedScenario, ScenarioContext, SuiteContext } from "./hooks.ts";
+import { seesRows } from "./hooks.ts";
 import type { RunOptions } from "./options.ts";
 import { runInOrder } from "./ordered-pool.ts";
 import { playScenario } from "./play-scenario.ts";
@@ -108,7 +109,8 @@ export function playRondo(suite: SuiteContext, options: RunOptions): Promise<num
   return suite.stacks.lend(rondo, suite, async (stacks, isReused) => {
     // The first row starts the server. Until that responds, there is time to spare.
     setImmediate(() => compileTemplates(rondo.plan.steps));
-    const played = await playRows(suite, new EnvironmentPool(rondo, suite, stacks), cases, options).catch((error) => {
+    const pool = new EnvironmentPool(rondo, { ...suite, hooks: suite.hooks.filter(seesRows) }, stacks);
+    const played = await playRows(suite, pool, cases, options).catch((error) => {
       // A report shows a suite as finished when another follows it, which under --parallel would not be true.
       const unfinished = failedWith({ message: "the run ended before this rondo did" });
       if ((options.parallel ?? 1) > 1 && !rondo.table && cases.hasAny)

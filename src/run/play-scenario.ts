@@ -94,9 +94,10 @@ async function playInOrder(pool: EnvironmentPool, scenario: ScenarioContext): Pr
 export function playScenario(
   pool: EnvironmentPool,
   rows: ScenarioContext["rows"],
-  own?: Partial<ScenarioContext>,
+  own: Partial<ScenarioContext> = {},
 ): Promise<PlayedScenario> {
-  const { hooks, signal } = pool.context;
-  const scenario = { rondo: pool.rondo, rows, hooks, isHalted: () => signal.aborted, ...own };
+  const { rondo, context } = pool;
+  const { hooks = context.hooks, isHalted = () => context.signal.aborted, onSteps, bails } = own;
+  const scenario = { rondo, rows, hooks, isHalted, onSteps, bails };
   return wrapped(scenario.hooks, "aroundScenario", (inner) => playInOrder(pool, inner))(scenario);
 }

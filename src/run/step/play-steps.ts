@@ -63,8 +63,10 @@ async function finish(
   played?: PlayedAction,
 ): Promise<PlayedSteps> {
   let result = stepResult(step, context, outcome, durationMs);
-  for (const hooks of context.hooks)
-    if (hooks.afterStep) result = (await hooks.afterStep({ step, result, played }, context)) ?? result;
+  for (const hooks of context.hooks) {
+    const own = hooks.afterStep?.({ step, result, played }, context);
+    if (own) result = (await own) ?? result;
+  }
   return { results: [step.kind === "action" && step.ignoreErrors ? cleared(result, "ignored") : result] };
 }
 
@@ -88,7 +90,7 @@ async function playAction(step: ActionStep, context: StepContext): Promise<Playe
   const outcome = outcomeOf(played);
   // A plain call's time is the server's alone, so that the first row does not carry the server's start.
   const durationMs = (step.retry ? undefined : outcome.callMs) ?? performance.now() - startedAt;
-  return finish(step, outcome, context, durationMs, played);
+  return await finish(step, outcome, context, durationMs, played);
 }
 
 async function playWithRescue({ block, rescue }: BlockStep, context: StepContext): Promise<PlayedSteps> {
