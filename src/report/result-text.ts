@@ -133,7 +133,7 @@ export function hasOutputs({ steps }: CaseResult): boolean {
 function exchangeLines(step: StepResult, paint: Paint): string[] {
   const { target, output } = step;
   if (output === undefined) return [];
-  const call = target === undefined ? [] : [["sent", callText(step)] as const];
+  const call = (target ?? step.sent) === undefined ? [] : [["sent", callText(step)] as const];
   return labelledLines([...call, ["output", output.replace(/\r?\n$/, "") || "(empty)"]], paint);
 }
 

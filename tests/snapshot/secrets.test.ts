@@ -15,6 +15,7 @@ const server = script(() => {
     },
     cut: { run: ({ text }) => `key ${text.slice(0, 10)}…` },
     login: { run: () => JSON.stringify({ user: process.env.WHO ?? "ann", session: token }) },
+    ticket: { run: () => `tok-${crypto.randomUUID()}` },
     env: { run: () => process.env[process.env.WHICH] },
   };
 });
@@ -66,6 +67,15 @@ test("one variable's secret does not pass for another's", async () => {
   expect(read(run, "t.rondo.yaml")).toContain("<<secret env.A_TOKEN>>");
   const codes = ["A_TOKEN", "B_TOKEN"].map(async (WHICH) => (await again(run, [], { ...env, WHICH })).code);
   expect(await Promise.all(codes)).toEqual([0, 1]);
+});
+
+test("the secret that another row has captured does not pass for a row's own", async () => {
+  const run = await update(`secrets: [s]
+data: [{ n: 1 }, { n: 2 }]
+rondo: [{ tool: ticket, args: { n: <<n>> }, echo: s }, { tool: say, args: { text: <<s>> } }]`);
+  const sticky = await again(run, STICKY);
+  expect([(await again(run)).code, statuses(sticky)]).toEqual([0, ["passed", "failed"]]);
+  expect(sticky.cases[1].diff).toContain("<<secret another s>>");
 });
 
 test("a baseline holds no piece of a secret that the server has cut", async () => {

@@ -188,7 +188,12 @@ export class Mirror implements Hooks {
     if (second) replies.push(await askSecond(step, second, replies[0], own));
     // An error that starts a `rescue`, or is a known bug, stays a failure where both servers give it.
     const mayShare =
-      own && step.snapshot.enabled && performed.output?.isError && !context.excuse && takesAnyAnswer(step, context);
+      own &&
+      performed.call &&
+      step.snapshot.enabled &&
+      performed.output?.isError &&
+      !context.excuse &&
+      takesAnyAnswer(step, context);
     const errors = replies.filter(isReply).filter((reply) => reply.performed.output?.isError);
     const isShared =
       mayShare && errors[0] && errors.length === replies.length && !contrast(own, errors[0], errors[1]).difference;

@@ -84,10 +84,10 @@ function shownOutput(
 
 /** The steps of a `before` or `after` that pass are in no case, so `--verbose` tells of them in notes. */
 function notesOn(phase: string, results: readonly StepResult[]): Problem[] {
-  return results.flatMap(({ name, status, target, sent, output }) => {
+  return results.flatMap(({ name, status, target = "", sent, output }) => {
     if (status !== "passed" || output === undefined) return [];
     const facts = [
-      ...(sent === undefined ? [] : [["sent", `${target} ${sent}`] as const]),
+      ...(sent === undefined ? [] : [["sent", `${target} ${sent}`.trimStart()] as const]),
       ["output", output] as const,
     ];
     return [{ message: `the ${phase} step "${name}" passed`, facts }];

@@ -64,6 +64,7 @@ export class Baselines implements Hooks {
   readonly maskUse = new MaskUse();
   readonly #store: Store;
   readonly #arguments: CallArguments;
+  readonly #capturedSecrets: ReadonlySet<string>;
   /** For each row that is playing: the comparisons that wait for a secret which a later step captures. */
   readonly #deferred = new WeakMap<RowSessions, (() => StepResult[])[]>();
 
@@ -75,6 +76,7 @@ export class Baselines implements Hooks {
   ) {
     this.#store = new Store(rondo, secrets);
     this.#arguments = new CallArguments(rondo);
+    this.#capturedSecrets = new Set([...rondo.secretCaptures.values()].flat());
   }
 
   scanner(): Scanner {
@@ -230,7 +232,10 @@ export class Baselines implements Hooks {
   }
 
   #normalised(text: string, context: StepContext): string {
-    return normalise(text, context, (spelling, name) => this.#store.keys.secretNames.get(spelling) ?? name);
+    // Where the row has captured a secret under this name, one that another row captured must not pass for it.
+    const ofOther = (name: string | undefined): string | undefined =>
+      name !== undefined && this.#capturedSecrets.has(name) && context.scope.find(name) ? `another ${name}` : name;
+    return normalise(text, context, (spelling, name) => this.#store.keys.secretNames.get(spelling) ?? ofOther(name));
   }
 
   /** A baseline that matches `isStale` where it shows a secret, or does not name one. */
