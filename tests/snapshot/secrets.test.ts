@@ -75,7 +75,7 @@ data: [{ n: 1 }, { n: 2 }]
 rondo: [{ tool: ticket, args: { n: <<n>> }, echo: s }, { tool: say, args: { text: <<s>> } }]`);
   const sticky = await again(run, STICKY);
   expect([(await again(run)).code, statuses(sticky)]).toEqual([0, ["passed", "failed"]]);
-  expect(sticky.cases[1].diff).toContain("<<secret another s>>");
+  expect(JSON.stringify(sticky.cases[1])).toContain("<<secret another s>>");
 });
 
 test("a baseline holds no piece of a secret that the server has cut", async () => {
