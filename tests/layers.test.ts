@@ -11,6 +11,7 @@ const ORDER = [
   "table",
   "mcp",
   "steps",
+  "apis",
   "rondo",
   "run",
   "report",
@@ -70,6 +71,7 @@ test("text leaves only through the files that mask it", () => {
     "commands/demo/command.ts",
     // Recordings and baselines are masked as they are made, since they are compared in that form.
     "commands/record/recording.ts",
+    "features/apis/recorder.ts",
     // It masks each file as it makes it.
     "features/evidence/artifacts.ts",
     "features/snapshots/inline.ts",

@@ -6,6 +6,8 @@ export interface CallRecord {
   /** Absent where no proper reply came. */
   readonly reply?: JsonObject;
   readonly notifications?: readonly Json[];
+  /** What the server sent to the fake APIs meanwhile, without its credentials. */
+  readonly apiRequests?: readonly Json[];
   /** Whether the call went to the reference of `--against`. */
   readonly isToReference?: boolean;
 }

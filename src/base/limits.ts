@@ -38,6 +38,12 @@ export const LIMITS = {
   listPages: 10_000,
   /** For one step that reads them. */
   notifications: 100_000,
+  /** Of a request to a fake API, and of an answer that is recorded. */
+  apiBodyBytes: 64 * MIB,
+  /** The requests of one step to the fake APIs, and their bodies together. */
+  stepRequests: 10_000,
+  stepRequestBytes: 256 * MIB,
+  recordingBytes: 256 * MIB,
   /** Of one server's or service's log under `--artifacts`. */
   logBytes: 32 * MIB,
   reportedValueLength: 16_000,

@@ -1,4 +1,5 @@
 import { against } from "./against/against.ts";
+import { fakeApis } from "./apis/apis.ts";
 import { blankRows } from "./blank-rows.ts";
 import { coverage } from "./coverage/coverage.ts";
 import { evidence } from "./evidence/evidence.ts";
@@ -21,6 +22,7 @@ export const FEATURES: readonly Feature[] = [
   // Outside coverage, so that nothing is pruned where its gate fails.
   snapshots,
   coverage,
+  fakeApis,
   against,
   // Outside repeat, since a known bug has only gone if its row passes in every play.
   knownBugs,

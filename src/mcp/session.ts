@@ -19,6 +19,8 @@ export interface ServerSettings {
   readonly args: readonly string[];
   /** On top of Refrain's own environment. */
   readonly env: Readonly<Record<string, string>>;
+  /** The variables that it does not inherit. */
+  readonly withheld?: readonly string[];
   readonly cwd?: string;
   readonly url?: string;
   readonly headers: Readonly<Record<string, string>>;

@@ -6,7 +6,7 @@ import { AnyRowKeys } from "./analysis/any-row-keys.ts";
 import { statusesWithoutHttp } from "./analysis/http-errors.ts";
 import { keyProblems } from "./analysis/missing-keys.ts";
 import { isUncertain, type PreviewedStep, previewOf } from "./analysis/preview-steps.ts";
-import { type ValueCheck, valueChecksIn, valueChecksOfSteps } from "./analysis/value-checks.ts";
+import { routeChecks, type ValueCheck, valueChecksIn, valueChecksOfSteps } from "./analysis/value-checks.ts";
 import { walk } from "./analysis/walk.ts";
 import { builtinsOf } from "./builtins.ts";
 import type { Step } from "./plan.ts";
@@ -78,7 +78,10 @@ export function cellScanner(rondo: Rondo, found: Map<string, Problem>): Scanner 
   const own = valueChecksOfSteps(plan);
   for (const [step, checks] of own) checks.push(...statusesWithoutHttp(step, rondo));
   // A server's own settings are its start's to refuse.
-  const common = valueChecksIn([plan.defaults, plan.xfail, plan.workspace, plan.services, templatesIn(servers)]);
+  const common = [
+    ...valueChecksIn([plan.defaults, plan.xfail, plan.workspace, plan.services, templatesIn(servers)]),
+    ...[...plan.apis.values()].flatMap(({ routes, origin }) => [...routeChecks(routes), ...valueChecksIn(origin)]),
+  ];
   if (common.length === 0 && own.values().every((checks) => checks.length === 0)) return {};
 
   const inSteps = (steps: Iterable<PreviewedStep>, row?: Row): Problem[] =>

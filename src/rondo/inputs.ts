@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { recordingFileOf } from "../apis/routes.ts";
 import { addNew } from "../base/collections.ts";
 import { problemsIn } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
@@ -69,20 +70,20 @@ function fillAll(piece: unknown, scope: Scope): void {
 }
 
 function readsFiles({ plan }: Rondo): boolean {
-  const { keys, servers, services, workspace, defaults, xfail, scenario } = plan;
+  const { keys, servers, services, apis, workspace, defaults, xfail, scenario } = plan;
   const ofSteps = stepsOf(plan).map((step) =>
     step.kind === "motif" ? [step.keys, step.with] : step.kind === "action" && step,
   );
-  return templatesIn([keys, servers, services, workspace, defaults, xfail, scenario, ofSteps]).some((template) =>
+  return templatesIn([keys, servers, services, apis, workspace, defaults, xfail, scenario, ofSteps]).some((template) =>
     template.uses("file"),
   );
 }
 
 /** Fills in every template of a row, for the sake of the files that they name. */
 function fillRow(rondo: Rondo, row: Row | undefined): void {
-  const { services, workspace, defaults, xfail, scenario } = rondo.plan;
+  const { services, apis, workspace, defaults, xfail, scenario } = rondo.plan;
   const preview = previewOf(rondo);
-  fillAll([rondo.servers, services, workspace, defaults, xfail, scenario], scopeOf(rondo, row));
+  fillAll([rondo.servers, services, apis, workspace, defaults, xfail, scenario], scopeOf(rondo, row));
   for (const steps of [preview.before(), preview.row(row), preview.after()])
     for (const { step, scope, skipped } of steps) if (skipped === undefined) fillAll(step, scope);
 }
@@ -95,6 +96,11 @@ export function inputScanner(rondo: Rondo, learnt: Learnt): Scanner {
   const { usage, files } = rondo;
   const settingsVary = usage.serversUsingRows.size > 0 || usage.workspaceUsesRows;
   const hasFiles = readsFiles(rondo);
+  for (const [name, plan] of rondo.plan.apis)
+    problemsIn(() => {
+      const file = recordingFileOf({ name, plan, scope: scopeOf(rondo) });
+      if (file !== undefined && addNew(files, file)) learnt.inputs.add(file);
+    });
   if (!settingsVary) noteSettings(rondo, scopeOf(rondo), learnt);
   if (!settingsVary && !hasFiles) return {};
   return {

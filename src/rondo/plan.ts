@@ -1,3 +1,4 @@
+import type { ApiPlan, RoutePlan } from "../apis/routes.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Place } from "../base/problem.ts";
 import type { Formula } from "../language/template/formula.ts";
@@ -69,8 +70,11 @@ export interface ActionStep extends StepBase {
   readonly retry?: Retry;
   readonly modifiers?: Modifiers;
   readonly answers?: readonly AnswerPlan[];
+  readonly routes?: readonly RoutePlan[];
   /** How it reads notifications: by their name in an expression, which a key may hide, or only by their check. */
   readonly notifications?: "named" | "checked";
+  /** Likewise for the requests to the fake APIs. */
+  readonly requests?: "named" | "checked";
   readonly expect: readonly Expectation[];
   readonly snapshot: SnapshotSettings;
 }
@@ -128,6 +132,7 @@ export interface ServerPlan {
   readonly roots?: readonly { readonly uri: Template; readonly name?: Template }[];
   readonly log_level?: Setting<LogLevel>;
   readonly stop_timeout?: Setting<number | undefined>;
+  readonly ignore_hosts?: readonly Template[];
 }
 
 /** A server as the rondo gives it: written out, or by its name in a host's configuration. */
@@ -225,6 +230,7 @@ export interface Plan {
   readonly workspace?: WorkspacePlan;
   /** In the order of their starts. */
   readonly services: ReadonlyMap<string, ServicePlan>;
+  readonly apis: ReadonlyMap<string, ApiPlan>;
   readonly isolate: "none" | "row" | "scenario";
   /** Whether its warnings are failures. */
   readonly strict: boolean;

@@ -21,7 +21,7 @@ export interface Rondo {
   readonly usage: KeyUsage;
   /** For each capture that brings a secret, the names of those: its own, or paths into it. */
   readonly secretCaptures: ReadonlyMap<string, readonly string[]>;
-  /** The files that `| file` reads for any row, once the rows have been scanned. */
+  /** The files that `| file` reads for any row, and the recordings, once the rows have been scanned. */
   readonly files: Set<string>;
   /** Of all its steps, chosen or not. */
   readonly tags: readonly string[];

@@ -47,6 +47,7 @@ function replaced(entry: ServerEntry | undefined, line: string, flag: string): S
     roots: entry.roots,
     log_level: entry.log_level,
     stop_timeout: entry.stop_timeout,
+    ignore_hosts: entry.ignore_hosts,
   };
 }
 

@@ -1,3 +1,4 @@
+import type { ApiWatcher } from "../apis/fake-apis.ts";
 import type { Notify, RawEvent } from "../base/event.ts";
 import type { LogCopy } from "../base/evidence.ts";
 import type { FatalError } from "../base/fatal.ts";
@@ -46,6 +47,7 @@ export interface StackContext extends CommandContext {
   readonly expectsRestarts?: boolean;
   connect(settings: ServerSettings, options: ConnectOptions): Promise<Session>;
   readonly stops: StopPolicies;
+  readonly apiWatcher?: ApiWatcher;
   /** Set where whole logs are kept. `name` is that of the server or service in the rondo. */
   readonly openLog?: (kind: "server" | "service", name: string) => LogCopy;
 }

@@ -1,5 +1,6 @@
 // The seams of the runner, and the contexts that pass through them. A feature is a few of these hooks.
 
+import type { FakeApis } from "../apis/fake-apis.ts";
 import type { RawEvent, RunInfo } from "../base/event.ts";
 import type { FatalError } from "../base/fatal.ts";
 import type { Excuse, Plays, StepResult } from "../base/result.ts";
@@ -143,18 +144,20 @@ export interface ActionContext {
   readonly defaults: Defaults;
   /** Absent inside `always` and `after`, which play on after a first signal. */
   readonly signal?: AbortSignal;
+  readonly apis?: FakeApis;
+  /** Absent in a row. */
+  readonly phase?: "before" | "after";
+  /** The ids of the blocks and motifs around the step. Absent for a call that no rondo has written. */
+  readonly path?: readonly string[];
+  /** The loop item, numbered where it repeats. */
+  readonly item?: string;
 }
 
 /** All that a step needs in order to play. A block, motif or loop hands its steps a changed copy. */
 export interface StepContext extends ActionContext {
   readonly environment: StepEnvironment;
   readonly hooks: readonly Hooks[];
-  /** Absent in a row. */
-  readonly phase?: "before" | "after";
-  /** The ids of the blocks and motifs around the step. */
   readonly path: readonly string[];
-  /** The loop item, numbered where it repeats. */
-  readonly item?: string;
   /** Inside `block`, the first failure ends the list. */
   readonly stopsAtFailure: boolean;
   /** What may yet clear a failure here. */

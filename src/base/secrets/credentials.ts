@@ -1,5 +1,8 @@
 // The rules by which a value is taken for a credential without being listed: by its name, and by where it stands.
+
 import { existsSync } from "node:fs";
+import type { Json } from "../json.ts";
+import { isList, isObject } from "../json.ts";
 
 /** The fewest characters that a secret needs, so that its mask does not blot out ordinary text. */
 export const SHORTEST = {
@@ -16,9 +19,12 @@ const NAMES = {
   variable: /TOKEN|SECRET|PASSWORD|CREDENTIAL|API_KEY/i,
   header: /auth|cookie|token|secret|password|credential|key/i,
   parameter: /(?:auth(?:orization)?|token|secret|pass(?:word|wd)?|pwd|credentials?|key|sig(?:nature)?|jwt)$/i,
+  field:
+    /(?:token|secret|pass(?:word|wd|phrase)|(?:api|access|private|secret)[ _-]?key|credentials?|jwt|authorization|assertion|cookie)$/i,
+  withheld: /TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|ACCESS_KEY|_(?:KEY|PAT|AUTH|PASS)$/i,
 } as const;
 
-/** A `key` is also a column or a capture, and a `parameter` is that of a URL. */
+/** A `key` is also a column or a capture, a `parameter` is that of a URL, and a `field` that of a body. */
 export function isCredentialName(kind: keyof typeof NAMES, name: string): boolean {
   return NAMES[kind].test(name);
 }
@@ -100,4 +106,27 @@ export function credentialsInUrls(text: string): string[] {
     .filter(([, name = ""]) => isCredentialName("parameter", name))
     .map(([pair, , value = ""]) => (isLong(value) ? value : pair));
   return [...users, ...parameters];
+}
+
+/** Such a token says where a list goes on, and two requests may differ in nothing else. */
+const PAGING = /page|cursor|continuation|next|sync/i;
+
+type HttpPart = "header" | "parameter" | "field";
+
+/** Whether a value in an HTTP message is a credential. A parameter such as `key` or `sig` must also look like one. */
+export function isCredential(part: HttpPart, name: string, value: string): boolean {
+  if (value === "" || PAGING.test(name)) return false;
+  if (part === "header") return isCredentialName(part, name);
+  const looksRandom = value.length >= SHORTEST.inherited && !isPlainWords(value);
+  return isCredentialName("field", name) || (part === "parameter" && looksRandom && isCredentialName(part, name));
+}
+
+/** A copy in which `hide` has replaced each text that stands under a credential's name, however deep. */
+export function withoutCredentials(value: Json, part: HttpPart, hide: (value: string) => string, name = ""): Json {
+  if (typeof value === "string") return isCredential(part, name, value) ? hide(value) : value;
+  if (isList(value)) return value.map((item) => withoutCredentials(item, part, hide, name));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => [key, withoutCredentials(field, part, hide, key)]),
+  );
 }

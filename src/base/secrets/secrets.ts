@@ -58,7 +58,7 @@ export function secretTextsIn(value: Json, shortest = 1): string[] {
   return texts;
 }
 
-function percentDecoded(text: string): string {
+export function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {

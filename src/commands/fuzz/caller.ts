@@ -176,7 +176,8 @@ export class Caller {
     const { rondo, context: run } = this.environment;
     const call = { session, name, args, meta, timeoutMs, expected: { graceful: true } };
     for (let waits = 0; ; waits++) {
-      const send = async (): Promise<Exchange> => (await callTool(call, { run, rondo })).exchange;
+      const send = async (): Promise<Exchange> =>
+        (await callTool(call, { run, rondo, apis: this.environment.stack.apis })).exchange;
       const exchange = await (this.#bringsSecret(name) ? this.#withheld(send) : send());
       signal.throwIfAborted();
       const httpError = httpErrorOf(exchange.response);

@@ -26,7 +26,8 @@ const LABEL_BEFORE = /[^\d\n]{0,20}$/;
 export function keyValuesOf({ rondo: { plan }, scope }: StepContext): Map<string, string> {
   const captured = [...allSteps(plan.before)].flatMap(capturedBy);
   const ports = [...plan.services.keys()].map((name) => `services.${name}.port`);
-  return valuesIn(scope, ["workspace", "port", ...ports, ...captured]);
+  const urls = [...plan.apis.keys()].map((name) => `apis.${name}.url`);
+  return valuesIn(scope, ["workspace", "port", ...ports, ...urls, ...captured]);
 }
 
 /** The values that may be secrets and that are known before a row plays, by their keys. */

@@ -11,6 +11,7 @@ import {
 } from "../../base/command-line.ts";
 import { badInput, type ExitCode } from "../../base/fatal.ts";
 import { AGAINST, IGNORE_NOISE } from "../../features/against/against.ts";
+import { RECORD_APIS } from "../../features/apis/apis.ts";
 import { COVERAGE, coverage, MANIFEST, manifestFileOf } from "../../features/coverage/coverage.ts";
 import { ARTIFACTS, evidence, VERBOSE } from "../../features/evidence/evidence.ts";
 import { withFeatures } from "../../features/feature.ts";
@@ -97,6 +98,10 @@ function checkFlags(line: CommandLine): void {
   requireWith(line, PRUNE, UPDATE);
   const filters = [...ROW_FLAGS, PAIRWISE, RERUN, ...TAG_FLAGS];
   refuseTogether(line, PRUNE, filters, "only an unfiltered run can tell which baselines are unused");
+  refuseTogether(line, RECORD_APIS, [AGAINST, REPEAT], "every request would reach the real API several times");
+  refuseTogether(line, RECORD_APIS, [SHARD], "the shards would write over each other's recordings");
+  refuseTogether(line, RECORD_APIS, [DRY_RUN], "a dry run makes no call");
+  refuseTogether(line, RECORD_APIS, [WATCH], "every change would call the real API unseen");
   requireWith(line, MANIFEST, COVERAGE);
   refuseTogether(line, WATCH, [UPDATE], "every change would become the baseline unseen");
   checkWatchFlags(line);
@@ -119,7 +124,9 @@ export function runOptionsOf(line: CommandLine): RunOptions {
     // Under --pairwise, --where decides which rows there are.
     rerunFlags: flagWords(line, line.has(PAIRWISE) ? [...SHAPING, WHERE] : SHAPING),
   };
-  return withFeatures(options, line, FEATURES);
+  // A recording holds each rondo's whole story, from the start of its server and in the order of its rows.
+  const inOrder = line.has(RECORD_APIS) && { jobs: 1, parallel: 1, reuseServer: false };
+  return withFeatures({ ...options, ...inOrder }, line, FEATURES);
 }
 
 /** A command line that is wrong still replaces the manifest and the artifacts, so that no earlier ones stand in. */

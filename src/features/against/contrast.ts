@@ -12,6 +12,7 @@ import { drift, firstDifferingPath, sameOutput } from "../snapshots/drift.ts";
 import { applyMasks, isAllMasked, whyUnmasked } from "../snapshots/masks.ts";
 import { normalise } from "../snapshots/normalise.ts";
 import { storedForm } from "../snapshots/output.ts";
+import { requestDrift, storedRequests } from "../snapshots/requests.ts";
 import { noiseOf } from "./noise/noise.ts";
 import { type Remedy, remedyId } from "./noise/remedy.ts";
 
@@ -45,9 +46,29 @@ function kindOf({ performed }: ServerReply): string {
 
 /** A reply as a baseline would hold it. */
 function textOf({ performed, context }: ServerReply): string {
+  return applyMasks(normalised(storedForm(performed), context), performed.resolved.modifiers.masks);
+}
+
+function normalised(text: string, context: StepContext): string {
   const numbers = secretNumbers.getOrInsertComputed(context.run.secrets, () => new Map());
-  const numbered = (spelling: string): string => String(numbers.getOrInsert(spelling, numbers.size + 1));
-  return applyMasks(normalise(storedForm(performed), context, numbered), performed.resolved.modifiers.masks);
+  return normalise(text, context, (spelling) => String(numbers.getOrInsert(spelling, numbers.size + 1)));
+}
+
+/** What differs between the requests of two copies of the reference is noise here too. */
+function requestDifference(own: ServerReply, first: ServerReply, second?: ServerReply): Problem | undefined {
+  const [sent, before, again] = [own, first, second].map(
+    (reply) => reply && storedRequests(reply.performed, reply.context, (text) => normalised(text, reply.context)),
+  );
+  if (sent === undefined || before === undefined) return undefined;
+  const after = again === undefined || again === before ? sent : noiseOf(before, again).removeFrom(sent);
+  if (sameOutput(before, after, {})) return undefined;
+  return {
+    message: "the requests differ from the reference's",
+    diff: requestDrift(before, after),
+    hint: "list what changes on every call under the API's ignore",
+    evidence: first.evidence,
+    isDifference: true,
+  };
 }
 
 function differenceOf(own: ServerReply, reference: ServerReply, before: string, after: string): Problem | undefined {
@@ -89,6 +110,13 @@ function compared(
 
 /** Holds a reply to the reference's, leaving aside whatever a second copy of the reference gave differently. */
 export function contrast(own: ServerReply, first: ServerReply, second?: ServerReply): Contrast {
+  const ofOutputs = contrastOutputs(own, first, second);
+  const difference = own.performed.traffic && requestDifference(own, first, second);
+  // A changed request is most likely why the output has changed too.
+  return difference ? { ...ofOutputs, difference, isCompared: true, isMasked: false } : ofOutputs;
+}
+
+function contrastOutputs(own: ServerReply, first: ServerReply, second?: ServerReply): Contrast {
   const { modifiers } = own.performed.resolved;
   const [before, after, again] = [textOf(first), textOf(own), second && textOf(second)];
   if (second && kindOf(second) !== kindOf(first)) return { isCompared: false, remedies: [] };

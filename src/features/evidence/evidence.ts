@@ -1,16 +1,19 @@
 // What a report shows of a failure besides its message, and what `--verbose` and `--artifacts` keep.
 
+import { trafficLines, withholdCredentials } from "../../apis/traffic.ts";
 import type { Flag } from "../../base/command-line.ts";
 import type { RawEvidence } from "../../base/evidence.ts";
 import { type JsonObject, textOf } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { isFailure, type StepResult } from "../../base/result.ts";
+import { REQUESTS } from "../../language/template/formula.ts";
 import { httpErrorOf } from "../../mcp/failure.ts";
 import type { McpResponse } from "../../mcp/session.ts";
 import { capturedBy } from "../../rondo/analysis/walk.ts";
 import type { EndedStep, Hooks, StepContext } from "../../run/hooks.ts";
 import { capturesSecret, type Performed } from "../../run/step/output.ts";
 import { sentBy } from "../../run/step/resolve.ts";
+import { maskedRequest } from "../../steps/checks/api-request.ts";
 import type { Feature } from "../feature.ts";
 import { shardIn } from "../shards/shards.ts";
 
@@ -35,17 +38,24 @@ export function withStderr(problem: Problem, during: string | undefined): Proble
 /** The result of a failed call, whose first problem now shows what the server and the services wrote during it. */
 async function withLogs({ result, played }: EndedStep, context: StepContext, hasJobs: boolean): Promise<StepResult> {
   const first = played?.checks.find(({ problems }) => problems.length > 0)?.problems[0];
-  const { call, resolved } = played?.performed ?? {};
-  if (!first || !call?.session || !resolved) return result;
+  const { call, resolved, traffic } = played?.performed ?? {};
   const { rondo, row, excuse, environment, run } = context;
+  if (traffic) withholdCredentials(traffic.exchanges, run.secrets);
+  if (!first || !call?.session || !resolved) return result;
   // A failure that is likely to be cleared must not slow a run that passes.
   const during = await call.session.stderrOf(call.exchange, { waits: !resolved.step.ignoreErrors && !excuse });
   if (during && capturesSecret(resolved.step, rondo)) run.secrets.withholdTokens(during);
-  const caveat = hasJobs && row && !rondo.isolated ? "(with --jobs, some of this may come from other rows)\n" : "";
+  const caveat =
+    hasJobs && row && !rondo.isolated && !traffic ? "(with --jobs, some of this may come from other rows)\n" : "";
   const services = environment.stack.logs
     .servicesSince(call.exchange.startedAt)
     ?.map(([name, log]) => [name, caveat + log] as const);
-  const logged = { ...withStderr(first, during), services };
+  // The check on requests lists them itself.
+  const isListed = played?.checks.some(({ key, problems }) => key === REQUESTS && problems.includes(first));
+  const requests =
+    traffic?.exchanges.length && !isListed ? [[REQUESTS, trafficLines(traffic.exchanges)] as const] : undefined;
+  const facts = requests ? [...(first.facts ?? []), ...requests] : first.facts;
+  const logged = { ...withStderr(first, during), facts, services };
   return { ...result, problems: result.problems.map((problem) => (problem === first ? logged : problem)) };
 }
 
@@ -61,13 +71,17 @@ function replyOf(response: McpResponse): JsonObject | undefined {
 }
 
 /** What `--artifacts` keeps of a call. Undefined without that flag. */
-export function evidenceOf({ resolved: { request }, call }: Performed, context: StepContext): RawEvidence | undefined {
+export function evidenceOf(
+  { resolved: { request }, call, traffic }: Performed,
+  context: StepContext,
+): RawEvidence | undefined {
   if (!context.run.openLog || !request || !call) return undefined;
   const { response, notifications } = call.exchange;
   const record = {
     request: { method: request.method, params: request.params },
     reply: replyOf(response),
     notifications,
+    apiRequests: traffic?.exchanges.map(({ request, answer = null }) => ({ ...maskedRequest(request), answer })),
   };
   return { calls: [record], logs: context.environment.stack.logs.copies };
 }
@@ -112,7 +126,10 @@ function keepingCalls(isVerbose: boolean, hasJobs: boolean): Hooks {
       const performed = played?.performed;
       if (!performed || (performed.call && !performed.call.session)) return undefined;
       const shown = isVerbose && { sent: sentBy(performed.resolved), output: shownOutput(performed, context) };
-      const kept = { ...result, ...shown, evidence: evidenceOf(performed, context) };
+      const exchanges = (isVerbose && !isFailure(result) && performed.traffic?.exchanges) || [];
+      const lines = exchanges.length > 0 ? trafficLines(exchanges).split("\n") : [];
+      const notes = lines.length > 0 ? [...result.notes, ...lines.map((line) => `request: ${line}`)] : result.notes;
+      const kept = { ...result, ...shown, notes, evidence: evidenceOf(performed, context) };
       return withLogs({ step, result: kept, played }, context, hasJobs);
     },
     async aroundSteps(context, play) {

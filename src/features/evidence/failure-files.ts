@@ -86,6 +86,7 @@ function callFiles(number: number, call: CallRecord, secrets: Secrets): NamedFil
     ...file("request", call.request),
     ...file("reply", call.reply, keep),
     ...file("notifications", call.notifications),
+    ...file("api-requests", call.apiRequests),
   ];
   return [...messages, ...binaries];
 }

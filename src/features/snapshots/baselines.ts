@@ -3,6 +3,7 @@ import { type Problem, problemOf } from "../../base/problem.ts";
 import { failedWith, isFailure, NONE, type StepResult } from "../../base/result.ts";
 import { MASK, type Secrets } from "../../base/secrets/secrets.ts";
 import { counted, listed } from "../../base/words.ts";
+import { REQUESTS } from "../../language/template/formula.ts";
 import { isPlayed } from "../../rondo/analysis/iterations.ts";
 import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
 import type { ActionStep, Step } from "../../rondo/plan.ts";
@@ -29,6 +30,7 @@ import { drift, sameOutput } from "./drift.ts";
 import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "./masks.ts";
 import { normalise, placeholderOf, unnamed, withLateSecretsNamed } from "./normalise.ts";
 import { storedForm, storedOutput } from "./output.ts";
+import { requestDrift, storedRequests } from "./requests.ts";
 import { type StepKey, Store } from "./store.ts";
 
 /** Compares the baselines that there are, demands one for every call, or writes them. */
@@ -58,6 +60,8 @@ function namesLaterCapture(baseline: string, step: Step, { plan, secretCaptures 
     .flatMap(capturedBy)
     .some((key) => secretCaptures.get(key)?.some((name) => baseline.includes(placeholderOf(name))));
 }
+
+const NO_REQUESTS = "[]";
 
 /** Holds each output of one rondo to its baseline or, when updating, collects new baselines. */
 export class Baselines implements Hooks {
@@ -124,7 +128,8 @@ export class Baselines implements Hooks {
       return checks;
     }
     const own = this.#judge(played, context);
-    return own ? [...checks, own] : checks;
+    const ofRequests = own?.status === "skipped" ? undefined : this.#judgeRequests(played, context);
+    return own || ofRequests ? [...checks, ...(own ? [own] : []), ...(ofRequests ? [ofRequests] : [])] : checks;
   }
 
   afterStep({ step, result, played }: EndedStep, context: StepContext): StepResult | undefined {
@@ -229,6 +234,28 @@ export class Baselines implements Hooks {
       }
     });
     return passed;
+  }
+
+  /** A call whose output has a baseline is held to its requests too. Where it sent none, nothing more is stored. */
+  #judgeRequests({ performed }: PlayedAction, context: StepContext): CheckResult | undefined {
+    if (!performed.traffic) return undefined;
+    const { step } = performed.resolved;
+    const [store, updates, key] = [this.#store, this.#updates(context), keyOf(step, context)];
+    const ofOutput = store.addressOf(key, step);
+    const isInline =
+      step.snapshot.baseline !== undefined && (this.mode !== "stored" || !this.#arguments.readsTable(step, key.path));
+    if (!updates && store.get(ofOutput) === undefined && !isInline) return undefined;
+    const address = { case: ofOutput.case, step: `${ofOutput.step} > ${REQUESTS}` };
+    const stored = store.get(address);
+    const sent = storedRequests(performed, context, (text) => this.#normalised(text, context)) ?? NO_REQUESTS;
+    const baseline = stored ?? NO_REQUESTS;
+    const matches = sameOutput(baseline, sent, {});
+    const isRepeat = updates && store.use(address);
+    if (updates && !isRepeat && !matches) store.set(address, sent);
+    if (matches || (updates && !isRepeat)) return undefined;
+    const message = updates ? "the same call sent different requests" : "the requests differ from their baseline";
+    const hint = `${updates ? "" : "if the change is intended, run with --update; "}list what changes on every call under the API's ignore`;
+    return checkResult(KEY, [{ message, diff: requestDrift(baseline, sent), hint }]);
   }
 
   #normalised(text: string, context: StepContext): string {

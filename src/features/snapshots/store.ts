@@ -126,7 +126,13 @@ export class Store {
     for (const { id } of this.#bracketed().filter(({ id }) => id.startsWith(`${loop.path.at(-1)} [`)))
       namesakes.add(this.#keysOf({ ...loop, path: loop.path.with(-1, id) }));
     return [...(this.#snap.get(label)?.keys() ?? [])]
-      .filter((key) => key.startsWith(`${step} [`) && !came.has(key) && !namesakes.has({ case: label, step: key }))
+      .filter(
+        (key) =>
+          key.startsWith(`${step} [`) &&
+          key.endsWith("]") &&
+          !came.has(key) &&
+          !namesakes.has({ case: label, step: key }),
+      )
       .map((key) => key.slice(step.length + 2, -1));
   }
 

@@ -18,6 +18,8 @@ export interface CallValues {
   readonly response: JsonObject;
   /** The notifications, each as `{method, params}`, are gathered only for a step that reads them. */
   readonly notifications?: readonly JsonObject[];
+  /** What the server sent to the fake APIs during the step. */
+  readonly requests?: readonly JsonObject[];
   /** Set once `parse` or `grab` has chosen the output, after which no other value stands in for it. */
   readonly isChosen?: boolean;
   /** The step's own `timeout`, which also ends an expression about the call. */
@@ -53,6 +55,7 @@ function outputOf(call: CallValues): Json {
 }
 
 export const NOTIFICATIONS = "notifications";
+export const REQUESTS = "requests";
 
 /** The names under which an expression sees a call. */
 export const CALL_VARIABLES: ReadonlyMap<string, (call: CallValues) => Json> = new Map([
@@ -61,6 +64,7 @@ export const CALL_VARIABLES: ReadonlyMap<string, (call: CallValues) => Json> = n
   ["text", ({ text }) => text],
   ["response", ({ response }) => response],
   [NOTIFICATIONS, ({ notifications = [] }) => notifications],
+  [REQUESTS, ({ requests = [] }) => requests],
 ]);
 
 /** Why a name whose fields are read holds text instead, and what would make data of it. */
@@ -102,7 +106,9 @@ export class Formula {
   /** Whether it looks at the response at all. A key hides any of the call's names but `output`. */
   readsCall(scope: Scope): boolean {
     return this.expression.variables.some(
-      (name) => name === "output" || (CALL_VARIABLES.has(name) && name !== NOTIFICATIONS && !scope.find(name)),
+      (name) =>
+        name === "output" ||
+        (CALL_VARIABLES.has(name) && name !== NOTIFICATIONS && name !== REQUESTS && !scope.find(name)),
     );
   }
 

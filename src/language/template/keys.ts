@@ -75,6 +75,7 @@ export class Keys implements KeySource {
     if (table.indexOf(name) !== undefined) return "before and after see no row values";
     if (name.startsWith("env.")) return `the environment variable ${name.slice(4)} is not set`;
     if (name.startsWith("services.")) return "each of the rondo's services has one key, services.NAME.port";
+    if (name.startsWith("apis.")) return "each of the rondo's apis has one key, apis.NAME.url";
     const columns = table.columns.map((column) => column.name);
     const near = nearest(name, [...columns, ...defaults.keys(), ...overrides.keys(), ...captured]);
     if (near === name) return undefined;

@@ -55,7 +55,7 @@ export function isBlankCell(binding: Binding | undefined): boolean {
 
 export const RONDO_DIR = "rondo_dir";
 
-/** The keys that Refrain supplies itself: `env.NAME`, `workspace`, `port`, `services.NAME.port` and `rondo_dir`. */
+/** The keys that Refrain supplies itself: `env.NAME`, `workspace`, `port`, `services.NAME.port`, `apis.NAME.url` and `rondo_dir`. */
 export type Builtins = (name: string) => Binding | undefined;
 
 /** The keys that stand before any step has run. */

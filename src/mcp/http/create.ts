@@ -25,7 +25,9 @@ export async function createHttpTransport(
     });
   }
   const child =
-    command === undefined ? undefined : new Child([command, ...args], { cwd, env, copyLog: options.copyLog });
+    command === undefined
+      ? undefined
+      : new Child([command, ...args], { cwd, env, withheld: settings.withheld, copyLog: options.copyLog });
   const Transport = settings.transport === "sse" ? SseTransport : StreamableHttpTransport;
   return new Transport({ endpoint, child, deadline }, options);
 }

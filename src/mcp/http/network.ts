@@ -3,6 +3,10 @@ import type { TlsSettings } from "../credentials.ts";
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
+export function isLoopback({ hostname }: URL): boolean {
+  return LOOPBACK.test(hostname);
+}
+
 /** One HTTP request, with no redirect followed. */
 export type SendRequest = (url: URL, init: RequestInit) => Promise<Response>;
 
@@ -15,7 +19,7 @@ export function sender(settings: TlsSettings | undefined): SendRequest {
   const tls = settings && { ...settings, ca: settings.ca && [settings.ca, ...usualAuthorities()].join("\n") };
   return (url, init) => {
     // Bun would send even a loopback request through HTTP_PROXY, and would give up a silent one after five minutes.
-    const proxy = LOOPBACK.test(url.hostname) ? false : undefined;
+    const proxy = isLoopback(url) ? false : undefined;
     return fetch(url, { ...init, proxy, tls, timeout: false, redirect: "manual" } as RequestInit);
   };
 }

@@ -23,7 +23,7 @@ export class StdioTransport extends ServerTransport {
   #batch: string | undefined;
 
   /** Throws a FatalError if the command cannot be started. */
-  constructor({ command = "", args, cwd, env }: ServerSettings, options: ConnectOptions) {
+  constructor({ command = "", args, cwd, env, withheld }: ServerSettings, options: ConnectOptions) {
     super(options, LOG_ON_STDOUT);
     const { connection } = this;
     const lines = new LineSplitter(
@@ -33,6 +33,7 @@ export class StdioTransport extends ServerTransport {
     const child = new Child([command, ...args], {
       cwd,
       env,
+      withheld,
       copyLog: options.copyLog,
       onOutput: (chunk) => lines.push(chunk),
     });

@@ -1,14 +1,18 @@
-import { Formula, NOTIFICATIONS } from "../../language/template/formula.ts";
+import { Formula } from "../../language/template/formula.ts";
 import { referencesIn } from "../../language/template/references.ts";
 import type { ClientUses } from "../../mcp/session.ts";
 import { type CallStep, isCall, type Step } from "../plan.ts";
 
-export function notificationUseOf({ expect, retry }: Pick<CallStep, "expect" | "retry">): CallStep["notifications"] {
+/** How a step reads something that came beside its response, such as `notifications`. */
+export function sideUseOf(
+  name: string,
+  { expect, retry }: Pick<CallStep, "expect" | "retry">,
+): CallStep["notifications"] {
   const isNamed = referencesIn([retry, ...expect.map(({ value }) => value)]).some(
-    (reference) => reference instanceof Formula && reference.expression.variables.includes(NOTIFICATIONS),
+    (reference) => reference instanceof Formula && reference.expression.variables.includes(name),
   );
   if (isNamed) return "named";
-  return expect.some(({ key }) => key === NOTIFICATIONS) ? "checked" : undefined;
+  return expect.some(({ key }) => key === name) ? "checked" : undefined;
 }
 
 /** What these steps need of their servers' sessions. */

@@ -1,5 +1,5 @@
 import type { Problem } from "../../base/problem.ts";
-import { Formula } from "../../language/template/formula.ts";
+import { Formula, REQUESTS } from "../../language/template/formula.ts";
 import { type KeyLayers, Keys } from "../../language/template/keys.ts";
 import { type Builtins, isBlankCell, pendingBinding, Scope } from "../../language/template/scope.ts";
 import { leavesOf } from "../../language/template/value.ts";
@@ -104,6 +104,15 @@ function serverPortIn(plan: Plan, layers: KeyLayers): Problem[] {
   );
 }
 
+/** With no API to send to, a check on requests could not fail. */
+function withoutApis({ routes, requests, expect, at }: ActionStep, scope: Scope): Problem[] {
+  const isRead = expect.some(({ key }) => key === REQUESTS) || (requests === "named" && !scope.find(REQUESTS));
+  const hint = "name one under apis, and give the server <<apis.NAME.url>>";
+  return routes || isRead
+    ? [{ message: `${routes ? "routes need" : "requests needs"} a fake API, and the rondo has none`, place: at, hint }]
+    : [];
+}
+
 /** Follows every key that a rondo reads, without playing it. `offline` spares it the environment's variables. */
 export function keyUsageOf(
   plan: Plan,
@@ -121,6 +130,7 @@ export function keyUsageOf(
       const { step } = visit;
       builtins.needsVariables = !mayBeSkipped(visit);
       problems.push(...stepProblems(step, visit.scope, serverNames));
+      if (step.kind === "action" && plan.apis.size === 0) problems.push(...withoutApis(step, visit.scope));
       if (step.kind === "action" && problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
       if (isCall(step) && builtins.needsVariables)
         surelyCalled.add(serverOf(step, { defaultServer: serverNames[0] ?? "" }));
@@ -145,6 +155,14 @@ export function keyUsageOf(
   follow(plan.after, hooks);
   // These two decide how rows are judged and grouped, but test nothing, so their columns do not count as used.
   const ofMarks = readBy([plan.xfail, plan.scenario]).keys;
+  const ofApis = [...plan.apis.values()].flatMap(({ upstream, place, ...api }) => {
+    // Only a run that records needs the real API.
+    const read = [readBy(api).keys, readBy(upstream, false).keys];
+    const hint = "a step's routes take the row's values";
+    if (read.some(({ usedColumns }) => usedColumns.size > 0))
+      problems.push({ message: "an API serves all rows, so it cannot read a column", place, hint });
+    return read;
+  });
   const variablesOfSteps = new Set(builtins.variables);
   const ofServers = [...servers].map(([name, server]) => ({ name, ...readBy(server, surelyCalled.has(name)) }));
   const ofServices = readBy(plan.services).keys;
@@ -155,7 +173,7 @@ export function keyUsageOf(
   // A column that is only in the label changes nothing that is tested, so it does not count as used.
   readBy(plan.label);
 
-  const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofServices, ofWorkspace];
+  const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofServices, ofWorkspace, ...ofApis];
   return {
     problems,
     warnings,

@@ -1,3 +1,6 @@
+import type { RoutePlan } from "../../apis/routes.ts";
+import { previewRoutes } from "../../apis/routes.ts";
+import { REQUESTS } from "../../language/template/formula.ts";
 import { isPending, settingsIn, templatesIn } from "../../language/template/references.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import type { Template } from "../../language/template/template.ts";
@@ -33,20 +36,25 @@ export function valueChecksIn(piece: unknown, anyKey = false): ValueCheck[] {
   ];
 }
 
+export function routeChecks(routes: readonly RoutePlan[] = []): ValueCheck[] {
+  return routes.map((route) => ({ templates: templatesIn(route), attempt: (scope) => previewRoutes([route], scope) }));
+}
+
 function ofCheck(expectation: Expectation, anyKey: boolean): ValueCheck[] {
   const { check, value, options } = expectation;
   if (check.kind === "error" || !check.mayReject) return valueChecksIn([value, options], anyKey);
   const templates = templatesIn(value).filter(({ isLiteral }) => !isLiteral);
   const attempt = (scope: Scope): unknown =>
     isPending(value, scope) || isSwitchedOff(expectation, scope, false) || check.resolve(value, scope, options);
-  return templates.length > 0 ? [{ templates, attempt }] : [];
+  return templates.length > 0 || expectation.key === REQUESTS ? [{ templates, attempt }] : [];
 }
 
 function ofAction(step: ActionStep, anyKey: boolean): ValueCheck[] {
-  const { name: _name, loop: _loop, expect, ...rest } = step;
+  const { name: _name, loop: _loop, expect, routes, ...rest } = step;
   const checks = expect.flatMap((expectation) => ofCheck(expectation, anyKey));
   return [
     ...valueChecksIn(rest, anyKey),
+    ...routeChecks(routes),
     ...checks.map(({ templates, attempt }) => ({
       templates,
       attempt: (scope: Scope) => attempt(scopeAfter(step, scope)),

@@ -7,10 +7,12 @@ import { joined, type MapNode, mergedMaps, mistake, type Node, overlaid } from "
 import { mapped, placedName } from "../../language/yaml/readers.ts";
 import { readSource, type Source } from "../../language/yaml/source.ts";
 import { readTree } from "../../language/yaml/tree.ts";
+import { combinedApis } from "./read-apis.ts";
 import { basePaths, NOT_IN_BASES } from "./rondo-fields.ts";
 import { stepNodes } from "./step-fields.ts";
 
 function combined(base: Node, own: Node, key: string): Node {
+  if (key === "apis") return combinedApis(base, own);
   if (key === "secrets") return joined(base, own);
   if (key !== "before" && key !== "after") return overlaid(base, own);
   for (const hook of [base, own]) stepNodes.read(hook, key);
@@ -42,6 +44,7 @@ const LENT = [
   "defaults",
   "workspace",
   "services",
+  "apis",
   "before",
   "after",
 ];

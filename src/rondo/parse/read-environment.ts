@@ -49,12 +49,17 @@ const service: Reader<ServicePlan> = mapped(
   },
 );
 
-export const services: Reader<Map<string, ServicePlan>> = mapped(mapOf(service), (all, node) => {
-  const odd = [...all.keys()].find((name) => !/^[\p{L}\p{N}_-]+$/u.test(name));
-  if (odd === undefined) return all;
-  const { key } = (node as MapNode).entries.get(odd) as Entry;
-  throw mistake(key, "a service's name may hold only letters, digits, - and _", "it is part of <<services.NAME.port>>");
-});
+/** A map whose names become part of a built-in key. */
+export function keyedByName<T>(item: Reader<T>, what: string, builtin: string): Reader<Map<string, T>> {
+  return mapped(mapOf(item), (all, node) => {
+    const odd = [...all.keys()].find((name) => !/^[\p{L}\p{N}_-]+$/u.test(name));
+    if (odd === undefined) return all;
+    const { key } = (node as MapNode).entries.get(odd) as Entry;
+    throw mistake(key, `${what}'s name may hold only letters, digits, - and _`, `it is part of ${builtin}`);
+  });
+}
+
+export const services: Reader<Map<string, ServicePlan>> = keyedByName(service, "a service", "<<services.NAME.port>>");
 
 const files: Reader<WorkspacePlan["files"]> = mapped(mapOf(templateOrNothing), (contents, node) =>
   [...contents].map(([name, content]) => {

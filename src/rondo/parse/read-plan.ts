@@ -40,6 +40,7 @@ const IDLE_IN_MOTIFS = [
   "secrets",
   "workspace",
   "services",
+  "apis",
   "isolate",
   "coverage",
   "fuzz",
@@ -145,6 +146,7 @@ export function readPlan(file: string): Plan {
       steps,
       workspace,
       services: values.services ?? new Map(),
+      apis: values.apis ?? new Map(),
       coverage,
       fuzz: values.fuzz,
       borrows: values.borrows !== undefined,
@@ -174,7 +176,15 @@ export function readPlan(file: string): Plan {
 
 /** Stands in for a rondo where there is only a server, which goes by this name. */
 export function emptyPlan(name: string): Plan {
-  const none = { keys: new Map(), servers: new Map(), services: new Map(), steps: [], before: [], after: [] };
+  const none = {
+    keys: new Map(),
+    servers: new Map(),
+    services: new Map(),
+    apis: new Map(),
+    steps: [],
+    before: [],
+    after: [],
+  };
   return {
     ...none,
     file: name,

@@ -11,6 +11,7 @@ import {
   listOf,
   mapOf,
   mapped,
+  oneOrMany,
   type Reader,
   record,
 } from "../../language/yaml/readers.ts";
@@ -112,6 +113,10 @@ const fields = {
   ),
   roots: described("The folders or file: URLs to offer it.", listOf(root)),
   log_level: described("Asks for its logs, from this level up.", templatedChoice("log_level", LOG_LEVELS)),
+  ignore_hosts: described(
+    "Hosts that it may try to reach beside an API's origin. They get a 403.",
+    oneOrMany(template),
+  ),
 };
 
 const NEEDS = {
@@ -119,6 +124,7 @@ const NEEDS = {
   env: "command",
   cwd: "command",
   stop_timeout: "command",
+  ignore_hosts: "command",
   headers: "url",
   auth: "url",
   tls: "url",

@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { listed, uniqueNames, withArticle } from "../../base/words.ts";
+import { NOTIFICATIONS, REQUESTS } from "../../language/template/formula.ts";
 import { Template } from "../../language/template/template.ts";
 import { type Entry, mistake, type Node, placeOf } from "../../language/yaml/node.ts";
 import { type Filled, oneSpelling, record, valuesOf } from "../../language/yaml/readers.ts";
 import { type Action, hasOutput } from "../../steps/actions/action.ts";
 import { ACTIONS } from "../../steps/actions/actions.ts";
-import { notificationUseOf } from "../analysis/client-uses.ts";
+import { sideUseOf } from "../analysis/client-uses.ts";
 import type { ActionStep, MotifStep, Step, StepBase } from "../plan.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
 import { EXPECT_KEYS, STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
@@ -57,7 +58,9 @@ function readAction(filled: FilledStep, kind: string, action: Action, base: Step
     retry,
     modifiers: Object.keys(modifiers).length > 0 ? modifiers : undefined,
     answers,
-    notifications: notificationUseOf({ expect, retry }),
+    routes: values.routes,
+    notifications: sideUseOf(NOTIFICATIONS, { expect, retry }),
+    requests: sideUseOf(REQUESTS, { expect, retry }),
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     collect: values.collect,

@@ -12,6 +12,7 @@ import {
   text,
 } from "../../language/yaml/readers.ts";
 import { keyValue, template } from "../../language/yaml/template-readers.ts";
+import { apis } from "./read-apis.ts";
 import { coveragePlan, fuzz } from "./read-coverage.ts";
 import { services, workspace } from "./read-environment.ts";
 import { defaults } from "./read-modifiers.ts";
@@ -56,6 +57,7 @@ export const rondoRecord = record(
     secrets: described("Keys, columns or env.NAMEs whose values are masked.", oneOrMany(placedName)),
     workspace: described("A fresh temporary folder, seeded before the server starts.", workspace),
     services: described("Programs that the servers need, by name. They start in this order.", services),
+    apis: described("The HTTP APIs behind the servers, by name. Refrain fakes each on 127.0.0.1.", apis),
     isolate: described("Gives every row, or every scenario, its own workspace and server.", choice(ISOLATIONS)),
     strict: described("true makes every warning a failed case.", flag),
     coverage: described("Probes and waivers for --coverage.", coveragePlan),

@@ -1,3 +1,4 @@
+import { stepRoutes } from "../../apis/routes.ts";
 import { asDuration } from "../../base/duration.ts";
 import { tryParseJson } from "../../base/json.ts";
 import { compiledAt } from "../../language/query/error.ts";
@@ -170,6 +171,7 @@ const COMMON_FIELDS = {
   retry: described("Tries the call again.", retry),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
   answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
+  routes: described("Answers of the fake APIs, for this step only. Each must be used.", stepRoutes),
   expect: described("What must hold of the response.", expectations),
   result: described(
     "The baseline that its output is held to.",
@@ -203,7 +205,7 @@ const OF_EVERY_ACTION: readonly Modifier[] = [...OF_EVERY_STEP, "loop", "ignore_
 const OF_CALLS: readonly Modifier[] = [
   ...OF_EVERY_STEP,
   ...(["server", "loop", "grab", "echo", "register", "collect", "retry", "ignore_errors"] as const),
-  ...(["expect", "result", "snapshot", "answers"] as const),
+  ...(["expect", "result", "snapshot", "answers", "routes"] as const),
   ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
 ];
 const OF_OUTPUTS = OF_CALLS.filter((key) => key !== "server" && key !== "answers" && key !== "meta");

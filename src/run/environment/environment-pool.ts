@@ -1,3 +1,4 @@
+import { addNew } from "../../base/collections.ts";
 import { Exit, FatalError } from "../../base/fatal.ts";
 import { isFailure, type StepResult } from "../../base/result.ts";
 import type { Row } from "../../base/row.ts";
@@ -32,12 +33,14 @@ function failedAmong(afters: FailedAfters): FailedAfters {
   return afters.filter((steps) => steps.some(isFailure));
 }
 
-/** Lends a rondo's rows their environments: one for all, one for each server setting, or one for each row. */
+/** Lends a rondo's rows their environments: one for all, one for each server setting or job, or one for each row. */
 export class EnvironmentPool {
   readonly #stacks: StackSet;
   readonly #settingOf: (row: Row | undefined) => string;
   readonly #loans = new Map<string, Loan>();
   #evictions = 0;
+  /** The most environments that one setting has needed at once. */
+  #copies = 1;
 
   /** Stacks that are `borrowed` are left running by `close`. */
   constructor(
@@ -52,7 +55,7 @@ export class EnvironmentPool {
   /** The row's environment, which may not be open yet. A loan that is not given back is left for `close`. */
   borrow(row: Row | undefined): Loan {
     const setting = this.#settingOf(row);
-    const key = this.rondo.isolated ? String(row?.number) : setting;
+    const key = this.rondo.isolated ? String(row?.number) : this.#keyFor(setting);
     let loan = this.#loans.get(key);
     if (!loan) {
       const { rondo, context } = this;
@@ -84,19 +87,35 @@ export class EnvironmentPool {
 
   async close(): Promise<FailedAfters> {
     try {
-      return failedAmong(await settleAll([...this.#loans.keys()].map((key) => this.#end(key))));
+      const settings = [...this.#loans.values()].map(({ environment }) => environment.setting);
+      const afters = await settleAll([...this.#loans.keys()].map((key) => this.#end(key)));
+      // The jobs of one setting each play `after`, and one failure of it says all.
+      const seen = new Set<string | undefined>();
+      return afters.filter(
+        (steps, index) => steps.some(isFailure) && (this.#copies === 1 || addNew(seen, settings[index])),
+      );
     } finally {
       if (!this.borrowed) await this.#stacks.close();
     }
   }
 
+  /** A request to a fake API does not name its row, so no two rows use such an environment at once. */
+  #keyFor(setting: string): string {
+    if (this.rondo.plan.apis.size === 0) return setting;
+    let copy = 1;
+    while (this.#loans.get(`${setting} ${copy}`)?.borrowers) copy++;
+    this.#copies = Math.max(this.#copies, copy);
+    return `${setting} ${copy}`;
+  }
+
   /** The keys of the environments to close, now that this one is back. */
   #surplus(returned: Loan): string[] | undefined {
     const { isolated } = this.rondo;
-    if (!isolated && this.#loans.size <= MOST_IDLE) return undefined;
+    const most = MOST_IDLE + this.#copies - 1;
+    if (!isolated && this.#loans.size <= most) return undefined;
     const idle = [...this.#loans].filter(([, { borrowers }]) => borrowers === 0);
     if (isolated) return idle.map(([key]) => key);
-    if (idle.length <= MOST_IDLE) return undefined;
+    if (idle.length <= most) return undefined;
     // Chosen at random: a matrix cycles through its settings, so the one used least recently is the one needed next.
     const others = idle.filter(([, loan]) => loan !== returned).map(([key]) => key);
     return others.splice(Bun.hash.murmur32v3(String(this.#evictions++)) % others.length, 1);

@@ -124,6 +124,7 @@ export class Environment implements StepEnvironment {
       path: NONE,
       stopsAtFailure: false,
       signal,
+      apis: this.stack.apis,
     };
   }
 

@@ -50,6 +50,9 @@ function naming(server: string, notify: Notify): Notify {
   return (level, problem) => notify(level, { ...problem, message: `${server}: ${problem.message}` });
 }
 
+/** Wraps the start of a program, and may find fault with one that has worked. `undo` then stops the program. */
+export type Starting = <T>(start: () => Promise<T>, undo?: (started: T) => Promise<unknown>) => Promise<T>;
+
 interface ServerSetup {
   readonly name: string;
   readonly rondo: Rondo;
@@ -58,6 +61,7 @@ interface ServerSetup {
   readonly port: () => number;
   readonly settings: () => ServerSettings;
   readonly logs: StackLogs;
+  readonly starting: Starting;
 }
 
 /** One server over its lifetime: started when first needed, and again after a crash. */
@@ -167,7 +171,7 @@ export class Server {
     if (settings.command !== undefined) this.#logCopy ??= logs.addCopy(this.context.openLog?.("server", name));
     const startedAt = performance.now();
     try {
-      this.#session = await connect(settings, {
+      const options = {
         timeoutMs,
         trace,
         copyLog: this.#logCopy?.write,
@@ -177,7 +181,11 @@ export class Server {
         uses: rondo.uses,
         stopping: stops.of(this.#title, rondo.servers.get(name) as ServerPlan, settings.stopTimeoutMs),
         mayLackTools: handling === "expected",
-      });
+      };
+      this.#session = await this.setup.starting(
+        () => connect(settings, options),
+        (session) => session.close(),
+      );
       isStarting = false;
       this.startMs += performance.now() - startedAt;
       return this.#session;

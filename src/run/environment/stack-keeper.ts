@@ -19,7 +19,9 @@ function pathsIn({ plan, servers }: Rondo): Set<Template> {
     tls,
     auth && "issuer" in auth && auth.private_key,
   ]);
-  return new Set(templatesIn([plan.workspace?.copy, ofServers]));
+  return new Set(
+    templatesIn([plan.workspace?.copy, ofServers, [...plan.apis.values()].map(({ recording }) => recording)]),
+  );
 }
 
 /** A template that reads a row stays as it is written, since a set tells its rows' settings apart itself. */
@@ -61,7 +63,10 @@ export function stackKeyOf(rondo: Rondo): string {
   const { servers, plan, usage, uses } = rondo;
   const fromRows = [[...usage.serversUsingRows], usage.servicesUseRows, settingsShareStack(rondo)];
   // What a client declares in its handshake may change what a server offers.
-  return describe([[...servers], [...plan.services], plan.workspace, fromRows, uses, rondo.copy], rondo);
+  return describe(
+    [[...servers], [...plan.services], [...plan.apis], plan.workspace, fromRows, uses, rondo.copy],
+    rondo,
+  );
 }
 
 /** No more sets than this wait for a later rondo with their servers running. */

@@ -1,3 +1,4 @@
+import type { FakeApis } from "../../apis/fake-apis.ts";
 import { unavailable } from "../../base/fatal.ts";
 import { lazy } from "../../base/lazy.ts";
 import type { Problem } from "../../base/problem.ts";
@@ -5,12 +6,13 @@ import type { Row } from "../../base/row.ts";
 import { freePort } from "../../base/system/port.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import type { ServerSettings } from "../../mcp/session.ts";
-import { builtinsOf, type LiveBuiltins } from "../../rondo/builtins.ts";
-import { fillServer } from "../../rondo/fill-server.ts";
+import { builtinsOf, type LiveBuiltins, variableIn } from "../../rondo/builtins.ts";
+import { filledWords, fillServer } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import type { StackContext } from "../context.ts";
 import { StackLogs } from "./programs.ts";
+import type { Starting } from "./server.ts";
 import { onlyForItsRows, Server } from "./server.ts";
 import { Service } from "./service.ts";
 import { Workspace } from "./workspace.ts";
@@ -30,6 +32,8 @@ export class Stack implements LiveBuiltins {
   readonly #services = new Map<string, Service>();
   readonly #servers = new Map<string, Server>();
   #workspace?: Workspace;
+  /** Set once it has started, where the rondo has any. Such a stack is never shared. */
+  apis?: FakeApis;
   #startMs = 0;
   #hasStarted = false;
 
@@ -74,25 +78,36 @@ export class Stack implements LiveBuiltins {
     return this.#shared ? this.#shared.servicePort(name) : (this.#services.get(name) as Service).port();
   }
 
+  apiUrl(name: string): string {
+    return (this.apis as FakeApis).url(name);
+  }
+
   /** All that were chosen for this run, and so must not show in a snapshot. */
   readonly ports = (): number[] => [
     ...[...this.rondo.usage.serversUsingPort].map((name) => this.server(name).setup.port()),
     ...[...this.rondo.plan.services.keys()].map((name) => this.servicePort(name)),
+    ...(this.apis?.ports ?? []),
   ];
 
   /** The keys that fill its settings. */
   scope(port: () => number | undefined = () => this.port()): Scope {
-    const live = { workspace: () => this.workspace(), servicePort: (name: string) => this.servicePort(name), port };
+    const live = {
+      workspace: () => this.workspace(),
+      servicePort: (name: string) => this.servicePort(name),
+      apiUrl: (name: string) => this.apiUrl(name),
+      port,
+    };
     return scopeOf(this.rondo, this.#row, builtinsOf(this.rondo.plan, live));
   }
 
-  /** Seeds the workspace and starts the services, once. A server starts when it is first called. */
+  /** Opens the fake APIs, seeds the workspace and starts the services, once. A server starts when it is first called. */
   readonly start = lazy(async (): Promise<void> => {
     const startedAt = performance.now();
     await (this.#shared ? this.#shared.start() : this.seed());
+    await this.apis?.prepare();
     const { servicesUseRows, workspaceUsesRows } = this.rondo.usage;
     for (const service of this.#services.values()) {
-      await service.start(this.scope()).catch((error) => {
+      await this.#starting(() => service.start(this.scope())).catch((error) => {
         throw (servicesUseRows || workspaceUsesRows) && !this.context.signal.aborted ? onlyForItsRows(error) : error;
       });
     }
@@ -103,6 +118,7 @@ export class Stack implements LiveBuiltins {
   async seed(): Promise<Workspace | undefined> {
     const { plan, isolated } = this.rondo;
     const { timeoutMs, keepWorkspace, signal, notify } = this.context;
+    if (plan.apis.size > 0) await this.#openApis();
     if (!plan.workspace) return undefined;
     const workspace = new Workspace();
     this.#workspace = workspace;
@@ -111,14 +127,15 @@ export class Stack implements LiveBuiltins {
       const whose = this.#row && isolated ? `of row ${this.#row.number} ` : "";
       notify("note", { message: `the workspace ${whose}is kept at ${workspace.path}` });
     }
-    await workspace.seed(plan.workspace, { scope: this.scope(), timeoutMs, signal });
+    const seed = plan.workspace;
+    await this.#starting(() => workspace.seed(seed, { scope: this.scope(), timeoutMs, signal }));
     return workspace;
   }
 
-  /** The deaths of its servers, also of those that it shares, of which no step has told. */
+  /** The deaths of its servers, also of those that it shares, and their unanswered requests, of which no step has told. */
   async takeDeaths(isToStop: boolean): Promise<Problem[]> {
     const deaths = await Promise.all(this.rondo.servers.keys().map((name) => this.server(name).takeDeaths(isToStop)));
-    return deaths.flat();
+    return [...deaths.flat(), ...(this.apis?.takeStrays() ?? [])];
   }
 
   /** Hands its servers to another rondo, which hears of their warnings from now on. */
@@ -134,14 +151,37 @@ export class Stack implements LiveBuiltins {
     for (const service of services) await service.stop();
     this.logs.close();
     const problems = (await this.#workspace?.close(this.context.timeoutMs)) ?? [];
+    await this.apis?.close();
     if (problems.length > 0) this.context.abort(unavailable(...problems));
   }
+
+  /** They listen before anything else starts, since even the workspace's files may name them. */
+  async #openApis(): Promise<void> {
+    const { rondo, context } = this;
+    const scope = this.scope();
+    const hosts = [...rondo.servers.values()].flatMap(({ ignore_hosts = [] }) => ignore_hosts);
+    this.apis = new (await import("../../apis/fake-apis.ts")).FakeApis({
+      plans: rondo.plan.apis,
+      scope,
+      start: { rondo: rondo.plan.file, phase: "start", row: rondo.isolated ? this.#row : undefined, step: "" },
+      secrets: context.secrets,
+      watcher: rondo.copy ? undefined : context.apiWatcher,
+      ignoredHosts: () => filledWords(hosts, scope).map((host) => host.trim().toLowerCase()),
+    });
+    await this.apis.listen();
+  }
+
+  readonly #starting: Starting = (start, undo) => (this.apis ? this.apis.starting(start, undo) : start());
 
   #newServer(name: string, plan: ServerPlan): Server {
     const { rondo, context } = this;
     const port = lazy(freePort);
-    const settings = (): ServerSettings => fillServer(plan, { scope: this.scope(port), secrets: context.secrets });
+    const settings = (): ServerSettings => {
+      const own = fillServer(plan, { scope: this.scope(port), secrets: context.secrets });
+      const listed = rondo.plan.secrets.flatMap(({ name }) => variableIn(name) ?? []);
+      return this.apis?.reaching(own, new Set([...rondo.usage.variables, ...listed])) ?? own;
+    };
     const usesRows = rondo.usage.serversUsingRows.has(name) || rondo.usage.workspaceUsesRows;
-    return new Server({ name, port, settings, usesRows, rondo, logs: this.logs }, context);
+    return new Server({ name, port, settings, usesRows, rondo, logs: this.logs, starting: this.#starting }, context);
   }
 }

@@ -50,7 +50,10 @@ function judgeAnswer(
   // The other checks were written for another answer, and their failures would only bury the cause.
   if (unexpected) return results;
   if (expected.graceful && !wantsError) {
-    if (whole.isError) return results;
+    if (whole.isError) {
+      const others = step.expect.filter(({ check }) => check.kind === "output" && check.ignoresOutput);
+      return [...results, ...others.map((expectation) => outputCheckResult(expectation, whole, scope, true))];
+    }
     add("graceful", NONE, leniencyWarnings(sentCall(resolved)));
   }
   const tool = request?.tool;
@@ -74,9 +77,13 @@ function judgeAnswer(
 
 /** Holds an action's last try to all that its step expects. */
 export function judge(performed: Performed, chosen: Chosen | undefined, scope: Scope, rondo: Rondo): CheckResult[] {
-  const { output, fault, timedOut } = performed;
+  const { output, fault, timedOut, traffic } = performed;
   const results = output && chosen ? judgeAnswer(performed, output, chosen, scope, rondo) : [];
+  // A request that had no answer is the cause of whatever else went wrong. An unused route is more often the effect.
+  if (traffic?.problems.length) results.unshift(checkResult("routes", traffic.problems));
   if (fault) results.push(checkResult("answer", [fault]));
   if (timedOut) results.push(checkResult("timeout", [timedOut]));
+  const unused = traffic?.unusedRoutes() ?? NONE;
+  if (unused.length > 0) results.push(checkResult("routes", unused));
   return results;
 }

@@ -1,5 +1,6 @@
 // The third and fourth stages of a step: choosing the output that the checks see, and capturing it.
 
+import type { Traffic } from "../../apis/traffic.ts";
 import { type Json, listOrEmpty, objectOrEmpty, textsIn } from "../../base/json.ts";
 import { type Problem, problemOf } from "../../base/problem.ts";
 import { Secrets } from "../../base/secrets/secrets.ts";
@@ -26,6 +27,8 @@ export interface Performed {
   readonly fault?: Problem;
   /** Set for a call. Without a `session`, the server turned the step away before it could send the call. */
   readonly call?: { readonly exchange: Exchange; readonly session?: Session };
+  /** Set where the rondo has fake APIs. */
+  readonly traffic?: Traffic;
   /** When the first try began, by `performance.now`. */
   readonly startedAt: number;
   readonly tries: number;

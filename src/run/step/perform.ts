@@ -1,11 +1,13 @@
 // The second stage of a step. Every request of every command is sent from here.
 
+import type { FakeApis } from "../../apis/fake-apis.ts";
+import { type Traffic, withholdCredentials } from "../../apis/traffic.ts";
 import { formatDuration } from "../../base/duration.ts";
 import type { FatalError } from "../../base/fatal.ts";
 import { type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { type Problem, ProblemError } from "../../base/problem.ts";
 import { NONE } from "../../base/result.ts";
-import { pause } from "../../base/system/wait.ts";
+import { deadlineOf, pause } from "../../base/system/wait.ts";
 import { counted } from "../../base/words.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import { fault, httpErrorOf } from "../../mcp/failure.ts";
@@ -23,6 +25,7 @@ import { expectedError } from "../../steps/checks/expectations.ts";
 import { toleratesError, unexpectedError } from "../../steps/checks/expected-error.ts";
 import { type HttpErrorHandling, handledHttpError, withProblem } from "../environment/server.ts";
 import type { ActionContext, PendingAction } from "../hooks.ts";
+import { awaitAborts, trafficOf } from "./api-traffic.ts";
 import { notificationWait } from "./await-notifications.ts";
 import { captureKey, capturesSecret, type Performed, untilObjection, withhold } from "./output.ts";
 import { type Resolved, resolveStep } from "./resolve.ts";
@@ -122,12 +125,37 @@ async function performTask(task: LocalTask, timeoutMs: number, context: ActionCo
   return { output: { output: text, text, blocks: [text], response: {}, isError, code, durationMs } };
 }
 
+function tryOnce(
+  resolved: Resolved,
+  session: Session | undefined,
+  timeoutMs: number,
+  context: ActionContext,
+): Promise<Observed> {
+  if (!session) return performTask(resolved.task as LocalTask, timeoutMs, context);
+  return send(resolved, session, timeoutMs, context).then((exchange) => observedIn(exchange, session, resolved));
+}
+
+/** The same, where the requests that come meanwhile are the step's. */
+function tryWatched(traffic: Traffic, apis: FakeApis, ...own: Parameters<typeof tryOnce>): Promise<Observed> {
+  const [{ step }, , timeoutMs, { scope, signal, run }] = own;
+  return apis.during(traffic, async () => {
+    const deadline = deadlineOf({ timeoutMs, signal });
+    const observed = await tryOnce(...own);
+    if (!observed.output) return observed;
+    if (step.requests) await awaitAborts(traffic, step, scope, deadline);
+    if (step.requests === "named") withholdCredentials(traffic.exchanges, run.secrets);
+    Object.assign(observed.output, { requests: traffic.requests });
+    return observed;
+  });
+}
+
 /** Gives the try that ends the step, or else the milliseconds to wait before the next. */
 function afterTry(performed: Performed, { scope, run }: ActionContext): Performed | number {
   const { resolved, output, call, tries, startedAt } = performed;
   const { step, expected, modifiers, retryDelayMs } = resolved;
   const { retry } = step;
-  if (!retry) return performed;
+  // Another try could not take back a request that had no answer.
+  if (!retry || performed.traffic?.problems.length) return performed;
   const objection = output && untilObjection(resolved, output, scope);
   const unmet = objection && { ...objection, message: `after ${counted(tries, "try", "tries")}, ${objection.message}` };
   const isSettled = output && (retry.until ? !unmet : !unexpectedError(expected, output));
@@ -158,10 +186,11 @@ export async function perform(
   { step, context, sendsInvalid }: PendingAction<ActionContext>,
   expected: ExpectedError = expectedError(step.expect, context.scope),
 ): Promise<Performed> {
-  const { run, rondo, sessions, signal } = context;
+  const { run, rondo, sessions, signal, apis } = context;
   // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
   let ready: Resolved | undefined;
   let startedAt = 0;
+  let traffic: Traffic | undefined;
   for (let tries = 1; ; tries++) {
     const reaching = isCall(step) ? reach(step, expected, context, ready !== undefined) : undefined;
     const reachedFrom = reaching instanceof Promise ? performance.now() : 0;
@@ -187,12 +216,14 @@ export async function perform(
         questions: [],
       };
       observed = observedIn(exchange, undefined, resolved);
-    } else if (session) observed = observedIn(await send(resolved, session, timeoutMs, context), session, resolved);
-    else observed = await performTask(resolved.task as LocalTask, timeoutMs, context);
+    } else if (apis) {
+      traffic ??= trafficOf(step, apis, context);
+      observed = await tryWatched(traffic, apis, resolved, session, timeoutMs, context);
+    } else observed = await tryOnce(resolved, session, timeoutMs, context);
     triesEnded++;
 
     const { output, call } = observed;
-    const performed: Performed = { resolved, output, fault: observed.fault, call, startedAt, tries };
+    const performed: Performed = { resolved, output, fault: observed.fault, call, traffic, startedAt, tries };
     if (output && ownMs !== undefined) Object.assign(output, { timeoutMs: ownMs });
     if (capturesSecret(step, rondo)) withhold(performed, context);
     if (call?.exchange.response.kind === "fault") {
@@ -222,11 +253,11 @@ interface GeneratedToolCall {
 /** Performs such a call as it is given, whatever the tool's schema and its marks say. */
 export async function callTool(
   { session, name, args, meta, timeoutMs, expected }: GeneratedToolCall,
-  { run, rondo }: Pick<ActionContext, "run" | "rondo">,
+  { run, rondo, apis }: Pick<ActionContext, "run" | "rondo" | "apis">,
 ): Promise<Performed & { readonly exchange: Exchange }> {
   const modifiers = { ...UNMODIFIED, timeoutMs, meta: objectOrEmpty(meta) };
   const sessions = new RowSessions(() => session);
-  const context = { run, rondo, sessions, scope: scopeOf(rondo), defaults: () => modifiers, signal: run.signal };
+  const context = { run, rondo, apis, sessions, scope: scopeOf(rondo), defaults: () => modifiers, signal: run.signal };
   const performed = await perform({ step: generatedStep(name, args), context, sendsInvalid: true }, expected);
   return { ...performed, exchange: performed.call?.exchange as Exchange };
 }

@@ -1,5 +1,6 @@
 // The first stage of a step. A preview goes no further.
 
+import { previewRoutes, routeLine } from "../../apis/routes.ts";
 import { isList, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { type Problem, problemOf, problemsIn } from "../../base/problem.ts";
 import { failedWith, NONE, type StepOutcome, skippedFor } from "../../base/result.ts";
@@ -100,6 +101,7 @@ function previewAction(previewed: PreviewedStep): StepOutcome {
     return shown === "" ? [] : [`expect ${expectation.key}: ${shown}`];
   });
   if (modifiers.meta && request?.params._meta) notes.unshift(`meta: ${JSON.stringify(request.params._meta)}`);
+  notes.unshift(...previewRoutes(step.routes ?? NONE, previewed.scope).map(routeLine));
   if (task) notes.unshift(task.description);
   return { status: "skipped", problems: NONE, notes, target: request?.target, sent: sentBy(resolved) };
 }

@@ -28,6 +28,8 @@ export interface OutputCheck<V extends CheckValue = CheckValue, O extends Fields
   readonly options?: O;
   /** Whether passing says something about the content, which is what coverage asks for. */
   readonly provesContent: boolean;
+  /** Whether it looks at something else than the output, and so is made also of a refusal that `graceful` allows. */
+  readonly ignoresOutput?: boolean;
   /** Whether a blank cell is something to check for, rather than the way to switch the check off. */
   readonly assertsBlank?: boolean;
   /** Whether a blank cell switches off just its own field or item. */

@@ -7,6 +7,7 @@ import { json } from "./json.ts";
 import { matches } from "./matches.ts";
 import { maxDuration } from "./max-duration.ts";
 import { notifications } from "./notifications.ts";
+import { requests } from "./requests.ts";
 import { rule } from "./rule.ts";
 import { schema } from "./schema.ts";
 
@@ -19,6 +20,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   json,
   schema,
   notifications,
+  requests,
   max_duration: maxDuration,
   is_error: isError,
   error_code: errorCode,

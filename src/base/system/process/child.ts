@@ -43,6 +43,8 @@ interface ChildOptions {
   readonly cwd?: string;
   /** On top of our own environment. */
   readonly env?: Readonly<Record<string, string>>;
+  /** The variables of our own that it does not inherit. */
+  readonly withheld?: readonly string[];
   /** Gets the standard output, and opens the standard input. Without it, both go nowhere. */
   readonly onOutput?: (chunk: Uint8Array) => void;
   /** For a program that may log to either output, and whose input stays open. Gets both, which then count as its stderr. */
@@ -82,12 +84,12 @@ function whyNotStarted(argv: readonly string[], cwd: string | undefined, error: 
   return { message: `${start}: command not found`, hint, facts };
 }
 
-function spawn(argv: readonly string[], { cwd, env, onOutput, onLog }: ChildOptions): Subprocess {
+function spawn(argv: readonly string[], { cwd, env, withheld = [], onOutput, onLog }: ChildOptions): Subprocess {
   const talk = onOutput || onLog ? "pipe" : "ignore";
   try {
     return Bun.spawn([...argv], {
       cwd,
-      env: { ...process.env, ...env },
+      env: { ...process.env, ...Object.fromEntries(withheld.map((name) => [name, undefined])), ...env },
       stdio: [talk, talk, "pipe"],
       detached: HAS_GROUPS,
       windowsHide: true,

@@ -1,0 +1,38 @@
+// The form in which requests are compared: with a baseline, with the reference's, and with those of a recording.
+
+import type { Json, JsonObject } from "../base/json.ts";
+import { objectOrEmpty } from "../base/json.ts";
+import { MASK } from "../base/secrets/secrets.ts";
+import { QueryError } from "../language/query/error.ts";
+import type { Grab } from "../language/query/grab.ts";
+import { compilePlaces } from "../language/query/grab.ts";
+import { recent } from "../language/query/recent.ts";
+import type { ApiRequest } from "../steps/checks/api-request.ts";
+import { maskedRequest } from "../steps/checks/api-request.ts";
+
+const IGNORED = "<<ignored>>";
+
+/** An entry of `ignore` may be a parameter's name that is no path, such as `page[after]`. */
+const pathsOf = recent((name: string): Grab[] => {
+  try {
+    return [compilePlaces(name)];
+  } catch (error) {
+    if (error instanceof QueryError) return [];
+    throw error;
+  }
+});
+
+/** The method, path, query and body, without credentials or what `ignore` names. */
+export function comparable(request: ApiRequest, ignore: readonly string[], hidden: string = MASK): JsonObject {
+  const { method, path } = request;
+  const { query, form, json, body } = maskedRequest({ ...request, headers: {} }, () => hidden);
+  const kept = (parameters: Json | undefined): JsonObject =>
+    Object.fromEntries(Object.entries(objectOrEmpty(parameters)).filter(([name]) => !ignore.includes(name)));
+  const parts: Record<string, Json> = { method, path };
+  if (Object.keys(kept(query)).length > 0) parts.query = kept(query);
+  if (form) parts.form = kept(form);
+  else if (body === undefined)
+    parts.json = ignore.flatMap(pathsOf).reduce((data, place) => place.replace(data, IGNORED), json as Json);
+  else if (body !== "") parts.body = body;
+  return parts;
+}

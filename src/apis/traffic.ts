@@ -1,0 +1,137 @@
+// What the fake APIs know of one step, or of one start, while it is under way.
+
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
+import type { Row } from "../base/row.ts";
+import { SHORTEST } from "../base/secrets/credentials.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import { grouped } from "../base/words.ts";
+import type { ApiRequest } from "../steps/checks/api-request.ts";
+import {
+  maskedRequest,
+  mismatchOf,
+  nearestBy,
+  patternLine,
+  requestLine,
+  shownLines,
+} from "../steps/checks/api-request.ts";
+import type { Route } from "./routes.ts";
+
+/** Where in a run a request comes. A recording finds its entries by this. */
+export interface RunPosition {
+  /** The rondo's file. */
+  readonly rondo: string;
+  readonly phase: "start" | "before" | "row" | "after";
+  /** Outside the phase `row`, this is set only where each row has its own servers. */
+  readonly row?: Row;
+  readonly step: string;
+}
+
+export interface ApiExchange {
+  readonly request: ApiRequest;
+  /** Such as `404` or `hang`. Absent while the answer is being fetched. */
+  answer?: string;
+  /** Whether the server still waits for it. */
+  isOpen: boolean;
+}
+
+/** What lasts for one row or scenario, or for one `before` or `after`. Each starts every sequence anew. */
+export class Sequences {
+  /** How many of its steps have begun. */
+  steps = 0;
+  readonly #taken = new Map<readonly unknown[], number>();
+
+  /** The next item of a sequence, whose last repeats. */
+  next<T>(sequence: readonly T[]): T {
+    const taken = this.#taken.get(sequence) ?? 0;
+    this.#taken.set(sequence, taken + 1);
+    return sequence[Math.min(taken, sequence.length - 1)] as T;
+  }
+
+  has(sequence: readonly unknown[]): boolean {
+    return this.#taken.has(sequence);
+  }
+}
+
+const MOST_PROBLEMS = 5;
+
+/** The traffic of one step, over all its tries. */
+export class Traffic {
+  readonly exchanges: ApiExchange[] = [];
+  readonly problems: Problem[] = [];
+  /** For the sequences of its own routes, and of what was recorded for it. */
+  readonly own = new Sequences();
+  /** Its number among the steps of its row. */
+  readonly order: number;
+  routes: readonly Route[] = [];
+  /** Called when a request has been answered or given up. */
+  onSettled?: () => void;
+  #bytes = 0;
+
+  constructor(
+    readonly position: RunPosition,
+    readonly sequences: Sequences = new Sequences(),
+  ) {
+    this.order = ++sequences.steps;
+  }
+
+  /** As they stand now. */
+  get requests(): ApiRequest[] {
+    return this.exchanges.map(({ request }) => ({ ...request }));
+  }
+
+  unusedRoutes(): Problem[] {
+    const unused = this.routes.filter(({ isOptional, responses }) => !isOptional && !this.own.has(responses));
+    // An unmatched request is most likely the one that the unused route was meant for, and has named that route.
+    return this.problems.length > 0 ? [] : unused.map((route) => this.#unused(route));
+  }
+
+  add(exchange: ApiExchange): void {
+    this.#bytes += exchange.request.body.length;
+    if (this.exchanges.length < LIMITS.stepRequests && this.#bytes <= LIMITS.stepRequestBytes)
+      this.exchanges.push(exchange);
+    else {
+      const limits = `${grouped(LIMITS.stepRequests)} requests or ${formatBytes(LIMITS.stepRequestBytes)}`;
+      this.fail({ message: `the server sent more than the limit of ${limits} in one step` });
+    }
+  }
+
+  fail(problem: Problem): void {
+    addProblem(this.problems, problem);
+  }
+
+  #unused({ pattern, place }: Route): Problem {
+    const nearest = nearestBy(this.exchanges, ({ request }) => mismatchOf(pattern, request));
+    const why = nearest && (nearest[1].clauses.join("\n") || "an earlier route of the step answered it");
+    return {
+      message: `the route ${patternLine(pattern)} was never used`,
+      place,
+      facts: nearest && [["nearest", `${requestLine(nearest[0].request)}\n${why}`]],
+      hint: "if this row need not use it, give the route optional: true",
+    };
+  }
+}
+
+/** A client that tries again would otherwise repeat one problem many times over. */
+export function addProblem(problems: Problem[], problem: Problem): void {
+  if (problems.length < MOST_PROBLEMS && !problems.some(({ message }) => message === problem.message))
+    problems.push(problem);
+}
+
+/** Each request with its answer, and without its credentials. */
+export function trafficLines(exchanges: readonly ApiExchange[]): string {
+  return shownLines(exchanges, ({ request, answer }) => `${requestLine(request)}${answer ? ` → ${answer}` : ""}`);
+}
+
+/** Has these requests' credentials masked from now on, since a server or an expression may show them too. */
+export function withholdCredentials(exchanges: readonly ApiExchange[], secrets: Secrets): void {
+  const found = new Set<string>();
+  for (const { request } of exchanges)
+    maskedRequest(request, (value) => {
+      found.add(value);
+      return value;
+    });
+  for (const value of found)
+    for (const part of [value, value.replace(/^\w+ +/, "")])
+      if (part.length >= SHORTEST.guessed) secrets.withhold(part);
+}

@@ -1,0 +1,96 @@
+// While a recording is made, the server gets stand-ins for the credentials in an API's answers, as it will in a replay.
+// They are swapped back on the way to the real API.
+
+import { isUtf8 } from "node:buffer";
+import type { ApiResponse } from "../../apis/routes.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { sameJson, tryParseJson } from "../../base/json.ts";
+import { isCredential, SHORTEST, withoutCredentials } from "../../base/secrets/credentials.ts";
+import { percentDecoded, type Secrets } from "../../base/secrets/secrets.ts";
+import { parametersOf, queryText } from "../../steps/checks/api-request.ts";
+
+const XML_ELEMENT = /<([\w:.-]+)>([^<]+)<\/\1>/g;
+
+/** What is not UTF-8 is read as Latin-1, which leaves every other byte as it is. */
+export function changeBytes(bytes: Buffer, change: (text: string) => string): Buffer {
+  return isUtf8(bytes)
+    ? Buffer.from(change(bytes.toString()))
+    : Buffer.from(change(bytes.toString("latin1")), "latin1");
+}
+
+/** The stand-ins of one run. */
+export class StandIns {
+  readonly #byReal = new Map<string, string>();
+  readonly #byStandIn = new Map<string, string>();
+
+  constructor(private readonly secrets: Secrets) {}
+
+  /** `seed` is the same for the same request in every run, and so are the stand-ins. */
+  hidden({ status, headers, body }: ApiResponse, seed: string): ApiResponse {
+    const hide = (real: string): string => this.#standInFor(real, seed);
+    const ownHeaders = headers.map(
+      ([name, value]) => [name, isCredential("field", name, value) ? hide(value) : value] as const,
+    );
+    const type = headers.find(([name]) => name === "content-type")?.[1] ?? "";
+    const ownBody = changeBytes(Buffer.from(body), (text) => this.#elsewhere(inFields(text, type, hide), hide));
+    return { status, headers: ownHeaders.map(([name, value]) => [name, this.#elsewhere(value, hide)]), body: ownBody };
+  }
+
+  /** `encode` spells a credential for the place that its stand-in has. */
+  real(text: string, encode: (value: string) => string = String): string {
+    const basic = /^(Basic )(\S+)$/i.exec(text);
+    if (basic)
+      return (
+        basic[1] + changeBytes(Buffer.from(basic[2] as string, "base64"), (pair) => this.real(pair)).toString("base64")
+      );
+    return text.replace(/stand-in-[\da-f]{16}/g, (standIn) => {
+      const real = this.#byStandIn.get(standIn);
+      return real === undefined ? standIn : encode(real);
+    });
+  }
+
+  #standInFor(real: string, seed: string): string {
+    return this.#byReal.getOrInsertComputed(real, () => {
+      if (real.length >= SHORTEST.guessed) this.secrets.withhold(real);
+      for (let number = 0; ; number++) {
+        const standIn = `stand-in-${Bun.CryptoHasher.hash("sha256", `${number} ${seed}`, "hex").slice(0, 16)}`;
+        if (this.#byStandIn.getOrInsert(standIn, real) === real) return standIn;
+      }
+    });
+  }
+
+  /** A credential may stand in a URL, or come again under any name. */
+  #elsewhere(text: string, hide: (real: string) => string): string {
+    const inUrls = text.replace(
+      /(?<=[?&]|\\u0026|&amp;)([\w.-]+)=([^\s&#"'<>\\]+)/g,
+      (pair, name: string, value: string) =>
+        isCredential("parameter", name, value) && !this.#byStandIn.has(value)
+          ? `${name}=${hide(percentDecoded(value))}`
+          : pair,
+    );
+    return [...this.#byReal]
+      .filter(([real]) => real.length >= SHORTEST.guessed)
+      .reduce(
+        (all, [real, standIn]) =>
+          [real, JSON.stringify(real).slice(1, -1), encodeURIComponent(real)].reduce(
+            (own, spelling) => own.replaceAll(spelling, standIn),
+            all,
+          ),
+        inUrls,
+      );
+  }
+}
+
+/** A body without a credential keeps its own layout. */
+function inFields(text: string, type: string, hide: (real: string) => string): string {
+  const json = tryParseJson(text);
+  const isForm = json === undefined && /x-www-form-urlencoded/i.test(type);
+  const data = isForm ? parametersOf(new URLSearchParams(text)) : json;
+  if (data === undefined)
+    return text.replace(XML_ELEMENT, (element, name: string, value: string) =>
+      isCredential("field", name, value) ? `<${name}>${hide(value)}</${name}>` : element,
+    );
+  const hidden = withoutCredentials(data, "field", hide);
+  if (sameJson(hidden, data)) return text;
+  return isForm ? queryText(hidden as JsonObject) : JSON.stringify(hidden);
+}

@@ -1,0 +1,33 @@
+import { comparable } from "../../apis/comparable.ts";
+import { listOrEmpty, sortedJson, tryParseJson } from "../../base/json.ts";
+import type { StepContext } from "../../run/hooks.ts";
+import type { Performed } from "../../run/step/output.ts";
+import type { ApiRequest } from "../../steps/checks/api-request.ts";
+import { drift } from "./drift.ts";
+import { applyMasks } from "./masks.ts";
+
+/** A step's requests to the fake APIs as a baseline holds them, in no order of their own. Undefined without any API. */
+export function storedRequests(
+  { output, resolved }: Performed,
+  context: StepContext,
+  normalised: (text: string) => string,
+): string | undefined {
+  const { apis } = context.rondo.plan;
+  if (!output?.requests) return undefined;
+  const texts = (output.requests as readonly ApiRequest[]).map((request) => {
+    const parts = comparable(request, apis.get(request.api)?.ignore ?? []);
+    const text = normalised(sortedJson(apis.size > 1 ? { api: request.api, ...parts } : parts));
+    // A mask's path is meant for the output, but its pattern may be that of an id which a request holds too.
+    return applyMasks(
+      text,
+      resolved.modifiers.masks.filter((mask) => "pattern" in mask),
+    );
+  });
+  return `[${texts.sort().join(",")}]`;
+}
+
+/** For two lists of requests. Where they are as many, a path says what has changed. */
+export function requestDrift(baseline: string, sent: string): string {
+  const [before, after] = [baseline, sent].map((text) => listOrEmpty(tryParseJson(text)));
+  return drift(baseline, sent, before?.length === after?.length ? {} : { unordered: true });
+}

@@ -1,0 +1,50 @@
+// A step's part in the fake APIs of its environment.
+
+import type { FakeApis } from "../../apis/fake-apis.ts";
+import { resolveRoutes } from "../../apis/routes.ts";
+import type { Traffic } from "../../apis/traffic.ts";
+import { ProblemError } from "../../base/problem.ts";
+import type { Deadline } from "../../base/system/wait.ts";
+import { timeLeft, within } from "../../base/system/wait.ts";
+import type { Scope } from "../../language/template/scope.ts";
+import type { ValueTemplate } from "../../language/template/value.ts";
+import { scopeAfter } from "../../rondo/analysis/walk.ts";
+import type { ActionStep } from "../../rondo/plan.ts";
+import type { ApiRequest, RequestPattern } from "../../steps/checks/api-request.ts";
+import { requests, requestsInOrder, wantedRequests } from "../../steps/checks/requests.ts";
+import type { ActionContext } from "../hooks.ts";
+
+/** A step that no rondo has written has no name among the traffic. */
+export function trafficOf({ id, routes }: ActionStep, apis: FakeApis, context: ActionContext): Traffic {
+  const { rondo, row, phase, path, item, sessions, scope } = context;
+  const step = path ? `${[...path, id].join(" > ")}${item === undefined ? "" : ` [${item}]`}` : "";
+  const position = { rondo: rondo.plan.file, phase: phase ?? "row", row: row ?? apis.ownRow, step } as const;
+  const traffic = apis.trafficAt(position, sessions);
+  if (routes) traffic.routes = resolveRoutes(routes, scope);
+  return traffic;
+}
+
+/** Empty where the value could never work, which the step reports when it is judged. */
+function wantedBy(step: ActionStep, scope: Scope): readonly RequestPattern[] {
+  const value = step.expect.find(({ check }) => check === requests)?.value;
+  try {
+    return (value && wantedRequests(value as ValueTemplate, scopeAfter(step, scope))) ?? [];
+  } catch (error) {
+    if (error instanceof ProblemError) return [];
+    throw error;
+  }
+}
+
+/** Waits for as long as the step's `requests` would hold if the server gave up what it still has open. */
+export async function awaitAborts(traffic: Traffic, step: ActionStep, scope: Scope, deadline: Deadline): Promise<void> {
+  if (!traffic.exchanges.some(({ isOpen }) => isOpen)) return;
+  const wanted = wantedBy(step, scope);
+  const holds = (came: readonly ApiRequest[]): boolean => requestsInOrder(wanted, came).found === wanted.length;
+  const givenUp = (): ApiRequest[] =>
+    traffic.exchanges.map(({ request, isOpen }) => (isOpen ? { ...request, aborted: true } : request));
+  while (!holds(traffic.requests) && holds(givenUp())) {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    traffic.onSettled = resolve;
+    if (!(await within(timeLeft(deadline), promise, deadline.signal))) return;
+  }
+}
