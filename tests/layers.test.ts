@@ -11,6 +11,7 @@ const ORDER = [
   "table",
   "mcp",
   "steps",
+  "apis",
   "rondo",
   "run",
   "report",

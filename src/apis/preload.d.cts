@@ -1,0 +1,3 @@
+/** The file is imported as text. */
+declare const source: string;
+export = source;
