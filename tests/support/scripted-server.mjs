@@ -23,10 +23,9 @@ export function serve(tools, { pageSize = 1000 } = {}) {
     },
     async "tools/call"({ name, arguments: args }, line) {
       log({ tool: name, args, pid: process.pid });
-      const exact = JSON.parse(line, (_, value, context) =>
-        typeof value === "number" ? JSON.rawJSON(context.source) : value,
-      );
-      return asResult(await (tools[name]?.run ?? (() => JSON.stringify(exact.params.arguments)))(args));
+      const exact = () =>
+        JSON.parse(line, (_, value, context) => (typeof value === "number" ? JSON.rawJSON(context.source) : value));
+      return asResult(await (tools[name]?.run ?? (() => JSON.stringify(exact().params.arguments)))(args));
     },
   };
   log({ started: process.pid, argv: process.argv.slice(2) });

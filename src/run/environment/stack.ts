@@ -1,5 +1,5 @@
 import type { FakeApis } from "../../apis/fake-apis.ts";
-import { unavailable } from "../../base/fatal.ts";
+import { Exit, FatalError, unavailable } from "../../base/fatal.ts";
 import { lazy } from "../../base/lazy.ts";
 import type { Problem } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
@@ -153,6 +153,9 @@ export class Stack implements LiveBuiltins {
     const problems = (await this.#workspace?.close(this.context.timeoutMs)) ?? [];
     await this.apis?.close();
     if (problems.length > 0) this.context.abort(unavailable(...problems));
+    // A server may send its last requests as it stops, when no case is left to fail.
+    const strays = this.apis?.takeStrays() ?? [];
+    if (strays.length > 0) this.context.abort(new FatalError(Exit.failed, strays));
   }
 
   /** They listen before anything else starts, since even the workspace's files may name them. */

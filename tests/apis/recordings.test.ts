@@ -1,0 +1,207 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { play } from "../support/reports.ts";
+import { read, why } from "../support/rondos.ts";
+import { playApi, realApi, wrapperOf } from "./wrapper.ts";
+
+const [TOKEN, SECRET, COOKIE] = ["at-9f8e7d6c5b4a3210", "cs-Zx81Qw72Er63", "ck-55aa66bb77cc"];
+const APIS = "apis: { shop: { recording: shop.har, upstream: <<env.UPSTREAM>>, ignore: [nonce] } }\n";
+const RONDO = `${wrapperOf({ CLIENT_SECRET: "<<env.CLIENT_SECRET>>" })}${APIS}data: t.csv
+rondo:
+  - { name: read, tool: private, args: { path: /items?nonce=<<env.NONCE>> }, expect: { equals: 200 <<before>> } }
+  - { name: write, tool: private, args: { method: POST, path: /items, json: { n: <<n>>, nonce: <<env.NONCE>> } }, expect: { contains: "201" } }
+  - { name: reread, tool: private, args: { path: /items }, expect: { equals: 200 <<n>> } }`;
+const TABLE = "n,before\n1,0\n2,1\n3,2\n4,3\n";
+
+/** It counts its items, for those who have its token. */
+function shop(start = 0) {
+  const state = { items: start };
+  const answer = ({ method, url, headers, body }) => {
+    if (url === "/token")
+      return body.includes(SECRET)
+        ? { json: { access_token: TOKEN, next_page_token: "p2" }, headers: { "set-cookie": `id=${COOKIE}` } }
+        : { status: 401, json: {} };
+    if (headers.authorization !== `Bearer ${TOKEN}`) return { status: 401, json: {} };
+    return method === "POST" ? { status: 201, json: ++state.items } : { json: state.items };
+  };
+  return realApi(answer).then((api) => Object.assign(api, { state }));
+}
+
+const recording = (api) => ({ UPSTREAM: api.url, CLIENT_SECRET: SECRET, NONCE: crypto.randomUUID() });
+const record = (api, rondo = RONDO, args = []) =>
+  playApi(rondo, { files: { "t.csv": TABLE }, args: ["--record-apis", ...args], env: recording(api) });
+const recordAgain = ({ cwd }, api, ...args) =>
+  play(["t.rondo.yaml", "--record-apis", ...args], { cwd, env: recording(api) });
+const replay = ({ cwd }, ...args) =>
+  play(["t.rondo.yaml", ...args], { cwd, env: { CLIENT_SECRET: "none", NONCE: "other" } });
+const entriesOf = (run) => JSON.parse(read(run, "shop.har")).log.entries;
+
+describe("a recording", () => {
+  test("replays reads around writes, and a token that was fetched once, however the rows are played", async () => {
+    using api = await shop();
+    const run = await record(api, RONDO, ["--jobs", "4", "--update"]);
+    expect([run.code, entriesOf(run).length]).toEqual([0, 13]);
+    const sent = api.seen.length;
+    for (const args of [
+      [],
+      ["--row", "3"],
+      ["--jobs", "4"],
+      ["--shard", "2/2"],
+      ["--repeat", "2"],
+      ["--against", "node server.mjs"],
+    ]) {
+      const again = await replay(run, "--no-snapshot", ...args);
+      expect([args, again.code, again.cases.map(why).join("")]).toEqual([args, 0, ""]);
+    }
+    expect((await replay(run, "--snapshot")).cases.map(why)).toEqual(["", "", "", ""]);
+    expect(api.seen.length).toBe(sent);
+  });
+
+  test("finds a row again that has moved", async () => {
+    using api = await shop();
+    const run = await record(api);
+    writeFileSync(join(run.cwd, "t.csv"), "n,before\n4,3\n2,1\n1,0\n");
+    expect((await replay(run)).code).toBe(0);
+  });
+
+  test("holds no request header, cookie or secret, and keeps a token for paging", async () => {
+    using api = await shop();
+    const run = await record(api);
+    const text = read(run, "shop.har");
+    for (const secret of [TOKEN, SECRET, COOKIE, "Bearer"]) expect(text).not.toContain(secret);
+    expect(
+      JSON.parse(entriesOf(run).find(({ request }) => request.url.endsWith("/token")).response.content.text),
+    ).toEqual({
+      access_token: expect.stringMatching(/^stand-in-/),
+      next_page_token: "p2",
+    });
+  });
+
+  test("stays as it is where the answers do, also from another address", async () => {
+    using api = await shop();
+    using other = await shop();
+    const run = await record(api);
+    const before = read(run, "shop.har");
+    expect((await recordAgain(run, other)).code).toBe(0);
+    other.state.items = 0;
+    expect((await recordAgain(run, other, "--row", "1")).code).toBe(0);
+    expect(read(run, "shop.har")).toBe(before);
+  });
+
+  test("loses nothing to a filtered or a failed run, and drops what a whole one does not need", async () => {
+    using api = await shop();
+    const run = await record(api);
+    const before = read(run, "shop.har");
+    const failed = await recordAgain(run, api);
+    expect([failed.code, read(run, "shop.har")]).toEqual([1, before]);
+    expect(failed.stderr).toContain("keeps its earlier answer");
+    api.state.items = 2;
+    expect((await recordAgain(run, api, "--row", "3")).code).toBe(0);
+    expect((await replay(run)).code).toBe(0);
+    api.state.items = 0;
+    writeFileSync(join(run.cwd, "t.csv"), "n,before\n1,0\n");
+    expect([(await recordAgain(run, api)).code, entriesOf(run).length]).toEqual([0, 4]);
+  });
+
+  test("fails a request that it lacks, and says how the nearest entry differs", async () => {
+    using api = await shop();
+    const run = await record(api);
+    writeFileSync(join(run.cwd, "t.csv"), "n,before\n9,0\n");
+    const again = await replay(run);
+    expect(why(again.cases[0])).toContain("no route or recorded entry of shop matches POST /items");
+    expect(JSON.stringify(again.cases[0])).toContain("it differs in json.n");
+  });
+
+  test("stores bodies decoded, keeps a link on the fake, and leaves to a route what that matches", async () => {
+    using api = await realApi(({ url, headers }) =>
+      url === "/v1/zipped"
+        ? {
+            body: Bun.gzipSync("plain"),
+            headers: { "content-encoding": "gzip", link: `<http://${headers.host}/v1/next>` },
+          }
+        : { body: Buffer.from([0xff, 0xfe, 0]) },
+    );
+    const rondo = `apis: { shop: { recording: shop.har, upstream: "${api.url}/v1/", routes: [{ request: GET /own, response: {} }] } }
+rondo:
+  - { tool: send, args: { path: /zipped }, expect: { equals: "200 <<<apis.shop.url>>/next> plain" } }
+  - { tool: send, args: { each: [{ path: /own }, { path: /bytes }] } }`;
+    const run = await playApi(rondo, { args: ["--record-apis"] });
+    expect([run.cases.map(why), api.seen.map(({ url }) => url)]).toEqual([
+      ["", ""],
+      ["/v1/zipped", "/v1/bytes"],
+    ]);
+    expect(entriesOf(run).map(({ response }) => response.content)).toMatchObject([
+      { text: "plain" },
+      { text: "//4A", encoding: "base64" },
+    ]);
+    expect((await replay(run)).cases.map(why)).toEqual(["", ""]);
+  });
+});
+
+test("a HAR that a browser has saved answers any row", async () => {
+  const entry = (url, status, content, more) => ({
+    request: { method: "GET", url, headers: [{ name: "cookie", value: "a=b" }], ...more },
+    response: {
+      status,
+      headers: [
+        { name: "Content-Encoding", value: "br" },
+        { name: ":status", value: "200" },
+        { name: "X-Page", value: "7" },
+      ],
+      content,
+    },
+  });
+  const entries = [
+    entry("https://ads.test/user", 200, { text: "advert" }),
+    entry("https://shop.test/user", 0, {}),
+    entry("https://shop.test/user", 304, {}),
+    entry("https://shop.test/user", 200, { text: btoa("ann"), encoding: "base64" }),
+    entry(
+      "https://shop.test/find?b=2&a=1",
+      200,
+      { text: "found" },
+      { method: "POST", postData: { mimeType: "application/json", text: '{ "y": 1, "x": 2 }' } },
+    ),
+    entry("https://shop.test/big", 200, { size: 9 }),
+  ];
+  const run = await playApi(
+    `apis: { shop: { recording: shop.har, upstream: "https://shop.test" } }
+rondo:
+  - { tool: send, args: { path: /user }, expect: { equals: 200 7 ann } }
+  - { tool: send, args: { method: POST, path: "/find?a=1&b=2", json: { x: 2, y: 1 } }, expect: { equals: 200 7 found } }
+  - { tool: send, when: n == "2", args: { path: /big } }`,
+    { table: "n\n1\n2\n", files: { "shop.har": `\ufeff${JSON.stringify({ log: { entries } })}` } },
+  );
+  expect(run.cases.map(why)).toEqual(["", "the entry for GET /big was saved without its body"]);
+});
+
+test("an API that cannot be reached fails the step, and no file is written", async () => {
+  const api = await realApi(() => ({}));
+  api[Symbol.dispose]();
+  const run = await playApi(`${APIS}rondo: [{ tool: send, args: { path: /a } }]`, {
+    args: ["--record-apis"],
+    env: recording(api),
+  });
+  expect(why(run.cases[0])).toContain("cannot record GET /a from");
+  expect(existsSync(join(run.cwd, "shop.har"))).toBe(false);
+});
+
+const QUIET = "rondo: [{ tool: quiet }]";
+
+test.each([
+  [APIS, [], {}, "the recording shop.har does not exist"],
+  [APIS, ["--dry-run"], {}, "the recording shop.har does not exist"],
+  [APIS, [], { "shop.har": `{"log": ${TOKEN}` }, "it is not JSON"],
+  [APIS, ["--record-apis"], { "shop.har": "{}" }, "it is no HAR 1.2 file"],
+  ["apis: { shop: { recording: shop.har } }\n", ["--record-apis"], {}, "needs an upstream or an origin for shop"],
+  ["apis: { shop: {} }\n", ["--record-apis"], {}, "no API has a recording"],
+  [APIS, ["--record-apis", "--repeat", "2"], {}, "--record-apis cannot be used with --repeat"],
+  [APIS, ["--record-apis", "--shard", "1/2"], {}, "--record-apis cannot be used with --shard"],
+  [APIS, ["--record-apis", "--against", "node server.mjs"], {}, "--record-apis cannot be used with --against"],
+])("%j with %j and %j is refused before any start", async (apis, args, files, message) => {
+  const run = await playApi(apis + QUIET, { args, files, env: { UPSTREAM: "http://127.0.0.1:9" } });
+  expect(run.stderr).toContain(message);
+  expect(run.stderr).not.toContain(TOKEN);
+  expect([run.code, run.starts]).toEqual([2, []]);
+});
