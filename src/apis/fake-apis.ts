@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { addNew } from "../base/collections.ts";
 import { Exit, FatalError, unavailable } from "../base/fatal.ts";
 import type { JsonObject } from "../base/json.ts";
 import { lazy } from "../base/lazy.ts";
@@ -106,6 +107,7 @@ export class FakeApis {
   async prepare(): Promise<void> {
     const { scope, secrets, watcher, ignoredHosts } = this.setup;
     const origins = new Map<string, (incoming: IncomingMessage, outgoing: ServerResponse) => void>();
+    const reached = new Set<string>();
     for (const api of this.#apis.values()) {
       api.routes();
       if (api.plan.recording && !watcher?.pass)
@@ -115,7 +117,7 @@ export class FakeApis {
       if (origins.has(origin))
         throw new ProblemError({ message: `two APIs have the origin ${origin}`, place: api.plan.place });
       origins.set(origin, (incoming, outgoing) => {
-        watcher?.noteOrigin(origin);
+        if (addNew(reached, origin)) watcher?.noteOrigin(origin);
         this.#receive(api, incoming, outgoing);
       });
     }
@@ -130,11 +132,14 @@ export class FakeApis {
             hint,
           });
       },
-      onDistrust: (origin) =>
-        this.#fail(this.#current, {
+      onDistrust: (origin) => {
+        // A client that has got through before has only lost interest in one connection.
+        if (reached.has(origin)) return;
+        this.#current?.fail({
           message: `the server broke off the TLS handshake with the fake of ${origin}`,
           hint: "its client may not take its authorities from the environment; give it <<apis.NAME.url>> instead",
-        }),
+        });
+      },
     });
   }
 

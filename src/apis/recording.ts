@@ -18,7 +18,7 @@ import { differences } from "../steps/checks/json-match.ts";
 import { comparable } from "./comparable.ts";
 import type { Api, ApiPlan, ApiResponse } from "./routes.ts";
 import { isValidHeader, recordingFileOf } from "./routes.ts";
-import type { Traffic } from "./traffic.ts";
+import type { PlayedRondo, Traffic } from "./traffic.ts";
 import { requestOf } from "./wire.ts";
 
 /** Stands in a recording for a credential in a request, and for any known secret. It is safe in a URL. */
@@ -31,6 +31,7 @@ const pairs = z.array(z.object({ name: z.string(), value: z.optional(z.string())
 const markSchema = z.object({
   /** Its file, from the recording's folder. */
   rondo: z.string(),
+  table: z.optional(z.string()),
   api: z.string(),
   phase: z.enum(PHASES),
   row: z.optional(z.number()),
@@ -131,9 +132,13 @@ export async function requestIn(
   return !postData?.text && params?.length ? { ...request, form: parametersOf(params) } : request;
 }
 
-export function rondoNameOf(rondo: string, file: string): string {
-  return relative(dirname(file), rondo).replaceAll(sep, "/");
+/** A rondo tells another story with each table that it is given. Neither name rests on the current folder. */
+export function storyOf({ plan, table }: PlayedRondo, file: string): Pick<Mark, "rondo" | "table"> {
+  const rondo = relative(dirname(file), plan.file).replaceAll(sep, "/");
+  return { rondo, ...(table && { table: table.name.replace(/\S*[/\\]/g, "") }) };
 }
+
+export const storyKey = ({ rondo, table = "" }: Pick<Mark, "rondo" | "table">): string => `${rondo}\n${table}`;
 
 export function markOf({ position, order }: Traffic, api: Api, file: string, secrets: Secrets): Mark {
   const { phase, row, step } = position;
@@ -150,7 +155,7 @@ export function markOf({ position, order }: Traffic, api: Api, file: string, sec
       "hex",
     );
   return {
-    rondo: rondoNameOf(position.rondo, file),
+    ...storyOf(position.rondo, file),
     api: api.name,
     phase,
     row: row?.number,
@@ -169,8 +174,8 @@ export function compareMarks(left: Mark, right: Mark): number {
 }
 
 /** The same for the entries of one request in one step. */
-export function slotOf({ phase, row, step }: Mark, key: string): string {
-  return `${phase} ${row} ${step}\n${key}`;
+export function slotOf({ phase, row, cells, step }: Mark, key: string): string {
+  return `${phase} ${row} ${cells} ${step}\n${key}`;
 }
 
 interface Stored {
@@ -181,15 +186,17 @@ interface Stored {
 
 const markIn = ({ entry }: Stored): Mark => entry._refrain as Mark;
 
-/** The entries that one rondo has recorded. */
+/** The entries that one rondo has recorded with one table. */
 class Story {
   readonly #bySlot: ReadonlyMap<string, readonly Stored[]>;
   readonly #byKey: ReadonlyMap<string, readonly Stored[]>;
+  readonly #cellsByRow: ReadonlyMap<number | undefined, string | undefined>;
   readonly #rowsByCells = new Map<string | undefined, Set<number | undefined>>();
 
   constructor(stored: readonly Stored[]) {
     const inOrder = stored.toSorted((left, right) => compareMarks(markIn(left), markIn(right)));
     this.#bySlot = Map.groupBy(inOrder, (each) => slotOf(markIn(each), each.key));
+    this.#cellsByRow = new Map(inOrder.map(markIn).map(({ row, cells }) => [row, cells]));
     this.#byKey = Map.groupBy(inOrder, ({ key }) => key);
     for (const { cells, row } of inOrder.map(markIn))
       this.#rowsByCells.getOrInsertComputed(cells, () => new Set()).add(row);
@@ -197,18 +204,19 @@ class Story {
 
   /** The entry of the same row and step, or else the nearest earlier one. With `mayBeLater`, any is better than none. */
   find(key: string, now: Mark, traffic: Traffic, mayBeLater: boolean): Stored | undefined {
-    const mark = { ...now, row: this.#recordedRow(now) };
+    const mark = { ...now, ...this.#recordedRow(now) };
     const own = this.#bySlot.get(slotOf(mark, key));
     if (own) return traffic.own.next(own);
     const all = this.#byKey.get(key) ?? [];
     return all.findLast((each) => compareMarks(markIn(each), mark) <= 0) ?? (mayBeLater ? all[0] : undefined);
   }
 
-  /** The number that a row with these cells had when it was recorded. */
-  #recordedRow({ cells, row }: Mark): number | undefined {
+  /** The recorded row with the same cells or, where those have changed, with the same number. */
+  #recordedRow({ cells, row }: Mark): Pick<Mark, "row" | "cells"> {
     const rows = this.#rowsByCells.get(cells);
-    if (row === undefined || !rows || rows.has(row)) return row;
-    return [...rows].sort((left = 0, right = 0) => Math.abs(left - row) - Math.abs(right - row))[0];
+    if (row === undefined || rows?.has(row)) return { row, cells };
+    if (!rows) return { row, cells: this.#cellsByRow.get(row) };
+    return { row: [...rows].sort((left = 0, right = 0) => Math.abs(left - row) - Math.abs(right - row))[0], cells };
   }
 }
 
@@ -225,7 +233,7 @@ export class Recording {
     private readonly secrets: Secrets,
     private readonly prefix: string,
   ) {
-    const marked = Map.groupBy(stored.filter(markIn), (each) => markIn(each).rondo);
+    const marked = Map.groupBy(stored.filter(markIn), (each) => storyKey(markIn(each)));
     this.#stories = new Map([...marked].map(([rondo, all]) => [rondo, new Story(all)]));
     this.#unmarked = Map.groupBy(
       stored.filter((each) => !markIn(each)),
@@ -237,11 +245,11 @@ export class Recording {
   answer(request: ApiRequest, traffic: Traffic, isBetweenSteps: boolean): ApiResponse | undefined {
     const { file, api, secrets } = this;
     const [key, mark] = [keyOf(request, api, secrets), markOf(traffic, api, file, secrets)];
-    // A rondo that has been renamed, or that borrows from another, has no entries under its own name.
-    const own = this.#stories.get(mark.rondo);
+    // A rondo or a table that has been renamed, or a rondo that borrows from another, has no entries under its own name.
+    const own = this.#stories.get(storyKey(mark));
     // What a server does outside the rondo's steps may come sooner or later than it did.
     const mayBeLater = isBetweenSteps || mark.step === "";
-    const stories = own ? [own] : [...this.#stories.values()];
+    const stories = own ? [own] : this.#storiesLike(mark);
     const unmarked = this.#unmarked.get(key);
     const found =
       stories
@@ -250,6 +258,12 @@ export class Recording {
         .find(Boolean) ??
       (unmarked && traffic.sequences.next(unmarked));
     return found && this.#responseIn(found);
+  }
+
+  /** Those of the same rondo come first. */
+  #storiesLike({ rondo }: Mark): Story[] {
+    const rank = ([key]: [string, Story]): number => (key.startsWith(storyKey({ rondo })) ? 0 : 1);
+    return [...this.#stories].sort((left, right) => rank(left) - rank(right)).map(([, story]) => story);
   }
 
   /** How a request differs from the entry that is most like it. */

@@ -17,10 +17,15 @@ import {
 } from "../steps/checks/api-request.ts";
 import type { Route } from "./routes.ts";
 
+/** What a recording needs to know of a rondo. */
+export interface PlayedRondo {
+  readonly plan: { readonly file: string };
+  readonly table?: { readonly name: string };
+}
+
 /** Where in a run a request comes. A recording finds its entries by this. */
 export interface RunPosition {
-  /** The rondo's file. */
-  readonly rondo: string;
+  readonly rondo: PlayedRondo;
   readonly phase: "start" | "before" | "row" | "after";
   /** Outside the phase `row`, this is set only where each row has its own servers. */
   readonly row?: Row;

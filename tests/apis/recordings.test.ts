@@ -104,6 +104,16 @@ describe("a recording", () => {
     expect([(await recordAgain(run, api)).code, entriesOf(run).length]).toEqual([0, 4]);
   });
 
+  test("keeps the entries of another table, and of a row whose place a new one has taken", async () => {
+    using api = await shop();
+    const run = await record(api);
+    writeFileSync(join(run.cwd, "more.csv"), "n,before\n5,4\n");
+    expect((await recordAgain(run, api, "--data", "more.csv")).code).toBe(0);
+    writeFileSync(join(run.cwd, "t.csv"), TABLE.replace("\n", "\n6,5\n"));
+    expect((await recordAgain(run, api, "--row", "1")).code).toBe(0);
+    expect([(await replay(run)).code, (await replay(run, "--data", "./more.csv")).code]).toEqual([0, 0]);
+  });
+
   test("fails a request that it lacks, and says how the nearest entry differs", async () => {
     using api = await shop();
     const run = await record(api);

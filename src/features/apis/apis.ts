@@ -42,11 +42,13 @@ export const fakeApis: Feature = {
     const used = new Set<string>();
     const apiWatcher: ApiWatcher = { noteOrigin: (origin) => used.add(origin), pass: recorder?.pass };
     let isWhole = false;
+    // With other values, a run asks for other entries than those that it would drop.
+    const hasOwnValues = Boolean(options.overrides?.size || options.vars?.length || options.matrix?.length);
     return {
-      aroundRun: recorder && ((own, play) => play(own).then(() => recorder.save(isWhole))),
+      aroundRun: recorder && ((own, play) => play(own).then(() => recorder.save(isWhole && !hasOwnValues))),
       async scan(rondo) {
         for (const api of apisOf(rondo).filter(({ plan }) => plan.recording)) {
-          if (recorder) recorder.add(rondo.plan.file, api);
+          if (recorder) recorder.add(rondo, api);
           else await (await import("../../apis/recording.ts")).recordingOf(api, run.secrets);
         }
         return undefined;

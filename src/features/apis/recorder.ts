@@ -11,16 +11,17 @@ import {
   markOf,
   readHar,
   requestIn,
-  rondoNameOf,
   slotOf,
   storedRequest,
+  storyKey,
+  storyOf,
   UNSTORED_HEADER,
   upstreamOf,
   withoutSecrets,
 } from "../../apis/recording.ts";
 import type { Api, ApiResponse } from "../../apis/routes.ts";
 import { recordingFileOf } from "../../apis/routes.ts";
-import type { Traffic } from "../../apis/traffic.ts";
+import type { PlayedRondo, Traffic } from "../../apis/traffic.ts";
 import { asFatal, badInput } from "../../base/fatal.ts";
 import type { Json } from "../../base/json.ts";
 import { objectOrEmpty, sameJson, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
@@ -52,8 +53,8 @@ interface Taken {
 
 interface HarFile {
   readonly path: string;
-  /** The APIs that record to it, each with the file of its rondo. */
-  readonly users: { readonly rondo: string; readonly api: Api }[];
+  /** The APIs that record to it, each with its rondo. */
+  readonly users: { readonly rondo: PlayedRondo; readonly api: Api }[];
   readonly taken: Taken[];
 }
 
@@ -135,7 +136,7 @@ export class Recorder {
   }
 
   /** Throws where the API has no address, or its file is something else, so that no call is made in vain. */
-  add(rondo: string, api: Api): void {
+  add(rondo: PlayedRondo, api: Api): void {
     if (upstreamOf(api) === undefined)
       throw badInput({
         message: `--record-apis needs an upstream or an origin for ${api.name}`,
@@ -207,11 +208,11 @@ export class Recorder {
     const { secrets, notify } = this.run;
     const hasPassed = this.run.isPassing();
     const old = readHar(path);
-    const apis = new Map(users.map(({ rondo, api }) => [`${rondoNameOf(rondo, path)} ${api.name}`, api]));
+    const apis = new Map(users.map(({ rondo, api }) => [`${storyKey(storyOf(rondo, path))} ${api.name}`, api]));
     const bySlot = async (entries: readonly HarEntry[]): Promise<Map<string | undefined, HarEntry[]>> => {
       const slots: (string | undefined)[] = [];
       for (const entry of entries) {
-        const owner = `${entry._refrain?.rondo} ${entry._refrain?.api}`;
+        const owner = entry._refrain ? `${storyKey(entry._refrain)} ${entry._refrain.api}` : "";
         const api = apis.get(owner);
         slots.push(
           api && `${owner} ${slotOf(entry._refrain as Mark, keyOf(await requestIn(entry, api), api, secrets))}`,
@@ -243,7 +244,7 @@ export class Recorder {
     const sorted = marked.sort((left, right) => {
       const [a, b] = [left._refrain as Mark, right._refrain as Mark];
       return (
-        compareTexts(a.rondo, b.rondo) ||
+        compareTexts(storyKey(a), storyKey(b)) ||
         compareMarks(a, b) ||
         compareTexts(a.api + orderOf(left), b.api + orderOf(right))
       );

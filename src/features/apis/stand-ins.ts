@@ -2,11 +2,13 @@
 // They are swapped back on the way to the real API.
 
 import { isUtf8 } from "node:buffer";
+import { HIDDEN } from "../../apis/recording.ts";
 import type { ApiResponse } from "../../apis/routes.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sameJson, tryParseJson } from "../../base/json.ts";
-import { isCredential, SHORTEST, withoutCredentials } from "../../base/secrets/credentials.ts";
-import { percentDecoded, type Secrets } from "../../base/secrets/secrets.ts";
+import { isCredential, isPlainWords, SHORTEST, withoutCredentials } from "../../base/secrets/credentials.ts";
+import { PrefixTree } from "../../base/secrets/prefix-tree.ts";
+import { percentDecoded, type Secrets, spellings } from "../../base/secrets/secrets.ts";
 import { parametersOf, queryText } from "../../steps/checks/api-request.ts";
 
 const XML_ELEMENT = /<([\w:.-]+)>([^<]+)<\/\1>/g;
@@ -22,6 +24,8 @@ export function changeBytes(bytes: Buffer, change: (text: string) => string): Bu
 export class StandIns {
   readonly #byReal = new Map<string, string>();
   readonly #byStandIn = new Map<string, string>();
+  readonly #spellings = new PrefixTree();
+  readonly #bySpelling = new Map<string, string>();
 
   constructor(private readonly secrets: Secrets) {}
 
@@ -51,12 +55,23 @@ export class StandIns {
 
   #standInFor(real: string, seed: string): string {
     return this.#byReal.getOrInsertComputed(real, () => {
-      if (real.length >= SHORTEST.guessed) this.secrets.withhold(real);
       for (let number = 0; ; number++) {
         const standIn = `stand-in-${Bun.CryptoHasher.hash("sha256", `${number} ${seed}`, "hex").slice(0, 16)}`;
-        if (this.#byStandIn.getOrInsert(standIn, real) === real) return standIn;
+        if (this.#byStandIn.getOrInsert(standIn, real) !== real) continue;
+        this.#lookOutFor(real, standIn);
+        return standIn;
       }
     });
+  }
+
+  /** A short or plain value, as in `"password": "required"`, would take ordinary text with it. */
+  #lookOutFor(real: string, standIn: string): void {
+    if (real.length < (isPlainWords(real) ? SHORTEST.inherited : SHORTEST.guessed)) return;
+    this.secrets.withhold(real);
+    for (const spelling of spellings(real)) {
+      this.#spellings.add(spelling);
+      this.#bySpelling.set(spelling, standIn);
+    }
   }
 
   /** A credential may stand in a URL, or come again under any name. */
@@ -68,16 +83,7 @@ export class StandIns {
           ? `${name}=${hide(percentDecoded(value))}`
           : pair,
     );
-    return [...this.#byReal]
-      .filter(([real]) => real.length >= SHORTEST.guessed)
-      .reduce(
-        (all, [real, standIn]) =>
-          [real, JSON.stringify(real).slice(1, -1), encodeURIComponent(real)].reduce(
-            (own, spelling) => own.replaceAll(spelling, standIn),
-            all,
-          ),
-        inUrls,
-      );
+    return this.#spellings.replaceIn(inUrls, (found) => this.#bySpelling.get(found) ?? HIDDEN);
   }
 }
 

@@ -50,8 +50,10 @@ async function withLogs({ result, played }: EndedStep, context: StepContext, has
   const services = environment.stack.logs
     .servicesSince(call.exchange.startedAt)
     ?.map(([name, log]) => [name, caveat + log] as const);
-  // The check on requests lists them itself.
-  const isListed = played?.checks.some(({ key, problems }) => key === REQUESTS && problems.includes(first));
+  // The check on requests lists them itself, and a request that had no answer shows in its own problem.
+  const isListed =
+    played?.checks.some(({ key, problems }) => key === REQUESTS && problems.includes(first)) ||
+    (traffic?.exchanges.length === 1 && first.facts?.[0]?.[0] === "request");
   const requests =
     traffic?.exchanges.length && !isListed ? [[REQUESTS, trafficLines(traffic.exchanges)] as const] : undefined;
   const facts = requests ? [...(first.facts ?? []), ...requests] : first.facts;

@@ -166,7 +166,7 @@ export class Stack implements LiveBuiltins {
     this.apis = new (await import("../../apis/fake-apis.ts")).FakeApis({
       plans: rondo.plan.apis,
       scope,
-      start: { rondo: rondo.plan.file, phase: "start", row: rondo.isolated ? this.#row : undefined, step: "" },
+      start: { rondo, phase: "start", row: rondo.isolated ? this.#row : undefined, step: "" },
       secrets: context.secrets,
       watcher: rondo.copy ? undefined : context.apiWatcher,
       ignoredHosts: () => filledWords(hosts, scope).map((host) => host.trim().toLowerCase()),

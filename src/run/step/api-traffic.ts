@@ -18,7 +18,7 @@ import type { ActionContext } from "../hooks.ts";
 export function trafficOf({ id, routes }: ActionStep, apis: FakeApis, context: ActionContext): Traffic {
   const { rondo, row, phase, path, item, sessions, scope } = context;
   const step = path ? `${[...path, id].join(" > ")}${item === undefined ? "" : ` [${item}]`}` : "";
-  const position = { rondo: rondo.plan.file, phase: phase ?? "row", row: row ?? apis.ownRow, step } as const;
+  const position = { rondo, phase: phase ?? "row", row: row ?? apis.ownRow, step } as const;
   const traffic = apis.trafficAt(position, sessions);
   if (routes) traffic.routes = resolveRoutes(routes, scope);
   return traffic;
