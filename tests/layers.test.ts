@@ -71,7 +71,7 @@ test("text leaves only through the files that mask it", () => {
     "commands/demo/command.ts",
     // Recordings and baselines are masked as they are made, since they are compared in that form.
     "commands/record/recording.ts",
-    "features/apis/recorder.ts",
+    "features/apis/har-writer.ts",
     // It masks each file as it makes it.
     "features/evidence/artifacts.ts",
     "features/snapshots/inline.ts",

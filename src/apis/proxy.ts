@@ -10,16 +10,16 @@ import { authorityPem, leafFor } from "./authority.ts";
 import preload from "./preload.cjs" with { type: "text" };
 
 export interface ProxyOptions {
-  /** By `URL.origin` (http or https, any port). The listener gets a request whose `url` is in origin form: path and query, exactly as sent. */
+  /** By `URL.origin` (http or https, any port). A listener gets the path and query as they were sent. */
   readonly origins: ReadonlyMap<string, RequestListener>;
-  /** Told of each request or CONNECT to any other host, which has got a 403. `origin` is such as `https://example.test:8443`. */
+  /** Told of each request or CONNECT to any other host, which has got a 403. */
   onOtherHost(origin: URL): void;
-  /** Told where a client broke off the TLS handshake for one of `origins`, which mostly means that it does not trust the authority. */
+  /** Told where a client broke off the TLS handshake for one of `origins`, mostly for want of trust. */
   onDistrust(origin: string): void;
 }
 
 export interface ApiProxy {
-  /** The variables to lay over a server's environment. `env` is what it would have without them, so that NODE_OPTIONS and the like are added to. */
+  /** The variables to lay over a server's environment. `env` is what it would have without them. */
   variablesFor(env: Readonly<Record<string, string | undefined>>): Record<string, string>;
   /** Ends all connections, hanging ones too, and removes its files. */
   close(): Promise<void>;

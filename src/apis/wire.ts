@@ -87,7 +87,7 @@ export function respond(outgoing: ServerResponse, response: ApiResponse, settle:
     settle(false);
     write(outgoing, response);
   };
-  if (!delayMs && fault !== "hang") return answer();
+  if (!delayMs && fault !== "hang") return void answer();
   const giveUp = (): void => {
     clearTimeout(timer);
     settle(true);

@@ -1,4 +1,4 @@
-import type { ApiWatcher } from "../apis/fake-apis.ts";
+import type { ApiWatcher } from "../apis/fake-api.ts";
 import type { Notify, RawEvent } from "../base/event.ts";
 import type { LogCopy } from "../base/evidence.ts";
 import type { FatalError } from "../base/fatal.ts";

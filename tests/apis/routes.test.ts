@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { play } from "../support/reports.ts";
-import { read, why } from "../support/rondos.ts";
+import { read, script, why } from "../support/rondos.ts";
 import { playApi, WRAPPER, wrapperOf } from "./wrapper.ts";
 
 const SHOP = `apis:
@@ -100,7 +100,7 @@ test("a sequence goes on over the tries of a step", async () => {
 test.each(["close", "cut", "hang"])("the fault %s reaches the server as one", async (fault) => {
   const run = await playApi(`${SHOP}rondo:
   - tool: send
-    args: { path: /a${fault === "hang" ? ", giveUpMs: 50" : ""} }
+    args: { path: /a${fault === "hang" ? ", givesUp: true" : ""} }
     routes: [{ request: GET /a, response: { fault: ${fault}, json: { long: enough } } }]
     expect:
       is_error: true
@@ -110,12 +110,12 @@ test.each(["close", "cut", "hang"])("the fault %s reaches the server as one", as
 });
 
 test("a delay may outlast the server's patience, and an answered request is not aborted", async () => {
-  const step = (delay, giveUpMs) => `
+  const step = (delay, givesUp) => `
   - tool: send
-    args: { path: /a, giveUpMs: ${giveUpMs} }
+    args: { path: /a, givesUp: ${givesUp} }
     routes: [{ request: GET /a, response: { delay: ${delay} } }]
     expect: { graceful: true, requests: [{ aborted: true }] }`;
-  const run = await playApi(`${SHOP}rondo:${step("1h", 50)}${step("1ms", 60_000)}`);
+  const run = await playApi(`${SHOP}rondo:${step("1h", true)}${step("1ms", false)}`);
   expect(problemOf(run.cases[1])).toMatchObject({ message: "the expected request did not come" });
   expect(why(run.cases[0])).not.toContain("request");
 });
@@ -195,6 +195,31 @@ rondo:
   - { tool: send, args: { path: /user }, expect: { requests: { api: other } } }`);
     expect(run.statuses).toEqual(["passed", "failed"]);
   });
+});
+
+test("a body or a number of requests past its limit fails the step", async () => {
+  const server = script(() => ({
+    large: {
+      run: () =>
+        fetch(`${process.env.API}/user`, { method: "PUT", body: Buffer.alloc(2 ** 26 + 1) }).then(
+          ({ status }) => `${status}`,
+        ),
+    },
+    many: {
+      async run() {
+        for (let n = 0; n <= 10_000; n++) await (await fetch(`${process.env.API}/user`)).text();
+        return "done";
+      },
+    },
+  }));
+  const run = await playApi(
+    `${wrapperOf({}, { command: process.execPath })}${SHOP}rondo: [{ tool: large }, { tool: many }]`,
+    { server },
+  );
+  expect(run.cases.map(why)).toEqual([
+    "PUT /user has a body past the limit of 64 MiB",
+    "the server sent more than the limit of 10,000 requests or 256 MiB in one step",
+  ]);
 });
 
 test("a rondo's routes come before those of its base file", async () => {

@@ -3,16 +3,20 @@ import { playRondo, script } from "../support/rondos.ts";
 
 /** A server that wraps the API at $API, as most do. `send` makes the requests that its arguments describe, in turn. */
 export const WRAPPER = script(() => {
-  const once = async ({ method, path, json, form, body, headers = {}, giveUpMs }) => {
-    const signal = giveUpMs && AbortSignal.timeout(giveUpMs);
+  const once = async ({ method, path, json, form, body, headers = {}, givesUp }) => {
+    if (givesUp) {
+      const request = (await import("node:http")).get(process.env.API + path, { agent: false });
+      await new Promise((resolve) => request.on("error", resolve).on("finish", () => request.destroy()));
+      throw new DOMException("", "TimeoutError");
+    }
     const content = json === undefined ? (form ? new URLSearchParams(form) : body) : JSON.stringify(json);
     const url = path.startsWith("/") ? process.env.API + path + (process.env.SUFFIX ?? "") : path;
-    const response = await fetch(url, { method, body: content, headers, signal, redirect: "manual" });
+    const response = await fetch(url, { method, body: content, headers, redirect: "manual" });
     const shown = ["link", "x-page"].flatMap((name) => response.headers.get(name) ?? []);
     return [response.status, ...shown, await response.text()].join(" ").trim();
   };
   const failure = (error) => ({ isError: true, content: [{ type: "text", text: `failed: ${error.name}` }] });
-  let token;
+  let token = null;
   return {
     send: {
       async run({ each, ...only }) {

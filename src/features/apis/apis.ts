@@ -1,6 +1,6 @@
 // What `play` adds to the fake APIs: `--record-apis`, and the warning of an origin that saw no request.
 
-import type { ApiWatcher } from "../../apis/fake-apis.ts";
+import type { ApiWatcher } from "../../apis/fake-api.ts";
 import type { Api } from "../../apis/routes.ts";
 import { addNew } from "../../base/collections.ts";
 import type { Flag } from "../../base/command-line.ts";

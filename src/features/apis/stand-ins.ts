@@ -2,7 +2,7 @@
 // They are swapped back on the way to the real API.
 
 import { isUtf8 } from "node:buffer";
-import { HIDDEN } from "../../apis/recording.ts";
+import { HIDDEN } from "../../apis/har.ts";
 import type { ApiResponse } from "../../apis/routes.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sameJson, tryParseJson } from "../../base/json.ts";

@@ -1,0 +1,174 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { JsonObject } from "../base/json.ts";
+import { lazy } from "../base/lazy.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
+import { formatPlace, lineOf, messageOf, ProblemError } from "../base/problem.ts";
+import type { Secrets } from "../base/secrets/secrets.ts";
+import type { Scope } from "../language/template/scope.ts";
+import type { ApiRequest } from "../steps/checks/api-request.ts";
+import { mismatchOf, nearestBy, patternLine, requestLine, requestMatches } from "../steps/checks/api-request.ts";
+import type { Recording } from "./recording.ts";
+import type { Api, ApiPlan, ApiResponse, Route } from "./routes.ts";
+import { resolveRoutes } from "./routes.ts";
+import type { ApiExchange } from "./traffic.ts";
+import { type Traffic, withholdCredentials } from "./traffic.ts";
+import { noAnswer, readBody, requestOf, respond, withLinksTo } from "./wire.ts";
+
+/** A request that no route has matched, on its way to the real API. */
+export interface PassedRequest {
+  readonly api: Api;
+  readonly request: ApiRequest;
+  /** The path with its query, and the body, as they were sent. */
+  readonly target: string;
+  readonly bytes: Buffer;
+  readonly traffic: Traffic;
+  readonly signal: AbortSignal;
+}
+
+/** What a run may want of its fake APIs. */
+export interface ApiWatcher {
+  noteOrigin(origin: string): void;
+  /** Set while recording. It takes the place of an API's recording, and rejects with a ProblemError. */
+  pass?(passed: PassedRequest): Promise<ApiResponse>;
+}
+
+/** When a request came. Between two steps, `traffic` is that of the earlier one. */
+interface Moment {
+  readonly traffic: Traffic;
+  readonly isBetweenSteps: boolean;
+}
+
+/** What an API needs of the set that it belongs to. */
+export interface ApiHost {
+  readonly secrets: Secrets;
+  readonly watcher?: ApiWatcher;
+  traffic(): Moment;
+  fail(traffic: Traffic | undefined, problem: Problem): void;
+}
+
+/** One API on a port of its own. It answers from the step's routes, then its own, and then its recording. */
+export class FakeApi implements Api {
+  readonly #server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (incoming, outgoing) =>
+    this.receive(incoming, outgoing, this.url),
+  );
+  readonly #routes = lazy(() => resolveRoutes(this.plan.routes, this.scope));
+  #recording?: Recording;
+  port = 0;
+
+  constructor(
+    readonly name: string,
+    readonly plan: ApiPlan,
+    readonly scope: Scope,
+    private readonly host: ApiHost,
+  ) {}
+
+  get url(): string {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  async listen(): Promise<void> {
+    await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
+    this.port = (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Throws for a route that could never work, and for a recording that cannot be read. */
+  async prepare(): Promise<void> {
+    const { secrets, watcher } = this.host;
+    this.#routes();
+    if (this.plan.recording && !watcher?.pass)
+      this.#recording = await (await import("./recording.ts")).recordingOf(this, secrets);
+  }
+
+  close(): void {
+    this.#server.closeAllConnections();
+    this.#server.close();
+  }
+
+  /** `ownUrl` is given for a request that came to the API's own port, and not through the proxy. */
+  receive(incoming: IncomingMessage, outgoing: ServerResponse, ownUrl?: string): void {
+    const { host, name } = this;
+    const moment = host.traffic();
+    const step = moment.isBetweenSteps ? undefined : moment.traffic;
+    const { method = "", url: target = "" } = incoming;
+    readBody(incoming, async (bytes) => {
+      const reading = requestOf(name, method, target, { ...incoming.headers } as JsonObject, bytes ?? Buffer.alloc(0));
+      const request = reading instanceof Promise ? await reading : reading;
+      const exchange: ApiExchange = { request, isOpen: true };
+      const settle = (isAborted: boolean): void => {
+        [exchange.isOpen, request.aborted] = [false, isAborted];
+        step?.onSettled?.();
+      };
+      step?.add(exchange);
+      let response: ApiResponse | undefined;
+      try {
+        if (!bytes) throw tooLarge(request);
+        const passed = { api: this, request, target, bytes, traffic: moment.traffic };
+        response =
+          this.#routed(request, moment) ?? this.#recording?.answer(request, moment.traffic, moment.isBetweenSteps);
+        response ??= await this.#passedOn(passed, outgoing, settle);
+        if (!response) throw this.#unmatched(request, step);
+        exchange.answer = response.fault ?? String(response.status);
+      } catch (error) {
+        if (request.aborted) return;
+        withholdCredentials([exchange], host.secrets);
+        host.fail(step, error instanceof ProblemError ? error.problem : { message: messageOf(error) });
+        exchange.answer = "no answer";
+        response = noAnswer(bytes ? 404 : 413);
+      }
+      respond(outgoing, ownUrl === undefined ? response : withLinksTo(ownUrl, response), settle);
+    });
+  }
+
+  #routed(request: ApiRequest, { traffic, isBetweenSteps }: Moment): ApiResponse | undefined {
+    const fits = ({ pattern }: Route): boolean => requestMatches(pattern, request);
+    const ofStep = isBetweenSteps ? undefined : traffic.routes.find(fits);
+    if (ofStep) return traffic.own.next(ofStep.responses);
+    const own = this.#routes().find(fits);
+    return own && traffic.sequences.next(own.responses);
+  }
+
+  /** The real API's answer. Undefined unless a recording is being made. */
+  async #passedOn(
+    passed: Omit<PassedRequest, "signal">,
+    outgoing: ServerResponse,
+    settle: (isAborted: boolean) => void,
+  ): Promise<ApiResponse | undefined> {
+    const pass = this.plan.recording && this.host.watcher?.pass;
+    if (!pass) return undefined;
+    const controller = new AbortController();
+    const giveUp = (): void => {
+      settle(true);
+      controller.abort();
+    };
+    outgoing.on("close", giveUp);
+    return pass({ ...passed, signal: controller.signal }).finally(() => outgoing.off("close", giveUp));
+  }
+
+  #unmatched(request: ApiRequest, step: Traffic | undefined): ProblemError {
+    const facts: [string, string][] = [["request", requestLine(request)]];
+    const nearest = nearestBy([...(step?.routes ?? []), ...this.#routes()], ({ pattern }) =>
+      mismatchOf(pattern, request),
+    );
+    if (nearest) {
+      const [{ pattern, place }, { clauses }] = nearest;
+      facts.push(["nearest", [`${patternLine(pattern)}  ${formatPlace(lineOf(place))}`, ...clauses].join("\n")]);
+    }
+    const recorded = this.#recording?.nearest(request);
+    if (recorded) facts.push(["recorded", recorded]);
+    const what = this.#recording ? "route or recorded entry" : "route";
+    return new ProblemError({
+      message: `no ${what} of ${this.name} matches ${request.method} ${request.path}`,
+      facts,
+      hint: this.#recording && "record it with --record-apis, or list what changes on every call under ignore",
+    });
+  }
+}
+
+function tooLarge({ method, path }: ApiRequest): ProblemError {
+  return new ProblemError({
+    message: `${method} ${path} has a body past the limit of ${formatBytes(LIMITS.apiBodyBytes)}`,
+  });
+}
