@@ -24,6 +24,8 @@ export function changeBytes(bytes: Buffer, change: (text: string) => string): Bu
 export class StandIns {
   readonly #byReal = new Map<string, string>();
   readonly #byStandIn = new Map<string, string>();
+  /** How many stand-ins each seed has given. */
+  readonly #counts = new Map<string, number>();
   readonly #spellings = new PrefixTree();
   readonly #bySpelling = new Map<string, string>();
 
@@ -55,12 +57,12 @@ export class StandIns {
 
   #standInFor(real: string, seed: string): string {
     return this.#byReal.getOrInsertComputed(real, () => {
-      for (let number = 0; ; number++) {
-        const standIn = `stand-in-${Bun.CryptoHasher.hash("sha256", `${number} ${seed}`, "hex").slice(0, 16)}`;
-        if (this.#byStandIn.getOrInsert(standIn, real) !== real) continue;
-        this.#lookOutFor(real, standIn);
-        return standIn;
-      }
+      const number = this.#counts.get(seed) ?? 0;
+      const standIn = `stand-in-${Bun.CryptoHasher.hash("sha256", `${number} ${seed}`, "hex").slice(0, 16)}`;
+      this.#counts.set(seed, number + 1);
+      this.#byStandIn.set(standIn, real);
+      this.#lookOutFor(real, standIn);
+      return standIn;
     });
   }
 
