@@ -82,3 +82,29 @@ export function bulkyRondo(name: string, serverArgs: readonly string[], step: ob
   const server = { command: "node", args: [join(import.meta.dir, "bulky-server.mjs"), ...serverArgs] };
   return write(`${name}.rondo.yaml`, JSON.stringify({ server, ...top, rondo: [{ tool: "get_record_0", ...step }] }));
 }
+
+/** Starts a script of this folder that prints its URL. */
+export async function listening(script: string): Promise<AsyncDisposable & { url: string }> {
+  const server = Bun.spawn(["node", join(import.meta.dir, script)], { stdout: "pipe" });
+  const url = new TextDecoder().decode((await server.stdout.getReader().read()).value).trim();
+  return Object.assign(server, { url });
+}
+
+/** One step on the wrapper server: against the API at this URL, and against a route, with a check on the request. */
+export function apiRondos(url: string): { bare: string; faked: string } {
+  const serverAt = (api: string): object => ({
+    command: "node",
+    args: [join(import.meta.dir, "wrapper-server.mjs"), api],
+  });
+  const step = { tool: "echo", args: { message: "<<n>>" }, expect: { equals: "item <<n>>" } };
+  const routed = {
+    ...step,
+    routes: [{ request: "GET /items/*", response: { json: { name: "item <<n>>" } } }],
+    expect: { ...step.expect, requests: ["GET /items/<<n>>"] },
+  };
+  const faked = { apis: { shop: {} }, server: serverAt("<<apis.shop.url>>"), rondo: [routed] };
+  return {
+    bare: write("bare.rondo.yaml", JSON.stringify({ server: serverAt(url), rondo: [step] })),
+    faked: write("faked.rondo.yaml", JSON.stringify(faked)),
+  };
+}

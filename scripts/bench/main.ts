@@ -1,10 +1,21 @@
-// Usage: npm run bench [-- speed | start | slow | http | suite | memory | workbook | growth | reply | users]
+// Usage: npm run bench [-- speed | start | slow | http | apis | suite | memory | workbook | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/base/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
 import { growth } from "./growth.ts";
-import { installPeer, peerSuite, rondo, SERVER, smallSuites, table, WORK, workbookTable } from "./inputs.ts";
+import {
+  apiRondos,
+  installPeer,
+  listening,
+  peerSuite,
+  rondo,
+  SERVER,
+  smallSuites,
+  table,
+  WORK,
+  workbookTable,
+} from "./inputs.ts";
 import { type Job, peakOf, timeInTurn } from "./measure.ts";
 import { reply } from "./reply.ts";
 import { users } from "./users.ts";
@@ -60,13 +71,21 @@ function slow(): void {
 async function http(): Promise<void> {
   const [rows, binary] = [5000, join(WORK, "fetch-floor")];
   compile("scripts/bench/fetch-floor.ts", binary);
-  await using server = Bun.spawn(["node", join(import.meta.dir, "echo-http-server.mjs")], { stdout: "pipe" });
-  const url = new TextDecoder().decode((await server.stdout.getReader().read()).value).trim();
+  await using server = await listening("echo-http-server.mjs");
+  const { url } = server;
   const times = timeInTurn(
     { fetch: { command: [binary, String(rows), url] }, refrain: play(echo, rows, "--server", url) },
     7,
   );
   print("5,000 rows over HTTP", times, { "refrain / fetch": times.refrain / times.fetch });
+}
+
+async function apis(): Promise<void> {
+  const rows = 5000;
+  await using api = await listening("bare-api.mjs");
+  const { bare, faked } = apiRondos(api.url);
+  const times = timeInTurn({ "node:http": play(bare, rows), apis: play(faked, rows) }, 7);
+  print("5,000 rows against a fake API", times, { "apis / node:http": times.apis / times["node:http"] });
 }
 
 function suite(): void {
@@ -118,5 +137,17 @@ async function workbook(): Promise<void> {
 
 console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}; medians`);
 const wanted = process.argv.slice(2);
-for (const [name, part] of Object.entries({ speed, start, slow, http, suite, memory, workbook, growth, reply, users }))
+for (const [name, part] of Object.entries({
+  speed,
+  start,
+  slow,
+  http,
+  apis,
+  suite,
+  memory,
+  workbook,
+  growth,
+  reply,
+  users,
+}))
   if (wanted.length === 0 || wanted.includes(name)) await part(refrain);

@@ -1,10 +1,9 @@
-import { join } from "node:path";
-import { rondo, table, WORK } from "./inputs.ts";
+import { listening, rondo, table, WORK } from "./inputs.ts";
 
 /** The latency that `load` reports for more users than Bun's own cap on requests, with that cap and without. */
 export async function users(refrain: string): Promise<void> {
-  await using server = Bun.spawn(["node", join(import.meta.dir, "echo-http-server.mjs")], { stdout: "pipe" });
-  const url = new TextDecoder().decode((await server.stdout.getReader().read()).value).trim();
+  await using server = await listening("echo-http-server.mjs");
+  const { url } = server;
   const waiting = rondo("waiting", "message: hello <<n>>, ms: 500");
   const command = [refrain, "load", waiting, "--data", table(1), "--server", url, "--vus", "1000", "--output", "json"];
   console.log("\n1,000 users of a 500 ms tool over HTTP, for 10 s");
