@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { installExampleServers } from "../support/examples.ts";
+import { runnableExamples } from "../support/examples.ts";
 import { refrain, root } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { EVERYTHING, playRondo, why } from "../support/rondos.ts";
@@ -13,8 +13,8 @@ const diff = checking("diff");
 
 describe("validate", () => {
   test("passes every example, seeding their workspaces", async () => {
-    installExampleServers();
-    const run = await play(["validate", "data", "--strict"], { cwd: root });
+    const { paths, options } = runnableExamples();
+    const run = await play(["validate", ...paths, "--strict"], options);
     expect([run.code, run.json.failed]).toEqual([0, 0]);
   });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { installExampleServers } from "../support/examples.ts";
+import { runnableExamples } from "../support/examples.ts";
 import { folder } from "../support/folder.ts";
 import { refrain, root } from "../support/refrain.ts";
 import { play, prove, readJunit, readTap } from "../support/reports.ts";
@@ -81,13 +81,10 @@ test("server-filesystem reads the files that the rows name", async () => {
 });
 
 test("every example in data/ passes", async () => {
-  installExampleServers();
-  const run = await play(["data"], { cwd: root });
-  const examples = ["*", "library/*"].flatMap((name) => [
-    ...new Bun.Glob(`${name}.rondo.yaml`).scanSync(join(root, "data")),
-  ]);
+  const { files, paths, options } = runnableExamples();
+  const run = await play(paths, options);
   expect(run.code).toBe(0);
-  expect([...new Set(run.cases.map((one) => one.rondo))]).toContainAllValues(examples.map((name) => `data/${name}`));
+  expect([...new Set(run.cases.map((one) => one.rondo))]).toContainAllValues(files);
   expect(run.stderr).not.toContain("warning");
   expect((await play(["data/greetings.rondo.yaml", "--snapshot"], { cwd: root })).code).toBe(0);
 });

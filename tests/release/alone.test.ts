@@ -6,15 +6,7 @@ import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
 import { readJunit } from "../support/reports.ts";
 import { serverBlock } from "../support/rondos.ts";
-
-/** The first of these commands that can wrap another here. Says so where none can. */
-function usable(...commands) {
-  const found = commands
-    .map(([program, ...args]) => [Bun.which(program), ...args])
-    .find((words) => words[0] && Bun.spawnSync([...words, "true"]).success);
-  if (!found) console.warn(`skipped: ${commands[0].join(" ")} is not installed or not allowed here`);
-  return found;
-}
+import { usable } from "../support/wrappers.ts";
 
 const noNetwork = usable(["unshare", "-n"], ["unshare", "-rn"]);
 const strace = usable(["strace", "-f", "-qq", "-e", "trace=%network"]);

@@ -30,9 +30,9 @@ function collect(stream) {
   return output;
 }
 
-/** Starts the binary, in `cwd` or in a new folder that holds `files`. */
-export function start(args, { files, cwd = folder(files), env, stdin } = {}) {
-  const child = Bun.spawn([binary, ...args], {
+/** Starts the binary, in `cwd` or in a new folder that holds `files`. `wrapper` is a command that runs it. */
+export function start(args, { files, cwd = folder(files), env, stdin, wrapper = [] } = {}) {
+  const child = Bun.spawn([...wrapper, binary, ...args], {
     cwd,
     env: { ...inherited, ...env },
     stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
