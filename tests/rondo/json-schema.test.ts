@@ -13,8 +13,10 @@ test("the shipped schema is the parser's own; `npm run schema` writes it", () =>
   expect(shipped).toEqual(rondoSchema());
 });
 
-test.each([...new Bun.Glob("data/{*,motifs/*}.yaml").scanSync(root)])("%s fits it", (file) => {
-  expect(fits(parse(readFileSync(join(root, file), "utf8"))) || fits.errors).toBe(true);
+const examples = ["*", "motifs/*"].flatMap((name) => [...new Bun.Glob(`data/${name}.yaml`).scanSync(root)]);
+
+test.each(examples)("%s fits it", (file) => {
+  expect(fits(parse(readFileSync(join(root, file), "utf8"), { logLevel: "error" })) || fits.errors).toBe(true);
 });
 
 test.each([
