@@ -13,18 +13,17 @@ import { mismatchOf, nearestBy, patternLine, requestLine, requestMatches } from 
 import type { Recording } from "./recording.ts";
 import type { Api, ApiPlan, ApiResponse, Route } from "./routes.ts";
 import { resolveRoutes } from "./routes.ts";
-import type { ApiExchange } from "./traffic.ts";
+import type { ApiExchange, Moment } from "./traffic.ts";
 import { type Traffic, withholdCredentials } from "./traffic.ts";
 import { noAnswer, readBody, requestOf, respond, withLinksTo } from "./wire.ts";
 
 /** A request that no route has matched, on its way to the real API. */
-export interface PassedRequest {
+export interface PassedRequest extends Moment {
   readonly api: Api;
   readonly request: ApiRequest;
   /** The path with its query, and the body, as they were sent. */
   readonly target: string;
   readonly bytes: Buffer;
-  readonly traffic: Traffic;
   readonly signal: AbortSignal;
 }
 
@@ -33,12 +32,6 @@ export interface ApiWatcher {
   noteOrigin(origin: string): void;
   /** Set while recording. It takes the place of an API's recording, and rejects with a ProblemError. */
   pass?(passed: PassedRequest): Promise<ApiResponse>;
-}
-
-/** When a request came. Between two steps, `traffic` is that of the earlier one. */
-interface Moment {
-  readonly traffic: Traffic;
-  readonly isBetweenSteps: boolean;
 }
 
 /** What an API needs of the set that it belongs to. */
@@ -56,6 +49,8 @@ export class FakeApi implements Api {
   );
   readonly #routes = lazy(() => resolveRoutes(this.plan.routes, this.scope));
   #recording?: Recording;
+  /** The keys of the recorded writes that have come, from any row. */
+  readonly #written = new Set<string>();
   port = 0;
 
   constructor(
@@ -82,13 +77,18 @@ export class FakeApi implements Api {
       this.#recording = await (await import("./recording.ts")).recordingOf(this, secrets);
   }
 
+  /** The writes that were recorded for this step, and that the server has never sent. */
+  unsentWrites(traffic: Traffic): Problem[] {
+    return this.#recording?.unsentWrites(traffic, this.#written) ?? [];
+  }
+
   close(): void {
     this.#server.closeAllConnections();
     this.#server.close();
   }
 
-  /** `ownUrl` is given for a request that came to the API's own port, and not through the proxy. */
-  receive(incoming: IncomingMessage, outgoing: ServerResponse, ownUrl?: string): void {
+  /** `ownUrl` is the address at which the server looks for it. */
+  receive(incoming: IncomingMessage, outgoing: ServerResponse, ownUrl: string): void {
     const { host, name } = this;
     const moment = host.traffic();
     const step = moment.isBetweenSteps ? undefined : moment.traffic;
@@ -102,10 +102,11 @@ export class FakeApi implements Api {
         step?.onSettled?.();
       };
       step?.add(exchange);
+      this.#recording?.noteWrite(request, this.#written);
       let response: ApiResponse | undefined;
       try {
         if (!bytes) throw tooLarge(request);
-        const passed = { api: this, request, target, bytes, traffic: moment.traffic };
+        const passed = { api: this, request, target, bytes, ...moment };
         response =
           this.#routed(request, moment) ?? this.#recording?.answer(request, moment.traffic, moment.isBetweenSteps);
         response ??= await this.#passedOn(passed, outgoing, settle);
@@ -118,7 +119,7 @@ export class FakeApi implements Api {
         exchange.answer = "no answer";
         response = noAnswer(bytes ? 404 : 413);
       }
-      respond(outgoing, ownUrl === undefined ? response : withLinksTo(ownUrl, response), settle);
+      respond(outgoing, withLinksTo(ownUrl, response), settle);
     });
   }
 

@@ -4,7 +4,7 @@ import { Exit, FatalError, unavailable } from "../base/fatal.ts";
 import type { Problem } from "../base/problem.ts";
 import { ProblemError } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
-import { isCredentialName } from "../base/secrets/credentials.ts";
+import { credentialsInUrls, isCredentialName } from "../base/secrets/credentials.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { ServerSettings } from "../mcp/session.ts";
@@ -84,7 +84,7 @@ export class FakeApis {
         throw new ProblemError({ message: `two APIs have the origin ${origin}`, place: api.plan.place });
       origins.set(origin, (incoming, outgoing) => {
         if (addNew(reached, origin)) watcher?.noteOrigin(origin);
-        api.receive(incoming, outgoing);
+        api.receive(incoming, outgoing, origin);
       });
     }
     if (origins.size === 0) return;
@@ -113,7 +113,9 @@ export class FakeApis {
   reaching(settings: ServerSettings, named: ReadonlySet<string>): ServerSettings {
     if (!this.#proxy) return settings;
     const env = { ...settings.env, ...this.#proxy.variablesFor({ ...process.env, ...settings.env }) };
-    const withheld = Object.keys(process.env).filter((name) => isCredentialName("withheld", name) && !named.has(name));
+    const isCredential = (name: string): boolean =>
+      isCredentialName("withheld", name) || credentialsInUrls(process.env[name] ?? "").length > 0;
+    const withheld = Object.keys(process.env).filter((name) => isCredential(name) && !named.has(name));
     return { ...settings, env, withheld };
   }
 
@@ -134,6 +136,7 @@ export class FakeApis {
       return await work();
     } finally {
       if (this.#current === traffic) this.#current = undefined;
+      traffic.unsent = [...this.#apis.values()].flatMap((api) => api.unsentWrites(traffic));
     }
   }
 
@@ -164,7 +167,7 @@ export class FakeApis {
     for (const api of this.#apis.values()) api.close();
   }
 
-  /** No step's `ignore_errors` speaks for a request that came outside it. */
+  /** No row's known bug speaks for a request that came outside it. */
   #fail(traffic: Traffic | undefined, problem: Problem): void {
     const { step, row } = this.#last.position;
     const last = step ? `the step "${step}"${row ? ` of row ${row.number}` : ""}` : "the start";

@@ -35,6 +35,8 @@ const markSchema = z.object({
   cells: z.optional(z.string()),
   step: z.string(),
   order: z.number(),
+  /** It came only once its step had ended. */
+  late: z.optional(z.boolean()),
 });
 
 const entrySchema = z.looseObject({
@@ -170,6 +172,6 @@ export function compareMarks(left: Mark, right: Mark): number {
 }
 
 /** The same for the entries of one request in one step. */
-export function slotOf({ phase, row, cells, step }: Mark, key: string): string {
+export function slotOf({ phase, row, cells, step }: Mark, key = ""): string {
   return `${phase} ${row} ${cells} ${step}\n${key}`;
 }

@@ -1,7 +1,9 @@
 // Finds the entry of a HAR file that answers a request.
 
+import { distinctBy } from "../base/collections.ts";
 import { badInput, type FatalError } from "../base/fatal.ts";
 import type { JsonPath } from "../base/json.ts";
+import type { Problem } from "../base/problem.ts";
 import { ProblemError, problemsIn } from "../base/problem.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import { listed } from "../base/words.ts";
@@ -33,10 +35,24 @@ interface Stored {
 
 const markIn = ({ entry }: Stored): Mark => entry._refrain as Mark;
 
+const isWrite = ({ method }: ApiRequest): boolean => !["GET", "HEAD", "OPTIONS"].includes(method);
+
+/** Whether a replay of its step must send it too. A login comes when a token runs out, and not with any one step. */
+function isDue(stored: Stored): boolean {
+  const { step, late } = markIn(stored);
+  return (
+    isWrite(stored.request) &&
+    step !== "" &&
+    !late &&
+    !/token"?[:=] ?"?stand-in-/i.test(stored.entry.response.content?.text ?? "")
+  );
+}
+
 /** The entries that one rondo has recorded with one table. */
 class Story {
   readonly #bySlot: ReadonlyMap<string, readonly Stored[]>;
   readonly #byKey: ReadonlyMap<string, readonly Stored[]>;
+  readonly #writes: ReadonlyMap<string, readonly Stored[]>;
   readonly #cellsByRow: ReadonlyMap<number | undefined, string | undefined>;
   readonly #rowsByCells = new Map<string | undefined, Set<number | undefined>>();
 
@@ -44,6 +60,7 @@ class Story {
     const inOrder = stored.toSorted((left, right) => compareMarks(markIn(left), markIn(right)));
     this.#bySlot = Map.groupBy(inOrder, (each) => slotOf(markIn(each), each.key));
     this.#cellsByRow = new Map(inOrder.map(markIn).map(({ row, cells }) => [row, cells]));
+    this.#writes = Map.groupBy(inOrder.filter(isDue), (each) => slotOf(markIn(each)));
     this.#byKey = Map.groupBy(inOrder, ({ key }) => key);
     for (const { cells, row } of inOrder.map(markIn))
       this.#rowsByCells.getOrInsertComputed(cells, () => new Set()).add(row);
@@ -55,7 +72,16 @@ class Story {
     const own = this.#bySlot.get(slotOf(mark, key));
     if (own) return traffic.own.next(own);
     const all = this.#byKey.get(key) ?? [];
-    return all.findLast((each) => compareMarks(markIn(each), mark) <= 0) ?? (mayBeLater ? all[0] : undefined);
+    // A row that is known only by its number may have moved up.
+    const isGuessed = mark.cells !== now.cells;
+    return (
+      all.findLast((each) => compareMarks(markIn(each), mark) <= 0) ?? (mayBeLater || isGuessed ? all[0] : undefined)
+    );
+  }
+
+  /** Empty for a row whose cells have changed, since that may rightly send other requests. */
+  writesOf(now: Mark): readonly Stored[] {
+    return (this.#rowsByCells.has(now.cells) && this.#writes.get(slotOf({ ...now, ...this.#recordedRow(now) }))) || [];
   }
 
   /** The recorded row with the same cells or, where those have changed, with the same number. */
@@ -69,6 +95,7 @@ class Story {
 
 /** One API's entries in a HAR file. */
 export class Recording {
+  readonly #keys: ReadonlySet<string>;
   readonly #stories: ReadonlyMap<string, Story>;
   /** The entries that another program has saved, which answer any row. */
   readonly #unmarked: ReadonlyMap<string, readonly Stored[]>;
@@ -80,6 +107,7 @@ export class Recording {
     private readonly secrets: Secrets,
     private readonly prefix: string,
   ) {
+    this.#keys = new Set(stored.map(({ key }) => key));
     const marked = Map.groupBy(stored.filter(markIn), (each) => storyKey(markIn(each)));
     this.#stories = new Map([...marked].map(([rondo, all]) => [rondo, new Story(all)]));
     this.#unmarked = Map.groupBy(
@@ -105,6 +133,23 @@ export class Recording {
         .find(Boolean) ??
       (unmarked && traffic.sequences.next(unmarked));
     return found && this.#responseIn(found);
+  }
+
+  noteWrite(request: ApiRequest, written: Set<string>): void {
+    if (!isWrite(request)) return;
+    const key = keyOf(request, this.api, this.secrets);
+    if (this.#keys.has(key)) written.add(key);
+  }
+
+  /** Without its write, a later read would still be answered as if that had come. */
+  unsentWrites(traffic: Traffic, written: ReadonlySet<string>): Problem[] {
+    const mark = markOf(traffic, this.api, this.file, this.secrets);
+    const unsent = (this.#stories.get(storyKey(mark))?.writesOf(mark) ?? []).filter(({ key }) => !written.has(key));
+    return distinctBy(unsent, ({ key }) => key).map(({ request }) => ({
+      message: `the recorded request ${request.method} ${request.path} did not come`,
+      expected: requestLine(request),
+      hint: "if the change is intended, run with --record-apis",
+    }));
   }
 
   /** Those of the same rondo come first. */

@@ -17,15 +17,16 @@ import { fillValue } from "../language/template/value.ts";
 import { mistake, placeOf } from "../language/yaml/node.ts";
 import type { Reader } from "../language/yaml/readers.ts";
 import { choiceOf, described, either, listOf, mapped, record } from "../language/yaml/readers.ts";
-import { jsonValue } from "../language/yaml/template-readers.ts";
+import { jsonValue, setting } from "../language/yaml/template-readers.ts";
 import type { RequestPattern } from "../steps/checks/api-request.ts";
-import { patternLine, patternReader, requestPatternOf } from "../steps/checks/api-request.ts";
-import { ANYTHING, shownWanted, Untyped, wantedOf } from "../steps/checks/wanted.ts";
+import { patternLine, patternReader, requestPatternOf, wantedRequest } from "../steps/checks/api-request.ts";
+import { asTruth } from "../steps/checks/errors.ts";
+import { ANYTHING } from "../steps/checks/wanted.ts";
 
 export interface RoutePlan {
   readonly request: ValueTemplate;
   readonly response: ValueTemplate;
-  readonly optional?: ValueTemplate;
+  readonly optional?: Setting<boolean>;
   readonly place: Place;
 }
 
@@ -143,22 +144,15 @@ function responsesOf(response: ValueTemplate, scope: Scope): ApiResponse[] {
   return filled === undefined ? [] : (isList(filled) ? filled : [filled]).map(responseOf);
 }
 
-function isOptional({ optional }: RoutePlan, scope: Scope): boolean {
-  const wanted = optional && wantedOf(optional, scope);
-  const value = wanted instanceof Untyped ? wanted.as(true) : wanted;
-  if (value === undefined || value === ANYTHING || typeof value === "boolean") return value === true;
-  throw new ProblemError({ message: `optional must be true or false, not ${quoteValue(shownWanted(value))}` });
-}
-
 /** Leaves out the routes whose response is a blank cell. Throws a ProblemError for a value that could never work. */
 export function resolveRoutes(plans: readonly RoutePlan[], scope: Scope): Route[] {
   return plans.flatMap((plan) =>
     placed(plan.place, () => {
       const responses = responsesOf(plan.response, scope);
       if (responses.length === 0) return [];
-      const request = wantedOf(plan.request, scope);
+      const request = wantedRequest(plan.request, scope);
       const pattern = requestPatternOf(request === ANYTHING ? "" : request, scope);
-      return [{ pattern, responses, isOptional: isOptional(plan, scope), place: plan.place }];
+      return [{ pattern, responses, isOptional: plan.optional?.resolve(scope) ?? false, place: plan.place }];
     }),
   );
 }
@@ -194,7 +188,7 @@ function routesReader(ofStep: boolean): Reader<RoutePlan[]> {
   const fields = {
     request: described("METHOD /path, or a map. What it does not name is free.", patternReader()),
     response: described("The answer, or a list of them whose last repeats.", responses),
-    optional: described("true lets a step's route go unused.", jsonValue),
+    optional: described("true lets a step's route go unused.", setting(asTruth("optional"))),
   };
   return listOf(
     mapped(record("a route", fields), ({ values: { request, response, optional }, node, blame }) => {

@@ -1,5 +1,6 @@
 // What the fake APIs know of one step, or of one start, while it is under way.
 
+import { textOf } from "../base/json.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
@@ -69,6 +70,8 @@ export class Traffic {
   /** Its number among the steps of its row. */
   readonly order: number;
   routes: readonly Route[] = [];
+  /** The problems of recorded writes that have not come. */
+  unsent: readonly Problem[] = [];
   /** Called when a request has been answered or given up. */
   onSettled?: () => void;
   #bytes = 0;
@@ -85,10 +88,11 @@ export class Traffic {
     return this.exchanges.map(({ request }) => ({ ...request }));
   }
 
-  unusedRoutes(): Problem[] {
+  /** What was to come and has not. */
+  missing(): Problem[] {
     const unused = this.routes.filter(({ isOptional, responses }) => !isOptional && !this.own.has(responses));
     // An unmatched request is most likely the one that the unused route was meant for, and has named that route.
-    return this.problems.length > 0 ? [] : unused.map((route) => this.#unused(route));
+    return this.problems.length > 0 ? [] : [...unused.map((route) => this.#unused(route)), ...this.unsent];
   }
 
   add(exchange: ApiExchange): void {
@@ -102,7 +106,7 @@ export class Traffic {
   }
 
   fail(problem: Problem): void {
-    addProblem(this.problems, problem);
+    addProblem(this.problems, { ...problem, isUnanswered: true });
   }
 
   #unused({ pattern, place }: Route): Problem {
@@ -117,6 +121,12 @@ export class Traffic {
   }
 }
 
+/** When a request came. Between two steps, `traffic` is that of the earlier one. */
+export interface Moment {
+  readonly traffic: Traffic;
+  readonly isBetweenSteps: boolean;
+}
+
 /** A client that tries again would otherwise repeat one problem many times over. */
 export function addProblem(problems: Problem[], problem: Problem): void {
   if (problems.length < MOST_PROBLEMS && !problems.some(({ message }) => message === problem.message))
@@ -128,15 +138,23 @@ export function trafficLines(exchanges: readonly ApiExchange[]): string {
   return shownLines(exchanges, ({ request, answer }) => `${requestLine(request)}${answer ? ` → ${answer}` : ""}`);
 }
 
+/** Each credential without its scheme, and the parts that a cookie or a Basic login has. */
+export function credentialsIn(requests: readonly ApiRequest[], cookies: readonly string[] = []): Set<string> {
+  const found = new Set<string>();
+  const add = (value: string): string => {
+    const [, scheme, rest = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
+    const login = /^basic$/i.test(scheme ?? "") ? Buffer.from(rest, "base64").toString().split(/:(.*)/s, 2) : [];
+    for (const part of [rest, ...login]) found.add(part);
+    return value;
+  };
+  for (const request of requests) maskedRequest(request, add);
+  const pairs = [...cookies, ...requests.flatMap(({ headers }) => textOf(headers.cookie ?? "").split(";"))];
+  for (const pair of pairs) found.add(pair.slice(pair.indexOf("=") + 1).trim());
+  return found;
+}
+
 /** Has these requests' credentials masked from now on, since a server or an expression may show them too. */
 export function withholdCredentials(exchanges: readonly ApiExchange[], secrets: Secrets): void {
-  const found = new Set<string>();
-  for (const { request } of exchanges)
-    maskedRequest(request, (value) => {
-      found.add(value);
-      return value;
-    });
-  for (const value of found)
-    for (const part of [value, value.replace(/^\w+ +/, "")])
-      if (part.length >= SHORTEST.guessed) secrets.withhold(part);
+  for (const value of credentialsIn(exchanges.map(({ request }) => request)))
+    if (value.length >= SHORTEST.guessed) secrets.withhold(value);
 }

@@ -174,7 +174,7 @@ export type Excuse = "ignored" | "rescued" | "known";
 /** The one place that decides what a failure counts for. */
 export function isExcusedBy(excuse: Excuse, { basis, problems }: StepResult): boolean {
   if (basis === "failed-start" || problems.some(({ inexcusable }) => inexcusable)) return false;
-  return excuse === "known" || !problems.some(({ isDifference }) => isDifference);
+  return excuse === "known" || !problems.some(({ isDifference, isUnanswered }) => isDifference || isUnanswered);
 }
 
 /** Whether a case with these steps makes the run fail. */

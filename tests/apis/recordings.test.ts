@@ -63,6 +63,8 @@ describe("a recording", () => {
     const run = await record(api);
     writeFileSync(join(run.cwd, "t.csv"), "n,before\n4,3\n2,1\n1,0\n");
     expect((await replay(run)).code).toBe(0);
+    writeFileSync(join(run.cwd, "t.csv"), "n,before,note\n1,0,a\n2,1,b\n");
+    expect((await replay(run)).code).toBe(0);
   });
 
   test("holds no request header, cookie or secret, and keeps a token for paging", async () => {
@@ -112,6 +114,51 @@ describe("a recording", () => {
     writeFileSync(join(run.cwd, "t.csv"), TABLE.replace("\n", "\n6,5\n"));
     expect((await recordAgain(run, api, "--row", "1")).code).toBe(0);
     expect([(await replay(run)).code, (await replay(run, "--data", "./more.csv")).code]).toEqual([0, 0]);
+  });
+
+  test("holds none of a request's credentials, wherever they stand, though the API hands them back", async () => {
+    using api = await realApi((request) => ({ json: { echo: JSON.stringify(request) } }));
+    const json = {
+      password: "LIVE1abcdefg",
+      url: "https://bob:LIVE2abcdefg@git.test/?token=LIVE3abcdefg",
+      vars: [{ key: "DB_PASSWORD", value: "LIVE4abcdefg" }],
+    };
+    const headers = {
+      authorization: "Bearer LIVE5abcdefg",
+      cookie: "a=1; id=LIVE6abcdefg",
+      "x-api-key": "LIVE7abcdefg",
+    };
+    const each = [
+      { method: "POST", path: "/a?key=LIVE8abcdefg&sig=LIVE9abcdefg", json, headers },
+      { method: "POST", path: "/b", body: "<login><password>LIVE0abcdefg</password></login>" },
+    ];
+    const run = await playApi(`${APIS}rondo: [{ tool: send, args: ${JSON.stringify({ each })} }]`, {
+      args: ["--record-apis", "--update"],
+      env: recording(api),
+    });
+    expect(JSON.stringify(api.seen).match(/LIVE/g)).toHaveLength(10);
+    expect(
+      read(run, "shop.har") + read(run, "t.rondo.yaml.snap") + read(run, "t.rondo.yaml").split("result:")[1],
+    ).not.toContain("LIVE");
+    expect((await replay(run, "--snapshot")).code).toBe(0);
+  });
+
+  test("fails a step whose recorded write does not come", async () => {
+    using api = await shop();
+    const run = await record(api);
+    writeFileSync(
+      join(run.cwd, "server.mjs"),
+      read(run, "server.mjs").replace("token ??=", 'if (request.method) return "201";\n$&'),
+    );
+    expect(why((await replay(run, "--row", "2")).cases[0])).toBe("the recorded request POST /items did not come");
+  });
+
+  test("leads a link to the upstream back to the origin", async () => {
+    using api = await realApi(({ headers }) => ({ json: 1, headers: { link: `http://${headers.host}/next` } }));
+    const rondo = `${wrapperOf({ API: "https://shop.test" })}${APIS.replace("ignore", "origin: https://shop.test, ignore")}
+rondo: [{ tool: send, args: { path: /a }, expect: { equals: "200 https://shop.test/next 1" } }]`;
+    const run = await record(api, rondo);
+    expect([run.code, (await replay(run)).code]).toEqual([0, 0]);
   });
 
   test("fails a request that it lacks, and says how the nearest entry differs", async () => {

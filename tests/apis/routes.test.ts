@@ -131,6 +131,18 @@ describe("a request that no route matches", () => {
     expect(JSON.stringify(run.cases[0])).toContain('its json.name is \\"v2\\", not \\"v1\\"');
   });
 
+  test("is cleared neither by ignore_errors nor by a rescue, but may be a known bug", async () => {
+    const call = "{ tool: send, args: { path: /nope }";
+    const run = await playApi(
+      `${SHOP}rondo: [${call}, ignore_errors: true }, { block: [${call} }], rescue: [{ tool: quiet }] }]`,
+    );
+    expect(run.statuses).toEqual(["failed", "failed", "passed"]);
+    const known = await playApi(`${SHOP}xfail: <<bug>>\nrondo: [{ tool: send, args: { path: <<path>> } }]`, {
+      table: "path,bug\n/user,\n/nope,BUG-1\n",
+    });
+    expect([known.code, known.statuses]).toEqual([0, ["passed", "skipped"]]);
+  });
+
   test("is a failed start, during the start", async () => {
     const server = `await fetch(process.env.API + "/version");\n${WRAPPER}`;
     const run = await playApi(`${SHOP}rondo: [{ tool: quiet }]`, { server });
@@ -148,7 +160,7 @@ describe("a request that no route matches", () => {
 test("a step's route that was never used fails it, unless it is optional in that row", async () => {
   const run = await playApi(
     `${SHOP}rondo: [{ tool: quiet, routes: [{ request: GET /a, response: {}, optional: <<optional>> }] }]`,
-    { table: "n,optional\n1,TRUE\n2,false\n3,\n" },
+    { table: "n,optional\n1,yes\n2,false\n3,\n" },
   );
   expect(run.cases.map(why)).toEqual(["", "the route GET /a was never used", "the route GET /a was never used"]);
 });
@@ -173,6 +185,17 @@ describe("expect.requests", () => {
       table: 'n,sent\n1,"[{""path"": ""/user""}]"\n2,GET /user\n3,[]\n4,\n',
     });
     expect(run.statuses).toEqual(["passed", "passed", "failed", "skipped"]);
+  });
+
+  test("takes a cell that holds a star for that text, unless the cell is the whole path", async () => {
+    const run = await playApi(
+      `${SHOP}rondo:
+  - { tool: send, args: { path: /user }, expect: { requests: [{ path: <<whole>> }, ] } }
+  - { tool: send, args: { path: /user }, expect: { requests: GET /<<id>> } }
+  - { tool: send, args: { path: /*/* }, routes: [{ request: { path: /<<id>>/<<id | url>> }, response: {} }] }`,
+      { table: "whole,id\n/*,*\n" },
+    );
+    expect(run.cases[0].steps.map(({ status }) => status)).toEqual(["passed", "failed", "passed"]);
   });
 
   test("sees only its own row's under --jobs", async () => {
@@ -315,6 +338,10 @@ test.each([
     "apis: { shop: { origin: https://api.test/v1 } }\nrondo: [{ tool: quiet }]",
     "origin may have no user, path or query",
   ],
+  [
+    `${wrapperOf({ API: "" })}${SHOP}rondo: [{ tool: quiet, expect: { requests: [] } }]`,
+    "nothing leads the server to the API shop",
+  ],
   ["apis: { shop: { origin: http://localhost:1 } }\nrondo: [{ tool: quiet }]", "loopback goes past the proxy"],
 ])("%j is refused before any start", async (rondo, message) => {
   const run = await playApi(rondo.includes("apis") ? rondo : wrapperOf({ API: "" }) + rondo);
@@ -328,7 +355,7 @@ describe("a fixed address", () => {
     more,
   ) => `${wrapperOf({ API: "https://api.shop.test", NAMED_TOKEN: "<<env.NAMED_TOKEN>>" }, more)}${SHOP}    origin: https://api.shop.test
 rondo: ${steps}`;
-  const env = { NAMED_TOKEN: "n", OTHER_TOKEN: "o", AWS_ACCESS_KEY_ID: "a", PLAIN: "p" };
+  const env = { NAMED_TOKEN: "n", OTHER_TOKEN: "o", AWS_ACCESS_KEY_ID: "a", DB: "pg://u:pw@db.test", PLAIN: "p" };
   const USER = "{ tool: send, args: { path: /user }, expect: { requests: GET /user, contains: '200' } }";
 
   test("reaches the fake, and the server inherits only the credentials that the rondo names", async () => {
@@ -338,10 +365,11 @@ rondo: ${steps}`;
       has("NAMED_TOKEN", "n"),
       has("OTHER_TOKEN", "unset"),
       has("AWS_ACCESS_KEY_ID", "unset"),
+      has("DB", "unset"),
       has("PLAIN", "p"),
     ];
     const run = await playApi(rondo(`[${steps}]`), { env, args: ["--strict"] });
-    expect(run.cases.map(why)).toEqual(["", "", "", "", ""]);
+    expect(run.cases.map(why)).toEqual(["", "", "", "", "", ""]);
   });
 
   test("leaves any other host to fail the step by name, unless ignore_hosts lists it", async () => {

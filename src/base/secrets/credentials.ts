@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import type { Json } from "../json.ts";
-import { isList, isObject } from "../json.ts";
+import { isList, isObject, textOf } from "../json.ts";
 
 /** The fewest characters that a secret needs, so that its mask does not blot out ordinary text. */
 export const SHORTEST = {
@@ -109,24 +109,53 @@ export function credentialsInUrls(text: string): string[] {
 }
 
 /** Such a token says where a list goes on, and two requests may differ in nothing else. */
-const PAGING = /page|cursor|continuation|next|sync/i;
+const PAGING = /(?:page|paging|pagination|cursor|continuation|next|sync)[ _-]?token$/i;
+/** A parameter that is called `key` is as often an issue's or a project's. */
+const SHORTEST_KEY = 12;
+const XML_ELEMENT = /<([\w:.-]+)>([^<]+)<\/\1>/g;
+const URL_PASSWORD = /(?<=:\/\/[^\s/?#:@"']{0,200}:)[^\s/?#@"']+(?=@)/g;
+const URL_PARAMETER = /(?<=[?&]|\\u0026|&amp;)([\w.-]+)=([^\s&#"'<>\\]+)/g;
 
 type HttpPart = "header" | "parameter" | "field";
+type Hide = (credential: string) => string;
 
-/** Whether a value in an HTTP message is a credential. A parameter such as `key` or `sig` must also look like one. */
-export function isCredential(part: HttpPart, name: string, value: string): boolean {
-  if (value === "" || PAGING.test(name)) return false;
-  if (part === "header") return isCredentialName(part, name);
-  const looksRandom = value.length >= SHORTEST.inherited && !isPlainWords(value);
-  return isCredentialName("field", name) || (part === "parameter" && looksRandom && isCredentialName(part, name));
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
 
-/** A copy in which `hide` has replaced each text that stands under a credential's name, however deep. */
-export function withoutCredentials(value: Json, part: HttpPart, hide: (value: string) => string, name = ""): Json {
-  if (typeof value === "string") return isCredential(part, name, value) ? hide(value) : value;
+/** Whether a value in an HTTP message is a credential. */
+export function isCredential(part: HttpPart, name: string, value: string): boolean {
+  if (value === "" || PAGING.test(name)) return false;
+  if (isCredentialName("field", name)) return true;
+  if (part === "field" || !isCredentialName(part, name)) return false;
+  return part === "header" || !/key$/i.test(name) || (value.length >= SHORTEST_KEY && !isPlainWords(value));
+}
+
+/** A copy in which `hide` has replaced the credentials in its URLs and its XML elements. */
+export function textWithoutCredentials(text: string, hide: Hide): string {
+  return text
+    .replace(URL_PASSWORD, (password) => hide(percentDecoded(password)))
+    .replace(URL_PARAMETER, (pair, name: string, value: string) =>
+      isCredential("parameter", name, value) ? `${name}=${hide(percentDecoded(value))}` : pair,
+    )
+    .replace(XML_ELEMENT, (element, name: string, value: string) =>
+      isCredential("field", name, value) ? `<${name}>${hide(value)}</${name}>` : element,
+    );
+}
+
+/** The same for data, and there also for each text that stands under a credential's name. */
+export function withoutCredentials(value: Json, part: HttpPart, hide: Hide, name = ""): Json {
+  if (typeof value === "string")
+    return isCredential(part, name, value) ? hide(value) : textWithoutCredentials(value, hide);
   if (isList(value)) return value.map((item) => withoutCredentials(item, part, hide, name));
   if (!isObject(value)) return value;
+  // A variable is often written as `{key, value}` or `{name, value}`.
+  const nameOf = (key: string): string => (key === "value" ? textOf(value.key ?? value.name ?? key) : key);
   return Object.fromEntries(
-    Object.entries(value).map(([key, field]) => [key, withoutCredentials(field, part, hide, key)]),
+    Object.entries(value).map(([key, field]) => [key, withoutCredentials(field, part, hide, nameOf(key))]),
   );
 }

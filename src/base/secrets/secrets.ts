@@ -6,6 +6,7 @@ import {
   isCredentialName,
   isInheritedCredential,
   isPlainWords,
+  percentDecoded,
   SHORTEST,
 } from "./credentials.ts";
 import { Disguises } from "./disguises.ts";
@@ -56,14 +57,6 @@ export function secretTextsIn(value: Json, shortest = 1): string[] {
     }
   }
   return texts;
-}
-
-export function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
 
 /** The ways a server may spell a value that it hands back. */

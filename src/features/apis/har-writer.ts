@@ -16,7 +16,7 @@ import {
 } from "../../apis/har.ts";
 import { upstreamOf } from "../../apis/recording.ts";
 import type { Api, ApiResponse } from "../../apis/routes.ts";
-import type { PlayedRondo, Traffic } from "../../apis/traffic.ts";
+import type { Moment, PlayedRondo } from "../../apis/traffic.ts";
 import type { Notify } from "../../base/event.ts";
 import type { Json } from "../../base/json.ts";
 import { objectOrEmpty, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
@@ -32,11 +32,10 @@ const VOLATILE_HEADER =
   /request-?id|trace|correlation|runtime|tim(?:e|ing)|rate-?limit|cache|served-by|report|nonce|security-policy|meta$|^(?:x-)?(?:cf|amzn?)-|^(?:age|expires|etag|last-modified|via|nel)$/i;
 
 /** One request, with what the real API said to it. */
-interface Taken {
+interface Taken extends Moment {
   readonly api: Api;
   readonly request: ApiRequest;
   readonly response: ApiResponse;
-  readonly traffic: Traffic;
 }
 
 /** What becomes of a file's earlier entries: all of the rondo's go, those that were asked for again go, or none does. */
@@ -46,7 +45,7 @@ const pairsOf = (fields: Json | undefined): { name: string; value: string }[] =>
   [...new URLSearchParams(queryText(objectOrEmpty(fields)))].map(([name, value]) => ({ name, value }));
 
 /** Secrets are taken out only now, when all of the run's are known. Nothing in it tells the time. */
-function entryOf({ api, request, response, traffic }: Taken, file: string, secrets: Secrets): HarEntry {
+function entryOf({ api, request, response, traffic, isBetweenSteps }: Taken, file: string, secrets: Secrets): HarEntry {
   const { method, path, query, form, json, body } = storedRequest(request, api, secrets);
   const search = queryText(objectOrEmpty(query));
   const sent = form
@@ -68,7 +67,7 @@ function entryOf({ api, request, response, traffic }: Taken, file: string, secre
   const content = isUtf8(bytes) ? { text: bytes.toString() } : { text: bytes.toString("base64"), encoding: "base64" };
   const unknown = { httpVersion: "HTTP/1.1", cookies: [], headersSize: -1, bodySize: -1 };
   return {
-    _refrain: markOf(traffic, api, file, secrets),
+    _refrain: { ...markOf(traffic, api, file, secrets), ...(isBetweenSteps && { late: true }) },
     startedDateTime: new Date(0).toISOString(),
     time: 0,
     request: {

@@ -60,7 +60,7 @@ export class Recorder {
       });
   }
 
-  readonly pass = async ({ api, request, target, bytes, traffic, signal }: PassedRequest): Promise<ApiResponse> => {
+  readonly pass = async ({ api, request, target, bytes, signal, ...moment }: PassedRequest): Promise<ApiResponse> => {
     const [upstream, standIns, { method }] = [upstreamOf(api) as string, this.#standIns, request];
     const isRead = method === "GET" || method === "HEAD";
     const headers = Object.entries(request.headers)
@@ -90,13 +90,9 @@ export class Recorder {
         message: `cannot record ${method} ${request.path} from ${upstream}: ${messageOf(error)}`,
       });
     }
-    const cookies = response.headers.filter(([name]) => name === "set-cookie");
-    const hidden = standIns.hidden(
-      { ...response, headers: response.headers.filter((header) => !cookies.includes(header)) },
-      `${api.name} ${keyOf(request, api, this.run.secrets)}`,
-    );
-    this.#files.get(resolve(recordingFileOf(api) as string))?.add({ api, request, response: hidden, traffic });
-    return { ...hidden, headers: [...hidden.headers, ...cookies], from: upstream };
+    const hidden = standIns.hidden(response, request, `${api.name} ${keyOf(request, api, this.run.secrets)}`);
+    this.#files.get(resolve(recordingFileOf(api) as string))?.add({ ...moment, api, request, response: hidden });
+    return { ...hidden, from: upstream };
   };
 
   /** Also after a run that ended early. A file that cannot be written does not cost the others theirs. */

@@ -4,20 +4,25 @@
 import { isUtf8 } from "node:buffer";
 import { HIDDEN } from "../../apis/har.ts";
 import type { ApiResponse } from "../../apis/routes.ts";
+import { credentialsIn } from "../../apis/traffic.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sameJson, tryParseJson } from "../../base/json.ts";
-import { isCredential, isPlainWords, SHORTEST, withoutCredentials } from "../../base/secrets/credentials.ts";
+import { isPlainWords, SHORTEST, textWithoutCredentials, withoutCredentials } from "../../base/secrets/credentials.ts";
 import { PrefixTree } from "../../base/secrets/prefix-tree.ts";
-import { percentDecoded, type Secrets, spellings } from "../../base/secrets/secrets.ts";
+import { type Secrets, spellings } from "../../base/secrets/secrets.ts";
+import type { ApiRequest } from "../../steps/checks/api-request.ts";
 import { parametersOf, queryText } from "../../steps/checks/api-request.ts";
-
-const XML_ELEMENT = /<([\w:.-]+)>([^<]+)<\/\1>/g;
 
 /** What is not UTF-8 is read as Latin-1, which leaves every other byte as it is. */
 export function changeBytes(bytes: Buffer, change: (text: string) => string): Buffer {
   return isUtf8(bytes)
     ? Buffer.from(change(bytes.toString()))
     : Buffer.from(change(bytes.toString("latin1")), "latin1");
+}
+
+/** Looking for a short or plain value, as in `"password": "required"`, would find ordinary text. */
+function isTelling(real: string): boolean {
+  return real.length >= (isPlainWords(real) ? SHORTEST.inherited : SHORTEST.guessed);
 }
 
 /** The stand-ins of one run. */
@@ -31,15 +36,23 @@ export class StandIns {
 
   constructor(private readonly secrets: Secrets) {}
 
-  /** `seed` is the same for the same request in every run, and so are the stand-ins. */
-  hidden({ status, headers, body }: ApiResponse, seed: string): ApiResponse {
-    const hide = (real: string): string => this.#standInFor(real, seed);
-    const ownHeaders = headers.map(
-      ([name, value]) => [name, isCredential("field", name, value) ? hide(value) : value] as const,
-    );
+  /** `seed` is the same for the same request in every run, and so are the stand-ins. Cookies stay, and are never stored. */
+  hidden({ status, headers, body }: ApiResponse, request: ApiRequest, seed: string): ApiResponse {
+    const hide = (real: string): string => (this.#byStandIn.has(real) ? real : this.#standInFor(real, seed));
+    const cookies = headers.filter(([name]) => name === "set-cookie");
+    // An API may hand back what it was sent.
+    for (const sent of credentialsIn(
+      [request],
+      cookies.map(([, value]) => value.split(";")[0] as string),
+    ))
+      if (isTelling(sent) && !this.#byStandIn.has(sent)) this.#standInFor(sent, `sent ${seed}`);
+    const others = headers
+      .filter((header) => !cookies.includes(header))
+      .map(([name, value]) => [name, withoutCredentials(value, "field", hide, name) as string] as const);
     const type = headers.find(([name]) => name === "content-type")?.[1] ?? "";
-    const ownBody = changeBytes(Buffer.from(body), (text) => this.#elsewhere(inFields(text, type, hide), hide));
-    return { status, headers: ownHeaders.map(([name, value]) => [name, this.#elsewhere(value, hide)]), body: ownBody };
+    const ownBody = changeBytes(Buffer.from(body), (text) => this.#elsewhere(inFields(text, type, hide)));
+    const ownHeaders = others.map(([name, value]) => [name, this.#elsewhere(value)] as const);
+    return { status, headers: [...ownHeaders, ...cookies], body: ownBody };
   }
 
   /** `encode` spells a credential for the place that its stand-in has. */
@@ -61,14 +74,12 @@ export class StandIns {
       const standIn = `stand-in-${Bun.CryptoHasher.hash("sha256", `${number} ${seed}`, "hex").slice(0, 16)}`;
       this.#counts.set(seed, number + 1);
       this.#byStandIn.set(standIn, real);
-      this.#lookOutFor(real, standIn);
+      if (isTelling(real)) this.#lookOutFor(real, standIn);
       return standIn;
     });
   }
 
-  /** A short or plain value, as in `"password": "required"`, would take ordinary text with it. */
   #lookOutFor(real: string, standIn: string): void {
-    if (real.length < (isPlainWords(real) ? SHORTEST.inherited : SHORTEST.guessed)) return;
     this.secrets.withhold(real);
     for (const spelling of spellings(real)) {
       this.#spellings.add(spelling);
@@ -76,16 +87,9 @@ export class StandIns {
     }
   }
 
-  /** A credential may stand in a URL, or come again under any name. */
-  #elsewhere(text: string, hide: (real: string) => string): string {
-    const inUrls = text.replace(
-      /(?<=[?&]|\\u0026|&amp;)([\w.-]+)=([^\s&#"'<>\\]+)/g,
-      (pair, name: string, value: string) =>
-        isCredential("parameter", name, value) && !this.#byStandIn.has(value)
-          ? `${name}=${hide(percentDecoded(value))}`
-          : pair,
-    );
-    return this.#spellings.replaceIn(inUrls, (found) => this.#bySpelling.get(found) ?? HIDDEN);
+  /** A credential may come again under any name. */
+  #elsewhere(text: string): string {
+    return this.#spellings.replaceIn(text, (found) => this.#bySpelling.get(found) ?? HIDDEN);
   }
 }
 
@@ -94,10 +98,7 @@ function inFields(text: string, type: string, hide: (real: string) => string): s
   const json = tryParseJson(text);
   const isForm = json === undefined && /x-www-form-urlencoded/i.test(type);
   const data = isForm ? parametersOf(new URLSearchParams(text)) : json;
-  if (data === undefined)
-    return text.replace(XML_ELEMENT, (element, name: string, value: string) =>
-      isCredential("field", name, value) ? `<${name}>${hide(value)}</${name}>` : element,
-    );
+  if (data === undefined) return textWithoutCredentials(text, hide);
   const hidden = withoutCredentials(data, "field", hide);
   if (sameJson(hidden, data)) return text;
   return isForm ? queryText(hidden as JsonObject) : JSON.stringify(hidden);

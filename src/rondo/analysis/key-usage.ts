@@ -1,6 +1,7 @@
 import type { Problem } from "../../base/problem.ts";
 import { Formula, REQUESTS } from "../../language/template/formula.ts";
 import { type KeyLayers, Keys } from "../../language/template/keys.ts";
+import { templatesIn } from "../../language/template/references.ts";
 import { type Builtins, isBlankCell, pendingBinding, Scope } from "../../language/template/scope.ts";
 import { leavesOf } from "../../language/template/value.ts";
 import { type Expectation, isSwitchedOff } from "../../steps/checks/expectations.ts";
@@ -9,7 +10,7 @@ import { type ActionStep, isCall, type Plan, type ServerPlan, type Step } from "
 import { serverOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
 import { keyProblems, stepProblems } from "./missing-keys.ts";
-import { carriedCaptures, type Visit, walk } from "./walk.ts";
+import { carriedCaptures, stepsOf, type Visit, walk } from "./walk.ts";
 
 function idleParts(expectation: Expectation, scope: Scope): Problem[] {
   const { key, check, value, place } = expectation;
@@ -65,6 +66,7 @@ export interface KeyUsage {
 /** The built-in keys, noting what is asked of them. */
 class WatchedBuiltins {
   readonly variables = new Set<string>();
+  readonly apiUrls = new Set<string>();
   portAsked = false;
   /** An unset variable is an error only where it is sure to be needed. */
   needsVariables = true;
@@ -80,6 +82,7 @@ class WatchedBuiltins {
   readonly get: Builtins = (name) => {
     const variable = variableIn(name);
     if (variable !== undefined) this.variables.add(variable);
+    if (name.startsWith("apis.")) this.apiUrls.add(name);
     this.portAsked ||= name === "port";
     const isSpared = variable !== undefined && (this.offline || !this.needsVariables);
     return this.#builtins(name) ?? (isSpared ? pendingBinding(name) : undefined);
@@ -111,6 +114,20 @@ function withoutApis({ routes, requests, expect, at }: ActionStep, scope: Scope)
   return routes || isRead
     ? [{ message: `${routes ? "routes need" : "requests needs"} a fake API, and the rondo has none`, place: at, hint }]
     : [];
+}
+
+/** The APIs whose address the rondo tells nobody. A cell that is expanded may hold one unseen. */
+function unwiredApis(plan: Plan, asked: ReadonlySet<string>): Problem[] {
+  if (plan.apis.size === 0 || plan.steps.length === 0) return [];
+  if (templatesIn([plan.keys, plan.servers, plan.workspace, stepsOf(plan)]).some((template) => template.uses("expand")))
+    return [];
+  return [...plan.apis]
+    .filter(([name, { origin }]) => !origin && !asked.has(`apis.${name}.url`))
+    .map(([name, { place }]) => ({
+      message: `nothing leads the server to the API ${name}, so it may call the real one`,
+      place,
+      hint: `give the server <<apis.${name}.url>>, or the API an origin`,
+    }));
 }
 
 /** Follows every key that a rondo reads, without playing it. `offline` spares it the environment's variables. */
@@ -172,6 +189,12 @@ export function keyUsageOf(
   const ofWorkspace = readBy(plan.workspace).keys;
   // A column that is only in the label changes nothing that is tested, so it does not count as used.
   readBy(plan.label);
+
+  const unwired = unwiredApis(plan, builtins.apiUrls);
+  // With no API in reach, a check that no request came could not fail.
+  const isVacuous =
+    unwired.length === plan.apis.size && stepsOf(plan).some((step) => step.kind === "action" && step.requests);
+  (isVacuous ? problems : warnings).push(...unwired);
 
   const all = [ofSteps, ...ofServers.map(({ keys }) => keys), ofServices, ofWorkspace, ...ofApis];
   return {

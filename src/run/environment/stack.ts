@@ -169,7 +169,13 @@ export class Stack implements LiveBuiltins {
       start: { rondo, phase: "start", row: rondo.isolated ? this.#row : undefined, step: "" },
       secrets: context.secrets,
       watcher: rondo.copy ? undefined : context.apiWatcher,
-      ignoredHosts: () => filledWords(hosts, scope).map((host) => host.trim().toLowerCase()),
+      ignoredHosts: () =>
+        filledWords(hosts, scope).map((host) =>
+          host
+            .trim()
+            .toLowerCase()
+            .replace(/^https?:\/\/|\/$/g, ""),
+        ),
     });
     await this.apis.listen();
   }

@@ -83,7 +83,7 @@ export function judge(performed: Performed, chosen: Chosen | undefined, scope: S
   if (traffic?.problems.length) results.unshift(checkResult("routes", traffic.problems));
   if (fault) results.push(checkResult("answer", [fault]));
   if (timedOut) results.push(checkResult("timeout", [timedOut]));
-  const unused = traffic?.unusedRoutes() ?? NONE;
-  if (unused.length > 0) results.push(checkResult("routes", unused));
+  const missing = traffic?.missing() ?? NONE;
+  if (missing.length > 0) results.push(checkResult("routes", missing));
   return results;
 }

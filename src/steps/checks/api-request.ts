@@ -4,8 +4,8 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { isList, objectOrEmpty, textOf } from "../../base/json.ts";
 import { ProblemError, placed } from "../../base/problem.ts";
 import { quoteValue } from "../../base/quote.ts";
-import { withoutCredentials } from "../../base/secrets/credentials.ts";
-import { MASK, percentDecoded } from "../../base/secrets/secrets.ts";
+import { percentDecoded, withoutCredentials } from "../../base/secrets/credentials.ts";
+import { MASK } from "../../base/secrets/secrets.ts";
 import { counted, suggest } from "../../base/words.ts";
 import { formatPath } from "../../language/query/json-path.ts";
 import { valueAt } from "../../language/schema/generate/paths.ts";
@@ -15,9 +15,10 @@ import { placeOf } from "../../language/yaml/node.ts";
 import type { Reader } from "../../language/yaml/readers.ts";
 import { record } from "../../language/yaml/readers.ts";
 import { jsonValue } from "../../language/yaml/template-readers.ts";
+import { asTruth } from "./errors.ts";
 import { JsonMatcher } from "./json-match.ts";
 import type { Wanted } from "./wanted.ts";
-import { ANYTHING, isWantedFields, isWantedList, shownWanted, Untyped } from "./wanted.ts";
+import { ANYTHING, isWantedFields, isWantedList, shownWanted, Untyped, wantedOf } from "./wanted.ts";
 
 export type ApiRequest = {
   readonly api: string;
@@ -46,6 +47,8 @@ export interface RequestPattern {
 
 const ONE: unique symbol = Symbol("*");
 const ANY: unique symbol = Symbol("**");
+/** Stands in for a star while a path is filled in, since `| url` would encode its escape again. */
+const STAR = "\ue000";
 const SHAPE = "METHOD /path, or a map such as { method: GET, path: /users/* }";
 const FIELDS = ["api", "method", "path", "query", "headers", "json", "form", "body"];
 const matcher = new JsonMatcher();
@@ -85,11 +88,7 @@ function asText(wanted: Wanted): Wanted {
 
 function fieldOf(name: string, wanted: Wanted): Wanted {
   if (name === "json") return wanted;
-  if (name === "aborted") {
-    const value = wanted instanceof Untyped ? wanted.as(true) : wanted;
-    if (typeof value === "boolean") return value;
-    throw new ProblemError({ message: `aborted must be true or false, not ${quoteValue(shownWanted(wanted))}` });
-  }
+  if (name === "aborted") return asTruth(name)(String(asText(wanted)));
   if (name === "body") return wanted instanceof Untyped ? wanted.as("") : textOf(shownWanted(wanted));
   if (name === "api") return String(asText(wanted)).trim();
   if (name === "method") return String(asText(wanted)).trim().toUpperCase();
@@ -131,6 +130,20 @@ export function requestPatternOf(
   return { path, segments, fields };
 }
 
+/** Fills a pattern in for one row. A key that holds just `*` or `**` is no wildcard inside a longer path. */
+export function wantedRequest(value: ValueTemplate, scope: Scope): Wanted {
+  const wanted = wantedOf(value, scope);
+  const path = value.kind === "map" ? value.entries.find(([name]) => name === "path")?.[1] : value;
+  if (path?.kind !== "text" || path.template.isWhole) return wanted;
+  const literal = path.template.placeholders.reduce((outer, { name }) => {
+    const text = outer.find(name)?.value;
+    return text === "*" || text === "**" ? outer.with(name, { value: STAR.repeat(text.length) }) : outer;
+  }, scope);
+  if (literal === scope) return wanted;
+  const text = path.template.render(literal).replaceAll(STAR, "%2A").replaceAll(encodeURIComponent(STAR), "%2A");
+  return path === value ? text : { ...(wanted as JsonObject), path: text };
+}
+
 /** Reads a pattern, and checks at once what needs no row. */
 export function patternReader(extra: readonly string[] = []): Reader<ValueTemplate> {
   const keys = record("a request", Object.fromEntries([...FIELDS, ...extra].map((name) => [name, jsonValue])));
@@ -167,7 +180,7 @@ export function requestMatches(pattern: RequestPattern, request: ApiRequest): bo
 
 /** A copy of a request, or of a part of one, in which `hide` has replaced each credential. */
 export function maskedRequest(request: JsonObject, hide: (value: string) => string = () => MASK): JsonObject {
-  const { query, headers, form, json } = request;
+  const { query, headers, form, json, body } = request;
   const masked: Record<string, Json> = { ...request };
   if (query) masked.query = withoutCredentials(query, "parameter", hide);
   if (headers) masked.headers = withoutCredentials(headers, "header", hide);
@@ -175,6 +188,7 @@ export function maskedRequest(request: JsonObject, hide: (value: string) => stri
   if (json) masked.json = withoutCredentials(json, "field", hide);
   // The text of such a body holds the same credentials.
   if (form || (json && typeof json === "object")) delete masked.body;
+  else if (body) masked.body = withoutCredentials(body, "field", hide);
   return masked;
 }
 

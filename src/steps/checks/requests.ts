@@ -17,9 +17,10 @@ import {
   requestPatternOf,
   shownLines,
   spelledBy,
+  wantedRequest,
 } from "./api-request.ts";
 import { outputCheck } from "./check.ts";
-import { ANYTHING, isWantedList, wantedOf } from "./wanted.ts";
+import { ANYTHING, isWantedList } from "./wanted.ts";
 
 const EXTRA = ["aborted"];
 const pattern = patternReader(EXTRA);
@@ -29,7 +30,7 @@ const list: Reader<ValueTemplate> = mapped(oneOrMany(pattern), (items) => ({ kin
 /** Empty where none may come, and undefined where blank cells leave nothing to check. Throws a ProblemError. */
 export function wantedRequests(value: ValueTemplate, scope: Scope): readonly RequestPattern[] | undefined {
   const items = value.kind === "list" ? value.items : [value];
-  const given = items.map((item) => spelledBy(wantedOf(item, scope))).filter((item) => item !== ANYTHING);
+  const given = items.map((item) => spelledBy(wantedRequest(item, scope))).filter((item) => item !== ANYTHING);
   if (given.length === 0 && items.length > 0) return undefined;
   return placed(leavesOf(value)[0]?.place, () =>
     given.flatMap((item) => (isWantedList(item) ? item : [item])).map((item) => requestPatternOf(item, scope, EXTRA)),
