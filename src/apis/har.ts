@@ -31,8 +31,9 @@ const markSchema = z.object({
   api: z.string(),
   phase: z.enum(PHASES),
   row: z.optional(z.number()),
-  /** A hash of the row's cells, which finds the row again after it has moved. */
+  /** Hashes of the row's cells, and of those that the rondo reads. They find the row again after it has moved. */
   cells: z.optional(z.string()),
+  read: z.optional(z.string()),
   step: z.string(),
   order: z.number(),
   /** It came only once its step had ended. */
@@ -139,28 +140,13 @@ export function storyOf({ plan, table }: PlayedRondo, file: string): Pick<Mark, 
 export const storyKey = ({ rondo, table = "" }: Pick<Mark, "rondo" | "table">): string => `${rondo}\n${table}`;
 
 export function markOf({ position, order }: Traffic, api: Api, file: string, secrets: Secrets): Mark {
-  const { phase, row, step } = position;
-  const cells =
-    row &&
-    Bun.CryptoHasher.hash(
-      "sha256",
-      JSON.stringify(
-        withoutSecrets(
-          row.cells.map((cell) => cell ?? null),
-          secrets,
-        ),
-      ),
-      "hex",
-    );
-  return {
-    ...storyOf(position.rondo, file),
-    api: api.name,
-    phase,
-    row: row?.number,
-    cells: cells?.slice(0, 12),
-    step: withoutSecrets(step, secrets),
-    order,
+  const { rondo, phase, row, step } = position;
+  const hashOf = (columns: Iterable<number>): string => {
+    const cells = Array.from(columns, (index) => row?.cells[index] ?? null);
+    return Bun.CryptoHasher.hash("sha256", JSON.stringify(withoutSecrets(cells, secrets)), "hex").slice(0, 12);
   };
+  const ofRow = row && { row: row.number, cells: hashOf(row.cells.keys()), read: hashOf(rondo.usage.usedColumns) };
+  return { ...storyOf(rondo, file), api: api.name, phase, ...ofRow, step: withoutSecrets(step, secrets), order };
 }
 
 /** In the order of a run. */

@@ -53,43 +53,45 @@ class Story {
   readonly #bySlot: ReadonlyMap<string, readonly Stored[]>;
   readonly #byKey: ReadonlyMap<string, readonly Stored[]>;
   readonly #writes: ReadonlyMap<string, readonly Stored[]>;
-  readonly #cellsByRow: ReadonlyMap<number | undefined, string | undefined>;
-  readonly #rowsByCells = new Map<string | undefined, Set<number | undefined>>();
+  /** The recorded rows by their numbers, under each of their two hashes, and all under `undefined`. */
+  readonly #rows = new Map<string | undefined, Map<number, Mark>>();
 
   constructor(stored: readonly Stored[]) {
     const inOrder = stored.toSorted((left, right) => compareMarks(markIn(left), markIn(right)));
     this.#bySlot = Map.groupBy(inOrder, (each) => slotOf(markIn(each), each.key));
-    this.#cellsByRow = new Map(inOrder.map(markIn).map(({ row, cells }) => [row, cells]));
-    this.#writes = Map.groupBy(inOrder.filter(isDue), (each) => slotOf(markIn(each)));
     this.#byKey = Map.groupBy(inOrder, ({ key }) => key);
-    for (const { cells, row } of inOrder.map(markIn))
-      this.#rowsByCells.getOrInsertComputed(cells, () => new Set()).add(row);
+    this.#writes = Map.groupBy(inOrder.filter(isDue), (each) => slotOf(markIn(each)));
+    for (const mark of inOrder.map(markIn))
+      for (const hash of [`all ${mark.cells}`, `read ${mark.read}`, undefined])
+        if (mark.row !== undefined) this.#rows.getOrInsertComputed(hash, () => new Map()).set(mark.row, mark);
   }
 
   /** The entry of the same row and step, or else the nearest earlier one. With `mayBeLater`, any is better than none. */
   find(key: string, now: Mark, traffic: Traffic, mayBeLater: boolean): Stored | undefined {
-    const mark = { ...now, ...this.#recordedRow(now) };
+    const known = this.#asRecorded(now);
+    const mark = known ?? { ...now, cells: this.#rows.get(undefined)?.get(now.row ?? 0)?.cells };
     const own = this.#bySlot.get(slotOf(mark, key));
     if (own) return traffic.own.next(own);
     const all = this.#byKey.get(key) ?? [];
     // A row that is known only by its number may have moved up.
-    const isGuessed = mark.cells !== now.cells;
-    return (
-      all.findLast((each) => compareMarks(markIn(each), mark) <= 0) ?? (mayBeLater || isGuessed ? all[0] : undefined)
-    );
+    return all.findLast((each) => compareMarks(markIn(each), mark) <= 0) ?? (mayBeLater || !known ? all[0] : undefined);
   }
 
   /** Empty for a row whose cells have changed, since that may rightly send other requests. */
   writesOf(now: Mark): readonly Stored[] {
-    return (this.#rowsByCells.has(now.cells) && this.#writes.get(slotOf({ ...now, ...this.#recordedRow(now) }))) || [];
+    const mark = this.#asRecorded(now);
+    return (mark && this.#writes.get(slotOf(mark))) ?? [];
   }
 
-  /** The recorded row with the same cells or, where those have changed, with the same number. */
-  #recordedRow({ cells, row }: Mark): Pick<Mark, "row" | "cells"> {
-    const rows = this.#rowsByCells.get(cells);
-    if (row === undefined || rows?.has(row)) return { row, cells };
-    if (!rows) return { row, cells: this.#cellsByRow.get(row) };
-    return { row: [...rows].sort((left = 0, right = 0) => Math.abs(left - row) - Math.abs(right - row))[0], cells };
+  /** The same place in the nearest recorded row that has these cells. Undefined where there is none. */
+  #asRecorded(now: Mark): Mark | undefined {
+    const { row } = now;
+    if (row === undefined) return now;
+    const rows = this.#rows.get(`all ${now.cells}`) ?? this.#rows.get(`read ${now.read}`);
+    const distance = (mark: Mark): number => Math.abs((mark.row ?? 0) - row);
+    const found =
+      rows?.get(row) ?? rows?.values().reduce((best, mark) => (distance(mark) < distance(best) ? mark : best));
+    return found && { ...now, row: found.row, cells: found.cells };
   }
 }
 

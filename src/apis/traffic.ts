@@ -22,6 +22,7 @@ import type { Route } from "./routes.ts";
 export interface PlayedRondo {
   readonly plan: { readonly file: string };
   readonly table?: { readonly name: string };
+  readonly usage: { readonly usedColumns: ReadonlySet<number> };
 }
 
 /** Where in a run a request comes. A recording finds its entries by this. */

@@ -63,7 +63,7 @@ describe("a recording", () => {
     const run = await record(api);
     writeFileSync(join(run.cwd, "t.csv"), "n,before\n4,3\n2,1\n1,0\n");
     expect((await replay(run)).code).toBe(0);
-    writeFileSync(join(run.cwd, "t.csv"), "n,before,note\n1,0,a\n2,1,b\n");
+    writeFileSync(join(run.cwd, "t.csv"), "n,before,note\n3,2,a\n2,1,b\n");
     expect((await replay(run)).code).toBe(0);
   });
 
