@@ -6,7 +6,7 @@ const TIDE = { LAWS_TIDE: "high" };
 
 const messagesIn = ({ cases }) =>
   cases.flatMap(({ steps }) => steps.flatMap(({ problems = [] }) => problems.map(({ message }) => message)));
-const differences = (run, pattern = /differs from/) => messagesIn(run).filter((message) => pattern.test(message));
+const differences = (run, pattern = /differs? from/) => messagesIn(run).filter((message) => pattern.test(message));
 const saidTo = (role, { calls }) =>
   [...new Set(calls.filter((call) => call.role === role).map(({ say }) => say))].sort();
 
@@ -32,7 +32,7 @@ law(
     const run = await stage.play(flags.against, TIDE);
     // A broken reply errors its row on the reference too, which is no difference.
     const breaks = stage.suite.rondos.some(({ rows }) => rows.some(({ mood }) => /malformed|refused/.test(mood)));
-    expect(differences(run, breaks ? undefined : /differs from|reference/)).toEqual([]);
+    expect(differences(run, breaks ? undefined : /differs? from|reference/)).toEqual([]);
     if (run.code > 1) return;
     expect(saidTo("reference", run), "the reference's calls").toEqual(saidTo("tested", run));
     saw(`exit ${run.code}`);
@@ -45,7 +45,12 @@ law(
   {
     examples: EXAMPLES.changedReply,
     runs: 5,
-    occurs: ["a difference from the reference", "a difference from a baseline"],
+    occurs: [
+      "a difference from the reference",
+      "a difference from a baseline",
+      "the requests differ from the reference's",
+      "the requests differ from their baseline",
+    ],
   },
   async (stage, { flags, picks }, saw) => {
     const same = await stage.play(flags.against, TIDE);
@@ -57,6 +62,7 @@ law(
       const run = await stage.play(flags.against, anyChange);
       expect(run.code, "against the reference, with a changed reply").toBe(1);
       if (differences(run).length > 0) saw("a difference from the reference");
+      differences(run).forEach(saw);
     }
 
     const update = await stage.play(flags.update);
@@ -70,5 +76,6 @@ law(
     const run = await stage.play(flags.compare, change);
     expect(run.code, "against the baselines, with a changed reply").toBe(1);
     if (differences(run).length > 0) saw("a difference from a baseline");
+    differences(run).forEach(saw);
   },
 );

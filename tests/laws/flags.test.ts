@@ -40,6 +40,7 @@ const REFUSED = [
     flag,
     "--update",
   ]),
+  ...["--against", "--repeat", "--shard", "--dry-run", "--watch"].map((flag) => ["--record-apis", flag]),
   ["--watch", "--update"],
   ["--watch", "--output"],
   ["--manifest", "--report", "--coverage"],
@@ -50,6 +51,8 @@ const SUITE = {
   files: {
     "a.rondo.yaml": {
       server: server("--tested"),
+      // Without a recording, --record-apis would be refused even alone. The steps send no request.
+      apis: { shop: { recording: "shop.har", upstream: "http://shop.test" } },
       keys: { unit: "km", size: 1 },
       data: "a.csv",
       case: "<<word>> <<size>>",
@@ -59,6 +62,7 @@ const SUITE = {
       ],
     },
     "a.rondo.yaml.snap": { format: 1, cases: { gone: { says: "an answer" } } },
+    "shop.har": '{ "log": { "entries": [] } }\n',
     "a.csv": "word\none\ntwo\n",
     "vars.yaml": { unit: "ft" },
   },

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import Papa from "papaparse";
-import { secretFor, TOOLS } from "./server.ts";
+import { API_CREDENTIALS, secretFor, TOOLS } from "./server.ts";
 
 const SERVER = join(import.meta.dir, "server.ts");
 export const serverCommand = (...flags) => [process.execPath, SERVER, ...flags].map((word) => `'${word}'`).join(" ");
@@ -23,6 +23,57 @@ function otherServer({ rondo }) {
   rondo.other ??= overHttp(server("--other"));
   return "other";
 }
+
+const SESSION = { api: "shop", method: "POST", path: "/session", form: { grant: "laws" }, body: "grant=laws" };
+const relayed = (path, json) => ({ method: "POST", path, query: { v: 1 }, headers: { "X-Client": "laws" }, json });
+/** Routes for both requests of `relay`. The first gets its answer at the third try. */
+const routesFor = (request, response) => [
+  {
+    request: SESSION,
+    response: [{ fault: "close" }, { status: 429, headers: { "Retry-After": 0 }, delay: "1ms" }, { body: "welcome" }],
+  },
+  { request, response },
+];
+
+/** A call that reaches the rondo's API, which answers all that is sent `to` the path `open`. */
+function relay({ rondo, suite }, say, { to, ...more } = {}) {
+  for (const label of API_CREDENTIALS) suite.secret(label);
+  const answers = suite.isRecorded
+    ? { recording: "shop.har", upstream: "<<env.LAWS_UPSTREAM>>" }
+    : { routes: routesFor(relayed("/open/*", { trace: {} }), { json: { from: "the API" } }) };
+  rondo.api = { ...answers, ignore: ["nonce", "trace.id"] };
+  return { tool: "relay", args: { say, ...(to && { to }) }, ...more };
+}
+
+/** A placeholder for values that the rows take in turn. */
+function cell({ rondo, reads }, name, ...values) {
+  if (!rondo.hasColumns) rondo.top.keys[name] = values[0];
+  else for (const [index, row] of rondo.rows.entries()) row.cells[name] = values[index % values.length];
+  reads.push(name);
+  return `<<${name}>>`;
+}
+
+/** Each is a step that only its requests can fail, where the server has misheard. */
+export const API_STEPS = {
+  requests(part) {
+    const requests = [SESSION, { ...relayed(`/open/${part.id}`, { said: part.say }), aborted: false }];
+    return [relay(part, part.say, { expect: { requests } })];
+  },
+  "an unmatched request"(part) {
+    const routes = [{ request: `POST /shut/${part.id}`, response: { body: "<<word>>" }, optional: true }];
+    return [relay(part, part.say, { to: "shut", routes, expect: { contains: "<<word>>" } })];
+  },
+  "an unused route"(part) {
+    const response = { status: cell(part, "status", "201", "404", "500"), json: { for: "<<word>>" } };
+    const spare = {
+      request: "GET /spare/**",
+      response: cell(part, "spare", '{"status":204}', ""),
+      optional: cell(part, "may_idle", true, false),
+    };
+    const routes = [...routesFor(relayed(`/open/${part.id}`, { trace: {} }), response), spare];
+    return [relay(part, part.say, { routes, expect: { contains: "<<word>>" } })];
+  },
+};
 
 /**
  * Each gives steps, of which the last sends `say`. That step must pass if the reply has `head`, and fail if it has not,
@@ -107,6 +158,7 @@ export const STEPS = {
     call("json", calm("first"), { grab: "list", echo: `${id}_list` }),
     call("say", `${say} <<item>>`, { loop: `<<${id}_list>>`, expect: { contains: head } }),
   ],
+  ...API_STEPS,
   "a warning"(part) {
     part.warns = true;
     return checked("odd")(part);
@@ -228,6 +280,7 @@ export const SECRETS = {
     });
     told(part, "DB_SECRET", more);
   },
+  "a request's header and query": (part) => void part.first.push(relay(part, part.calm("relay"))),
   "a listed capture": (part) => listed(part, capture(part, `${part.id}_ticket`)),
   "a capture's name": (part) => capture(part, `${part.id}_access_token`),
   "a capture that an earlier step shows": (part) => listed(part, capture(part, `${part.id}_ticket`, {})),

@@ -23,7 +23,7 @@ law(
   {
     examples: EXAMPLES.secrets,
     runs: 7,
-    occurs: ["sent", "masked", "an artifact", "a .snap file", "an inline baseline"],
+    occurs: ["sent", "masked", "an artifact", "a request", "a .snap file", "an inline baseline"],
   },
   async (stage, { flags }, saw) => {
     const { suite } = stage;
@@ -39,6 +39,7 @@ law(
         expect(leaks, leaks ? `${name} has a secret: ${excerpt(text, windows, given[name])}` : name).toBe(false);
         if (text.includes("***")) saw("masked");
         if (name.endsWith("-reply.json")) saw("an artifact");
+        if (name.endsWith("-api-requests.json") && text.includes("access_token")) saw("a request");
         if (name.endsWith(".snap")) saw("a .snap file");
         if (name.endsWith(".rondo.yaml") && text !== given[name]) saw("an inline baseline");
       }

@@ -8,12 +8,13 @@
 //   LAWS_NOTE    Words that every reply has, and that no check reads.
 //   LAWS_TIDE    On a server with `--tested`, moves all that a mask, `unordered` or `tolerance` allows to move.
 //
-// With LAWS_PORT it speaks HTTP. LAWS_JOURNAL names a file that gets a line for each call.
+// With LAWS_PORT it speaks HTTP. LAWS_API is the API that it wraps. LAWS_JOURNAL names a file that gets a line for each
+// call.
 
 import { appendFileSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
-const { LAWS_CHANGE, LAWS_JOURNAL, LAWS_NOTE = "as ever", LAWS_PORT, LAWS_TIDE } = process.env;
+const { LAWS_API, LAWS_CHANGE, LAWS_JOURNAL, LAWS_NOTE = "as ever", LAWS_PORT, LAWS_TIDE } = process.env;
 const flag = (name) => process.argv.includes(name);
 const role = flag("--tested") ? "tested" : flag("--other") ? "other" : "reference";
 const change = JSON.parse(LAWS_CHANGE ?? "{}");
@@ -38,6 +39,21 @@ const data = ({ said, vary }) => ({
 });
 const rpcError = (code, message) => ({ error: { code, message } });
 const tries = new Map();
+
+/** No rondo knows the credentials that the server sends, so only their place in a request gives them away. */
+export const API_CREDENTIALS = ["api header", "api query"];
+
+/** Gives the API's answer. It tries again after a 429 or a broken connection. */
+async function post(path, body, triesLeft = 2) {
+  const [header, access_token] = API_CREDENTIALS.map(secretFor);
+  const query = new URLSearchParams({ v: 1, nonce: crypto.randomUUID(), access_token });
+  const headers = { authorization: `Bearer ${header}`, "x-client": "laws" };
+  // On a connection that it has used before, fetch would try again by itself.
+  const sent = fetch(`${LAWS_API}${path}?${query}`, { method: "POST", headers, body, keepalive: false });
+  const response = await sent.catch(() => undefined);
+  if ((response?.status ?? 429) === 429 && triesLeft > 0) return post(path, body, triesLeft - 1);
+  return `${response?.status} ${await response?.text()}`;
+}
 
 /** Each gives a result, or else `{ error }` or `{ status }`. `vary(what, usual, changed)` marks what a law may change. */
 export const TOOLS = {
@@ -87,6 +103,14 @@ export const TOOLS = {
     const messages = [{ role: "user", content: { type: "text", text: "Why?" } }];
     const sample = await call.ask("sampling/createMessage", { messages, maxTokens: 9 });
     return text(prose(call), `${content.name} ${sample.content.text}`);
+  },
+  // The path of its second request ends in the first word that it has heard. Its reply does not show that request.
+  async relay(call) {
+    const { said, vary, params, heard } = call;
+    const sent = { said, note: LAWS_NOTE, count: vary("request", 1, 2), trace: { id: crypto.randomUUID() } };
+    heard.push(await post("/session", new URLSearchParams({ grant: "laws" })));
+    heard.push(await post(`/${params.arguments.to ?? "open"}/${said.split(" ")[0]}`, JSON.stringify(sent)));
+    return text(prose(call), ...heard);
   },
   login: ({ say }) => text(JSON.stringify({ note: LAWS_NOTE, ticket: secretFor(say) })),
   // This tool tells what no rondo sent it, as a careless server does.
@@ -152,8 +176,9 @@ async function replyTo(method, say, context) {
     said = vary("secret", said, said.replace(secret, another));
     secretsSeen.push(secret);
   }
-  const reply = await METHODS[method]({ ...context, say, said, vary });
-  if (LAWS_JOURNAL) appendFileSync(LAWS_JOURNAL, `${JSON.stringify({ role, say, changes: [...changes] })}\n`);
+  const heard = [];
+  const reply = await METHODS[method]({ ...context, say, said, vary, heard });
+  if (LAWS_JOURNAL) appendFileSync(LAWS_JOURNAL, `${JSON.stringify({ role, say, heard, changes: [...changes] })}\n`);
   if (mood) console.error(`trouble with ${say}`);
   if (mood === "error")
     return method === "tools/call"

@@ -3,6 +3,7 @@
 
 import * as fc from "fast-check";
 import {
+  API_STEPS,
   BREAKDOWNS,
   GATES,
   GROUPS,
@@ -60,6 +61,14 @@ export const healthySuites = (secretsIn = 4) => recipes({ isHealthy: true, secre
 export const anySuites = (secretsIn = 4) =>
   fc.oneof({ weight: 1, arbitrary: healthySuites(secretsIn) }, { weight: 3, arbitrary: recipes({ secretsIn }) });
 
+/** Recipes of suites whose API answers from a recording. Each rondo ends in a step that reaches it. */
+export const recordedSuites = () =>
+  fc.tuple(anySuites(), oneOf(API_STEPS)).map(([recipe, steps]) => {
+    const last = { steps, modifiers: [], secret: "a request's header and query", isFrail: true };
+    const rondos = recipe.rondos.map((rondo) => ({ ...rondo, parts: [...rondo.parts, last] }));
+    return { ...recipe, rondos, isRecorded: true };
+  });
+
 /** A recipe written by hand, for a mix that every run must try. Each rondo needs only what it does not leave plain. */
 export function recipeOf(rondos, more) {
   const whole = ({ moods = ["fine", "fine"], parts = [{}], ...rest }) => ({
@@ -108,8 +117,12 @@ function buildRondo(recipe, name, suite) {
 }
 
 function writeRondo(rondo, suite) {
-  const { name, base, other, stepsKey = "rondo" } = rondo;
+  const { name, base, other, api, stepsKey = "rondo" } = rondo;
   let servers = other ? { servers: { main: rondo.server, other } } : { server: rondo.server };
+  if (api) {
+    servers.apis = { shop: api };
+    for (const each of [rondo.server, other ?? {}]) each.env = { ...each.env, LAWS_API: "<<apis.shop.url>>" };
+  }
   if (base) {
     suite.files[`${name}.base.yaml`] = base === "borrows" ? { ...servers, rondo: [{ tool: "say" }] } : servers;
     servers = { [base]: `${name}.base.yaml` };
@@ -123,6 +136,7 @@ export function build(recipe) {
   const secrets = new Set(Object.values(SPARE));
   const secret = (label) => secrets.add(secretFor(label)) && secretFor(label);
   const suite = { files: {}, flags: [], env: { ...SPARE }, secrets, secret, isAlone: recipe.rondos.length === 1 };
+  suite.isRecorded = recipe.isRecorded;
   suite.rondos = recipe.rondos.map((rondo, index) => buildRondo(rondo, "abc"[index], suite));
   for (const option of recipe.options) OPTIONS[option](suite);
   for (const gate of recipe.gates) GATES[gate](suite);

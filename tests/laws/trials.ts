@@ -2,8 +2,8 @@
 // test of the generator finds it.
 
 import * as fc from "fast-check";
-import { SECRETS, STEPS, serverCommand } from "./parts.ts";
-import { anySuites, healthySuites, onceIn, recipeOf } from "./suites.ts";
+import { API_STEPS, SECRETS, STEPS, serverCommand } from "./parts.ts";
+import { anySuites, healthySuites, onceIn, recipeOf, recordedSuites } from "./suites.ts";
 
 const someOf = (choices, minLength = 0) =>
   fc.noBias(fc.subarray(choices, { minLength, maxLength: Math.min(3, choices.length) })).map((chosen) => chosen.flat());
@@ -20,6 +20,7 @@ const REPEAT = ["--repeat", "2"];
 const COVERAGE = ["--coverage", "--manifest", "out/manifest.json"];
 const TAP = ["--report", "tap=out/first.tap"];
 const UPDATE = ["--update"];
+const RECORD = ["--record-apis"];
 /** Where a trial has these, its first run writes baselines, and the others compare with them in one of these ways. */
 const baselines = onceIn(3, fc.constantFrom([], ["--snapshot"], ["--no-snapshot"]));
 
@@ -92,10 +93,19 @@ export const TRIALS = {
       dry: ["--dry-run"],
     }),
   }),
+  recordings: fc.record({
+    recipe: recordedSuites(),
+    flags: flags({
+      record: someOf(PACES).map((more) => [...RECORD, ...more]),
+      paced: someOf([...PACES, REPEAT], 1),
+      shards: shardsOf(2),
+    }),
+  }),
 };
 
 const EVERY_STEP = Object.keys(STEPS).map((steps) => ({ steps }));
 const EVERY_SECRET = Object.keys(SECRETS).map((secret) => ({ secret }));
+const EVERY_API_STEP = Object.keys(API_STEPS).map((steps) => ({ steps }));
 const FAILING = recipeOf([
   { parts: EVERY_STEP, moods: ["fine", "wrong"] },
   { parts: EVERY_STEP, moods: ["wrong"], table: "none" },
@@ -105,6 +115,11 @@ const WARNING = recipeOf([{ troubles: ["a flawed handshake"] }, { troubles: ["a 
   gates: ["strict"],
 });
 const PASSING = recipeOf([{ parts: [{}, { secret: "a listed column" }] }, { table: "none" }]);
+
+/** A row ends at its first failure, so each of these steps has a rondo of its own. */
+const MISHEARD = recipeOf(
+  EVERY_API_STEP.map((part) => ({ parts: [part], moods: ["wrong", "fine"], settings: ["extends"] })),
+);
 
 const paced = (recipe) => ({
   recipe,
@@ -124,7 +139,7 @@ const updated = (rondo, second, more) => ({
 
 /** The trials that every run makes, however short: all the parts at once, and the mixes that are hardest to get right. */
 export const EXAMPLES = {
-  sameVerdicts: [FAILING, WARNING, PASSING].map(paced),
+  sameVerdicts: [FAILING, WARNING, PASSING, MISHEARD].map(paced),
   rerun: [rerun(PASSING), rerun(WARNING, ["--reuse-server"]), rerun(recipeOf([{ breakdown: "a failing teardown" }]))],
   sameServer: [
     { recipe: recipeOf([{ parts: EVERY_STEP }]), flags: { against: AGAINST } },
@@ -134,6 +149,8 @@ export const EXAMPLES = {
     changed(PASSING),
     // The fourth call is the second row's with a secret, which the server swaps for the first row's.
     changed(PASSING, [3, 0]),
+    // The first thing that can change in this call is its request.
+    changed(recipeOf([{ parts: [{ steps: "requests" }] }])),
     changed(recipeOf([{ table: "none", parts: [{}, { secret: "a capture whose grab misses" }] }])),
     changed(recipeOf([{ settings: ["scenario"], parts: [{ secret: "a capture that an earlier step shows" }] }])),
   ],
@@ -143,6 +160,7 @@ export const EXAMPLES = {
     updated({ parts: [{ steps: "no check" }] }, AGAINST, { outage: { pick: 0 } }),
     updated({ parts: [{ group: "rescue" }] }, [], { outage: { pick: 0 } }),
     updated({ table: "matrix" }, [], { narrows: true }),
+    updated({ parts: [{ steps: "requests" }] }, [], { outage: { pick: 0 } }),
     updated({}, COVERAGE),
     updated({}, []),
   ],
@@ -156,6 +174,12 @@ export const EXAMPLES = {
         { options: ["http"] },
       ),
       flags: { reports: reportsWith("text"), evidence: EVIDENCE, update: UPDATE, compare: [], dry: ["--dry-run"] },
+    },
+  ],
+  recordings: [
+    {
+      recipe: recipeOf([{ parts: EVERY_API_STEP }, { parts: EVERY_API_STEP, table: "none" }], { isRecorded: true }),
+      flags: { record: RECORD, paced: PACES.flat(), shards: shardsOf(2) },
     },
   ],
 };

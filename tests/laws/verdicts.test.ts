@@ -74,3 +74,47 @@ law(
     if (again.calls.length < first.calls.length) saw("spared");
   },
 );
+
+law(
+  "a recording replays with the same answers and verdicts however it is played, and recording again changes no byte",
+  TRIALS.recordings,
+  { examples: EXAMPLES.recordings, runs: 2, occurs: ["exit 0", "one row"] },
+  async (stage, { flags }, saw) => {
+    // No two answers are the same, so a request that gets another's entry shows.
+    let answers = 0;
+    using real = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => Response.json({ answer: ++answers }) });
+    const record = () => stage.play(flags.record, { LAWS_UPSTREAM: real.url.origin });
+    const heardIn = ({ calls }) => calls.map(({ say, heard }) => [say, ...heard].join(" / "));
+
+    const first = await record();
+    saw(`exit ${first.code}`);
+    if (first.code > 1 || answers === 0) return;
+    const recording = stage.files()["shop.har"];
+    expect(
+      [...stage.suite.secrets].filter((secret) => recording.includes(secret)),
+      "recorded secrets",
+    ).toEqual([]);
+
+    async function replay(own) {
+      const run = await stage.play(own);
+      const recorded = heardIn(first);
+      expect(
+        heardIn(run).filter((line) => !recorded.includes(line)),
+        `other answers under ${own.join(" ")}`,
+      ).toEqual([]);
+      return run;
+    }
+    expect(verdicts(await replay(flags.paced)), flags.paced.join(" ")).toEqual(verdicts(first));
+    for (const shard of flags.shards) await replay(shard);
+    expect(verdicts(await stage.judge(["report", "out/1.tap", "out/2.tap"])), "merged shards").toEqual(verdicts(first));
+    if (!stage.suite.flags.includes("--row")) {
+      const rows = (await replay(["--row", "2"])).cases.filter((one) => one.row_number);
+      expect(verdicts(first).cases, "--row 2").toEqual(expect.arrayContaining(verdicts({ cases: rows }).cases));
+      if (rows.length > 0) saw("one row");
+    }
+
+    answers = 0;
+    await record();
+    expect(stage.files()["shop.har"], "the second recording").toBe(recording);
+  },
+);
