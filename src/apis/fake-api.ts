@@ -64,17 +64,18 @@ export class FakeApi implements Api {
     return `http://127.0.0.1:${this.port}`;
   }
 
+  /** Throws for a recording that cannot be read. */
   async listen(): Promise<void> {
+    const { secrets, watcher } = this.host;
+    if (this.plan.recording && !watcher?.pass)
+      this.#recording = await (await import("./recording.ts")).recordingOf(this, secrets);
     await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
     this.port = (this.#server.address() as AddressInfo).port;
   }
 
-  /** Throws for a route that could never work, and for a recording that cannot be read. */
-  async prepare(): Promise<void> {
-    const { secrets, watcher } = this.host;
+  /** Throws for a route that could never work. */
+  prepare(): void {
     this.#routes();
-    if (this.plan.recording && !watcher?.pass)
-      this.#recording = await (await import("./recording.ts")).recordingOf(this, secrets);
   }
 
   /** The writes that were recorded for this step, and that the server has never sent. */
@@ -114,12 +115,13 @@ export class FakeApi implements Api {
         exchange.answer = response.fault ?? String(response.status);
       } catch (error) {
         if (request.aborted) return;
-        withholdCredentials([exchange], host.secrets);
+        if (!moment.traffic.isGenerated) withholdCredentials([exchange], host.secrets);
         host.fail(step, error instanceof ProblemError ? error.problem : { message: messageOf(error) });
         exchange.answer = "no answer";
         response = noAnswer(bytes ? 404 : 413);
       }
-      respond(outgoing, withLinksTo(ownUrl, response), settle);
+      exchange.response = withLinksTo(ownUrl, response);
+      respond(outgoing, exchange.response, settle);
     });
   }
 

@@ -71,13 +71,13 @@ export class FakeApis {
     for (const api of this.#apis.values()) await api.listen();
   }
 
-  /** Fills the settings in, which may name the workspace, reads the recordings and starts the proxy. */
+  /** Fills the settings in, which may name the workspace, and starts the proxy. */
   async prepare(): Promise<void> {
     const { scope, watcher, ignoredHosts } = this.setup;
     const origins = new Map<string, RequestListener>();
     const reached = new Set<string>();
     for (const api of this.#apis.values()) {
-      await api.prepare();
+      api.prepare();
       const origin = api.plan.origin?.resolve(scope);
       if (origin === undefined) continue;
       if (origins.has(origin))
@@ -172,6 +172,7 @@ export class FakeApis {
     const { step, row } = this.#last.position;
     const last = step ? `the step "${step}"${row ? ` of row ${row.number}` : ""}` : "the start";
     if (traffic && traffic === this.#current) traffic.fail(problem);
+    else if (this.#last.isGenerated) this.#last.fail(problem);
     else
       addProblem(this.#strays, {
         ...problem,

@@ -16,7 +16,7 @@ import {
   requestLine,
   shownLines,
 } from "../steps/checks/api-request.ts";
-import type { Route } from "./routes.ts";
+import type { ApiResponse, Route } from "./routes.ts";
 
 /** What a recording needs to know of a rondo. */
 export interface PlayedRondo {
@@ -38,6 +38,7 @@ export interface ApiExchange {
   readonly request: ApiRequest;
   /** Such as `404` or `hang`. Absent while the answer is being fetched. */
   answer?: string;
+  response?: ApiResponse;
   /** Whether the server still waits for it. */
   isOpen: boolean;
 }
@@ -82,6 +83,11 @@ export class Traffic {
     readonly sequences: Sequences = new Sequences(),
   ) {
     this.order = ++sequences.steps;
+  }
+
+  /** Whether it is that of a call which no rondo has written. Such a call's problems are never reported. */
+  get isGenerated(): boolean {
+    return this.position.step === "" && this.position.phase !== "start";
   }
 
   /** As they stand now. */
@@ -154,8 +160,11 @@ export function credentialsIn(requests: readonly ApiRequest[], cookies: readonly
   return found;
 }
 
-/** Has these requests' credentials masked from now on, since a server or an expression may show them too. */
-export function withholdCredentials(exchanges: readonly ApiExchange[], secrets: Secrets): void {
+/**
+ * Has these requests' credentials masked from now on, since a server or an expression may show them too.
+ * A value that stands in the `generated` arguments is none.
+ */
+export function withholdCredentials(exchanges: readonly ApiExchange[], secrets: Secrets, generated = ""): void {
   for (const value of credentialsIn(exchanges.map(({ request }) => request)))
-    if (value.length >= SHORTEST.guessed) secrets.withhold(value);
+    if (value.length >= SHORTEST.guessed && !generated.includes(value)) secrets.withhold(value);
 }

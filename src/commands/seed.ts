@@ -44,6 +44,10 @@ export const seed: Command = {
             { command, args, env: {}, cwd: workspace.path },
             (step) => `# afterwards: ${commandLine(step)}`,
           );
+        if (stack.apis)
+          command.notify("note", {
+            message: "the fake APIs end with this command, so a server that is started by hand does not reach them",
+          });
         output.print(`${workspace.path}\n`);
       } catch (error) {
         await stack.close();
