@@ -1,5 +1,7 @@
+import type { Route } from "../../apis/routes.ts";
+import { type Traffic, withholdCredentials } from "../../apis/traffic.ts";
 import { unavailable } from "../../base/fatal.ts";
-import { type Json, type JsonObject, textsIn } from "../../base/json.ts";
+import { type JsonObject, textsIn } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { MASK } from "../../base/secrets/secrets.ts";
 import { pause } from "../../base/system/wait.ts";
@@ -18,6 +20,7 @@ import { callTool } from "../../run/step/perform.ts";
 import { callOutputOf } from "../../steps/actions/call-output.ts";
 import { tool as toolAction } from "../../steps/actions/tool.ts";
 import { type Symptom, symptomOf } from "../../steps/checks/symptom.ts";
+import { renamedRoutes } from "./api-answers.ts";
 import type { EarlierCall, Scene, Target } from "./targets.ts";
 import { keyValuesOf, linkedValue, replaced } from "./values.ts";
 
@@ -38,6 +41,8 @@ interface CallLimits {
   readonly signal: AbortSignal;
 }
 
+type Call = Pick<EarlierCall, "tool" | "args" | "meta" | "routes">;
+
 /** Calls one tool. A server that dies or hangs is replaced, and the new one gets the scene's earlier calls first. */
 export class Caller {
   calls = 0;
@@ -47,6 +52,12 @@ export class Caller {
   losses = 0;
   /** Maps an id or a path from the rondo's play to the one that it has on the present server. */
   readonly renamed = new Map<string, string>();
+  /** Whether the fake APIs had no answer to one of its requests. */
+  hasMissed = false;
+  /** What the fake APIs saw of each call, by its arguments as they were given. */
+  readonly traffic = new WeakMap<JsonObject, Traffic>();
+  /** Those of the steps that its calls start from. */
+  readonly routes: readonly Route[];
   #session?: Session;
   #hasRepeated = false;
 
@@ -55,7 +66,9 @@ export class Caller {
     private readonly target: Target,
     private readonly scene: Scene,
     readonly limits: CallLimits,
-  ) {}
+  ) {
+    this.routes = scene.starts.flatMap(({ routes = [] }) => routes);
+  }
 
   async send(args: JsonObject, timeoutMs: number = this.limits.timeoutMs): Promise<Outcome> {
     // A session that died after its last answer is kept, so that its death is seen.
@@ -63,7 +76,8 @@ export class Caller {
     const session = this.#session;
     const { tool } = this.target;
     const sent = replaced(args, this.renamed);
-    const exchange = await this.#call(session, tool.name, sent, this.scene.starts[0]?.meta, timeoutMs);
+    const call = { tool: tool.name, args, meta: this.scene.starts[0]?.meta, routes: this.routes };
+    const exchange = await this.#call(session, call, timeoutMs);
     const { response, durationMs } = exchange;
     this.calls++;
     if (response.kind === "fault") await this.#afterFault(session, isTimeout(response.problem));
@@ -72,6 +86,13 @@ export class Caller {
     const seen =
       response.kind === "fault" && lost && !isTimeout(response.problem) ? { response: fault(lost) } : exchange;
     const found = symptomOf(seen, { args: sent, tool, isLost: lost !== undefined });
+    // A finding shows what the server said, which may quote its request.
+    if (found)
+      withholdCredentials(
+        this.traffic.get(args)?.exchanges ?? [],
+        this.environment.context.secrets,
+        textsIn(sent).join("\n"),
+      );
     const symptom = found && { ...found, problem: await this.#withLogs(found.problem, session, exchange) };
     if (response.kind === "result" && response.result.isError !== true) {
       this.accepted++;
@@ -137,11 +158,11 @@ export class Caller {
     if (now !== undefined && now !== old) this.renamed.set(old, now);
   }
 
-  async #repeat({ tool, args, meta, outputs }: EarlierCall, session: Session): Promise<void> {
+  async #repeat(call: EarlierCall, session: Session): Promise<void> {
     this.#hasRepeated = true;
     const timeoutMs = Math.max(this.limits.timeoutMs, DEFAULT_TIMEOUT_MS);
-    const { response } = await this.#call(session, tool, replaced(args, this.renamed), meta, timeoutMs);
-    outputs.set(session, response.kind === "result" ? callOutputOf(toolAction, response, 0) : undefined);
+    const { response } = await this.#call(session, call, timeoutMs);
+    call.outputs.set(session, response.kind === "result" ? callOutputOf(toolAction, response, 0) : undefined);
   }
 
   /** Whether the rondo captures a secret from this tool, which then hands out a new one for each call. */
@@ -164,20 +185,27 @@ export class Caller {
     });
   }
 
+  /** No route has to be used, and a request that none matches gets its 404 and is no finding. */
+  async #withRoutes<T>({ args, routes = [] }: Call, send: () => Promise<T>): Promise<T> {
+    const { stack, rondo } = this.environment;
+    if (!stack.apis) return send();
+    const traffic = stack.apis.trafficAt({ rondo, phase: "row", row: this.scene.row, step: "" }, {});
+    traffic.routes = renamedRoutes(routes, this.renamed);
+    const sent = await stack.apis.during(traffic, send);
+    this.hasMissed ||= traffic.problems.length > 0;
+    this.traffic.set(args, traffic);
+    return sent;
+  }
+
   /** A server that asks for a pause gets it, since such an answer says nothing of the arguments. */
-  async #call(
-    session: Session,
-    name: string,
-    args: JsonObject,
-    meta: Json | undefined,
-    timeoutMs: number,
-  ): Promise<Exchange> {
+  async #call(session: Session, given: Call, timeoutMs: number): Promise<Exchange> {
+    const [{ tool: name, meta }, args] = [given, replaced(given.args, this.renamed)];
     const { signal } = this.limits;
     const { rondo, context: run } = this.environment;
     const call = { session, name, args, meta, timeoutMs, expected: { graceful: true } };
     for (let waits = 0; ; waits++) {
       const send = async (): Promise<Exchange> =>
-        (await callTool(call, { run, rondo, apis: this.environment.stack.apis })).exchange;
+        (await this.#withRoutes(given, () => callTool(call, { run, rondo }))).exchange;
       const exchange = await (this.#bringsSecret(name) ? this.#withheld(send) : send());
       signal.throwIfAborted();
       const httpError = httpErrorOf(exchange.response);

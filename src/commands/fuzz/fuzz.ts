@@ -1,7 +1,7 @@
 import { asFatal, badInput } from "../../base/fatal.ts";
 import { type CaseResult, isFailure, type StepResult, type Suite } from "../../base/result.ts";
 import { settleAll } from "../../base/system/wait.ts";
-import { counted } from "../../base/words.ts";
+import { counted, listed } from "../../base/words.ts";
 import { InputsHash, isDealtTo } from "../../features/shards/shards.ts";
 import { StrictWarnings, strictRondo } from "../../features/strict/strict.ts";
 import { QueryError } from "../../language/query/error.ts";
@@ -159,6 +159,12 @@ async function searchAll(targets: readonly Target[], fuzzer: Fuzzer, options: Fu
   } finally {
     clearInterval(progress);
   }
+  const missed = fuzzer.searches.filter(({ caller }) => caller.hasMissed).map(({ target }) => target.name);
+  if (missed.length > 0)
+    run.notify("note", {
+      message: `the fake APIs had no answer to some requests of ${listed(missed.sort())}, so the search may have stayed shallow`,
+      hint: "each got a 404; a route with * or ** in its path answers more of them",
+    });
   const panel = totals.panel();
   if (panel) run.emit({ type: "panel", panel });
 }

@@ -1,3 +1,4 @@
+import type { Route } from "../../apis/routes.ts";
 import { Exit, FatalError } from "../../base/fatal.ts";
 import { type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { lineOf } from "../../base/problem.ts";
@@ -29,6 +30,8 @@ export interface PlayedCall {
   readonly args: JsonObject;
   readonly meta?: Json;
   readonly output: CallOutput;
+  /** Those of its step. */
+  readonly routes?: readonly Route[];
   /** Its own, or the first of its scenario. */
   readonly row: Row | undefined;
   /** What the keys that may differ between environments stood for. */
@@ -55,11 +58,12 @@ function recording(calls: PlayedCall[], row: Row | undefined): Hooks {
       return play(context);
     },
     afterStep({ played }, { rondo }): undefined {
-      const { resolved, call, output } = played?.performed ?? {};
+      const { resolved, call, output, traffic } = played?.performed ?? {};
       if (resolved?.request?.method !== "tools/call" || !call?.session || output?.isError !== false) return;
       const { name, arguments: args, _meta: meta } = resolved.request.params;
       const [server, outputs] = [serverOf(resolved.step, rondo), new WeakMap([[call.session, output]])];
-      calls.push({ server, tool: String(name), args: objectOrEmpty(args), meta, output, keys, outputs, row });
+      const routes = traffic?.routes;
+      calls.push({ server, tool: String(name), args: objectOrEmpty(args), meta, routes, output, keys, outputs, row });
     },
   };
 }

@@ -15,7 +15,7 @@ const MOST_STARTS = 3;
 export const UNMARKED = "it is not marked read-only";
 
 /** A call that made something which a tool's starts need, with the values of its output that later calls send. */
-export interface EarlierCall extends Pick<PlayedCall, "tool" | "args" | "meta" | "keys" | "outputs"> {
+export interface EarlierCall extends Pick<PlayedCall, "tool" | "args" | "meta" | "routes" | "keys" | "outputs"> {
   readonly links: readonly Link[];
 }
 

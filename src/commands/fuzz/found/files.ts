@@ -149,6 +149,7 @@ export class FoundFiles {
         lentKeys: [...rondo.plan.keys.keys(), ...rondo.layers.overrides.keys(), ...rondo.suite.columns],
         timeoutMs: options.timeoutMs ?? HANG_MS,
         hasSecrets: rondo.plan.secrets.length > 0 || rondo.secretCaptures.size > 0,
+        hasApis: rondo.plan.apis.size > 0,
       });
     const old = textOf(file);
     const { seal, isIntact } = sealIn(old);

@@ -3,6 +3,7 @@ import { type JsonObject, mapStrings } from "../../../base/json.ts";
 import type { Rondo } from "../../../rondo/rondo.ts";
 import { EnvironmentPool } from "../../../run/environment/environment-pool.ts";
 import type { PlayContext } from "../../../run/hooks.ts";
+import { ANSWERS, answersIn } from "../api-answers.ts";
 import { Caller } from "../caller.ts";
 import { isSameFault, type ToolFinding } from "../findings.ts";
 import { symptomIn } from "../investigate.ts";
@@ -21,7 +22,8 @@ export const VARIABLE_KEY = "env_";
 /** A finding as calls that a new server can take, with placeholders for all that differs between servers. */
 interface Reproduction {
   readonly args: JsonObject;
-  /** Each has `tool`, `args` and perhaps `grab`. */
+  readonly [ANSWERS]?: readonly JsonObject[];
+  /** Each has `tool` and `args`, and perhaps `grab` and its own answers. */
   readonly first: readonly JsonObject[];
   /** Whether they showed the fault on a new server. Undefined where that was not tried. */
   readonly isShown?: boolean;
@@ -32,6 +34,7 @@ interface Trial {
   readonly isShown: boolean;
   /** The ids and paths that differed from those of the rondo's play. */
   readonly renamed: ReadonlyMap<string, string>;
+  readonly traffic: Caller["traffic"];
 }
 
 /** Text of the user's own that looks like a placeholder gets an empty one between its brackets. */
@@ -53,11 +56,11 @@ export class Reproducer {
   async reproduction(): Promise<Reproduction> {
     try {
       const trial = await this.#leastTrial();
-      return { ...this.#written(trial.earlier, (value) => trial.renamed.has(value)), isShown: trial.isShown };
+      return { ...this.#written(trial.earlier, trial), isShown: trial.isShown };
     } catch (error) {
       // The run is ending, or the server is gone. With every call and every placeholder, the row has its best chance.
       if (!(error instanceof FatalError) && !this.context.signal.aborted) throw error;
-      return this.#written(this.search.scene.earlier, () => true);
+      return this.#written(this.search.scene.earlier);
     }
   }
 
@@ -86,7 +89,9 @@ export class Reproducer {
   #asEarlier(): EarlierCall {
     return {
       tool: this.search.target.tool.name,
-      args: this.finding.args,
+      // A copy, since each call's traffic is found by its arguments.
+      args: { ...this.finding.args },
+      routes: this.search.caller.routes,
       keys: new Map(),
       links: [],
       outputs: new WeakMap(),
@@ -107,27 +112,36 @@ export class Reproducer {
       const outcome = await caller.send(args);
       const seen = (isLate ? await caller.lateCrash(args) : undefined) ?? symptomIn(outcome, violation);
       const isShown = isSameFault(symptom, seen);
-      return { earlier, isShown, renamed: caller.renamed };
+      return { earlier, isShown, renamed: caller.renamed, traffic: caller.traffic };
     });
     return (await lent.finally(() => pool.close())).value;
   }
 
-  #written(earlier: readonly EarlierCall[], differs: (value: string) => boolean): Reproduction {
+  #written(earlier: readonly EarlierCall[], trial?: Trial): Reproduction {
     const { secrets } = this.context;
     const { scene } = this.search;
     const placeholders = new Map<string, string>();
     const name = (value: string, key: string): void => {
-      if (differs(value) || secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
+      if (!trial || trial.renamed.has(value) || secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
     };
     for (const [key, value] of secretValuesOf(this.rondo, scene.row))
       if (secrets.mask(value) !== value) placeholders.set(value, `<<${key.replace(/^env\./, VARIABLE_KEY)}>>`);
     for (const { keys } of [...scene.earlier, ...scene.starts]) for (const [key, value] of keys) name(value, key);
+    const asInRondo = new Map([...(trial?.renamed ?? [])].map(([old, now]) => [now, old]));
+    const written = (args: JsonObject): Omit<Reproduction, "first"> => {
+      const traffic = (trial ?? this.search.caller).traffic.get(args);
+      const answers = (traffic ? answersIn(traffic) : [])
+        .map((each) => replaced(literal(replaced(each, asInRondo)), placeholders))
+        // A token in an answer needs no warning, since the written routes take any in its place.
+        .map((each) => ({ ...each, response: secrets.maskData(each.response ?? null) }));
+      return { args: replaced(literal(args), placeholders), ...(answers.length > 0 && { [ANSWERS]: answers }) };
+    };
     const first = earlier.map(({ tool, args, links }, index) => {
-      const call = { tool, args: replaced(literal(args), placeholders) };
+      const call = { tool, ...written(args) };
       for (const { value, path } of links) name(value, [MADE, index, ...path].join("."));
       const grab = links.find(({ value }) => placeholders.has(value))?.pattern;
       return grab === undefined ? call : { ...call, grab };
     });
-    return { args: replaced(literal(this.finding.args), placeholders), first };
+    return { ...written(this.finding.args), first };
   }
 }

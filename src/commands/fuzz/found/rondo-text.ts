@@ -1,17 +1,18 @@
 import { formatDuration } from "../../../base/duration.ts";
 import { badInput } from "../../../base/fatal.ts";
-import { type Json, type JsonObject, sameJson } from "../../../base/json.ts";
+import { type Json, type JsonObject, listOrEmpty, objectOrEmpty, sameJson } from "../../../base/json.ts";
 import type { Row } from "../../../base/row.ts";
 import { Redactor } from "../../../base/secrets/redactor.ts";
 import { type KeyUsage, keyUsageOf } from "../../../rondo/analysis/key-usage.ts";
 import type { Rondo } from "../../../rondo/rondo.ts";
 import { quotedNode, yamlText } from "../../../rondo/write.ts";
 import type { PlayContext } from "../../../run/hooks.ts";
+import { ANSWERS, routesOfAnswers } from "../api-answers.ts";
 import { findingMessage, isWarning } from "../cases.ts";
 import type { Search } from "../search.ts";
 import { MADE, Reproducer, VARIABLE_KEY } from "./reproduce.ts";
 
-const COLUMNS = ["tool", "kind", "args", "message", "first", "on_server", "must_refuse", "dies_later"];
+const COLUMNS = ["tool", "kind", "args", "message", "first", "on_server", "must_refuse", "dies_later", ANSWERS];
 
 /** What the lent parts of a rondo read. */
 function lentUsage({ plan, servers, layers }: Rondo): KeyUsage {
@@ -47,9 +48,9 @@ export async function rowsOf(
   for (const search of searches.toSorted((a, b) => a.target.number - b.target.number)) {
     const { name, tool, server } = search.target;
     for (const finding of search.findings.all) {
-      const { args, first, isShown } = await new Reproducer(rondo, context, search, finding).reproduction();
+      const { first, isShown, ...call } = await new Reproducer(rondo, context, search, finding).reproduction();
       const { kind } = finding.symptom;
-      const calls = { args, ...(first.length > 0 && { first }) };
+      const calls = { ...call, ...(first.length > 0 && { first }) };
       const masked = secrets.maskData(calls);
       const row = `the row for the ${kind} of ${name}`;
       if (isShown === false)
@@ -101,10 +102,11 @@ interface FoundRondo {
   readonly timeoutMs: number;
   /** Whether an output of a `first` call may be a secret. */
   readonly hasSecrets: boolean;
+  readonly hasApis: boolean;
 }
 
 /** The steps for the rows of one server. Those that no row needs are left out. */
-function stepsFor(server: string | undefined, { rows, timeoutMs }: FoundRondo): object[] {
+function stepsFor(server: string | undefined, { rows, timeoutMs, hasApis }: FoundRondo): object[] {
   const own = rows.filter((row) => row.on_server === server);
   const has = (column: string): boolean => own.some((row) => row[column] !== undefined);
   const isOnly = own.length === rows.length;
@@ -117,6 +119,12 @@ function stepsFor(server: string | undefined, { rows, timeoutMs }: FoundRondo): 
     loop: "<<first>>",
     tool: "<<item.tool>>",
     args: "<<item.args | expand>>",
+    routes: hasApis
+      ? routesOfAnswers(
+          `item.${ANSWERS}`,
+          own.flatMap((row) => listOrEmpty(row.first).map(objectOrEmpty)),
+        )
+      : undefined,
     parse: "none",
     grab: { pattern: '<<item.grab | default "">>' },
     collect: MADE,
@@ -129,6 +137,7 @@ function stepsFor(server: string | undefined, { rows, timeoutMs }: FoundRondo): 
     server,
     tool: "<<tool>>",
     args: "<<args | expand>>",
+    routes: hasApis ? routesOfAnswers(ANSWERS, own) : undefined,
     parse: "none",
     timeout: formatDuration(timeoutMs),
     expect: { graceful: true, is_error: has("must_refuse") ? "<<must_refuse>>" : undefined },

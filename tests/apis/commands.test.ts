@@ -1,0 +1,312 @@
+import { describe, expect, test } from "bun:test";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { foundRows, fuzz, LISTS_TOOLS, OUT, replay, server } from "../fuzz/support.ts";
+import { folder } from "../support/folder.ts";
+import { binary, refrain, start } from "../support/refrain.ts";
+import { play } from "../support/reports.ts";
+import { LOGGING, logged, read, why } from "../support/rondos.ts";
+import { playApi, realApi, WRAPPER, wrapperOf } from "./wrapper.ts";
+
+const apisWith = (body) => `apis: { shop: { routes: [{ request: GET /**, response: { body: ${body} } }] } }\n`;
+const RECORDED = "apis: { shop: { recording: shop.har, upstream: <<env.UPSTREAM>> } }\n";
+const reads = (wanted) => `rondo: [{ tool: send, args: { path: /a }, expect: { equals: 200 ${wanted} } }]\n`;
+/** Each row passes only with the answer of its own route. */
+const OWN_ROUTE = `rondo:
+  - tool: send
+    args: { path: /items/<<n>> }
+    routes: [{ request: GET /items/<<n>>, response: { body: <<n>>, delay: 5ms } }]
+    expect: { equals: 200 <<n>>, rule: size(requests) == 1 }
+    echo: got\n`;
+
+function harWith(text) {
+  const entry = { request: { method: "GET", url: "http://shop.test/a" }, response: { status: 200, content: { text } } };
+  return JSON.stringify({ log: { entries: [entry] } });
+}
+
+function counting() {
+  let count = 0;
+  return realApi(() => ({ json: ++count }));
+}
+
+const filesOf = (rondos, more) => ({
+  "server.mjs": WRAPPER,
+  ...Object.fromEntries(Object.entries(rondos).map(([name, text]) => [`${name}.rondo.yaml`, wrapperOf() + text])),
+  ...more,
+});
+
+/** Plays in a folder that is there, and counts only this run's starts and calls. */
+async function playIn(cwd, args, env) {
+  rmSync(join(cwd, "calls.log"), { force: true });
+  const run = await play(args, { cwd, env: { ...LOGGING, ...env } });
+  return { ...run, ...logged({ cwd }) };
+}
+
+describe("load", () => {
+  const load = (rondo, ...args) =>
+    refrain(["load", "t.rondo.yaml", "--vus", "3", "--iterations", "30", ...args], {
+      files: filesOf({ t: `apis: { shop: }\ndata: [{ n: 1 }, { n: 2 }, { n: 3 }, { n: 4 }]\n${rondo}` }),
+      env: LOGGING,
+    });
+
+  test("gives each user its own APIs", async () => {
+    const run = await load(OWN_ROUTE);
+    expect([run.code, logged(run).starts.length, logged(run).calls.length]).toEqual([0, 3, 30]);
+  });
+
+  test("fails on a request that no route matches", async () => {
+    const run = await load("rondo: [{ tool: send, args: { path: /items/<<n>> } }]");
+    expect([run.code, run.stdout]).toEqual([1, expect.stringContaining("no route of shop matches GET /items/")]);
+  });
+});
+
+describe("--reuse-server", () => {
+  test("shares a server only among rondos with the same APIs", async () => {
+    const [one, two] = ["one", "two"].map((word) => apisWith(word) + reads(word));
+    const run = await playIn(folder(filesOf({ a: one, b: two, c: one })), [".", "--reuse-server"]);
+    expect([run.code, run.starts.length]).toEqual([0, 2]);
+  });
+
+  test("answers each rondo from its own entries in a recording that they share", async () => {
+    using api = await counting();
+    const cwd = folder(filesOf({ a: RECORDED + reads(1), b: RECORDED + reads(2) }));
+    expect((await playIn(cwd, [".", "--reuse-server", "--record-apis"], { UPSTREAM: api.url })).code).toBe(0);
+    const run = await playIn(cwd, [".", "--reuse-server"]);
+    expect([run.code, run.starts.length, api.seen.length]).toEqual([0, 1, 2]);
+  });
+
+  test("keeps apart recordings of one name in two folders", async () => {
+    const inFolder = (word) => ({
+      [`${word}/t.rondo.yaml`]: `extends: ../base.yaml\n${RECORDED}${reads(word)}`,
+      [`${word}/shop.har`]: harWith(word),
+    });
+    const files = { "server.mjs": WRAPPER, "base.yaml": wrapperOf(), ...inFolder("one"), ...inFolder("two") };
+    const run = await playIn(folder(files), [".", "--reuse-server"]);
+    expect([run.code, run.starts.length]).toEqual([0, 2]);
+  });
+});
+
+test.each([
+  ["recording", RECORDED, "shop.har", harWith],
+  ["route in a base file", "extends: base.yaml\n", "base.yaml", apisWith],
+])("--rerun plays the rows again after a change to a %s", async (_, apis, file, textWith) => {
+  const cwd = folder(filesOf({ t: `${apis}data: [{ n: one }]\n${reads("<<n>>")}` }, { [file]: textWith("one") }));
+  await playIn(cwd, ["t.rondo.yaml", "--report", "tap=first.tap"]);
+  const same = await playIn(cwd, ["t.rondo.yaml", "--rerun", "first.tap"]);
+  writeFileSync(join(cwd, file), textWith("two"));
+  const changed = await playIn(cwd, ["t.rondo.yaml", "--rerun", "first.tap"]);
+  expect([same.code, same.calls.length, changed.code, changed.calls.length]).toEqual([0, 0, 1, 1]);
+});
+
+test("--watch plays again when a recording comes, and when it changes", async () => {
+  const run = start(["t.rondo.yaml", "--watch", "--report", "json=last.json"], {
+    files: filesOf({ t: RECORDED + reads("one") }),
+  });
+  using _ = { [Symbol.dispose]: () => run.child.kill("SIGTERM") };
+  const codes = [];
+  for (const text of [undefined, "one", "two"]) {
+    if (text) {
+      writeFileSync(join(run.cwd, ".draft"), harWith(text));
+      renameSync(join(run.cwd, ".draft"), join(run.cwd, "shop.har"));
+    }
+    await run.stderr.until("Ctrl-C ends it\n");
+    run.stderr.text = "";
+    codes.push(JSON.parse(read(run, "last.json")).exit_code);
+  }
+  expect(codes).toEqual([2, 0, 1]);
+});
+
+test("the requests of a probe of --coverage fail nothing, also where they come after its answer", async () => {
+  const careless = server(({ tool, refuse }) => ({
+    get: {
+      ...tool({ id: { type: "string" } }),
+      async run({ id }) {
+        const { status } = await fetch(`${process.env.API}/items/${id}`);
+        if (status === 200) return "found";
+        process.stdin.prependOnceListener("end", () => fetch(`${process.env.API}/report`));
+        return refuse("id is not valid");
+      },
+    },
+  }));
+  const rondo = `apis: { shop: { routes: [{ request: GET /items/a, response: {} }] } }
+rondo: [{ tool: get, args: { id: a }, expect: { equals: found } }]`;
+  const run = await playApi(rondo, { server: careless, args: ["--coverage"] });
+  expect([run.code, run.calls.length > 1, run.cases.map(why).join("")]).toEqual([0, true, ""]);
+});
+
+test("isolate: row replays what each row's own server was answered", async () => {
+  using api = await counting();
+  const rondo = `${RECORDED}isolate: row
+data: [{ first: 1, second: 2 }, { first: 3, second: 4 }, { first: 5, second: 6 }]
+before: [{ tool: send, args: { path: /a }, echo: opened }]
+rondo:
+  - { tool: send, args: { path: /a }, expect: { equals: 200 <<second>> } }
+  - { assert: opened == "200 " + string(first) }`;
+  const cwd = folder(filesOf({ t: rondo }));
+  expect((await playIn(cwd, [".", "--record-apis"], { UPSTREAM: api.url })).code).toBe(0);
+  for (const args of [[], ["--jobs", "3"], ["--row", "2"]])
+    expect([args, (await playIn(cwd, [".", ...args])).code]).toEqual([args, 0]);
+  expect(api.seen.length).toBe(6);
+});
+
+describe("a program that asks its API as it starts", () => {
+  const ASKS = `await fetch(process.env.API + "/a").then((response) => response.ok || process.exit(1));\n${WRAPPER}`;
+  const ANSWERING = [
+    ["a route", apisWith("one")],
+    ["a recording", RECORDED],
+  ];
+  const folderWith = (apis) =>
+    folder(filesOf({ t: apis + reads("one") }, { "server.mjs": ASKS, "shop.har": harWith("one") }));
+
+  test.each(ANSWERING)("is answered from %s under lock and diff", async (_, apis) => {
+    const cwd = folderWith(apis);
+    for (const args of [["lock"], ["lock", "--check"], ["diff"]]) {
+      const { code, stderr } = await refrain([...args, "t.rondo.yaml"], { cwd });
+      expect(code, `${args} ${stderr}`).toBe(0);
+    }
+  });
+
+  test.each(["lock", "diff"])("fails %s where nothing answers", async (command) => {
+    const { code, stderr } = await refrain([command, "t.rondo.yaml"], { cwd: folderWith("apis: { shop: }\n") });
+    expect([code, stderr]).toEqual([3, expect.stringContaining("during the start, no route of shop matches GET /a")]);
+  });
+
+  test.each(ANSWERING)("is answered from %s in a workspace's setup, under seed and play", async (_, apis) => {
+    const script = 'fetch(process.argv[1]).then((got) => got.text()).then((text) => fs.writeFileSync("got", text))';
+    const setup = [["node", "-e", script, "<<apis.shop.url>>/a"]];
+    const cwd = folderWith(`${apis}workspace: ${JSON.stringify({ setup })}\n`);
+    const seeded = await refrain(["seed", "t.rondo.yaml"], { cwd, env: { TMPDIR: folder() } });
+    expect([seeded.code, seeded.stderr]).toEqual([0, expect.stringContaining("the fake APIs end with this command")]);
+    expect(readFileSync(join(seeded.stdout.trim(), "got"), "utf8")).toBe("one");
+    expect((await playIn(cwd, ["t.rondo.yaml"])).code).toBe(0);
+  });
+});
+
+test("serve answers each call from its own routes, also where calls overlap, and from a recording", async () => {
+  const own = `apis: { shop: }\nparams: [{ name: n, required: true }]\nreturn: got\n${OWN_ROUTE}`;
+  const rondos = { own, recorded: RECORDED + reads("one"), unmatched: `apis: { shop: }\n${reads("one")}` };
+  const cwd = folder(filesOf(rondos, { "shop.har": harWith("one") }));
+  const client = new Client({ name: "host", version: "1" });
+  await using _ = { [Symbol.asyncDispose]: () => client.close() };
+  await client.connect(new StdioClientTransport({ command: binary, args: ["serve", "."], cwd, env: process.env }));
+  const call = async (name, args) => {
+    const { isError = false, content } = await client.callTool({ name, arguments: args });
+    return [isError, content[0].text];
+  };
+  const words = ["a", "b", "c"];
+  expect(await Promise.all(words.map((n) => call("own", { n })))).toEqual(words.map((n) => [false, `200 ${n}`]));
+  expect(await call("recorded")).toEqual([false, expect.any(String)]);
+  expect(await call("unmatched")).toEqual([true, expect.stringContaining("no route of shop matches GET /a")]);
+});
+
+describe("fuzz", () => {
+  const SHOP = server(({ tool, refuse, bug, writes }) => {
+    const get = (path) => fetch(process.env.API + path, { headers: { authorization: "Bearer tk-5Zx81Qw72Er63" } });
+    const opened = new Set();
+    return {
+      // It breaks only behind an answer that a step's route gives.
+      price: tool({ count: { type: "integer" } }, async ({ count }) => {
+        const response = await get(`/prices/${count}`);
+        if (!response.ok) return refuse("there is no such price");
+        if (bug((await response.json()).cents * count < 0)) process.exit(1);
+        if (process.env.MENDED) await get("/audit");
+        return "priced";
+      }),
+      // It breaks only on a 404.
+      stock: tool({ shelf: { type: "integer" } }, async ({ shelf }) => {
+        const { ok } = await get(`/shelves/${shelf}`);
+        if (!bug(!ok)) return ok ? "stocked" : refuse("there is no such shelf");
+        console.error("no shelf for tk-5Zx81Qw72Er63");
+        process.exit(1);
+      }),
+      sound: tool({ shelf: { type: "integer" } }, async ({ shelf }) => {
+        if (shelf === 7) return String((await get("/shelves/7")).status);
+        if (!opened.has("log")) process.stdin.prependOnceListener("end", () => get("/log"));
+        opened.add("log");
+        return String((await get(`/shelves/${shelf}`)).status);
+      }),
+      open: tool(
+        {},
+        async () => {
+          const id = `cart-${process.pid}`;
+          opened.add(id);
+          return (await get("/carts")).ok ? JSON.stringify({ id }) : refuse("no cart is left");
+        },
+        writes,
+      ),
+      // It follows a link, which holds the API's own address.
+      fill: tool({ id: { type: "string" }, count: { type: "integer" } }, async ({ id, count }) => {
+        if (!opened.has(id)) return refuse("there is no such cart");
+        const { next } = await (await get(`/carts/${id}`)).json();
+        const page = next && (await fetch(next).catch(() => undefined));
+        if (bug(page?.ok && count < 0)) process.exit(1);
+        return page?.ok ? "filled" : refuse("the cart has no page");
+      }),
+    };
+  });
+  const RONDO = `${wrapperOf()}apis: { shop: { routes: [{ request: GET /shelves/7, response: {} }] } }
+rondo:
+  - tool: price
+    args: { count: 2 }
+    routes: [{ request: GET /prices/*, response: { json: { cents: 5 } } }]
+  - { tool: stock, args: { shelf: 7 } }
+  - { tool: sound, args: { shelf: 7 } }
+  - { tool: open, routes: [{ request: GET /carts, response: {} }], grab: id, echo: cart }
+  - tool: fill
+    args: { id: <<cart>>, count: 1 }
+    routes:
+      - { request: GET /carts/<<cart>>, response: { json: { next: <<apis.shop.url>>/page } } }
+      - { request: GET /page, response: {} }`;
+  const search = (...args) => fuzz(RONDO, { server: SHOP, args: ["--runs", "10", ...args] });
+
+  test("takes a request with no answer for no finding, and says where the search may have stayed shallow", async () => {
+    const run = await search("--tool", "sound");
+    expect([run.code, run.found("sound")]).toEqual([0, []]);
+    expect(run.stderr.match(/no answer to some requests of .*/g)).toEqual([expect.stringContaining(" of sound, so")]);
+  });
+
+  test("takes no value of its own for a credential, though the server sends it on as one", async () => {
+    const login = server(({ tool, bug }) => ({
+      login: tool({ word: { type: "string" } }, async ({ word }) => {
+        await fetch(`${process.env.API}/login`, { method: "POST", body: JSON.stringify({ password: word }) });
+        return bug(word.length > 40) ? process.exit(1) : "tried";
+      }),
+    }));
+    const run = await fuzz(`${wrapperOf()}apis: { shop: }\n${LISTS_TOOLS}`, { server: login, args: OUT });
+    expect(foundRows(run).map(({ args }) => args.word.length)).toEqual([41]);
+  });
+
+  test("answers from a recording, and writes its token into no row", async () => {
+    const guarded = server(({ tool, bug }) => ({
+      count: tool({ n: { type: "integer" } }, async ({ n }) => {
+        const token = await fetch(`${process.env.API}/a`);
+        if (!token.ok) return "no token";
+        await fetch(`${process.env.API}/items`, { headers: { authorization: `Bearer ${await token.text()}` } });
+        return bug(n < 0) ? process.exit(1) : "counted";
+      }),
+    }));
+    const files = { "shop.har": harWith("tk-5Zx81Qw72Er63") };
+    const run = await fuzz(wrapperOf() + RECORDED + LISTS_TOOLS, { server: guarded, files, args: OUT });
+    expect(run.found("count")).toEqual([["crash", { n: -1 }]]);
+    expect(run.stderr + read(run, "found.jsonl")).not.toMatch(/warning|5Zx81Qw72Er63/);
+    expect([(await replay(run)).code, (await replay(run, { MENDED: "1" })).code]).toEqual([1, 0]);
+  });
+
+  test("gives a call its step's routes, and writes a rondo that fails until the server is mended", async () => {
+    const run = await search(...OUT, "--jobs", "2");
+    expect(foundRows(run).map(({ tool, kind }) => `${tool} ${kind}`)).toEqual([
+      "price crash",
+      "stock crash",
+      "fill crash",
+    ]);
+    expect(run.stderr).toContain("requests of sound and stock, so");
+    expect(run.stderr).not.toContain("warning");
+    expect(run.stdout + read(run, "found.jsonl")).not.toContain("5Zx81Qw72Er63");
+    const broken = await replay(run);
+    expect(broken.cases.map(why)).toEqual(Array(3).fill(expect.stringContaining("exited with code 1")));
+    const mended = await replay(run, { MENDED: "1" }, "--strict");
+    expect([mended.code, mended.statuses]).toEqual([0, ["passed", "passed", "passed"]]);
+  });
+});
