@@ -1,7 +1,7 @@
 // The form in which requests are compared: with a baseline, with the reference's, and with those of a recording.
 
 import type { Json, JsonObject } from "../base/json.ts";
-import { objectOrEmpty } from "../base/json.ts";
+import { member, objectOrEmpty } from "../base/json.ts";
 import { MASK } from "../base/secrets/secrets.ts";
 import { QueryError } from "../language/query/error.ts";
 import type { Grab } from "../language/query/grab.ts";
@@ -35,4 +35,9 @@ export function comparable(request: ApiRequest, ignore: readonly string[], hidde
     parts.json = ignore.flatMap(pathsOf).reduce((data, place) => place.replace(data, IGNORED), json as Json);
   else if (body !== "") parts.body = body;
   return parts;
+}
+
+/** A server fetches a token for whichever call comes first, or when the last has run out. So that is no one step's doing. */
+export function isTokenRequest({ method, path, form, json }: ApiRequest): boolean {
+  return method === "POST" && (path.endsWith("/token") || member(form ?? json, "grant_type") !== undefined);
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { JsonObject } from "../base/json.ts";
+import { mapStrings, textOf } from "../base/json.ts";
 import { lazy } from "../base/lazy.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
@@ -15,7 +16,7 @@ import type { Api, ApiPlan, ApiResponse, Route } from "./routes.ts";
 import { resolveRoutes } from "./routes.ts";
 import type { ApiExchange, Moment } from "./traffic.ts";
 import { type Traffic, withholdCredentials } from "./traffic.ts";
-import { noAnswer, readBody, requestOf, respond, withLinksTo } from "./wire.ts";
+import { noAnswer, readBody, requestOf, respond, UNREADABLE, watchUnreadable, withLinksTo } from "./wire.ts";
 
 /** A request that no route has matched, on its way to the real API. */
 export interface PassedRequest extends Moment {
@@ -69,6 +70,10 @@ export class FakeApi implements Api {
     const { secrets, watcher } = this.host;
     if (this.plan.recording && !watcher?.pass)
       this.#recording = await (await import("./recording.ts")).recordingOf(this, secrets);
+    watchUnreadable(this.#server, () => {
+      const { traffic, isBetweenSteps } = this.host.traffic();
+      this.host.fail(isBetweenSteps ? undefined : traffic, UNREADABLE);
+    });
     await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
     this.port = (this.#server.address() as AddressInfo).port;
   }
@@ -103,15 +108,16 @@ export class FakeApi implements Api {
         step?.onSettled?.();
       };
       step?.add(exchange);
-      this.#recording?.noteWrite(request, this.#written);
+      const portable = this.plan.recording ? this.#portable(request) : request;
+      this.#recording?.noteWrite(portable, this.#written);
       let response: ApiResponse | undefined;
       try {
         if (!bytes) throw tooLarge(request);
-        const passed = { api: this, request, target, bytes, ...moment };
+        const passed = { api: this, request: portable, target, bytes, ...moment };
         response =
-          this.#routed(request, moment) ?? this.#recording?.answer(request, moment.traffic, moment.isBetweenSteps);
+          this.#routed(request, moment) ?? this.#recording?.answer(portable, moment.traffic, moment.isBetweenSteps);
         response ??= await this.#passedOn(passed, outgoing, settle);
-        if (!response) throw this.#unmatched(request, step);
+        if (!response) throw this.#unmatched(portable, step);
         exchange.answer = response.fault ?? String(response.status);
       } catch (error) {
         if (request.aborted) return;
@@ -123,6 +129,14 @@ export class FakeApi implements Api {
       exchange.response = withLinksTo(ownUrl, response);
       respond(outgoing, exchange.response, settle);
     });
+  }
+
+  /** For a recording: with names in place of what Refrain makes differ from run to run. */
+  #portable({ headers, ...request }: ApiRequest): ApiRequest {
+    const workspace = this.scope.source.builtins("workspace")?.value;
+    const named = (text: string): string =>
+      (workspace ? text.replaceAll(textOf(workspace), "<<workspace>>") : text).replaceAll(this.url, "<<url>>");
+    return { ...mapStrings(request, named), headers };
   }
 
   #routed(request: ApiRequest, { traffic, isBetweenSteps }: Moment): ApiResponse | undefined {

@@ -14,6 +14,7 @@ import type { ApiProxy } from "./proxy.ts";
 import type { ApiPlan } from "./routes.ts";
 import type { RunPosition } from "./traffic.ts";
 import { addProblem, Sequences, Traffic, withholdCredentials } from "./traffic.ts";
+import { UNREADABLE } from "./wire.ts";
 
 interface ApisSetup {
   readonly plans: ReadonlyMap<string, ApiPlan>;
@@ -98,6 +99,7 @@ export class FakeApis {
             hint,
           });
       },
+      onUnreadable: () => this.#fail(this.#current, UNREADABLE),
       onDistrust: (origin) => {
         // A client that has got through before has only lost interest in one connection.
         if (reached.has(origin)) return;
@@ -141,8 +143,8 @@ export class FakeApis {
   }
 
   /** A request that gets no answer during a start makes it a failed one, and `undo` takes back what did start. */
-  async starting<T>(start: () => Promise<T>, undo?: (started: T) => Promise<unknown>): Promise<T> {
-    const traffic = new Traffic(this.setup.start);
+  async starting<T>(program: string, start: () => Promise<T>, undo?: (started: T) => Promise<unknown>): Promise<T> {
+    const traffic = new Traffic({ ...this.setup.start, program });
     const problems = (): Problem[] =>
       traffic.problems.map((problem) => ({ ...problem, message: `during the start, ${problem.message}` }));
     try {

@@ -12,7 +12,7 @@ import { reasonOf } from "../base/system/errno.ts";
 import { formatPath } from "../language/query/json-path.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
 import { parametersOf, segmentsOf } from "../steps/checks/api-request.ts";
-import { comparable } from "./comparable.ts";
+import { comparable, isTokenRequest } from "./comparable.ts";
 import type { Api } from "./routes.ts";
 import type { PlayedRondo, Traffic } from "./traffic.ts";
 import { requestOf } from "./wire.ts";
@@ -35,6 +35,8 @@ const markSchema = z.object({
   cells: z.optional(z.string()),
   read: z.optional(z.string()),
   step: z.string(),
+  /** The server or service whose start it belongs to. */
+  program: z.optional(z.string()),
   order: z.number(),
   /** It came only once its step had ended. */
   late: z.optional(z.boolean()),
@@ -140,13 +142,21 @@ export function storyOf({ plan, table }: PlayedRondo, file: string): Pick<Mark, 
 export const storyKey = ({ rondo, table = "" }: Pick<Mark, "rondo" | "table">): string => `${rondo}\n${table}`;
 
 export function markOf({ position, order }: Traffic, api: Api, file: string, secrets: Secrets): Mark {
-  const { rondo, phase, row, step } = position;
+  const { rondo, phase, row, step, program } = position;
   const hashOf = (columns: Iterable<number>): string => {
     const cells = Array.from(columns, (index) => row?.cells[index] ?? null);
     return Bun.CryptoHasher.hash("sha256", JSON.stringify(withoutSecrets(cells, secrets)), "hex").slice(0, 12);
   };
   const ofRow = row && { row: row.number, cells: hashOf(row.cells.keys()), read: hashOf(rondo.usage.usedColumns) };
-  return { ...storyOf(rondo, file), api: api.name, phase, ...ofRow, step: withoutSecrets(step, secrets), order };
+  return {
+    ...storyOf(rondo, file),
+    api: api.name,
+    phase,
+    ...ofRow,
+    ...(program && { program }),
+    step: withoutSecrets(step, secrets),
+    order,
+  };
 }
 
 /** In the order of a run. */
@@ -158,6 +168,15 @@ export function compareMarks(left: Mark, right: Mark): number {
 }
 
 /** The same for the entries of one request in one step. */
-export function slotOf({ phase, row, cells, step }: Mark, key = ""): string {
-  return `${phase} ${row} ${cells} ${step}\n${key}`;
+export function slotOf({ phase, row, cells, step, program }: Mark, key = ""): string {
+  return `${phase} ${row} ${cells} ${program} ${step}\n${key}`;
+}
+
+export const isWrite = ({ method }: ApiRequest): boolean => !["GET", "HEAD", "OPTIONS"].includes(method);
+
+/** Whether a replay of its step must send this request too. A login need not come with any one step. */
+export function isDue({ _refrain, response }: HarEntry, request: ApiRequest): boolean {
+  const isLogin =
+    /(?:tokens?|login|auth|sessions?)\/?$/i.test(request.path) && response.content?.text?.includes("stand-in-");
+  return isWrite(request) && Boolean(_refrain?.step) && !_refrain?.late && !isLogin && !isTokenRequest(request);
 }

@@ -8,6 +8,7 @@ import type { Duplex } from "node:stream";
 import { tempFolder } from "../base/system/files/temp.ts";
 import { authorityPem, leafFor } from "./authority.ts";
 import preload from "./preload.cjs" with { type: "text" };
+import { watchUnreadable } from "./wire.ts";
 
 export interface ProxyOptions {
   /** By `URL.origin` (http or https, any port). A listener gets the path and query as they were sent. */
@@ -16,6 +17,7 @@ export interface ProxyOptions {
   onOtherHost(origin: URL): void;
   /** Told where a client broke off the TLS handshake for one of `origins`, mostly for want of trust. */
   onDistrust(origin: string): void;
+  onUnreadable?(): void;
 }
 
 export interface ApiProxy {
@@ -46,7 +48,7 @@ function bundleAt(path: string | undefined): string {
 }
 
 /** Each origin has a listener of its own. The proxy tunnels to it, and the preload sends Node straight there. */
-export async function startProxy({ origins, onOtherHost, onDistrust }: ProxyOptions): Promise<ApiProxy> {
+export async function startProxy({ origins, onOtherHost, onDistrust, onUnreadable }: ProxyOptions): Promise<ApiProxy> {
   const folder = tempFolder();
   const servers: Server[] = [];
   const sockets = new Set<Duplex>();
@@ -59,6 +61,7 @@ export async function startProxy({ origins, onOtherHost, onDistrust }: ProxyOpti
 
   async function listen(server: Server): Promise<number> {
     servers.push(server.on("connection", track));
+    watchUnreadable(server, () => onUnreadable?.());
     await once(server.listen(0, HOST), "listening");
     return (server.address() as AddressInfo).port;
   }

@@ -14,6 +14,8 @@ import { differences } from "../steps/checks/json-match.ts";
 import type { HarEntry, Mark } from "./har.ts";
 import {
   compareMarks,
+  isDue,
+  isWrite,
   keyOf,
   markOf,
   readHar,
@@ -35,19 +37,6 @@ interface Stored {
 
 const markIn = ({ entry }: Stored): Mark => entry._refrain as Mark;
 
-const isWrite = ({ method }: ApiRequest): boolean => !["GET", "HEAD", "OPTIONS"].includes(method);
-
-/** Whether a replay of its step must send it too. A login comes when a token runs out, and not with any one step. */
-function isDue(stored: Stored): boolean {
-  const { step, late } = markIn(stored);
-  return (
-    isWrite(stored.request) &&
-    step !== "" &&
-    !late &&
-    !/token"?[:=] ?"?stand-in-/i.test(stored.entry.response.content?.text ?? "")
-  );
-}
-
 /** The entries that one rondo has recorded with one table. */
 class Story {
   readonly #bySlot: ReadonlyMap<string, readonly Stored[]>;
@@ -60,7 +49,10 @@ class Story {
     const inOrder = stored.toSorted((left, right) => compareMarks(markIn(left), markIn(right)));
     this.#bySlot = Map.groupBy(inOrder, (each) => slotOf(markIn(each), each.key));
     this.#byKey = Map.groupBy(inOrder, ({ key }) => key);
-    this.#writes = Map.groupBy(inOrder.filter(isDue), (each) => slotOf(markIn(each)));
+    this.#writes = Map.groupBy(
+      inOrder.filter(({ entry, request }) => isDue(entry, request)),
+      (each) => slotOf(markIn(each)),
+    );
     for (const mark of inOrder.map(markIn))
       for (const hash of [`all ${mark.cells}`, `read ${mark.read}`, undefined])
         if (mark.row !== undefined) this.#rows.getOrInsertComputed(hash, () => new Map()).set(mark.row, mark);
@@ -181,7 +173,8 @@ export class Recording {
 
   #responseIn({ entry, request }: Stored): ApiResponse {
     const { status, headers = [], content: { size = 0, text, encoding, mimeType } = {} } = entry.response;
-    if (typeof text !== "string" && size > 0 && request.method !== "HEAD") {
+    if (status === 0) return { status, headers: [], body: "", fault: "hang" };
+    if (typeof text !== "string" && size > 0 && request.method !== "HEAD" && (status < 300 || status > 399)) {
       const message = `the entry for ${request.method} ${request.path} was saved without its body`;
       throw new ProblemError({ message, place: { file: this.file }, hint: "save the HAR with its content" });
     }
@@ -214,8 +207,10 @@ async function readRecording(api: Api, secrets: Secrets): Promise<Recording> {
   problemsIn(() => (upstream = URL.parse(upstreamOf(api) ?? "")));
   const { host, pathname = "" } = (upstream as URL | null) ?? {};
   const prefix = pathname.replace(/\/$/, "");
-  // A request that was blocked has no status, and the answer to a conditional one rests on the browser's cache.
-  const usable = har.log.entries.filter(({ response: { status } }) => status >= 200 && status <= 599 && status !== 304);
+  // In a browser, a blocked request has no status, and the answer to a conditional one rests on its cache.
+  const usable = har.log.entries.filter(
+    ({ _refrain, response: { status } }) => _refrain ?? (status >= 200 && status <= 599 && status !== 304),
+  );
   const isOfHost = ({ request }: HarEntry): boolean => URL.parse(request.url)?.host === host;
   const [hasHost, hasName] = [usable.some(isOfHost), usable.some(({ _refrain }) => _refrain?.api === api.name)];
   const stored: Stored[] = [];

@@ -4,7 +4,7 @@ import { textOf } from "../base/json.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
-import { SHORTEST } from "../base/secrets/credentials.ts";
+import { isPlainWords, looksRandom, SHORTEST } from "../base/secrets/credentials.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import { grouped } from "../base/words.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
@@ -32,6 +32,8 @@ export interface RunPosition {
   /** Outside the phase `row`, this is set only where each row has its own servers. */
   readonly row?: Row;
   readonly step: string;
+  /** The server or service that is starting. */
+  readonly program?: string;
 }
 
 export interface ApiExchange {
@@ -151,12 +153,15 @@ export function credentialsIn(requests: readonly ApiRequest[], cookies: readonly
   const add = (value: string): string => {
     const [, scheme, rest = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
     const login = /^basic$/i.test(scheme ?? "") ? Buffer.from(rest, "base64").toString().split(/:(.*)/s, 2) : [];
-    for (const part of [rest, ...login]) found.add(part);
+    // A user's name is the credential only where the password is a mere word.
+    const [user = "", password = ""] = login;
+    for (const part of [rest, isPlainWords(password) && looksRandom(user) ? user : password]) found.add(part);
     return value;
   };
   for (const request of requests) maskedRequest(request, add);
   const pairs = [...cookies, ...requests.flatMap(({ headers }) => textOf(headers.cookie ?? "").split(";"))];
-  for (const pair of pairs) found.add(pair.slice(pair.indexOf("=") + 1).trim());
+  for (const value of pairs.map((pair) => pair.slice(pair.indexOf("=") + 1).trim()))
+    if (looksRandom(value)) found.add(value);
   return found;
 }
 

@@ -1,10 +1,12 @@
 // Reads a request from a connection, and writes an answer or a fault to it.
 
 import { isUtf8 } from "node:buffer";
-import type { IncomingMessage, ServerResponse } from "node:http";
-import type { JsonObject } from "../base/json.ts";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
+import { brotliDecompressSync, unzipSync } from "node:zlib";
+import type { Json, JsonObject } from "../base/json.ts";
 import { tryParseJson } from "../base/json.ts";
 import { LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
 import { LONGEST_TIMER_MS } from "../base/system/wait.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
 import { parametersOf } from "../steps/checks/api-request.ts";
@@ -21,9 +23,35 @@ async function multipartOf(bytes: Buffer, type: string): Promise<JsonObject | nu
     .formData()
     .catch(() => null);
   const pairs: [string, string][] = [];
-  for (const [name, value] of (data ?? []) as Iterable<[string, string | Blob]>)
-    pairs.push([name, typeof value === "string" ? value : textOrHash(Buffer.from(await value.arrayBuffer()))]);
+  for (const [name, value] of (data ?? []) as Iterable<[string, string | File]>) {
+    if (typeof value === "string") pairs.push([name, value]);
+    else pairs.push([name, textOrHash(Buffer.from(await value.arrayBuffer()))], [`${name}.filename`, value.name]);
+  }
   return data && parametersOf(pairs);
+}
+
+/** A body that cannot be unpacked, or only past the limit, stays as it came. */
+function decoded(bytes: Buffer, encoding: Json | undefined): Buffer {
+  const decode =
+    encoding === "br" ? brotliDecompressSync : (encoding === "gzip" || encoding === "deflate") && unzipSync;
+  try {
+    return decode ? decode(bytes, { maxOutputLength: LIMITS.apiBodyBytes }) : bytes;
+  } catch {
+    return bytes;
+  }
+}
+
+export const UNREADABLE: Problem = {
+  message: "the server sent a request that the fake API cannot read",
+  hint: "it is no HTTP/1.1, or has a method of its own, such as LIST",
+};
+
+/** A request that the HTTP parser rejects reaches no listener, and so must be told of from here. */
+export function watchUnreadable(server: Server, onUnreadable: () => void): void {
+  server.on("clientError", ({ code = "" }: NodeJS.ErrnoException, socket) => {
+    if (code.startsWith("HPE_") && code !== "HPE_INVALID_EOF_STATE") onUnreadable();
+    socket.destroy();
+  });
 }
 
 /** `target` is the path with its query. A promise only for a multipart form. */
@@ -32,8 +60,9 @@ export function requestOf(
   method: string,
   target: string,
   headers: JsonObject,
-  bytes: Buffer,
+  sent: Buffer,
 ): ApiRequest | Promise<ApiRequest> {
+  const bytes = decoded(sent, headers["content-encoding"]);
   const at = target.indexOf("?");
   const [path, query] =
     at < 0 ? [target, {}] : [target.slice(0, at), parametersOf(new URLSearchParams(target.slice(at)))];

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { play } from "../support/reports.ts";
-import { read, why } from "../support/rondos.ts";
+import { playRondo, read, script, why } from "../support/rondos.ts";
 import { playApi, realApi, wrapperOf } from "./wrapper.ts";
 
 const [TOKEN, SECRET, COOKIE] = ["at-9f8e7d6c5b4a3210", "cs-Zx81Qw72Er63", "ck-55aa66bb77cc"];
@@ -51,7 +51,7 @@ describe("a recording", () => {
       ["--repeat", "2"],
       ["--against", "node server.mjs"],
     ]) {
-      const again = await replay(run, "--no-snapshot", ...args);
+      const again = await replay(run, ...args);
       expect([args, again.code, again.cases.map(why).join("")]).toEqual([args, 0, ""]);
     }
     expect((await replay(run, "--snapshot")).cases.map(why)).toEqual(["", "", "", ""]);
@@ -194,6 +194,86 @@ rondo:
     ]);
     expect((await replay(run)).cases.map(why)).toEqual(["", ""]);
   });
+});
+
+describe("what is recorded, replays:", () => {
+  const NODE_HTTP = `import { request } from "node:http"; import { gzipSync } from "node:zlib";
+const send = (path, options, body) => new Promise((done) => request(process.env.API + path, options, async (answer) =>
+  done(answer.statusCode + " " + (await answer.toArray()).join(""))).on("error", () => done("failed")).end(body));`;
+  const server = (run) => `${NODE_HTTP}\n${script(`() => ({ go: { run: ${run} } })`)}`;
+  const cases = {
+    "a 304": [`() => send("/a", { method: "POST" })`, () => ({ status: 304, body: "" }), "304 "],
+    "a packed body": [
+      `() => send("/a", { method: "PUT", headers: { "content-encoding": "gzip" } }, gzipSync("x".repeat(99), { level: process.env.UPSTREAM ? 0 : 9 }))`,
+      () => ({ json: 1 }),
+      "200 1",
+    ],
+    "the workspace's path": [`() => send("/a", { method: "PUT" }, process.cwd())`, () => ({ json: 1 }), "200 1"],
+    "an id under the name key": [
+      `() => send("/a?key=PLATFORM-1231")`,
+      ({ url }) => ({ body: url.slice(7) }),
+      "200 PLATFORM-1231",
+    ],
+  };
+  test.each(Object.keys(cases))("%s", async (name) => {
+    const [run, answer, output] = cases[name];
+    using api = await realApi(answer);
+    const own = wrapperOf({}, { args: ["<<rondo_dir>>/server.mjs"], cwd: "<<workspace>>" });
+    const rondo = `${own}${APIS}workspace: { files: { a: b } }\nrondo: [{ tool: go, expect: { equals: "${output}" } }]`;
+    const recorded = await playApi(rondo, { server: server(run), args: ["--record-apis"], env: recording(api) });
+    expect([recorded.cases.map(why), (await replay(recorded)).cases.map(why)]).toEqual([[""], [""]]);
+  });
+
+  test("but a GET with a body is not passed on without it", async () => {
+    using api = await realApi(() => ({ json: 1 }));
+    const options = {
+      server: server('() => send("/a", { headers: { "content-length": 2 } }, "{}")'),
+      args: ["--record-apis"],
+      env: recording(api),
+    };
+    expect(why((await playApi(`${APIS}rondo: [{ tool: go }]`, options)).cases[0])).toContain("cannot record GET /a");
+    expect(api.seen).toEqual([]);
+  });
+
+  test("but a method that cannot be read fails its step", async () => {
+    const run = await playApi("apis: { shop: {} }\nrondo: [{ tool: go, expect: { requests: [] } }]", {
+      server: server('() => send("/a", { method: "LIST" })'),
+    });
+    expect(why(run.cases[0])).toBe("the server sent a request that the fake API cannot read");
+  });
+
+  test("the starts of two servers, each with its own answer", async () => {
+    using api = await realApi(({ headers }) => ({ body: headers["x-who"] }));
+    const source = `${NODE_HTTP}\nconst me = await send("/me", { headers: { "x-who": process.argv[2] } });\n${script("() => ({ go: { run: () => me } })")}`;
+    const serverOf = (who) => `${who}: { command: node, args: [server.mjs, ${who}], env: { API: <<apis.shop.url>> } }`;
+    const stepOf = (who) => `{ tool: go, server: ${who}, expect: { equals: 200 ${who} } }`;
+    const rondo = `servers: { ${["ann", "bob"].map(serverOf)} }\n${APIS}rondo: [${["ann", "bob"].map(stepOf)}]`;
+    const run = await playRondo(rondo, { server: source, args: ["--record-apis"], env: recording(api) });
+    expect([run.code, (await replay(run)).code]).toEqual([0, 0]);
+  });
+});
+
+test.each([
+  '{"token":"LIVE1abcdefg"}\n{}',
+  ')]}\'{"api_key": "LIVE1abcdefg"}',
+  JSON.stringify({ a: '{"password":"LIVE1abcdefg"}' }),
+  "access_token=LIVE1abcdefg&b=1",
+])("the credential in the answer %j gets a stand-in", async (body) => {
+  using api = await realApi(() => ({ body }));
+  const run = await record(api, `${APIS}rondo: [{ tool: send, args: { path: /a }, expect: { contains: stand-in } }]`);
+  expect([run.code, read(run, "shop.har").includes("LIVE")]).toEqual([0, false]);
+});
+
+test("a skipped step keeps its entries, and a write that its step sends no more goes", async () => {
+  using api = await realApi(() => ({ json: { runners_token: "LIVE1abcdefg" } }));
+  const rondo = (when, method) => `${wrapperOf()}${APIS}rondo:
+  - { name: read, tool: send, when: "${when}", args: { path: /a } }
+  - { name: write, tool: send, args: { path: /b, method: ${method} } }`;
+  const run = await record(api, rondo(true, "POST"));
+  writeFileSync(join(run.cwd, "t.rondo.yaml"), rondo(false, "GET"));
+  expect(why((await replay(run)).cases[1])).toContain("GET /b");
+  expect((await recordAgain(run, api)).code).toBe(0);
+  expect(entriesOf(run).map(({ request }) => request.method + request.url.slice(-2))).toEqual(["GET/a", "GET/b"]);
 });
 
 test("a HAR that a browser has saved answers any row", async () => {

@@ -56,7 +56,9 @@ law(
     const same = await stage.play(flags.against, TIDE);
     const hasComparisons = stage.suite.rondos.some(({ parts }) => parts.some((part) => !part.uncompared));
     if (!hasComparisons) return;
-    expect(same.code, "against the same server").toBe(0);
+    // Where every call goes to a rondo's other server, nothing is compared.
+    const reachesTested = same.calls.some(({ role }) => role === "tested");
+    expect(same.code, "against the same server").toBe(reachesTested ? 0 : 2);
     const anyChange = changeIn(same, stage.suite, picks, () => true);
     if (anyChange) {
       const run = await stage.play(flags.against, anyChange);

@@ -110,11 +110,12 @@ export function credentialsInUrls(text: string): string[] {
 
 /** Such a token says where a list goes on, and two requests may differ in nothing else. */
 const PAGING = /(?:page|paging|pagination|cursor|continuation|next|sync)[ _-]?token$/i;
-/** A parameter that is called `key` is as often an issue's or a project's. */
-const SHORTEST_KEY = 12;
 const XML_ELEMENT = /<([\w:.-]+)>([^<]+)<\/\1>/g;
 const URL_PASSWORD = /(?<=:\/\/[^\s/?#:@"']{0,200}:)[^\s/?#@"']+(?=@)/g;
-const URL_PARAMETER = /(?<=[?&]|\\u0026|&amp;)([\w.-]+)=([^\s&#"'<>\\]+)/g;
+const URL_PARAMETER = /(?<=^|[?&]|\\u0026|&amp;)([\w.-]+)=([^\s&#"'<>\\]+)/g;
+
+/** As in JSON that is not the whole body, or is inside a string, and in GraphQL. */
+const QUOTED_FIELD = /(?<![\w.-])([\w.-]{1,80})(\\*"? ?: ?\\*")((?:[^"\\]|\\[^"\\])+)/g;
 
 type HttpPart = "header" | "parameter" | "field";
 type Hide = (credential: string) => string;
@@ -127,20 +128,28 @@ export function percentDecoded(text: string): string {
   }
 }
 
+/** Tells a key or a session's id from a name such as `PLATFORM-1231`. */
+export function looksRandom(value: string): boolean {
+  return value.match(/[a-z\d]{12,}/gi)?.some((run) => !isPlainWords(run)) === true;
+}
+
 /** Whether a value in an HTTP message is a credential. */
 export function isCredential(part: HttpPart, name: string, value: string): boolean {
   if (value === "" || PAGING.test(name)) return false;
   if (isCredentialName("field", name)) return true;
   if (part === "field" || !isCredentialName(part, name)) return false;
-  return part === "header" || !/key$/i.test(name) || (value.length >= SHORTEST_KEY && !isPlainWords(value));
+  return part === "header" || !/key$/i.test(name) || looksRandom(value);
 }
 
-/** A copy in which `hide` has replaced the credentials in its URLs and its XML elements. */
+/** A copy in which `hide` has replaced the credentials in its URLs, its quoted fields and its XML elements. */
 export function textWithoutCredentials(text: string, hide: Hide): string {
   return text
     .replace(URL_PASSWORD, (password) => hide(percentDecoded(password)))
     .replace(URL_PARAMETER, (pair, name: string, value: string) =>
       isCredential("parameter", name, value) ? `${name}=${hide(percentDecoded(value))}` : pair,
+    )
+    .replace(QUOTED_FIELD, (field, name: string, between: string, value: string) =>
+      isCredential("field", name, value) ? name + between + hide(value) : field,
     )
     .replace(XML_ELEMENT, (element, name: string, value: string) =>
       isCredential("field", name, value) ? `<${name}>${hide(value)}</${name}>` : element,

@@ -56,9 +56,14 @@ function normalised(text: string, context: StepContext): string {
 
 /** What differs between the requests of two copies of the reference is noise here too. */
 function requestDifference(own: ServerReply, first: ServerReply, second?: ServerReply): Problem | undefined {
-  const [sent, before, again] = [own, first, second].map(
-    (reply) => reply && storedRequests(reply.performed, reply.context, (text) => normalised(text, reply.context)),
-  );
+  const textsOf = (mayHoldNoise: boolean): (string | undefined)[] =>
+    [own, first, second].map(
+      (reply) =>
+        reply &&
+        storedRequests(reply.performed, reply.context, (text) => normalised(text, reply.context), mayHoldNoise),
+    );
+  const sorted = textsOf(false);
+  const [sent, before, again] = sorted[2] === undefined || sorted[1] === sorted[2] ? sorted : textsOf(true);
   if (sent === undefined || before === undefined) return undefined;
   const after = again === undefined || again === before ? sent : noiseOf(before, again).removeFrom(sent);
   if (sameOutput(before, after, {})) return undefined;

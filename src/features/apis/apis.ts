@@ -41,11 +41,19 @@ export const fakeApis: Feature = {
     const recorder = line.has(RECORD_APIS) ? new (await import("./recorder.ts")).Recorder(run) : undefined;
     const used = new Set<string>();
     const apiWatcher: ApiWatcher = { noteOrigin: (origin) => used.add(origin), pass: recorder?.pass };
-    let isWhole = false;
+    let [isWhole, hasSkipped] = [false, false];
     // With other values, a run asks for other entries than those that it would drop.
     const hasOwnValues = Boolean(options.overrides?.size || options.vars?.length || options.matrix?.length);
     return {
-      aroundRun: recorder && ((own, play) => play(own).then(() => recorder.save(isWhole && !hasOwnValues))),
+      aroundRun:
+        recorder && ((own, play) => play(own).then(() => recorder.save(isWhole && !hasOwnValues && !hasSkipped))),
+      afterStep:
+        recorder &&
+        (({ result, played }) => {
+          hasSkipped ||= result.status === "skipped";
+          if (played?.performed.traffic) recorder.notePlayed(played.performed.traffic);
+          return undefined;
+        }),
       async scan(rondo) {
         for (const api of apisOf(rondo).filter(({ plan }) => plan.recording)) {
           if (recorder) recorder.add(rondo, api);

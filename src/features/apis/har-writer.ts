@@ -3,6 +3,7 @@ import { version } from "../../../package.json";
 import type { HarEntry, Mark } from "../../apis/har.ts";
 import {
   compareMarks,
+  isDue,
   keyOf,
   markOf,
   readHar,
@@ -16,7 +17,7 @@ import {
 } from "../../apis/har.ts";
 import { upstreamOf } from "../../apis/recording.ts";
 import type { Api, ApiResponse } from "../../apis/routes.ts";
-import type { Moment, PlayedRondo } from "../../apis/traffic.ts";
+import type { Moment, PlayedRondo, Traffic } from "../../apis/traffic.ts";
 import type { Notify } from "../../base/event.ts";
 import type { Json } from "../../base/json.ts";
 import { objectOrEmpty, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
@@ -116,6 +117,8 @@ const ownerOf = (story: Parameters<typeof storyKey>[0], api: string): string => 
 export class HarWriter {
   readonly #apis = new Map<string, Api>();
   readonly #taken: Taken[] = [];
+  /** The slots, without a request, of the steps that were played. */
+  readonly #played = new Set<string>();
 
   /** Throws where the file is something else, so that no call is made in vain. */
   constructor(
@@ -133,11 +136,20 @@ export class HarWriter {
     this.#taken.push(taken);
   }
 
+  notePlayed(traffic: Traffic): void {
+    for (const api of this.#apis.values()) {
+      const mark = markOf(traffic, api, this.path, this.secrets);
+      this.#played.add(`${ownerOf(mark, api.name)}\n${slotOf(mark)}`);
+    }
+  }
+
   async save(mode: SaveMode, notify: Notify): Promise<void> {
     const { path } = this;
     const old = readHar(path);
     const before = await this.#bySlot(old?.log.entries ?? []);
     const slots = new Map(mode === "replace all" ? [[undefined, before.get(undefined) ?? []]] : before);
+    for (const [slot, [first]] of mode === "replace" ? before : [])
+      if (slot !== undefined && first && (await this.#isOutdated(first))) slots.delete(slot);
     let spared = 0;
     for (const [slot, entries] of await this.#newSlots()) {
       const earlier = before.get(slot);
@@ -160,6 +172,16 @@ export class HarWriter {
     const log = { version: "1.2", creator: { name: "Refrain", version }, ...old?.log, entries };
     writeAtomically(path, `${JSON.stringify({ ...old, log }, null, 2)}\n`);
     notify("note", { message: `wrote ${counted(entries.length, "entry", "entries")} to ${path}` });
+  }
+
+  /** A write that its step sends no more would fail every replay. */
+  async #isOutdated(entry: HarEntry): Promise<boolean> {
+    const mark = entry._refrain as Mark;
+    const owner = ownerOf(mark, mark.api);
+    return (
+      this.#played.has(`${owner}\n${slotOf(mark)}`) &&
+      isDue(entry, await requestIn(entry, this.#apis.get(owner) as Api))
+    );
   }
 
   /** A server that was started again has sent the same requests once more, and only the first start's are kept. */

@@ -6,7 +6,7 @@ import { keyOf, UNSTORED_HEADER } from "../../apis/har.ts";
 import { upstreamOf } from "../../apis/recording.ts";
 import type { Api, ApiResponse } from "../../apis/routes.ts";
 import { recordingFileOf } from "../../apis/routes.ts";
-import type { PlayedRondo } from "../../apis/traffic.ts";
+import type { PlayedRondo, Traffic } from "../../apis/traffic.ts";
 import { asFatal, badInput } from "../../base/fatal.ts";
 import { textOf } from "../../base/json.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
@@ -52,6 +52,10 @@ export class Recorder {
     this.#files.getOrInsertComputed(resolve(path), () => new HarWriter(path, this.run.secrets)).addUser(rondo, api);
   }
 
+  notePlayed(traffic: Traffic): void {
+    for (const file of this.#files.values()) file.notePlayed(traffic);
+  }
+
   refuseIdle(): void {
     if (this.#files.size === 0)
       throw badInput({
@@ -72,7 +76,11 @@ export class Recorder {
       : /urlencoded/.test(String(request.headers["content-type"]))
         ? encodeURIComponent
         : String;
-    const body = isRead ? undefined : new Uint8Array(changeBytes(bytes, (text) => standIns.real(text, encode)));
+    const body =
+      isRead && bytes.length === 0
+        ? undefined
+        : new Uint8Array(changeBytes(bytes, (text) => standIns.real(text, encode)));
+    const file = this.#files.get(resolve(recordingFileOf(api) as string));
     let response: ApiResponse;
     try {
       // Anything else could name another host.
@@ -86,12 +94,14 @@ export class Recorder {
       const came = [...answer.headers].filter(([name]) => name === "set-cookie" || !UNSTORED_HEADER.test(name));
       response = { status: answer.status, headers: came, body: await bodyOf(answer) };
     } catch (error) {
+      // The server has given up, and will again where a replay gives no answer either.
+      if (signal.aborted) file?.add({ ...moment, api, request, response: { status: 0, headers: [], body: "" } });
       throw new ProblemError({
         message: `cannot record ${method} ${request.path} from ${upstream}: ${messageOf(error)}`,
       });
     }
     const hidden = standIns.hidden(response, request, `${api.name} ${keyOf(request, api, this.run.secrets)}`);
-    this.#files.get(resolve(recordingFileOf(api) as string))?.add({ ...moment, api, request, response: hidden });
+    file?.add({ ...moment, api, request, response: hidden });
     return { ...hidden, from: upstream };
   };
 

@@ -1,5 +1,6 @@
-import { comparable } from "../../apis/comparable.ts";
+import { comparable, isTokenRequest } from "../../apis/comparable.ts";
 import { listOrEmpty, sortedJson, tryParseJson } from "../../base/json.ts";
+import { compareTexts } from "../../base/words.ts";
 import type { StepContext } from "../../run/hooks.ts";
 import type { Performed } from "../../run/step/output.ts";
 import type { ApiRequest } from "../../steps/checks/api-request.ts";
@@ -11,19 +12,26 @@ export function storedRequests(
   { output, resolved }: Performed,
   context: StepContext,
   normalised: (text: string) => string,
+  mayHoldNoise = false,
 ): string | undefined {
   const { apis } = context.rondo.plan;
   if (!output?.requests) return undefined;
-  const texts = (output.requests as readonly ApiRequest[]).map((request) => {
-    const parts = comparable(request, apis.get(request.api)?.ignore ?? []);
-    const text = normalised(sortedJson(apis.size > 1 ? { api: request.api, ...parts } : parts));
-    // A mask's path is meant for the output, but its pattern may be that of an id which a request holds too.
-    return applyMasks(
-      text,
-      resolved.modifiers.masks.filter((mask) => "pattern" in mask),
-    );
-  });
-  return `[${texts.sort().join(",")}]`;
+  const targetOf = ({ api, method, path }: ApiRequest): string =>
+    `${api} ${method} ${path.replace(/[^/]*\d[^/]*/g, "0")}`;
+  const texts = (output.requests as readonly ApiRequest[])
+    .filter((request) => !isTokenRequest(request))
+    .sort((left, right) => compareTexts(targetOf(left), targetOf(right)))
+    .map((request) => {
+      const parts = comparable(request, apis.get(request.api)?.ignore ?? []);
+      const text = normalised(sortedJson(apis.size > 1 ? { api: request.api, ...parts } : parts));
+      // A mask's path is meant for the output, but its pattern may be that of an id which a request holds too.
+      return applyMasks(
+        text,
+        resolved.modifiers.masks.filter((mask) => "pattern" in mask),
+      );
+    });
+  // Noise would decide their order, so requests that are alike then stay in the order in which they came.
+  return `[${(mayHoldNoise ? texts : texts.sort()).join(",")}]`;
 }
 
 /** For two lists of requests. Where they are as many, a path says what has changed. */

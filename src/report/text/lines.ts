@@ -4,7 +4,7 @@ import { type CaseResult, isFailure, type Status, type StepResult } from "../../
 import { clip, counted } from "../../base/words.ts";
 import { headline, playsText, tallyText, withClippedRow } from "../outcome.ts";
 import { type Paint, visible } from "../printable.ts";
-import { failureLines } from "../result-text.ts";
+import { failureLines, hasOutputs } from "../result-text.ts";
 import type { Suspect } from "../suspects/suspects.ts";
 
 const LOOKS = {
@@ -32,7 +32,9 @@ export function caseLines(result: CaseResult, paint: Paint): string[] {
   const title = isFailure({ status }) ? paint.red(visible(name)) : visible(name);
   return [
     `  ${mark(status, paint)} ${title}${plays ? `  ${paint.yellow(playsText(plays))}` : ""}${time}`,
-    ...notes.slice(0, MOST_NOTES).map((note) => paint.dim(`      ${visible(clip(note, LONGEST_VALUE))}`)),
+    ...notes
+      .slice(0, hasOutputs(result) ? undefined : MOST_NOTES)
+      .map((note) => paint.dim(`      ${visible(clip(note, LONGEST_VALUE))}`)),
   ];
 }
 

@@ -51,7 +51,11 @@ function naming(server: string, notify: Notify): Notify {
 }
 
 /** Wraps the start of a program, and may find fault with one that has worked. `undo` then stops the program. */
-export type Starting = <T>(start: () => Promise<T>, undo?: (started: T) => Promise<unknown>) => Promise<T>;
+export type Starting = <T>(
+  program: string,
+  start: () => Promise<T>,
+  undo?: (started: T) => Promise<unknown>,
+) => Promise<T>;
 
 interface ServerSetup {
   readonly name: string;
@@ -183,6 +187,7 @@ export class Server {
         mayLackTools: handling === "expected",
       };
       this.#session = await this.setup.starting(
+        `server ${name}`,
         () => connect(settings, options),
         (session) => session.close(),
       );

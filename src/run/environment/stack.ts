@@ -106,8 +106,8 @@ export class Stack implements LiveBuiltins {
     await (this.#shared ? this.#shared.start() : this.seed());
     await this.apis?.prepare();
     const { servicesUseRows, workspaceUsesRows } = this.rondo.usage;
-    for (const service of this.#services.values()) {
-      await this.#starting(() => service.start(this.scope())).catch((error) => {
+    for (const [name, service] of this.#services) {
+      await this.#starting(`service ${name}`, () => service.start(this.scope())).catch((error) => {
         throw (servicesUseRows || workspaceUsesRows) && !this.context.signal.aborted ? onlyForItsRows(error) : error;
       });
     }
@@ -128,7 +128,7 @@ export class Stack implements LiveBuiltins {
       notify("note", { message: `the workspace ${whose}is kept at ${workspace.path}` });
     }
     const seed = plan.workspace;
-    await this.#starting(() => workspace.seed(seed, { scope: this.scope(), timeoutMs, signal }));
+    await this.#starting("workspace", () => workspace.seed(seed, { scope: this.scope(), timeoutMs, signal }));
     return workspace;
   }
 
@@ -180,7 +180,8 @@ export class Stack implements LiveBuiltins {
     await this.apis.listen();
   }
 
-  readonly #starting: Starting = (start, undo) => (this.apis ? this.apis.starting(start, undo) : start());
+  readonly #starting: Starting = (program, start, undo) =>
+    this.apis ? this.apis.starting(program, start, undo) : start();
 
   #newServer(name: string, plan: ServerPlan): Server {
     const { rondo, context } = this;

@@ -235,7 +235,7 @@ export async function perform(
       if (unreached?.failedStart && !output) throw withProblem(unreached.failedStart, next.timedOut);
       return next;
     }
-    await pause(next, signal);
+    await (traffic && apis ? apis.during(traffic, () => pause(next, signal)) : pause(next, signal));
     signal?.throwIfAborted();
   }
 }
