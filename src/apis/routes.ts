@@ -147,13 +147,16 @@ function responsesOf(response: ValueTemplate, scope: Scope): ApiResponse[] {
 /** Leaves out the routes whose response is a blank cell. Throws a ProblemError for a value that could never work. */
 export function resolveRoutes(plans: readonly RoutePlan[], scope: Scope): Route[] {
   return plans.flatMap((plan) =>
-    placed(plan.place, () => {
-      const responses = responsesOf(plan.response, scope);
-      if (responses.length === 0) return [];
-      const request = wantedRequest(plan.request, scope);
-      const pattern = requestPatternOf(request === ANYTHING ? "" : request, scope);
-      return [{ pattern, responses, isOptional: plan.optional?.resolve(scope) ?? false, place: plan.place }];
-    }),
+    placed(
+      () => plan.place,
+      () => {
+        const responses = responsesOf(plan.response, scope);
+        if (responses.length === 0) return [];
+        const request = wantedRequest(plan.request, scope);
+        const pattern = requestPatternOf(request === ANYTHING ? "" : request, scope);
+        return [{ pattern, responses, isOptional: plan.optional?.resolve(scope) ?? false, place: plan.place }];
+      },
+    ),
   );
 }
 
@@ -170,7 +173,11 @@ const response: Reader<ValueTemplate> = {
   read(node, key) {
     if (node.kind === "map") responseKeys.read(node, key);
     const value = jsonValue.read(node, key);
-    if (value.kind === "literal") placed(placeOf(node), () => responseOf(value.value));
+    if (value.kind === "literal")
+      placed(
+        () => placeOf(node),
+        () => responseOf(value.value),
+      );
     return value;
   },
 };

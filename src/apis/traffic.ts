@@ -8,14 +8,8 @@ import { isPlainWords, looksRandom, SHORTEST } from "../base/secrets/credentials
 import type { Secrets } from "../base/secrets/secrets.ts";
 import { grouped } from "../base/words.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
-import {
-  maskedRequest,
-  mismatchOf,
-  nearestBy,
-  patternLine,
-  requestLine,
-  shownLines,
-} from "../steps/checks/api-request.ts";
+import { maskedRequest, mismatchOf, nearestBy, patternLine, requestLine } from "../steps/checks/api-request.ts";
+import { shownLines } from "../steps/checks/check.ts";
 import type { ApiResponse, Route } from "./routes.ts";
 
 /** What a recording needs to know of a rondo. */

@@ -92,11 +92,11 @@ export function problemsIn(attempt: () => unknown): Problem[] {
 }
 
 /** What `attempt` gives. A problem that it throws gets this place, unless it knows its own. */
-export function placed<T>(place: Place | undefined, attempt: () => T): T {
+export function placed<T>(placeOf: () => Place | undefined, attempt: () => T): T {
   try {
     return attempt();
   } catch (error) {
     if (!(error instanceof ProblemError) || error.problem.place) throw error;
-    throw new ProblemError({ ...error.problem, place });
+    throw new ProblemError({ ...error.problem, place: placeOf() });
   }
 }

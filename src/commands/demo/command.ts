@@ -12,7 +12,7 @@ import type { Command } from "../common/command.ts";
 import { ROW_FLAGS } from "../common/rondo-flags.ts";
 import { SERVER_FLAGS } from "../common/server-flags.ts";
 import { withReports } from "../common/with-reports.ts";
-import { PACE_FLAGS, runOptionsOf } from "../play/command.ts";
+import { PLAYING_FLAGS, runOptionsOf } from "../play/command.ts";
 
 const DEMO_RONDO = "convert.rondo.yaml";
 const DEMO_TABLE = "convert.csv";
@@ -65,7 +65,7 @@ function nextSteps(folder: string | undefined): string {
 export const demo: Command = {
   usage: "[DIR]",
   summary: "Plays a built-in rondo and table; with DIR, leaves the files there to edit",
-  flags: [...REPORT_FLAGS, ...ROW_FLAGS, ...PACE_FLAGS, ...SERVER_FLAGS, SERVE],
+  flags: [...REPORT_FLAGS, ...ROW_FLAGS, ...PLAYING_FLAGS, ...SERVER_FLAGS, SERVE],
   examples: ["refrain demo", "refrain demo tour"],
   words: [0, 1],
   async run(line) {

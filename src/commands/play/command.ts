@@ -78,7 +78,7 @@ const REUSE_SERVER: Flag = {
 };
 const BAIL: Flag = { name: "bail", task: "choice", help: "Starts no more rows after a failure" };
 const DRY_RUN: Flag = { name: "dry-run", task: "debugging", help: "Shows the expanded steps and starts nothing" };
-export const PACE_FLAGS: readonly Flag[] = [JOBS, BAIL, DRY_RUN];
+export const PLAYING_FLAGS: readonly Flag[] = [JOBS, BAIL, DRY_RUN];
 
 const FEATURE_FLAGS: readonly Flag[] = FEATURES.flatMap(({ flags = [] }) => flags);
 
@@ -166,7 +166,7 @@ export const play: Command = {
   summary: "Plays rondos, or folders of them, against their servers (the default)",
   flags: [
     ...[...RONDO_FLAGS, ...SERVER_FLAGS, SAFE, ...REPORT_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS, ...FEATURE_FLAGS],
-    ...[...PACE_FLAGS, PARALLEL, REUSE_SERVER, KEEP_WORKSPACE, WATCH, WATCH_PATH],
+    ...[...PLAYING_FLAGS, PARALLEL, REUSE_SERVER, KEEP_WORKSPACE, WATCH, WATCH_PATH],
   ],
   examples: [
     "refrain zones.rondo.yaml --data zones.csv",

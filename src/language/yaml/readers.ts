@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../base/json.ts";
-import { type Place, ProblemError } from "../../base/problem.ts";
+import { type Place, ProblemError, placed } from "../../base/problem.ts";
 import { listed, suggest } from "../../base/words.ts";
 import { type MapNode, mistake, type Node, placeOf, type ScalarNode } from "./node.ts";
 
@@ -179,8 +179,9 @@ export function record<F extends Fields>(
       const values: Record<string, unknown> = {};
       for (const [name, { value }] of node.entries) {
         if (Object.hasOwn(fields, name)) {
-          values[name] = located(value, () =>
-            fields[name]?.read({ ...value, literal: value.literal || node.literal }, name),
+          values[name] = placed(
+            () => placeOf(value),
+            () => fields[name]?.read({ ...value, literal: value.literal || node.literal }, name),
           );
         } else if (!ignoring || !name.startsWith(ignoring)) {
           throw blame(
@@ -193,16 +194,6 @@ export function record<F extends Fields>(
       return { values: values as ValuesOf<F>, node, blame };
     },
   };
-}
-
-/** A ProblemError that knows no place gets this node's. */
-function located<T>(node: Node, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof ProblemError) || error.problem.place) throw error;
-    throw new ProblemError({ ...error.problem, place: placeOf(node) });
-  }
 }
 
 /** The values that these fields describe, without the others. */

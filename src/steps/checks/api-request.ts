@@ -6,7 +6,7 @@ import { ProblemError, placed } from "../../base/problem.ts";
 import { quoteValue } from "../../base/quote.ts";
 import { percentDecoded, withoutCredentials } from "../../base/secrets/credentials.ts";
 import { MASK } from "../../base/secrets/secrets.ts";
-import { counted, suggest } from "../../base/words.ts";
+import { suggest } from "../../base/words.ts";
 import { formatPath } from "../../language/query/json-path.ts";
 import { valueAt } from "../../language/schema/generate/paths.ts";
 import type { Scope } from "../../language/template/scope.ts";
@@ -152,7 +152,11 @@ export function patternReader(extra: readonly string[] = []): Reader<ValueTempla
     read(node, key) {
       if (node.kind === "map") keys.read(node, key);
       const value = jsonValue.read(node, key);
-      if (value.kind === "literal") placed(placeOf(node), () => requestPatternOf(value.value, undefined, extra));
+      if (value.kind === "literal")
+        placed(
+          () => placeOf(node),
+          () => requestPatternOf(value.value, undefined, extra),
+        );
       return value;
     },
   };
@@ -237,13 +241,4 @@ export function mismatchOf(pattern: RequestPattern, request: ApiRequest): Mismat
 /** The item with the smallest mismatch, and of those the first. */
 export function nearestBy<T>(items: readonly T[], mismatch: (item: T) => Mismatch): [T, Mismatch] | undefined {
   return items.map((item): [T, Mismatch] => [item, mismatch(item)]).sort(([, a], [, b]) => a.distance - b.distance)[0];
-}
-
-const MOST_SHOWN = 20;
-
-/** The last of these, a line each. */
-export function shownLines<T>(items: readonly T[], lineOf: (item: T) => string): string {
-  const earlier = items.length - MOST_SHOWN;
-  const lines = items.slice(-MOST_SHOWN).map(lineOf);
-  return [...(earlier > 0 ? [`(${counted(earlier, "earlier one")})`] : []), ...lines].join("\n") || "(none came)";
 }

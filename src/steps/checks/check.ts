@@ -1,5 +1,6 @@
 import { isList, type Json, sortedJson } from "../../base/json.ts";
 import { type Problem, ProblemError } from "../../base/problem.ts";
+import { counted } from "../../base/words.ts";
 import type { Formula } from "../../language/template/formula.ts";
 import { type Binding, isBlankCell, type Scope } from "../../language/template/scope.ts";
 import { leavesOf, type ValueTemplate } from "../../language/template/value.ts";
@@ -104,4 +105,13 @@ export function expectedTexts(check: string, value: ValueTemplate, scope: Scope)
     const hint = "only a blank table cell switches a check off";
     throw new ProblemError({ message: `${check} is empty, so it checks nothing`, place: template.place, hint });
   });
+}
+
+const MOST_SHOWN = 20;
+
+/** The last of these, a line each. */
+export function shownLines<T>(items: readonly T[], lineOf: (item: T) => string): string {
+  const earlier = items.length - MOST_SHOWN;
+  const lines = items.slice(-MOST_SHOWN).map(lineOf);
+  return [...(earlier > 0 ? [`(${counted(earlier, "earlier one")})`] : []), ...lines].join("\n") || "(none came)";
 }

@@ -1,7 +1,6 @@
 import { isList, isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import { type Problem, ProblemError } from "../../base/problem.ts";
 import { quoteValue } from "../../base/quote.ts";
-import { counted } from "../../base/words.ts";
 import { isPending } from "../../language/template/references.ts";
 import { isBlankCell, type Scope } from "../../language/template/scope.ts";
 import { isAllBlank, type ValueTemplate } from "../../language/template/value.ts";
@@ -9,11 +8,10 @@ import { mistake } from "../../language/yaml/node.ts";
 import { described, either, mapped, oneOrMany, type Reader, record, wrongShape } from "../../language/yaml/readers.ts";
 import { jsonValue } from "../../language/yaml/template-readers.ts";
 import type { CallOutput } from "./call-output.ts";
-import { outputCheck } from "./check.ts";
+import { outputCheck, shownLines } from "./check.ts";
 import { JsonMatcher, type Leniency } from "./json-match.ts";
 import { isWantedList, shownWanted, type Wanted, wantedOf } from "./wanted.ts";
 
-const MOST_SHOWN = 20;
 const SHAPE = "a map with method or params";
 const FIELDS = { method: jsonValue, params: jsonValue };
 
@@ -76,12 +74,6 @@ export function countInOrder(wanted: readonly Wanted[], leniency?: Leniency): (l
   };
 }
 
-function shownLog(came: readonly JsonObject[]): string {
-  const lines = came.slice(-MOST_SHOWN).map((each) => JSON.stringify(each));
-  const earlier = came.length - lines.length;
-  return [...(earlier > 0 ? [`(${counted(earlier, "earlier one")})`] : []), ...lines].join("\n") || "(none came)";
-}
-
 function judge(wanted: readonly Wanted[], { notifications: came = [], leniency }: CallOutput): Problem[] {
   const found = countInOrder(wanted, leniency)(came);
   const missing = wanted[found];
@@ -92,7 +84,7 @@ function judge(wanted: readonly Wanted[], { notifications: came = [], leniency }
     {
       message: `${which} did not come${cameEarlier ? ` after notification ${found}` : ""}`,
       expected: JSON.stringify(shownWanted(missing)),
-      actual: shownLog(came),
+      actual: shownLines(came, (each) => JSON.stringify(each)),
     },
   ];
 }

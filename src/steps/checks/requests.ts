@@ -15,11 +15,10 @@ import {
   requestLine,
   requestMatches,
   requestPatternOf,
-  shownLines,
   spelledBy,
   wantedRequest,
 } from "./api-request.ts";
-import { outputCheck } from "./check.ts";
+import { outputCheck, shownLines } from "./check.ts";
 import { ANYTHING, isWantedList } from "./wanted.ts";
 
 const EXTRA = ["aborted"];
@@ -32,8 +31,10 @@ export function wantedRequests(value: ValueTemplate, scope: Scope): readonly Req
   const items = value.kind === "list" ? value.items : [value];
   const given = items.map((item) => spelledBy(wantedRequest(item, scope))).filter((item) => item !== ANYTHING);
   if (given.length === 0 && items.length > 0) return undefined;
-  return placed(leavesOf(value)[0]?.place, () =>
-    given.flatMap((item) => (isWantedList(item) ? item : [item])).map((item) => requestPatternOf(item, scope, EXTRA)),
+  return placed(
+    () => leavesOf(value)[0]?.place,
+    () =>
+      given.flatMap((item) => (isWantedList(item) ? item : [item])).map((item) => requestPatternOf(item, scope, EXTRA)),
   );
 }
 
