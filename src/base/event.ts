@@ -79,6 +79,8 @@ export interface RerunCommand {
   readonly file?: string;
   readonly flags: readonly string[];
   readonly row?: number;
+  /** The name of a case that is no row. */
+  readonly name?: string;
 }
 
 /** How the runs that a report is merged from ended. */

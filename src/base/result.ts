@@ -65,6 +65,14 @@ export type { Status };
  */
 export type Basis = "response" | "fault" | "analysis" | "failed-start" | "uncounted";
 
+/** One play of a block that has a name. Its steps' results share the object. */
+export interface NamedBlock {
+  readonly name: string;
+  readonly at: Place;
+  /** Its id, behind those of the groups around it. */
+  readonly path: readonly string[];
+}
+
 export interface StepResult {
   readonly name: string;
   readonly at?: Place;
@@ -92,6 +100,8 @@ export interface StepResult {
   /** Whether it made a check, or had only checks that blank cells switched off. Absent where it has none. */
   readonly checks?: "made" | "blank";
   readonly evidence?: RawEvidence;
+  /** The named blocks around it, outermost first. */
+  readonly blocks?: readonly NamedBlock[];
 }
 
 export interface Suite {
@@ -189,7 +199,12 @@ function statusOf(steps: readonly StepResult[], plays: Plays | undefined): Statu
   return steps.some(({ status, basis }) => status === "passed" && basis !== undefined) ? "passed" : "skipped";
 }
 
-/** A case that `isStep` stands for one step, and has passed whenever that has. */
+/** The cases of a rondo without a table: each outermost named block, and each step outside those. */
+export function inCases(steps: readonly StepResult[]): StepResult[][] {
+  return [...Map.groupBy(steps, (step) => step.blocks?.[0] ?? step).values()];
+}
+
+/** A case that `isStep` stands for one step or block, and need not have called a server in order to pass. */
 export function caseOf(
   name: string,
   suite: Suite,
@@ -197,7 +212,8 @@ export function caseOf(
   { row, plays, knownBug, isStep }: Pick<CaseResult, "row" | "plays"> & { knownBug?: string; isStep?: boolean } = {},
 ): CaseResult {
   const durationMs = steps.reduce((sum, step) => sum + step.durationMs, 0);
-  const status = isStep && steps[0]?.status === "passed" ? "passed" : statusOf(steps, plays);
+  const own = statusOf(steps, plays);
+  const status = isStep && own === "skipped" && steps.some((step) => step.status === "passed") ? "passed" : own;
   const result = { name, suite, status, durationMs, row, steps, plays };
   return isFailure(result) && !failsRun(steps, knownBug) ? { ...result, status: "skipped", xfail: knownBug } : result;
 }

@@ -62,6 +62,8 @@ export interface ActionStep extends StepBase {
   readonly value: unknown;
   readonly options: Readonly<Record<string, unknown>>;
   readonly loop?: ValueTemplate;
+  /** Set where only these items of its loop are chosen. */
+  readonly items?: ReadonlySet<string | undefined>;
   readonly ignoreErrors: boolean;
   readonly server?: { readonly name: string; readonly place: Place };
   readonly grab?: Setting<Selector | undefined>;
@@ -89,6 +91,7 @@ export function isCall(step: Step): step is CallStep {
 
 export interface BlockStep extends StepBase {
   readonly kind: "block";
+  readonly isNamed: boolean;
   readonly block: readonly Step[];
   readonly rescue: readonly Step[];
   readonly always: readonly Step[];

@@ -11,9 +11,11 @@ import type { Table } from "../table/table.ts";
 import { clientUsesOf } from "./analysis/client-uses.ts";
 import { keyUsageOf } from "./analysis/key-usage.ts";
 import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
+import type { TagFilter } from "./choose-steps.ts";
+import { tagged } from "./choose-steps.ts";
 import { Credentials } from "./credentials.ts";
 import { readPlan } from "./parse/read-plan.ts";
-import type { Plan, ServerPlan, Step } from "./plan.ts";
+import type { Plan, ServerPlan } from "./plan.ts";
 import type { Rondo } from "./rondo.ts";
 import type { Scanner, Selection } from "./scan.ts";
 import { learnRows, learnSecrets, secretCapturesOf } from "./secrets.ts";
@@ -22,32 +24,6 @@ import { checkUse, type DataOptions, openAxes } from "./table/columns.ts";
 import type { Pairwise } from "./table/pairwise.ts";
 import { scenarioScanner, tableInScenarios } from "./table/scenarios.ts";
 import type { GivenKey } from "./vars.ts";
-
-interface TagFilter {
-  readonly only: readonly string[];
-  readonly skip: readonly string[];
-}
-
-/** The steps that the filter leaves. A block that plays at all keeps its `rescue` and `always`, unless skipped. */
-function selectByTags(steps: readonly Step[], { only, skip }: TagFilter): readonly Step[] {
-  if (only.length === 0 && skip.length === 0) return steps;
-  return steps.flatMap((step): Step[] => {
-    if (step.tags.some((tag) => skip.includes(tag))) return [];
-    const chosen = only.length === 0 || step.tags.some((tag) => only.includes(tag));
-    const inside = { only: chosen ? [] : only, skip };
-    if (step.kind === "motif") {
-      const kept = selectByTags(step.steps, inside);
-      return kept.length > 0 ? [{ ...step, steps: kept }] : [];
-    }
-    if (step.kind !== "block") return chosen ? [step] : [];
-    const block = selectByTags(step.block, inside);
-    const around = block.length > 0 ? { only: [], skip } : inside;
-    const always = selectByTags(step.always, around);
-    return block.length + always.length > 0
-      ? [{ ...step, block, rescue: selectByTags(step.rescue, around), always }]
-      : [];
-  });
-}
 
 export interface PrepareOptions extends DataOptions {
   readonly overrides: ReadonlyMap<string, GivenKey>;
@@ -63,17 +39,6 @@ export interface PrepareOptions extends DataOptions {
   readonly plan?: Plan;
   /** Nothing will be started, so neither a host's configuration nor the environment has to be there. */
   readonly offline?: boolean;
-}
-
-function tagged(plan: Plan, tags: TagFilter): Plan {
-  // Hooks set the scene for whichever steps are chosen.
-  const forHooks = { ...tags, only: [] };
-  return {
-    ...plan,
-    before: selectByTags(plan.before, forHooks),
-    steps: selectByTags(plan.steps, tags),
-    after: selectByTags(plan.after, forHooks),
-  };
 }
 
 async function tableOf(

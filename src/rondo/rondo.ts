@@ -11,7 +11,7 @@ import type { Plan, ServerPlan } from "./plan.ts";
 
 /** A plan joined to its table, servers and `-e` values. Every key that it reads has a source. */
 export interface Rondo {
-  /** With only the steps that the tags leave. */
+  /** With only the steps that the tags and `--grep` leave. */
   readonly plan: Plan;
   readonly suite: Suite;
   readonly table?: Table;
@@ -25,7 +25,7 @@ export interface Rondo {
   readonly files: Set<string>;
   /** Of all its steps, chosen or not. */
   readonly tags: readonly string[];
-  /** Whether tags have left out any of the steps that a row plays. */
+  /** Whether those have left out any of the steps that a row plays. */
   readonly lacksSteps: boolean;
   /** Whether each row, or each scenario, gets its own workspace and servers. */
   readonly isolated: boolean;

@@ -2,7 +2,11 @@ import type { Notify } from "../base/event.ts";
 import { badInput } from "../base/fatal.ts";
 import { textOf } from "../base/json.ts";
 import type { Problem } from "../base/problem.ts";
+import type { Row } from "../base/row.ts";
 import { counted, suggest } from "../base/words.ts";
+import { compiledAt } from "../language/query/error.ts";
+import type { Pattern } from "../language/query/pattern.ts";
+import { compilePattern } from "../language/query/pattern.ts";
 import type { Formula } from "../language/template/formula.ts";
 import type { Binding } from "../language/template/scope.ts";
 import { type GivenHeaders, headersWithoutUrl } from "../mcp/credentials.ts";
@@ -10,11 +14,13 @@ import { configFiles, LOCAL_CONFIG } from "../mcp/lookup.ts";
 import { isPlayed } from "./analysis/iterations.ts";
 import { previewOf } from "./analysis/preview-steps.ts";
 import { cellScanner } from "./check-cells.ts";
+import { withCasesMatching } from "./choose-steps.ts";
 import { findRondos, warnOfPassedOver } from "./find.ts";
 import { inputScanner } from "./inputs.ts";
 import { isCall } from "./plan.ts";
 import { type PrepareOptions, prepareRondo } from "./prepare.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
+import { rowLabel } from "./rows.ts";
 import { numberOf, type RowRange, type RowTest, rowCountOf, type Scanner, type Selection, scanRows } from "./scan.ts";
 import { rowMatches, whereOf, whereProblems } from "./table/where.ts";
 import { givenKeys } from "./vars.ts";
@@ -48,11 +54,13 @@ export interface RondoOptions {
   readonly rows?: readonly RowRange[];
   /** A CEL expression. */
   readonly where?: string;
+  /** A pattern for the names of cases. */
+  readonly grep?: string;
 }
 
 /** Whether the options leave some of a rondo's rows or steps out. */
-export function isFiltered({ rows, where, pairwise, tags, skipTags }: RondoOptions): boolean {
-  return Boolean(rows || pairwise || where !== undefined || tags?.length || skipTags?.length);
+export function isFiltered({ rows, where, grep, pairwise, tags, skipTags }: RondoOptions): boolean {
+  return Boolean(rows || pairwise || (where ?? grep) !== undefined || tags?.length || skipTags?.length);
 }
 
 /** What a command needs of its rondos. */
@@ -67,18 +75,25 @@ interface Purpose extends Pick<PrepareOptions, "serversOnly" | "offline" | "plan
 
 type ReadContext = Pick<PrepareOptions, "secrets" | "inputs" | "notify"> & { readonly signal: AbortSignal };
 
+/** Some reports put the row's number before its label, and others do not. */
+function isNamed({ number }: Row, label: string, grep: Pattern): boolean {
+  return grep.test(label) || grep.test(`row ${number}: ${label}`);
+}
+
 /** Undefined where all of a rondo's rows are asked for. One that lacks the keys of `--where` has no row that matches. */
 function askedRows(
   rondo: Rondo,
   ranges: RondoOptions["rows"],
   where: Formula | undefined,
-  isPlayable: boolean,
+  grep: Pattern | undefined,
 ): RowTest | undefined {
-  if (!isPlayable || (where && whereProblems(where, rondo.plan, rondo.layers).length > 0)) return () => false;
-  if (!ranges && !where) return undefined;
+  if (rondo.plan.steps.length === 0 || (where && whereProblems(where, rondo.plan, rondo.layers).length > 0))
+    return () => false;
+  if (!ranges && !where && !grep) return undefined;
   return (row) =>
     (!ranges || ranges.some(([first, end]) => first <= numberOf(row) && numberOf(row) <= end)) &&
-    (!where || rowMatches(where, scopeOf(rondo, row), row));
+    (!where || rowMatches(where, scopeOf(rondo, row), row)) &&
+    (!grep || !row || isNamed(row, rowLabel(rondo, row), grep));
 }
 
 /** Refuses the options that have no effect on any of the rondos, or warns of them. */
@@ -99,8 +114,8 @@ function checkOptions(rondos: readonly Rondo[], options: RondoOptions, notify: N
     notify("warning", { message: `no step has the tag "${tag}"`, hint: suggest(tag, known, "tags") });
 }
 
-/** Rows may all be spared, but `--row`, `--where` and the tags must choose some. */
-function checkChoice(selections: readonly Selection[], last: number, where: Formula | undefined): void {
+/** Rows may all be spared, but `--row`, `--where`, `--grep` and the tags must choose some. */
+function checkChoice(selections: readonly Selection[], last: number, where?: Formula, grep?: Pattern): void {
   const rondos = selections.map(({ rondo }) => rondo);
   const largest = Math.max(...rondos.map(rowCountOf));
   if (Number.isFinite(last) && last > largest)
@@ -110,6 +125,8 @@ function checkChoice(selections: readonly Selection[], last: number, where: Form
   const problems = rondos.map(({ plan, layers }) => (where ? whereProblems(where, plan, layers) : []));
   const able = rondos.filter((_, index) => problems[index]?.length === 0);
   if (able.length === 0) throw badInput(...(problems[0] ?? []));
+  if (grep && selections.every(({ asked }) => asked === 0))
+    throw badInput({ message: `no case matches --grep ${grep.source}`, hint: "--dry-run lists their names" });
   if (able.every(({ plan }) => plan.steps.length === 0))
     throw badInput({ message: "--tags and --skip-tags leave no step to play" });
   if (selections.every(({ asked }) => asked === 0))
@@ -128,6 +145,7 @@ export async function selectRondos(
   const overrides = new Map([...(options.keys ?? []), ...givenKeys(vars, options.overrides ?? new Map())]);
   for (const { value } of overrides.values()) secrets.addUrls(textOf(value));
   const where = whereOf(options.where);
+  const grep = options.grep === undefined ? undefined : compiledAt({ file: "--grep" }, compilePattern, options.grep);
   const last = ranges ? Math.max(...ranges.map(([, end]) => end)) : Number.POSITIVE_INFINITY;
   const common = {
     ...options,
@@ -139,12 +157,13 @@ export async function selectRondos(
   const cellProblems = new Map<string, Problem>();
   const select = async (read: Rondo, own: readonly Scanner[]): Promise<Selection> => {
     const { hooks = [] } = purpose;
-    const rondo = hooks.reduce((sofar, each) => each.prepare?.(sofar) ?? sofar, read);
+    const chosen = grep && !read.table ? withCasesMatching(read, grep) : read;
+    const rondo = hooks.reduce((sofar, each) => each.prepare?.(sofar) ?? sofar, chosen);
     const scanners = [...own, ...[rondo, ...rondo.companions].map((each) => inputScanner(each, context))];
     if (purpose.checksCells) scanners.push(cellScanner(rondo, cellProblems));
     for (const each of hooks) scanners.push((await each.scan?.(rondo)) ?? {});
     return scanRows(rondo, scanners, {
-      isAsked: askedRows(rondo, ranges, where, rondo.plan.steps.length > 0),
+      isAsked: askedRows(rondo, ranges, where, grep),
       last,
       signal,
     });
@@ -168,7 +187,7 @@ export async function selectRondos(
     notify,
   );
   checkOptions(rondos, options, notify);
-  if (!purpose.plan) checkChoice(selections, last, where);
+  if (!purpose.plan) checkChoice(selections, last, where, grep);
   if (cellProblems.size > 0) throw badInput(...cellProblems.values());
   return selections;
 }

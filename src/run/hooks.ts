@@ -3,7 +3,7 @@
 import type { FakeApis } from "../apis/fake-apis.ts";
 import type { RawEvent, RunInfo } from "../base/event.ts";
 import type { FatalError } from "../base/fatal.ts";
-import type { Excuse, Plays, StepResult } from "../base/result.ts";
+import type { Excuse, NamedBlock, Plays, StepResult } from "../base/result.ts";
 import type { Row } from "../base/row.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { Iteration } from "../rondo/analysis/iterations.ts";
@@ -100,7 +100,7 @@ export interface ScenarioContext {
   readonly hooks: readonly Hooks[];
   /** Asked before each row but the first. */
   isHalted(): boolean;
-  /** Without a table each step is a case. This gets it as soon as no `rescue` can change it. */
+  /** Without a table each step or named block is a case. This gets it as soon as no `rescue` can change it. */
   readonly onSteps?: (results: readonly StepResult[]) => void;
   /** Without a table: whether the first failure ends the steps. */
   readonly bails?: boolean;
@@ -158,6 +158,7 @@ export interface StepContext extends ActionContext {
   readonly environment: StepEnvironment;
   readonly hooks: readonly Hooks[];
   readonly path: readonly string[];
+  readonly blocks?: readonly NamedBlock[];
   /** Inside `block`, the first failure ends the list. */
   readonly stopsAtFailure: boolean;
   /** What may yet clear a failure here. */

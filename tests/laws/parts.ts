@@ -455,6 +455,7 @@ export const GATES = {
   tags: flags("--tags", "slow"),
   row: flags("--row", "2"),
   where: flags("--where", '!word.startsWith("wrong")'),
+  grep: flags("--grep", "fine|0p"),
   pairwise: flags("--pairwise"),
 };
 

@@ -81,7 +81,7 @@ test("a marked row may pass where tags leave steps out", async () => {
   - { tool: say, args: { text: bad }, expect: { contains: ok }, tags: [slow] }`;
   const run = await playRondo(rondo, { server, table: "text,ticket\nok,T-1\n", args: ["--skip-tags", "slow"] });
   expect(run).toMatchObject({ code: 0, statuses: ["passed"] });
-  expect(run.tap.points[0].diag.notes).toContain("T-1 may be in a step that the tags leave out");
+  expect(run.tap.points[0].diag.notes).toContain("T-1 may be in a step that is left out");
 });
 
 test("a known crash is green by itself, and a secret in its reason is masked", async () => {

@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.ts";
 import type { Problem } from "../problem.ts";
 import { type CaseResult, isFailure, type RowValues, type StepResult, type ToolSearch } from "../result.ts";
 import { quoteCommand } from "../system/process/shell.ts";
-import { clip, commonStart, uniqueNames } from "../words.ts";
+import { clip, commonStart, quotePattern, uniqueNames } from "../words.ts";
 import { type Secrets, starCredentials } from "./secrets.ts";
 
 /** Node names an error above its stack and Python below, and a server that cannot start often says why at once. */
@@ -132,12 +132,16 @@ export class Redactor {
     return { ...search, tool: this.#text(search.tool, MOST.name), findings };
   }
 
-  #command({ command = "play", file, flags, row }: RerunCommand): string {
+  #command({ command = "play", file, flags, row, name }: RerunCommand): string {
     const words = [
       "refrain",
       command,
       ...(file === undefined ? [] : [file.startsWith("-") ? `./${file}` : file]),
       ...flags.map((word) => this.secrets.mask(word)),
+      // Escaping would hide a secret from the mask, and a masked name would match nothing.
+      ...(name !== undefined && name.length <= MOST.name && this.secrets.mask(name) === name
+        ? ["--grep", `^${quotePattern(name)}$`]
+        : []),
     ];
     return quoteCommand(row === undefined ? words : [...words, "--row", String(row)]);
   }

@@ -64,6 +64,7 @@ export const WHERE: Flag = {
   task: "choice",
   help: "Only the rows for which this is true",
 };
+const GREP: Flag = { name: "grep", value: "PATTERN", task: "choice", help: "Only the cases whose names match" };
 const TAGS: Flag = {
   name: "tags",
   value: "a,b",
@@ -92,7 +93,7 @@ export const RONDO_FLAGS: readonly Flag[] = [
   SERVER,
   HEADER,
 ];
-export const ROW_FLAGS: readonly Flag[] = [ROW, WHERE];
+export const ROW_FLAGS: readonly Flag[] = [ROW, WHERE, GREP];
 export const TAG_FLAGS: readonly Flag[] = [TAGS, SKIP_TAGS];
 
 function rangeOf(item: string): RowRange {
@@ -124,6 +125,7 @@ export function rondoOptionsOf(line: CommandLine): RondoOptions {
     skipTags: commaList(line, SKIP_TAGS),
     rows: line.has(ROW) ? commaList(line, ROW).map(rangeOf) : undefined,
     where: line.value(WHERE),
+    grep: line.value(GREP),
   };
 }
 

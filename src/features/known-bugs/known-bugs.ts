@@ -19,7 +19,7 @@ const hasPassed = (steps: readonly StepResult[]): boolean =>
 /** The step that a marked row gets where it has passed. */
 function despiteMark({ lacksSteps, plan }: Rondo, bug: string): StepResult {
   const outcome = lacksSteps
-    ? skippedFor(`the known bug ${bug} may be in a step that the tags leave out`)
+    ? skippedFor(`the known bug ${bug} may be in a step that is left out`)
     : failedWith({
         message: `the row passed, but xfail marks it as a known bug: ${bug}`,
         hint: "if the bug is fixed, remove the mark",

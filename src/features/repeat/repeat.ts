@@ -1,6 +1,6 @@
 import { countOf, type Flag } from "../../base/command-line.ts";
 import { formatPlace } from "../../base/problem.ts";
-import { isExcusedBy, isFailure, type StepResult } from "../../base/result.ts";
+import { inCases, isExcusedBy, isFailure, type StepResult } from "../../base/result.ts";
 import type { Row } from "../../base/row.ts";
 import { uniqueNames } from "../../base/words.ts";
 import type { FailedAfters, Hooks, PlayedRow } from "../../run/hooks.ts";
@@ -37,11 +37,14 @@ class RepeatedCase {
   }
 }
 
-/** Without a table each step is a case. It is known by its place and turn, since a loop's items may differ in each play. */
+/** Without a table each step or named block is a case. It is known by its place and turn, since a loop's items may differ in each play. */
 function* casesIn({ row, steps }: PlayedRow): Generator<[key: string, steps: readonly StepResult[]]> {
   if (row) return yield ["", steps];
   const unique = uniqueNames();
-  for (const step of steps) yield [unique(step.at ? formatPlace(step.at) : step.name), [step]];
+  for (const own of inCases(steps)) {
+    const { name, at } = own[0]?.blocks?.[0] ?? (own[0] as StepResult);
+    yield [unique(at ? formatPlace(at) : name), own];
+  }
 }
 
 function gathered(row: Row | undefined, cases: readonly RepeatedCase[]): PlayedRow[] {

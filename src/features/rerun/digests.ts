@@ -45,7 +45,7 @@ export class Digests {
         JSON.stringify(plan.spelling()),
         plan.sources.map(({ file }) => file),
       ),
-      stepsOf(plan).map(({ id }) => this.secrets.mask(id)),
+      stepsOf(plan).map((step) => this.secrets.mask([step.id, ...(("items" in step && step.items) || [])].join("\n"))),
       [...given, ...variables].map(([name, value]) => [name, this.secrets.mask(value)]),
       layers.table.columns.map(({ name, dialect }) => `${dialect} ${name}`).sort(),
       read.map((file) => `${this.secrets.mask(basename(file))} ${this.#ofFile(file)}`),

@@ -68,9 +68,9 @@ export class InputsHash {
   }
 
   /** Call it once the rondos have been scanned. */
-  of({ matrix = [], tags, skipTags, rows, where = "", dryRun }: RunOptions, flags: readonly string[]): string {
+  of({ matrix = [], tags, skipTags, rows, where = "", grep, dryRun }: RunOptions, flags: readonly string[]): string {
     const texts = mapStrings([this.#parts, matrix, where, flags.map(portable)], (text) => this.secrets.mask(text));
-    return hashOf([texts, tags, skipTags, rows, dryRun]);
+    return hashOf([texts, tags, skipTags, rows, grep && this.secrets.mask(grep), dryRun]);
   }
 }
 

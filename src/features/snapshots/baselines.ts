@@ -103,7 +103,9 @@ export class Baselines implements Hooks {
       .get(sessions)
       ?.splice(0)
       .flatMap((compare) => compare());
-    // Without a table, each step is a case of its own.
+    // Without a table, each step or named block is a case of its own.
+    for (const { blocks } of row || !this.#updates(context) ? [] : played.results.filter(isFailure))
+      if (blocks?.[0]) this.#store.discard(blocks[0]);
     if ((row || phase) && this.#updates(context) && (played.interruptedBy || played.results.some(isFailure)))
       this.#store.discard(context);
     return late ? { ...played, results: [...played.results, ...late] } : played;

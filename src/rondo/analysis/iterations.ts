@@ -77,3 +77,14 @@ function* loopIterations(step: Step, loop: ValueTemplate, scope: Scope): Generat
 export function iterationsOf(step: Step, scope: Scope): Iterable<Iteration> {
   return step.kind === "action" && step.loop ? loopIterations(step, step.loop, scope) : [applyWhen(step, scope)];
 }
+
+/** What reports call one iteration of a step. */
+export function stepName({ name }: Step, { scope, item }: Iteration): string {
+  const written = name.renderOrSource(scope);
+  return item === undefined || !name.isLiteral ? written : `${written} [${item}]`;
+}
+
+/** Whether it is an item of a loop of which only others are chosen. It is then in no report. */
+export function isPassedOver(step: Step, { item }: Iteration): boolean {
+  return item !== undefined && step.kind === "action" && step.items?.has(item) === false;
+}

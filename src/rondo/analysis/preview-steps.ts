@@ -3,7 +3,7 @@ import type { Scope } from "../../language/template/scope.ts";
 import { type Defaults, defaultsOf } from "../modifiers.ts";
 import type { ActionStep, Step } from "../plan.ts";
 import { type Rondo, scopeOf } from "../rondo.ts";
-import { type Iteration, isPlayed, iterationsOf } from "./iterations.ts";
+import { type Iteration, isPassedOver, isPlayed, iterationsOf } from "./iterations.ts";
 import { carriedCaptures, type Visit, walk } from "./walk.ts";
 
 /** One iteration of a step, as far as it can be told without a server. Captures in its scope are pending. */
@@ -36,7 +36,9 @@ function* previewSteps(steps: readonly Step[], root: Scope, defaults: Defaults):
     if (step.kind !== "action") continue;
     const blocked = blockedBy(within);
     if (blocked) yield { ...blocked, step, scope, within, defaults };
-    else for (const iteration of iterationsOf(step, scope)) yield { ...iteration, step, within, defaults };
+    else
+      for (const iteration of iterationsOf(step, scope))
+        if (!isPassedOver(step, iteration)) yield { ...iteration, step, within, defaults };
   }
 }
 

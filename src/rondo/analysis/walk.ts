@@ -19,6 +19,10 @@ export function childrenOf(step: Step): readonly Step[] {
   }
 }
 
+export function isNamedBlock(step: Step): boolean {
+  return step.kind === "block" && step.isNamed;
+}
+
 /** Every step once, however many motifs share it. */
 export function allSteps(steps: readonly Step[]): Set<Step> {
   const found = new Set(steps);

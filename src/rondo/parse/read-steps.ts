@@ -90,6 +90,7 @@ function readStep(filled: FilledStep, uniqueId: (name: string) => string, loadMo
   return {
     kind: "block",
     ...base,
+    isNamed: values.name !== undefined,
     block: nested(values.block),
     rescue: nested(values.rescue),
     always: nested(values.always),

@@ -3,8 +3,8 @@ import { type Problem, ProblemError, problemOf } from "../../base/problem.ts";
 import { failedWith, isExcusedBy, isFailure, NONE, type StepOutcome, type StepResult } from "../../base/result.ts";
 import { TimeSlice } from "../../base/system/wait.ts";
 import { counted } from "../../base/words.ts";
-import { type Iteration, iterationsOf } from "../../rondo/analysis/iterations.ts";
-import { motifScope } from "../../rondo/analysis/walk.ts";
+import { type Iteration, isPassedOver, iterationsOf, stepName } from "../../rondo/analysis/iterations.ts";
+import { isNamedBlock, motifScope } from "../../rondo/analysis/walk.ts";
 import type { ActionStep, BlockStep, MotifStep, Step } from "../../rondo/plan.ts";
 import { type HookedIteration, type PlayedAction, type PlayedSteps, type StepContext, wrapped } from "../hooks.ts";
 import { judge } from "./judge.ts";
@@ -15,12 +15,16 @@ import { sentBy, unplayedOutcome } from "./resolve.ts";
 /** Steps that are local or skipped wait for nothing, and so would never let a signal through. */
 const timeSlice = new TimeSlice();
 
-export function stepResult(step: Step, { scope, item }: Iteration, outcome: StepOutcome, durationMs = 0): StepResult {
-  const written = step.name.renderOrSource(scope);
-  const name = item === undefined || !step.name.isLiteral ? written : `${written} [${item}]`;
+export function stepResult(
+  step: Step,
+  where: Iteration & Pick<StepResult, "blocks">,
+  outcome: StepOutcome,
+  durationMs = 0,
+): StepResult {
+  const [name, { at }, { blocks }] = [stepName(step, where), step, where];
   // Listed rather than spread, so that all results have one shape and stay quick to read.
   const { status, problems, notes, target, callMs, sent, basis, checks } = outcome;
-  return { name, at: step.at, status, durationMs, problems, notes, target, callMs, sent, basis, checks };
+  return { name, at, status, durationMs, problems, notes, target, callMs, sent, basis, checks, blocks };
 }
 
 function outcomeOf({ performed, checks: results }: PlayedAction): StepOutcome {
@@ -105,7 +109,9 @@ async function playWithRescue({ block, rescue }: BlockStep, context: StepContext
 }
 
 async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promise<PlayedSteps> {
-  const context = { ...outer, path: [...outer.path, step.id] };
+  const path = [...outer.path, step.id];
+  const own = isNamedBlock(step) && { name: stepName(step, outer), at: step.at, path };
+  const context = { ...outer, path, blocks: own ? [...(outer.blocks ?? NONE), own] : outer.blocks };
   if (step.kind === "block") {
     const main = await playWithRescue(step, context);
     const always = await playSteps(step.always, { ...context, stopsAtFailure: false, signal: undefined });
@@ -136,6 +142,7 @@ export async function playSteps(steps: readonly Step[], context: StepContext): P
       for (const iteration of iterations) {
         if (timeSlice.isDue) await timeSlice.yieldTurn();
         context.signal?.throwIfAborted();
+        if (isPassedOver(step, iteration)) continue;
         const played = await playIteration(step, iteration, context);
         for (const result of played.results) results.push(result);
         if (played.interruptedBy) return { results, interruptedBy: played.interruptedBy };
