@@ -1,5 +1,16 @@
-import { fstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { join, posix, resolve } from "node:path";
 import { addNew } from "../../collections.ts";
 
 /** What editors, package managers and interpreters keep beside the sources. */
@@ -79,4 +90,75 @@ export class FileChanges {
 /** An editor that saves by renaming may keep the size and the time, but not the inode. */
 function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+}
+
+export interface FolderEntry {
+  readonly stats: Stats;
+  /** A hash of a file's bytes, or a link's target. Other kinds have none. */
+  readonly content?: string;
+  /** Whether any later write must change the stamp. One within the same tick of the file system's clock would not. */
+  readonly isSettled: boolean;
+}
+
+/** All that a folder holds, by paths from it with `/`. A folder stands before its entries, and links are not followed. */
+export type FolderState = ReadonlyMap<string, FolderEntry>;
+
+/** No clock of a file system ticks more slowly than these: one that keeps whole seconds, and any other. */
+const TICK_MS = { coarse: 2000, fine: 50 };
+const CHUNK = Buffer.allocUnsafe(1 << 16);
+
+function hashOf(file: string): string {
+  const descriptor = openSync(file, "r");
+  try {
+    let hash = 0n;
+    for (let size = readSync(descriptor, CHUNK); size > 0; size = readSync(descriptor, CHUNK))
+      hash = Bun.hash.wyhash(CHUNK.subarray(0, size), hash);
+    return String(hash);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function entryAt(path: string, stats: Stats, now: number): FolderEntry {
+  const read = stats.isFile() ? hashOf : stats.isSymbolicLink() ? readlinkSync : undefined;
+  return {
+    stats,
+    // The stamp stands in for the content of a file that may not be read.
+    content: read && (attempt(() => read(path) as string) ?? stampOf(stats)),
+    isSettled: now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine),
+  };
+}
+
+/** Reads every file, except those that an `earlier` state of the same folder shows to be untouched. */
+export function stateOf(folder: string, earlier?: FolderState): FolderState {
+  const state = new Map<string, FolderEntry>();
+  const now = Date.now();
+  const enter = (prefix: string): void => {
+    for (const name of attempt(() => readdirSync(`${folder}/${prefix}`)) ?? []) {
+      const path = prefix + name;
+      const stats = attempt(() => lstatSync(`${folder}/${path}`));
+      if (!stats) continue;
+      const known = earlier?.get(path);
+      const isUntouched = known?.isSettled && stampOf(known.stats) === stampOf(stats);
+      state.set(path, isUntouched ? known : entryAt(`${folder}/${path}`, stats, now));
+      if (stats.isDirectory()) enter(`${path}/`);
+    }
+  };
+  enter("");
+  return state;
+}
+
+/**
+ * The paths that were made or removed, or whose content, kind or mode differs, in order. Times do not count. A folder
+ * is named only where nothing below it is.
+ */
+export function changesBetween(before: FolderState, after: FolderState): string[] {
+  const changed = new Set<string>();
+  for (const path of new Set([...before.keys(), ...after.keys()])) {
+    const [was, is] = [before.get(path), after.get(path)];
+    if (was?.stats.mode !== is?.stats.mode || was?.content !== is?.content) changed.add(path);
+  }
+  const parents = new Set(changed.values().map((path) => posix.dirname(path)));
+  const isFolder = (path: string): boolean => [before, after].every((state) => !state.get(path)?.content);
+  return [...changed].filter((path) => !(parents.has(path) && isFolder(path))).sort();
 }
