@@ -40,7 +40,10 @@ export class FakeApis {
   /** The problems of requests that came while no step was under way. */
   readonly #strays: Problem[] = [];
   #proxy?: ApiProxy;
-  #current?: Traffic;
+  /** Innermost last. A server may start during a step. */
+  readonly #underWay: Traffic[] = [];
+  /** Whether the step under way is a `together`, whose members have no traffic of their own. */
+  isShared = false;
   #last: Traffic;
 
   constructor(private readonly setup: ApisSetup) {
@@ -53,6 +56,10 @@ export class FakeApis {
       fail: (traffic, problem) => this.#fail(traffic, problem),
     };
     for (const [name, plan] of plans) this.#apis.set(name, new FakeApi(name, plan, scope, host));
+  }
+
+  get #current(): Traffic | undefined {
+    return this.#underWay.at(-1);
   }
 
   /** Set where each row has its own stack. */
@@ -130,14 +137,17 @@ export class FakeApis {
   }
 
   /** The requests that come during `work` belong to this traffic. */
-  async during<T>(traffic: Traffic, work: () => Promise<T>): Promise<T> {
+  async during<T>(traffic: Traffic, work: () => Promise<T>, isShared = false): Promise<T> {
     // Only a step of the rondo is sure to have its problems reported.
     if (traffic.position.step !== "") for (const problem of this.takeStrays()) traffic.fail(problem);
-    [this.#current, this.#last] = [traffic, traffic];
+    this.#underWay.push(traffic);
+    this.#last = traffic;
+    this.isShared ||= isShared;
     try {
       return await work();
     } finally {
-      if (this.#current === traffic) this.#current = undefined;
+      this.#underWay.splice(this.#underWay.lastIndexOf(traffic), 1);
+      if (isShared) this.isShared = false;
       traffic.unsent = [...this.#apis.values()].flatMap((api) => api.unsentWrites(traffic));
     }
   }

@@ -35,6 +35,8 @@ export interface Problem {
   readonly logs?: readonly LogCopy[];
   /** Under `--artifacts`: calls that it is about, and that are no step of its case. */
   readonly evidence?: RawEvidence;
+  /** Of a server that exited as it was starting. */
+  readonly exitCode?: number;
   /** Neither `ignore_errors` nor `rescue` clears it, and `xfail` does not excuse it. */
   readonly inexcusable?: boolean;
   /** A request that no fake API had an answer to. Only `xfail` excuses it. */
@@ -98,5 +100,15 @@ export function placed<T>(placeOf: () => Place | undefined, attempt: () => T): T
   } catch (error) {
     if (!(error instanceof ProblemError) || error.problem.place) throw error;
     throw new ProblemError({ ...error.problem, place: placeOf() });
+  }
+}
+
+/** Undefined for a value that could never work, where that is reported at another time. */
+export function unlessProblem<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof ProblemError) return undefined;
+    throw error;
   }
 }

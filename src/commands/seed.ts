@@ -1,7 +1,8 @@
 import { badInput } from "../base/fatal.ts";
 import { quoteCommand, quoteWord } from "../base/system/process/shell.ts";
+import { filledWords } from "../language/template/value.ts";
 import { visible } from "../report/printable.ts";
-import { filledWords, fillProgram, learnCredentials, type Program } from "../rondo/fill-server.ts";
+import { fillProgram, learnCredentials, type Program } from "../rondo/fill-server.ts";
 import { firstRow } from "../rondo/rows.ts";
 import { selectOneRondo } from "../rondo/select.ts";
 import { Stack } from "../run/environment/stack.ts";

@@ -88,7 +88,7 @@ function whereabouts({ command, args, url }: ServerSettings): [string, string][]
   return url === undefined ? facts : [...facts, ["url", url]];
 }
 
-function startFailure(error: unknown, settings: ServerSettings, connection: Connection): FatalError {
+function startFailure(error: unknown, settings: ServerSettings, connection: Connection, exitCode?: number): FatalError {
   if (!(error instanceof FatalError)) return asFatal(error);
   const problem = error.problems[0] as Problem;
   const started = settings.command !== undefined;
@@ -96,6 +96,7 @@ function startFailure(error: unknown, settings: ServerSettings, connection: Conn
   return unavailable({
     hint: ended ? "run the command by hand to see whether it starts an MCP server" : undefined,
     ...problem,
+    exitCode,
     message: `cannot ${started ? "start" : "connect to"} the server: ${problem.message.replace(/^the server /, "it ")}`,
     facts: [...whereabouts(settings), ...(problem.facts ?? [])],
     stderr: isFailedLogin(problem) ? problem.stderr : connection.stderr(),
@@ -121,7 +122,8 @@ export async function connect(settings: ServerSettings, options: ConnectOptions,
     return session;
   } catch (error) {
     if (transport.child && !options.signal?.aborted) await new LateStderr(transport.child).wait("error");
-    const failure = startFailure(error, settings, transport.connection);
+    const ending = transport.child?.hasExited ? await transport.child.ended : undefined;
+    const failure = startFailure(error, settings, transport.connection, ending?.code);
     await transport.shutDown({ neverRan: true });
     throw failure;
   }

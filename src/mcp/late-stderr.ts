@@ -1,4 +1,5 @@
 import type { Child } from "../base/system/process/child.ts";
+import { nextTurn } from "../base/system/wait.ts";
 
 /** How long stderr must stay silent: after a failure that may have a traceback, after any other, and after late lines. */
 const QUIET_MS = { error: 50, result: 15, lines: 10 } as const;
@@ -7,8 +8,6 @@ const POLL_MS = 2;
 /** What one process may cost in all, and in waits that brought nothing. Each grows by a share of the time that it runs. */
 const ALLOWED_MS = { all: 5000, inVain: 200 } as const;
 const SHARE = 0.1;
-
-const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
 /**
  * Stderr is another pipe than that of the replies, so a traceback may come just after its failure. This waits for it.

@@ -1,14 +1,14 @@
 import { isList, isObject, type Json, type JsonObject, member } from "../base/json.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
-import { type Deadline, deadlineOf, within } from "../base/system/wait.ts";
+import { cutShort, type Deadline, deadlineOf, within } from "../base/system/wait.ts";
 import { counted, grouped } from "../base/words.ts";
 import type { McpClient } from "./client/client.ts";
-import { fault, malformed, reasonFor } from "./failure.ts";
+import { CANCELLED, fault, malformed, reasonFor } from "./failure.ts";
 import { Questions, type Turns } from "./host.ts";
 import { LateStderr } from "./late-stderr.ts";
 import { NotificationLog, Subscriptions } from "./notifications.ts";
-import { flawIn, LIST_KINDS, LISTS, type ListKind } from "./protocol.ts";
+import { flawIn, LIST_KINDS, LISTS, type ListKind, MODERN } from "./protocol.ts";
 import {
   type Exchange,
   type McpRequest,
@@ -96,7 +96,7 @@ export class LiveSession implements Session {
     const preparing = this.#transport.prepare(options.signal);
     if (preparing) await preparing;
     const { method, params, subscribesTo } = request;
-    const { answers, hasAllNotifications } = options;
+    const { answers, hasAllNotifications, cancelAfterMs } = options;
     const { connection } = this.#transport;
     const questions = new Questions(answers);
     // A subscription is made alone too, so that it cannot cross another row's end of the same one.
@@ -112,10 +112,14 @@ export class LiveSession implements Session {
     const tool = method === "tools/call" ? this.tools.get(params.name as string) : undefined;
     try {
       const sent = log ? { ...request, params: log.params } : request;
-      let response = await this.#send(sent, options, deadline, questions, tool);
+      const limit = cancelAfterMs === undefined ? deadline : cutShort(deadline, cancelAfterMs);
+      let response = await this.#send(sent, options, limit, questions, tool);
       this.#lastEndedAt = performance.now();
       const durationMs = this.#lastEndedAt - startedAt;
-      if (response.kind === "result") {
+      const isCancelled =
+        limit !== deadline && response.kind === "fault" && response.problem.message === CANCELLED.message;
+      if (isCancelled) response = await this.#afterCancelling(options);
+      else if (response.kind === "result") {
         const { result } = response;
         const flaw = flawIn(result, method);
         const failure = flaw === undefined ? connection.audit.faultFor(method, result) : malformed(flaw, result);
@@ -133,6 +137,7 @@ export class LiveSession implements Session {
         notifications: log?.notifications,
         startedAt,
         endedBefore,
+        isCancelled,
         breaches:
           options.wantsBreaches && response.kind === "result"
             ? connection.audit.breachesIn(request, response.result, tool)
@@ -177,6 +182,14 @@ export class LiveSession implements Session {
   /** Whoever gets a fault from a session that is lost has heard of the loss. */
   #noteFault(): void {
     this.#isLossReported ||= this.lost !== undefined;
+  }
+
+  /** Any answer to a harmless request will do, an error too. */
+  async #afterCancelling(options: RequestOptions): Promise<McpResponse> {
+    const method = this.info.era === MODERN ? "server/discover" : "ping";
+    const later = await this.#client.request(method, {}, deadlineOf(options));
+    if (later.kind !== "fault") return { kind: "result", result: {} };
+    return fault({ ...later.problem, message: `after the cancellation, ${later.problem.message}` });
   }
 
   #watch(params: JsonObject, { subscriber }: RequestOptions): NotificationLog {

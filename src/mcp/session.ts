@@ -52,6 +52,7 @@ export interface ConnectOptions {
   readonly stopping?: StopPolicy;
   /** Gets all the stderr of a server that we start. */
   readonly copyLog?: CopyLog;
+  readonly onStderr?: (text: string) => void;
   /** Gives up a start or a list. */
   readonly signal?: AbortSignal;
   readonly notify: Notify;
@@ -113,6 +114,8 @@ export interface RequestOptions {
   readonly wantsBreaches?: boolean;
   /** A fault may be passed over. So where the server was gone before this request, its loss stays unreported. */
   readonly mayIgnoreFault?: boolean;
+  /** Cancels the request after this long, and then asks whether the server still answers. */
+  readonly cancelAfterMs?: number;
   /** Stands for the row that asks. Without one, a subscription is for all rows and lasts as long as the session. */
   readonly subscriber?: object;
 }
@@ -152,6 +155,8 @@ export interface Exchange {
   readonly startedAt: number;
   /** How many of the session's requests had ended by then. Absent where the request was never sent. */
   readonly endedBefore?: number;
+  /** It was cancelled as asked. Unless that left the server silent, the response is an empty result. */
+  readonly isCancelled?: boolean;
   /** The ways in which the result breaks the protocol, if the request wanted them. */
   readonly breaches?: readonly Breach[];
 }

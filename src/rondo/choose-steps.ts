@@ -3,7 +3,6 @@
 import { formatPlace, type Place } from "../base/problem.ts";
 import { uniqueNames } from "../base/words.ts";
 import type { Pattern } from "../language/query/pattern.ts";
-import type { Scope } from "../language/template/scope.ts";
 import { iterationsOf, stepName } from "./analysis/iterations.ts";
 import { capturedBy, isNamedBlock, keysReadBy, type Visit, walk } from "./analysis/walk.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -64,12 +63,17 @@ interface Unit {
   readonly cases: { readonly name: string; readonly written: string; readonly at: Place; readonly item?: string }[];
 }
 
-const staysWhole = ({ step }: Visit): boolean => isNamedBlock(step);
+const staysWhole = ({ step }: Visit): boolean => step.kind === "block" && (step.isNamed || step.together !== undefined);
 
 function unitsOf(rondo: Rondo): Unit[] {
   const units = new Map<Visit, Unit>();
-  const captors = new Map<Scope, Map<string, readonly Unit[]>>();
-  const captorsIn = (scope: Scope): Map<string, readonly Unit[]> => captors.getOrInsertComputed(scope, () => new Map());
+  const captors = new Map<Visit | undefined, Map<string, readonly Unit[]>>();
+  // A motif keeps its captures to itself.
+  const captorsIn = ({ within }: Visit): Map<string, readonly Unit[]> =>
+    captors.getOrInsertComputed(
+      within.findLast(({ step }) => step.kind === "motif"),
+      () => new Map(),
+    );
   const unique = uniqueNames();
   const root = scopeOf(rondo);
   Array.from(walk(rondo.plan.before, root));
@@ -87,11 +91,11 @@ function unitsOf(rondo: Rondo): Unit[] {
     const collected = step.kind === "action" && step.collect ? [step.collect] : [];
     for (const reader of whole === visit ? chain : [visit])
       for (const key of [...keysReadBy(reader.step), ...collected])
-        for (const captor of captorsIn(reader.scope).get(key) ?? []) if (captor !== unit) unit.needs.add(captor);
+        for (const captor of captorsIn(reader).get(key) ?? []) if (captor !== unit) unit.needs.add(captor);
     // Where this step may be skipped, an earlier capture may be the one that is read.
     const isSure = chain.every((each) => !each.step.when);
     for (const key of capturedBy(step))
-      captorsIn(scope).set(key, [...(isSure ? [] : (captorsIn(scope).get(key) ?? [])), unit]);
+      captorsIn(visit).set(key, [...(isSure ? [] : (captorsIn(visit).get(key) ?? [])), unit]);
   }
   return [...units.values()];
 }

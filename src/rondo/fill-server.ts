@@ -1,18 +1,13 @@
 import { pathToFileURL } from "node:url";
-import { textOf } from "../base/json.ts";
 import { ProblemError } from "../base/problem.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { Template } from "../language/template/template.ts";
+import { filledTexts, filledWords } from "../language/template/value.ts";
 import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
 import type { Root, ServerSettings } from "../mcp/session.ts";
 import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
 import type { ServerPlan, ServicePlan } from "./plan.ts";
-
-/** The texts of these templates, without those that `optional` leaves out. */
-export function filledWords(templates: readonly Template[], scope: Scope): string[] {
-  return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));
-}
 
 /** A path becomes a `file:` URL. Blank text would stand for the current folder, which nobody means. */
 function rootOf(text: string, name: string | undefined, written: Template): Root {
@@ -22,12 +17,6 @@ function rootOf(text: string, name: string | undefined, written: Template): Root
   return name === undefined ? { uri } : { uri, name };
 }
 
-function filledMap(map: ServerPlan["env"], scope: Scope): Record<string, string> {
-  return Object.fromEntries(
-    [...map].flatMap(([name, template]) => filledWords([template], scope).map((text) => [name, text])),
-  );
-}
-
 export type Program = Pick<ServerSettings, "command" | "args" | "env" | "cwd" | "stopTimeoutMs">;
 
 /** What it takes to start and stop a server or a service. */
@@ -35,7 +24,7 @@ export function fillProgram(plan: ServerPlan | ServicePlan, scope: Scope): Progr
   return {
     command: plan.command?.render(scope),
     args: filledWords(plan.args, scope),
-    env: filledMap(plan.env, scope),
+    env: filledTexts(plan.env, scope),
     cwd: plan.cwd?.render(scope),
     stopTimeoutMs: plan.stop_timeout?.resolve(scope),
   };
@@ -43,7 +32,7 @@ export function fillProgram(plan: ServerPlan | ServicePlan, scope: Scope): Progr
 
 export function fillServer(server: ServerPlan, context: CredentialContext): ServerSettings {
   const { scope } = context;
-  const headers = filledMap(server.headers, scope);
+  const headers = filledTexts(server.headers, scope);
   const auth = server.url && server.auth && fillAuth(server.auth, context);
   const [own] = Object.entries(headers).find(([name, value]) => isAuthorization(name) && value.trim() !== "") ?? [];
   if (auth && own) throw new ProblemError({ message: TWO_TOKENS, place: server.headers.get(own)?.place });

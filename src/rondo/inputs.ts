@@ -9,9 +9,10 @@ import type { Inputs } from "../base/system/files/inputs.ts";
 import { filesReadBy } from "../language/template/filters.ts";
 import { templatesIn } from "../language/template/references.ts";
 import type { Scope } from "../language/template/scope.ts";
+import { filledWords } from "../language/template/value.ts";
 import { previewOf } from "./analysis/preview-steps.ts";
 import { stepsOf } from "./analysis/walk.ts";
-import { filledWords, fillProgram, fillServer, learnCredentials, type Program } from "./fill-server.ts";
+import { fillProgram, fillServer, learnCredentials, type Program } from "./fill-server.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
 import type { Scanner } from "./scan.ts";
 

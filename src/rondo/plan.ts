@@ -1,7 +1,7 @@
 import type { ApiPlan, RoutePlan } from "../apis/routes.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Place } from "../base/problem.ts";
-import type { Formula } from "../language/template/formula.ts";
+import type { Beside, Formula } from "../language/template/formula.ts";
 import type { Setting } from "../language/template/setting.ts";
 import type { Template } from "../language/template/template.ts";
 import type { ValueTemplate } from "../language/template/value.ts";
@@ -55,8 +55,11 @@ interface SnapshotSettings {
   readonly offset: number;
 }
 
+/** How a step reads what comes beside its response: by its name in an expression, which a key may hide, or only by its check. */
+export type SideUses = Readonly<Partial<Record<Beside, "named" | "checked">>>;
+
 /** An action as one step wrote it. Only the action itself knows the types of its value and options. */
-export interface ActionStep extends StepBase {
+export interface ActionStep extends StepBase, SideUses {
   readonly kind: "action";
   readonly action: Action;
   readonly value: unknown;
@@ -73,10 +76,7 @@ export interface ActionStep extends StepBase {
   readonly modifiers?: Modifiers;
   readonly answers?: readonly AnswerPlan[];
   readonly routes?: readonly RoutePlan[];
-  /** How it reads notifications: by their name in an expression, which a key may hide, or only by their check. */
-  readonly notifications?: "named" | "checked";
-  /** Likewise for the requests to the fake APIs. */
-  readonly requests?: "named" | "checked";
+  readonly cancelAfter?: Setting<number | undefined>;
   readonly expect: readonly Expectation[];
   readonly snapshot: SnapshotSettings;
 }
@@ -92,6 +92,8 @@ export function isCall(step: Step): step is CallStep {
 export interface BlockStep extends StepBase {
   readonly kind: "block";
   readonly isNamed: boolean;
+  /** Set where its steps are in flight at once. This one has the routes and checks of them all. */
+  readonly together?: ActionStep;
   readonly block: readonly Step[];
   readonly rescue: readonly Step[];
   readonly always: readonly Step[];

@@ -90,7 +90,7 @@ export async function prepareRondo(
   const usage = keyUsageOf(analysed, servers, layers, options.offline);
   for (const name of usage.variables) options.secrets.addVariable(name, String(process.env[name] ?? ""));
   const reached = (name: string): ServerPlan | undefined => {
-    const isCalled = options.serversOnly || serversCalledBy(stepsOf(plan), { defaultServer }).has(name);
+    const isCalled = options.serversOnly || serversCalledBy(stepsOf(plan), { servers, defaultServer }).has(name);
     return isCalled && !options.offline && usage.problems.length === 0 ? servers.get(name) : undefined;
   };
   const secretKeys = learnSecrets(whole, layers, options.secrets, usage.asked);

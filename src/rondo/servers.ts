@@ -6,7 +6,7 @@ import { type GivenHeaders, isAuthorization, withHeaders } from "../mcp/credenti
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import { allSteps } from "./analysis/walk.ts";
-import { type ActionStep, isCall, type Plan, type ServerEntry, type ServerPlan, type Step } from "./plan.ts";
+import type { ActionStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
   const optional = (text?: string): Template | undefined => (text === undefined ? undefined : read(text));
@@ -97,6 +97,23 @@ export function serverOf(step: ActionStep, { defaultServer }: { readonly default
   return step.server?.name ?? defaultServer;
 }
 
-export function serversCalledBy(steps: readonly Step[], rondo: { readonly defaultServer: string }): Set<string> {
-  return new Set([...allSteps(steps)].flatMap((step) => (isCall(step) ? [serverOf(step, rondo)] : [])));
+interface Servers {
+  readonly servers: ReadonlyMap<string, unknown>;
+  readonly defaultServer: string;
+}
+
+/** The servers that an action needs. */
+export function serversOf(step: ActionStep, rondo: Servers): string[] {
+  const needs = step.action.kind === "call" ? "own" : step.action.servers;
+  return needs === "all" ? [...rondo.servers.keys()] : needs ? [serverOf(step, rondo)] : [];
+}
+
+/** The servers whose stderr a step sees: its own, or else all. */
+export function serversHeardBy(step: ActionStep, rondo: Servers): string[] {
+  const own = serversOf(step, rondo);
+  return own.length > 0 ? own : [...rondo.servers.keys()];
+}
+
+export function serversCalledBy(steps: readonly Step[], rondo: Servers): Set<string> {
+  return new Set([...allSteps(steps)].flatMap((step) => (step.kind === "action" ? serversOf(step, rondo) : [])));
 }

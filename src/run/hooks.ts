@@ -13,6 +13,7 @@ import type { Rondo } from "../rondo/rondo.ts";
 import type { Scanner, Selection } from "../rondo/scan.ts";
 import type { CheckResult } from "../steps/checks/expectations.ts";
 import type { Run, StackContext } from "./context.ts";
+import type { Start } from "./environment/server.ts";
 import type { Stack } from "./environment/stack.ts";
 import type { StackKeeper } from "./environment/stack-keeper.ts";
 import type { Chosen, Performed } from "./step/output.ts";
@@ -35,7 +36,7 @@ export interface Hooks {
   readonly aroundScenario?: Around<ScenarioContext, PlayedScenario>;
   /** Wraps the steps of one row, or those of `before` or `after`. */
   readonly aroundSteps?: Around<StepContext, PlayedSteps>;
-  /** May watch, change and add to the iterations of a step. Each is played before the next is asked for. */
+  /** May watch, change and add to the iterations of a step. Outside `together`, each is played before the next is asked for. */
   iterate?(iterations: Iterable<HookedIteration>, step: Step, context: StepContext): Iterable<HookedIteration>;
   /** Wraps the resolving and performing of an action, with all its tries. */
   readonly aroundPerform?: Around<PendingAction, Performed>;
@@ -131,6 +132,8 @@ export interface StepEnvironment {
   /** Whether `before` has passed, and no server has failed to start. */
   readonly isWorking: boolean;
   readonly session: SessionSource;
+  /** Starts a server afresh, and plays its part of `before`. */
+  restart(server: string, timeoutMs: number): Promise<Start>;
 }
 
 /** All that an action needs in order to be performed. */
@@ -145,6 +148,10 @@ export interface ActionContext {
   /** Absent inside `always` and `after`, which play on after a first signal. */
   readonly signal?: AbortSignal;
   readonly apis?: FakeApis;
+  /** Absent for a call that no rondo has written. */
+  readonly environment?: StepEnvironment;
+  /** Set for the step that stands for a `together`. */
+  readonly playMembers?: () => Promise<unknown>;
   /** Absent in a row. */
   readonly phase?: "before" | "after";
   /** The ids of the blocks and motifs around the step. Absent for a call that no rondo has written. */
@@ -161,6 +168,8 @@ export interface StepContext extends ActionContext {
   readonly blocks?: readonly NamedBlock[];
   /** Inside `block`, the first failure ends the list. */
   readonly stopsAtFailure: boolean;
+  /** Set for the members of a `together`. Gives a scope whose captures are handed on once the group has ended. */
+  readonly fork?: (step: Step, scope: Scope) => Scope;
   /** What may yet clear a failure here. */
   readonly excuse?: Excuse;
 }

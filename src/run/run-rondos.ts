@@ -86,7 +86,7 @@ async function playSuites(
   let unplayed = 0;
   const playSuite = wrapped(hooks, "aroundSuite", async (suite) => {
     if (suite.selection.count === 0) return;
-    if (options.dryRun) return previewCases(suite.selection, suite, () => previewStep);
+    if (options.dryRun) return previewCases(suite.selection, suite, () => (step) => previewStep(step, run.secrets));
     const left = await playRondo(suite, options);
     unplayed += left;
   });

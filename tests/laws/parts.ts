@@ -158,6 +158,50 @@ export const STEPS = {
     call("json", calm("first"), { grab: "list", echo: `${id}_list` }),
     call("say", `${say} <<item>>`, { loop: `<<${id}_list>>`, expect: { contains: head } }),
   ],
+  stderr: ({ say, head }) => [call("log", say, { timeout: "2s", expect: { contains: head, stderr: "/^logged /" } })],
+  "changes and file"(part) {
+    part.rondo.top.workspace ??= {};
+    const [say, name] = [part.calm("save"), `${part.id}.txt`];
+    return [
+      { run: ["rm", "-f", name], allow_destructive: true },
+      { tool: "save", args: { say, to: `<<workspace>>/${name}` }, expect: { changes: [name] } },
+      { file: name, expect: { contains: say } },
+      ...STEPS.contains(part),
+    ];
+  },
+  run: (part) => [
+    {
+      run: ["sh", "-c", 'cat; echo "$WORD"'],
+      env: { WORD: "<<word>>" },
+      stdin: "in ",
+      allow_destructive: true,
+      expect: { equals: "in <<word>>" },
+    },
+    ...STEPS.contains(part),
+  ],
+  http(part) {
+    otherServer(part);
+    const post = {
+      http: "http://127.0.0.1:<<port>>/echo",
+      method: "PUT",
+      headers: { "X-Client": "laws" },
+      allow_destructive: true,
+    };
+    return [
+      { ...post, json: { word: "<<word>>" }, expect: { http_status: 200, json: { word: "<<word>>" } } },
+      { ...post, body: "<<word>>", expect: { equals: "<<word>>" } },
+      ...STEPS.contains(part),
+    ];
+  },
+  start: (part) => [{ start: true }, ...STEPS.contains(part)],
+  cancel_after: (part) => [call("stall", part.calm("stall"), { cancel_after: "1ms" }), ...STEPS.contains(part)],
+  together: ({ say, head, id, calm }) => [
+    {
+      together: [call("log", calm("<<item>>"), { name: `${id}-each`, loop: ["m", "n"], collect: `${id}_both` })],
+      expect: { stderr: [calm("m"), calm("n")], rule: `size(json(${id}_both)) >= 2` },
+    },
+    call("say", say, { expect: { contains: head } }),
+  ],
   ...API_STEPS,
   "a warning"(part) {
     part.warns = true;

@@ -11,7 +11,7 @@
 // With LAWS_PORT it speaks HTTP. LAWS_API is the API that it wraps. LAWS_JOURNAL names a file that gets a line for each
 // call.
 
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const { LAWS_API, LAWS_CHANGE, LAWS_JOURNAL, LAWS_NOTE = "as ever", LAWS_PORT, LAWS_TIDE } = process.env;
@@ -112,6 +112,16 @@ export const TOOLS = {
     heard.push(await post(`/${params.arguments.to ?? "open"}/${said.split(" ")[0]}`, JSON.stringify(sent)));
     return text(prose(call), ...heard);
   },
+  // These two leave their traces beside the wire.
+  log(call) {
+    console.error(`logged ${call.said}`);
+    return text(prose(call));
+  },
+  save(call) {
+    writeFileSync(call.params.arguments.to, prose(call));
+    return text(prose(call));
+  },
+  stall: () => new Promise(() => {}),
   login: ({ say }) => text(JSON.stringify({ note: LAWS_NOTE, ticket: secretFor(say) })),
   // This tool tells what no rondo sent it, as a careless server does.
   tell: ({ params, headers }) =>
@@ -213,6 +223,7 @@ async function handle({ id, method, params = {}, result }, send, headers) {
 const encode = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 
 async function overHttp(request) {
+  if (request.url.endsWith("/echo")) return new Response(await request.text());
   if (request.method !== "POST") return new Response(null, { status: 405 });
   const message = await request.json();
   const { promise, resolve } = Promise.withResolvers();

@@ -25,6 +25,9 @@ export async function settleAll<T>(promises: readonly (T | Promise<T>)[]): Promi
   return Promise.all(promises);
 }
 
+/** Gives the event loop a turn, in which all that waits in a pipe is read. */
+export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
 const SLICE_MS = 50;
 
 /** Lets signals through during long work that never waits for anything. */
@@ -39,7 +42,7 @@ export class TimeSlice {
 
   /** Gives the event loop a turn, and starts the next slice. Throws the reason of an aborted signal. */
   async yieldTurn(): Promise<void> {
-    await new Promise(setImmediate);
+    await nextTurn();
     this.signal?.throwIfAborted();
     this.#last = performance.now();
   }
@@ -62,4 +65,11 @@ export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
 
 export function timeLeft({ startedAt, timeoutMs }: Deadline): number {
   return Math.min(Math.max(startedAt + timeoutMs - performance.now(), 0), LONGEST_TIMER_MS);
+}
+
+/** The same deadline, with a signal that is also aborted after this long. */
+export function cutShort(deadline: Deadline, ms: number): Deadline {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), Math.min(ms, LONGEST_TIMER_MS)).unref();
+  return { ...deadline, signal: AbortSignal.any([controller.signal, ...(deadline.signal ? [deadline.signal] : [])]) };
 }

@@ -49,7 +49,7 @@ export class RondoValidator {
   }
 
   #examine(previewed: PreviewedStep, catalog: Catalog | undefined): StepOutcome {
-    const outcome = previewStep(previewed);
+    const outcome = previewStep(previewed, this.run.secrets);
     const unfit = previewed.problem
       ? []
       : [...this.#statusProblems(previewed), ...(catalog ? this.#toolProblems(previewed, catalog) : [])];

@@ -1,4 +1,5 @@
 import { Exit, FatalError } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
 import { type Problem, ProblemError, problemOf } from "../../base/problem.ts";
 import { NONE, type StepResult, uncounted } from "../../base/result.ts";
 import { counted } from "../../base/words.ts";
@@ -171,6 +172,7 @@ export class Mirror implements Hooks {
     performOwn: (own: PendingAction) => Promise<Performed>,
   ): Promise<Performed> {
     const references = this.references.map((reference) => ({ ...reference, signal: context.signal }));
+    if (context.playMembers) return this.#aroundMembers(step, references, () => performOwn({ step, context }));
     if (!hasOutput(step.action)) {
       // One that fails leaves a key missing, which the next call reports.
       if (step.action.captures) for (const reference of references) await ask(step, reference);
@@ -227,6 +229,25 @@ export class Mirror implements Hooks {
     const problem = { ...ofReference(fault), isDifference: true, inexcusable: result.basis !== "fault" };
     const sent = played && sentBy(played.performed.resolved);
     return { ...uncounted(result), status: "errored", sent, problems: [problem, ...result.problems] };
+  }
+
+  /** The references' groups stay open around the server's, whose members are each mirrored as they play. */
+  async #aroundMembers(
+    step: ActionStep,
+    references: readonly StepContext[],
+    performOwn: () => Promise<Performed>,
+  ): Promise<Performed> {
+    const replies: (ServerReply | NoReply)[] = [];
+    const own = lazy(performOwn);
+    const open = async (index: number): Promise<unknown> => {
+      const reference = references[index];
+      if (!reference) return Promise.allSettled([own()]);
+      replies[index] = await ask(step, { ...reference, playMembers: () => open(index + 1) });
+      return undefined;
+    };
+    await open(0);
+    this.#replies = replies;
+    return own();
   }
 
   get #fault(): Problem | undefined {
@@ -305,13 +326,13 @@ export class Mirror implements Hooks {
   *#mirrored(
     iteration: Iteration,
     step: Step,
-    { hooks }: StepContext,
+    { hooks, fork }: StepContext,
     scopes: readonly (Scope | undefined)[],
   ): Generator<HookedIteration> {
     const theirs = scopes.map((scope) => scope && entered(step, scope));
     const references = this.references.flatMap((reference, index) => {
       const own = theirs[index];
-      return own && isPlayed(own) ? [{ ...reference, scope: own.scope }] : [];
+      return own && isPlayed(own) ? [{ ...reference, scope: fork?.(step, own.scope) ?? own.scope }] : [];
     });
     const problem = theirs.find((own) => own?.problem)?.problem;
     // After a difference, the reference may well lack what the server has captured.

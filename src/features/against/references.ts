@@ -29,7 +29,8 @@ function uncheckedSteps(steps: readonly Step[]): Step[] {
     if (step.kind === "action") return step.action.isCheck ? [] : unchecked(step);
     if (step.kind === "motif") return { ...step, steps: uncheckedSteps(step.steps) };
     const block = step.rescue.length > 0 ? step.block : uncheckedSteps(step.block);
-    return { ...step, block, rescue: uncheckedSteps(step.rescue), always: uncheckedSteps(step.always) };
+    const together = step.together && unchecked(step.together);
+    return { ...step, block, together, rescue: uncheckedSteps(step.rescue), always: uncheckedSteps(step.always) };
   });
 }
 

@@ -31,6 +31,7 @@ export class CoverageObserver implements Hooks {
   afterStep({ result, played }: EndedStep, context: StepContext): undefined {
     const { call, resolved, output, isErrorAccepted } = played?.performed ?? {};
     if (!played || !resolved?.request || !call?.session || output?.httpError || context.excuse === "known") return;
+    if (call.exchange.isCancelled) return;
     const { step, request, expected } = resolved;
     const server = serverOf(step, context.rondo);
     const ledger = this.#ledger(context, server);

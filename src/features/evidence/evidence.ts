@@ -6,7 +6,7 @@ import type { RawEvidence } from "../../base/evidence.ts";
 import { type JsonObject, textOf } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { isFailure, type StepResult } from "../../base/result.ts";
-import { REQUESTS } from "../../language/template/formula.ts";
+import { REQUESTS, STDERR } from "../../language/template/formula.ts";
 import { httpErrorOf } from "../../mcp/failure.ts";
 import type { McpResponse } from "../../mcp/session.ts";
 import { capturedBy } from "../../rondo/analysis/walk.ts";
@@ -57,7 +57,8 @@ async function withLogs({ result, played }: EndedStep, context: StepContext, has
   const requests =
     traffic?.exchanges.length && !isListed ? [[REQUESTS, trafficLines(traffic.exchanges)] as const] : undefined;
   const facts = requests ? [...(first.facts ?? []), ...requests] : first.facts;
-  const logged = { ...withStderr(first, during), facts, services };
+  const showsStderr = played?.checks.some(({ key, problems }) => key === STDERR && problems.includes(first));
+  const logged = { ...(showsStderr ? first : withStderr(first, during)), facts, services };
   return { ...result, problems: result.problems.map((problem) => (problem === first ? logged : problem)) };
 }
 
@@ -74,15 +75,16 @@ function replyOf(response: McpResponse): JsonObject | undefined {
 
 /** What `--artifacts` keeps of a call. Undefined without that flag. */
 export function evidenceOf(
-  { resolved: { request }, call, traffic }: Performed,
+  { resolved: { request, task }, call, output, traffic }: Performed,
   context: StepContext,
 ): RawEvidence | undefined {
-  if (!context.run.openLog || !request || !call) return undefined;
-  const { response, notifications } = call.exchange;
+  if (!context.run.openLog || !(call ?? output)) return undefined;
   const record = {
-    request: { method: request.method, params: request.params },
-    reply: replyOf(response),
-    notifications,
+    request: (request
+      ? { method: request.method, params: request.params }
+      : { step: task?.description ?? "" }) as JsonObject,
+    reply: call ? replyOf(call.exchange.response) : { output: output?.output ?? "", ...output?.response },
+    notifications: call?.exchange.notifications,
     apiRequests: traffic?.exchanges.map(({ request, answer = null }) => ({ ...maskedRequest(request), answer })),
   };
   return { calls: [record], logs: context.environment.stack.logs.copies };

@@ -5,15 +5,10 @@ import type { Performed } from "../../run/step/output.ts";
 import type { CallAction } from "../../steps/actions/action.ts";
 import { callOutputOf, type ServerResponse } from "../../steps/actions/call-output.ts";
 import { type Parser, parsed } from "../../steps/actions/choose-output.ts";
-import type { DescribeBinary } from "../../steps/actions/content.ts";
+import { byHash } from "../../steps/actions/content.ts";
 import type { CallOutput } from "../../steps/checks/call-output.ts";
 
 const BINARY = "<<binary>>";
-
-const byHash: DescribeBinary = (label, data) => {
-  const bytes = Buffer.from(data, "base64");
-  return `[${label}, ${bytes.length} bytes, sha256 ${Bun.CryptoHasher.hash("sha256", bytes, "hex")}]`;
-};
 
 /** Only objects and lists are compared by value. The text `1.0` is not the text `1`. */
 export function asData(text: string): Json | undefined {
@@ -44,7 +39,7 @@ export function storedForm({ resolved: { step, modifiers }, call, output }: Perf
   const response = call?.exchange.response;
   const read = (parse?: Parser): string => {
     if (isCall(step) && response?.kind === "result") return snapshotOutput(step.action, response, parse);
-    return (parse ? parsed(output as CallOutput, parse) : (output as CallOutput)).output;
+    return output?.stored ?? (parse ? parsed(output as CallOutput, parse) : (output as CallOutput)).output;
   };
   try {
     return read(modifiers.parse);

@@ -1,6 +1,6 @@
 import type { RE2JS } from "re2js";
 import { lazy } from "../../base/lazy.ts";
-import { QueryError } from "./error.ts";
+import { compiledAt, QueryError } from "./error.ts";
 import { recent } from "./recent.ts";
 
 export interface Pattern {
@@ -33,6 +33,12 @@ export const compilePattern: (source: string) => Pattern = recent((source) => {
     replaceAll: (text, replacement) => compiled.matcher(text).replaceAll(() => replacement),
   };
 });
+
+/** Tests whether a log holds this text or, where it is written `/pattern/`, matches. Throws a ProblemError. */
+export function textOrPattern(text: string): (log: string) => boolean {
+  if (!/^\/.+\/$/s.test(text)) return (log) => log.includes(text);
+  return compiledAt(undefined, compilePattern, `(?m)${text.slice(1, -1)}`).test;
+}
 
 function parse(source: string): RE2JS {
   try {

@@ -20,6 +20,9 @@ export interface CallValues {
   readonly notifications?: readonly JsonObject[];
   /** What the server sent to the fake APIs during the step. */
   readonly requests?: readonly JsonObject[];
+  /** The paths of the workspace that changed during the step, and what the server wrote. Only where the step reads them. */
+  readonly changes?: readonly string[];
+  readonly stderr?: string;
   /** Set once `parse` or `grab` has chosen the output, after which no other value stands in for it. */
   readonly isChosen?: boolean;
   /** The step's own `timeout`, which also ends an expression about the call. */
@@ -56,6 +59,12 @@ function outputOf(call: CallValues): Json {
 
 export const NOTIFICATIONS = "notifications";
 export const REQUESTS = "requests";
+export const CHANGES = "changes";
+export const STDERR = "stderr";
+
+/** What happens beside a response. Each is a check, and a name in expressions. */
+export const BESIDE = [NOTIFICATIONS, REQUESTS, CHANGES, STDERR] as const;
+export type Beside = (typeof BESIDE)[number];
 
 /** The names under which an expression sees a call. */
 export const CALL_VARIABLES: ReadonlyMap<string, (call: CallValues) => Json> = new Map([
@@ -65,6 +74,8 @@ export const CALL_VARIABLES: ReadonlyMap<string, (call: CallValues) => Json> = n
   ["response", ({ response }) => response],
   [NOTIFICATIONS, ({ notifications = [] }) => notifications],
   [REQUESTS, ({ requests = [] }) => requests],
+  [CHANGES, ({ changes = [] }) => changes],
+  [STDERR, ({ stderr = "" }) => stderr],
 ]);
 
 /** Why a name whose fields are read holds text instead, and what would make data of it. */
@@ -107,8 +118,7 @@ export class Formula {
   readsCall(scope: Scope): boolean {
     return this.expression.variables.some(
       (name) =>
-        name === "output" ||
-        (CALL_VARIABLES.has(name) && name !== NOTIFICATIONS && name !== REQUESTS && !scope.find(name)),
+        name === "output" || (CALL_VARIABLES.has(name) && !BESIDE.includes(name as Beside) && !scope.find(name)),
     );
   }
 

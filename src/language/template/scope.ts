@@ -74,6 +74,7 @@ export class Scope {
   #captures?: Map<string, Binding>;
   /** The scope of `before`, whose captures this one sees. */
   #earlier?: Scope;
+  #forkedFrom?: Scope;
   /** Set where this scope only lays one key over another, to which its captures then belong. */
   #overlay?: { readonly outer: Scope; readonly name: string; readonly binding: Binding };
 
@@ -127,6 +128,13 @@ export class Scope {
     return scope;
   }
 
+  /** The same keys and captures. What it captures stays its own. */
+  fork(): Scope {
+    const scope = new Scope(this.source);
+    scope.#forkedFrom = this;
+    return scope;
+  }
+
   /** A scope over other keys that sees these captures, and keeps its own to itself. */
   handedTo(source: KeySource): Scope {
     const scope = new Scope(source);
@@ -139,12 +147,13 @@ export class Scope {
   }
 
   #capturedNames(): string[] {
-    const outer = this.#overlay?.outer ?? this.#earlier;
+    const outer = this.#overlay?.outer ?? this.#earlier ?? this.#forkedFrom;
     return [...(this.#captures?.keys() ?? []), ...(outer ? outer.#capturedNames() : [])];
   }
 
   #get(name: string): Binding | undefined {
     if (this.#overlay) return name === this.#overlay.name ? this.#overlay.binding : this.#overlay.outer.#get(name);
+    if (this.#forkedFrom) return this.#captures?.get(name) ?? this.#forkedFrom.#get(name);
     const earlier = this.#earlier ? this.#earlier.#captures : undefined;
     return this.#captures?.get(name) ?? earlier?.get(name) ?? this.source.get(name);
   }

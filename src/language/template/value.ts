@@ -1,4 +1,4 @@
-import { type Json, type JsonPath, setField } from "../../base/json.ts";
+import { type Json, type JsonPath, setField, textOf } from "../../base/json.ts";
 import { type Binding, isBlankCell, type Scope, typedValueOf } from "./scope.ts";
 import type { Template } from "./template.ts";
 
@@ -56,4 +56,15 @@ export function bindValue(value: ValueTemplate, scope: Scope): Binding {
     return binding && typedValueOf(binding);
   });
   return { value: filled as Json, pending, folder: value.kind === "text" ? value.template.folder : undefined };
+}
+
+/** The texts of these templates, without those that `optional` leaves out. */
+export function filledWords(templates: readonly Template[], scope: Scope): string[] {
+  return templates.flatMap((template) => template.bind(scope) ?? []).map(({ value }) => textOf(value));
+}
+
+export function filledTexts(map: ReadonlyMap<string, Template> | undefined, scope: Scope): Record<string, string> {
+  return Object.fromEntries(
+    [...(map ?? [])].flatMap(([name, template]) => filledWords([template], scope).map((text) => [name, text])),
+  );
 }

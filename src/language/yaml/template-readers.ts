@@ -3,8 +3,8 @@ import type { Locate } from "../template/scan.ts";
 import { Setting } from "../template/setting.ts";
 import { Template } from "../template/template.ts";
 import { leavesOf, type ValueTemplate } from "../template/value.ts";
-import { jsonOf, type Node, placeOf, type ScalarNode } from "./node.ts";
-import { either, filledText, mapped, type Reader, scalar, scalarOrNothing, wrongShape } from "./readers.ts";
+import { jsonOf, mistake, type Node, placeOf, type ScalarNode } from "./node.ts";
+import { either, filledText, listOf, mapped, type Reader, scalar, scalarOrNothing, wrongShape } from "./readers.ts";
 
 function locator({ source, start, end }: Node): Locate {
   return (written) => {
@@ -70,3 +70,17 @@ export const keyValue: Reader<ValueTemplate> = {
   ...either("scalar", mapped(templateOrNothing, asValue), jsonValue),
   schema: {},
 };
+
+/** A program and its arguments. `what` names them in messages. */
+export function commandWords(what: string): Reader<Template[]> {
+  const words = listOf(template);
+  return {
+    schema: words.schema,
+    read(node) {
+      const hint = "no shell runs, so write [program, argument, …]";
+      if (node.kind !== "list") throw wrongShape(node, what, "a list of words", hint);
+      if (node.items.length === 0) throw mistake(node, `${what} is empty`, hint);
+      return words.read(node, what);
+    },
+  };
+}

@@ -15,7 +15,8 @@ export async function createHttpTransport(
   deadline: Deadline,
   login: TokenSource | undefined,
 ): Promise<HttpTransport> {
-  const { command, args, cwd, env } = settings;
+  const { command, args, cwd, env, withheld } = settings;
+  const { copyLog, onStderr } = options;
   const endpoint = new Endpoint(settings, login);
   // Whatever listens there already would be tested in place of the command.
   if (command !== undefined && (await listens(endpoint.url, timeLeft(deadline), deadline.signal))) {
@@ -25,9 +26,7 @@ export async function createHttpTransport(
     });
   }
   const child =
-    command === undefined
-      ? undefined
-      : new Child([command, ...args], { cwd, env, withheld: settings.withheld, copyLog: options.copyLog });
+    command === undefined ? undefined : new Child([command, ...args], { cwd, env, withheld, copyLog, onStderr });
   const Transport = settings.transport === "sse" ? SseTransport : StreamableHttpTransport;
   return new Transport({ endpoint, child, deadline }, options);
 }

@@ -1,4 +1,6 @@
 import { lazy } from "../../base/lazy.ts";
+import { ProblemError } from "../../base/problem.ts";
+import { quoteValue } from "../../base/quote.ts";
 import type { TlsSettings } from "../credentials.ts";
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
@@ -22,4 +24,9 @@ export function sender(settings: TlsSettings | undefined): SendRequest {
     const proxy = isLoopback(url) ? false : undefined;
     return fetch(url, { ...init, proxy, tls, timeout: false, redirect: "manual" } as RequestInit);
   };
+}
+
+export function asHttpUrl(text: string): string {
+  if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
+  throw new ProblemError({ message: `url must start with http:// or https://, not ${quoteValue(text)}` });
 }

@@ -25,12 +25,12 @@ export function mediaType(response: Response): string {
   return (response.headers.get("content-type") ?? "").replace(/;.*/, "").trim().toLowerCase();
 }
 
-export async function readText(response: Response): Promise<string> {
+export async function readBytes(response: Response): Promise<Buffer> {
   // Far quicker than a stream. But only a plain body of a stated length is known to be within the limit.
   const { headers } = response;
   const isEncoded = headers.has("content-encoding") || headers.has("transfer-encoding");
   const stated = isEncoded ? undefined : headers.get("content-length");
-  if (stated && Number(stated) <= LIMITS.messageBytes) return new Utf8Decoder().decode(await response.bytes());
+  if (stated && Number(stated) <= LIMITS.messageBytes) return Buffer.from(await response.arrayBuffer());
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
@@ -38,7 +38,11 @@ export async function readText(response: Response): Promise<string> {
     if (bytes > LIMITS.messageBytes) throwTooLarge();
     chunks.push(chunk);
   }
-  return new Utf8Decoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
+}
+
+export async function readText(response: Response): Promise<string> {
+  return new Utf8Decoder().decode(await readBytes(response));
 }
 
 /** Reads an event stream to its end. */

@@ -35,6 +35,7 @@ export class StdioTransport extends ServerTransport {
       env,
       withheld,
       copyLog: options.copyLog,
+      onStderr: options.onStderr,
       onOutput: (chunk) => lines.push(chunk),
     });
     this.#lines = lines;

@@ -18,8 +18,8 @@ const FOR_THE_SDK: ReadonlySet<unknown> = new Set([
   "notifications/tools/list_changed",
 ]);
 
-/** The reason with which a request is aborted when Refrain itself is stopping, which tells that from a timeout. */
-export const INTERRUPTED = "the run was interrupted";
+/** The reason with which Refrain aborts a request, which tells that from a timeout. */
+export const INTERRUPTED = "the client has called the request off";
 
 /** A JSON-RPC request, notification or response, as an SDK hands it over to be sent. */
 export interface OutgoingMessage {

@@ -1,18 +1,23 @@
-import { Formula } from "../../language/template/formula.ts";
+import type { Beside } from "../../language/template/formula.ts";
+import { BESIDE, Formula } from "../../language/template/formula.ts";
 import { referencesIn } from "../../language/template/references.ts";
+import type { Scope } from "../../language/template/scope.ts";
 import type { ClientUses } from "../../mcp/session.ts";
-import { type CallStep, isCall, type Step } from "../plan.ts";
+import type { ActionStep, SideUses } from "../plan.ts";
+import { isCall, type Step } from "../plan.ts";
 
-/** How a step reads something that came beside its response, such as `notifications`. */
-export function sideUseOf(
-  name: string,
-  { expect, retry }: Pick<CallStep, "expect" | "retry">,
-): CallStep["notifications"] {
-  const isNamed = referencesIn([retry, ...expect.map(({ value }) => value)]).some(
-    (reference) => reference instanceof Formula && reference.expression.variables.includes(name),
+export function sideUsesOf({ expect, retry }: Pick<ActionStep, "expect" | "retry">): SideUses {
+  const named = referencesIn([retry, ...expect.map(({ value }) => value)]).flatMap((reference) =>
+    reference instanceof Formula ? reference.expression.variables : [],
   );
-  if (isNamed) return "named";
-  return expect.some(({ key }) => key === name) ? "checked" : undefined;
+  const useOf = (name: Beside): SideUses[Beside] =>
+    named.includes(name) ? "named" : expect.some(({ key }) => key === name) ? "checked" : undefined;
+  return Object.fromEntries(BESIDE.map((name) => [name, useOf(name)]));
+}
+
+/** Whether the step reads this of what comes beside its response, and not a key with the same name. */
+export function readsBeside(step: ActionStep, name: Beside, scope: Scope): boolean {
+  return step[name] !== undefined && (step.expect.some(({ key }) => key === name) || !scope.find(name));
 }
 
 /** What these steps need of their servers' sessions. */

@@ -1,14 +1,17 @@
 import type { Problem } from "../../base/problem.ts";
-import { Formula, REQUESTS } from "../../language/template/formula.ts";
+import { CHANGES, Formula, STDERR } from "../../language/template/formula.ts";
 import { type KeyLayers, Keys } from "../../language/template/keys.ts";
 import { templatesIn } from "../../language/template/references.ts";
 import { type Builtins, isBlankCell, pendingBinding, Scope } from "../../language/template/scope.ts";
 import { leavesOf } from "../../language/template/value.ts";
+import { start } from "../../steps/actions/start.ts";
 import { type Expectation, isSwitchedOff } from "../../steps/checks/expectations.ts";
 import { builtinsOf, variableIn } from "../builtins.ts";
-import { type ActionStep, isCall, type Plan, type ServerPlan, type Step } from "../plan.ts";
-import { serverOf } from "../servers.ts";
+import type { ActionStep, Plan, ServerPlan, Step } from "../plan.ts";
+import { serversOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
+import { readsBeside } from "./client-uses.ts";
+import { misplacedStep } from "./misplaced.ts";
 import { keyProblems, stepProblems } from "./missing-keys.ts";
 import { carriedCaptures, stepsOf, type Visit, walk } from "./walk.ts";
 
@@ -56,6 +59,8 @@ export interface KeyUsage {
   /** Where a service uses row values, these are all of them. */
   readonly serversUsingRows: ReadonlySet<string>;
   readonly servicesUseRows: boolean;
+  /** Whether a row starts a server, or reads the changes or the stderr that another row could cause too. */
+  readonly needsServersAlone: boolean;
   /** The columns that the settings of servers and services use. */
   readonly serverColumns: ReadonlySet<number>;
   readonly serversUsingPort: ReadonlySet<string>;
@@ -107,15 +112,6 @@ function serverPortIn(plan: Plan, layers: KeyLayers): Problem[] {
   );
 }
 
-/** With no API to send to, a check on requests could not fail. */
-function withoutApis({ routes, requests, expect, at }: ActionStep, scope: Scope): Problem[] {
-  const isRead = expect.some(({ key }) => key === REQUESTS) || (requests === "named" && !scope.find(REQUESTS));
-  const hint = "name one under apis, and give the server <<apis.NAME.url>>";
-  return routes || isRead
-    ? [{ message: `${routes ? "routes need" : "requests needs"} a fake API, and the rondo has none`, place: at, hint }]
-    : [];
-}
-
 /** The APIs whose address the rondo tells nobody. A cell that is expanded may hold one unseen. */
 function unwiredApis(plan: Plan, asked: ReadonlySet<string>): Problem[] {
   if (plan.apis.size === 0 || plan.steps.length === 0) return [];
@@ -142,15 +138,21 @@ export function keyUsageOf(
   const warnings: Problem[] = [];
   const serverNames = [...servers.keys()];
   const surelyCalled = new Set<string>();
+  let needsServersAlone = false;
   const follow = (steps: readonly Step[], scope: Scope): void => {
     for (const visit of walk(steps, scope)) {
       const { step } = visit;
       builtins.needsVariables = !mayBeSkipped(visit);
       problems.push(...stepProblems(step, visit.scope, serverNames));
-      if (step.kind === "action" && plan.apis.size === 0) problems.push(...withoutApis(step, visit.scope));
-      if (step.kind === "action" && problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
-      if (isCall(step) && builtins.needsVariables)
-        surelyCalled.add(serverOf(step, { defaultServer: serverNames[0] ?? "" }));
+      if (step.kind !== "action") continue;
+      problems.push(...misplacedStep({ ...visit, step }, plan, servers));
+      if (problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
+      const watches = ([CHANGES, STDERR] as const).some((name) => readsBeside(step, name, visit.scope));
+      needsServersAlone ||= steps === plan.steps && (watches || step.action === start);
+      for (const name of builtins.needsVariables
+        ? serversOf(step, { servers, defaultServer: serverNames[0] ?? "" })
+        : [])
+        surelyCalled.add(name);
     }
   };
   const readBy = (piece: unknown, isNeeded = true): { keys: AnyRowKeys; usesPort: boolean } => {
@@ -209,6 +211,7 @@ export function keyUsageOf(
       ofServers.filter(({ keys }) => servicesUseRows || keys.usedColumns.size > 0).map(({ name }) => name),
     ),
     servicesUseRows,
+    needsServersAlone,
     serverColumns: new Set([...ofServers.flatMap(({ keys }) => [...keys.usedColumns]), ...ofServices.usedColumns]),
     serversUsingPort,
     workspaceColumns: ofWorkspace.usedColumns,

@@ -4,7 +4,7 @@ import { type Defaults, defaultsOf } from "../modifiers.ts";
 import type { ActionStep, Step } from "../plan.ts";
 import { type Rondo, scopeOf } from "../rondo.ts";
 import { type Iteration, isPassedOver, isPlayed, iterationsOf } from "./iterations.ts";
-import { carriedCaptures, type Visit, walk } from "./walk.ts";
+import { carriedCaptures, isIdleGroup, type Visit, walk } from "./walk.ts";
 
 /** One iteration of a step, as far as it can be told without a server. Captures in its scope are pending. */
 export interface PreviewedStep extends Iteration {
@@ -33,7 +33,7 @@ function blockedBy(within: readonly Visit[]): Iteration | undefined {
 
 function* previewSteps(steps: readonly Step[], root: Scope, defaults: Defaults): Generator<PreviewedStep> {
   for (const { step, scope, within } of walk(steps, root)) {
-    if (step.kind !== "action") continue;
+    if (step.kind !== "action" || isIdleGroup(step)) continue;
     const blocked = blockedBy(within);
     if (blocked) yield { ...blocked, step, scope, within, defaults };
     else

@@ -4,6 +4,7 @@ import { referencesIn } from "../../language/template/references.ts";
 import { type Binding, pendingBinding, Scope } from "../../language/template/scope.ts";
 import { Template } from "../../language/template/template.ts";
 import { bindValue } from "../../language/template/value.ts";
+import { group } from "../../steps/actions/group.ts";
 import type { ActionStep, MotifStep, Plan, Step } from "../plan.ts";
 
 export const NO_COLUMNS: ColumnIndex = new ColumnIndex("", []);
@@ -11,7 +12,7 @@ export const NO_COLUMNS: ColumnIndex = new ColumnIndex("", []);
 export function childrenOf(step: Step): readonly Step[] {
   switch (step.kind) {
     case "block":
-      return [...step.block, ...step.rescue, ...step.always];
+      return [...step.block, ...(step.together ? [step.together] : []), ...step.rescue, ...step.always];
     case "motif":
       return step.steps;
     case "action":
@@ -21,6 +22,11 @@ export function childrenOf(step: Step): readonly Step[] {
 
 export function isNamedBlock(step: Step): boolean {
   return step.kind === "block" && step.isNamed;
+}
+
+/** Whether it stands for a `together` that has no routes or checks, and so says nothing unless it fails. */
+export function isIdleGroup({ action, expect, routes }: ActionStep): boolean {
+  return action === group && expect.length === 0 && !routes;
 }
 
 /** Every step once, however many motifs share it. */
@@ -89,9 +95,19 @@ export function* walk(steps: readonly Step[], scope: Scope, within: readonly Vis
     if (step.kind === "action" && step.loop && step.collect) scope.capture(step.collect, pendingBinding(step.collect));
     yield visit;
     const inner = step.kind === "motif" ? motifScope(step, scope, bindOrPend) : scope;
-    if (step.kind !== "action") yield* walk(childrenOf(step), inner, [...within, visit]);
+    if (step.kind === "block" && step.together)
+      yield* walkTogether(step.block, step.together, scope, [...within, visit]);
+    else if (step.kind !== "action") yield* walk(childrenOf(step), inner, [...within, visit]);
     for (const key of capturedBy(step)) scope.capture(key, pendingBinding(key));
   }
+}
+
+/** No member sees what another captures, but the group's own checks do. */
+function* walkTogether(members: readonly Step[], own: Step, scope: Scope, within: readonly Visit[]): Generator<Visit> {
+  const forks = members.map(() => scope.fork());
+  for (const [index, member] of members.entries()) yield* walk([member], forks[index] as Scope, within);
+  for (const { captures } of forks) for (const [key, binding] of captures) scope.capture(key, binding);
+  yield* walk([own], scope, within);
 }
 
 /** The keys that a step reads itself, as against the steps in it. */

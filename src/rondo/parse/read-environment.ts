@@ -1,10 +1,10 @@
 import { ProblemError } from "../../base/problem.ts";
 import { quoteValue } from "../../base/quote.ts";
-import { compiledAt } from "../../language/query/error.ts";
-import { compilePattern } from "../../language/query/pattern.ts";
+import { textOrPattern } from "../../language/query/pattern.ts";
 import { type Entry, type MapNode, mistake, placeOf } from "../../language/yaml/node.ts";
-import { described, listOf, mapOf, mapped, type Reader, record, wrongShape } from "../../language/yaml/readers.ts";
-import { setting, template, templateOrNothing } from "../../language/yaml/template-readers.ts";
+import { described, listOf, mapOf, mapped, type Reader, record } from "../../language/yaml/readers.ts";
+import { commandWords, setting, template, templateOrNothing } from "../../language/yaml/template-readers.ts";
+import { asHttpUrl } from "../../mcp/http/network.ts";
 import type { CommandPlan, ServicePlan, WorkspacePlan } from "../plan.ts";
 import { PROGRAM_FIELDS } from "./read-server.ts";
 
@@ -17,16 +17,9 @@ function asPort(text: string): number {
   throw new ProblemError({ message: `port must be a number up to ${HIGHEST_PORT}, not ${quoteValue(text)}`, hint });
 }
 
-function asHttpUrl(text: string): string {
-  if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
-  throw new ProblemError({ message: `url must start with http:// or https://, not ${quoteValue(text)}` });
-}
-
 function asLogTest(text: string): (log: string) => boolean {
   if (text.trim() === "") throw new ProblemError({ message: "log is empty" });
-  if (!/^\/.+\/$/s.test(text)) return (log) => log.includes(text);
-  const pattern = compiledAt(undefined, compilePattern, `(?m)${text.slice(1, -1)}`);
-  return (log) => pattern.test(log);
+  return textOrPattern(text);
 }
 
 const ready: Reader<ServicePlan["ready"]> = mapped(
@@ -68,18 +61,8 @@ const files: Reader<WorkspacePlan["files"]> = mapped(mapOf(templateOrNothing), (
   }),
 );
 
-const words = listOf(template);
-
 function commands(what: string): Reader<CommandPlan[]> {
-  return listOf({
-    schema: words.schema,
-    read(node) {
-      const hint = "no shell runs, so write [program, argument, …]";
-      if (node.kind !== "list") throw wrongShape(node, what, "a list of words", hint);
-      if (node.items.length === 0) throw mistake(node, `${what} is empty`, hint);
-      return { command: words.read(node, what), place: placeOf(node) };
-    },
-  });
+  return listOf(mapped(commandWords(what), (command, node) => ({ command, place: placeOf(node) })));
 }
 
 export const workspace: Reader<WorkspacePlan> = mapped(

@@ -1,15 +1,15 @@
 import { basename } from "node:path";
 import { listed, uniqueNames, withArticle } from "../../base/words.ts";
-import { NOTIFICATIONS, REQUESTS } from "../../language/template/formula.ts";
 import { Template } from "../../language/template/template.ts";
 import { type Entry, mistake, type Node, placeOf } from "../../language/yaml/node.ts";
 import { type Filled, oneSpelling, record, valuesOf } from "../../language/yaml/readers.ts";
 import { type Action, hasOutput } from "../../steps/actions/action.ts";
 import { ACTIONS } from "../../steps/actions/actions.ts";
-import { sideUseOf } from "../analysis/client-uses.ts";
+import { group } from "../../steps/actions/group.ts";
+import { sideUsesOf } from "../analysis/client-uses.ts";
 import type { ActionStep, MotifStep, Step, StepBase } from "../plan.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
-import { EXPECT_KEYS, STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
+import { EXPECT_KEYS, readExpectations, STEP_FIELDS, STEP_KINDS, type StepValues } from "./step-fields.ts";
 
 type LoadMotif = (path: string, namedBy: Node) => Pick<MotifStep, "keys" | "steps">;
 
@@ -43,13 +43,16 @@ function nameOf(values: StepValues, kind: string): Template {
 
 function readAction(filled: FilledStep, kind: string, action: Action, base: StepBase): ActionStep {
   const values = filled.values as StepValues;
-  const { server, grab, retry, answers, expect = [] } = values;
+  const { server, grab, retry, answers } = values;
+  const expect = values.expect ? readExpectations(values.expect, action) : [];
+  const [first, second] = (action.excludes ?? []).filter((key) => filled.node.entries.has(key));
+  if (second) throw filled.blame(second, `a step has ${first} or ${second}, and not both`);
   const modifiers = valuesOf(MODIFIER_FIELDS, values);
   return {
     kind: "action",
     action,
     ...base,
-    value: values[kind],
+    value: action === group ? undefined : values[kind],
     options: valuesOf(action.options, values),
     loop: values.loop,
     ignoreErrors: values.ignore_errors ?? false,
@@ -59,8 +62,8 @@ function readAction(filled: FilledStep, kind: string, action: Action, base: Step
     modifiers: Object.keys(modifiers).length > 0 ? modifiers : undefined,
     answers,
     routes: values.routes,
-    notifications: sideUseOf(NOTIFICATIONS, { expect, retry }),
-    requests: sideUseOf(REQUESTS, { expect, retry }),
+    cancelAfter: values.cancel_after,
+    ...sideUsesOf({ expect, retry }),
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     collect: values.collect,
@@ -84,14 +87,18 @@ function readStep(filled: FilledStep, uniqueId: (name: string) => string, loadMo
     const motif = loadMotif(values.motif, (node.entries.get("motif") as Entry).value);
     return { kind: "motif", ...base, ...motif, with: values.with ?? new Map() };
   }
-  if (!values.block?.length) throw blame("block", "the block has no steps");
+  const members = values.block ?? values.together;
+  if (!members?.length) throw blame(kind, `${values.block ? "the block" : kind} has no steps`);
   const ids = uniqueNames();
   const nested = (nodes: Node[] = []): Step[] => readSteps(nodes, loadMotif, ids);
   return {
     kind: "block",
     ...base,
     isNamed: values.name !== undefined,
-    block: nested(values.block),
+    block: nested(members),
+    together:
+      values.together &&
+      readAction(filled, kind, group, { name: Template.literal(kind), id: ids(kind), at: base.at, tags: [] }),
     rescue: nested(values.rescue),
     always: nested(values.always),
   };

@@ -67,11 +67,13 @@ export const answer: Reader<AnswerPlan> = mapped(record("an answer", answerField
   throw mistake(node, "an answer needs an action", "write action: accept, decline or cancel, or give a sample");
 });
 
-const fields: Fields = Object.fromEntries(
-  Object.entries(CHECKS).flatMap(([key, { value, options }]) => [[key, value], ...Object.entries(options ?? {})]),
-);
+function fieldsOf(checks: typeof CHECKS): Fields {
+  return Object.fromEntries(
+    Object.entries(checks).flatMap(([key, { value, options }]) => [[key, value], ...Object.entries(options ?? {})]),
+  );
+}
 
-export const EXPECT_KEYS: readonly string[] = Object.keys(fields);
+export const EXPECT_KEYS: readonly string[] = Object.keys(fieldsOf(CHECKS));
 
 function refuseLoneOptions({ node: { entries }, blame }: Filled<Fields>): void {
   for (const [key, { options = {} }] of Object.entries(CHECKS)) {
@@ -86,18 +88,28 @@ function rankOf({ check, value }: Expectation): number {
   return check.kind === "error" ? 1 : 0;
 }
 
-export const expectations: Reader<Expectation[]> = mapped(record("expect", fields), (filled) => {
+const expectRecords = new Map<typeof CHECKS, Reader<Filled<Fields>>>();
+
+function expectRecord(checks: typeof CHECKS): Reader<Filled<Fields>> {
+  const misplaced = (key: string): string | undefined =>
+    EXPECT_KEYS.includes(key) ? `${key} has no effect on this kind of step` : undefined;
+  return expectRecords.getOrInsertComputed(checks, () => record("expect", fieldsOf(checks), { misplaced }));
+}
+
+/** `expect` is read once the step's action is known, which may have checks of its own. */
+export function readExpectations(written: Node, { checks = CHECKS }: Action): Expectation[] {
+  const filled = expectRecord(checks).read(written, "expect");
   const { values, node } = filled;
   if (node.entries.size === 0) throw mistake(node, "expect is empty, so it checks nothing");
   refuseLoneOptions(filled);
-  const written = [...node.entries].flatMap(([key, entry]): Expectation[] => {
-    const check = CHECKS[key];
+  const all = [...node.entries].flatMap(([key, entry]): Expectation[] => {
+    const check = checks[key];
     if (!check) return [];
     const options = valuesOf(check.options, values);
     return [{ key, check, value: values[key] as CheckValue, options, place: placeOf(entry.value) }];
   });
-  return written.sort((a, b) => rankOf(a) - rankOf(b));
-});
+  return all.sort((a, b) => rankOf(a) - rankOf(b));
+}
 
 const DEFAULT_RETRIES = 3;
 
@@ -114,7 +126,7 @@ const loop: Reader<ValueTemplate> = {
   },
 };
 
-/** Rows that never retry need not fill in a delay. */
+/** Rows that never retry or cancel need not fill in a time. */
 const asDelay = (text: string): number | undefined => (text.trim() === "" ? undefined : asDuration(text));
 
 const retry: Reader<Retry> = mapped(
@@ -155,6 +167,7 @@ const resultBlock = record("a result block", { type: filledText, text: scalarOrN
 const COMMON_FIELDS = {
   motif: described("Plays the steps of this file.", filledText),
   block: described("Plays these steps up to their first failure.", stepNodes),
+  together: described("Has these steps, and the items of their loops, in flight at once.", stepNodes),
 
   name: described("The step's name in reports.", template),
   tags: described("For --tags and --skip-tags. Nested steps inherit them.", oneOrMany(filledText)),
@@ -169,10 +182,14 @@ const COMMON_FIELDS = {
   register: described("The same as echo.", filledText),
   collect: described("Adds the output to a list under this key, for the rest of the row.", filledText),
   retry: described("Tries the call again.", retry),
+  cancel_after: described(
+    "Cancels the call after this long. The server must answer a later request.",
+    setting(asDelay),
+  ),
   ignore_errors: described("A failure is noted, and the step passes.", flag),
   answers: described("Answers, in order, to the server's requests for input or sampling.", listOf(answer)),
   routes: described("Answers of the fake APIs, for this step only. Each must be used.", stepRoutes),
-  expect: described("What must hold of the response.", expectations),
+  expect: described("What must hold of the response.", { ...anything, schema: expectRecord(CHECKS).schema }),
   result: described(
     "The baseline that its output is held to.",
     mapped(listOf(resultBlock), (blocks) => blocks.map(({ values }) => values.text?.text ?? "")),
@@ -205,15 +222,17 @@ const OF_EVERY_ACTION: readonly Modifier[] = [...OF_EVERY_STEP, "loop", "ignore_
 const OF_CALLS: readonly Modifier[] = [
   ...OF_EVERY_STEP,
   ...(["server", "loop", "grab", "echo", "register", "collect", "retry", "ignore_errors"] as const),
-  ...(["expect", "result", "snapshot", "answers", "routes"] as const),
+  ...(["expect", "result", "snapshot", "answers", "routes", "cancel_after"] as const),
   ...(Object.keys(MODIFIER_FIELDS) as Modifier[]),
 ];
-const OF_OUTPUTS = OF_CALLS.filter((key) => key !== "server" && key !== "answers" && key !== "meta");
+const ONLY_OF_CALLS: readonly Modifier[] = ["server", "answers", "meta", "cancel_after"];
+const OF_OUTPUTS = OF_CALLS.filter((key) => !ONLY_OF_CALLS.includes(key));
 
 function keysBeside(action: Action): string[] {
   const { kind, options = {}, without = [] } = action;
   const modifiers = kind === "call" ? OF_CALLS : hasOutput(action) ? OF_OUTPUTS : OF_EVERY_ACTION;
-  return [...modifiers.filter((key) => !without.includes(key)), ...Object.keys(options)];
+  const own = [...(action.kind === "local" && action.servers === "own" ? ["server"] : []), ...Object.keys(options)];
+  return [...modifiers.filter((key) => !without.includes(key)), ...own];
 }
 
 /** Each key that says what a step does, with the other keys that have an effect beside it. */
@@ -221,4 +240,5 @@ export const STEP_KINDS: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(Object.entries(ACTIONS).map(([key, action]) => [key, keysBeside(action)])),
   motif: [...OF_EVERY_STEP, "with"],
   block: [...OF_EVERY_STEP, "rescue", "always"],
+  together: [...OF_EVERY_STEP, "routes", "expect", "timeout", "result", "snapshot"],
 };

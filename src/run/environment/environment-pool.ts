@@ -101,7 +101,7 @@ export class EnvironmentPool {
 
   /** A request to a fake API does not name its row, so no two rows use such an environment at once. */
   #keyFor(setting: string): string {
-    if (this.rondo.plan.apis.size === 0) return setting;
+    if (this.rondo.plan.apis.size === 0 && !this.rondo.usage.needsServersAlone) return setting;
     let copy = 1;
     while (this.#loans.get(`${setting} ${copy}`)?.borrowers) copy++;
     this.#copies = Math.max(this.#copies, copy);

@@ -5,15 +5,18 @@ import type { Row } from "../../base/row.ts";
 import { Keys } from "../../language/template/keys.ts";
 import type { Binding, Builtins, Scope } from "../../language/template/scope.ts";
 import { withHttpError } from "../../mcp/http-error.ts";
+import { capturedBy } from "../../rondo/analysis/walk.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
 import { defaultsOf } from "../../rondo/modifiers.ts";
 import type { Step } from "../../rondo/plan.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import { settingLabel } from "../../rondo/rows.ts";
 import { serversCalledBy } from "../../rondo/servers.ts";
+import { run as command } from "../../steps/actions/run.ts";
 import type { Hooks, PlayContext, StepContext, StepEnvironment } from "../hooks.ts";
 import { playAll, playSteps } from "../step/play-steps.ts";
 import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
+import type { Start } from "./server.ts";
 import { FailedStart, onlyForItsRows } from "./server.ts";
 import type { Stack } from "./stack.ts";
 
@@ -58,6 +61,10 @@ export class Environment implements StepEnvironment {
 
   /** A server that has crashed is started again, and its part of `before` is played on it. */
   readonly session: SessionSource = (name, handling) => this.stack.server(name).working(this.#prepareAgain, handling);
+
+  restart(server: string, timeoutMs: number): Promise<Start> {
+    return this.stack.server(server).startAfresh(this.#prepareAgain, timeoutMs);
+  }
 
   get isWorking(): boolean {
     return this.#state === "open" && !this.rondo.servers.keys().some(this.#neverRan);
@@ -138,12 +145,13 @@ export class Environment implements StepEnvironment {
     this.#state = "open";
   }
 
-  /** A restarted server needs its own steps of `before` again, and those that call no server. */
+  /** A restarted server needs its own steps of `before` again, and those that only work out keys. A command would do its work twice. */
   readonly #prepareAgain = (restarted: string): Promise<void> =>
     this.#playBefore(
       this.rondo.plan.before.filter((step) => {
         const called = serversCalledBy([step], this.rondo);
-        return called.size === 0 || called.has(restarted);
+        const isCommand = step.kind === "action" && step.action === command && capturedBy(step).length === 0;
+        return called.size === 0 ? !isCommand : called.has(restarted);
       }),
     );
 

@@ -1,12 +1,15 @@
 import type { Notify } from "../../base/event.ts";
 import { type LogCopy, RESTART_MARK } from "../../base/evidence.ts";
 import { Exit, FatalError, unavailable } from "../../base/fatal.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Problem } from "../../base/problem.ts";
+import { nextTurn } from "../../base/system/wait.ts";
 import { asksToWait, httpErrorIn } from "../../mcp/http-error.ts";
 import type { ServerSettings, Session } from "../../mcp/session.ts";
 import { learnCredentials } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
+import type { LocalServers } from "../../steps/actions/action.ts";
 import type { StackContext } from "../context.ts";
 import type { StackLogs } from "./programs.ts";
 
@@ -57,6 +60,12 @@ export type Starting = <T>(
   undo?: (started: T) => Promise<unknown>,
 ) => Promise<T>;
 
+/** What a server wrote as it started. With a `code`, it exited instead. */
+export type Start = Awaited<ReturnType<LocalServers["restart"]>>;
+
+/** The code with which a shell or `env` says that there is no such program. */
+const NOT_FOUND = 127;
+
 interface ServerSetup {
   readonly name: string;
   readonly rondo: Rondo;
@@ -76,6 +85,9 @@ export class Server {
   #logCopy?: LogCopy;
   #failedRestarts = 0;
   #wasTried = false;
+  /** A step has stopped it, or tried a start that failed. */
+  #isStopped = false;
+  readonly #listeners = new Set<(text: string) => void>();
   /** The warnings of its start, which each rondo that uses it has to hear. */
   readonly #startWarnings: Problem[] = [];
   #isNewToRondo = false;
@@ -93,7 +105,8 @@ export class Server {
   }
 
   get isLost(): boolean {
-    return this.#session?.lost !== undefined || this.#failedRestarts > 0 || this.#restarting !== undefined;
+    const isDown = this.#session?.lost !== undefined || this.#isStopped;
+    return isDown || this.#failedRestarts > 0 || this.#restarting !== undefined;
   }
 
   /** Whether a start was tried and never worked. */
@@ -123,6 +136,36 @@ export class Server {
       });
     }
     return this.#restarting ?? this.current(handling);
+  }
+
+  /** Stops it if it runs, starts it, and has `prepare` played on it. Any failure but an exit is thrown. */
+  async startAfresh(prepare: (name: string) => Promise<void>, timeoutMs: number): Promise<Start> {
+    await this.#noteDeath();
+    await this.#session?.close();
+    [this.#wasTried, this.#isStopped] = [true, true];
+    let written = "";
+    const stopListening = this.listen((text) => {
+      if (written.length < LIMITS.logBytes) written += text;
+    });
+    try {
+      await this.#connect(undefined, timeoutMs);
+      await nextTurn();
+    } catch (error) {
+      const code = error instanceof FatalError ? error.problems[0]?.exitCode : undefined;
+      if (code === undefined || code === NOT_FOUND) throw this.setup.usesRows ? onlyForItsRows(error) : error;
+      return { stderr: Bun.stripANSI(written), code };
+    } finally {
+      stopListening();
+    }
+    this.#failedRestarts = 0;
+    await prepare(this.setup.name);
+    return { stderr: Bun.stripANSI(written) };
+  }
+
+  /** Hands on its stderr as it comes, and an empty text as it ends, until the function that this gives is called. */
+  listen(listener: (text: string) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   /** Each time that it went away with no call there to fail on it, since this was last asked. */
@@ -159,8 +202,8 @@ export class Server {
       this.#deaths.push({ ...loss, message, place: { file: rondo.plan.file }, logs: logs.copies });
   }
 
-  async #connect(handling: HttpErrorHandling | undefined): Promise<Session> {
-    const { connect, secrets, stops, timeoutMs, trace } = this.context;
+  async #connect(handling: HttpErrorHandling | undefined, timeoutMs = this.context.timeoutMs): Promise<Session> {
+    const { connect, secrets, stops, trace } = this.context;
     const { name, rondo, logs } = this.setup;
     const settings = this.setup.settings();
     learnCredentials(settings, secrets);
@@ -179,6 +222,9 @@ export class Server {
         timeoutMs,
         trace,
         copyLog: this.#logCopy?.write,
+        onStderr: (text: string): void => {
+          for (const listener of this.#listeners) listener(text);
+        },
         signal,
         notify: rondo.servers.size > 1 ? naming(name, notify) : notify,
         warned: rondo.warned.get(name),
@@ -191,7 +237,7 @@ export class Server {
         () => connect(settings, options),
         (session) => session.close(),
       );
-      isStarting = false;
+      [isStarting, this.#isStopped] = [false, false];
       this.startMs += performance.now() - startedAt;
       return this.#session;
     } catch (error) {
@@ -203,7 +249,7 @@ export class Server {
   async #restart(prepare: (name: string) => Promise<void>, handling: HttpErrorHandling | undefined): Promise<Session> {
     const name = this.#title;
     const cause = this.#session?.lost?.message;
-    if (!this.context.expectsRestarts)
+    if (!this.context.expectsRestarts && !this.#isStopped)
       this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
     await this.#noteDeath();
     await this.#session?.close();

@@ -91,9 +91,10 @@ export class StackKeeper {
   readonly #deaths: { context: StackContext; problems: Problem[] }[] = [];
 
   constructor(sharing: readonly Rondo[]) {
-    // A notification does not name its call, so only a server of its own keeps another rondo's late ones from a step.
+    // A notification or a line of stderr does not name its call, so only a server of its own keeps another rondo's late ones from a step.
     for (const rondo of sharing)
-      if (!rondo.isolated && !rondo.uses.notifications) this.#waiting.set(rondo, stackKeyOf(rondo));
+      if (!rondo.isolated && !rondo.uses.notifications && !rondo.usage.needsServersAlone)
+        this.#waiting.set(rondo, stackKeyOf(rondo));
   }
 
   async lend<T>(

@@ -9,7 +9,14 @@ import { Stack } from "./stack.ts";
 export function settingsShareStack({ plan, usage, isolated }: Rondo): boolean {
   // With hooks, one setting would play them on what the others still use.
   const hasHooks = plan.before.length + plan.after.length > 0;
-  return usage.serversUsingRows.size > 0 && !usage.servicesUseRows && !isolated && !hasHooks && plan.apis.size === 0;
+  return (
+    usage.serversUsingRows.size > 0 &&
+    !usage.servicesUseRows &&
+    !isolated &&
+    !hasHooks &&
+    plan.apis.size === 0 &&
+    !usage.needsServersAlone
+  );
 }
 
 /** The stacks of a rondo, by their settings. Under `--reuse-server`, the set goes on to a later rondo. */

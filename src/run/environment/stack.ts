@@ -5,9 +5,10 @@ import type { Problem } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
 import { freePort } from "../../base/system/port.ts";
 import type { Scope } from "../../language/template/scope.ts";
+import { filledWords } from "../../language/template/value.ts";
 import type { ServerSettings } from "../../mcp/session.ts";
 import { builtinsOf, type LiveBuiltins, variableIn } from "../../rondo/builtins.ts";
-import { filledWords, fillServer } from "../../rondo/fill-server.ts";
+import { fillServer } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import type { StackContext } from "../context.ts";
@@ -82,9 +83,13 @@ export class Stack implements LiveBuiltins {
     return (this.apis as FakeApis).url(name);
   }
 
+  serverPorts(): number[] {
+    return [...this.rondo.usage.serversUsingPort].map((name) => this.server(name).setup.port());
+  }
+
   /** All that were chosen for this run, and so must not show in a snapshot. */
   readonly ports = (): number[] => [
-    ...[...this.rondo.usage.serversUsingPort].map((name) => this.server(name).setup.port()),
+    ...this.serverPorts(),
     ...[...this.rondo.plan.services.keys()].map((name) => this.servicePort(name)),
     ...(this.apis?.ports ?? []),
   ];

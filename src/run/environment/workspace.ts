@@ -19,7 +19,7 @@ import { besideFile } from "../../base/system/files/inputs.ts";
 import { type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
 import { runToEnd } from "../../base/system/process/child.ts";
 import type { Scope } from "../../language/template/scope.ts";
-import { filledWords } from "../../rondo/fill-server.ts";
+import { filledWords } from "../../language/template/value.ts";
 import type { WorkspacePlan } from "../../rondo/plan.ts";
 
 /** The time for each teardown command, once a second signal has asked for an exit at once. */

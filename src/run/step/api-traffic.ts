@@ -3,14 +3,14 @@
 import type { FakeApis } from "../../apis/fake-apis.ts";
 import { resolveRoutes } from "../../apis/routes.ts";
 import type { Traffic } from "../../apis/traffic.ts";
-import { ProblemError } from "../../base/problem.ts";
+import { unlessProblem } from "../../base/problem.ts";
 import type { Deadline } from "../../base/system/wait.ts";
 import { timeLeft, within } from "../../base/system/wait.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import type { ValueTemplate } from "../../language/template/value.ts";
 import { scopeAfter } from "../../rondo/analysis/walk.ts";
 import type { ActionStep } from "../../rondo/plan.ts";
-import type { ApiRequest, RequestPattern } from "../../steps/checks/api-request.ts";
+import type { ApiRequest } from "../../steps/checks/api-request.ts";
 import { requests, requestsInOrder, wantedRequests } from "../../steps/checks/requests.ts";
 import type { ActionContext } from "../hooks.ts";
 
@@ -24,21 +24,11 @@ export function trafficOf({ id, routes }: ActionStep, apis: FakeApis, context: A
   return traffic;
 }
 
-/** Empty where the value could never work, which the step reports when it is judged. */
-function wantedBy(step: ActionStep, scope: Scope): readonly RequestPattern[] {
-  const value = step.expect.find(({ check }) => check === requests)?.value;
-  try {
-    return (value && wantedRequests(value as ValueTemplate, scopeAfter(step, scope))) ?? [];
-  } catch (error) {
-    if (error instanceof ProblemError) return [];
-    throw error;
-  }
-}
-
 /** Waits for as long as the step's `requests` would hold if the server gave up what it still has open. */
 export async function awaitAborts(traffic: Traffic, step: ActionStep, scope: Scope, deadline: Deadline): Promise<void> {
   if (!traffic.exchanges.some(({ isOpen }) => isOpen)) return;
-  const wanted = wantedBy(step, scope);
+  const value = step.expect.find(({ check }) => check === requests)?.value as ValueTemplate | undefined;
+  const wanted = (value && unlessProblem(() => wantedRequests(value, scopeAfter(step, scope)))) ?? [];
   const holds = (came: readonly ApiRequest[]): boolean => requestsInOrder(wanted, came).found === wanted.length;
   const givenUp = (): ApiRequest[] =>
     traffic.exchanges.map(({ request, isOpen }) => (isOpen ? { ...request, aborted: true } : request));

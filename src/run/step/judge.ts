@@ -1,5 +1,6 @@
 // The last stage of a step. It changes nothing: what is to be warned of comes back with the results.
 
+import { formatDuration } from "../../base/duration.ts";
 import { objectOrEmpty, tryParseJson } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { NONE } from "../../base/result.ts";
@@ -21,6 +22,11 @@ function withoutOutput(problem: Problem, { data, output }: CallOutput): Problem 
   return { ...problem, facts: [["withheld", `the answer may hold the secret that this step captures${shape}`]] };
 }
 
+function answeredFirst({ durationMs, output }: CallOutput): Problem {
+  const message = `the answer came after ${formatDuration(durationMs)}, before the call could be cancelled`;
+  return { message, actual: output, hint: "cancel it sooner, or give the tool more to do" };
+}
+
 function judgeAnswer(
   performed: Performed,
   whole: CallOutput,
@@ -36,13 +42,15 @@ function judgeAnswer(
     if (problems.length + warnings.length > 0) results.push({ ...checkResult(key, problems), warnings });
   };
   if (call) add("answers", questionProblems(resolved.answers, call.exchange.questions));
+  if (call && resolved.cancelAfterMs !== undefined)
+    results.push(checkResult("cancel_after", call.exchange.isCancelled ? NONE : [answeredFirst(whole)]));
   if (step.retry?.until) results.push(checkResult("until", unmet ? [unmet] : NONE));
 
   const wantsError = expectsError(expected);
   const wrongKind =
     unexpected ??
     (wantsError && !whole.isError
-      ? { message: "expected an error, but the call succeeded", actual: whole.output }
+      ? { message: `expected an error, but the ${call ? "call" : "step"} succeeded`, actual: whole.output }
       : undefined);
   if (wrongKind) add("answer", [wrongKind]);
   for (const expectation of step.expect)
@@ -57,7 +65,7 @@ function judgeAnswer(
     add("graceful", NONE, leniencyWarnings(sentCall(resolved)));
   }
   const tool = request?.tool;
-  if (tool?.outputSchema !== undefined && !whole.isError)
+  if (tool?.outputSchema !== undefined && !whole.isError && !call?.exchange.isCancelled)
     add(
       "outputSchema",
       outputSchemaProblems(tool, whole.response.structuredContent),

@@ -60,7 +60,9 @@ export function choose(
 ): Chosen {
   const { expected, modifiers, grab } = resolved;
   const unexpected =
-    (expected.graceful && call ? gracelessProblem(call.exchange, sentCall(resolved)) : undefined) ??
+    (expected.graceful && call && !call.exchange.isCancelled
+      ? gracelessProblem(call.exchange, sentCall(resolved))
+      : undefined) ??
     (isErrorAccepted ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
   let output = modifiers.unordered || modifiers.tolerance ? { ...whole, leniency: modifiers } : whole;
   try {

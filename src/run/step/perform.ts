@@ -1,7 +1,5 @@
 // The second stage of a step. Every request of every command is sent from here.
 
-import type { FakeApis } from "../../apis/fake-apis.ts";
-import { type Traffic, withholdCredentials } from "../../apis/traffic.ts";
 import { formatDuration } from "../../base/duration.ts";
 import type { FatalError } from "../../base/fatal.ts";
 import { type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
@@ -18,18 +16,18 @@ import { type ActionStep, isCall } from "../../rondo/plan.ts";
 import { scopeOf } from "../../rondo/rondo.ts";
 import { serverOf } from "../../rondo/servers.ts";
 import { generatedStep, toolStepOf } from "../../rondo/tool-steps.ts";
-import type { ActionRequest, CallAction, LocalTask } from "../../steps/actions/action.ts";
+import type { ActionRequest, CallAction, LocalServers } from "../../steps/actions/action.ts";
 import { callOutputOf, type ServerResponse } from "../../steps/actions/call-output.ts";
 import type { ExpectedError } from "../../steps/checks/check.ts";
 import { expectedError } from "../../steps/checks/expectations.ts";
 import { toleratesError, unexpectedError } from "../../steps/checks/expected-error.ts";
 import { type HttpErrorHandling, handledHttpError, withProblem } from "../environment/server.ts";
-import type { ActionContext, PendingAction } from "../hooks.ts";
-import { awaitAborts, trafficOf } from "./api-traffic.ts";
+import type { ActionContext, PendingAction, StepEnvironment } from "../hooks.ts";
 import { notificationWait } from "./await-notifications.ts";
 import { captureKey, capturesSecret, type Performed, untilObjection, withhold } from "./output.ts";
 import { type Resolved, resolveStep } from "./resolve.ts";
 import { RowSessions } from "./row-sessions.ts";
+import { Watch } from "./watch.ts";
 
 const DEFAULT_DELAY_MS = 5000;
 
@@ -86,7 +84,7 @@ function reach(
 }
 
 function send(resolved: Resolved, session: Session, timeoutMs: number, context: ActionContext): Promise<Exchange> {
-  const { step, answers, expected } = resolved;
+  const { step, answers, expected, cancelAfterMs } = resolved;
   const request = resolved.request as ActionRequest;
   const { sessions, signal, row, scope } = context;
   if (request.subscribesTo !== undefined) sessions.noteSubscription(session);
@@ -94,6 +92,7 @@ function send(resolved: Resolved, session: Session, timeoutMs: number, context: 
     timeoutMs,
     signal,
     answers,
+    cancelAfterMs,
     hasAllNotifications: step.notifications && notificationWait(resolved, scope),
     // What `before` subscribes to is for all rows.
     subscriber: row && sessions,
@@ -113,16 +112,31 @@ function observedIn(exchange: Exchange, session: Session | undefined, { step, ex
   return { call, output: notifications ? Object.assign(output, { notifications }) : output };
 }
 
-async function performTask(task: LocalTask, timeoutMs: number, context: ActionContext): Promise<Observed> {
-  const { signal } = context;
+function serversFor(step: ActionStep, { rondo, sessions, environment }: ActionContext): LocalServers {
+  const { stack } = environment as StepEnvironment;
+  return {
+    settings: () => [...rondo.servers.keys()].map((name) => stack.server(name).setup.settings()),
+    ports: () => stack.serverPorts(),
+    restart(timeoutMs) {
+      sessions.forget(serverOf(step, rondo));
+      return (environment as StepEnvironment).restart(serverOf(step, rondo), timeoutMs);
+    },
+  };
+}
+
+async function performTask({ step, task }: Resolved, timeoutMs: number, context: ActionContext): Promise<Observed> {
+  const { signal, playMembers } = context;
   const startedAt = performance.now();
-  const result = await task.perform({ signal, timeoutMs, capture: (...own) => captureKey(context, ...own) });
+  const capture = (key: string, text: string, data?: Json): void => captureKey(context, key, text, data);
+  const result = await task?.perform({ signal, timeoutMs, playMembers, capture, servers: serversFor(step, context) });
   signal?.throwIfAborted();
   if (!result) return {};
   if ("fault" in result) return result;
-  const { text, isError = false, code } = result;
+  const { text, error } = result;
   const durationMs = performance.now() - startedAt;
-  return { output: { output: text, text, blocks: [text], response: {}, isError, code, durationMs } };
+  return {
+    output: { output: text, blocks: [text], response: {}, isError: error !== undefined, durationMs, ...result },
+  };
 }
 
 function tryOnce(
@@ -131,20 +145,17 @@ function tryOnce(
   timeoutMs: number,
   context: ActionContext,
 ): Promise<Observed> {
-  if (!session) return performTask(resolved.task as LocalTask, timeoutMs, context);
+  if (!session) return performTask(resolved, timeoutMs, context);
   return send(resolved, session, timeoutMs, context).then((exchange) => observedIn(exchange, session, resolved));
 }
 
-/** The same, where the requests that come meanwhile are the step's. */
-function tryWatched(traffic: Traffic, apis: FakeApis, ...own: Parameters<typeof tryOnce>): Promise<Observed> {
-  const [{ step }, , timeoutMs, { scope, signal, run }] = own;
-  return apis.during(traffic, async () => {
+/** The same, where what happens meanwhile is the step's. */
+function tryWatched(watch: Watch, ...own: Parameters<typeof tryOnce>): Promise<Observed> {
+  const [, , timeoutMs, { signal }] = own;
+  return watch.during(async () => {
     const deadline = deadlineOf({ timeoutMs, signal });
     const observed = await tryOnce(...own);
-    if (!observed.output) return observed;
-    if (step.requests) await awaitAborts(traffic, step, scope, deadline);
-    if (step.requests === "named") withholdCredentials(traffic.exchanges, run.secrets);
-    Object.assign(observed.output, { requests: traffic.requests });
+    if (observed.output) await watch.complete(observed.output, deadline);
     return observed;
   });
 }
@@ -190,14 +201,21 @@ export async function perform(
   // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.
   let ready: Resolved | undefined;
   let startedAt = 0;
-  let traffic: Traffic | undefined;
+  let watch: Watch | undefined;
+  if (step.action.kind === "local" && step.action.servers === "all")
+    for (const server of rondo.servers.keys()) await sessions.get(server);
   for (let tries = 1; ; tries++) {
     const reaching = isCall(step) ? reach(step, expected, context, ready !== undefined) : undefined;
     const reachedFrom = reaching instanceof Promise ? performance.now() : 0;
     const reached = reaching instanceof Promise ? await reaching : reaching;
     const [session, unreached] = reached && "problem" in reached ? [undefined, reached] : [reached, undefined];
     if (!unreached)
-      ready ??= resolveStep(step, context, { tools: session?.tools, safe: run.safe, warn: rondo.warn }, expected);
+      ready ??= resolveStep(
+        step,
+        context,
+        { tools: session?.tools, safe: run.safe, warn: rondo.warn, secrets: run.secrets },
+        expected,
+      );
     const [objection, ...others] = ready?.request?.objections ?? NONE;
     if (objection && !toleratesError(expected) && !sendsInvalid) throw new ProblemError(objection, ...others);
     const resolved = ready ?? resolveStep(step, context, {}, expected);
@@ -216,14 +234,22 @@ export async function perform(
         questions: [],
       };
       observed = observedIn(exchange, undefined, resolved);
-    } else if (apis) {
-      traffic ??= trafficOf(step, apis, context);
-      observed = await tryWatched(traffic, apis, resolved, session, timeoutMs, context);
+    } else if (apis ?? step.changes ?? step.stderr) {
+      watch ??= new Watch(resolved, context);
+      observed = await tryWatched(watch, resolved, session, timeoutMs, context);
     } else observed = await tryOnce(resolved, session, timeoutMs, context);
     triesEnded++;
 
     const { output, call } = observed;
-    const performed: Performed = { resolved, output, fault: observed.fault, call, traffic, startedAt, tries };
+    const performed: Performed = {
+      resolved,
+      output,
+      fault: observed.fault,
+      call,
+      traffic: watch?.traffic,
+      startedAt,
+      tries,
+    };
     if (output && ownMs !== undefined) Object.assign(output, { timeoutMs: ownMs });
     if (capturesSecret(step, rondo)) withhold(performed, context);
     if (call?.exchange.response.kind === "fault") {
@@ -235,7 +261,7 @@ export async function perform(
       if (unreached?.failedStart && !output) throw withProblem(unreached.failedStart, next.timedOut);
       return next;
     }
-    await (traffic && apis ? apis.during(traffic, () => pause(next, signal)) : pause(next, signal));
+    await (watch ? watch.during(() => pause(next, signal)) : pause(next, signal));
     signal?.throwIfAborted();
   }
 }

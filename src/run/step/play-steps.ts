@@ -4,9 +4,12 @@ import { failedWith, isExcusedBy, isFailure, NONE, type StepOutcome, type StepRe
 import { TimeSlice } from "../../base/system/wait.ts";
 import { counted } from "../../base/words.ts";
 import { type Iteration, isPassedOver, iterationsOf, stepName } from "../../rondo/analysis/iterations.ts";
-import { isNamedBlock, motifScope } from "../../rondo/analysis/walk.ts";
+import { isIdleGroup, isNamedBlock, motifScope } from "../../rondo/analysis/walk.ts";
+import { resolveModifiers } from "../../rondo/modifiers.ts";
 import type { ActionStep, BlockStep, MotifStep, Step } from "../../rondo/plan.ts";
+import { serversCalledBy } from "../../rondo/servers.ts";
 import { type HookedIteration, type PlayedAction, type PlayedSteps, type StepContext, wrapped } from "../hooks.ts";
+import { Forks } from "./forks.ts";
 import { judge } from "./judge.ts";
 import { capture, choose, holdingOutput } from "./output.ts";
 import { perform } from "./perform.ts";
@@ -45,9 +48,9 @@ function outcomeOf({ performed, checks: results }: PlayedAction): StepOutcome {
     notes,
     checks,
     target: resolved.request?.target,
-    callMs: call && output && call.exchange.durationMs,
+    callMs: call && output && !call.exchange.isCancelled ? call.exchange.durationMs : undefined,
     sent: hasPassed || (call && !call.session) ? undefined : sentBy(resolved),
-    basis: call && (output ? "response" : "fault"),
+    basis: call || output?.isFromServer ? (output ? "response" : "fault") : undefined,
   };
 }
 
@@ -108,10 +111,49 @@ async function playWithRescue({ block, rescue }: BlockStep, context: StepContext
   return { results: [...earlier, ...results], interruptedBy };
 }
 
+/** Has every iteration of these steps in flight at once, and gives their results in the order in which they are written. */
+async function playAtOnce(steps: readonly Step[], outer: StepContext): Promise<PlayedSteps> {
+  const forks = new Forks();
+  const context = { ...outer, fork: forks.fork };
+  const turns = steps.flatMap((step) => Array.from(iterationsIn(step, context), (iteration) => ({ step, iteration })));
+  const played = await Promise.all(
+    turns.map(({ step, iteration }) =>
+      playIteration(step, { ...iteration, scope: forks.fork(step, iteration.scope) }, outer).catch(
+        (error): PlayedSteps => ({ results: NONE, interruptedBy: asFatal(error) }),
+      ),
+    ),
+  );
+  forks.join();
+  return {
+    results: played.flatMap(({ results }) => results),
+    interruptedBy: played.find((each) => each.interruptedBy)?.interruptedBy,
+  };
+}
+
+/** The members play as the work of the group's own step, which so sees all that they cause. */
+async function playTogether(members: readonly Step[], own: ActionStep, outer: StepContext): Promise<PlayedSteps> {
+  const { rondo, sessions, apis, scope, defaults } = outer;
+  // A start would hold some members back, and its log would count as the group's. One that fails is met again.
+  for (const server of serversCalledBy(members, rondo))
+    await Promise.allSettled([Promise.try(() => sessions.get(server))]);
+  const context = { ...outer, defaults: () => resolveModifiers(own.modifiers, scope, defaults) };
+  if (isIdleGroup(own) && !apis) return playAtOnce(members, context);
+  let inner: PlayedSteps = { results: NONE };
+  const playMembers = async (): Promise<void> => {
+    inner = await playAtOnce(members, context);
+    if (inner.interruptedBy) throw inner.interruptedBy;
+  };
+  // Only its requests could differ from a baseline.
+  const step = apis ? own : { ...own, snapshot: { ...own.snapshot, enabled: false } };
+  const { results, interruptedBy } = await playSteps([step], { ...outer, playMembers });
+  return { results: [...inner.results, ...(isIdleGroup(own) ? results.filter(isFailure) : results)], interruptedBy };
+}
+
 async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promise<PlayedSteps> {
   const path = [...outer.path, step.id];
   const own = isNamedBlock(step) && { name: stepName(step, outer), at: step.at, path };
   const context = { ...outer, path, blocks: own ? [...(outer.blocks ?? NONE), own] : outer.blocks };
+  if (step.kind === "block" && step.together) return playTogether(step.block, step.together, context);
   if (step.kind === "block") {
     const main = await playWithRescue(step, context);
     const always = await playSteps(step.always, { ...context, stopsAtFailure: false, signal: undefined });
@@ -122,6 +164,12 @@ async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promi
   } catch (error) {
     return finish(step, failedWith(problemOf(error)), outer);
   }
+}
+
+function iterationsIn(step: Step, context: StepContext): Iterable<HookedIteration> {
+  let iterations: Iterable<HookedIteration> = iterationsOf(step, context.scope);
+  for (const hooks of context.hooks) if (hooks.iterate) iterations = hooks.iterate(iterations, step, context);
+  return "items" in step ? Iterator.from(iterations).filter((each) => !isPassedOver(step, each)) : iterations;
 }
 
 function playIteration(step: Step, iteration: HookedIteration, outer: StepContext): Promise<PlayedSteps> {
@@ -137,12 +185,9 @@ export async function playSteps(steps: readonly Step[], context: StepContext): P
   const results: StepResult[] = [];
   try {
     for (const step of steps) {
-      let iterations: Iterable<HookedIteration> = iterationsOf(step, context.scope);
-      for (const hooks of context.hooks) if (hooks.iterate) iterations = hooks.iterate(iterations, step, context);
-      for (const iteration of iterations) {
+      for (const iteration of iterationsIn(step, context)) {
         if (timeSlice.isDue) await timeSlice.yieldTurn();
         context.signal?.throwIfAborted();
-        if (isPassedOver(step, iteration)) continue;
         const played = await playIteration(step, iteration, context);
         for (const result of played.results) results.push(result);
         if (played.interruptedBy) return { results, interruptedBy: played.interruptedBy };

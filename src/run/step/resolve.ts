@@ -1,9 +1,11 @@
 // The first stage of a step. A preview goes no further.
 
 import { previewRoutes, routeLine } from "../../apis/routes.ts";
+import { formatDuration } from "../../base/duration.ts";
 import { isList, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { type Problem, problemOf, problemsIn } from "../../base/problem.ts";
 import { failedWith, NONE, type StepOutcome, skippedFor } from "../../base/result.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
 import { Formula } from "../../language/template/formula.ts";
 import { isPending } from "../../language/template/references.ts";
 import type { Scope } from "../../language/template/scope.ts";
@@ -31,6 +33,7 @@ export interface Resolved {
   readonly answers?: readonly Answer[];
   readonly modifiers: ResolvedModifiers;
   readonly retryDelayMs?: number;
+  readonly cancelAfterMs?: number;
 }
 
 /** A `_meta` that a step wrote among its `params` goes on top. */
@@ -44,7 +47,7 @@ function withMeta(request: ActionRequest, meta: JsonObject | undefined): ActionR
 export function resolveStep(
   step: ActionStep,
   { scope, defaults }: { readonly scope: Scope; readonly defaults: Defaults },
-  { tools, safe, warn }: Pick<RequestContext, "tools" | "safe" | "warn"> = {},
+  { tools, safe, warn, secrets }: Pick<RequestContext, "tools" | "safe" | "warn" | "secrets"> = {},
   expected: ExpectedError = expectedError(step.expect, scope),
 ): Resolved {
   const { action, value, options } = step;
@@ -53,6 +56,7 @@ export function resolveStep(
     tools,
     safe,
     warn,
+    secrets,
     expectsError: toleratesError(expected),
     expectsHttpError: expected.status !== undefined,
   };
@@ -68,6 +72,7 @@ export function resolveStep(
     answers: step.answers?.map((answer) => answerOf(answer, scope, expectsError(expected))),
     modifiers,
     retryDelayMs: step.retry?.delay?.resolve(scope),
+    cancelAfterMs: step.cancelAfter?.resolve(scope),
   };
 }
 
@@ -88,9 +93,9 @@ function checkProblems({ check, value, options }: Expectation, scope: Scope): Pr
   return problemsIn(() => check.kind === "output" && !isPending(value, scope) && check.resolve(value, scope, options));
 }
 
-function previewAction(previewed: PreviewedStep): StepOutcome {
+function previewAction(previewed: PreviewedStep, secrets: Secrets): StepOutcome {
   const { step } = previewed;
-  const resolved = resolveStep(step, previewed);
+  const resolved = resolveStep(step, previewed, { secrets });
   const { request, task, expected, modifiers } = resolved;
   const scope = scopeAfter(step, previewed.scope);
   const active = step.expect.filter((expectation) => !isSwitchedOff(expectation, scope, expectsError(expected)));
@@ -102,7 +107,8 @@ function previewAction(previewed: PreviewedStep): StepOutcome {
   });
   if (modifiers.meta && request?.params._meta) notes.unshift(`meta: ${JSON.stringify(request.params._meta)}`);
   notes.unshift(...previewRoutes(step.routes ?? NONE, previewed.scope).map(routeLine));
-  if (task) notes.unshift(task.description);
+  if (task && task.sent === undefined) notes.unshift(task.description);
+  if (resolved.cancelAfterMs !== undefined) notes.unshift(`cancel after ${formatDuration(resolved.cancelAfterMs)}`);
   return { status: "skipped", problems: NONE, notes, target: request?.target, sent: sentBy(resolved) };
 }
 
@@ -116,9 +122,9 @@ export function unplayedOutcome({ skipped, problem }: Iteration): StepOutcome | 
  * Fills a step in as playing it would, and performs nothing. It fails for a value that could never work.
  * Otherwise it is skipped, and says what it would have done, with captures left as placeholders.
  */
-export function previewStep(previewed: PreviewedStep): StepOutcome {
+export function previewStep(previewed: PreviewedStep, secrets: Secrets): StepOutcome {
   try {
-    return unplayedOutcome(previewed) ?? previewAction(previewed);
+    return unplayedOutcome(previewed) ?? previewAction(previewed, secrets);
   } catch (error) {
     return failedWith(problemOf(error));
   }

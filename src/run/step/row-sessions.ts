@@ -35,8 +35,13 @@ export class RowSessions {
   forgetIfLost(server: string): void {
     const lost = this.#sessions.get(server)?.lost;
     if (!lost) return;
-    this.#sessions.delete(server);
+    this.forget(server);
     if (isFailedLogin(lost)) throw new FailedStart(Exit.unavailable, [lost]);
+  }
+
+  forget(server: string): void {
+    this.#subscribedAt?.delete(this.#sessions.get(server) as Session);
+    this.#sessions.delete(server);
   }
 
   noteSubscription(session: Session): void {

@@ -1,9 +1,12 @@
 import type { WarnOnce } from "../../base/event.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
+import type { Secrets } from "../../base/secrets/secrets.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import type { Fields, Reader, ValuesOf } from "../../language/yaml/readers.ts";
-import type { McpRequest, Tool } from "../../mcp/session.ts";
+import type { McpRequest, ServerSettings, Tool } from "../../mcp/session.ts";
+import type { CallOutput, LocalDetails } from "../checks/call-output.ts";
+import type { Check } from "../checks/check.ts";
 import type { DescribeBinary } from "./content.ts";
 
 interface ActionBase<V, O extends Fields> {
@@ -13,6 +16,10 @@ interface ActionBase<V, O extends Fields> {
   readonly options?: O;
   /** The modifiers that actions of its kind usually take, but that would have no effect on it. */
   readonly without?: readonly string[];
+  /** Options of which a step may have only one. */
+  readonly excludes?: readonly string[];
+  /** What may stand under its `expect`, if not all the usual checks. */
+  readonly checks?: Readonly<Record<string, Check>>;
   /** The keys that it sets, in order, each with the piece of its value that the key comes from. */
   captures?(value: V): Iterable<readonly [key: string, source: unknown]>;
   /** Whether it is a check by itself. */
@@ -31,6 +38,8 @@ export interface RequestContext {
   readonly tools?: ReadonlyMap<string, Tool>;
   readonly safe?: boolean;
   readonly warn?: WarnOnce;
+  /** Learns the credentials that a step writes out. */
+  readonly secrets?: Secrets;
 }
 
 export interface ActionRequest extends McpRequest {
@@ -55,15 +64,32 @@ export interface CallAction<V = unknown, O extends Fields = Fields> extends Acti
   stablePart?(result: JsonObject): JsonObject;
 }
 
+/** The rondo's servers, for an action that deals with them from outside. */
+export interface LocalServers {
+  settings(): readonly ServerSettings[];
+  /** Those that `<<port>>` has chosen. */
+  ports(): readonly number[];
+  /** Starts the step's server afresh. With a `code`, it has exited instead. */
+  restart(timeoutMs: number): Promise<{ readonly stderr: string; readonly code?: number }>;
+}
+
 interface LocalContext {
   readonly signal?: AbortSignal;
   readonly timeoutMs: number;
+  readonly servers: LocalServers;
+  /** Set for the step that stands for a `together`. */
+  readonly playMembers?: () => Promise<unknown>;
   capture(key: string, text: string, data?: Json): void;
 }
 
+export interface LocalOutput extends Partial<Pick<CallOutput, "response" | "stderr">>, LocalDetails {
+  readonly text: string;
+  readonly code?: number;
+}
+
 /** A local action's output, if it has one, or the fault that kept it from giving any. */
-type LocalResult =
-  | { readonly text: string; readonly isError?: boolean; readonly code?: number }
+export type LocalResult =
+  | LocalOutput
   | { readonly fault: Problem }
   // biome-ignore lint/suspicious/noConfusingVoidType: An action without an output returns nothing.
   | void;
@@ -78,11 +104,13 @@ export interface LocalTask {
   perform(context: LocalContext): LocalResult | Promise<LocalResult>;
 }
 
-/** An action that calls no server. */
+/** An action that sends no MCP request. */
 interface LocalAction<V = unknown, O extends Fields = Fields> extends ActionBase<V, O> {
   readonly kind: "local";
   /** With an output come checks, captures, retries and snapshots. */
   readonly hasOutput?: boolean;
+  /** It starts the step's own server itself, or needs all of them running. */
+  readonly servers?: "own" | "all";
   /** Fills the templates for one row. Throws a ProblemError where that fails. */
   resolve(value: V, options: ValuesOf<O>, context: RequestContext): LocalTask;
 }

@@ -5,6 +5,11 @@ export type DescribeBinary = (label: string, data: string) => string;
 
 export const bySize: DescribeBinary = (label, data) => `[${label}, ${Buffer.byteLength(data, "base64")} bytes]`;
 
+export const byHash: DescribeBinary = (label, data) => {
+  const bytes = Buffer.from(data, "base64");
+  return `[${label}, ${bytes.length} bytes, sha256 ${Bun.CryptoHasher.hash("sha256", bytes, "hex")}]`;
+};
+
 function field(value: Json | undefined, key: string): string | undefined {
   const found = member(value, key);
   return typeof found === "string" ? found : undefined;

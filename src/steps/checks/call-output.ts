@@ -6,15 +6,27 @@ import { type CallValues, valueIn } from "../../language/template/formula.ts";
 import type { HttpError } from "../../mcp/http-error.ts";
 import type { Leniency } from "./json-match.ts";
 
+/** What only the output of a local action has. */
+export interface LocalDetails {
+  /** Why it is an error. */
+  readonly error?: Problem;
+  /** Of a plain HTTP request. */
+  readonly status?: number;
+  /** What a baseline holds in place of the text. */
+  readonly stored?: string;
+  /** It counts as a server's answer. */
+  readonly isFromServer?: boolean;
+}
+
 /** A response as checks see it. For structured data, `output` and `fallback` are spelled only when first read. */
-export interface CallOutput extends CallValues {
+export interface CallOutput extends CallValues, LocalDetails {
   /** The result's text, where that is a second place to look: it differs from the output and is not empty. */
   readonly fallback?: string;
   /** The whole value that `grab` took the output from. */
   readonly grabbedFrom?: Json;
   readonly leniency?: Leniency;
   readonly isError: boolean;
-  /** Set for a JSON-RPC error. */
+  /** Of a JSON-RPC error, or of an exit. */
   readonly code?: number;
   /** Set where the step expects an HTTP error, and one came. */
   readonly httpError?: HttpError;

@@ -1,3 +1,4 @@
+import { changes } from "./changes.ts";
 import type { Check } from "./check.ts";
 import { contains, notContains } from "./contains.ts";
 import { equals } from "./equals.ts";
@@ -10,6 +11,7 @@ import { notifications } from "./notifications.ts";
 import { requests } from "./requests.ts";
 import { rule } from "./rule.ts";
 import { schema } from "./schema.ts";
+import { stderr } from "./stderr.ts";
 
 /** Every check, by its key under `expect`. The parser and the editors' schema both read this table. */
 export const CHECKS: Readonly<Record<string, Check>> = {
@@ -21,6 +23,8 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   schema,
   notifications,
   requests,
+  changes,
+  stderr,
   max_duration: maxDuration,
   is_error: isError,
   error_code: errorCode,

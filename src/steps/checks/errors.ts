@@ -39,18 +39,33 @@ export const errorCode = errorCheck({
   resolve: (value, scope) => ({ code: value.resolve(scope) }),
 });
 
-function asStatus(text: string): number | undefined {
-  if (text.trim() === "" || text === "null") return undefined;
-  // A spreadsheet program or pandas writes 401.0 in a column that has blanks.
-  if (/^\s*[45]\d\d(?:\.0+)?\s*$/.test(text)) return Number(text);
-  throw new ProblemError({
-    message: `http_status must be from 400 to 599, not "${text}"`,
-    hint: "leave it blank where the request is let in",
-  });
-}
-
-export const httpStatus = errorCheck({
-  value: described("The server refuses the handshake or the call with this HTTP status.", setting(asStatus)),
-  actual: (call) => call.httpError?.status ?? null,
-  resolve: (value, scope) => ({ status: value.resolve(scope) }),
+/** A command that succeeds exits with 0, so a table's good rows may say that. */
+export const exitCode = errorCheck({
+  value: errorCode.value,
+  actual: (call) => call.code ?? 0,
+  resolve: (value, scope) => ({ code: value.resolve(scope) || undefined }),
 });
+
+const HIGHEST_STATUS = 599;
+
+const statusFrom = (lowest: number, hint?: string) =>
+  errorCheck({
+    value: described(
+      "The server refuses the handshake or the call with this HTTP status. On an http step, any status.",
+      setting((text) => {
+        if (text.trim() === "" || text === "null") return undefined;
+        // A spreadsheet program or pandas writes 401.0 in a column that has blanks.
+        const status = /^\s*\d{3}(?:\.0+)?\s*$/.test(text) ? Number(text) : 0;
+        if (status >= lowest && status <= HIGHEST_STATUS) return status;
+        throw new ProblemError({
+          message: `http_status must be from ${lowest} to ${HIGHEST_STATUS}, not "${text}"`,
+          hint,
+        });
+      }),
+    ),
+    actual: (call) => call.status ?? call.httpError?.status ?? null,
+    resolve: (value, scope) => ({ status: value.resolve(scope) }),
+  });
+
+export const httpStatus = statusFrom(400, "leave it blank where the request is let in");
+export const anyHttpStatus = statusFrom(200);

@@ -6,10 +6,14 @@ import type { ExpectedError } from "./check.ts";
 /** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
 const REFUSALS: readonly number[] = [-32602, -32002];
 
+const LEAST_UNSUCCESSFUL = 300;
+
 /** Anything but the HTTP error that the step expects, if it expects one. */
 export function unexpectedStatus({ status }: ExpectedError, call: CallOutput): Problem | undefined {
   const { httpError } = call;
-  if (status === httpError?.status || status === undefined) return undefined;
+  if (status === (call.status ?? httpError?.status) || status === undefined) return undefined;
+  if (call.status)
+    return { message: `expected HTTP ${status}, but the answer has HTTP ${call.status}`, actual: call.output };
   return httpError
     ? {
         message: `expected HTTP ${status}, but the server answered HTTP ${httpError.status}`,
@@ -18,10 +22,17 @@ export function unexpectedStatus({ status }: ExpectedError, call: CallOutput): P
     : { message: `expected HTTP ${status}, but the server let the request in`, actual: call.output };
 }
 
+function unexpectedOfLocal(expected: ExpectedError, error: Problem, code?: number): Problem | undefined {
+  if (!expectsError(expected)) return error;
+  if (expected.code === undefined || expected.code === code) return undefined;
+  return { ...error, message: `expected the code ${expected.code}, but ${error.message}` };
+}
+
 /** An error that the step did not expect. */
 export function unexpectedError(expected: ExpectedError, call: CallOutput): Problem | undefined {
   const { isError, code, text, httpError } = call;
   if (!isError) return undefined;
+  if (call.error) return unexpectedStatus(expected, call) ?? unexpectedOfLocal(expected, call.error, code);
   // Whether a refusal is clear is for `graceful` to say.
   if (expected.graceful && expected.code === undefined && expected.status === undefined) return undefined;
   const otherStatus = unexpectedStatus(expected, call);
@@ -44,7 +55,7 @@ export function unexpectedError(expected: ExpectedError, call: CallOutput): Prob
 }
 
 export function expectsError({ isError, code, status }: ExpectedError): boolean {
-  return isError === true || code !== undefined || status !== undefined;
+  return isError === true || code !== undefined || (status !== undefined && status >= LEAST_UNSUCCESSFUL);
 }
 
 /** Whether the call may break its tool's schema, since a refusal would pass. */

@@ -50,6 +50,8 @@ interface ChildOptions {
   /** For a program that may log to either output, and whose input stays open. Gets both, which then count as its stderr. */
   readonly onLog?: (chunk: Uint8Array) => void;
   readonly copyLog?: CopyLog;
+  /** Gets the standard error as it comes, and an empty text as the process ends. */
+  readonly onStderr?: (text: string) => void;
 }
 
 /** How long a process gets to end once it is asked to. */
@@ -64,6 +66,8 @@ export const DEFAULT_STOP_TIMEOUT_MS = 2000;
 
 export interface Ending {
   readonly ok: boolean;
+  /** Absent where a signal ended it. */
+  readonly code?: number;
   /** How the process ended, such as `exited with code 3`. */
   readonly how: string;
 }
@@ -123,9 +127,10 @@ export class Child {
     this.#endsWithInput = options.onOutput !== undefined;
     this.log = new ProcessLog(options.copyLog);
     const toLog = (): ((chunk: Uint8Array) => void) => {
-      const keep = this.log.open();
+      const [keep, decoder] = [this.log.open(), new TextDecoder()];
       return (chunk) => {
         keep(chunk);
+        options.onStderr?.(decoder.decode(chunk, { stream: true }));
         options.onLog?.(chunk);
       };
     };
@@ -134,8 +139,9 @@ export class Child {
     this.ended = child.exited.then(async (code) => {
       await within(DRAIN_MS, drained);
       this.log.end();
+      options.onStderr?.("");
       const how = child.signalCode ? `was ended by ${child.signalCode}` : `exited with code ${code}`;
-      return { ok: code === 0, how };
+      return { ok: code === 0, code: child.signalCode ? undefined : code, how };
     });
   }
 
@@ -193,27 +199,40 @@ export class Child {
   }
 }
 
-interface CommandOptions {
-  readonly cwd?: string;
+interface CommandOptions extends Pick<ChildOptions, "cwd" | "env" | "onOutput"> {
+  readonly input?: string;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
-  /** Gets the standard output, which otherwise goes nowhere. */
-  readonly onOutput?: ChildOptions["onOutput"];
 }
 
-/** Runs a command without a shell, and resolves to the problem if it fails. By then its whole group has gone. */
-export async function runToEnd(argv: readonly string[], options: CommandOptions): Promise<Problem | undefined> {
-  const { cwd, timeoutMs, signal, onOutput } = options;
+interface CommandResult {
+  /** Absent unless the command came to its own end. */
+  readonly code?: number;
+  /** Set unless that code is 0. */
+  readonly problem?: Problem;
+  readonly stderr: string;
+}
+
+/** Runs a command without a shell. When this resolves, its whole group has gone. */
+export async function runCommand(argv: readonly string[], options: CommandOptions): Promise<CommandResult> {
+  const { input, timeoutMs, signal } = options;
   let child: Child;
   try {
-    child = new Child(argv, { cwd, onOutput });
+    child = new Child(argv, options);
+    if (input) child.write(input);
     child.endInput();
   } catch (error) {
-    return asFatal(error).problems[0];
+    return { problem: asFatal(error).problems[0], stderr: "" };
   }
   const ending = (await within(timeoutMs, child.ended, signal)) ? await child.ended : undefined;
   const cutShort = signal?.aborted ? "was cancelled" : `timed out after ${formatDuration(timeoutMs)}`;
   await child.stop();
-  if (ending?.ok) return undefined;
-  return { message: `${quoteCommand(argv)} ${ending?.how ?? cutShort}`, stderr: child.log.text };
+  const message = `${quoteCommand(argv)} ${ending?.how ?? cutShort}`;
+  const problem = ending?.ok ? undefined : { message, stderr: child.log.text };
+  return { code: ending?.code, problem, stderr: child.log.since(0) ?? "" };
+}
+
+/** The same, for a command that has to succeed. Resolves to the problem if it fails. */
+export async function runToEnd(argv: readonly string[], options: CommandOptions): Promise<Problem | undefined> {
+  return (await runCommand(argv, options)).problem;
 }

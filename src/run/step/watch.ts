@@ -1,0 +1,107 @@
+// What happens beside the wire during a step: requests to the fake APIs, changes of the workspace, and lines on stderr.
+
+import type { Traffic } from "../../apis/traffic.ts";
+import { withholdCredentials } from "../../apis/traffic.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { ProblemError } from "../../base/problem.ts";
+import { changesBetween, type FolderState, stateOf } from "../../base/system/files/file-changes.ts";
+import { type Deadline, nextTurn, timeLeft, within } from "../../base/system/wait.ts";
+import { CHANGES, STDERR } from "../../language/template/formula.ts";
+import { readsBeside } from "../../rondo/analysis/client-uses.ts";
+import { serversHeardBy } from "../../rondo/servers.ts";
+import { group } from "../../steps/actions/group.ts";
+import type { CallOutput } from "../../steps/checks/call-output.ts";
+import { outputCheckResult } from "../../steps/checks/expectations.ts";
+import type { Server } from "../environment/server.ts";
+import type { Stack } from "../environment/stack.ts";
+import type { ActionContext } from "../hooks.ts";
+import { awaitAborts, trafficOf } from "./api-traffic.ts";
+import { scopeForWaiting } from "./await-notifications.ts";
+import type { Resolved } from "./resolve.ts";
+
+/** With the last state at hand, only the files that were touched since are read. */
+const lastStates = new WeakMap<Stack, FolderState>();
+
+function filesOf(stack: Stack): FolderState {
+  const state = stateOf(stack.workspace() as string, lastStates.get(stack));
+  lastStates.set(stack, state);
+  return state;
+}
+
+/** Watches one step, over all its tries. */
+export class Watch {
+  readonly traffic?: Traffic;
+  readonly #filesBefore?: FolderState;
+  /** Absent unless the step reads their stderr. */
+  readonly #servers?: readonly Server[];
+  #stderr = "";
+  #onStderr?: () => void;
+
+  constructor(
+    private readonly resolved: Resolved,
+    private readonly context: ActionContext,
+  ) {
+    const { step } = resolved;
+    const { apis, scope, rondo, environment } = context;
+    if (apis && !apis.isShared) this.traffic = trafficOf(step, apis, context);
+    if (!environment) return;
+    if (readsBeside(step, CHANGES, scope)) this.#filesBefore = filesOf(environment.stack);
+    if (readsBeside(step, STDERR, scope))
+      this.#servers = serversHeardBy(step, rondo).map((name) => environment.stack.server(name));
+  }
+
+  /** What happens during `work` is the step's. */
+  async during<T>(work: () => Promise<T>): Promise<T> {
+    // Stderr is a pipe of its own, which may still hold the lines of an earlier step.
+    if (this.#servers && this.#stderr === "") await nextTurn();
+    const stops = this.#servers?.map((server) => server.listen(this.#hear));
+    const { traffic, context, resolved } = this;
+    try {
+      return await (traffic && context.apis
+        ? context.apis.during(traffic, work, resolved.step.action === group)
+        : work());
+    } finally {
+      for (const stop of stops ?? []) stop();
+    }
+  }
+
+  /** Waits for what the step expects and has not come yet, and adds to a try's output all that did come. */
+  async complete(output: CallOutput, deadline: Deadline): Promise<void> {
+    const { traffic, context } = this;
+    const { step } = this.resolved;
+    if (this.#servers) await this.#awaitStderr(this.#servers, output, deadline);
+    if (traffic) {
+      if (step.requests) await awaitAborts(traffic, step, context.scope, deadline);
+      if (step.requests === "named") withholdCredentials(traffic.exchanges, context.run.secrets);
+      Object.assign(output, { requests: traffic.requests });
+    }
+    const stack = context.environment?.stack;
+    if (this.#filesBefore && stack)
+      Object.assign(output, { changes: changesBetween(this.#filesBefore, filesOf(stack)) });
+  }
+
+  readonly #hear = (text: string): void => {
+    if (this.#stderr.length <= LIMITS.logBytes) this.#stderr += text;
+    this.#onStderr?.();
+  };
+
+  async #awaitStderr(servers: readonly Server[], output: CallOutput, deadline: Deadline): Promise<void> {
+    const expectation = this.resolved.step.expect.find(({ key }) => key === STDERR);
+    const scope = expectation && scopeForWaiting(this.resolved, output, this.context.scope, STDERR);
+    const own = output.stderr ?? "";
+    for (let isOnTime = true; ; ) {
+      await nextTurn();
+      if (this.#stderr.length > LIMITS.logBytes)
+        throw new ProblemError({
+          message: `the server wrote more than the limit of ${formatBytes(LIMITS.logBytes)} to stderr`,
+        });
+      Object.assign(output, { stderr: Bun.stripANSI(own + this.#stderr) });
+      if (!scope || !isOnTime || !servers.some((server) => server.hasStarted && !server.isLost)) return;
+      // A value that could never work has no `expected`, and is not waited for.
+      if (!outputCheckResult(expectation, output, scope, false).problems.some(({ expected }) => expected)) return;
+      const { promise, resolve } = Promise.withResolvers<void>();
+      this.#onStderr = resolve;
+      isOnTime = (await within(timeLeft(deadline), promise, deadline.signal)) && timeLeft(deadline) > 0;
+    }
+  }
+}
