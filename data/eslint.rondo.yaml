@@ -1,6 +1,7 @@
 # ESLint's server. It sends a block of JSON for each file, between two blocks of prose.
 # It needs `npm install` in this folder.
 #   refrain data/eslint.rondo.yaml --coverage --snapshot
+isolate: job # linting keeps a processor busy, so each of the --jobs gets its own server
 workspace:
   files:
     eslint.config.mjs: |

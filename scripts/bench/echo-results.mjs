@@ -1,5 +1,8 @@
 // What a server that costs next to nothing answers. `echo` gives its message back.
-const inputSchema = { type: "object", properties: { message: { type: "string" }, ms: { type: "number" } } };
+const inputSchema = {
+  type: "object",
+  properties: { message: { type: "string" }, ms: { type: "number" }, rounds: { type: "number" } },
+};
 
 /** @type {(method: string, params: any) => object} */
 export function resultOf(method, params) {

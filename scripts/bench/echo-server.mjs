@@ -1,4 +1,4 @@
-// The echo server over stdio. It answers after `ms`, where that is given.
+// The echo server over stdio. It answers after `ms`, or after so many `rounds` of hashing, where those are given.
 import { resultOf } from "./echo-results.mjs";
 
 let unfinished = "";
@@ -9,6 +9,9 @@ process.stdin.setEncoding("utf8").on("data", (chunk) => {
   for (const line of lines) {
     const { id, method, params } = JSON.parse(line);
     if (id === undefined) continue;
+    // Loaded only here, so that it adds nothing to the start that other parts measure.
+    if (params?.arguments?.rounds)
+      process.getBuiltinModule("node:crypto").pbkdf2Sync("", "", params.arguments.rounds, 32, "sha256");
     const reply = `${JSON.stringify({ jsonrpc: "2.0", id, result: resultOf(method, params) })}\n`;
     if (params?.arguments?.ms) setTimeout(() => process.stdout.write(reply), params.arguments.ms);
     else replies += reply;

@@ -77,6 +77,31 @@ export function smallSuites(count: number): { rondos: string; peer: string } {
   return { rondos: "rondos", peer: "peer-rondos" };
 }
 
+/** An edit that works only once on a file: as a rondo for a table, and as that many of mcp-assert's cases. */
+export function freshFileSuites(count: number): { rondo: string; peer: string; fixture: string } {
+  const program = join(root, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+  const serverIn = (folder: string): object => ({ command: "node", args: [program, folder] });
+  const edit = (folder: string, n: string | number): object => ({
+    tool: "edit_file",
+    args: { path: `${folder}/1.txt`, edits: [{ oldText: "draft", newText: `final ${n}` }] },
+    expect: { contains: [`+final ${n}`] },
+  });
+  for (let n = 1; n <= count; n++) {
+    write(`fresh/${n}.txt`, "draft\n");
+    const own = { name: `case ${n}`, server: serverIn("{{fixture}}"), assert: edit("{{fixture}}", n) };
+    write(`peer-fresh/${n}.yaml`, JSON.stringify(own));
+  }
+  const top = { isolate: "files", workspace: { copy: "fresh" }, server: serverIn("<<workspace>>") };
+  const rondo = write("fresh.rondo.yaml", JSON.stringify({ ...top, rondo: [edit("<<workspace>>", "<<n>>")] }));
+  return { rondo, peer: "peer-fresh", fixture: join(WORK, "fresh") };
+}
+
+/** Each call has the echo server derive a key, on its one thread. */
+export function busyRondo(isolate: string): string {
+  const step = "{ tool: echo, args: { message: hello <<n>>, rounds: 100000 }, expect: { equals: hello <<n>> } }";
+  return write(`busy-${isolate}.rondo.yaml`, `${serverYaml}isolate: ${isolate}\nrondo: [${step}]\n`);
+}
+
 /** A rondo of one step on the bulky server, which gets these arguments. */
 export function bulkyRondo(name: string, serverArgs: readonly string[], step: object, top: object = {}): string {
   const server = { command: "node", args: [join(import.meta.dir, "bulky-server.mjs"), ...serverArgs] };

@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- speed | start | slow | http | apis | suite | memory | workbook | growth | reply | users]
+// Usage: npm run bench [-- speed | start | slow | http | apis | suite | files | job | memory | workbook | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/base/duration.ts";
@@ -6,6 +6,8 @@ import { buildRefrain, compile } from "../compile.ts";
 import { growth } from "./growth.ts";
 import {
   apiRondos,
+  busyRondo,
+  freshFileSuites,
   installPeer,
   listening,
   peerSuite,
@@ -109,6 +111,29 @@ function suite(): void {
   );
 }
 
+function files(): void {
+  const rows = 20;
+  const { rondo, peer, fixture } = freshFileSuites(rows);
+  const times = timeInTurn(
+    {
+      "isolate: files": play(rondo, rows),
+      "mcp-assert": { command: [installPeer(), "run", "--suite", peer, "--fixture", fixture] },
+    },
+    5,
+  );
+  print("20 rows that each need fresh files, on server-filesystem", times, {
+    "mcp-assert / isolate: files": times["mcp-assert"] / times["isolate: files"],
+  });
+}
+
+function job(): void {
+  const busy = (isolate: string): Job => play(busyRondo(isolate), 100, "--jobs", "2");
+  const times = timeInTurn({ "one server": busy("none"), "isolate: job": busy("job") }, 5);
+  print("100 rows of a tool that is bound by its processor, --jobs 2", times, {
+    "one server / isolate: job": times["one server"] / times["isolate: job"],
+  });
+}
+
 async function memory(): Promise<void> {
   const kinds: [string, string, number][] = [
     ["every row passes", echo, 0],
@@ -117,11 +142,11 @@ async function memory(): Promise<void> {
   ];
   console.log("\n100,000 and 1,000,000 rows, --jobs 16, TAP and JUnit written");
   for (const [name, file, exitCode] of kinds) {
-    const job = (rows: number): Job => ({
+    const run = (rows: number): Job => ({
       ...play(file, rows, "--jobs", "16", "--report", "junit=report.xml"),
       exitCode,
     });
-    const [small, large] = [await peakOf(job(1e5)), await peakOf(job(1e6))];
+    const [small, large] = [await peakOf(run(1e5)), await peakOf(run(1e6))];
     const figures = [small, large].map(({ ms, megabytes }) => `${megabytes.toFixed(0)} MB in ${formatDuration(ms)}`);
     console.log(
       `  ${name.padEnd(36)}${figures.join(", ")}; peak ${(large.megabytes / small.megabytes).toFixed(2)} times`,
@@ -144,6 +169,8 @@ for (const [name, part] of Object.entries({
   http,
   apis,
   suite,
+  files,
+  job,
   memory,
   workbook,
   growth,

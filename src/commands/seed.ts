@@ -32,6 +32,7 @@ export const seed: Command = {
       const stack = new Stack(rondo, contextOf(line, command), { row: await firstRow(rows()) });
       try {
         const workspace = (await stack.seed()) as Workspace;
+        workspace.write(rondo.usage.rowFiles, stack.scope());
         const programs = [
           ...rondo.plan.services.values().map((service) => fillProgram(service, stack.scope())),
           ...rondo.servers.keys().map((name) => stack.server(name).setup.settings()),

@@ -4,7 +4,7 @@ import type { Problem } from "../base/problem.ts";
 import { cutShort, type Deadline, deadlineOf, within } from "../base/system/wait.ts";
 import { counted, grouped } from "../base/words.ts";
 import type { McpClient } from "./client/client.ts";
-import { CANCELLED, fault, malformed, reasonFor } from "./failure.ts";
+import { CANCELLED, fault, isTimeout, malformed, reasonFor } from "./failure.ts";
 import { Questions, type Turns } from "./host.ts";
 import { LateStderr } from "./late-stderr.ts";
 import { NotificationLog, Subscriptions } from "./notifications.ts";
@@ -29,6 +29,7 @@ const CRASH_MS = 5;
 export class LiveSession implements Session {
   readonly info: ServerInfo;
   tools: ReadonlyMap<string, Tool> = new Map();
+  mayBeAtWork = false;
   readonly #transport: ServerTransport;
   readonly #client: McpClient;
   readonly #turns: Turns;
@@ -118,6 +119,7 @@ export class LiveSession implements Session {
       const durationMs = this.#lastEndedAt - startedAt;
       const isCancelled =
         limit !== deadline && response.kind === "fault" && response.problem.message === CANCELLED.message;
+      if (response.kind === "fault") this.mayBeAtWork ||= isCancelled || isTimeout(response.problem);
       if (isCancelled) response = await this.#afterCancelling(options);
       else if (response.kind === "result") {
         const { result } = response;

@@ -180,6 +180,8 @@ export interface Session {
    * `isToStop` first gets a moment after its last answer, since a crash then would pass for the exit that we ask for.
    */
   takeUnreportedLoss(isToStop: boolean): Promise<Problem | undefined>;
+  /** Whether a call has run out of time or been cancelled, so that the server may still be at work on it. */
+  readonly mayBeAtWork: boolean;
   /** Every page of the server's tools, as last listed; empty where it offers none. */
   readonly tools: ReadonlyMap<string, Tool>;
   /** Whether the server has said that its tools changed since they were last listed. */

@@ -95,7 +95,7 @@ function fillRow(rondo: Rondo, row: Row | undefined): void {
  */
 export function inputScanner(rondo: Rondo, learnt: Learnt): Scanner {
   const { usage, files } = rondo;
-  const settingsVary = usage.serversUsingRows.size > 0 || usage.workspaceUsesRows;
+  const settingsVary = usage.serversUsingRows.size > 0 || usage.workspaceColumns.size > 0;
   const hasFiles = readsFiles(rondo);
   for (const [name, plan] of rondo.plan.apis)
     problemsIn(() => {

@@ -236,7 +236,7 @@ export interface Plan {
   /** In the order of their starts. */
   readonly services: ReadonlyMap<string, ServicePlan>;
   readonly apis: ReadonlyMap<string, ApiPlan>;
-  readonly isolate: "none" | "row" | "scenario";
+  readonly isolate: "none" | "row" | "scenario" | "files" | "job";
   /** Whether its warnings are failures. */
   readonly strict: boolean;
   readonly coverage?: CoveragePlan;

@@ -117,7 +117,10 @@ export async function prepareRondo(
       suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
       tags: stepsOf(whole).flatMap(({ tags }) => tags),
       lacksSteps: plan.steps !== whole.steps && leafCount(plan.steps) < leafCount(whole.steps),
-      isolated: plan.isolate !== "none" || usage.workspaceUsesRows,
+      isolated: plan.isolate === "row" || plan.isolate === "scenario" || usage.workspaceUsesRows,
+      // A request to a fake API does not name its row.
+      hasStackPerJob:
+        plan.isolate === "job" || plan.isolate === "files" || plan.apis.size > 0 || usage.needsServersAlone,
       uses: clientUsesOf(stepsOf(whole)),
       warned: new Map([...servers.keys()].map((name) => [name, new Set()])),
     };

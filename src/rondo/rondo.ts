@@ -29,6 +29,8 @@ export interface Rondo {
   readonly lacksSteps: boolean;
   /** Whether each row, or each scenario, gets its own workspace and servers. */
   readonly isolated: boolean;
+  /** Whether no two rows use the same workspace and servers at once. */
+  readonly hasStackPerJob: boolean;
   readonly uses: ClientUses;
   /** For each server, the kinds of warning that it has earned in any of its sessions. */
   readonly warned: ReadonlyMap<string, Set<string>>;
@@ -38,6 +40,11 @@ export interface Rondo {
   readonly companions: readonly Rondo[];
   /** Which of those copies it is, counting from 1. */
   readonly copy?: number;
+}
+
+/** Whether its servers keep running while their workspace is put back for each row. */
+export function resetsFiles({ plan, isolated }: Rondo): boolean {
+  return plan.isolate === "files" && !isolated;
 }
 
 /** The keys of one row, or of none. Without `builtins`, the workspace and the port are pending. */

@@ -172,6 +172,8 @@ export interface StepContext extends ActionContext {
   readonly fork?: (step: Step, scope: Scope) => Scope;
   /** What may yet clear a failure here. */
   readonly excuse?: Excuse;
+  /** Under `isolate: files`, puts the workspace back in the middle of a rondo without a table. */
+  readonly resetFiles?: () => Promise<unknown>;
 }
 
 export interface PlayedSteps {

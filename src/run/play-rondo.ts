@@ -93,7 +93,7 @@ async function playRows(
     for (const played of [...(held ?? []), { rows: NONE, failedAfters }]) emit(played);
   }
   signal.throwIfAborted();
-  if (hasFailure && jobs > 1 && scenarios > 1 && !rondo.isolated && rondo.plan.apis.size === 0) {
+  if (hasFailure && jobs > 1 && scenarios > 1 && !rondo.isolated && !rondo.hasStackPerJob) {
     suite.notify("note", {
       message: `with --jobs, the rows of ${rondo.suite.file} shared a server and may have disturbed each other`,
       hint: `if a row passes alone, give the rondo isolate: ${rondo.plan.scenario ? "scenario" : "row"}`,

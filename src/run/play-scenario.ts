@@ -61,7 +61,7 @@ async function playInOrder(pool: EnvironmentPool, scenario: ScenarioContext): Pr
   try {
     const loan = pool.borrow(rows[0]);
     try {
-      const opening = loan.environment.open();
+      const opening = loan.environment.open(rows[0]);
       if (opening) await opening;
       const contextFor = loan.environment.contextsInTurn(scenario.hooks);
       for (const row of rows) {

@@ -24,6 +24,7 @@ const VALUES = {
   COMMAND: serverCommand(),
   DURATION: "50s",
   CEL: "true",
+  PATTERN: "one",
   N: "2",
   FORMAT: "tap",
   DIR: "out/artifacts",
@@ -35,7 +36,7 @@ const REFUSED = [
   ["--shard", "--coverage"],
   ["--shard", "--update"],
   ...["--coverage", "--update", "--verbose", "--artifacts"].map((flag) => ["--dry-run", flag]),
-  ...["--row", "--where", "--pairwise", "--rerun", "--tags", "--skip-tags"].map((flag) => [
+  ...["--row", "--where", "--grep", "--pairwise", "--rerun", "--tags", "--skip-tags"].map((flag) => [
     "--prune",
     flag,
     "--update",

@@ -435,6 +435,13 @@ export const SETTINGS = {
   isolate(rondo) {
     if (rondo.hasTable) rondo.top.isolate = rondo.top.scenario ? "scenario" : "row";
   },
+  "isolate: job": top({ isolate: "job" }),
+  "isolate: files"(rondo) {
+    if (rondo.top.services) return;
+    rondo.top.isolate = "files";
+    const own = rondo.top.scenario ? "<<flow>>" : "<<word>>";
+    rondo.top.workspace = { ...rondo.top.workspace, files: { "own.txt": own } };
+  },
   extends: (rondo) => Object.assign(rondo, { base: "extends" }),
   borrows: (rondo) => Object.assign(rondo, { base: "borrows" }),
 };

@@ -56,7 +56,7 @@ function askServers(
   lists: readonly OfferedList[],
 ): Promise<Catalog> {
   return withEnvironment(
-    { ...rondo, plan: { ...rondo.plan, before: [], after: [] } },
+    { ...rondo, plan: { ...rondo.plan, before: [], after: [], isolate: "none" } },
     context,
     row,
     async (environment) => {

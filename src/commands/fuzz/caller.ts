@@ -11,7 +11,7 @@ import { asksToWait, isFailedLogin } from "../../mcp/http-error.ts";
 import type { Exchange, Session } from "../../mcp/session.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Step } from "../../rondo/plan.ts";
-import { scopeOf } from "../../rondo/rondo.ts";
+import { resetsFiles, scopeOf } from "../../rondo/rondo.ts";
 import { toolStepOf } from "../../rondo/tool-steps.ts";
 import type { Environment } from "../../run/environment/environment.ts";
 import { DEFAULT_TIMEOUT_MS } from "../../run/options.ts";
@@ -145,7 +145,7 @@ export class Caller {
     for (const call of [...scene.earlier, ...scene.starts])
       for (const [name, old] of call.keys) this.#rename(old, keys.get(name));
     for (const call of scene.earlier) {
-      if (!call.outputs.has(session)) await this.#repeat(call, session);
+      if (!call.outputs.has(session) || resetsFiles(environment.rondo)) await this.#repeat(call, session);
       const output = call.outputs.get(session);
       for (const link of call.links) this.#rename(link.value, output && linkedValue(link, output));
     }

@@ -6,7 +6,7 @@ import { suggest } from "../../base/words.ts";
 import { leavesOf } from "../../language/schema/generate/paths.ts";
 import { SchemaNode } from "../../language/schema/schema-node.ts";
 import type { Tool } from "../../mcp/session.ts";
-import type { Rondo } from "../../rondo/rondo.ts";
+import { type Rondo, resetsFiles } from "../../rondo/rondo.ts";
 import type { FuzzOptions } from "./options.ts";
 import type { PlayedCall, Survey } from "./survey.ts";
 import { type Link, linksIn } from "./values.ts";
@@ -126,11 +126,12 @@ function varied(calls: readonly PlayedCall[]): PlayedCall[] {
 
 const spelled = ({ args }: PlayedCall): string => [...textsIn(args), textOf(args)].join("\n");
 
-export function sceneOf({ server, tool }: Target, { isolated }: Rondo, survey: Survey): Scene {
+export function sceneOf({ server, tool }: Target, rondo: Rondo, survey: Survey): Scene {
   const ofServer = survey.calls.filter((call) => call.server === server);
   const first = ofServer.find((call) => call.tool === tool.name);
   const row = first ? first.row : survey.firstRow;
-  const calls = isolated ? ofServer.filter((call) => call.row?.number === row?.number) : ofServer;
+  const isApart = rondo.isolated || resetsFiles(rondo);
+  const calls = isApart ? ofServer.filter((call) => call.row?.number === row?.number) : ofServer;
   const starts = varied(calls.filter((call) => call.tool === tool.name));
   const last = starts.at(-1);
   const earlier: EarlierCall[] = [];

@@ -81,10 +81,11 @@ function lendingFrom(pools: readonly EnvironmentPool[], suite: SuiteContext, com
     async aroundScenario(scenario, play) {
       const { rows } = scenario;
       const loans = pools.map((pool) => pool.borrow(rows[0]));
+      const blame = (error: unknown): never => {
+        throw blamedOnReference(error, suite.signal);
+      };
       const open = (index: number): Promise<unknown> | undefined =>
-        loans[index]?.environment.open()?.catch((error) => {
-          throw blamedOnReference(error, suite.signal);
-        });
+        loans[index]?.environment.open(rows[0])?.catch(blame);
       const contexts = loans.map(({ environment }) => environment.contextsInTurn([]));
       const uncaptured = new Set<string>();
       const mirroring: Hooks = {
@@ -92,7 +93,13 @@ function lendingFrom(pools: readonly EnvironmentPool[], suite: SuiteContext, com
           if (context.row === rows[0]) await open(1);
           const references = contexts.map((contextFor) => contextFor(context.row));
           const mirror = new Mirror(references, { references, comparisons, uncaptured, hasDiffered: false });
-          const played = await playSteps({ ...context, hooks: [mirror, ...context.hooks] });
+          const resetFiles = async (): Promise<void> => {
+            const [first, second] = references;
+            await first?.resetFiles?.().catch(blame);
+            await context.resetFiles?.();
+            await second?.resetFiles?.().catch(blame);
+          };
+          const played = await playSteps({ ...context, resetFiles, hooks: [mirror, ...context.hooks] });
           await Promise.all(references.map((reference) => reference.sessions.endSubscriptions(reference)));
           return played;
         },

@@ -46,7 +46,9 @@ async function withLogs({ result, played }: EndedStep, context: StepContext, has
   const during = await call.session.stderrOf(call.exchange, { waits: !resolved.step.ignoreErrors && !excuse });
   if (during && capturesSecret(resolved.step, rondo)) run.secrets.withholdTokens(during);
   const caveat =
-    hasJobs && row && !rondo.isolated && !traffic ? "(with --jobs, some of this may come from other rows)\n" : "";
+    hasJobs && row && !rondo.isolated && !rondo.hasStackPerJob
+      ? "(with --jobs, some of this may come from other rows)\n"
+      : "";
   const services = environment.stack.logs
     .servicesSince(call.exchange.startedAt)
     ?.map(([name, log]) => [name, caveat + log] as const);

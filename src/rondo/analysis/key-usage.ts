@@ -7,7 +7,7 @@ import { leavesOf } from "../../language/template/value.ts";
 import { start } from "../../steps/actions/start.ts";
 import { type Expectation, isSwitchedOff } from "../../steps/checks/expectations.ts";
 import { builtinsOf, variableIn } from "../builtins.ts";
-import type { ActionStep, Plan, ServerPlan, Step } from "../plan.ts";
+import type { ActionStep, Plan, ServerPlan, Step, WorkspacePlan } from "../plan.ts";
 import { serversOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
 import { readsBeside } from "./client-uses.ts";
@@ -65,7 +65,10 @@ export interface KeyUsage {
   readonly serverColumns: ReadonlySet<number>;
   readonly serversUsingPort: ReadonlySet<string>;
   readonly workspaceColumns: ReadonlySet<number>;
+  /** Whether its seeding depends on the row. `rowFiles` are no part of that. */
   readonly workspaceUsesRows: boolean;
+  /** Under `isolate: files`, the workspace's files that use row values, unless its other keys do too. */
+  readonly rowFiles: WorkspacePlan["files"];
 }
 
 /** The built-in keys, noting what is asked of them. */
@@ -189,6 +192,13 @@ export function keyUsageOf(
   const serversUsingPort = new Set(ofServers.filter(({ usesPort }) => usesPort).map(({ name }) => name));
   if (serversUsingPort.size === 0 && !offline) problems.push(...serverPortIn(plan, layers));
   const ofWorkspace = readBy(plan.workspace).keys;
+  const usesRows = (piece: unknown): boolean => {
+    const keys = new AnyRowKeys(layers, builtinsOf(plan));
+    keyProblems(piece, new Scope(keys));
+    return keys.usedColumns.size > 0;
+  };
+  const { files = [], ...seeding } = plan.workspace ?? {};
+  const rowFiles = plan.isolate === "files" && !usesRows(seeding) ? files.filter(usesRows) : [];
   // A column that is only in the label changes nothing that is tested, so it does not count as used.
   readBy(plan.label);
 
@@ -215,6 +225,7 @@ export function keyUsageOf(
     serverColumns: new Set([...ofServers.flatMap(({ keys }) => [...keys.usedColumns]), ...ofServices.usedColumns]),
     serversUsingPort,
     workspaceColumns: ofWorkspace.usedColumns,
-    workspaceUsesRows: ofWorkspace.usedColumns.size > 0,
+    workspaceUsesRows: ofWorkspace.usedColumns.size > 0 && rowFiles.length === 0,
+    rowFiles,
   };
 }

@@ -140,6 +140,14 @@ export function readPlan(file: string): Plan {
       throw blame("isolate", "isolate: scenario needs the key scenario", "add scenario, or write isolate: row");
     if (isolate === "row" && scenario)
       throw blame("isolate", "isolate: row would wipe a scenario's state after each row", "write isolate: scenario");
+    if (isolate === "files" && !workspace)
+      throw blame("isolate", "isolate: files needs a workspace to put back", "add workspace, or write isolate: job");
+    if (isolate === "files" && values.services?.size)
+      throw blame(
+        "isolate",
+        "isolate: files would destroy the open files of the services",
+        `write isolate: ${scenario ? "scenario" : "row"}, which starts them anew`,
+      );
     return {
       file,
       keys,

@@ -28,7 +28,7 @@ const param = record("a param", {
   required: anything,
 });
 
-const ISOLATIONS = ["none", "row", "scenario"] as const;
+const ISOLATIONS = ["none", "row", "scenario", "files", "job"] as const;
 
 export const STEP_LISTS = ["rondo", "steps", "tasks"] as const;
 export const NOT_IN_BASES: readonly string[] = [...STEP_LISTS, "data"];
@@ -58,7 +58,10 @@ export const rondoRecord = record(
     workspace: described("A fresh temporary folder, seeded before the server starts.", workspace),
     services: described("Programs that the servers need, by name. They start in this order.", services),
     apis: described("The HTTP APIs behind the servers, by name. Refrain fakes each on 127.0.0.1.", apis),
-    isolate: described("Gives every row, or every scenario, its own workspace and server.", choice(ISOLATIONS)),
+    isolate: described(
+      "Gives every row, scenario or job its own workspace and server, or with files only puts the workspace back.",
+      choice(ISOLATIONS),
+    ),
     strict: described("true makes every warning a failed case.", flag),
     coverage: described("Probes and waivers for --coverage.", coveragePlan),
     fuzz: described("What refrain fuzz leaves alone.", fuzz),

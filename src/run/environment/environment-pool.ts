@@ -80,7 +80,7 @@ export class EnvironmentPool {
     use: (environment: Environment) => Promise<T>,
   ): Promise<{ value: T; failedAfters: FailedAfters }> {
     const loan = this.borrow(row);
-    await loan.environment.open();
+    await loan.environment.open(row);
     const value = await use(loan.environment);
     return { value, failedAfters: (await this.giveBack(loan)) ?? [] };
   }
@@ -99,9 +99,8 @@ export class EnvironmentPool {
     }
   }
 
-  /** A request to a fake API does not name its row, so no two rows use such an environment at once. */
   #keyFor(setting: string): string {
-    if (this.rondo.plan.apis.size === 0 && !this.rondo.usage.needsServersAlone) return setting;
+    if (!this.rondo.hasStackPerJob) return setting;
     let copy = 1;
     while (this.#loans.get(`${setting} ${copy}`)?.borrowers) copy++;
     this.#copies = Math.max(this.#copies, copy);

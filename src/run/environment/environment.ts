@@ -9,13 +9,14 @@ import { capturedBy } from "../../rondo/analysis/walk.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
 import { defaultsOf } from "../../rondo/modifiers.ts";
 import type { Step } from "../../rondo/plan.ts";
-import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
+import { type Rondo, resetsFiles, scopeOf } from "../../rondo/rondo.ts";
 import { settingLabel } from "../../rondo/rows.ts";
 import { serversCalledBy } from "../../rondo/servers.ts";
 import { run as command } from "../../steps/actions/run.ts";
 import type { Hooks, PlayContext, StepContext, StepEnvironment } from "../hooks.ts";
 import { playAll, playSteps } from "../step/play-steps.ts";
 import { RowSessions, type SessionSource } from "../step/row-sessions.ts";
+import { FileReset } from "./file-reset.ts";
 import type { Start } from "./server.ts";
 import { FailedStart, onlyForItsRows } from "./server.ts";
 import type { Stack } from "./stack.ts";
@@ -46,6 +47,7 @@ export class Environment implements StepEnvironment {
   readonly #sharedScope: Scope;
   #state: "new" | "started" | "open" = "new";
   #opened?: Promise<void>;
+  #files?: FileReset;
 
   constructor(
     readonly rondo: Rondo,
@@ -70,12 +72,11 @@ export class Environment implements StepEnvironment {
     return this.#state === "open" && !this.rondo.servers.keys().some(this.#neverRan);
   }
 
-  /** Starts the stack and plays `before`, once. Undefined where a row may start at once. */
-  open(): Promise<unknown> | undefined {
-    if (this.#state !== "open") {
-      this.#opened ??= this.#open();
-      return this.#opened;
-    }
+  /** Starts the stack and plays `before`, once, and gives the row its files. Undefined where it may start at once. */
+  open(row: Row | undefined): Promise<unknown> | undefined {
+    this.#opened ??= this.#open();
+    if (resetsFiles(this.rondo)) return this.#opened.then(() => this.#resetFiles(row));
+    if (this.#state !== "open") return this.#opened;
     if (this.rondo.plan.before.length === 0) return undefined;
     // A row may read what `before` captured ahead of its first call, so a restart cannot wait until then.
     const lost = [...this.rondo.servers.keys()].filter((name) => this.stack.server(name).isLost);
@@ -85,7 +86,14 @@ export class Environment implements StepEnvironment {
   /** Where a row's steps start from. The environment must be open. */
   contextFor(row: Row | undefined, hooks = this.context.hooks, sessions = new RowSessions(this.session)): StepContext {
     const scope = this.#sharedScope.handedTo(new Keys(this.rondo.layers, this.#builtins, row));
-    return this.#stepContext(scope, sessions, hooks, row);
+    const context = this.#stepContext(scope, sessions, hooks, row);
+    if (!this.#files) return context;
+    const resetFiles = async (): Promise<void> => {
+      await context.sessions.endSubscriptions(context);
+      await this.#resetFiles(row);
+      for (const name of this.rondo.servers.keys()) sessions.forgetIfLost(name);
+    };
+    return { ...context, resetFiles };
   }
 
   /**
@@ -139,13 +147,20 @@ export class Environment implements StepEnvironment {
     const { serversUsingRows, workspaceUsesRows } = this.rondo.usage;
     await this.stack.start();
     this.#state = "started";
-    await this.#playBefore(this.rondo.plan.before).catch((error) => {
+    const playBefore = (): Promise<void> => this.#playBefore(this.rondo.plan.before);
+    if (resetsFiles(this.rondo)) this.#files = new FileReset(this.rondo, this.stack, playBefore);
+    await playBefore().catch((error) => {
       throw serversUsingRows.size > 0 || workspaceUsesRows ? onlyForItsRows(error) : error;
     });
+    await this.#files?.save();
     this.#state = "open";
   }
 
-  /** A restarted server needs its own steps of `before` again, and those that only work out keys. A command would do its work twice. */
+  async #resetFiles(row: Row | undefined): Promise<void> {
+    await this.#files?.reset(scopeOf(this.rondo, row, this.#builtins));
+  }
+
+  /** A restarted server needs its own steps of `before` again, and those that give keys. A command would work twice. */
   readonly #prepareAgain = (restarted: string): Promise<void> =>
     this.#playBefore(
       this.rondo.plan.before.filter((step) => {

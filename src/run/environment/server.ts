@@ -88,6 +88,7 @@ export class Server {
   /** A step has stopped it, or tried a start that failed. */
   #isStopped = false;
   readonly #listeners = new Set<(text: string) => void>();
+  #stoppedFor?: string;
   /** The warnings of its start, which each rondo that uses it has to hear. */
   readonly #startWarnings: Problem[] = [];
   #isNewToRondo = false;
@@ -183,6 +184,13 @@ export class Server {
     await this.#session?.unsubscribe(undefined, context);
   }
 
+  /** Stops it, so that `working` starts it again and says why. */
+  async stopFor(cause: string): Promise<void> {
+    await this.#noteDeath(true);
+    this.#stoppedFor = cause;
+    await this.close();
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled([this.#started, this.#restarting]);
     await this.#session?.close();
@@ -248,7 +256,8 @@ export class Server {
 
   async #restart(prepare: (name: string) => Promise<void>, handling: HttpErrorHandling | undefined): Promise<Session> {
     const name = this.#title;
-    const cause = this.#session?.lost?.message;
+    const cause = this.#stoppedFor ?? this.#session?.lost?.message;
+    this.#stoppedFor = undefined;
     if (!this.context.expectsRestarts && !this.#isStopped)
       this.context.notify("note", { message: `starting ${name} again${cause ? `, because ${cause}` : ""}` });
     await this.#noteDeath();

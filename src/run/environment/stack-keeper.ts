@@ -69,6 +69,8 @@ export function stackKeyOf(rondo: Rondo): string {
   );
 }
 
+const isShareable = ({ plan, isolated }: Rondo): boolean => plan.isolate === "none" && !isolated;
+
 /** No more sets than this wait for a later rondo with their servers running. */
 const MOST_IDLE = 8;
 /** Repeated starts that took less than this in all get no note. */
@@ -93,7 +95,7 @@ export class StackKeeper {
   constructor(sharing: readonly Rondo[]) {
     // A notification or a line of stderr does not name its call, so only a server of its own keeps another rondo's late ones from a step.
     for (const rondo of sharing)
-      if (!rondo.isolated && !rondo.uses.notifications && !rondo.usage.needsServersAlone)
+      if (isShareable(rondo) && !rondo.uses.notifications && !rondo.usage.needsServersAlone)
         this.#waiting.set(rondo, stackKeyOf(rondo));
   }
 
@@ -110,7 +112,7 @@ export class StackKeeper {
       await reused?.passTo(context);
       return await use(stacks, reused !== undefined);
     } finally {
-      if (!rondo.isolated) this.#starts.push({ rondo, ms: stacks.startMs });
+      if (isShareable(rondo)) this.#starts.push({ rondo, ms: stacks.startMs });
       if (key !== undefined && this.#isWanted(key) && stacks.isSound) this.#idle.push({ key, stacks, context });
       else await this.#stop({ stacks, context });
     }

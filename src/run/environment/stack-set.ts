@@ -6,17 +6,10 @@ import type { StackContext } from "../context.ts";
 import { Stack } from "./stack.ts";
 
 /** Whether a rondo's settings can all work in one workspace, on the same services. */
-export function settingsShareStack({ plan, usage, isolated }: Rondo): boolean {
+export function settingsShareStack({ plan, usage, isolated, hasStackPerJob }: Rondo): boolean {
   // With hooks, one setting would play them on what the others still use.
   const hasHooks = plan.before.length + plan.after.length > 0;
-  return (
-    usage.serversUsingRows.size > 0 &&
-    !usage.servicesUseRows &&
-    !isolated &&
-    !hasHooks &&
-    plan.apis.size === 0 &&
-    !usage.needsServersAlone
-  );
+  return usage.serversUsingRows.size > 0 && !usage.servicesUseRows && !isolated && !hasHooks && !hasStackPerJob;
 }
 
 /** The stacks of a rondo, by their settings. Under `--reuse-server`, the set goes on to a later rondo. */

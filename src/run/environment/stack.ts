@@ -66,6 +66,10 @@ export class Stack implements LiveBuiltins {
     return (this.#servers.get(name) ?? this.#shared?.server(name)) as Server;
   }
 
+  get ownWorkspace(): Workspace | undefined {
+    return this.#workspace;
+  }
+
   workspace(): string | undefined {
     return this.#shared ? this.#shared.workspace() : this.#workspace?.path;
   }
@@ -121,7 +125,7 @@ export class Stack implements LiveBuiltins {
   });
 
   async seed(): Promise<Workspace | undefined> {
-    const { plan, isolated } = this.rondo;
+    const { plan, isolated, usage } = this.rondo;
     const { timeoutMs, keepWorkspace, signal, notify } = this.context;
     if (plan.apis.size > 0) await this.#openApis();
     if (!plan.workspace) return undefined;
@@ -132,7 +136,7 @@ export class Stack implements LiveBuiltins {
       const whose = this.#row && isolated ? `of row ${this.#row.number} ` : "";
       notify("note", { message: `the workspace ${whose}is kept at ${workspace.path}` });
     }
-    const seed = plan.workspace;
+    const seed = { ...plan.workspace, files: plan.workspace.files.filter((file) => !usage.rowFiles.includes(file)) };
     await this.#starting("workspace", () => workspace.seed(seed, { scope: this.scope(), timeoutMs, signal }));
     return workspace;
   }

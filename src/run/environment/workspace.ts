@@ -15,6 +15,8 @@ import { unavailable } from "../../base/fatal.ts";
 import { type Place, type Problem, ProblemError, problemOf } from "../../base/problem.ts";
 import { reasonOf } from "../../base/system/errno.ts";
 import { onExit } from "../../base/system/exit.ts";
+import type { FolderState } from "../../base/system/files/file-changes.ts";
+import { FolderCopies } from "../../base/system/files/folder-copies.ts";
 import { besideFile } from "../../base/system/files/inputs.ts";
 import { type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
 import { runToEnd } from "../../base/system/process/child.ts";
@@ -33,6 +35,7 @@ export class Workspace {
   /** The commands that must still run before the folder goes, however the run ends. */
   #teardown: { readonly words: () => string[]; readonly place: Problem["place"] }[] = [];
   #isKept = false;
+  #copies?: FolderCopies;
 
   seed(plan: WorkspacePlan, options: SeedOptions): Promise<void> {
     this.#teardown = plan.teardown.map(({ command, place }) => ({
@@ -40,6 +43,22 @@ export class Workspace {
       place,
     }));
     return seedWorkspace(this.path, plan, options);
+  }
+
+  write(files: WorkspacePlan["files"], scope: Scope): void {
+    writeFiles(this.path, files, scope);
+  }
+
+  look(): FolderState {
+    return this.#withCopies("read", (copies) => copies.look());
+  }
+
+  save(): FolderState {
+    return this.#withCopies("keep a copy of", (copies) => copies.save());
+  }
+
+  restore(saved: FolderState, now?: FolderState): void {
+    this.#withCopies("put back", (copies) => copies.restore(saved, now));
   }
 
   /** Leaves the folder in place, both on `close` and when the process exits. */
@@ -63,8 +82,15 @@ export class Workspace {
       if (problem) problems.push({ ...problem, message: `the workspace's teardown failed: ${problem.message}`, place });
     }
     this.#withdraw();
+    this.#copies?.close();
     if (!this.#isKept) this.#folder.remove();
     return problems;
+  }
+
+  #withCopies<T>(verb: string, use: (copies: FolderCopies) => T): T {
+    this.#copies ??= new FolderCopies(this.path);
+    const copies = this.#copies;
+    return attempt(`${verb} the workspace`, undefined, () => use(copies));
   }
 
   #tearDownHurriedly(): void {
@@ -86,11 +112,22 @@ interface SeedOptions {
   readonly signal?: AbortSignal;
 }
 
-function attempt(what: string, place: Place | undefined, work: () => void): void {
+function attempt<T>(what: string, place: Place | undefined, work: () => T): T {
   try {
-    work();
+    return work();
   } catch (error) {
     throw error instanceof ProblemError ? error : unavailable({ message: `cannot ${what}: ${reasonOf(error)}`, place });
+  }
+}
+
+function writeFiles(folder: string, files: WorkspacePlan["files"], scope: Scope): void {
+  for (const { path, content } of files) {
+    const name = path.render(scope);
+    attempt(`write ${name} in the workspace`, path.place, () => {
+      const target = pathInside(folder, name, path.place);
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(target, content.render(scope));
+    });
   }
 }
 
@@ -105,14 +142,7 @@ async function seedWorkspace(
     const fixture = copy.pathTo(copy.render(scope));
     attempt(`copy ${fixture} into the workspace`, copy.place, () => copyFixture(fixture, folder));
   }
-  for (const { path, content } of files) {
-    const name = path.render(scope);
-    attempt(`write ${name} in the workspace`, path.place, () => {
-      const target = pathInside(folder, name, path.place);
-      mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(target, content.render(scope));
-    });
-  }
+  writeFiles(folder, files, scope);
   for (const { command, place } of setup) {
     const words = filledWords(command, scope);
     const problem = await runToEnd(words, { cwd: folder, timeoutMs, signal });
@@ -160,9 +190,15 @@ export function isWithin(folder: string, path: string): boolean {
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-/** Where a file of this name goes. No link in the workspace leads out of it, so the name alone decides. */
+/** Where the nearest part of a path that exists really is. It throws on a link that leads nowhere. */
+function realPart(path: string): string {
+  return lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : realPart(dirname(path));
+}
+
+/** Where a file of this name goes. `setup` and `before` may have left a link that leads out. */
 function pathInside(folder: string, name: string, place?: Place): string {
   const path = resolve(folder, name);
-  if (path !== folder && isWithin(folder, path) && !name.includes("\0")) return path;
+  if (path !== folder && isWithin(folder, path) && !name.includes("\0") && isWithin(folder, realPart(path)))
+    return path;
   throw new ProblemError({ message: `"${name}" is not a path inside the workspace`, place });
 }

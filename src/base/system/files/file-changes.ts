@@ -93,6 +93,8 @@ function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
 }
 
 export interface FolderEntry {
+  /** Its whole path, as bytes, since a name need not be UTF-8. */
+  readonly location: Buffer;
   readonly stats: Stats;
   /** A hash of a file's bytes, or a link's target. Other kinds have none. */
   readonly content?: string;
@@ -100,14 +102,15 @@ export interface FolderEntry {
   readonly isSettled: boolean;
 }
 
-/** All that a folder holds, by paths from it with `/`. A folder stands before its entries, and links are not followed. */
+/** A folder, as `.`, and all in it, by paths with `/`. A folder stands before its entries, and no link is followed. */
 export type FolderState = ReadonlyMap<string, FolderEntry>;
 
 /** No clock of a file system ticks more slowly than these: one that keeps whole seconds, and any other. */
 const TICK_MS = { coarse: 2000, fine: 50 };
+const SLASH = Buffer.from("/");
 const CHUNK = Buffer.allocUnsafe(1 << 16);
 
-function hashOf(file: string): string {
+export function hashOf(file: Buffer | string): string {
   const descriptor = openSync(file, "r");
   try {
     let hash = 0n;
@@ -119,12 +122,13 @@ function hashOf(file: string): string {
   }
 }
 
-function entryAt(path: string, stats: Stats, now: number): FolderEntry {
+function entryAt(location: Buffer, stats: Stats, now: number): FolderEntry {
   const read = stats.isFile() ? hashOf : stats.isSymbolicLink() ? readlinkSync : undefined;
   return {
+    location,
     stats,
     // The stamp stands in for the content of a file that may not be read.
-    content: read && (attempt(() => read(path) as string) ?? stampOf(stats)),
+    content: read && (attempt(() => read(location) as string) ?? stampOf(stats)),
     isSettled: now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine),
   };
 }
@@ -133,18 +137,17 @@ function entryAt(path: string, stats: Stats, now: number): FolderEntry {
 export function stateOf(folder: string, earlier?: FolderState): FolderState {
   const state = new Map<string, FolderEntry>();
   const now = Date.now();
-  const enter = (prefix: string): void => {
-    for (const name of attempt(() => readdirSync(`${folder}/${prefix}`)) ?? []) {
-      const path = prefix + name;
-      const stats = attempt(() => lstatSync(`${folder}/${path}`));
-      if (!stats) continue;
-      const known = earlier?.get(path);
-      const isUntouched = known?.isSettled && stampOf(known.stats) === stampOf(stats);
-      state.set(path, isUntouched ? known : entryAt(`${folder}/${path}`, stats, now));
-      if (stats.isDirectory()) enter(`${path}/`);
-    }
+  const visit = (path: string, location: Buffer): void => {
+    const stats = attempt(() => lstatSync(location));
+    if (!stats) return;
+    const known = earlier?.get(path);
+    const isUntouched = known?.isSettled && stampOf(known.stats) === stampOf(stats);
+    state.set(path, isUntouched ? known : entryAt(location, stats, now));
+    if (!stats.isDirectory()) return;
+    for (const name of attempt(() => readdirSync(location, "buffer")) ?? [])
+      visit(path === "." ? String(name) : `${path}/${name}`, Buffer.concat([location, SLASH, name]));
   };
-  enter("");
+  visit(".", Buffer.from(folder));
   return state;
 }
 
