@@ -172,7 +172,7 @@ export interface StepContext extends ActionContext {
   readonly fork?: (step: Step, scope: Scope) => Scope;
   /** What may yet clear a failure here. */
   readonly excuse?: Excuse;
-  /** Under `isolate: files`, puts the workspace back in the middle of a rondo without a table. */
+  /** Under `isolate: files`, gives a named block that is a case what a row gets: fresh files, and no subscriptions. */
   readonly resetFiles?: () => Promise<unknown>;
 }
 

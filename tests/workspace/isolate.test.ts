@@ -127,6 +127,26 @@ rondo: [${gives("cat b*", "<<n>>")}]`;
     expect([run.code, run.starts.length, run.left]).toEqual([0, starts, []]);
   });
 
+  test.each([[[]], [["--against", `${process.execPath} <<rondo_dir>>/server.mjs`]], [["--repeat", "2"]]])(
+    "without a table, each outermost named block has fresh files, with %j",
+    async (args) => {
+      const append = (equals) => gives("cd <<workspace>>; printf + >> f; cat f", equals);
+      const rondo = `isolate: files\nworkspace: { files: { f: x } }\nrondo:
+  - { name: one, block: [${append("x+")}, { name: inner, block: [${append("x++")}] }] }
+  - ${append("x+++")}
+  - { block: [{ name: two, block: [${append("x+")}] }] }`;
+      expect((await playIn(rondo, { args })).statuses).toEqual(["passed", "passed", "passed"]);
+    },
+  );
+
+  test("a named block behind one that crashed the server has a new one, and what before captured anew", async () => {
+    const rondo = `isolate: files\nworkspace: {}\nbefore: [${sh("mktemp id-XXXXXX", { echo: "id" })}]\nrondo:
+  - { name: one, block: [${sh("touch left")}, { tool: crash }] }
+  - { name: two, block: [${sh("touch left; kill $PPID", { ignore_errors: true })}] }
+  - { name: three, block: [${gives("echo *", "<<id>> started")}] }`;
+    expect((await playIn(rondo)).statuses).toEqual(["errored", "passed", "passed"]);
+  });
+
   test("the rows of a scenario share their files, and so do the tries of a step", async () => {
     const rondo = `isolate: files\nworkspace: {}\nscenario: <<flow>>
 rondo: [${sh("printf x >> f; cat f", { retry: { until: "text == want", retries: 1, delay: "1ms" } })}]`;

@@ -153,6 +153,7 @@ async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promi
   const path = [...outer.path, step.id];
   const own = isNamedBlock(step) && { name: stepName(step, outer), at: step.at, path };
   const context = { ...outer, path, blocks: own ? [...(outer.blocks ?? NONE), own] : outer.blocks };
+  if (own && !outer.row && !outer.blocks) await outer.resetFiles?.();
   if (step.kind === "block" && step.together) return playTogether(step.block, step.together, context);
   if (step.kind === "block") {
     const main = await playWithRescue(step, context);
