@@ -3,6 +3,8 @@ import type { LogCopy, RawEvidence } from "./evidence.ts";
 /** A position in a file that the user wrote. Lines and columns count from 1. */
 export interface Place {
   readonly file: string;
+  /** Set where several sheets of that workbook are read. */
+  readonly sheet?: string;
   readonly line?: number;
   readonly column?: number;
   /** How many characters to underline. */
@@ -45,14 +47,16 @@ export interface Problem {
   readonly isDifference?: boolean;
 }
 
-export function formatPlace({ file, line, column }: Place): string {
-  if (line === undefined) return file;
-  return column === undefined ? `${file}:${line}` : `${file}:${line}:${column}`;
+export function formatPlace({ file, sheet, line, column }: Place): string {
+  // No sheet's name can hold a square bracket.
+  const name = sheet === undefined ? file : `${file}[${sheet}]`;
+  if (line === undefined) return name;
+  return column === undefined ? `${name}:${line}` : `${name}:${line}:${column}`;
 }
 
 /** A place without its column and excerpt. */
-export function lineOf({ file, line }: Place): Place {
-  return { file, line };
+export function lineOf({ file, sheet, line }: Place): Place {
+  return { file, sheet, line };
 }
 
 /** The same for problems that say the same thing at the same place. */

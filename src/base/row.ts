@@ -13,13 +13,21 @@ export interface Column {
   readonly namesWorkspace?: boolean;
 }
 
+export interface Origin extends Place {
+  /**
+   * Set where the row's table is appended to one in another folder, of another dialect or with other spellings. It has
+   * the table's own columns, by their names in the whole.
+   */
+  readonly columns?: ReadonlyMap<string, Column>;
+}
+
 export interface Row {
   /** Counts from 1, after crossing. */
   readonly number: number;
   /** One for each column. Undefined where a JSON row lacks the key. */
   readonly cells: readonly (Json | undefined)[];
   /** The file and line, for each crossed axis. A `--matrix` axis has no line. */
-  readonly origins: readonly Place[];
+  readonly origins: readonly Origin[];
   /** Set on every row of a rondo that has the key `scenario`. */
   readonly scenario?: Scenario;
 }

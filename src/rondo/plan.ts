@@ -190,7 +190,9 @@ export interface FuzzPlan {
 }
 
 export interface DataFile extends TableSettings {
-  readonly file: string;
+  /** Paths or globs. */
+  readonly files: readonly string[];
+  readonly sheets?: readonly string[];
   readonly place: Place;
 }
 

@@ -1,7 +1,6 @@
 import { warnOnce } from "../base/event.ts";
 import { firstDistinct, refuseAny } from "../base/fatal.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
-import type { Inputs } from "../base/system/files/inputs.ts";
 import { ColumnIndex, type KeyLayers } from "../language/template/keys.ts";
 import { withSourcesNoted } from "../language/yaml/source.ts";
 import type { GivenHeaders } from "../mcp/credentials.ts";
@@ -32,7 +31,6 @@ export interface PrepareOptions extends DataOptions {
   readonly headers?: GivenHeaders;
   readonly tags: TagFilter;
   readonly secrets: Secrets;
-  readonly inputs: Inputs;
   /** For a command that plays no step: only the keys of servers and the workspace need a source. */
   readonly serversOnly?: boolean;
   /** Takes the place of a file. */
@@ -62,7 +60,7 @@ export async function prepareRondo(
     (source) => options.inputs.add(source),
     () => options.plan ?? readPlan(file),
   );
-  if (whole.data && "file" in whole.data) options.inputs.add(whole.data.file);
+  if (whole.data && "files" in whole.data) options.inputs.add(...whole.data.files);
   options.inputs.add(`${file}.snap`);
   const plan = tagged(whole, options.tags);
   const analysed = options.serversOnly
@@ -109,6 +107,7 @@ export async function prepareRondo(
       warn,
       plan,
       table: inScenarios ?? table,
+      tableFiles: axes.flatMap(({ files = [] }) => files),
       layers,
       servers,
       usage,

@@ -4,7 +4,7 @@ import type { Row } from "../base/row.ts";
 import { type KeyLayers, Keys } from "../language/template/keys.ts";
 import { type Builtins, Scope } from "../language/template/scope.ts";
 import type { ClientUses } from "../mcp/session.ts";
-import type { Table } from "../table/table.ts";
+import type { Table, TableFile } from "../table/table.ts";
 import type { KeyUsage } from "./analysis/key-usage.ts";
 import { builtinsOf } from "./builtins.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
@@ -15,6 +15,7 @@ export interface Rondo {
   readonly plan: Plan;
   readonly suite: Suite;
   readonly table?: Table;
+  readonly tableFiles: readonly TableFile[];
   readonly layers: KeyLayers;
   readonly servers: ReadonlyMap<string, ServerPlan>;
   readonly defaultServer: string;

@@ -29,14 +29,14 @@ import { givenKeys } from "./vars.ts";
 export interface RondoOptions {
   /** Rondos, or folders of them. */
   readonly paths: readonly string[];
-  /** Tables, which are crossed. They replace a rondo's own `data`. */
+  /** Tables or globs, which are appended or crossed. They replace a rondo's own `data`. */
   readonly data?: readonly string[];
   /** Further axes, each written `key=a,b`. */
   readonly matrix?: readonly string[];
   /** Only enough rows for every so many values of different axes to meet. `where` is then their constraint. */
   readonly pairwise?: number;
   /** Of every workbook. */
-  readonly sheet?: string;
+  readonly sheets?: readonly string[];
   readonly encoding?: string;
   readonly delimiter?: string;
   /** Keys that override the rows. */
@@ -98,11 +98,11 @@ function askedRows(
 
 /** Refuses the options that have no effect on any of the rondos, or warns of them. */
 function checkOptions(rondos: readonly Rondo[], options: RondoOptions, notify: Notify): void {
-  const { headers, sheet, pairwise, tags = [], skipTags = [] } = options;
+  const { headers, sheets, pairwise, tags = [], skipTags = [] } = options;
   const all = rondos.flatMap((rondo) => [rondo, ...rondo.companions]);
   if (headers?.size && !all.some(({ servers, defaultServer }) => servers.get(defaultServer)?.url))
     throw headersWithoutUrl();
-  if (sheet !== undefined && !rondos.some(({ table }) => table?.columns.some(({ dialect }) => dialect === "sheet")))
+  if (sheets?.length && !rondos.some(({ tableFiles }) => tableFiles.some(({ dialect }) => dialect === "sheet")))
     throw badInput({ message: "--sheet has no effect, since no table is an .xlsx workbook" });
   if (pairwise && rondos.every(({ layers }) => layers.table.columns.every(({ axis }) => axis === 0)))
     notify("warning", {

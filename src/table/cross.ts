@@ -121,14 +121,16 @@ function crossedAround(tables: readonly Table[], axis: number): Table {
   };
 }
 
-/** `period` is the number of rows after which the other axes move on, which no scenario outlasts. */
-async function* inScenarios(table: Table, nameOf: (row: Row) => string, period: number): AsyncGenerator<Row[]> {
+/** No scenario outlasts its file or sheet, or `period`, the number of rows after which the other axes move on. */
+async function* inScenarios(table: Table, nameOf: (row: Row) => string, period: number, axis = 0): AsyncGenerator<Row[]> {
   let scenario: Scenario & { readonly rows: Row[] } = { name: "", number: 0, rows: [] };
   for await (const rows of table.rows()) {
     const finished: Row[] = [];
     for (const row of rows) {
       const name = nameOf(row);
-      if (name === "" || name !== scenario.name || (row.number - 1) % period === 0) {
+      const [own, first] = [row.origins[axis], scenario.rows[0]?.origins[axis]];
+      const isSeam = own?.file !== first?.file || own?.sheet !== first?.sheet;
+      if (name === "" || name !== scenario.name || isSeam || (row.number - 1) % period === 0) {
         for (const member of scenario.rows) finished.push(member);
         scenario = { name, number: scenario.number + 1, rows: [] };
       }
@@ -151,7 +153,7 @@ async function* inScenarios(table: Table, nameOf: (row: Row) => string, period: 
 export function scenarioTable(tables: readonly Table[], axis: number | undefined, nameOf: (row: Row) => string): Table {
   const table = crossedAround(tables, axis ?? tables.length - 1);
   const period = (axis === undefined ? table : (tables[axis] as Table)).rowCount;
-  return { ...table, rows: () => inScenarios(table, nameOf, period) };
+  return { ...table, rows: () => inScenarios(table, nameOf, period, axis) };
 }
 
 /** The rows of a batch, one list for each scenario. */

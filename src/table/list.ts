@@ -35,7 +35,7 @@ export function listTable(name: string, rows: readonly { place: Place; values: J
       origins: [place],
     }),
   );
-  return heldTable(name, names, "json", numbered);
+  return { ...heldTable(name, names, "json", numbered), files: [{ file: name, dialect: "json" }] };
 }
 
 /** A one-column table of texts. */

@@ -1,3 +1,4 @@
+import type { Notify } from "../base/event.ts";
 import { badInput, FatalError } from "../base/fatal.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
@@ -81,10 +82,14 @@ export async function openTable(path: string, options: TableOptions): Promise<Ta
   const source = await openSource(path, options.signal);
   const profile = new TableProfile();
   let reader: TableReader | undefined;
-  const shown = (problem: Problem): Problem => withoutCells(problem, reader?.names() ?? [], options);
+  const sheet = (): string | undefined => (options.showsSheet ? (reader ?? options).sheet : undefined);
+  const inSheet = ({ place, ...rest }: Problem): Problem =>
+    place?.line === undefined ? { ...rest, place } : { ...rest, place: { sheet: sheet(), ...place } };
+  const shown = (problem: Problem): Problem => withoutCells(inSheet(problem), reader?.names() ?? [], options);
+  const notify: Notify = (level, problem) => options.notify(level, inSheet(problem));
   try {
     reader = (await isWorkbook(source))
-      ? await (await import("./xlsx/read.ts")).sheetReader(source, options)
+      ? await (await import("./xlsx/read.ts")).sheetReader(source, { ...options, notify })
       : await textReader(source, options);
     for await (const rows of reader.rows()) profile.add(rows);
   } catch (error) {
@@ -96,6 +101,7 @@ export async function openTable(path: string, options: TableOptions): Promise<Ta
   return {
     name: source.name,
     columns: profile.columns(reader.names(), reader.dialect),
+    files: [{ file: source.name, sheet: sheet(), dialect: reader.dialect }],
     rowCount: profile.rowCount,
     digest: reader.digest(),
     rows: (): AsyncIterable<readonly Row[]> => filledBatches(reader),

@@ -9,14 +9,18 @@ import { counted, looseName } from "../base/words.ts";
 
 /** How to read a table's file. Each format takes the settings that apply to it. */
 export interface TableSettings {
-  readonly sheet?: string;
   readonly encoding?: string;
   readonly delimiter?: string;
 }
 
 export interface TableOptions extends TableSettings {
+  readonly sheet?: string;
+  /** Whether places name the sheet, as they must where others of its workbook are read too. */
+  readonly showsSheet?: boolean;
   /** The keys that the rondo reads, by which a header is found under a title. */
   readonly wanted: readonly string[];
+  /** The keys that have a default, and so need no column. */
+  readonly optional?: readonly string[];
   /** Whether any column may hold a secret, whatever its name. */
   readonly hasSecrets?: boolean;
   readonly notify: Notify;
@@ -26,6 +30,8 @@ export interface TableOptions extends TableSettings {
 /** What each format makes of a table's file. */
 export interface TableReader {
   readonly dialect: Column["dialect"];
+  /** The sheet's name, as its workbook spells it. */
+  readonly sheet?: string;
   /** The names of the columns are complete once every row has been read, since a JSON row may bring new keys. */
   names(): readonly string[];
   /** The first pass checks, and throws at the first mistake. Only the rows of later passes are fit to play. */

@@ -2,11 +2,17 @@ import { type Json, textOf } from "../base/json.ts";
 import type { Place } from "../base/problem.ts";
 import type { Column, Row } from "../base/row.ts";
 
+export interface TableFile extends Place {
+  readonly dialect: Column["dialect"];
+}
+
 /** A table that has been checked whole, and has at least one row. */
 export interface Table {
-  /** The name for messages: the table's path, `standard input` or `--matrix key`; crossed tables are joined by `×`. */
+  /** The name for messages: the table's path, `standard input` or `--matrix key`; `+` joins appended tables, and `×` crossed ones. */
   readonly name: string;
   readonly columns: readonly Column[];
+  /** The files and sheets that it was read from. Unset for a matrix's list and for crossed tables. */
+  readonly files?: readonly TableFile[];
   readonly rowCount: number;
   /** A hash of the table's content. */
   readonly digest: string;

@@ -1,7 +1,7 @@
 import type { Panel, RawEvent, RerunCommand, RunEvent, Summary, VerdictEvent } from "../event.ts";
 import { mapStrings } from "../json.ts";
 import { LIMITS } from "../limits.ts";
-import type { Problem } from "../problem.ts";
+import { lineOf, type Problem } from "../problem.ts";
 import { type CaseResult, isFailure, type RowValues, type StepResult, type ToolSearch } from "../result.ts";
 import { quoteCommand } from "../system/process/shell.ts";
 import { clip, commonStart, quotePattern, uniqueNames } from "../words.ts";
@@ -71,7 +71,7 @@ export class Redactor {
     const excerpt = shown && this.secrets.mask(shown);
     return {
       message: this.#evidence(message, MOST.message),
-      place: place && (excerpt === shown ? { ...place, excerpt } : { file: place.file, line: place.line, excerpt }),
+      place: place && (excerpt === shown ? { ...place, excerpt } : { ...lineOf(place), excerpt }),
       hint: hint && this.#text(hint, MOST.message),
       expected: cut(wanted),
       actual: cut(found),

@@ -8,7 +8,7 @@ export const DATA: Flag = {
   value: "FILE",
   repeats: true,
   task: "rows",
-  help: "A table of rows; - is standard input. Repeated, the tables are crossed",
+  help: "A table or a glob; - is standard input. Tables with the same columns are appended, others crossed",
 };
 const MATRIX: Flag = { name: "matrix", value: "key=a,b", repeats: true, task: "rows", help: "One more axis to cross" };
 export const PAIRWISE: Flag = {
@@ -21,8 +21,9 @@ export const PAIRWISE: Flag = {
 const SHEET: Flag = {
   name: "sheet",
   value: "NAME",
+  repeats: true,
   task: "rows",
-  help: "The sheet of an .xlsx table (the first visible one)",
+  help: "A sheet of an .xlsx table (the first visible one)",
 };
 const ENCODING: Flag = {
   name: "encoding",
@@ -114,7 +115,7 @@ export function rondoOptionsOf(line: CommandLine): RondoOptions {
     data: line.values(DATA),
     matrix: line.values(MATRIX),
     pairwise: strengthOf(line.value(PAIRWISE)),
-    sheet: line.value(SHEET),
+    sheets: line.values(SHEET),
     encoding: line.value(ENCODING),
     delimiter: line.value(DELIMITER),
     overrides: pairsOf(line.values(EXTRA_VARS), "-e"),

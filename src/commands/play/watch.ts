@@ -157,7 +157,7 @@ class Watch {
   #watch({ files, likely }: Inputs, readAt: number): void {
     for (const path of files) {
       this.#ofUser.add(resolve(path));
-      this.#changes.add({ path, names: RONDO_NAME }, readAt);
+      this.#changes.add({ path, names: RONDO_NAME, mayBeGlob: true }, readAt);
     }
     for (const path of likely) {
       this.#inReach.add(resolve(path));

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { version } from "../../../package.json";
 import { type Json, textOf, typeOf } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -79,12 +79,15 @@ export class Digests {
     const { secrets } = this;
     const isShown = (cell: Json | undefined): boolean =>
       typeof cell === "string" && cell.length <= LIMITS.reportedValueLength && secrets.mask(cell) === cell;
-    if (cells.every(isShown)) return undefined;
+    if (cells.every(isShown) && !origins.some(({ columns }) => columns)) return undefined;
     const parts = layers.table.columns.map(({ name, axis }, index) => {
       const cell = cells[index];
       if (cell === undefined) return JSON.stringify([name]);
-      const sealed = this.#sealed(textOf(cell), [origins[axis]?.file ?? ""], number);
-      return sealed && JSON.stringify([name, typeOf(cell), sealed]);
+      const { file = "", columns } = origins[axis] ?? {};
+      const sealed = this.#sealed(textOf(cell), [file], number);
+      // The same text may mean another number or another file in an appended table.
+      const reading = columns ? [columns.get(name)?.dialect, secrets.mask(dirname(file))] : [];
+      return sealed && JSON.stringify([name, typeOf(cell), sealed, ...reading]);
     });
     return parts.includes(undefined) ? UNKNOWABLE : hashOf(parts.sort());
   }

@@ -7,6 +7,7 @@ import { lazy } from "../../base/lazy.ts";
 import type { Problem } from "../../base/problem.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
+import { filesAt } from "../../base/system/files/glob.ts";
 import { isFiltered, type RondoOptions } from "../../rondo/select.ts";
 import type { SuiteContext } from "../../run/hooks.ts";
 import type { Feature } from "../feature.ts";
@@ -35,12 +36,16 @@ function hasBaselines({ plan }: Rondo): boolean {
 }
 
 /** With other rows or labels than its own, all that a rondo's own rows have stored would count as unused. */
-function refuseOtherRows({ plan, layers }: Rondo, { data = [], matrix = [], sheet }: RondoOptions): void {
+function refuseOtherRows({ plan, layers }: Rondo, { data = [], matrix = [], sheets = [] }: RondoOptions): void {
   const own = plan.data;
+  const { files = [], sheets: ownSheets = [] } = own && "files" in own ? own : {};
+  const differs = (given: readonly string[], usual: readonly string[]): boolean =>
+    given.length > 0 && new Set(given).symmetricDifference(new Set(usual)).size > 0;
+  const paths = (globs: readonly string[]): string[] => globs.flatMap(filesAt).map((file) => resolve(file));
   const flag =
     (matrix.length > 0 && (own || plan.matrix.length > 0) && "--matrix") ||
-    (own && data.some((file) => !("file" in own) || resolve(file) !== resolve(own.file)) && "--data") ||
-    (own && "file" in own && sheet !== undefined && sheet !== own.sheet && "--sheet") ||
+    (own && differs(paths(data), paths(files)) && "--data") ||
+    (files.length > 0 && differs(sheets, ownSheets) && "--sheet") ||
     (plan.label?.placeholders.some(({ name }) => layers.overrides.has(name)) && "-e or --vars");
   if (!flag) return;
   throw badInput({

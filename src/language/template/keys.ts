@@ -89,9 +89,12 @@ export class Keys implements KeySource {
 
   protected cell(index: number, name: string): Binding | undefined {
     if (!this.current) return undefined;
-    const column = this.layers.table.columns[index] as Column;
+    const usual = this.layers.table.columns[index] as Column;
+    const origin = this.current.origins[usual.axis];
+    const own = origin?.columns?.get(usual.name);
+    const column = own ? { ...usual, name: own.name, dialect: own.dialect } : usual;
     const value = this.current.cells[index];
-    const cell = { column, origin: this.current.origins[column.axis] };
+    const cell = { column, origin };
     if (value !== undefined) return { value, exact: column.dialect === "json", cell };
     return this.layers.defaults.has(name) ? undefined : { value: "", cell };
   }

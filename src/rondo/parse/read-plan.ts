@@ -167,7 +167,7 @@ export function readPlan(file: string): Plan {
         returns: values.return,
       },
       servers: servers ?? new Map(server && [["default", server]]),
-      data: data && "file" in data ? { ...data, file: besideFile(file, data.file) } : data,
+      data: data && "files" in data ? { ...data, files: data.files.map((path) => besideFile(file, path)) } : data,
       matrix: values.matrix ?? [],
       defaults: values.defaults,
       label: values.case,

@@ -9,6 +9,7 @@ import {
   listOf,
   mapOf,
   mapped,
+  oneOrMany,
   type Reader,
   record,
   text,
@@ -36,11 +37,16 @@ function checked(reader: Reader<string>, check: (value: string, key: string) => 
   });
 }
 
+const names = mapped(oneOrMany(filledText), (items, node, key) => {
+  if (items.length === 0) throw mistake(node, `${key} is an empty list`);
+  return items;
+});
+
 const fields = record(
   "data",
   {
-    file: described("The table's path, from the rondo's folder.", filledText),
-    sheet: described("A workbook's sheet; the first visible one unless given. --sheet replaces it.", filledText),
+    file: described("The table's path from the rondo's folder, a glob, or a list of those.", names),
+    sheet: described("A workbook's sheet, or a list; the first visible one unless given. --sheet replaces it.", names),
     encoding: described("A text table's encoding, such as windows-1252.", checked(filledText, decoderFor)),
     delimiter: described("What separates the cells of a CSV table.", checked(text, delimiterOf)),
   },
@@ -49,15 +55,22 @@ const fields = record(
 
 const fileWithSettings: Reader<DataFile> = mapped(
   { ...fields, schema: { ...fields.schema, required: ["file"] } },
-  ({ values: { file, ...settings }, node }) => {
+  ({ values: { file, sheet, ...settings }, node }) => {
     if (file === undefined) throw mistake(node, "data names no file", "add file: and the table's path");
-    return { ...settings, file, place: placeOf(node) };
+    return { ...settings, files: file, sheets: sheet, place: placeOf(node) };
   },
 );
 
-const path = mapped(filledText, (file, node) => ({ file, place: placeOf(node) }));
+const paths = mapped(names, (files, node) => ({ files, place: placeOf(node) }));
 
-export const data: Reader<DataPlan> = either("list", rows, either("map", fileWithSettings, path));
+export const data: Reader<DataPlan> = {
+  schema: { anyOf: [rows.schema, fileWithSettings.schema, paths.schema] },
+  read(node, key) {
+    // A map in a list is a row, even where it has the key `file`.
+    const hasRows = node.kind === "list" && node.items[0]?.kind !== "scalar";
+    return (hasRows ? rows : node.kind === "map" ? fileWithSettings : paths).read(node, key);
+  },
+};
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d+)?|\.\d+)$/;
 

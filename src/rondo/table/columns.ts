@@ -1,3 +1,8 @@
+import { addNew } from "../../base/collections.ts";
+import { formatPlace, type Place } from "../../base/problem.ts";
+import { filesAt } from "../../base/system/files/glob.ts";
+import { type Inputs, realPath } from "../../base/system/files/inputs.ts";
+import { appendAlike } from "../../table/append.ts";
 import type { Notify } from "../../base/event.ts";
 import { badInput } from "../../base/fatal.ts";
 import type { Column } from "../../base/row.ts";
@@ -6,8 +11,8 @@ import type { KeyLayers } from "../../language/template/keys.ts";
 import { templatesIn } from "../../language/template/references.ts";
 import { listTable, matrixAxis, rangeTable, valueTable } from "../../table/list.ts";
 import { openTable } from "../../table/open.ts";
-import type { TableOptions, TableSettings } from "../../table/reader.ts";
-import type { Table } from "../../table/table.ts";
+import { type TableOptions, type TableSettings, unreadable } from "../../table/reader.ts";
+import type { Table, TableFile } from "../../table/table.ts";
 import type { KeyUsage } from "../analysis/key-usage.ts";
 import { capturedBy, stepsOf } from "../analysis/walk.ts";
 import type { AxisPlan, DataFile, Plan } from "../plan.ts";
@@ -16,27 +21,62 @@ import type { GivenKey } from "../vars.ts";
 
 export interface DataOptions extends TableSettings {
   readonly data: readonly string[];
+  readonly sheets?: readonly string[];
   readonly matrix: readonly string[];
+  readonly inputs: Inputs;
   readonly notify: Notify;
   readonly signal?: AbortSignal;
 }
 
 /** The keys of `data` that mean nothing for a format. */
-const IDLE_KEYS: Record<Column["dialect"], readonly [format: string, ...keys: (keyof TableSettings)[]]> = {
+const IDLE_KEYS: Record<Column["dialect"], readonly [format: string, ...keys: string[]]> = {
   text: ["a text table", "sheet"],
   semicolon: ["a text table", "sheet"],
   json: ["a JSON table", "sheet", "delimiter"],
   sheet: ["a workbook", "encoding", "delimiter"],
 };
 
-/** A sheet is a choice, which the flag overrides. An encoding or a delimiter is a fact about this one file. */
-async function openOwnTable(own: DataFile, options: TableOptions): Promise<Table> {
-  const { file, place, encoding = options.encoding, delimiter = options.delimiter } = own;
-  const table = await openTable(file, { ...options, encoding, delimiter, sheet: options.sheet ?? own.sheet });
-  const [format, ...keys] = IDLE_KEYS[table.columns[0]?.dialect ?? "json"];
-  const idle = keys.find((key) => own[key] !== undefined);
-  if (idle) throw badInput({ message: `${idle} has no effect, since ${file} is ${format}`, place, hint: "remove it" });
-  return table;
+/** Refuses a key of `data` that applies to none of its files. */
+function checkSettings({ sheets, encoding, delimiter, place }: DataFile, files: readonly TableFile[]): void {
+  for (const [key, value] of Object.entries({ sheet: sheets, encoding, delimiter })) {
+    if (value === undefined || files.some(({ dialect }) => !IDLE_KEYS[dialect].includes(key))) continue;
+    const { file, dialect } = files[0] as TableFile;
+    const message = `${key} has no effect, since ${file} is ${IDLE_KEYS[dialect][0]}`;
+    throw badInput({ message, place, hint: "remove it" });
+  }
+}
+
+function filesOf(path: string, place: Place | undefined): string[] {
+  let files: string[];
+  try {
+    files = filesAt(path);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+  if (files.length > 0) return files;
+  const hint = `a glob starts from ${place ? "the rondo's" : "the current"} folder, and only ** enters subfolders`;
+  throw badInput({ message: `no table matches ${path}`, place, hint });
+}
+
+/** Opens each file once, however often it is named, and of a workbook each of the sheets. */
+async function openFiles(
+  { files: paths, sheets = [], place }: Pick<DataFile, "files" | "sheets"> & { readonly place?: Place },
+  options: TableOptions & Pick<DataOptions, "inputs">,
+): Promise<Table[]> {
+  const named = paths.flatMap((path) => filesOf(path, place).map((file) => ({ path, file })));
+  options.inputs.add(...named.map(({ file }) => file));
+  const [files, opened] = [new Set<string>(), new Set<string>()];
+  const tables: Table[] = [];
+  for (const { path, file } of named.filter((each) => addNew(files, realPath(each.file)))) {
+    for (const sheet of sheets.length > 0 ? sheets : [undefined]) {
+      const table = await openTable(file, { ...options, sheet, showsSheet: sheets.length > 1 });
+      const [own] = table.files as [TableFile];
+      // Recordings know a table by its name, which a new file under a glob must not change.
+      if (addNew(opened, formatPlace(own))) tables.push(path === file ? table : { ...table, name: path });
+      if (own.dialect !== "sheet") break;
+    }
+  }
+  return tables;
 }
 
 function axisTable(axis: AxisPlan): Table {
@@ -57,15 +97,21 @@ function matrixAxes({ matrix }: Plan, flags: readonly string[]): Table[] {
 /** The rondo's tables and axes and the command line's, checked. `wanted` are the keys that the rondo reads. */
 export async function openAxes(plan: Plan, options: DataOptions, wanted: () => readonly string[]): Promise<Table[]> {
   const own = options.data.length > 0 ? undefined : plan.data;
-  const tables = own && "rows" in own ? [listTable(plan.file, own.rows)] : [];
-  const reading = (): TableOptions => {
-    const names = wanted();
-    const hasSecrets = [...names, ...plan.keys.keys()].some((name) => isSecretName(plan, name));
-    return { ...options, wanted: names, hasSecrets: hasSecrets || plan.secrets.length > 0 };
+  const { sheets } = options;
+  const reading = (): TableOptions & DataOptions => {
+    const [names, optional] = [wanted(), [...plan.keys.keys()]];
+    const hasSecrets = [...names, ...optional].some((name) => isSecretName(plan, name));
+    return { ...options, wanted: names, optional, hasSecrets: hasSecrets || plan.secrets.length > 0 };
   };
-  if (own && "file" in own) tables.push(await openOwnTable(own, reading()));
-  for (const file of options.data) tables.push(await openTable(file, reading()));
-  return [...tables, ...matrixAxes(plan, options.matrix)];
+  let tables = own && "rows" in own ? [listTable(plan.file, own.rows)] : [];
+  if (options.data.length > 0) tables = await openFiles({ files: options.data, sheets }, reading());
+  if (own && "files" in own) {
+    // Sheets are a choice, which the flag overrides. An encoding or a delimiter is a fact about these files.
+    const { encoding = options.encoding, delimiter = options.delimiter } = own;
+    tables = await openFiles(sheets?.length ? { ...own, sheets } : own, { ...reading(), encoding, delimiter });
+    checkSettings(own, tables.flatMap(({ files = [] }) => files));
+  }
+  return [...appendAlike(tables), ...matrixAxes(plan, options.matrix)];
 }
 
 /** Values are never expanded again, which surprises whoever writes `<<workspace>>` into a table. */

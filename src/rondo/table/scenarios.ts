@@ -55,7 +55,7 @@ export function tableInScenarios(
   plan: Plan,
   axes: readonly Table[],
   layers: KeyLayers,
-  { data, pairwise }: { readonly data: readonly string[]; readonly pairwise?: Pairwise },
+  { pairwise }: { readonly pairwise?: Pairwise },
 ): Table {
   const template = plan.scenario as Template;
   if (pairwise && axes.length > 1) {
@@ -66,6 +66,6 @@ export function tableInScenarios(
     });
   }
   const builtins = builtinsOf(plan);
-  const axis = axisOfScenarios(plan, layers, data.length || (plan.data ? 1 : 0));
+  const axis = axisOfScenarios(plan, layers, axes.filter(({ files }) => files).length);
   return scenarioTable(axes, axis, (row) => nameIn(row, template, new Scope(new Keys(layers, builtins, row))));
 }

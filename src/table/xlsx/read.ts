@@ -2,6 +2,7 @@ import type { Notify } from "../../base/event.ts";
 import { badInput, type FatalError } from "../../base/fatal.ts";
 import type { Place } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
+import { quoteCommand } from "../../base/system/process/shell.ts";
 import { counted, listed, looseName } from "../../base/words.ts";
 import {
   checkNames,
@@ -17,7 +18,7 @@ import type { TableSource } from "../source.ts";
 import { Archive } from "./archive.ts";
 import { columnLetters, type Grid, readGrid, type SheetRow } from "./grid.ts";
 import { hasContent, type SheetCell, type Unusable } from "./values.ts";
-import { chooseSheet, readWorkbook } from "./workbook.ts";
+import { chooseSheet, readWorkbook, type Sheet } from "./workbook.ts";
 
 interface SheetHeader {
   /** The place of the header's last row. */
@@ -120,7 +121,7 @@ function noteMerges(file: string, headings: readonly number[], filled: readonly 
   note(filled, `${counted(filled.length, "row takes", "rows take")} a value from a merged cell that starts above`);
 }
 
-async function* rowsUnder(header: SheetHeader, grid: Grid, notify: Notify): AsyncGenerator<Row[]> {
+async function* rowsUnder(header: SheetHeader, grid: Grid, sheet: string | undefined, notify: Notify): AsyncGenerator<Row[]> {
   const { file } = grid;
   const columns = header.names.flatMap((name, column) => (name === "" ? [] : [column]));
   const headings: number[] = [];
@@ -138,12 +139,49 @@ async function* rowsUnder(header: SheetHeader, grid: Grid, notify: Notify): Asyn
       checkCells(row, header, grid);
       if (merges.some(({ top }) => top < line)) filled.push(line);
       const named = columns.map((column) => (cells[column] ?? "") as string);
-      rows.push({ number: ++number, cells: named, origins: [{ file, line }] });
+      rows.push({ number: ++number, cells: named, origins: [{ file, sheet, line }] });
     }
     yield rows;
   }
   noteMerges(file, headings, filled, notify);
   if (number === 0) throw headerWithoutRows(header.place);
+}
+
+/** The wanted keys that a sheet has columns for. */
+async function suppliedIn(grid: Grid, wanted: readonly string[]): Promise<string[]> {
+  const top = await topRows(grid);
+  return top.length > 0 ? suppliedBy(namesIn(headerRows(top, wanted)), wanted) : [];
+}
+
+/** A sheet that could stand in for the one that is read has cases too, and those must not go unplayed. */
+async function checkOtherSheets(
+  grid: Grid,
+  others: readonly Sheet[],
+  gridOf: (sheet: Sheet) => Promise<Grid>,
+  { wanted, optional = [], notify }: TableOptions,
+): Promise<void> {
+  const keys = [...new Set(wanted.map(looseName))];
+  const own = await suppliedIn(grid, keys);
+  const needed = new Set(own).difference(new Set(optional.map(looseName)));
+  const alike: string[] = [];
+  for (const sheet of others) {
+    const supplied = new Set(await suppliedIn(await gridOf(sheet), keys));
+    if (supplied.size > 0 && needed.isSubsetOf(supplied)) alike.push(sheet.name);
+  }
+  const quoted = (name: string): string => `"${name}"`;
+  const place = { file: grid.file };
+  if (alike.length === 0) {
+    const unread = listed(others.map(({ name }) => quoted(name)), "or");
+    const hint = "name sheets with --sheet, or with sheet under data";
+    return notify("note", { message: `only the sheet "${grid.sheet}" is read, and not ${unread}`, place, hint });
+  }
+  const names = own.length > 0 ? [grid.sheet, ...alike] : alike;
+  const flags = quoteCommand(names.flatMap((name) => ["--sheet", name]));
+  throw badInput({
+    message: `the rondo's columns are in ${listed(names.map(quoted))}, but only the sheet "${grid.sheet}" would be read`,
+    place,
+    hint: `name the sheets to play: ${flags}, or sheet: [${names.map(quoted).join(", ")}] under data`,
+  });
 }
 
 /**
@@ -155,25 +193,21 @@ export async function sheetReader(source: TableSource, options: TableOptions): P
   const archive = await Archive.open(source, signal);
   const book = await readWorkbook(archive);
   const sheet = chooseSheet(book, source.name, options.sheet);
-  const others = book.sheets.filter((other) => other.isVisible && other !== sheet).map(({ name }) => `"${name}"`);
-  if (options.sheet === undefined && others.length > 0) {
-    notify("note", {
-      message: `only the sheet "${sheet.name}" is read, and not ${listed(others, "or")}`,
-      place: { file: source.name },
-      hint: "choose one with --sheet, or with sheet under data",
-    });
-  }
-  const grid = await readGrid(archive, book, sheet, signal);
-  return gridReader(grid, await findSheetHeader(grid, wanted, notify), notify);
+  const gridOf = (each: Sheet): Promise<Grid> => readGrid(archive, book, each, signal);
+  const grid = await gridOf(sheet);
+  const others = book.sheets.filter((other) => other.isVisible && other !== sheet);
+  if (options.sheet === undefined && others.length > 0) await checkOtherSheets(grid, others, gridOf, options);
+  return gridReader(grid, await findSheetHeader(grid, wanted, notify), options);
 }
 
 /** The reader is made apart from `sheetReader`, so that it does not keep the archive in memory. */
-function gridReader(grid: Grid, header: SheetHeader, notify: Notify): TableReader {
+function gridReader(grid: Grid, header: SheetHeader, { notify, showsSheet }: TableOptions): TableReader {
   let passes = 0;
   return {
     dialect: "sheet",
+    sheet: grid.sheet,
     names: (): string[] => header.names.filter(hasContent),
-    rows: (): AsyncIterable<Row[]> => rowsUnder(header, grid, passes++ === 0 ? notify : (): void => {}),
+    rows: (): AsyncIterable<Row[]> => rowsUnder(header, grid, showsSheet ? grid.sheet : undefined, passes++ === 0 ? notify : (): void => {}),
     digest: (): string => grid.digest,
   };
 }

@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { addNew } from "../../collections.ts";
+import { filesAt } from "./glob.ts";
 
 /** What editors, package managers and interpreters keep beside the sources. */
 const CLUTTER = /^[.#]|~$|^(?:node_modules|__pycache__)$/;
@@ -20,6 +21,8 @@ const CLUTTER = /^[.#]|~$|^(?:node_modules|__pycache__)$/;
 interface WatchedPath {
   readonly path: string;
   readonly names?: RegExp;
+  /** It stands for the files that it matches at each look. */
+  readonly mayBeGlob?: boolean;
 }
 
 /** What `look` gives, or undefined for a file that goes away or is locked as it is looked at. */
@@ -54,12 +57,12 @@ export class FileChanges {
   }
 
   /** A file that is new here, and was written after `readAt` by `Date.now`, counts as changed. */
-  add({ path, names }: WatchedPath, readAt: number): void {
-    const whole = resolve(path);
-    const key = `${whole}\0${names}`;
+  add(given: WatchedPath, readAt: number): void {
+    const watched = { ...given, path: resolve(given.path) };
+    const key = `${watched.path}\0${watched.names}`;
     if (this.#watched.has(key)) return;
-    this.#watched.set(key, { path: whole, names });
-    for (const [file, stats] of this.#filesIn(whole, names))
+    this.#watched.set(key, watched);
+    for (const [file, stats] of this.#filesOf(watched))
       this.#stamps.getOrInsert(file, stats.ctimeMs > readAt ? "" : stampOf(stats));
   }
 
@@ -67,10 +70,15 @@ export class FileChanges {
   take(): string[] {
     const before = this.#stamps;
     const now = new Map<string, string>();
-    for (const { path, names } of this.#watched.values())
-      for (const [file, stats] of this.#filesIn(path, names)) now.set(file, stampOf(stats));
+    for (const watched of this.#watched.values())
+      for (const [file, stats] of this.#filesOf(watched)) now.set(file, stampOf(stats));
     this.#stamps = now;
     return [...new Set([...before.keys(), ...now.keys()])].filter((file) => before.get(file) !== now.get(file));
+  }
+
+  *#filesOf({ path, names, mayBeGlob }: WatchedPath): Generator<[string, Stats]> {
+    for (const each of mayBeGlob ? (attempt(() => filesAt(path)) ?? []) : [path])
+      if (each === path || !this.#ignored.has(each)) yield* this.#filesIn(each, names);
   }
 
   *#filesIn(path: string, names: RegExp | undefined, entered = new Set<string>()): Generator<[string, Stats]> {
