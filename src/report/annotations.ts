@@ -25,7 +25,7 @@ function annotation(place: Place | undefined, title: string, body: string, level
 
 /** The row's line in its table, or else the failed step's in its rondo. */
 function placeOf({ row, steps }: CaseResult): Place | undefined {
-  const [, file, line] = /^(.+?)(?:(?<=\.xls[xm])\[.*?\])?:(\d+)(?::\d+)?(?:, |$)/i.exec(row?.source ?? "") ?? [];
+  const [, file, line] = /^(.+?)(?:\[[^[\]]*\])?:(\d+)(?::\d+)?(?:, |$)/.exec(row?.source ?? "") ?? [];
   return file && file !== "standard input" ? { file, line: Number(line) } : steps.find(isFailure)?.at;
 }
 

@@ -122,7 +122,12 @@ function crossedAround(tables: readonly Table[], axis: number): Table {
 }
 
 /** No scenario outlasts its file or sheet, or `period`, the number of rows after which the other axes move on. */
-async function* inScenarios(table: Table, nameOf: (row: Row) => string, period: number, axis = 0): AsyncGenerator<Row[]> {
+async function* inScenarios(
+  table: Table,
+  nameOf: (row: Row) => string,
+  period: number,
+  axis = 0,
+): AsyncGenerator<Row[]> {
   let scenario: Scenario & { readonly rows: Row[] } = { name: "", number: 0, rows: [] };
   for await (const rows of table.rows()) {
     const finished: Row[] = [];

@@ -10,7 +10,9 @@ const count = z.int().check(z.nonnegative());
 const status = z.enum(["passed", "failed", "errored", "skipped"]);
 const exitCode = z.literal(Object.values(Exit));
 
-const place = z.optional(z.object({ file: z.string(), sheet: text, line: number, column: number, length: number, excerpt: text }));
+const place = z.optional(
+  z.object({ file: z.string(), sheet: text, line: number, column: number, length: number, excerpt: text }),
+);
 
 const problem = z.object({
   message: z.string(),

@@ -46,7 +46,10 @@ export const rondoRecord = record(
     servers: described("Servers by name. The first is the default.", mapOf(server)),
     keys: described("Default values. A row overrides them, and -e overrides the row.", mapOf(keyValue)),
     defaults: described("Modifiers for every call. A step's own value wins, and masks and meta add up.", defaults),
-    data: described("Tables' paths or globs, a map of file and how to read it, or a list of rows. --data replaces it.", data),
+    data: described(
+      "Tables' paths or globs, a map of file and how to read it, or a list of rows. --data replaces it.",
+      data,
+    ),
     matrix: described("Axes to cross, after the tables. A --matrix replaces the axis of its name.", matrix),
     case: described("A template for each row's label.", template),
     xfail: described("A template for a row's known bug. Where it is not blank, the row must fail.", template),

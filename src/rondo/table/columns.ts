@@ -1,14 +1,15 @@
+import { basename, dirname, join } from "node:path";
 import { addNew } from "../../base/collections.ts";
-import { formatPlace, type Place } from "../../base/problem.ts";
-import { filesAt } from "../../base/system/files/glob.ts";
-import { type Inputs, realPath } from "../../base/system/files/inputs.ts";
-import { appendAlike } from "../../table/append.ts";
 import type { Notify } from "../../base/event.ts";
 import { badInput } from "../../base/fatal.ts";
+import { formatPlace, type Place } from "../../base/problem.ts";
 import type { Column } from "../../base/row.ts";
+import { filesAt } from "../../base/system/files/glob.ts";
+import { type Inputs, realPath } from "../../base/system/files/inputs.ts";
 import { listed, looseName, nearestAmong } from "../../base/words.ts";
 import type { KeyLayers } from "../../language/template/keys.ts";
 import { templatesIn } from "../../language/template/references.ts";
+import { appendAlike } from "../../table/append.ts";
 import { listTable, matrixAxis, rangeTable, valueTable } from "../../table/list.ts";
 import { openTable } from "../../table/open.ts";
 import { type TableOptions, type TableSettings, unreadable } from "../../table/reader.ts";
@@ -67,7 +68,9 @@ async function openFiles(
   options.inputs.add(...named.map(({ file }) => file));
   const [files, opened] = [new Set<string>(), new Set<string>()];
   const tables: Table[] = [];
-  for (const { path, file } of named.filter((each) => addNew(files, realPath(each.file)))) {
+  for (const { path, file } of named) {
+    // A link in another folder counts by itself, since its rows read other files through `| file`.
+    if (!addNew(files, join(realPath(dirname(file)), basename(file)))) continue;
     for (const sheet of sheets.length > 0 ? sheets : [undefined]) {
       const table = await openTable(file, { ...options, sheet, showsSheet: sheets.length > 1 });
       const [own] = table.files as [TableFile];
@@ -109,7 +112,10 @@ export async function openAxes(plan: Plan, options: DataOptions, wanted: () => r
     // Sheets are a choice, which the flag overrides. An encoding or a delimiter is a fact about these files.
     const { encoding = options.encoding, delimiter = options.delimiter } = own;
     tables = await openFiles(sheets?.length ? { ...own, sheets } : own, { ...reading(), encoding, delimiter });
-    checkSettings(own, tables.flatMap(({ files = [] }) => files));
+    checkSettings(
+      own,
+      tables.flatMap(({ files = [] }) => files),
+    );
   }
   return [...appendAlike(tables), ...matrixAxes(plan, options.matrix)];
 }

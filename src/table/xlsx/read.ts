@@ -121,7 +121,12 @@ function noteMerges(file: string, headings: readonly number[], filled: readonly 
   note(filled, `${counted(filled.length, "row takes", "rows take")} a value from a merged cell that starts above`);
 }
 
-async function* rowsUnder(header: SheetHeader, grid: Grid, sheet: string | undefined, notify: Notify): AsyncGenerator<Row[]> {
+async function* rowsUnder(
+  header: SheetHeader,
+  grid: Grid,
+  sheet: string | undefined,
+  notify: Notify,
+): AsyncGenerator<Row[]> {
   const { file } = grid;
   const columns = header.names.flatMap((name, column) => (name === "" ? [] : [column]));
   const headings: number[] = [];
@@ -171,7 +176,10 @@ async function checkOtherSheets(
   const quoted = (name: string): string => `"${name}"`;
   const place = { file: grid.file };
   if (alike.length === 0) {
-    const unread = listed(others.map(({ name }) => quoted(name)), "or");
+    const unread = listed(
+      others.map(({ name }) => quoted(name)),
+      "or",
+    );
     const hint = "name sheets with --sheet, or with sheet under data";
     return notify("note", { message: `only the sheet "${grid.sheet}" is read, and not ${unread}`, place, hint });
   }
@@ -207,7 +215,8 @@ function gridReader(grid: Grid, header: SheetHeader, { notify, showsSheet }: Tab
     dialect: "sheet",
     sheet: grid.sheet,
     names: (): string[] => header.names.filter(hasContent),
-    rows: (): AsyncIterable<Row[]> => rowsUnder(header, grid, showsSheet ? grid.sheet : undefined, passes++ === 0 ? notify : (): void => {}),
+    rows: (): AsyncIterable<Row[]> =>
+      rowsUnder(header, grid, showsSheet ? grid.sheet : undefined, passes++ === 0 ? notify : (): void => {}),
     digest: (): string => grid.digest,
   };
 }
