@@ -1,6 +1,6 @@
 import { asTimeout } from "./duration.ts";
 import { badInput, type FatalError } from "./fatal.ts";
-import { type Problem, problemOf } from "./problem.ts";
+import { type Place, type Problem, problemOf } from "./problem.ts";
 
 /** What flags are for, with the headings that the help lists them under. */
 export const FLAG_TASKS = {
@@ -27,10 +27,21 @@ export interface Flag {
   readonly setsConcurrency?: boolean;
   /** Whether the flag changes how a row is judged. Rerun commands repeat such a flag, and merges compare it. */
   readonly judges?: boolean;
+  /** Whether the flag rewrites tests or what they expect. It must then be typed, and cannot be a default. */
+  readonly rewrites?: boolean;
   /** Without one, the help lists it first, as its command's own. */
   readonly task?: keyof typeof FLAG_TASKS;
   readonly help: string;
 }
+
+export const CONFIG_FILE = "refrain.config.yaml";
+
+/** A line has it too once the file's defaults are in, since a command that repeats the line must not take them again. */
+export const NO_CONFIG: Flag = {
+  name: "no-config",
+  task: "debugging",
+  help: `Ignores ${CONFIG_FILE}; --no-FLAG drops one of its flags`,
+};
 
 /** What a command was given, spelled as it was typed. */
 export class CommandLine {
@@ -40,6 +51,8 @@ export class CommandLine {
     readonly dashesAt: number | undefined,
     private readonly given: ReadonlyMap<Flag, readonly string[]>,
     private readonly mistake?: Problem,
+    /** The flags that were not typed, with their places among the defaults. */
+    readonly configured: ReadonlyMap<Flag, Place> = new Map(),
   ) {}
 
   get flags(): Flag[] {
@@ -56,6 +69,18 @@ export class CommandLine {
 
   values(flag: Flag): readonly string[] {
     return this.given.get(flag) ?? [];
+  }
+
+  /** Where a problem without a place names a flag that was not typed, or quotes its value, it points at that default. */
+  located(problem: Problem): Problem {
+    const words = problem.place ? [] : problem.message.split(/[\s:,]/);
+    const isNamed = (flag: Flag): boolean =>
+      words.includes(flag.short && !words.includes(`--${flag.name}`) ? `-${flag.short}` : `--${flag.name}`) ||
+      this.values(flag).some((value) => words.includes(`"${value.split("=")[0]}"`));
+    const [flag, place] = [...this.configured].find(([each]) => isNamed(each)) ?? [];
+    if (!flag) return problem;
+    const remedy = `change it there, or drop it with --no-${flag.name}`;
+    return { ...problem, place, hint: problem.hint ? `${problem.hint}; ${remedy}` : remedy };
   }
 
   /** Throws its first mistake. That waits until now, so that the reports which it asks for can still be written. */
@@ -125,7 +150,8 @@ export function refuseTogether(line: CommandLine, flag: Flag, others: readonly F
   if (other) throw badInput({ message: `--${flag.name} cannot be used with --${other.name}`, hint: why });
 }
 
+/** A default may wait for the run that has the other flag. */
 export function requireWith(line: CommandLine, flag: Flag, needed: Flag): void {
-  if (line.has(flag) && !line.has(needed))
+  if (line.has(flag) && !line.has(needed) && !line.configured.has(flag))
     throw badInput({ message: `--${flag.name} has no effect without --${needed.name}` });
 }

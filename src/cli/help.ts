@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { FLAG_TASKS } from "../base/command-line.ts";
+import { FLAG_TASKS, NO_CONFIG } from "../base/command-line.ts";
 import type { Problem } from "../base/problem.ts";
 import { listed, nearest, suggest } from "../base/words.ts";
 import type { Command } from "../commands/common/command.ts";
@@ -38,7 +38,7 @@ function flagSections({ flags }: Command, list: string): Section[] {
   // cac takes a switch that starts with "no-" for the negation of one that is on.
   const lines = list.split("\n").map((line) => line.replace("(default: true)", "").trimEnd());
   const byTitle = Map.groupBy(lines, (line): string => {
-    const flag = flags.find(({ name }) => name === /--([\w-]+)/.exec(line)?.[1]);
+    const flag = [...flags, NO_CONFIG].find(({ name }) => name === /--([\w-]+)/.exec(line)?.[1]);
     if (!flag) return COMMON_FLAGS;
     return flag.task ? FLAG_TASKS[flag.task] : OWN_FLAGS;
   });
@@ -74,15 +74,17 @@ export function unknownCommand(word = ""): Problem | undefined {
   return { message: `no command or file named "${word}"`, hint: suggest(word, Object.keys(COMMANDS), "commands") };
 }
 
+/** Says which commands have a flag, if any has. */
+export function ownersHint(name: string): string | undefined {
+  const owners = Object.keys(COMMANDS).filter((other) => COMMANDS[other]?.flags.some((flag) => flag.name === name));
+  return owners.length > 0 ? `it belongs to ${listed(owners)}` : undefined;
+}
+
 export function unknownFlag(written: string, name: string, { flags }: Command): Problem {
   const bare = written.replace(/^--?/, "");
-  const owners = Object.keys(COMMANDS).filter((other) => COMMANDS[other]?.flags.some((flag) => flag.name === bare));
-  const near = nearest(bare, [...flags.map((flag) => flag.name), "help", "version"]);
+  const near = nearest(bare, [...flags.map((flag) => flag.name), NO_CONFIG.name, "help", "version"]);
   const otherwise = near ? `did you mean --${near}?` : `see refrain ${name} --help`;
-  return {
-    message: `${name} has no flag ${written}`,
-    hint: owners.length > 0 ? `it belongs to ${listed(owners)}` : otherwise,
-  };
+  return { message: `${name} has no flag ${written}`, hint: ownersHint(bare) ?? otherwise };
 }
 
 export function wrongWordCount(words: readonly string[], name: string, command: Command): Problem | undefined {

@@ -1,19 +1,27 @@
+import { lstatSync } from "node:fs";
 import { type CAC, cac } from "cac";
 import { version } from "../../package.json";
-import { CommandLine, type Flag } from "../base/command-line.ts";
+import { CONFIG_FILE, CommandLine, type Flag, NO_CONFIG } from "../base/command-line.ts";
 import { Exit } from "../base/fatal.ts";
-import type { Problem } from "../base/problem.ts";
+import type { Place, Problem } from "../base/problem.ts";
+import { Secrets } from "../base/secrets/secrets.ts";
 import { liftRequestCap } from "../base/system/request-cap.ts";
 import { stdout } from "../base/system/streams/stream-sink.ts";
+import { listed } from "../base/words.ts";
 import type { Command } from "../commands/common/command.ts";
+import { problemPrinter } from "../commands/common/without-reports.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "./commands.ts";
+import type { Defaults } from "./config.ts";
 import { helpSections, unknownCommand, unknownFlag, VERSION_AMONG_OTHERS, wrongWordCount } from "./help.ts";
 import { type Shielded, shield, unshield } from "./shield.ts";
 
 const HELP: Flag = { name: "help", short: "h", help: "Shows this help" };
 const VERSION: Flag = { name: "version", short: "v", help: "Shows the version" };
 
-export const ALL_FLAGS: readonly Flag[] = [...new Set(Object.values(COMMANDS).flatMap(({ flags }) => flags))];
+export const ALL_FLAGS: readonly Flag[] = [
+  ...new Set(Object.values(COMMANDS).flatMap(({ flags }) => flags)),
+  NO_CONFIG,
+];
 
 /** What cac has parsed, by `optionName`. A repeated flag gives a list. */
 type Options = Readonly<Record<string, unknown>> & { readonly "--": readonly string[] };
@@ -48,12 +56,43 @@ function flagMistake(
   given: Map<Flag, string[]>,
   shielded: Shielded,
 ): Problem | undefined {
-  const foreign = [...given.keys()].find((flag) => !command.flags.includes(flag));
-  const unknown = shielded.unknownFlag ?? (foreign && `--${foreign.name}`);
+  const foreign = [...given.keys()].find((flag) => flag !== NO_CONFIG && !command.flags.includes(flag));
+  const dropped = shielded.dropped.find((flag) => !command.flags.includes(flag));
+  const unknown = shielded.unknownFlag ?? (foreign && `--${foreign.name}`) ?? (dropped && `--no-${dropped.name}`);
   if (unknown) return unknownFlag(unknown, name, command);
   if (shielded.misuse) return { message: shielded.misuse };
+  const torn = shielded.dropped.find((flag) => given.has(flag));
+  if (torn) return { message: `--no-${torn.name} cannot be used with --${torn.name}` };
   const [repeated] = [...given].find(([flag, values]) => values.length > 1 && !flag.repeats) ?? [];
   return repeated && { message: `--${repeated.name} is given twice` };
+}
+
+/** A link that leads nowhere counts, so that it is reported. */
+const isThere = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+
+/** Undefined where the current folder has no file of defaults. */
+async function defaultsFor(name: string): Promise<Defaults | undefined> {
+  if (isThere(CONFIG_FILE)) return (await import("./config.ts")).readDefaults(name);
+  const misnamed = CONFIG_FILE.replace(".yaml", ".yml");
+  if (!isThere(misnamed)) return undefined;
+  const mistake = { message: `${misnamed} would not be read`, hint: `rename it to ${CONFIG_FILE}` };
+  return { paths: [], flags: new Map(), mistake };
+}
+
+/** Adds the defaults that the command line has left open, and gives their places. */
+function addDefaults(given: Map<Flag, string[]>, { flags }: Defaults, { dropped }: Shielded): Map<Flag, Place> {
+  // The switches `--x` and `--no-x` are one option.
+  const decided = new Set([...given.keys(), ...dropped].map(optionName));
+  const open = [...flags].filter(([flag]) => !decided.has(optionName(flag)));
+  for (const [flag, { values }] of open) given.set(flag, [...values]);
+  given.set(NO_CONFIG, ["true"]);
+  return new Map(open.map(([flag, { place }]) => [flag, place]));
+}
+
+/** A default may narrow a run, so none goes unmentioned. Values are left out, since the secrets are not known yet. */
+function noteDefaults(paths: readonly string[], flags: Iterable<Flag>): void {
+  const taken = [...(paths.length > 0 ? ["the paths"] : []), ...[...flags].map(({ name }) => `--${name}`)];
+  if (taken.length > 0) problemPrinter(new Secrets())("note", { message: `${CONFIG_FILE} gives ${listed(taken)}` });
 }
 
 /** Declares one command to cac, which calls it with the words and options that it has parsed. */
@@ -65,34 +104,44 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
   });
   declared.usage(`${name} ${command.usage} [flags]`);
   if (name === DEFAULT_COMMAND) declared.alias("!");
-  for (const flag of command.flags) declared.option(declaration(flag), command.ownHelp?.[flag.name] ?? flag.help);
+  for (const flag of [...command.flags, NO_CONFIG])
+    declared.option(declaration(flag), command.ownHelp?.[flag.name] ?? flag.help);
   for (const example of command.examples) declared.example(`  $ ${example}`);
   declared.action(async (beforeDashes: readonly string[], options: Options): Promise<number> => {
-    const words = [...beforeDashes.map(unshield), ...options["--"]];
-    if (options.version && words.length === 0) {
+    const typed = [...beforeDashes.map(unshield), ...options["--"]];
+    if (options.version && typed.length === 0) {
       stdout.write(`refrain ${version}\n`);
       return Exit.ok;
     }
     const given = givenFlags(options);
+    const typedMistake =
+      (cli.matchedCommandName || shielded.isLedByUnknown ? undefined : unknownCommand(typed[0])) ??
+      flagMistake(name, command, given, shielded);
+    const defaults = given.has(NO_CONFIG) ? undefined : await defaultsFor(name);
+    const configured = defaults && addDefaults(given, defaults, shielded);
+    const paths = typed.length === 0 ? (defaults?.paths ?? []) : [];
+    const words = [...typed, ...paths];
     liftRequestCap(concurrencyOf(given));
+    noteDefaults(paths, configured?.keys() ?? []);
     const mistake =
-      (cli.matchedCommandName ? undefined : unknownCommand(words[0])) ??
-      flagMistake(name, command, given, shielded) ??
+      typedMistake ??
+      defaults?.mistake ??
       (options.version ? VERSION_AMONG_OTHERS : wrongWordCount(words, name, command));
     return command.run(
-      new CommandLine(words, options["--"].length > 0 ? beforeDashes.length : undefined, given, mistake),
+      new CommandLine(words, options["--"].length > 0 ? beforeDashes.length : undefined, given, mistake, configured),
     );
   });
 }
 
 /** Runs the command that a command line names, and resolves to the exit code. */
 export async function route(argv: readonly string[]): Promise<number> {
-  const shielded = shield(argv.length > 0 ? argv : ["--help"], COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
+  const isEmpty = argv.length === 0 && !isThere(CONFIG_FILE);
+  const shielded = shield(isEmpty ? ["--help"] : argv, COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
   const cli = cac("refrain");
   cli.help((sections) => helpSections(cli.matchedCommandName, sections));
   cli.option(declaration(VERSION), VERSION.help);
   for (const [name, command] of Object.entries(COMMANDS)) declare(cli, name, command, shielded);
   cli.parse(["", "refrain", ...shielded.argv], { run: false });
   // No command is left to run once cac has shown the help. A script whose arguments came out empty has checked nothing.
-  return (await cli.runMatchedCommand()) ?? (argv.length > 0 ? Exit.ok : Exit.badInput);
+  return (await cli.runMatchedCommand()) ?? (isEmpty ? Exit.badInput : Exit.ok);
 }

@@ -14,6 +14,10 @@ export interface Shielded {
   readonly argv: string[];
   /** A flag that no command has, as it was written. */
   unknownFlag?: string;
+  /** Whether the first word came after that flag, and so may be its value. */
+  isLedByUnknown?: boolean;
+  /** The flags that `--no-FLAG` has switched off. */
+  readonly dropped: Flag[];
   /** What is wrong with a flag's value. */
   misuse?: string;
 }
@@ -41,7 +45,7 @@ export function shield(
   commands: Readonly<Record<string, Command>>,
   flags: readonly Flag[],
 ): Shielded {
-  const shielded: Shielded = { argv: [] };
+  const shielded: Shielded = { argv: [], dropped: [] };
   const { argv } = shielded;
   const rest = [...given];
   let command: Command | undefined;
@@ -66,6 +70,10 @@ export function shield(
       continue;
     }
     const flag = flags.find(({ name, short }) => written === `--${name}` || (short && written === `-${short}`));
+    const dropped = flags.find(({ name }) => word === `--no-${name}`);
+    if (dropped) shielded.dropped.push(dropped);
+    if (dropped && !flag) continue;
+    if (!flag && words.length === 0) shielded.isLedByUnknown = true;
     const value = attached ?? (flag && isValueOf(flag, rest[0]) ? rest.shift() : flag?.implied);
     if (!flag) shielded.unknownFlag ??= written;
     else if (flag.value && value === undefined) shielded.misuse ??= `${written} needs a value: ${flag.value}`;

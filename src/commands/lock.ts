@@ -112,7 +112,8 @@ async function write(line: CommandLine, command: CommandContext, output: MaskedO
 async function check(line: CommandLine, run: Run): Promise<void> {
   const selections = await selectRondos(rondoOptionsOf(line), run, { serversOnly: true });
   const out = line.value(OUT);
-  const command = quoteCommand(["refrain", "lock", ...line.words, ...(out === undefined ? [] : ["--out", out])]);
+  const flags = [...(out === undefined ? [] : ["--out", out]), ...(line.configured.has(CHECK) ? ["--no-check"] : [])];
+  const command = quoteCommand(["refrain", "lock", ...line.words, ...flags]);
   const read = new Map<string, LockFile>();
   const expected = selections.map((selection) => {
     const file = lockFileOf(line, selection);

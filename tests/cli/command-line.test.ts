@@ -18,6 +18,13 @@ test("a misspelled command is not taken for a file", async () => {
   });
 });
 
+test.each([[["--reporter", "junit", "x.yaml"]], [["--reporter", "junit"]]])("%j blames the flag", async (args) => {
+  expect(await refrain(args)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/play has no flag --reporter\n.*did you mean --report\?/),
+  });
+});
+
 test("values keep their spelling, and a switch does not swallow the file", async () => {
   const files = { "007": `${SCRIPTED}rondo: [{ tool: mirror, args: { a: <<a>>, b: <<b>> } }]` };
   const run = await refrain(["--dry-run", "007", "-e", "a=1e3", "--data", "-"], { files, stdin: "b\n007\n" });
@@ -31,6 +38,8 @@ describe("a wrong command line is exit 2, with failing reports", () => {
     [["rows.csv"], "write --data rows.csv"],
     [["--server", "127.0.0.1:9/mcp"], "write http://127.0.0.1:9/mcp"],
     [["--vus", "2"], "it belongs to load"],
+    [["--no-vus"], "has no flag --no-vus"],
+    [["--bail", "--no-bail"], "cannot be used with"],
     [["--bail=no"], "takes no value"],
     [["--timeout", "--bail"], "needs a value"],
     [["--jobs", "1", "--jobs", "2"], "given twice"],

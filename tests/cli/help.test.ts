@@ -24,6 +24,7 @@ describe("--help", async () => {
     const expected = [
       ...Object.keys(COMMANDS),
       ...COMMANDS.play.flags.map(({ name }) => `--${name}`),
+      "--no-config",
       "--help",
       "--version",
     ];
@@ -56,7 +57,7 @@ test.each(Object.entries(COMMANDS))("%s --help shows its flags and examples", as
   const listed = Object.values(entriesByHeading(stdout))
     .flat()
     .filter((flag) => flag !== "--version");
-  expect(listed.sort()).toEqual([...flags.map((flag) => `--${flag.name}`), "--help"].sort());
+  expect(listed.sort()).toEqual([...flags.map((flag) => `--${flag.name}`), "--no-config", "--help"].sort());
   for (const example of examples) expect(stdout).toContain(example);
 });
 

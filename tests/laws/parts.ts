@@ -364,6 +364,17 @@ export const TABLES = {
       return { matrix: { word: wordsOf(rondo), size: { from: 1, to: 1, step: 1 } } };
     },
   },
+  appended: {
+    columns: true,
+    keys({ name, rows }, suite) {
+      // The first row is JSON, and each other one is a CSV file with its columns reversed.
+      const reversed = ({ cells }) => ({ cells: Object.fromEntries(Object.entries(cells).reverse()) });
+      for (const [at, row] of rows.entries())
+        if (at > 0) file({ name }, suite, `${at}.csv`, csv({ rows: [reversed(row)] }));
+      const first = file({ name }, suite, "jsonl", `${JSON.stringify(rows[0].cells)}\n`);
+      return { data: rows.length > 1 ? [first, `${name}.*.csv`] : [first] };
+    },
+  },
   semicolons: {
     columns: true,
     keys(rondo, suite) {
@@ -487,6 +498,12 @@ export const OPTIONS = {
   timeout: flags("--timeout", "50s"),
   safe: flags("--safe"),
   quiet: flags("--quiet"),
+  config(suite) {
+    suite.files["refrain.config.yaml"] = {
+      play: { timeout: "50s", safe: false, encoding: "utf-8", "keep-workspace": false },
+    };
+  },
+  "no-config": flags("--no-config"),
   "keep-workspace": flags("--keep-workspace"),
   server: (suite) => suite.rondos.every((rondo) => !rondo.warns) && flags("--server", serverCommand("--tested"))(suite),
   http(suite) {

@@ -1,6 +1,6 @@
-import type { CommandLine } from "../../base/command-line.ts";
+import { CONFIG_FILE, type CommandLine } from "../../base/command-line.ts";
 import type { RunEvent, Summary } from "../../base/event.ts";
-import { asFatal, type ExitCode, type FatalError } from "../../base/fatal.ts";
+import { asFatal, Exit, type ExitCode, type FatalError } from "../../base/fatal.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
 import { onStopSignal } from "../../base/system/exit.ts";
 import type { Inputs } from "../../base/system/files/inputs.ts";
@@ -59,6 +59,8 @@ class Reports implements RunListener {
   onInputs(inputs: Inputs): void {
     inputs.add(...this.line.words, ...this.line.values(DATA));
     this.supervisor.onInputs?.(inputs);
+    // It is read once, so a watch must not answer its changes.
+    inputs.add(CONFIG_FILE);
     this.#each(({ file, format }) => file && inputs.refuse("--report", file.path, format));
     // An earlier report must not stand in if this run is killed. It stays until now, since `--rerun` may read it.
     this.#each(({ file }) => file?.removeTarget());
@@ -76,7 +78,9 @@ class Reports implements RunListener {
   /** A report that cannot be finished raises the exit code. Those after it say so, and files before it are removed. */
   async finish(ofRun: Summary): Promise<ExitCode> {
     this.#isFinishing = true;
-    const summaryNow = (): Summary => this.#laterFailures.reduce(withFailure, ofRun);
+    const stopped = ofRun.stopped.map((problem) => this.line.located(problem));
+    const located = ofRun.exitCode === Exit.badInput ? { ...ofRun, stopped } : ofRun;
+    const summaryNow = (): Summary => this.#laterFailures.reduce(withFailure, located);
     const finished: { readonly report: OpenReport; readonly exitCode: ExitCode }[] = [];
     for (const report of this.#reports) {
       const summary = summaryNow();

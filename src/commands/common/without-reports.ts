@@ -56,7 +56,7 @@ export async function withoutReports(
     return Exit.ok;
   } catch (error) {
     const fatal = asFatal(signal.reason ?? error);
-    if (!(fatal instanceof ReaderGone)) for (const problem of fatal.problems) notify("error", problem);
+    if (!(fatal instanceof ReaderGone)) for (const problem of fatal.problems) notify("error", line.located(problem));
     return fatal.exitCode;
   }
 }

@@ -3,6 +3,7 @@ import {
   countOf,
   type Flag,
   flagWords,
+  NO_CONFIG,
   refuseTogether,
   wrongValue,
 } from "../../base/command-line.ts";
@@ -62,8 +63,8 @@ function fuzzOptionsOf(line: CommandLine): FuzzOptions {
     shard: shardOf(line),
     strict: line.has(STRICT),
     out: line.value(OUT),
-    rerunFlags: flagWords(line, [...RONDO_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS, TIMEOUT, STRICT, RUNS, SEED]),
-    keyFlags: flagWords(line, KEY_FLAGS),
+    rerunFlags: flagWords(line, [...RONDO_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS, TIMEOUT, STRICT, RUNS, SEED, NO_CONFIG]),
+    keyFlags: flagWords(line, [...KEY_FLAGS, NO_CONFIG]),
     serverFlags: flagWords(line, [SERVER, HEADER]),
   };
 }

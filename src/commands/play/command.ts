@@ -4,6 +4,7 @@ import {
   countOf,
   type Flag,
   flagWords,
+  NO_CONFIG,
   pairOf,
   refuseTogether,
   requireWith,
@@ -89,6 +90,7 @@ const SHAPING: readonly Flag[] = [
   TIMEOUT,
   SAFE,
   ...FEATURE_FLAGS.filter(({ judges }) => judges),
+  NO_CONFIG,
 ];
 
 function checkFlags(line: CommandLine): void {

@@ -7,7 +7,7 @@ import { learnTypedCredentials, paneOf } from "../common/open-reports.ts";
 import { problemPrinter } from "../common/without-reports.ts";
 
 const NO_RESULT: Flag = { name: "no-result", help: "Leaves out the baselines" };
-const FORCE: Flag = { name: "force", help: "Replaces the file if it exists" };
+const FORCE: Flag = { name: "force", rewrites: true, help: "Replaces the file if it exists" };
 
 const KILLED_BY_SIGNAL = 128;
 

@@ -14,6 +14,7 @@ import { shardIn } from "../shards/shards.ts";
 
 export const RECORD_APIS: Flag = {
   name: "record-apis",
+  rewrites: true,
   task: "server",
   help: "Passes what no route matches on to the real APIs, and writes their recordings",
 };

@@ -5,9 +5,9 @@ import type { Flag } from "../../base/command-line.ts";
 import { asFatal, badInput } from "../../base/fatal.ts";
 import { lazy } from "../../base/lazy.ts";
 import type { Problem } from "../../base/problem.ts";
+import { filesAt } from "../../base/system/files/glob.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
-import { filesAt } from "../../base/system/files/glob.ts";
 import { isFiltered, type RondoOptions } from "../../rondo/select.ts";
 import type { SuiteContext } from "../../run/hooks.ts";
 import type { Feature } from "../feature.ts";
@@ -22,9 +22,10 @@ export const SNAPSHOT: Flag = {
   help: "Demands a baseline for every call",
 };
 export const NO_SNAPSHOT: Flag = { name: "no-snapshot", judges: true, task: "gates", help: "Compares no baseline" };
-export const UPDATE: Flag = { name: "update", task: "gates", help: "Writes baselines" };
+export const UPDATE: Flag = { name: "update", rewrites: true, task: "gates", help: "Writes baselines" };
 export const PRUNE: Flag = {
   name: "prune",
+  rewrites: true,
   task: "gates",
   help: "With --update, drops the baselines that were not used",
 };
