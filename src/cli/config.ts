@@ -10,7 +10,7 @@ import { COMMANDS, DEFAULT_COMMAND } from "./commands.ts";
 import { ownersHint } from "./help.ts";
 
 /** What the file gives one command. */
-export interface Defaults {
+export interface CommandDefaults {
   readonly paths: readonly string[];
   readonly flags: ReadonlyMap<Flag, { readonly values: readonly string[]; readonly place: Place }>;
   readonly mistake?: Problem;
@@ -51,7 +51,7 @@ function fieldOf(flag: Flag): Reader<string[]> {
   return { schema: {}, read };
 }
 
-function sectionOf(name: string, { flags, server }: Command): Reader<Defaults> {
+function sectionOf(name: string, { flags, server }: Command): Reader<CommandDefaults> {
   const fields: Record<string, Reader<string[]>> = {
     // The words of the other commands are a server's command line.
     ...(!server && { paths: hinted("write it as paths: [tests]", oneOrMany(text)) }),
@@ -75,7 +75,7 @@ const entryIn = (node: Node | undefined, key: string): Node | undefined =>
   node?.kind === "map" ? node.entries.get(key)?.value : undefined;
 
 /** The reports that a file with a mistake asks for. They are written all the same, so that no earlier ones stand in. */
-function reportsIn(root: Node | undefined, name: string): Defaults["flags"] {
+function reportsIn(root: Node | undefined, name: string): CommandDefaults["flags"] {
   const node = COMMANDS[name]?.flags.includes(REPORT) ? entryIn(entryIn(root, name), REPORT.name) : undefined;
   const flags = new Map<Flag, { values: string[]; place: Place }>();
   if (node)
@@ -84,14 +84,14 @@ function reportsIn(root: Node | undefined, name: string): Defaults["flags"] {
 }
 
 /** Checks the whole file, and gives the defaults of one command. */
-export function readDefaults(name: string): Defaults {
+export function readDefaults(name: string): CommandDefaults {
   const sections = Object.fromEntries(
     Object.entries(COMMANDS).map(([each, command]) => [each, sectionOf(each, command)]),
   );
   const misplaced = (key: string): string | undefined =>
     key === "paths" || ownersHint(key) ? `put it under a command, such as ${DEFAULT_COMMAND}` : undefined;
   let root: Node | undefined;
-  let defaults: Defaults | undefined;
+  let defaults: CommandDefaults | undefined;
   const [problem] = problemsIn(() => {
     root = readTree(readSource(CONFIG_FILE, { secretNames: () => CONCEALED }));
     if (root.kind !== "scalar" || !root.absent)

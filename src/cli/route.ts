@@ -9,9 +9,10 @@ import { liftRequestCap } from "../base/system/request-cap.ts";
 import { stdout } from "../base/system/streams/stream-sink.ts";
 import { listed } from "../base/words.ts";
 import type { Command } from "../commands/common/command.ts";
+import { EXTRA_VARS, VARS } from "../commands/common/rondo-flags.ts";
 import { problemPrinter } from "../commands/common/without-reports.ts";
 import { COMMANDS, DEFAULT_COMMAND } from "./commands.ts";
-import type { Defaults } from "./config.ts";
+import type { CommandDefaults } from "./config.ts";
 import { helpSections, unknownCommand, unknownFlag, VERSION_AMONG_OTHERS, wrongWordCount } from "./help.ts";
 import { type Shielded, shield, unshield } from "./shield.ts";
 
@@ -71,7 +72,7 @@ function flagMistake(
 const isThere = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
 
 /** Undefined where the current folder has no file of defaults. */
-async function defaultsFor(name: string): Promise<Defaults | undefined> {
+async function defaultsFor(name: string): Promise<CommandDefaults | undefined> {
   if (isThere(CONFIG_FILE)) return (await import("./config.ts")).readDefaults(name);
   const misnamed = CONFIG_FILE.replace(".yaml", ".yml");
   if (!isThere(misnamed)) return undefined;
@@ -80,9 +81,11 @@ async function defaultsFor(name: string): Promise<Defaults | undefined> {
 }
 
 /** Adds the defaults that the command line has left open, and gives their places. */
-function addDefaults(given: Map<Flag, string[]>, { flags }: Defaults, { dropped }: Shielded): Map<Flag, Place> {
+function addDefaults(given: Map<Flag, string[]>, { flags }: CommandDefaults, { dropped }: Shielded): Map<Flag, Place> {
   // The switches `--x` and `--no-x` are one option.
   const decided = new Set([...given.keys(), ...dropped].map(optionName));
+  // A key of `-e` would win over the same key in a file that was typed.
+  if (given.has(VARS)) decided.add(optionName(EXTRA_VARS));
   const open = [...flags].filter(([flag]) => !decided.has(optionName(flag)));
   for (const [flag, { values }] of open) given.set(flag, [...values]);
   given.set(NO_CONFIG, ["true"]);

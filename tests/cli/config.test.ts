@@ -40,6 +40,11 @@ describe("the command line wins", () => {
     expect(typed.stdout).toContain("PASS  3 passed");
   });
 
+  test("with --vars, over extra-vars", async () => {
+    const typed = await run("play: { extra-vars: tail=9 }", ["tests", "--vars", "v.yaml"], { "v.yaml": "tail: s" });
+    expect(typed).toMatchObject({ code: 0, stderr: "" });
+  });
+
   test("with --no-config, even over a broken file", async () => {
     expect(await run("play: [", ["tests", "--no-config"])).toMatchObject({ code: 0, stderr: "" });
   });
