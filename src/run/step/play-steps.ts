@@ -136,7 +136,7 @@ async function playTogether(members: readonly Step[], own: ActionStep, outer: St
   // A start would hold some members back, and its log would count as the group's. One that fails is met again.
   for (const server of serversCalledBy(members, rondo))
     await Promise.allSettled([Promise.try(() => sessions.get(server))]);
-  const context = { ...outer, defaults: () => resolveModifiers(own.modifiers, scope, defaults) };
+  const context = { ...outer, resetFiles: undefined, defaults: () => resolveModifiers(own.modifiers, scope, defaults) };
   if (isIdleGroup(own) && !apis) return playAtOnce(members, context);
   let inner: PlayedSteps = { results: NONE };
   const playMembers = async (): Promise<void> => {
@@ -153,7 +153,8 @@ async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promi
   const path = [...outer.path, step.id];
   const own = isNamedBlock(step) && { name: stepName(step, outer), at: step.at, path };
   const context = { ...outer, path, blocks: own ? [...(outer.blocks ?? NONE), own] : outer.blocks };
-  if (own && !outer.row && !outer.blocks) await outer.resetFiles?.();
+  const isTest = own || (step.kind === "block" && step.together && step.block.some(isNamedBlock));
+  if (isTest && !outer.row && !outer.blocks) await outer.resetFiles?.();
   if (step.kind === "block" && step.together) return playTogether(step.block, step.together, context);
   if (step.kind === "block") {
     const main = await playWithRescue(step, context);
