@@ -3,24 +3,21 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import { member, objectOrEmpty } from "../base/json.ts";
 import { MASK } from "../base/secrets/secrets.ts";
-import { QueryError } from "../language/query/error.ts";
 import type { Grab } from "../language/query/grab.ts";
 import { compilePlaces } from "../language/query/grab.ts";
 import { recent } from "../language/query/recent.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
 import { maskedRequest } from "../steps/checks/api-request.ts";
+import type { ApiPlan } from "./routes.ts";
 
 const IGNORED = "<<ignored>>";
 
-/** An entry of `ignore` may be a parameter's name that is no path, such as `page[after]`. */
-const pathsOf = recent((name: string): Grab[] => {
-  try {
-    return [compilePlaces(name)];
-  } catch (error) {
-    if (error instanceof QueryError) return [];
-    throw error;
-  }
-});
+const LIST_PARAMETER = /^[\w.-]+(?:\[[\w-]*\])*\[\](?:\[[\w-]*\])*$/;
+
+/** Throws a QueryError for an entry of `ignore` that is neither a path nor a parameter's name such as `ids[]`. */
+export const ignoredPaths: (name: string) => Grab[] = recent((name) =>
+  LIST_PARAMETER.test(name) ? [] : [compilePlaces(name)],
+);
 
 /** The method, path, query and body, without credentials or what `ignore` names. */
 export function comparable(request: ApiRequest, ignore: readonly string[], hidden: string = MASK): JsonObject {
@@ -32,9 +29,15 @@ export function comparable(request: ApiRequest, ignore: readonly string[], hidde
   if (Object.keys(kept(query)).length > 0) parts.query = kept(query);
   if (form) parts.form = kept(form);
   else if (body === undefined)
-    parts.json = ignore.flatMap(pathsOf).reduce((data, place) => place.replace(data, IGNORED), json as Json);
+    parts.json = ignore.flatMap(ignoredPaths).reduce((data, place) => place.replace(data, IGNORED), json as Json);
   else if (body !== "") parts.body = body;
   return parts;
+}
+
+/** The same by its own API's `ignore`, and with that API's name where there are several. */
+export function comparableAmong(request: ApiRequest, apis: ReadonlyMap<string, ApiPlan>): JsonObject {
+  const parts = comparable(request, apis.get(request.api)?.ignore ?? []);
+  return apis.size > 1 ? { api: request.api, ...parts } : parts;
 }
 
 /** A server fetches a token for whichever call comes first, or when the last has run out. So that is no one step's doing. */

@@ -10,7 +10,15 @@ import { formatPlace, lineOf, messageOf, ProblemError } from "../base/problem.ts
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
-import { mismatchOf, nearestBy, patternLine, requestLine, requestMatches } from "../steps/checks/api-request.ts";
+import {
+  IS_ARGUMENT,
+  mismatchOf,
+  nearestBy,
+  patternLine,
+  requestLine,
+  requestMatches,
+} from "../steps/checks/api-request.ts";
+import { isTokenRequest } from "./comparable.ts";
 import type { Recording } from "./recording.ts";
 import type { Api, ApiPlan, ApiResponse, Route } from "./routes.ts";
 import { resolveRoutes } from "./routes.ts";
@@ -40,6 +48,7 @@ export interface ApiHost {
   readonly secrets: Secrets;
   readonly watcher?: ApiWatcher;
   traffic(): Moment;
+  noteTokenRequest(request: ApiRequest, traffic: Traffic): void;
   fail(traffic: Traffic | undefined, problem: Problem): void;
 }
 
@@ -101,13 +110,17 @@ export class FakeApi implements Api {
     const { method = "", url: target = "" } = incoming;
     readBody(incoming, async (bytes) => {
       const reading = requestOf(name, method, target, { ...incoming.headers } as JsonObject, bytes ?? Buffer.alloc(0));
-      const request = reading instanceof Promise ? await reading : reading;
+      const request = {
+        ...(reading instanceof Promise ? await reading : reading),
+        [IS_ARGUMENT]: moment.traffic.isArgument,
+      };
       const exchange: ApiExchange = { request, isOpen: true };
       const settle = (isAborted: boolean): void => {
         [exchange.isOpen, request.aborted] = [false, isAborted];
         step?.onSettled?.();
       };
       step?.add(exchange);
+      if (isTokenRequest(request)) host.noteTokenRequest(request, moment.traffic);
       const portable = this.plan.recording ? this.#portable(request) : request;
       this.#recording?.noteWrite(portable, this.#written);
       let response: ApiResponse | undefined;
@@ -136,7 +149,7 @@ export class FakeApi implements Api {
     const workspace = this.scope.source.builtins("workspace")?.value;
     const named = (text: string): string =>
       (workspace ? text.replaceAll(textOf(workspace), "<<workspace>>") : text).replaceAll(this.url, "<<url>>");
-    return { ...mapStrings(request, named), headers };
+    return { ...request, ...mapStrings(request, named), headers };
   }
 
   #routed(request: ApiRequest, { traffic, isBetweenSteps }: Moment): ApiResponse | undefined {

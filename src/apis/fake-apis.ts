@@ -1,6 +1,7 @@
 import type { RequestListener } from "node:http";
 import { addNew } from "../base/collections.ts";
 import { Exit, FatalError, unavailable } from "../base/fatal.ts";
+import { sortedJson } from "../base/json.ts";
 import type { Problem } from "../base/problem.ts";
 import { ProblemError } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
@@ -8,11 +9,13 @@ import { credentialsInUrls, isCredentialName } from "../base/secrets/credentials
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { ServerSettings } from "../mcp/session.ts";
+import type { ApiRequest } from "../steps/checks/api-request.ts";
+import { comparableAmong } from "./comparable.ts";
 import type { ApiHost, ApiWatcher } from "./fake-api.ts";
 import { FakeApi } from "./fake-api.ts";
 import type { ApiProxy } from "./proxy.ts";
 import type { ApiPlan } from "./routes.ts";
-import type { RunPosition } from "./traffic.ts";
+import type { PlayedRondo, RunPosition } from "./traffic.ts";
 import { addProblem, Sequences, Traffic, withholdCredentials } from "./traffic.ts";
 import { UNREADABLE } from "./wire.ts";
 
@@ -35,6 +38,8 @@ function isListed(url: URL, hosts: readonly string[]): boolean {
 
 /** The APIs of one stack, each on a port of its own. A request belongs to the step that is under way as it comes. */
 export class FakeApis {
+  /** The different token requests that came while each rondo played, in the form in which they are compared. */
+  readonly tokenRequests = new Map<PlayedRondo, Set<string>>();
   readonly #apis = new Map<string, FakeApi>();
   readonly #sequences = new WeakMap<object, Sequences>();
   /** The problems of requests that came while no step was under way. */
@@ -52,13 +57,14 @@ export class FakeApis {
     const host: ApiHost = {
       secrets,
       watcher,
-      traffic: () => ({ traffic: this.#current ?? this.#last, isBetweenSteps: !this.#current }),
+      traffic: () => ({ traffic: this.current ?? this.#last, isBetweenSteps: !this.current }),
+      noteTokenRequest: (request, traffic) => this.#noteTokenRequest(request, traffic),
       fail: (traffic, problem) => this.#fail(traffic, problem),
     };
     for (const [name, plan] of plans) this.#apis.set(name, new FakeApi(name, plan, scope, host));
   }
 
-  get #current(): Traffic | undefined {
+  get current(): Traffic | undefined {
     return this.#underWay.at(-1);
   }
 
@@ -101,16 +107,16 @@ export class FakeApis {
       onOtherHost: (url) => {
         const hint = `give it an API with that origin, or list ${url.hostname} under the server's ignore_hosts`;
         if (!isListed(url, ignoredHosts()))
-          this.#fail(this.#current, {
+          this.#fail(this.current, {
             message: `the server tried to reach ${url.origin}, which is no API's origin`,
             hint,
           });
       },
-      onUnreadable: () => this.#fail(this.#current, UNREADABLE),
+      onUnreadable: () => this.#fail(this.current, UNREADABLE),
       onDistrust: (origin) => {
         // A client that has got through before has only lost interest in one connection.
         if (reached.has(origin)) return;
-        this.#current?.fail({
+        this.current?.fail({
           message: `the server broke off the TLS handshake with the fake of ${origin}`,
           hint: "its client may not take its authorities from the environment; give it <<apis.NAME.url>> instead",
         });
@@ -179,11 +185,17 @@ export class FakeApis {
     for (const api of this.#apis.values()) api.close();
   }
 
+  #noteTokenRequest(request: ApiRequest, { isGenerated, position }: Traffic): void {
+    if (isGenerated) return;
+    const text = sortedJson(comparableAmong(request, this.setup.plans));
+    this.tokenRequests.getOrInsertComputed(position.rondo, () => new Set()).add(text);
+  }
+
   /** No row's known bug speaks for a request that came outside it. */
   #fail(traffic: Traffic | undefined, problem: Problem): void {
     const { step, row } = this.#last.position;
     const last = step ? `the step "${step}"${row ? ` of row ${row.number}` : ""}` : "the start";
-    if (traffic && traffic === this.#current) traffic.fail(problem);
+    if (traffic && traffic === this.current) traffic.fail(problem);
     else if (this.#last.isGenerated) this.#last.fail(problem);
     else
       addProblem(this.#strays, {

@@ -11,7 +11,7 @@ import type { Secrets } from "../base/secrets/secrets.ts";
 import { reasonOf } from "../base/system/errno.ts";
 import { formatPath } from "../language/query/json-path.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
-import { parametersOf, segmentsOf } from "../steps/checks/api-request.ts";
+import { IS_ARGUMENT, parametersOf, segmentsOf } from "../steps/checks/api-request.ts";
 import { comparable, isTokenRequest } from "./comparable.ts";
 import type { Api } from "./routes.ts";
 import type { PlayedRondo, Traffic } from "./traffic.ts";
@@ -121,7 +121,7 @@ export function keyOf(request: ApiRequest, api: Api, secrets: Secrets): string {
 
 /** `prefix` is the part of the entry's path that the fake API does not see. */
 export async function requestIn(
-  { request: { method, url, postData } }: HarEntry,
+  { request: { method, url, postData }, _refrain }: HarEntry,
   api: Api,
   prefix = "",
 ): Promise<ApiRequest> {
@@ -129,7 +129,9 @@ export async function requestIn(
   const target = whole.startsWith(`${prefix}/`) ? whole.slice(prefix.length) : whole;
   const params = postData?.params?.map(({ name, value = "" }): [string, string] => [name, value]);
   const headers = { "content-type": postData?.mimeType ?? "" };
-  const request = await requestOf(api.name, method.toUpperCase(), target, headers, Buffer.from(postData?.text ?? ""));
+  const read = await requestOf(api.name, method.toUpperCase(), target, headers, Buffer.from(postData?.text ?? ""));
+  // Refrain has written no credential into its own entries.
+  const request = { ...read, [IS_ARGUMENT]: () => _refrain !== undefined };
   return !postData?.text && params?.length ? { ...request, form: parametersOf(params) } : request;
 }
 

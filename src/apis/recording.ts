@@ -9,7 +9,7 @@ import type { Secrets } from "../base/secrets/secrets.ts";
 import { listed } from "../base/words.ts";
 import { formatPath } from "../language/query/json-path.ts";
 import type { ApiRequest } from "../steps/checks/api-request.ts";
-import { requestLine } from "../steps/checks/api-request.ts";
+import { IS_ARGUMENT, requestLine } from "../steps/checks/api-request.ts";
 import { differences } from "../steps/checks/json-match.ts";
 import type { HarEntry, Mark } from "./har.ts";
 import {
@@ -33,6 +33,7 @@ interface Stored {
   readonly entry: HarEntry;
   readonly request: ApiRequest;
   readonly key: string;
+  readonly index: number;
 }
 
 const markIn = ({ entry }: Stored): Mark => entry._refrain as Mark;
@@ -93,6 +94,8 @@ export class Recording {
   readonly #stories: ReadonlyMap<string, Story>;
   /** The entries that another program has saved, which answer any row. */
   readonly #unmarked: ReadonlyMap<string, readonly Stored[]>;
+  /** One list for each choice of those, since a sequence is known by its identity. */
+  readonly #sequences = new Map<string, readonly Stored[]>();
 
   constructor(
     private readonly file: string,
@@ -119,14 +122,26 @@ export class Recording {
     // What a server does outside the rondo's steps may come sooner or later than it did.
     const mayBeLater = isBetweenSteps || mark.step === "";
     const stories = own ? [own] : this.#storiesLike(mark);
-    const unmarked = this.#unmarked.get(key);
     const found =
       stories
         .values()
         .map((story) => story.find(key, mark, traffic, mayBeLater))
-        .find(Boolean) ??
-      (unmarked && traffic.sequences.next(unmarked));
+        .find(Boolean) ?? this.#nextUnmarked(request, key, traffic);
     return found && this.#responseIn(found);
+  }
+
+  /** Such an entry does not say which of its values are ids, so it is read by the arguments of the step that asks. */
+  #nextUnmarked(request: ApiRequest, key: string, { sequences }: Traffic): Stored | undefined {
+    const keyBy = (other: ApiRequest, isArgument?: (value: string) => boolean): string =>
+      keyOf({ ...other, [IS_ARGUMENT]: isArgument }, this.api, this.secrets);
+    const [hidden, whole, isArgument] = [keyBy(request), keyBy(request, () => true), request[IS_ARGUMENT]];
+    const alike = this.#unmarked.get(hidden) ?? [];
+    const exact = alike.filter((each) => keyBy(each.request, () => true) === whole);
+    const byKey = Map.groupBy(alike, (each) => keyBy(each.request, isArgument));
+    // Where an entry has an argument in that place, the value there is no credential that may have changed.
+    if (byKey.size > 1) byKey.delete(hidden);
+    const same = exact.length > 0 ? exact : (byKey.get(key) ?? []);
+    return same[0] && sequences.next(this.#sequences.getOrInsert(same.map(({ index }) => index).join(), same));
   }
 
   noteWrite(request: ApiRequest, written: Set<string>): void {
@@ -217,7 +232,7 @@ async function readRecording(api: Api, secrets: Secrets): Promise<Recording> {
   for (const entry of usable) {
     if (entry._refrain ? hasName && entry._refrain.api !== api.name : hasHost && !isOfHost(entry)) continue;
     const request = await requestIn(entry, api, entry._refrain ? "" : prefix);
-    stored.push({ entry, request, key: keyOf(request, api, secrets) });
+    stored.push({ entry, request, key: keyOf(request, api, secrets), index: stored.length });
   }
   return new Recording(file, api, stored, secrets, prefix);
 }

@@ -195,14 +195,19 @@ function routesReader(ofStep: boolean): Reader<RoutePlan[]> {
   const fields = {
     request: described("METHOD /path, or a map. What it does not name is free.", patternReader()),
     response: described("The answer, or a list of them whose last repeats.", responses),
-    optional: described("true lets a step's route go unused.", setting(asTruth("optional"))),
   };
+  const optional = described("true lets it go unused.", setting(asTruth("optional")));
+  const keys = record("a route", { ...fields, optional });
   return listOf(
-    mapped(record("a route", fields), ({ values: { request, response, optional }, node, blame }) => {
-      if (!request || !response) throw mistake(node, `a route needs a ${request ? "response" : "request"}`);
-      if (optional && !ofStep) throw blame("optional", "optional has no effect on an API's route, which may go unused");
-      return { request, response, optional, place: placeOf(node) };
-    }),
+    mapped(
+      ofStep ? keys : { ...keys, schema: record("a route", fields).schema },
+      ({ values: { request, response, optional }, node, blame }) => {
+        if (!request || !response) throw mistake(node, `a route needs a ${request ? "response" : "request"}`);
+        if (optional && !ofStep)
+          throw blame("optional", "optional has no effect on an API's route, which may go unused");
+        return { request, response, optional, place: placeOf(node) };
+      },
+    ),
   );
 }
 

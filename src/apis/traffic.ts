@@ -68,6 +68,9 @@ export class Traffic {
   /** Its number among the steps of its row. */
   readonly order: number;
   routes: readonly Route[] = [];
+  /** One for its step, and one for each member of a `together`. */
+  readonly argumentTests: ((value: string) => boolean)[] = [];
+  readonly isArgument = (value: string): boolean => this.argumentTests.some((test) => test(value));
   /** The problems of recorded writes that have not come. */
   unsent: readonly Problem[] = [];
   /** Called when a request has been answered or given up. */

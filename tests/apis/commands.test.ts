@@ -7,7 +7,7 @@ import { foundRows, fuzz, LISTS_TOOLS, OUT, replay, server } from "../fuzz/suppo
 import { folder } from "../support/folder.ts";
 import { binary, refrain, start } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
-import { LOGGING, logged, read, why } from "../support/rondos.ts";
+import { LOGGING, logged, read, script, why } from "../support/rondos.ts";
 import { playApi, realApi, WRAPPER, wrapperOf } from "./wrapper.ts";
 
 const apisWith = (body) => `apis: { shop: { routes: [{ request: GET /**, response: { body: ${body} } }] } }\n`;
@@ -309,4 +309,151 @@ rondo:
     const mended = await replay(run, { MENDED: "1" }, "--strict");
     expect([mended.code, mended.statuses]).toEqual([0, ["passed", "passed", "passed"]]);
   });
+});
+
+const UUIDS = ["3f2b8c1e-7a4d-4e9b-b1c6-9d0e5f7a2c41", "a81d4c07-52e9-4b3f-8c6a-1e7b9f30d5a2"];
+/** It asks for the item under $KEY, if that is set, and for a token of $SCOPE once. Its output never changes. */
+const FETCHER = script(() => {
+  const { API, KEY, SCOPE = process.argv[2] ?? "read" } = process.env;
+  let token;
+  const login = (scope) =>
+    fetch(`${API}/oauth`, { method: "POST", body: new URLSearchParams({ grant_type: "client_credentials", scope }) });
+  return {
+    find: {
+      async run({ key }) {
+        await fetch(`${API}/items?item_key=${process.argv[2] ?? KEY ?? key}`);
+        return "found";
+      },
+    },
+    private: {
+      async run({ scope }) {
+        await (scope ? login(scope) : (token ??= login(SCOPE)));
+        return "found";
+      },
+    },
+  };
+});
+const OPEN = "apis: { shop: { routes: [{ request: { path: /** }, response: {} }] } }\n";
+const fetching = (rondos, more) => folder(filesOf(rondos, { "server.mjs": FETCHER, ...more }));
+const failures = (run) => [run.code, ...run.cases.map(why).filter(Boolean)];
+
+describe("a random value under a parameter named …key", () => {
+  const finds = (key) => `rondo: [{ tool: find, args: { key: ${key} } }]\n`;
+
+  test("is held to its baseline and to the reference's, where the step's arguments have it", async () => {
+    const cwd = fetching({ t: OPEN + finds(UUIDS[0]) });
+    await playIn(cwd, [".", "--update"]);
+    expect(read({ cwd }, "t.rondo.yaml.snap")).toContain(UUIDS[0]);
+    expect(failures(await playIn(cwd, ["."]))).toEqual([0]);
+    expect(failures(await playIn(cwd, ["."], { KEY: UUIDS[1] }))).toEqual([
+      1,
+      "the requests differ from their baseline",
+    ]);
+    const against = await playIn(cwd, [".", "--against", `node server.mjs ${UUIDS[1]}`]);
+    expect(failures(against)).toEqual([1, "the requests differ from the reference's"]);
+  });
+
+  test("is held to its baseline inside together too", async () => {
+    const cwd = fetching({ t: `${OPEN}rondo: [{ together: [${UUIDS.map((key) => `{ tool: find, args: { key: ${key} } }`)}] }]` });
+    await playIn(cwd, [".", "--update"]);
+    expect(failures(await playIn(cwd, ["."]))).toEqual([0]);
+    for (const key of UUIDS) expect(read({ cwd }, "t.rondo.yaml.snap")).toContain(key);
+  });
+
+  test("tells the entries of a recording apart, and stays in their answers", async () => {
+    using api = await realApi(({ url }) => ({ json: { self: url } }));
+    const rondo = `${RECORDED}data: [{ key: ${UUIDS[0]} }, { key: ${UUIDS[1]} }]\n${finds("<<key>>")}`;
+    const cwd = fetching({ t: rondo });
+    await playIn(cwd, [".", "--record-apis"], { UPSTREAM: api.url });
+    const recorded = read({ cwd }, "shop.har");
+    expect(recorded).not.toContain("stand-in");
+    const { log } = JSON.parse(recorded);
+    const saved = JSON.stringify({ log: { entries: log.entries.map(({ _refrain, ...entry }) => entry) } });
+    for (const har of [recorded, saved]) {
+      writeFileSync(join(cwd, "shop.har"), har);
+      expect(failures(await playIn(cwd, ["."]))).toEqual([0]);
+      const changed = await playIn(cwd, [".", "--row", "2"], { KEY: UUIDS[1].replace("1e7b", "0000") });
+      expect(failures(changed)).toEqual([1, "no route or recorded entry of shop matches GET /items"]);
+    }
+  });
+
+  test.each([
+    ["the server's own", finds("x"), [], { KEY: UUIDS[0] }],
+    ["a listed secret", `keys: { k: ${UUIDS[0]} }\nsecrets: [k]\n${finds("<<k>>")}`, [], {}],
+    ["from a variable", finds("<<env.MAPS>>"), [], { MAPS: UUIDS[0] }],
+    ["from -e", finds("<<k>>"), ["-e", `k=${UUIDS[0]}`], {}],
+    ["from a file", `keys: { f: key.txt }\n${finds("<<f | file>>")}`, [], {}],
+  ])("is stored nowhere if it is %s", async (_, rondo, args, env) => {
+    using api = await realApi(({ url }) => ({ json: { self: url } }));
+    const cwd = fetching({ t: RECORDED + rondo }, { "key.txt": UUIDS[0] });
+    const run = await playIn(cwd, [".", "--record-apis", "--update", ...args], { UPSTREAM: api.url, ...env });
+    expect(failures(run)).toEqual([0]);
+    for (const file of ["shop.har", "t.rondo.yaml.snap"]) expect(read(run, file)).not.toContain(UUIDS[0].slice(-12));
+  });
+});
+
+describe("token requests", () => {
+  const ROWS = `${OPEN}data: [{ scope: "", n: 1 }, { scope: "", n: 2 }, { scope: admin, n: 3 }, { scope: "", n: 4 }]
+case: <<n>>
+rondo: [{ tool: private, args: { scope: <<scope>> } }]`;
+  const WAYS = [[], ["--jobs", "3"], ["--row", "2"], ["--shard", "1/2"], ["--shard", "2/2"]];
+  const CHANGED = [1, "a token request differs from those of the baseline"];
+
+  test("are held to their baseline, whichever rows are played", async () => {
+    const cwd = fetching({ t: ROWS });
+    await playIn(cwd, [".", "--update", "--jobs", "2"]);
+    for (const args of WAYS) {
+      expect([args, failures(await playIn(cwd, [".", ...args]))]).toEqual([args, [0]]);
+      expect([args, failures(await playIn(cwd, [".", ...args], { SCOPE: "write" }))]).toEqual([args, CHANGED]);
+    }
+  });
+
+  test("fail a rerun and a merge of shards too", async () => {
+    const cwd = fetching({ t: ROWS });
+    await playIn(cwd, [".", "--update"]);
+    const changed = (...args) => playIn(cwd, [".", ...args], { SCOPE: "write" });
+    await changed("--report", "tap=first.tap");
+    expect(failures(await changed("--rerun", "first.tap"))).toEqual(CHANGED);
+    for (const shard of [1, 2]) await changed("--shard", `${shard}/2`, "--report", `tap=${shard}.tap`);
+    expect((await play(["report", "1.tap", "2.tap"], { cwd })).code).toBe(1);
+  });
+
+  test("are replaced by a whole --update, and added to by a filtered one", async () => {
+    const cwd = fetching({ t: ROWS });
+    const scopes = () => read({ cwd }, "t.rondo.yaml.snap").match(/(?<="scope": ?")\w+/g);
+    await playIn(cwd, [".", "--update"]);
+    await playIn(cwd, [".", "--update", "--row", "1"], { SCOPE: "write" });
+    expect(scopes()).toEqual(["admin", "read", "write"]);
+    await playIn(cwd, [".", "--update", "--prune"], { SCOPE: "write" });
+    expect([scopes(), failures(await playIn(cwd, ["."]))]).toEqual([["admin", "write"], CHANGED]);
+  });
+
+  test("that an earlier rondo has sent on a shared server are in the later one's baseline too", async () => {
+    const cwd = fetching({ a: ROWS, b: `${OPEN}rondo: [{ tool: private }]` });
+    await playIn(cwd, [".", "--update", "--reuse-server"]);
+    expect(failures(await playIn(cwd, ["."]))).toEqual([0]);
+    await playIn(cwd, [".", "--update"]);
+    expect(failures(await playIn(cwd, [".", "--reuse-server"]))).toEqual([0]);
+  });
+
+  test("are held to the reference's, whichever rows are played", async () => {
+    const cwd = fetching({ t: ROWS });
+    for (const args of [...WAYS.slice(0, 4), ["--ignore-noise"]]) {
+      const against = async (scope) =>
+        failures(await playIn(cwd, [".", "--against", `node server.mjs ${scope}`, ...args]));
+      expect([args, await against("read")]).toEqual([args, [0]]);
+      expect([args, await against("write")]).toEqual([args, [1, "the token requests differ from the reference's"]]);
+    }
+  });
+});
+
+test.each([
+  ["$.meta.at", 2],
+  ["items[*].id", 2],
+  ["meta.*", 2],
+  ["ids[]", 0],
+  ["page[after]", 0],
+])("ignore: %s gives exit code %d", async (entry, code) => {
+  const run = await playApi(`apis: { shop: { ignore: "${entry}" } }\nrondo: [{ tool: quiet }]`);
+  expect([run.code, run.stderr.includes("t.rondo.yaml:2")]).toEqual([code, code === 2]);
 });

@@ -10,7 +10,6 @@ const LEFT_OUT = {
   "server.tls": "It needs certificates. tests/auth makes them.",
   "apis.*.origin": "It changes only how a request reaches its API. tests/apis tries that with each kind of client.",
   "server.ignore_hosts": "It needs an origin.",
-  "apis.*.routes.optional": "It is refused there, since an API's route may always go unused.",
   "data.sheet": "A suite is text, so that a failure can print it. A workbook gives rows as any table does.",
   "step.result": "Only --update writes it, as it does in every law on baselines.",
   "--sheet": "As for data.sheet.",

@@ -118,7 +118,8 @@ const URL_PARAMETER = /(?<=^|[?&]|\\u0026|&amp;)([\w.-]+)=([^\s&#"'<>\\]+)/g;
 const QUOTED_FIELD = /(?<![\w.-])([\w.-]{1,80})(\\*"? ?: ?\\*")((?:[^"\\]|\\[^"\\])+)/g;
 
 type HttpPart = "header" | "parameter" | "field";
-type Hide = (credential: string) => string;
+/** A value `isGuessed` where only its look makes it a credential, as under `item_key`. */
+export type Hide = (credential: string, isGuessed?: boolean) => string;
 
 export function percentDecoded(text: string): string {
   try {
@@ -128,38 +129,40 @@ export function percentDecoded(text: string): string {
   }
 }
 
-/** Tells a key or a session's id from a name such as `PLATFORM-1231`. */
-export function looksRandom(value: string): boolean {
-  return value.match(/[a-z\d]{12,}/gi)?.some((run) => !isPlainWords(run)) === true;
+export function randomPartsOf(value: string): string[] {
+  return value.match(/[a-z\d]{12,}/gi)?.filter((run) => !isPlainWords(run)) ?? [];
 }
 
-/** Whether a value in an HTTP message is a credential. */
-export function isCredential(part: HttpPart, name: string, value: string): boolean {
-  if (value === "" || PAGING.test(name)) return false;
-  if (isCredentialName("field", name)) return true;
-  if (part === "field" || !isCredentialName(part, name)) return false;
-  return part === "header" || !/key$/i.test(name) || looksRandom(value);
+/** Tells a key or a session's id from a name such as `PLATFORM-1231`. */
+export function looksRandom(value: string): boolean {
+  return randomPartsOf(value).length > 0;
+}
+
+/** What `hide` makes of a value in an HTTP message. Undefined where that is no credential. */
+function hidden(part: HttpPart, name: string, value: string, hide: Hide): string | undefined {
+  if (value === "" || PAGING.test(name)) return undefined;
+  if (isCredentialName("field", name)) return hide(value);
+  if (part === "field" || !isCredentialName(part, name)) return undefined;
+  if (part === "header" || !/key$/i.test(name)) return hide(value);
+  return looksRandom(value) ? hide(value, true) : undefined;
 }
 
 /** A copy in which `hide` has replaced the credentials in its URLs, its quoted fields and its XML elements. */
 export function textWithoutCredentials(text: string, hide: Hide): string {
   return text
     .replace(URL_PASSWORD, (password) => hide(percentDecoded(password)))
-    .replace(URL_PARAMETER, (pair, name: string, value: string) =>
-      isCredential("parameter", name, value) ? `${name}=${hide(percentDecoded(value))}` : pair,
-    )
-    .replace(QUOTED_FIELD, (field, name: string, between: string, value: string) =>
-      isCredential("field", name, value) ? name + between + hide(value) : field,
-    )
-    .replace(XML_ELEMENT, (element, name: string, value: string) =>
-      isCredential("field", name, value) ? `<${name}>${hide(value)}</${name}>` : element,
-    );
+    .replace(URL_PARAMETER, (pair, name: string, encoded: string) => {
+      const value = percentDecoded(encoded);
+      const shown = hidden("parameter", name, value, hide) ?? value;
+      return shown === value ? pair : `${name}=${shown}`;
+    })
+    .replace(QUOTED_FIELD, (_, name, between, value) => name + between + (hidden("field", name, value, hide) ?? value))
+    .replace(XML_ELEMENT, (_, name, value) => `<${name}>${hidden("field", name, value, hide) ?? value}</${name}>`);
 }
 
 /** The same for data, and there also for each text that stands under a credential's name. */
 export function withoutCredentials(value: Json, part: HttpPart, hide: Hide, name = ""): Json {
-  if (typeof value === "string")
-    return isCredential(part, name, value) ? hide(value) : textWithoutCredentials(value, hide);
+  if (typeof value === "string") return hidden(part, name, value, hide) ?? textWithoutCredentials(value, hide);
   if (isList(value)) return value.map((item) => withoutCredentials(item, part, hide, name));
   if (!isObject(value)) return value;
   // A variable is often written as `{key, value}` or `{name, value}`.

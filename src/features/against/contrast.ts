@@ -54,7 +54,22 @@ function normalised(text: string, context: StepContext): string {
   return normalise(text, context, (spelling) => String(numbers.getOrInsert(spelling, numbers.size + 1)));
 }
 
-/** What differs between the requests of two copies of the reference is noise here too. */
+/** For the requests of the server and of each copy of the reference. What differs between the copies is noise here too. */
+export function differenceOfRequests(
+  what: string,
+  [sent, before, again]: readonly (string | undefined)[],
+): Problem | undefined {
+  if (sent === undefined || before === undefined) return undefined;
+  const after = again === undefined || again === before ? sent : noiseOf(before, again).removeFrom(sent);
+  if (sameOutput(before, after, {})) return undefined;
+  return {
+    message: `the ${what} differ from the reference's`,
+    diff: requestDrift(before, after),
+    hint: "list what changes on every call under the API's ignore",
+    isDifference: true,
+  };
+}
+
 function requestDifference(own: ServerReply, first: ServerReply, second?: ServerReply): Problem | undefined {
   const textsOf = (mayHoldNoise: boolean): (string | undefined)[] =>
     [own, first, second].map(
@@ -63,17 +78,9 @@ function requestDifference(own: ServerReply, first: ServerReply, second?: Server
         storedRequests(reply.performed, reply.context, (text) => normalised(text, reply.context), mayHoldNoise),
     );
   const sorted = textsOf(false);
-  const [sent, before, again] = sorted[2] === undefined || sorted[1] === sorted[2] ? sorted : textsOf(true);
-  if (sent === undefined || before === undefined) return undefined;
-  const after = again === undefined || again === before ? sent : noiseOf(before, again).removeFrom(sent);
-  if (sameOutput(before, after, {})) return undefined;
-  return {
-    message: "the requests differ from the reference's",
-    diff: requestDrift(before, after),
-    hint: "list what changes on every call under the API's ignore",
-    evidence: first.evidence,
-    isDifference: true,
-  };
+  const isSteady = sorted[2] === undefined || sorted[1] === sorted[2];
+  const difference = differenceOfRequests("requests", isSteady ? sorted : textsOf(true));
+  return difference && { ...difference, evidence: first.evidence };
 }
 
 function differenceOf(own: ServerReply, reference: ServerReply, before: string, after: string): Problem | undefined {

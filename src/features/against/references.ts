@@ -13,7 +13,8 @@ import type { Run } from "../../run/context.ts";
 import { EnvironmentPool } from "../../run/environment/environment-pool.ts";
 import type { FailedAfters, Hooks, PlayContext, PlayedScenario, SuiteContext } from "../../run/hooks.ts";
 import { unopened } from "../../run/play-scenario.ts";
-import { Comparisons } from "./contrast.ts";
+import { failTokenRequests, TokenRequests } from "../snapshots/token-requests.ts";
+import { Comparisons, differenceOfRequests } from "./contrast.ts";
 import { blamedOnReference, Mirror, ofReference, unchecked } from "./mirror.ts";
 
 interface Reference {
@@ -125,10 +126,14 @@ export function references(reference: Reference, run: Run): Hooks {
       await play({ selections, info: { ...info, compares: true } });
       comparisons.report();
     },
-    aroundSuite(suite, play) {
+    async aroundSuite(outer, play) {
+      const { rondo, count } = outer.selection;
+      if (count === 0) return play(outer);
+      const tokens = new TokenRequests();
+      const suite = { ...outer, hooks: [...outer.hooks, tokens] };
       const context = referenceContext(suite);
       const withPools = async (pools: readonly EnvironmentPool[]): Promise<void> => {
-        const next = suite.selection.rondo.companions[pools.length];
+        const next = rondo.companions[pools.length];
         if (next)
           return suite.stacks.lend(next, context, (stacks) =>
             withPools([...pools, new EnvironmentPool(next, context, stacks)]),
@@ -139,7 +144,10 @@ export function references(reference: Reference, run: Run): Hooks {
           for (const afters of await settleAll(pools.map((pool) => pool.close()))) warnOf(afters, suite);
         }
       };
-      return suite.selection.count === 0 ? play(suite) : withPools([]);
+      await withPools([]);
+      const texts = [rondo, ...rondo.companions].map((each) => tokens.textOf(each));
+      const difference = differenceOfRequests("token requests", texts);
+      if (difference) failTokenRequests(suite, difference);
     },
   };
 }

@@ -7,11 +7,17 @@ import type { ApiResponse } from "../../apis/routes.ts";
 import { credentialsIn } from "../../apis/traffic.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sameJson, tryParseJson } from "../../base/json.ts";
-import { isPlainWords, SHORTEST, textWithoutCredentials, withoutCredentials } from "../../base/secrets/credentials.ts";
+import {
+  type Hide,
+  isPlainWords,
+  SHORTEST,
+  textWithoutCredentials,
+  withoutCredentials,
+} from "../../base/secrets/credentials.ts";
 import { PrefixTree } from "../../base/secrets/prefix-tree.ts";
 import { type Secrets, spellings } from "../../base/secrets/secrets.ts";
 import type { ApiRequest } from "../../steps/checks/api-request.ts";
-import { parametersOf, queryText } from "../../steps/checks/api-request.ts";
+import { parametersOf, queryText, sparingArguments } from "../../steps/checks/api-request.ts";
 
 /** What is not UTF-8 is read as Latin-1, which leaves every other byte as it is. */
 export function changeBytes(bytes: Buffer, change: (text: string) => string): Buffer {
@@ -38,7 +44,7 @@ export class StandIns {
 
   /** `seed` is the same for the same request in every run, and so are the stand-ins. Cookies stay, and are never stored. */
   hidden({ status, headers, body }: ApiResponse, request: ApiRequest, seed: string): ApiResponse {
-    const hide = (real: string): string => (this.#byStandIn.has(real) ? real : this.#standInFor(real, seed));
+    const hide = sparingArguments(request, (real) => (this.#byStandIn.has(real) ? real : this.#standInFor(real, seed)));
     const cookies = headers.filter(([name]) => name === "set-cookie");
     // An API may hand back what it was sent.
     for (const sent of credentialsIn(
@@ -94,7 +100,7 @@ export class StandIns {
 }
 
 /** A body without a credential keeps its own layout. */
-function inFields(text: string, type: string, hide: (real: string) => string): string {
+function inFields(text: string, type: string, hide: Hide): string {
   const json = tryParseJson(text);
   const isForm = json === undefined && /x-www-form-urlencoded/i.test(type);
   const data = isForm ? parametersOf(new URLSearchParams(text)) : json;

@@ -83,6 +83,10 @@ export class Baselines implements Hooks {
     this.#capturedSecrets = new Set([...rondo.secretCaptures.values()].flat());
   }
 
+  get store(): Store {
+    return this.#store;
+  }
+
   scanner(): Scanner {
     return this.#store.scanner(this.mode !== "stored");
   }

@@ -1,4 +1,4 @@
-import { comparable, isTokenRequest } from "../../apis/comparable.ts";
+import { comparableAmong, isTokenRequest } from "../../apis/comparable.ts";
 import { listOrEmpty, sortedJson, tryParseJson } from "../../base/json.ts";
 import { compareTexts } from "../../base/words.ts";
 import type { StepContext } from "../../run/hooks.ts";
@@ -22,8 +22,7 @@ export function storedRequests(
     .filter((request) => !isTokenRequest(request))
     .sort((left, right) => compareTexts(targetOf(left), targetOf(right)))
     .map((request) => {
-      const parts = comparable(request, apis.get(request.api)?.ignore ?? []);
-      const text = normalised(sortedJson(apis.size > 1 ? { api: request.api, ...parts } : parts));
+      const text = normalised(sortedJson(comparableAmong(request, apis)));
       // A mask's path is meant for the output, but its pattern may be that of an id which a request holds too.
       return applyMasks(
         text,

@@ -30,6 +30,8 @@ export const PRUNE: Flag = {
   help: "With --update, drops the baselines that were not used",
 };
 
+const tokenRequests = (): Promise<typeof import("./token-requests.ts")> => import("./token-requests.ts");
+
 function hasBaselines({ plan }: Rondo): boolean {
   return (
     stepsOf(plan).some((step) => step.kind === "action" && step.snapshot.baseline) || existsSync(`${plan.file}.snap`)
@@ -78,12 +80,17 @@ export const snapshots: Feature = {
     if (line.has(NO_SNAPSHOT)) return undefined;
     const mode = line.has(UPDATE) ? "update" : line.has(SNAPSHOT) ? "required" : "stored";
     const all = new Map<Rondo, Baselines>();
+    const sentTokenRequests = new Map<Baselines, ReadonlySet<string>>();
     const shared = lazy(() => sharedFiles(all.keys()));
     /** Set once the rondos are being played. Only a whole run can tell which baselines are unused. */
     let isWhole: boolean | undefined;
 
     async function save(): Promise<void> {
       const isComplete = isWhole === true && run.isPassing();
+      // Other tables may share the file.
+      const hasSeenAll = isComplete && (line.has(PRUNE) || !(options.data?.length || options.matrix?.length));
+      for (const [{ store }, sent] of sentTokenRequests)
+        (await tokenRequests()).updateTokenRequests(sent, store, { hasPassed: run.isPassing(), hasSeenAll });
       // A file that cannot be written must not cost the other rondos their baselines.
       for (const baselines of all.values())
         await baselines
@@ -113,7 +120,12 @@ export const snapshots: Feature = {
         const { rondo, spared } = suite.selection;
         const baselines = all.get(rondo);
         if (!baselines) return play(suite);
-        await play({ ...suite, hooks: [...suite.hooks, baselines] });
+        const tokens = rondo.plan.apis.size > 0 ? [new (await tokenRequests()).TokenRequests(mode === "update")] : [];
+        await play({ ...suite, hooks: [...suite.hooks, baselines, ...tokens] });
+        for (const sent of tokens.map((each) => each.of(rondo))) {
+          if (mode === "update") sentTokenRequests.set(baselines, sent);
+          else (await tokenRequests()).compareTokenRequests(sent, baselines.store, suite);
+        }
         const isPartial = isFiltered(options) || (options.bail && run.hasFailed()) || (spared > 0 && !shardIn(line));
         if (!isPartial) warnOfIdleMasks(baselines.maskUse, suite, shared());
       },

@@ -1,7 +1,9 @@
+import { ignoredPaths } from "../../apis/comparable.ts";
 import type { ApiPlan } from "../../apis/routes.ts";
 import { apiRoutes } from "../../apis/routes.ts";
 import { ProblemError } from "../../base/problem.ts";
 import { quoteValue } from "../../base/quote.ts";
+import { compiledAt } from "../../language/query/error.ts";
 import type { Node } from "../../language/yaml/node.ts";
 import { joined, mergedMaps, overlaid, placeOf } from "../../language/yaml/node.ts";
 import type { Reader } from "../../language/yaml/readers.ts";
@@ -30,13 +32,18 @@ function asAddress(key: string, mayHavePath: boolean): (text: string) => string 
   };
 }
 
+const ignored: Reader<string> = mapped(filledText, (name) => {
+  compiledAt(undefined, ignoredPaths, name);
+  return name;
+});
+
 const api: Reader<ApiPlan> = mapped(
   record("an API", {
     routes: described("Its answers. The first route that matches a request wins.", apiRoutes),
     origin: described("The fixed address at which the server looks for it.", setting(asAddress("origin", false))),
     recording: described("A HAR file, which answers what no route matches.", template),
     upstream: described("The real API, for --record-apis; origin unless given.", setting(asAddress("upstream", true))),
-    ignore: described("The parameters and JSON paths that change on every call.", oneOrMany(filledText)),
+    ignore: described("The parameters and JSON paths that change on every call.", oneOrMany(ignored)),
   }),
   ({ values: { routes = [], ignore = [], ...rest }, node, blame }) => {
     if (rest.upstream && !rest.recording) throw blame("upstream", "upstream has no effect without a recording");

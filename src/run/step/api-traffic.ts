@@ -4,8 +4,12 @@ import type { FakeApis } from "../../apis/fake-apis.ts";
 import { resolveRoutes } from "../../apis/routes.ts";
 import type { Traffic } from "../../apis/traffic.ts";
 import { unlessProblem } from "../../base/problem.ts";
+import { textsIn } from "../../base/json.ts";
+import { lazy } from "../../base/lazy.ts";
+import { randomPartsOf, withoutCredentials } from "../../base/secrets/credentials.ts";
 import type { Deadline } from "../../base/system/wait.ts";
 import { timeLeft, within } from "../../base/system/wait.ts";
+import { templatesIn } from "../../language/template/references.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import type { ValueTemplate } from "../../language/template/value.ts";
 import { scopeAfter } from "../../rondo/analysis/walk.ts";
@@ -13,6 +17,24 @@ import type { ActionStep } from "../../rondo/plan.ts";
 import type { ApiRequest } from "../../steps/checks/api-request.ts";
 import { requests, requestsInOrder, wantedRequests } from "../../steps/checks/requests.ts";
 import type { ActionContext } from "../hooks.ts";
+import type { Resolved } from "./resolve.ts";
+
+/** What reaches the arguments from a variable, a flag or a file may be a credential that nobody has listed. */
+export function argumentTest({ step, request }: Resolved, { run, rondo, scope }: ActionContext): (value: string) => boolean {
+  const lowered = (texts: readonly unknown[]): string => texts.join("\n").toLowerCase();
+  const sent = lazy(() => lowered(textsIn(withoutCredentials(request?.params ?? {}, "field", () => ""))));
+  const fromOutside = lazy(() => {
+    const files = templatesIn([rondo.plan.keys, step.options]).filter((template) => template.uses("file"));
+    return lowered([
+      ...Object.values(process.env),
+      ...[...rondo.layers.overrides.values()].flatMap(({ value }) => textsIn(value)),
+      ...files.map((template) => template.renderOrSource(scope)),
+    ]);
+  });
+  const isOwn = (part: string): boolean => sent().includes(part) && !fromOutside().includes(part);
+  return (value) =>
+    run.secrets.mask(value) === value && randomPartsOf(value).every((part) => isOwn(part.toLowerCase()));
+}
 
 /** A step that no rondo has written has no name among the traffic. */
 export function trafficOf({ id, routes }: ActionStep, apis: FakeApis, context: ActionContext): Traffic {

@@ -15,7 +15,7 @@ import { outputCheckResult } from "../../steps/checks/expectations.ts";
 import type { Server } from "../environment/server.ts";
 import type { Stack } from "../environment/stack.ts";
 import type { ActionContext } from "../hooks.ts";
-import { awaitAborts, trafficOf } from "./api-traffic.ts";
+import { argumentTest, awaitAborts, trafficOf } from "./api-traffic.ts";
 import { scopeForWaiting } from "./await-notifications.ts";
 import type { Resolved } from "./resolve.ts";
 
@@ -44,6 +44,7 @@ export class Watch {
     const { step } = resolved;
     const { apis, scope, rondo, environment } = context;
     if (apis && !apis.isShared) this.traffic = trafficOf(step, apis, context);
+    (this.traffic ?? apis?.current)?.argumentTests.push(argumentTest(resolved, context));
     if (!environment) return;
     if (readsBeside(step, CHANGES, scope)) this.#filesBefore = filesOf(environment.stack);
     if (readsBeside(step, STDERR, scope))

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { isList, objectOrEmpty, textOf } from "../../base/json.ts";
 import { ProblemError, placed } from "../../base/problem.ts";
 import { quoteValue } from "../../base/quote.ts";
-import { percentDecoded, withoutCredentials } from "../../base/secrets/credentials.ts";
+import { type Hide, percentDecoded, withoutCredentials } from "../../base/secrets/credentials.ts";
 import { MASK } from "../../base/secrets/secrets.ts";
 import { suggest } from "../../base/words.ts";
 import { formatPath } from "../../language/query/json-path.ts";
@@ -19,6 +19,9 @@ import { asTruth } from "./errors.ts";
 import { JsonMatcher } from "./json-match.ts";
 import type { Wanted } from "./wanted.ts";
 import { ANYTHING, isWantedFields, isWantedList, shownWanted, Untyped, wantedOf } from "./wanted.ts";
+
+/** A symbol, so that no expression or report sees it. */
+export const IS_ARGUMENT: unique symbol = Symbol("is an argument");
 
 export type ApiRequest = {
   readonly api: string;
@@ -35,6 +38,8 @@ export type ApiRequest = {
   readonly form: JsonObject | null;
   /** Whether the server gave it up before its answer came. */
   aborted: boolean;
+  /** Whether a value that looks random comes from the step's arguments, and so is an id rather than a credential. */
+  readonly [IS_ARGUMENT]?: (value: string) => boolean;
 };
 
 export interface RequestPattern {
@@ -182,8 +187,13 @@ export function requestMatches(pattern: RequestPattern, request: ApiRequest): bo
   return matcher.matches(pattern.fields, request) && pathMatches(pattern, request.path);
 }
 
-/** A copy of a request, or of a part of one, in which `hide` has replaced each credential. */
-export function maskedRequest(request: JsonObject, hide: (value: string) => string = () => MASK): JsonObject {
+export function sparingArguments(request: Partial<ApiRequest>, hide: Hide): Hide {
+  return (value, isGuessed) => (isGuessed && request[IS_ARGUMENT]?.(value) ? value : hide(value));
+}
+
+/** A copy of a request, or of a part of one, in which `replace` has replaced each credential. */
+export function maskedRequest(request: JsonObject, replace: Hide = () => MASK): JsonObject {
+  const hide = sparingArguments(request, replace);
   const { query, headers, form, json, body } = request;
   const masked: Record<string, Json> = { ...request };
   if (query) masked.query = withoutCredentials(query, "parameter", hide);
