@@ -20,6 +20,11 @@ rondo:
       argument: { name: department, value: Eng }
     expect: { json: { completion: { values: [Engineering] } } }
 
+  - name: a call may leave its arguments out
+    request: tools/call
+    params: { name: get-tiny-image }
+    expect: { contains: image/png }
+
   - name: a listed resource is read
     resource: <<document>>
     expect: { contains: Features }

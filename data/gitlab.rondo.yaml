@@ -9,10 +9,16 @@ server:
     GITLAB_API_URL: <<apis.gitlab.url>>/api/v4
     GITLAB_PERSONAL_ACCESS_TOKEN: not-a-real-token
     GITLAB_DISABLE_VERSION_CHECK: "true"
+  refusals: [-32603] # its one code for every error
   stop_timeout: 100ms # a request that hangs keeps it running after its input is closed
 data: gitlab.csv
 case: <<answer>>
 xfail: <<known_bug>>
+before:
+  - name: refuses a call without a label
+    tool: get_label
+    args: { project_id: shop/web }
+    expect: { is_error: true, contains: label_id, requests: [] }
 rondo:
   - name: reads a label
     tool: get_label

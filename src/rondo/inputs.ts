@@ -2,13 +2,15 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { recordingFileOf } from "../apis/routes.ts";
 import { addNew } from "../base/collections.ts";
+import { textOf } from "../base/json.ts";
 import { problemsIn } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Inputs } from "../base/system/files/inputs.ts";
 import { filesReadBy } from "../language/template/filters.ts";
 import { templatesIn } from "../language/template/references.ts";
-import type { Scope } from "../language/template/scope.ts";
+import { RONDO_DIR, type Scope } from "../language/template/scope.ts";
+import type { Template } from "../language/template/template.ts";
 import { filledWords } from "../language/template/value.ts";
 import { previewOf } from "./analysis/preview-steps.ts";
 import { stepsOf } from "./analysis/walk.ts";
@@ -43,7 +45,7 @@ export function filesAmong(words: readonly string[], cwd = "."): string[] {
 function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets }: Learnt): void {
   const { copy, setup = [], teardown = [] } = plan.workspace ?? {};
   const noteWords = (words: readonly string[], cwd?: string): void => {
-    for (const file of filesAmong(words, cwd)) inputs.addLikely(file);
+    for (const file of filesAmong(words, cwd)) inputs.addLikely(file, plan.file);
   };
   const noteProgram = (program: Program): void => {
     learnCredentials(program, secrets);
@@ -57,7 +59,7 @@ function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets 
     problemsIn(() => noteProgram(fillProgram(service, scope)));
     problemsIn(() => secrets.addUrls(service.ready.url?.template.render(scope) ?? ""));
   }
-  problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope))));
+  problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope)), plan.file));
   for (const { command } of [...setup, ...teardown])
     problemsIn(() => {
       const words = filledWords(command, scope);
@@ -70,14 +72,33 @@ function fillAll(piece: unknown, scope: Scope): void {
   for (const template of templatesIn(piece)) problemsIn(() => template.bind(scope));
 }
 
-function readsFiles({ plan }: Rondo): boolean {
+function allTemplates({ plan }: Rondo): Template[] {
   const { keys, servers, services, apis, workspace, defaults, xfail, scenario } = plan;
   const ofSteps = stepsOf(plan).map((step) =>
     step.kind === "motif" ? [step.keys, step.with] : step.kind === "action" && step,
   );
-  return templatesIn([keys, servers, services, apis, workspace, defaults, xfail, scenario, ofSteps]).some((template) =>
-    template.uses("file"),
-  );
+  return templatesIn([keys, servers, services, apis, workspace, defaults, xfail, scenario, ofSteps]);
+}
+
+/** Those that hold `<<rondo_dir>>`, themselves or through keys. */
+function usingRondoDir(templates: readonly Template[], { plan }: Rondo): Template[] {
+  const names = new Set([RONDO_DIR]);
+  const uses = (template: Template): boolean => template.placeholders.some(({ name }) => names.has(name));
+  // The set grows as it is read.
+  for (const _ of names) for (const [name, value] of plan.keys) if (templatesIn(value).some(uses)) names.add(name);
+  return templates.filter(uses);
+}
+
+/** Notes each file under the rondo's folder that a text names, also within a line for a shell or a script. */
+function noteMentions(templates: readonly Template[], { plan }: Rondo, scope: Scope, { inputs }: Learnt): void {
+  for (const template of templates) {
+    const folder = template.rondoDir ?? textOf(scope.find(RONDO_DIR)?.value ?? "");
+    const paths = template.renderOrSource(scope).split(folder).slice(1);
+    const ends = paths.flatMap((rest) => [/[\n"']/, /[\s"'`;,:?&|)<>]/].map((end) => rest.split(end, 1)[0]));
+    const named = ends.map((rest) => folder + rest);
+    for (const file of filesAmong(named)) inputs.addLikely(file, plan.file);
+    for (const path of named) inputs.addAbsent(path);
+  }
 }
 
 /** Fills in every template of a row, for the sake of the files that they name. */
@@ -96,22 +117,29 @@ function fillRow(rondo: Rondo, row: Row | undefined): void {
 export function inputScanner(rondo: Rondo, learnt: Learnt): Scanner {
   const { usage, files } = rondo;
   const settingsVary = usage.serversUsingRows.size > 0 || usage.workspaceColumns.size > 0;
-  const hasFiles = readsFiles(rondo);
+  const templates = allTemplates(rondo);
+  const hasFiles = templates.some((template) => template.uses("file"));
+  const mentions = usingRondoDir(templates, rondo);
+  const ofRows = mentions.filter(({ placeholders }) =>
+    placeholders.some(({ name }) => rondo.layers.table.indexOf(name) !== undefined),
+  );
+  noteMentions(mentions, rondo, scopeOf(rondo), learnt);
   for (const [name, plan] of rondo.plan.apis)
     problemsIn(() => {
       const file = recordingFileOf({ name, plan, scope: scopeOf(rondo) });
       if (file !== undefined && addNew(files, file)) learnt.inputs.add(file);
     });
   if (!settingsVary) noteSettings(rondo, scopeOf(rondo), learnt);
-  if (!settingsVary && !hasFiles) return {};
+  if (!settingsVary && !hasFiles && ofRows.length === 0) return {};
   return {
     visit(row) {
+      noteMentions(ofRows, rondo, scopeOf(rondo, row), learnt);
       if (settingsVary) noteSettings(rondo, scopeOf(rondo, row), learnt);
       for (const file of hasFiles ? filesReadBy(() => fillRow(rondo, row)) : []) {
         if (!addNew(files, file)) continue;
         learnt.inputs.add(file);
         // A server may also write it, for a later step to read.
-        learnt.inputs.addLikely(file);
+        learnt.inputs.addLikely(file, rondo.plan.file);
       }
     },
   };

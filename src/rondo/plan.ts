@@ -138,6 +138,8 @@ export interface ServerPlan {
   readonly log_level?: Setting<LogLevel>;
   readonly stop_timeout?: Setting<number | undefined>;
   readonly ignore_hosts?: readonly Template[];
+  /** The JSON-RPC codes by which it refuses bad input, besides those of the protocol. */
+  readonly refusals?: readonly number[];
 }
 
 /** A server as the rondo gives it: written out, or by its name in a host's configuration. */
@@ -170,7 +172,11 @@ export interface ServicePlan extends Pick<ServerPlan, "args" | "env" | "cwd" | "
 
 export type WaiverKind = "skip" | "error_only" | "no_bad_args";
 
+/** The servers that are examined. Absent for all. */
+export type ChosenServers = readonly { readonly name: string; readonly place: Place }[];
+
 export interface CoveragePlan {
+  readonly servers?: ChosenServers;
   /** The rondo, or the base file, that wrote it. */
   readonly file: string;
   /** What is gated besides the tools. */
@@ -185,6 +191,7 @@ export interface CoveragePlan {
 }
 
 export interface FuzzPlan {
+  readonly servers?: ChosenServers;
   readonly skip: CoveragePlan["waivers"];
   readonly keep: readonly { readonly name: string; readonly place: Place }[];
 }

@@ -3,20 +3,31 @@ import type { RowValues } from "../base/result.ts";
 import { type Row, sourceOf } from "../base/row.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { Template } from "../language/template/template.ts";
+import { fillValue } from "../language/template/value.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
 
 type RowBatches = AsyncIterable<readonly (Row | undefined)[]> | Iterable<readonly (Row | undefined)[]>;
 
-export function rowValues(row: Row, digest?: string): RowValues {
+/** A cell that its row lacks shows the default that it takes. A placeholder there stays, since it may read a credential. */
+function shownCell({ layers: { defaults, table } }: Rondo, row: Row, index: number): string {
+  const cell = row.cells[index];
+  if (cell !== undefined) return textOf(cell);
+  const [, value] = defaults.entries().find(([name]) => table.indexOf(name) === index) ?? [];
+  return value ? textOf(fillValue(value, ({ source }) => source) ?? "") : "";
+}
+
+export function rowValues(rondo: Rondo, row: Row, digest?: string): RowValues {
   return {
     number: row.number,
     digest,
     source: sourceOf(row),
-    values: row.cells.map((cell) => (cell === undefined ? "" : textOf(cell))),
+    values: row.cells.map((_, index) => shownCell(rondo, row, index)),
   };
 }
 
-export function rowLabel(rondo: Rondo, row: Row, { values }: RowValues = rowValues(row)): string {
+/** Without the values that a report shows, it holds no default, so that a stored baseline keeps its key. */
+export function rowLabel(rondo: Rondo, row: Row, shown?: RowValues): string {
+  const values = shown?.values ?? row.cells.map((cell) => (cell === undefined ? "" : textOf(cell)));
   const { plan, suite } = rondo;
   return (
     plan.label?.renderOrSource(scopeOf(rondo, row)) ??

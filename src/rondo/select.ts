@@ -20,7 +20,7 @@ import { inputScanner } from "./inputs.ts";
 import { isCall } from "./plan.ts";
 import { type PrepareOptions, prepareRondo } from "./prepare.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
-import { rowLabel } from "./rows.ts";
+import { rowLabel, rowValues } from "./rows.ts";
 import { numberOf, type RowRange, type RowTest, rowCountOf, type Scanner, type Selection, scanRows } from "./scan.ts";
 import { rowMatches, whereOf, whereProblems } from "./table/where.ts";
 import { givenKeys } from "./vars.ts";
@@ -93,7 +93,7 @@ function askedRows(
   return (row) =>
     (!ranges || ranges.some(([first, end]) => first <= numberOf(row) && numberOf(row) <= end)) &&
     (!where || rowMatches(where, scopeOf(rondo, row), row)) &&
-    (!grep || !row || isNamed(row, rowLabel(rondo, row), grep));
+    (!grep || !row || isNamed(row, rowLabel(rondo, row, rowValues(rondo, row)), grep));
 }
 
 /** Refuses the options that have no effect on any of the rondos, or warns of them. */

@@ -6,7 +6,7 @@ import { type GivenHeaders, isAuthorization, withHeaders } from "../mcp/credenti
 import { namedServer, onlyLocalServer, serverFromWords } from "../mcp/lookup.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import { allSteps } from "./analysis/walk.ts";
-import type { ActionStep, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
+import type { ActionStep, ChosenServers, Plan, ServerEntry, ServerPlan, Step } from "./plan.ts";
 
 function planOf(settings: ServerSettings, read: (text: string) => Template = Template.literal): ServerPlan {
   const optional = (text?: string): Template | undefined => (text === undefined ? undefined : read(text));
@@ -48,6 +48,7 @@ function replaced(entry: ServerEntry | undefined, line: string, flag: string): S
     log_level: entry.log_level,
     stop_timeout: entry.stop_timeout,
     ignore_hosts: entry.ignore_hosts,
+    refusals: entry.refusals,
   };
 }
 
@@ -91,6 +92,14 @@ export function unresolvedServers({ servers }: Plan): Map<string, ServerPlan> {
   const blank: ServerPlan = { args: [], env: new Map(), headers: new Map() };
   const entries = [...servers].map(([name, entry]) => [name, "configured" in entry ? blank : entry] as const);
   return new Map(entries.length > 0 ? entries : [["default", blank]]);
+}
+
+/** The servers that a `coverage` or `fuzz` block is about. */
+export function serversChosenBy(
+  block: { readonly servers?: ChosenServers } | undefined,
+  servers: ReadonlyMap<string, ServerPlan>,
+): Map<string, ServerPlan> {
+  return new Map([...servers].filter(([own]) => block?.servers?.some(({ name }) => name === own) ?? true));
 }
 
 export function serverOf(step: ActionStep, { defaultServer }: { readonly defaultServer: string }): string {

@@ -1,5 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
+import type { Scope } from "../language/template/scope.ts";
 import { Template } from "../language/template/template.ts";
+import { request } from "../steps/actions/request.ts";
 import { type ToolOptions, tool } from "../steps/actions/tool.ts";
 import type { ActionStep, Step } from "./plan.ts";
 
@@ -14,6 +16,11 @@ const known = new WeakMap<Step, ToolStep>();
 export function toolStepOf(step: Step): ToolStep | undefined {
   if (step.kind !== "action" || step.action !== tool) return undefined;
   return known.get(step) ?? known.getOrInsert(step, { name: step.value as Template, ...step.options });
+}
+
+/** Whether it is `request: tools/call`, which goes past the tool's schema and proves no coverage. */
+export function isRawToolCall({ action, value }: ActionStep, scope: Scope): boolean {
+  return action === request && (value as Template).render(scope) === "tools/call";
 }
 
 /** A step that calls a tool with exactly these arguments, whether or not it is listed or read-only. */

@@ -62,7 +62,7 @@ export class CaseEmitter {
       }
       return;
     }
-    const values = rowValues(row, options.digestOf?.(row));
+    const values = rowValues(rondo, row, options.digestOf?.(row));
     const name = `row ${row.number}: ${rowLabel(rondo, row, values)}`;
     this.#emit(caseOf(name, rondo.suite, namedInFull(steps), { row: values, plays, knownBug }), row);
   }

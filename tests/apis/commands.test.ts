@@ -315,7 +315,7 @@ const UUIDS = ["3f2b8c1e-7a4d-4e9b-b1c6-9d0e5f7a2c41", "a81d4c07-52e9-4b3f-8c6a-
 /** It asks for the item under $KEY, if that is set, and for a token of $SCOPE once. Its output never changes. */
 const FETCHER = script(() => {
   const { API, KEY, SCOPE = process.argv[2] ?? "read" } = process.env;
-  let token;
+  let token = null;
   const login = (scope) =>
     fetch(`${API}/oauth`, { method: "POST", body: new URLSearchParams({ grant_type: "client_credentials", scope }) });
   return {
@@ -327,7 +327,8 @@ const FETCHER = script(() => {
     },
     private: {
       async run({ scope }) {
-        await (scope ? login(scope) : (token ??= login(SCOPE)));
+        if (!scope) token ??= login(SCOPE);
+        await (scope ? login(scope) : token);
         return "found";
       },
     },
@@ -354,7 +355,9 @@ describe("a random value under a parameter named …key", () => {
   });
 
   test("is held to its baseline inside together too", async () => {
-    const cwd = fetching({ t: `${OPEN}rondo: [{ together: [${UUIDS.map((key) => `{ tool: find, args: { key: ${key} } }`)}] }]` });
+    const cwd = fetching({
+      t: `${OPEN}rondo: [{ together: [${UUIDS.map((key) => `{ tool: find, args: { key: ${key} } }`)}] }]`,
+    });
     await playIn(cwd, [".", "--update"]);
     expect(failures(await playIn(cwd, ["."]))).toEqual([0]);
     for (const key of UUIDS) expect(read({ cwd }, "t.rondo.yaml.snap")).toContain(key);

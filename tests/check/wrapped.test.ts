@@ -230,3 +230,22 @@ describe("defaults", () => {
     expect(run.json.errors).toMatchObject([{ message: "defaults has no effect in a motif" }]);
   });
 });
+
+describe('json on text inside {"content": …}', () => {
+  const wrapping = (text) => ({ ...blocks(text), structuredContent: { content: text } });
+  verdictTests([
+    [wrapping('{"a":1,"b":{"c":2}}'), "expect: { json: { a: 1, b: { c: 2 } } }", ""],
+    [wrapping('{"a":1,"b":{"c":2}}'), "expect: { json: { a: 1, z: 1 } }", "z in the output is missing"],
+    [wrapping('{"a":1,"b":{"c":2}}'), "expect: { json: { b: { z: 2 } } }", "b.z in the output is missing"],
+    [wrapping('[{"a":1}]'), "expect: { json: [{ a: 1, z: 1 }] }", "[0].z in the output is missing"],
+    [blocks('{"content":"{\\"a\\":1}"}'), "expect: { rule: json(output.content).a == 1 }", ""],
+  ]);
+
+  test("says how to reach JSON that only a string holds", async () => {
+    const server = script(() => ({ read: { run: () => JSON.stringify({ content: '{"a":1}' }) } }));
+    const keys = ["expect: { json: { a: 1 } }", "expect: { schema: { required: [a] } }", "grab: a, echo: a"];
+    const run = await playRondo(`rondo: [${keys.map((key) => `{ tool: read, ${key} }`)}]`, { server });
+    const hints = run.cases.map((one) => one.steps[0].problems[0].hint);
+    expect(hints).toEqual(Array(3).fill(expect.stringContaining("json(output.content)")));
+  });
+});

@@ -29,7 +29,7 @@ describe("init", () => {
     expect([code, [...played].sort()]).toEqual([0, ["open_nodes", "read_graph", "search_nodes"]]);
   });
 
-  test("writes good, boundary and bad rows, calls no tool, and names tools that it must leave out", async () => {
+  test("writes good, boundary and bad rows, sends only a probe, and names tools that it must leave out", async () => {
     const run = await refrain(["init", "s.rondo.yaml", ...SCRIPTED_WORDS], {
       files: { "server.mjs": drifting(addUnusable) },
       env: LOGGING,
@@ -44,8 +44,8 @@ describe("init", () => {
         "no|ping|a typical call|{}||",
       ]),
     );
-    expect([logged(run).calls, run.stderr]).toEqual([
-      [],
+    expect([logged(run).calls.map(({ tool, args }) => [tool, args]), run.stderr]).toEqual([
+      [["order", {}]],
       expect.stringMatching(/invalid gets no rows.*remote gets no rows/s),
     ]);
   });

@@ -143,3 +143,12 @@ test("a fuzz finding and a failed coverage probe show the stderr of their own ca
   expect(gated.stdout + gated.stderr).toMatch(/the probe of root failed\n +stderr .*root of undefined/s);
   expect(gated.junit.cases.at(-1).body).toContain("root of undefined");
 });
+
+test("colour codes are dropped, also where they split a secret", async () => {
+  const colourful = script(() => ({
+    fail: { run: () => process.stderr.write("\x1b[1;32mINFO\x1b[39m hunter\x1b[0m2222\n\x1b[2Kend\x1b[m") && "other" },
+  }));
+  const rondo = "keys: { pin: hunter2222 }\nsecrets: [pin]\nrondo: [{ tool: fail, expect: { equals: x } }]";
+  const run = await playRondo(rondo, { server: colourful });
+  expect(run.cases[0].steps[0].problems[0].stderr).toBe("INFO ***\nend");
+});

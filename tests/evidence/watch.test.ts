@@ -63,6 +63,38 @@ test("--watch plays again for each kind of file, through mistakes, and leaves no
   expect(logged(run).starts.map(({ started }) => isRunning(started))).toEqual(Array(7).fill(false));
 });
 
+test("--watch plays only the rondos that read a changed file, and those that have not passed", async () => {
+  const rondo = (word, more = "") =>
+    `${SCRIPTED}${more}rondo: [{ name: ${word}, tool: say, expect: { equals: one } }]\n`;
+  const seeded = `workspace: { setup: [[sh, -c, "cat < <<rondo_dir>>/seed.sql; true"]] }\n`;
+  const ofRows = `keys: { sql: <<rondo_dir>>/sql }\ndata: rows-*.csv\n${SCRIPTED}rondo: [{ tool: say, args: { path: <<sql>>/<<f>>.sql } }]`;
+  const rondos = { "a.rondo.yaml": rondo("a", seeded), "b.rondo.yaml": rondo("b"), "c.rondo.yaml": ofRows };
+  using run = watching([".", ...REPORT], {
+    ...rondos,
+    "seed.sql": "",
+    "rows-1.csv": "f\nx\n",
+    "sql/x.sql": "",
+    "server.mjs": saying("one"),
+  });
+  await run.next();
+  for (const [file, text, played, code] of [
+    ["seed.sql", "1", "a", 0],
+    ["sql/x.sql", "1", "c", 0],
+    ["rows-1.csv", "f\ny\n", "c", 0],
+    ["b.rondo.yaml", rondo("b").replace("one", "two"), "b", 1],
+    ["a.rondo.yaml", rondo("a"), "ab", 1],
+    ["b.rondo.yaml", rondo("b"), "b", 0],
+    ["server.mjs", saying("two"), "abc", 1],
+  ]) {
+    const { cases, exit_code } = (await run.change(file, text)).report;
+    expect([file, cases.map(({ name }) => (name.length === 1 ? name : "c")).join(""), exit_code]).toEqual([
+      file,
+      played,
+      code,
+    ]);
+  }
+});
+
 test("an edit gives up the run under way, and Ctrl-C in a run stops its server", async () => {
   const rondo = (name) => `${SCRIPTED}workspace: {}\nrondo:\n  - { tool: hang, args: { name: ${name} } }\n`;
   const server = script(() => ({ hang: { run: () => new Promise(() => {}) } }));

@@ -20,11 +20,17 @@ const checked =
 const hook = (say, more) => call("say", `hook ${say}`, { name: say, expect: { contains: say }, ...more });
 
 function otherServer({ rondo }) {
-  rondo.other ??= overHttp(server("--other"));
+  rondo.other ??= { ...overHttp(server("--other")), refusals: [-32050] };
   return "other";
 }
 
-const SESSION = { api: "shop", method: "POST", path: "/session", form: { grant: "laws" }, body: "grant=laws" };
+const SESSION = {
+  api: "shop",
+  method: "POST",
+  path: "/session",
+  form: { grant_type: "laws" },
+  body: "grant_type=laws",
+};
 const relayed = (path, json) => ({ method: "POST", path, query: { v: 1 }, headers: { "X-Client": "laws" }, json });
 /** Routes for both requests of `relay`. The first gets its answer at the third try. */
 const routesFor = (request, response) => [
@@ -92,6 +98,13 @@ export const STEPS = {
   ],
   is_error: ({ say, head }) => [call("refuse", say, { expect: { is_error: true, graceful: true, contains: head } })],
   error_code: ({ say, head }) => [call("reject", say, { expect: { error_code: -32050, contains: head } })],
+  refusals({ say, head, rondo }) {
+    rondo.server.refusals = [-32050];
+    return [call("reject", say, { expect: { is_error: true, contains: head } })];
+  },
+  "request: tools/call": ({ say, head }) => [
+    { request: "tools/call", params: { name: "say", arguments: { say } }, expect: { contains: head } },
+  ],
   http_status: (part) => [
     call("forbid", part.say, { server: otherServer(part), expect: { http_status: 403, contains: part.head } }),
   ],

@@ -108,7 +108,7 @@ export const TOOLS = {
   async relay(call) {
     const { said, vary, params, heard } = call;
     const sent = { said, note: LAWS_NOTE, count: vary("request", 1, 2), trace: { id: crypto.randomUUID() } };
-    heard.push(await post("/session", new URLSearchParams({ grant: "laws" })));
+    heard.push(await post("/session", new URLSearchParams({ grant_type: "laws" })));
     heard.push(await post(`/${params.arguments.to ?? "open"}/${said.split(" ")[0]}`, JSON.stringify(sent)));
     return text(prose(call), ...heard);
   },

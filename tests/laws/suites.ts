@@ -123,6 +123,7 @@ function writeRondo(rondo, suite) {
     servers.apis = { shop: api };
     for (const each of [rondo.server, other ?? {}]) each.env = { ...each.env, LAWS_API: "<<apis.shop.url>>" };
   }
+  for (const block of [rondo.top.coverage, rondo.top.fuzz]) if (block) block.servers = [other ? "main" : "default"];
   if (base) {
     suite.files[`${name}.base.yaml`] = base === "borrows" ? { ...servers, rondo: [{ tool: "say" }] } : servers;
     servers = { [base]: `${name}.base.yaml` };

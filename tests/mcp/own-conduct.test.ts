@@ -141,14 +141,14 @@ test("structuredContent: null errors its step before 2026-07-28, since the SDK r
   expect(statuses(run)).toEqual(["errored"]);
 });
 
-test("request sends no tools/call, and under --safe no unknown method", async () => {
+test("under --safe, request sends no unknown method and calls no unknown tool", async () => {
   await using servers = mockServers({ only: {} });
   const data = [{ method: "tools/call" }, { method: "shop/erase" }, { method: "ping" }];
   const run = await playObject({ server: { url: servers.url("only") }, data, rondo: [{ request: "<<method>>" }] }, [
     "--safe",
   ]);
   expect(run.cases.map(why)).toEqual([
-    "request cannot send tools/call",
+    "--safe refuses tools/call, which is not known to be read-only",
     "--safe refuses shop/erase, which is not known to be read-only",
     "",
   ]);

@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { parseJson } from "../../src/base/json.ts";
 import { QueryError } from "../../src/language/query/error.ts";
 import { compileGrab, compilePlaces } from "../../src/language/query/grab.ts";
+import { formatPath } from "../../src/language/query/json-path.ts";
 import { seeded } from "../support/property.ts";
 import { refusal } from "./refusal.ts";
 
@@ -17,6 +18,10 @@ describe("find", () => {
     [".0.state", '"open"'],
     ["0.id", "9007199254740993"],
     ["1.by", "null"],
+    ["[0].tags[1]", '"ui"'],
+    ['[2]["first name"]', '"Ada"'],
+    ['2["a.b"]', "1"],
+    ['#(tags[0]=="ui").n', "10"],
     ["#", "3"],
     ["0.tags.#", "2"],
     ["#.tags.#", "[2,0,1]"],
@@ -83,7 +88,9 @@ test.each([
   ["a.@reverse", "modifiers", 2],
   ["{a,b}", "multipaths", 0],
   ["!true", "literals", 0],
-  ["items[0].id", "no [ ] indexes", 5],
+  ["items[*].id", "an index from 0 up", 5],
+  ["items[-1]", "an index from 0 up", 5],
+  ["items[0]id", "unexpected i", 8],
   ["$.a", "does not start with $", 0],
   ["a\\", "unexpected \\", 1],
   ["#(a==1", "closing )", 6],
@@ -146,4 +153,21 @@ test("three of ** reach the bottom of a deep value", () => {
   const places = compilePlaces("**.a.**.a.**.b");
   expect(new Set(places.all(nested(1)))).toEqual(new Set([1]));
   expect(JSON.stringify(places.replace(nested(1), "x"))).toBe(JSON.stringify(nested("x")));
+});
+
+test("every path that a message prints leads to its value", () => {
+  const key = fc.oneof(fc.string(), fc.constantFrom("$", "#", "**", "@this", "a.b", "0"));
+  fc.assert(
+    fc.property(fc.array(fc.oneof(key, fc.nat(3)), { minLength: 1 }), (path) => {
+      const root = path.reduceRight(
+        (inner, part) => (typeof part === "number" ? [...Array(part).fill(0), inner] : { [part]: inner }),
+        "it",
+      );
+      expect([compileGrab(formatPath(path)).find(root), compilePlaces(formatPath(path)).all(root)]).toEqual([
+        "it",
+        ["it"],
+      ]);
+    }),
+    seeded(),
+  );
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { LIMITS } from "../../src/base/limits.ts";
 import { folder } from "../support/folder.ts";
 import { binary, refrain } from "../support/refrain.ts";
+import { MIRROR, playRondo, read } from "../support/rondos.ts";
 import { everything } from "../support/servers.ts";
 
 const rondo = `
@@ -94,4 +95,14 @@ describe("under a cap on memory and processor time", () => {
     const run = await shell(`ulimit -d 524288 -t 10; ${feed} "$0" a.rondo.yaml ${args}`, cwd);
     expect([run.code, run.stderr + run.stdout]).toEqual([2, expect.stringContaining(limit)]);
   });
+});
+
+test("a cell that took its default shows it in reports, and keeps its baseline's key", async () => {
+  const text = `keys: { unit: km, password: hunter2222, home: <<env.HOME>> }
+data: [{ n: 1 }, { n: 2, unit: "", password: sesame1111, home: here }]
+rondo: [{ tool: mirror, args: { n: <<n>>, unit: <<unit>>, password: <<password>>, home: <<home>> } }]`;
+  const run = await playRondo(text, { server: MIRROR, args: ["--update", "--grep", "unit=km"] });
+  expect(run.cases.map(({ name }) => name)).toEqual(["row 1: n=1, unit=km, password=***, home=<<env.HOME>>"]);
+  expect(run.csv.rows[0].slice(0, 3)).toEqual(["1", "km", "***"]);
+  expect(read(run, "t.rondo.yaml.snap")).toContain("n=1, unit=, ");
 });

@@ -85,7 +85,8 @@ export class Caller {
     const { lost } = session;
     const seen =
       response.kind === "fault" && lost && !isTimeout(response.problem) ? { response: fault(lost) } : exchange;
-    const found = symptomOf(seen, { args: sent, tool, isLost: lost !== undefined });
+    const { refusals } = this.environment.rondo.servers.get(this.target.server) ?? {};
+    const found = symptomOf(seen, { args: sent, tool, isLost: lost !== undefined, refusals });
     // A finding shows what the server said, which may quote its request.
     if (found)
       withholdCredentials(

@@ -10,7 +10,7 @@ import type { Session, Tool } from "../../mcp/session.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import { firstRow, settingLabel } from "../../rondo/rows.ts";
 import type { Selection } from "../../rondo/scan.ts";
-import { serverOf } from "../../rondo/servers.ts";
+import { serverOf, serversChosenBy } from "../../rondo/servers.ts";
 import type { Run } from "../../run/context.ts";
 import type { Environment } from "../../run/environment/environment.ts";
 import { type EnvironmentPool, settingOf } from "../../run/environment/environment-pool.ts";
@@ -96,7 +96,7 @@ class Surveyor {
   }
 
   async listTools(environment: Environment, run: Run, timeoutMs: number): Promise<void> {
-    for (const server of environment.rondo.servers.keys()) {
+    for (const server of serversChosenBy(this.rondo.plan.fuzz, environment.rondo.servers).keys()) {
       const session = await environment.session(server);
       // If this fails, the earlier list stands.
       if (session.toolsChanged) await session.refreshTools({ timeoutMs, signal: run.signal });

@@ -16,13 +16,9 @@ export const init: Command = {
       const [rondo = "", ...words] = line.words;
       const files = starterFiles(rondo);
       const headers = headersOf(line);
-      await withServer(words, headers, contextOf(line, command), async ({ tools }, settings) =>
-        writeStarter(
-          files,
-          { words: serverWords(words), settings, headers, tools: [...tools.values()] },
-          output,
-          command.notify,
-        ),
+      const context = contextOf(line, command);
+      await withServer(words, headers, context, (session, settings) =>
+        writeStarter(files, { words: serverWords(words), settings, headers, session }, output, context),
       );
     }),
 };

@@ -5,6 +5,7 @@ import type { Problem } from "../../base/problem.ts";
 import { isCredentialName } from "../../base/secrets/credentials.ts";
 import { MASK } from "../../base/secrets/secrets.ts";
 import { realPath } from "../../base/system/files/inputs.ts";
+import { listed } from "../../base/words.ts";
 import type { GivenHeaders } from "../../mcp/credentials.ts";
 import type { ServerSettings } from "../../mcp/session.ts";
 import { looksTemplated, quotedNode, textNode, valueNode, yamlText } from "../../rondo/write.ts";
@@ -66,16 +67,30 @@ export function starterServer(
   settings: ServerSettings,
   headers: readonly StarterHeader[],
   rondoFile: string,
+  codes: readonly number[] = [],
 ): object {
+  const refusals = codes.length > 0 ? valueNode(codes) : undefined;
   const { args, url } = settings;
   const [first = ""] = words;
-  if (url === first) return { url: textNode(url), headers: headersNode(headers) };
+  if (url === first) return { url: textNode(url), headers: headersNode(headers), refusals };
   if (isConfigured(words, settings)) return textNode(first);
   return {
     command: textNode(first),
     args: args.length > 0 ? valueNode(args, argumentNode) : undefined,
     cwd: currentFolderNode(rondoFile),
+    refusals,
   };
+}
+
+/** A server that goes by its name has no place for its codes. */
+export function refusalsNote(codes: readonly number[], rondo: string, areWritten: boolean): Problem {
+  const [lead, key] = [
+    `the server refuses bad arguments with error ${listed(codes.map(String))}`,
+    `refusals: [${codes.join(", ")}]`,
+  ];
+  return areWritten
+    ? { message: `${lead}, so ${rondo} has ${key}` }
+    : { message: `${lead}, which is_error does not accept`, hint: `write the server out in ${rondo}, with ${key}` };
 }
 
 export function starterTable(rows: readonly StarterRow[]): string {

@@ -6,14 +6,17 @@ import { quoteWord } from "../../base/system/process/shell.ts";
 import { counted } from "../../base/words.ts";
 import type { GivenHeaders } from "../../mcp/credentials.ts";
 import { isLocalServer, LOCAL_CONFIG } from "../../mcp/lookup.ts";
-import type { ServerSettings, Tool } from "../../mcp/session.ts";
+import type { ServerSettings, Session, Tool } from "../../mcp/session.ts";
 import { visible } from "../../report/printable.ts";
+import type { PlayContext } from "../../run/hooks.ts";
 import { schemaWarnings } from "../../steps/checks/tool-schemas.ts";
 import { schemaProblems } from "../contract/fit.ts";
+import { refusalsOf } from "./refusals.ts";
 import {
   headerNotes,
   isConfigured,
   maskedWordNotes,
+  refusalsNote,
   starterHeaders,
   starterRondo,
   starterServer,
@@ -31,7 +34,7 @@ interface StarterSource {
   readonly words: readonly string[];
   readonly settings: ServerSettings;
   readonly headers: GivenHeaders;
-  readonly tools: readonly Tool[];
+  readonly session: Session;
 }
 
 const taken = (file: string): FatalError =>
@@ -69,17 +72,23 @@ Next:
 }
 
 /** Writes a first rondo and table for a server's tools, and says what to do next. */
-export function writeStarter(
+export async function writeStarter(
   files: StarterFiles,
-  { words, settings, headers, tools }: StarterSource,
+  { words, settings, headers, session }: StarterSource,
   output: MaskedOutput,
-  notify: Notify,
-): void {
-  const rows = tools.flatMap((tool) => rowsOf(tool, notify));
+  context: PlayContext,
+): Promise<void> {
+  const { notify } = context;
+  const rows = [...session.tools.values()].flatMap((tool) => rowsOf(tool, notify));
   if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
+  const refusals = await refusalsOf(session, rows, context);
   const server = { words, settings, headers: starterHeaders(headers) };
   const rondoText = (masked: typeof server): string =>
-    starterRondo(starterServer(masked.words, masked.settings, masked.headers, files.rondo), files.table, rows);
+    starterRondo(
+      starterServer(masked.words, masked.settings, masked.headers, files.rondo, refusals),
+      files.table,
+      rows,
+    );
   if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
   if (!output.createFile(files.rondo, server, rondoText)) throw taken(files.rondo);
   for (const note of maskedWordNotes(output.masked(words), files.rondo)) notify("warning", note);
@@ -89,6 +98,7 @@ export function writeStarter(
       hint: "to play it from any folder, give init the server's command or URL",
     });
   }
+  if (refusals.length > 0) notify("note", refusalsNote(refusals, files.rondo, !isConfigured(words, settings)));
   for (const note of headerNotes(server.headers, files.rondo, settings.url === words[0])) notify("note", note);
   output.print(files, (shown) => nextSteps(shown, rows));
 }

@@ -5,7 +5,7 @@ import type { Problem } from "../../base/problem.ts";
 import type { CaseResult, StepResult } from "../../base/result.ts";
 import { counted, grouped, sortedByKey } from "../../base/words.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
-import { rowLabel } from "../../rondo/rows.ts";
+import { rowLabel, rowValues } from "../../rondo/rows.ts";
 import { BAR_LIMITS, type Example, type Figures, type Tally } from "./tally.ts";
 import { formatPercent, formatRate, type Threshold } from "./thresholds.ts";
 
@@ -62,7 +62,7 @@ export function gateCases(rondo: Rondo, tally: Tally, thresholds: readonly Thres
   const { overall } = tally;
   const shown = ({ step, row }: Example): StepResult => ({
     ...step,
-    name: row ? `${step.name} (row ${row.number}: ${rowLabel(rondo, row)})` : step.name,
+    name: row ? `${step.name} (row ${row.number}: ${rowLabel(rondo, row, rowValues(rondo, row))})` : step.name,
     callMs: undefined,
   });
   const hard = [...tally.examples.values()].map(shown);

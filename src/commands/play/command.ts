@@ -136,10 +136,10 @@ function refusedOptionsOf(line: CommandLine): RunOptions {
   return withFeatures({ paths: line.words, data: line.values(DATA) }, line, [evidence, coverage]);
 }
 
-function playOnce(line: CommandLine, supervisor?: Supervisor): Promise<ExitCode> {
+function playOnce(line: CommandLine, supervisor?: Supervisor, run: typeof runRondos = runRondos): Promise<ExitCode> {
   return withReports(
     line,
-    (signal, listener) => runRondos(runOptionsOf(line), signal, listener),
+    (signal, listener) => run(runOptionsOf(line), signal, listener),
     (signal, listener) => runRondos(refusedOptionsOf(line), signal, listener),
     supervisor,
   );
@@ -160,7 +160,14 @@ async function playOnChanges(line: CommandLine): Promise<ExitCode> {
   const { watch } = await import("./watch.ts");
   const reports = line.values(REPORT).flatMap((request) => pairOf(request)?.[1] ?? []);
   const outputs = [...reports, ...line.values(ARTIFACTS), manifestFileOf(line)];
-  return watch((supervisor) => playOnce(line, supervisor), { paths: line.values(WATCH_PATH), outputs });
+  const [paths, { data = [], vars = [] }] = [line.values(WATCH_PATH), rondoOptionsOf(line)];
+  const passed = new (await import("./passed-rondos.ts")).PassedRondos([...paths, ...data, ...vars]);
+  const playFor = (supervisor: Supervisor, changed: readonly string[]): Promise<ExitCode> => {
+    passed.forget(changed);
+    // The coverage gate needs to see every rondo.
+    return playOnce(line, supervisor, line.has(COVERAGE) ? runRondos : passed.run.bind(passed));
+  };
+  return watch(playFor, { paths, outputs });
 }
 
 export const play: Command = {

@@ -49,6 +49,9 @@ const BUSY_SHARE = 0.05;
 const LONGEST_SETTLING_MS = 3000;
 const MOST_NAMED = 3;
 
+/** `changed` are the files that call for this run. */
+type Play = (supervisor: Supervisor, changed: readonly string[]) => Promise<ExitCode>;
+
 interface WatchOptions {
   /** The paths of `--watch-path`. */
   readonly paths: readonly string[];
@@ -75,7 +78,7 @@ class Watch {
   #pollMs = POLL_MS;
 
   constructor(
-    private readonly play: (supervisor: Supervisor) => Promise<ExitCode>,
+    private readonly play: Play,
     { paths, outputs }: WatchOptions,
   ) {
     this.#changes = new FileChanges(outputs);
@@ -88,8 +91,8 @@ class Watch {
 
   async loop(): Promise<ExitCode> {
     const { signal } = this.#stop;
-    for (;;) {
-      let changed = await this.#playOnce();
+    for (let changed: string[] = []; ; ) {
+      changed = await this.#playOnce(changed);
       const failure = signal.reason ?? (await outputFailure());
       if (failure) return failure.exitCode;
       if (changed.length === 0) {
@@ -103,22 +106,25 @@ class Watch {
   }
 
   /** Resolves to the files that changed meanwhile, and call for another run. */
-  async #playOnce(): Promise<string[]> {
+  async #playOnce(causes: readonly string[]): Promise<string[]> {
     const startedAt = Date.now();
     const ended = new AbortController();
     const changed = new Set<string>();
     let inputs: Inputs | undefined;
-    const playing = this.play({
-      onFailure: (fail) => {
-        this.#failRun = fail;
-        if (this.#stop.signal.aborted) fail(this.#stop.signal.reason);
+    const playing = this.play(
+      {
+        onFailure: (fail) => {
+          this.#failRun = fail;
+          if (this.#stop.signal.aborted) fail(this.#stop.signal.reason);
+        },
+        onUnopened: (failure) => this.#stop.abort(failure),
+        onInputs: (known) => {
+          inputs = known;
+          this.#watch(known, startedAt);
+        },
       },
-      onUnopened: (failure) => this.#stop.abort(failure),
-      onInputs: (known) => {
-        inputs = known;
-        this.#watch(known, startedAt);
-      },
-    }).finally(() => {
+      causes,
+    ).finally(() => {
       this.#failRun = undefined;
       ended.abort();
     });
@@ -189,6 +195,6 @@ class Watch {
 }
 
 /** Resolves to the exit code only when a signal comes, or the output cannot be written. */
-export function watch(play: (supervisor: Supervisor) => Promise<ExitCode>, options: WatchOptions): Promise<ExitCode> {
+export function watch(play: Play, options: WatchOptions): Promise<ExitCode> {
   return new Watch(play, options).loop();
 }

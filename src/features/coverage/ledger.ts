@@ -4,6 +4,7 @@ import type { OfferedList } from "../../mcp/offered.ts";
 import type { McpRequest, Tool } from "../../mcp/session.ts";
 import type { CoveragePlan, ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
+import { serversChosenBy } from "../../rondo/servers.ts";
 
 /** What the run has shown about one tool. */
 export interface ToolProof {
@@ -86,7 +87,7 @@ export function openLedgers(rondos: readonly Rondo[]): Map<Rondo, Map<string, Le
   const byIdentity = new Map<string, Ledger>();
   const ledgers = new Map(
     rondos.map((rondo) => {
-      const named = [...rondo.servers].map(
+      const named = [...serversChosenBy(rondo.plan.coverage, rondo.servers)].map(
         ([name, plan]) =>
           [name, byIdentity.getOrInsertComputed(identityOf(plan, rondo), () => new Ledger(name, rondo))] as const,
       );

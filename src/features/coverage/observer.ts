@@ -6,6 +6,7 @@ import { entriesOf } from "../../mcp/offered.ts";
 import type { Session, Tool } from "../../mcp/session.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import { serverOf } from "../../rondo/servers.ts";
+import { toolStepOf } from "../../rondo/tool-steps.ts";
 import type { StackContext } from "../../run/context.ts";
 import type { EndedStep, Hooks, PlayedSteps, StepContext, StepEnvironment } from "../../run/hooks.ts";
 import { callTool } from "../../run/step/perform.ts";
@@ -34,13 +35,14 @@ export class CoverageObserver implements Hooks {
     if (call.exchange.isCancelled) return;
     const { step, request, expected } = resolved;
     const server = serverOf(step, context.rondo);
-    const ledger = this.#ledger(context, server);
+    const ledger = this.ledgers.get(context.rondo)?.get(server);
+    if (!ledger) return;
     const [passed, succeeded, wantsError] = [!isFailure(result), output?.isError === false, expectsError(expected)];
     // An error with no message helps nobody, however faithfully that is checked.
     const isTelling = succeeded || ((wantsError || isErrorAccepted === true) && output?.output.trim() !== "");
     const checked =
       (isTelling && played.checks.some(({ provesContent }) => provesContent)) || expected.code !== undefined;
-    if (request.method !== "tools/call")
+    if (!toolStepOf(step))
       return void ledger.noteRead(request, {
         asserted: passed && succeeded && checked,
         failed: !passed && !wantsError,
@@ -66,8 +68,7 @@ export class CoverageObserver implements Hooks {
   async #examine(context: StepContext): Promise<void> {
     const { rondo, environment, run } = context;
     const isFirst = this.unasked.delete(rondo);
-    for (const server of rondo.servers.keys()) {
-      const ledger = this.#ledger(context, server);
+    for (const [server, ledger] of this.ledgers.get(rondo) ?? []) {
       if (!isFirst && !environment.stack.server(server).hasStarted) continue;
       const tools = await toolsOf(await environment.session(server), run);
       ledger.tools = new Map([...(ledger.tools ?? []), ...tools]);
@@ -103,7 +104,7 @@ export class CoverageObserver implements Hooks {
     if (!addNew(this.#probed, JSON.stringify([ledger.name, tool.name, context.environment.setting]))) return;
     const session = await context.environment.session(server);
     const { exchange } = await callTool({ session, name: tool.name, args: probe.args, meta: passing._meta }, context);
-    const flaw = flawIn(exchange.response, tool, probe);
+    const flaw = flawIn(exchange.response, tool, probe, context.rondo.servers.get(server)?.refusals);
     const stderr = flaw && (await session.stderrOf(exchange));
     if (!proof.probe?.flaw) proof.probe = { change: probe.change, flaw, stderr };
   }

@@ -4,6 +4,7 @@ import { SchemaNode } from "../../language/schema/schema-node.ts";
 import type { McpResponse, Tool } from "../../mcp/session.ts";
 import { callOutputOf } from "../../steps/actions/call-output.ts";
 import { tool as toolAction } from "../../steps/actions/tool.ts";
+import { whyNoRefusal } from "../../steps/checks/symptom.ts";
 
 /** None of these spells a type's name, so a server that only echoes the value gets no credit. */
 const WRONG_VALUES: readonly Json[] = ["wrong", 12345, true, [], {}];
@@ -60,8 +61,15 @@ function errorText(response: Exclude<McpResponse, { kind: "fault" }>): string | 
 }
 
 /** What is wrong with a tool's response to a probe; undefined where it is a clear error. */
-export function flawIn(response: McpResponse, tool: Tool, { argument, types }: Probe): string | undefined {
+export function flawIn(
+  response: McpResponse,
+  tool: Tool,
+  { args, argument, types }: Probe,
+  refusals?: readonly number[],
+): string | undefined {
   if (response.kind === "fault") return `got no answer: ${response.problem.message}`;
+  const symptom = refusals && response.kind === "error" ? whyNoRefusal(response, { args, tool, refusals }) : undefined;
+  if (symptom) return symptom.problem.message;
   const text = errorText(response);
   if (text === undefined) return "the call succeeded";
   if (text === "") return "the error has no message";

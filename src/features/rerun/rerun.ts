@@ -60,7 +60,8 @@ async function sparing(
       spares(row) {
         const digest = row && played && digests.ofRow(rondo, row);
         return (
-          digest !== UNKNOWABLE && played?.has(row && redactor.row(rowValues(row, digest)), suite.columns) === true
+          digest !== UNKNOWABLE &&
+          played?.has(row && redactor.row(rowValues(rondo, row, digest)), suite.columns) === true
         );
       },
       // Whether the steps are the same is known only now, since the rows name some of the files that they read.

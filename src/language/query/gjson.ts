@@ -63,8 +63,10 @@ export type Segment =
 const MOST_SEGMENTS = 256;
 const MOST_DEEP = 3;
 
-const KEY = /(?:\\.|[^.\\])*/sy;
-const KEY_IN_QUERY = /(?:\\.|[^.\\!=<>%)\]])*/sy;
+/** An index or a quoted key, as messages print them: `items[0]` and `row["first name"]`. */
+const BRACKET = /\[(?:\d+|"(?:\\.|[^"\\])*")\]/sy;
+const KEY = new RegExp(String.raw`(?:\\.|(?!${BRACKET.source})[^.\\])*`, "sy");
+const KEY_IN_QUERY = new RegExp(String.raw`(?:\\.|(?!${BRACKET.source})[^.\\!=<>%)\]])*`, "sy");
 const OPERATOR = /==|!=|<=|>=|!%|[=<>%]/y;
 const QUOTED = /"(?:\\.|[^"\\])*"/sy;
 const UNQUOTED = /[^)\]]*/y;
@@ -72,12 +74,12 @@ const SPACE = /\s*/y;
 
 const ESCAPE_HINT = "a backslash makes a special character part of a key, as in a\\*b";
 const NOT_IN_KEYS: readonly [RegExp, string, string][] = [
-  [/\[(?:-?\d+|\*)?\]/, "a path has no [ ] indexes", "write items.0 for one item and items.#.id for all"],
+  [/\[(?:-\d+|\*)?\]/, "[ ] in a path takes an index from 0 up", "write items[0] for one item and items.#.id for all"],
   [/[*?]/, "wildcards are not supported in a path", ESCAPE_HINT],
   [/\|/, "pipes are not supported in a path", "join the parts with dots"],
   [/^[[{]/, "multipaths are not supported in a path", ESCAPE_HINT],
   [/^!/, "literals are not supported in a path", ESCAPE_HINT],
-  [/^\$$/, "a path does not start with $", "write items.0.id, not $.items[0].id"],
+  [/^\$$/, "a path does not start with $", "write items[0].id, not $.items[0].id"],
   [
     /^@(?:reverse|ugly|pretty|this|valid|flatten|join|keys|values|tostr|fromstr|group|dig)(?::|$)/,
     "modifiers are not supported in a path",
@@ -109,7 +111,7 @@ class PathParser {
 
   private path(keyPattern: RegExp): Segment[] {
     const path = [this.segment(keyPattern)];
-    while (this.take(/\./y)) path.push(this.segment(keyPattern));
+    while (this.take(/\./y) || this.source[this.at] === "[") path.push(this.segment(keyPattern));
     // Each `**` multiplies the work by the depth of the value.
     if (path.filter(({ kind }) => kind === "deep").length > MOST_DEEP)
       this.fail(`a path takes at most ${MOST_DEEP} of **`);
@@ -118,6 +120,9 @@ class PathParser {
 
   private segment(keyPattern: RegExp): Segment {
     if (++this.segments > MOST_SEGMENTS) this.fail(`the path has more than ${MOST_SEGMENTS} parts`);
+    const bracket = this.take(BRACKET).slice(1, -1);
+    if (bracket)
+      return { kind: "key", key: textOf(tryParseJson(bracket) ?? this.fail(`[${bracket}] is no index or key`)) };
     const opener = this.take(/#[([]/y);
     if (opener) return this.query(opener === "#(" ? ")" : "]");
     const start = this.at;

@@ -1,6 +1,6 @@
 import { type Json, type JsonPath, member } from "../../base/json.ts";
 
-const BARE_NAME = /^[A-Za-z_$][\w$]*$/;
+const BARE_NAME = /^(?!\$$)[A-Za-z_$][\w$]*$/;
 
 /** `items[0].n` or `row["first name"]`. The empty path gives empty text. */
 export function formatPath(path: JsonPath): string {

@@ -12,7 +12,7 @@ import { serversOf } from "../servers.ts";
 import { AnyRowKeys } from "./any-row-keys.ts";
 import { readsBeside } from "./client-uses.ts";
 import { misplacedStep } from "./misplaced.ts";
-import { keyProblems, stepProblems } from "./missing-keys.ts";
+import { keyProblems, serverProblems, stepProblems } from "./missing-keys.ts";
 import { carriedCaptures, stepsOf, type Visit, walk } from "./walk.ts";
 
 function idleParts(expectation: Expectation, scope: Scope): Problem[] {
@@ -140,6 +140,8 @@ export function keyUsageOf(
   const problems: Problem[] = [];
   const warnings: Problem[] = [];
   const serverNames = [...servers.keys()];
+  for (const server of [plan.coverage, plan.fuzz].flatMap((block) => block?.servers ?? []))
+    problems.push(...serverProblems({ server }, serverNames));
   const surelyCalled = new Set<string>();
   let needsServersAlone = false;
   const follow = (steps: readonly Step[], scope: Scope): void => {

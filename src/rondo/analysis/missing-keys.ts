@@ -58,7 +58,7 @@ function expectationProblems(expectation: Expectation, scope: Scope): Problem[] 
   ];
 }
 
-function serverProblems({ server }: ActionStep, servers: readonly string[]): Problem[] {
+export function serverProblems({ server }: Pick<ActionStep, "server">, servers: readonly string[]): Problem[] {
   if (!server || servers.includes(server.name)) return [];
   const { name, place } = server;
   return [{ message: `no server named "${name}"`, place, hint: suggest(name, servers, "servers") }];

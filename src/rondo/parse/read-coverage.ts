@@ -10,7 +10,7 @@ import {
   record,
   scalarOrNothing,
 } from "../../language/yaml/readers.ts";
-import type { CoveragePlan, FuzzPlan, WaiverKind } from "../plan.ts";
+import type { ChosenServers, CoveragePlan, FuzzPlan, WaiverKind } from "../plan.ts";
 
 export function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
   return mapped(mapOf(scalarOrNothing), (reasons, node) =>
@@ -23,16 +23,26 @@ export function waivers(kind: WaiverKind): Reader<CoveragePlan["waivers"]> {
   );
 }
 
+const servers: Reader<ChosenServers> = described(
+  "The servers to examine; all unless given.",
+  mapped(oneOrMany(placedName), (names, node) => {
+    if (names.length === 0) throw mistake(node, "servers is an empty list, so nothing would be examined");
+    return names;
+  }),
+);
+
 export const coveragePlan: Reader<CoveragePlan> = mapped(
   record("coverage", {
+    servers,
     include: described("What is gated besides the tools.", oneOrMany(choice(["prompts", "resources"] as const))),
     probe: described("Which tools may be sent bad arguments.", choice(["read-only", "all", "none"] as const)),
     skip: described("Tools, prompts or resources that need no test, each with the reason.", waivers("skip")),
     error_only: described("Tools that need no successful call, each with the reason.", waivers("error_only")),
     no_bad_args: described("Tools that need not refuse bad arguments, each with the reason.", waivers("no_bad_args")),
   }),
-  ({ values: { probe = "read-only", include = [], ...kinds }, node }) => ({
+  ({ values: { probe = "read-only", include = [], servers, ...kinds }, node }) => ({
     file: placeOf(node).file,
+    servers,
     probe,
     include,
     waivers: Object.values(kinds).flat(),
@@ -41,8 +51,9 @@ export const coveragePlan: Reader<CoveragePlan> = mapped(
 
 export const fuzz: Reader<FuzzPlan> = mapped(
   record("fuzz", {
+    servers,
     skip: described("Tools that are not fuzzed, each with the reason.", waivers("skip")),
     keep: described("Arguments that are held at their starting values.", oneOrMany(placedName)),
   }),
-  ({ values: { skip = [], keep = [] } }) => ({ skip, keep }),
+  ({ values: { skip = [], keep = [], servers } }) => ({ skip, keep, servers }),
 );

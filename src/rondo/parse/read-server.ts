@@ -88,6 +88,14 @@ const root: Reader<NonNullable<ServerPlan["roots"]>[number]> = either(
   mapped(template, (uri) => ({ uri })),
 );
 
+const errorCode: Reader<number> = {
+  schema: { type: "integer" },
+  read(node, key) {
+    if (node.kind === "scalar" && /^-?\d{1,15}$/.test(node.text)) return Number(node.text);
+    throw mistake(node, `${key} takes whole numbers, such as -32603`);
+  },
+};
+
 /** Of servers and services alike. */
 export const PROGRAM_FIELDS = {
   command: described("The program to start.", template),
@@ -117,6 +125,7 @@ const fields = {
     "Hosts that it may try to reach beside an API's origin. They get a 403.",
     oneOrMany(template),
   ),
+  refusals: described("The JSON-RPC error codes by which it refuses bad input, such as -32603.", oneOrMany(errorCode)),
 };
 
 const NEEDS = {

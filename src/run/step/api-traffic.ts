@@ -3,9 +3,9 @@
 import type { FakeApis } from "../../apis/fake-apis.ts";
 import { resolveRoutes } from "../../apis/routes.ts";
 import type { Traffic } from "../../apis/traffic.ts";
-import { unlessProblem } from "../../base/problem.ts";
 import { textsIn } from "../../base/json.ts";
 import { lazy } from "../../base/lazy.ts";
+import { unlessProblem } from "../../base/problem.ts";
 import { randomPartsOf, withoutCredentials } from "../../base/secrets/credentials.ts";
 import type { Deadline } from "../../base/system/wait.ts";
 import { timeLeft, within } from "../../base/system/wait.ts";
@@ -20,7 +20,10 @@ import type { ActionContext } from "../hooks.ts";
 import type { Resolved } from "./resolve.ts";
 
 /** What reaches the arguments from a variable, a flag or a file may be a credential that nobody has listed. */
-export function argumentTest({ step, request }: Resolved, { run, rondo, scope }: ActionContext): (value: string) => boolean {
+export function argumentTest(
+  { step, request }: Resolved,
+  { run, rondo, scope }: ActionContext,
+): (value: string) => boolean {
   const lowered = (texts: readonly unknown[]): string => texts.join("\n").toLowerCase();
   const sent = lazy(() => lowered(textsIn(withoutCredentials(request?.params ?? {}, "field", () => ""))));
   const fromOutside = lazy(() => {

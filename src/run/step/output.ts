@@ -50,8 +50,8 @@ export interface Chosen {
 }
 
 /** The call as `graceful` judges it. */
-export function sentCall({ request }: Resolved): SentCall {
-  return { args: objectOrEmpty(request?.params.arguments ?? request?.params), tool: request?.tool };
+export function sentCall({ request, expected: { refusals } }: Resolved): SentCall {
+  return { args: objectOrEmpty(request?.params.arguments ?? request?.params), tool: request?.tool, refusals };
 }
 
 export function choose(
@@ -63,7 +63,9 @@ export function choose(
     (expected.graceful && call && !call.exchange.isCancelled
       ? gracelessProblem(call.exchange, sentCall(resolved))
       : undefined) ??
-    (isErrorAccepted ? undefined : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole)));
+    (isErrorAccepted
+      ? undefined
+      : (unexpectedStatus(expected, whole) ?? unexpectedError(expected, whole, sentCall(resolved))));
   let output = modifiers.unordered || modifiers.tolerance ? { ...whole, leniency: modifiers } : whole;
   try {
     if (modifiers.parse) output = parsed(output, modifiers.parse);

@@ -15,7 +15,7 @@ import { UNMODIFIED } from "../../rondo/modifiers.ts";
 import { type ActionStep, isCall } from "../../rondo/plan.ts";
 import { scopeOf } from "../../rondo/rondo.ts";
 import { serverOf } from "../../rondo/servers.ts";
-import { generatedStep, toolStepOf } from "../../rondo/tool-steps.ts";
+import { generatedStep, isRawToolCall, toolStepOf } from "../../rondo/tool-steps.ts";
 import type { ActionRequest, CallAction, LocalServers } from "../../steps/actions/action.ts";
 import { callOutputOf, type ServerResponse } from "../../steps/actions/call-output.ts";
 import type { ExpectedError } from "../../steps/checks/check.ts";
@@ -24,7 +24,7 @@ import { toleratesError, unexpectedError } from "../../steps/checks/expected-err
 import { type HttpErrorHandling, handledHttpError, withProblem } from "../environment/server.ts";
 import type { ActionContext, PendingAction, StepEnvironment } from "../hooks.ts";
 import { notificationWait } from "./await-notifications.ts";
-import { captureKey, capturesSecret, type Performed, untilObjection, withhold } from "./output.ts";
+import { captureKey, capturesSecret, type Performed, sentCall, untilObjection, withhold } from "./output.ts";
 import { type Resolved, resolveStep } from "./resolve.ts";
 import { RowSessions } from "./row-sessions.ts";
 import { Watch } from "./watch.ts";
@@ -47,7 +47,8 @@ interface Unreached {
 
 function needsFreshTools(step: ActionStep, session: Session, scope: Scope, mayBeHidden: boolean): boolean {
   const toolStep = toolStepOf(step);
-  if (!toolStep) return false;
+  // Under `--safe`, the list says whether a call may be sent.
+  if (!toolStep) return session.toolsChanged && isRawToolCall(step, scope);
   if (session.toolsChanged) return true;
   const isMissing = !(mayBeHidden || toolStep.allow_unlisted || session.tools.has(toolStep.name.render(scope)));
   return isMissing && listedAfterTry.get(session) !== triesEnded;
@@ -169,7 +170,7 @@ function afterTry(performed: Performed, { scope, run }: ActionContext): Performe
   if (!retry || performed.traffic?.problems.length) return performed;
   const objection = output && untilObjection(resolved, output, scope);
   const unmet = objection && { ...objection, message: `after ${counted(tries, "try", "tries")}, ${objection.message}` };
-  const isSettled = output && (retry.until ? !unmet : !unexpectedError(expected, output));
+  const isSettled = output && (retry.until ? !unmet : !unexpectedError(expected, output, sentCall(resolved)));
   if (isSettled || tries > retry.retries) return { ...performed, unmet };
 
   const askedMs = call && httpErrorOf(call.exchange.response)?.retryAfterMs;
@@ -189,13 +190,19 @@ function afterTry(performed: Performed, { scope, run }: ActionContext): Performe
   };
 }
 
+function expectedOf(step: ActionStep, { scope, rondo }: ActionContext): ExpectedError {
+  const expected = expectedError(step.expect, scope);
+  const refusals = isCall(step) && rondo.servers.get(serverOf(step, rondo))?.refusals;
+  return refusals ? { ...expected, refusals } : expected;
+}
+
 /**
  * Resolves an action and performs it, for as long as `retry` asks. Throws a ProblemError where it cannot be filled in,
  * and a failed start that the step has no way to deal with.
  */
 export async function perform(
   { step, context, sendsInvalid }: PendingAction<ActionContext>,
-  expected: ExpectedError = expectedError(step.expect, context.scope),
+  expected: ExpectedError = expectedOf(step, context),
 ): Promise<Performed> {
   const { run, rondo, sessions, signal, apis } = context;
   // Only a call that was filled in with the server's tools at hand is ever sent, since they type it and guard it.

@@ -60,6 +60,8 @@ export interface CallAction<V = unknown, O extends Fields = Fields> extends Acti
   request(value: V, options: ValuesOf<O>, context: RequestContext): ActionRequest;
   /** The text of a result, or of each of its blocks. */
   text(result: JsonObject, describe: DescribeBinary): string | readonly string[];
+  /** Whether the text is the output also where the result has `structuredContent`. */
+  readonly keepsWhole?: boolean;
   /** What a snapshot keeps of a result, if its text would hold more, such as fields that only one era has. */
   stablePart?(result: JsonObject): JsonObject;
 }

@@ -46,7 +46,7 @@ export function callOutputOf(
   const { result } = response;
   const blocks = blocksOf(action, result, describe);
   const text = blocks.length === 1 ? (blocks[0] as string) : blocks.join("\n");
-  const structured = structuredOutput(result);
+  const structured = !action.keepsWhole && structuredOutput(result);
   const isError = result.isError === true;
   if (!structured) return { output: text, text, blocks, response: result, isError, durationMs };
   // Most checks read only the data, and the text of a large value costs more than they do.

@@ -14,7 +14,7 @@ import {
 import type { Pattern } from "../../language/query/pattern.ts";
 import { notJsonProblem, valueIn } from "../../language/template/formula.ts";
 import { choiceOf } from "../../language/yaml/readers.ts";
-import { type CallOutput, otherValuesOf, wrappedTextHint } from "../checks/call-output.ts";
+import { type CallOutput, innerJsonHint, otherValuesOf, wrappedTextHint } from "../checks/call-output.ts";
 
 /** Makes data of a result's blocks. Throws a ProblemError where they hold none. */
 export type Parser = (blocks: readonly string[]) => Json;
@@ -96,7 +96,7 @@ function atPath(call: CallOutput, path: Grab): CallOutput {
     throw new ProblemError({
       message: `grab found nothing at ${path.path}`,
       actual: call.output,
-      hint: wrappedTextHint(call),
+      hint: wrappedTextHint(call) ?? innerJsonHint(whole),
     });
   const { message, hint = "grab: { pattern: … } takes a piece of any text", actual } = notJsonProblem(call);
   throw new ProblemError({ message: `grab cannot reach ${path.path}, because ${message}`, actual, hint });

@@ -2,6 +2,7 @@ import { ProblemError } from "../../base/problem.ts";
 import type { Template } from "../../language/template/template.ts";
 import { described, mapped, type Reader } from "../../language/yaml/readers.ts";
 import { template } from "../../language/yaml/template-readers.ts";
+import { requestName } from "../../mcp/session.ts";
 import { callAction } from "./action.ts";
 import { filledMap, shownArguments, valueMap } from "./args.ts";
 import { allowDestructive } from "./tool.ts";
@@ -10,11 +11,9 @@ import { allowDestructive } from "./tool.ts";
 const HARMLESS =
   /^(?:ping|server\/discover|completion\/complete|logging\/setLevel|tools\/list|prompts\/(?:list|get)|resources\/(?:list|templates\/list|read|subscribe|unsubscribe)|tasks\/(?:list|get|result))$/;
 
-/** A tool must not get past its schema, `--safe` and the coverage gate. */
 function checkedMethod(method: string): string {
   if (method.trim() === "") throw new ProblemError({ message: "request names no method" });
-  if (method !== "tools/call") return method;
-  throw new ProblemError({ message: "request cannot send tools/call", hint: "call the tool with tool and args" });
+  return method;
 }
 
 const method: Reader<Template> = mapped(template, (value) => {
@@ -25,15 +24,20 @@ const method: Reader<Template> = mapped(template, (value) => {
 export const request = callAction({
   value: described("Sends this method. The output is the result, with a list read to its last page.", method),
   options: { params: described("The request's params.", valueMap("values")), allow_destructive: allowDestructive },
-  request(value, options, { scope, safe }) {
+  request(value, options, { scope, safe, tools }) {
     const name = checkedMethod(value.render(scope));
-    if (safe && !options.allow_destructive && !HARMLESS.test(name)) {
-      const hint = "to send it anyway, give the step allow_destructive: true";
-      throw new ProblemError({ message: `--safe refuses ${name}, which is not known to be read-only`, hint });
-    }
     const params = filledMap(options.params, scope, "params");
+    const isCall = name === "tools/call";
+    // A preview has no list of tools.
+    const isHarmless = isCall ? !tools || tools.get(params.name as string)?.readOnly : HARMLESS.test(name);
+    if (safe && !options.allow_destructive && !isHarmless) {
+      const what = isCall ? requestName({ method: name, params }) : name;
+      const hint = "to send it anyway, give the step allow_destructive: true";
+      throw new ProblemError({ message: `--safe refuses ${what}, which is not known to be read-only`, hint });
+    }
     return { method: name, params, target: name, sent: () => shownArguments(options.params, params, scope) };
   },
   text: (result) => JSON.stringify(result),
+  keepsWhole: true,
   stablePart: ({ _meta, resultType: _type, ttlMs: _ttl, cacheScope: _scope, ...fields }) => fields,
 });

@@ -2,6 +2,7 @@ import { isObject, type Json } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { parseData } from "../../language/query/data.ts";
 import { parseHint, withStringsDecoded } from "../../language/query/json-in-text.ts";
+import { formatPath } from "../../language/query/json-path.ts";
 import { type CallValues, valueIn } from "../../language/template/formula.ts";
 import type { HttpError } from "../../mcp/http-error.ts";
 import type { Leniency } from "./json-match.ts";
@@ -61,4 +62,12 @@ export function actualOf({ output, fallback }: CallOutput): Pick<Problem, "actua
 export function wrappedTextHint({ fallback, blocks, isChosen }: CallOutput): string | undefined {
   const hint = fallback !== undefined && !isChosen && parseData(fallback) === undefined && parseHint(fallback, blocks);
   return hint ? `the text is not JSON; ${hint}` : undefined;
+}
+
+/** For a value that only wraps a text with JSON in it, as `{"content": "{…}"}` does. */
+export function innerJsonHint(value: Json | undefined): string | undefined {
+  const holdsJson = (field: Json): boolean => typeof field === "string" && parseData(field) !== undefined;
+  const [name] = Object.entries(isObject(value) ? value : {}).find(([, field]) => holdsJson(field)) ?? [];
+  if (name === undefined) return undefined;
+  return `${formatPath([name])} is a string with JSON in it; a rule can look inside with json(${formatPath(["output", name])})`;
 }

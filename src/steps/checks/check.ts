@@ -52,6 +52,8 @@ export interface ExpectedError {
   readonly status?: number;
   /** A clear refusal will do as well as an answer. */
   readonly graceful?: boolean;
+  /** Those of the step's server. */
+  readonly refusals?: readonly number[];
 }
 
 /** A key under `expect` that asks for an error. It is filled in before the call, which may then break the schema. */

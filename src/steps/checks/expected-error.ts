@@ -2,9 +2,7 @@ import type { Problem } from "../../base/problem.ts";
 import { factsOf } from "../../mcp/http-error.ts";
 import type { CallOutput } from "./call-output.ts";
 import type { ExpectedError } from "./check.ts";
-
-/** JSON-RPC errors by which a server refuses a request: invalid parameters, and resource not found. */
-const REFUSALS: readonly number[] = [-32602, -32002];
+import { REFUSALS, type SentCall, whyNoRefusal } from "./symptom.ts";
 
 const LEAST_UNSUCCESSFUL = 300;
 
@@ -29,7 +27,7 @@ function unexpectedOfLocal(expected: ExpectedError, error: Problem, code?: numbe
 }
 
 /** An error that the step did not expect. */
-export function unexpectedError(expected: ExpectedError, call: CallOutput): Problem | undefined {
+export function unexpectedError(expected: ExpectedError, call: CallOutput, sent: SentCall): Problem | undefined {
   const { isError, code, text, httpError } = call;
   if (!isError) return undefined;
   if (call.error) return unexpectedStatus(expected, call) ?? unexpectedOfLocal(expected, call.error, code);
@@ -47,10 +45,14 @@ export function unexpectedError(expected: ExpectedError, call: CallOutput): Prob
     };
   }
   if (code === undefined) return expected.isError ? undefined : { message: `the tool returned an error: ${text}` };
+  if (expected.isError && sent.refusals)
+    return whyNoRefusal({ code, message: text, data: call.response.data }, sent)?.problem;
   if (expected.isError && REFUSALS.includes(code)) return undefined;
   return {
     message: `the server answered with error ${code}: ${text}`,
-    hint: expected.isError ? `that is no refusal of the request; to expect it, write error_code: ${code}` : undefined,
+    hint: expected.isError
+      ? `that is no refusal of the request; to expect it, write error_code: ${code}, or list it under the server's refusals`
+      : undefined,
   };
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, tryParseJson } from "../../base/json.ts";
+import { isObject, type Json, textOf, tryParseJson } from "../../base/json.ts";
 import { type Problem, ProblemError } from "../../base/problem.ts";
 import { counted } from "../../base/words.ts";
 import { formatPath } from "../../language/query/json-path.ts";
@@ -6,7 +6,7 @@ import { notJsonProblem, typedOutput } from "../../language/template/formula.ts"
 import type { Scope } from "../../language/template/scope.ts";
 import { bindValue, type ValueTemplate } from "../../language/template/value.ts";
 import { described } from "../../language/yaml/readers.ts";
-import { type CallOutput, otherValuesOf, wrappedTextHint } from "./call-output.ts";
+import { type CallOutput, innerJsonHint, otherValuesOf, wrappedTextHint } from "./call-output.ts";
 import { outputCheck, writtenJson } from "./check.ts";
 import { type Difference, isWrong, JsonMatcher } from "./json-match.ts";
 import { formatTolerance } from "./tolerance.ts";
@@ -44,6 +44,13 @@ function problemFor(difference: Difference, { leniency }: CallOutput): Problem {
   return { message: `${where} is not the expected value`, expected, actual: JSON.stringify(found), hint };
 }
 
+/** How much of what is wanted at the top a value lacks. One of another kind altogether lacks most. */
+function misfitOf(differences: readonly Difference[]): number {
+  return differences.some(({ path }) => path.length === 0)
+    ? Number.POSITIVE_INFINITY
+    : differences.filter(({ path }) => path.length === 1).length;
+}
+
 /** The output comes first. The result's other values are tried only while those before merely lack what is wanted. */
 function judge(wanted: Wanted, call: CallOutput): Problem[] {
   const differencesIn = (value: Json): Difference[] =>
@@ -52,20 +59,21 @@ function judge(wanted: Wanted, call: CallOutput): Problem[] {
   if (isContainer(wanted) && call.data === undefined && output === call.output && !call.fallback)
     return [notJsonProblem(call)];
   let differences = differencesIn(output);
+  let judged = call.output;
   // Looking for the other values would spell the whole output.
   if (differences.length === 0) return [];
   for (const other of otherValuesOf(call)) {
     if (differences.length === 0 || differences.some(isWrong)) break;
     const theirs = differencesIn(other);
-    if (theirs.length === 0 || theirs.some(isWrong)) differences = theirs;
+    if (theirs.length === 0 || theirs.some(isWrong) || misfitOf(theirs) < misfitOf(differences))
+      [differences, judged] = [theirs, textOf(other)];
   }
   const problems = differences.slice(0, MOST_DIFFERENCES).map((difference) => problemFor(difference, call));
-  if (problems.length === 0 || problems.some(({ actual }) => actual !== undefined)) return problems;
-  return problems.with(0, {
-    ...(problems[0] as Problem),
-    facts: [["output", call.output]],
-    hint: wrappedTextHint(call),
-  });
+  const [first] = problems;
+  if (!first || differences.some(isWrong)) return problems;
+  const isShown = problems.some(({ actual }) => actual !== undefined);
+  const hint = first.hint ?? (judged === call.output ? (wrappedTextHint(call) ?? innerJsonHint(output)) : undefined);
+  return problems.with(0, { ...first, facts: isShown ? undefined : [["output", judged]], hint });
 }
 
 /** JSON that one placeholder gives as the whole of the check means that JSON. */

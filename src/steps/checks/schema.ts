@@ -6,6 +6,7 @@ import { compileStrictSchema, reviewKeywords } from "../../language/schema/stric
 import { fillSchema } from "../../language/template/schema-cells.ts";
 import { fillValue, type ValueTemplate } from "../../language/template/value.ts";
 import { described, mapped, type Reader } from "../../language/yaml/readers.ts";
+import { innerJsonHint } from "./call-output.ts";
 import { outputCheck, writtenJson } from "./check.ts";
 
 const MOST_VIOLATIONS = 10;
@@ -59,7 +60,8 @@ export const schema = outputCheck({
         const violations = data === undefined ? violationsOfText(checker, call.output) : checker.violations(data);
         if (violations.length === 0) return [];
         const actual = data === undefined ? call.output : JSON.stringify(data);
-        return [{ message: `the output does not fit the schema: ${reasonsOf(violations)}`, actual }];
+        const hint = innerJsonHint(data ?? tryParseJson(actual));
+        return [{ message: `the output does not fit the schema: ${reasonsOf(violations)}`, actual, hint }];
       },
     };
   },

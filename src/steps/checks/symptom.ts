@@ -126,6 +126,8 @@ export interface SentCall {
   readonly tool?: Tool;
   /** Whether the server is gone since. */
   readonly isLost?: boolean;
+  /** The codes by which its server is said to refuse bad input. */
+  readonly refusals?: readonly number[];
 }
 
 /** The text without numbers, the names that a minifier gives, and what it quotes of the arguments. */
@@ -197,16 +199,33 @@ function outputSymptom(tool: Tool | undefined, { structuredContent: structured }
   return { kind: "bad-output", problem, cause: first ? violationKey(first) : problem.message };
 }
 
+/** JSON-RPC errors by which any server refuses a request: invalid parameters, and resource not found. */
+export const REFUSALS: readonly number[] = [-32602, -32002];
+
+/**
+ * Why a JSON-RPC error is no clear refusal. Where the server has `refusals`, this alone decides it for `is_error`, the
+ * coverage probe, `graceful` and `fuzz`.
+ */
+export function whyNoRefusal(
+  { code, message, data }: { readonly code: number; readonly message: string; readonly data?: Json },
+  call: SentCall,
+): Symptom | undefined {
+  const isInternal = call.refusals
+    ? !REFUSALS.includes(code) && !call.refusals.includes(code)
+    : code === INTERNAL_ERROR;
+  const symptom = errorSymptom(`the server answered with error ${code}`, joined(message, data), isInternal, call);
+  if (!symptom?.isUnexplained) return symptom;
+  const hint = `${symptom.problem.hint}, or list ${code} under the server's refusals`;
+  return { ...symptom, problem: { ...symptom.problem, hint } };
+}
+
 /** What is wrong with how a server took a call. Undefined for a proper answer, and for a clear refusal. */
 export function symptomOf(
   { response, breaches = [] }: Pick<Exchange, "response" | "breaches">,
   call: SentCall,
 ): Symptom | undefined {
   if (response.kind === "fault") return faultSymptom(response.problem, call);
-  if (response.kind === "error") {
-    const { code, message, data } = response;
-    return errorSymptom(`the server answered with error ${code}`, joined(message, data), code === INTERNAL_ERROR, call);
-  }
+  if (response.kind === "error") return whyNoRefusal(response, call);
   const { result } = response;
   const texts = (): string =>
     listOrEmpty(result.content)

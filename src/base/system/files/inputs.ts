@@ -21,6 +21,8 @@ export function realPath(path: string): string {
 export class Inputs {
   readonly files = new Set<string>();
   readonly likely = new Set<string>();
+  /** The same paths, by the file of the rondo that names them. */
+  readonly likelyOf = new Map<string, Set<string>>();
   readonly absent = new Set<string>();
   /** For each real path that is written, the flags that name it. */
   readonly #outputs = new Map<string, Set<string>>();
@@ -37,8 +39,9 @@ export class Inputs {
   }
 
   /** A file that a server may read, or a folder that is copied. An earlier report among those may still be replaced. */
-  addLikely(path: string): void {
+  addLikely(path: string, rondo: string): void {
     this.likely.add(path);
+    this.likelyOf.getOrInsertComputed(rondo, () => new Set()).add(path);
   }
 
   /** A word of a command that names no file now, but may once that is built. */

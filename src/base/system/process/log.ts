@@ -37,7 +37,7 @@ export class ProcessLog {
     const onOverflow = (): void => this.#add(`(a line of more than ${formatBytes(LONGEST_LINE_BYTES)})`);
     const buffer = new LineBuffer({
       ends: "any",
-      onLines: (lines) => this.#add(lines),
+      onLines: (lines) => this.#add(withoutColours(lines)),
       limit: { bytes: LONGEST_LINE_BYTES, onOverflow },
     });
     return (chunk) => {
@@ -72,7 +72,7 @@ export class ProcessLog {
   }
 
   get #unfinished(): string {
-    return this.#buffer?.unfinished ?? "";
+    return withoutColours(this.#buffer?.unfinished ?? "");
   }
 
   #lastWhile(isWanted: (piece: Piece, lengthSoFar: number) => boolean): string {
@@ -104,6 +104,12 @@ export class ProcessLog {
     }
     this.#pieces = this.#pieces.slice(count);
   }
+}
+
+/** `Bun.stripANSI` would also drop all the text behind a title or link code that never ends. */
+function withoutColours(text: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: These codes start with the escape character.
+  return text.replace(/\x1b(?:\[[\d;:?]*[A-Za-z]|\(B)/g, "");
 }
 
 function unlessBlank(text: string): string | undefined {
