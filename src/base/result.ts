@@ -110,6 +110,8 @@ export interface Suite {
   readonly file: string;
   /** Empty without a table. */
   readonly columns: readonly string[];
+  /** The columns that name a row in JUnit. Absent where `case` does. */
+  readonly nameColumns?: readonly number[];
   /** Stands for the steps and all that they read, but for the rows. It is set once the rows have been scanned. */
   digest?: string;
 }
@@ -122,6 +124,23 @@ export interface RowValues {
   readonly values: readonly string[];
   /** Stands for what `values` do not show: types, texts that are cut or masked, and earlier rows of its scenario. */
   readonly digest?: string;
+  /** Which of the table's rows with its `stableName` it is, from the second on. Only where a run leaves rows out. */
+  readonly occurrence?: number;
+}
+
+export function pairsOf({ columns }: Suite, { values }: RowValues, indexes: readonly number[]): string {
+  return indexes.map((index) => `${columns[index]}=${values[index]}`).join(", ");
+}
+
+const LONGEST_PAIRS = 200;
+
+/** A case's name without what changes as a table is kept: the row's number, and the cells that make no call. */
+export function stableName({ name, suite, row }: Pick<CaseResult, "name" | "suite" | "row">): string {
+  if (!row) return name;
+  if (!suite.nameColumns) return name.replace(`row ${row.number}: `, "") || "row";
+  const pairs = pairsOf(suite, row, suite.nameColumns);
+  if (pairs.length <= LONGEST_PAIRS) return pairs;
+  return `${pairs.slice(0, LONGEST_PAIRS).toWellFormed()}… ${Bun.hash.crc32(pairs).toString(16)}`;
 }
 
 /** How often a case was played under `--repeat`. */

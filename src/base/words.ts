@@ -84,12 +84,16 @@ export function looseName(name: string): string {
   return name.trim().toLowerCase().normalize();
 }
 
+/** Stands for a text in a map that would otherwise hold one for each row. */
+export const textHash = (text: string): number => Number(Bun.hash(text));
+
 /** Gives each name back as it is the first time, and then as `name (2)`, `name (3)`. */
 export function uniqueNames(): (name: string) => string {
-  const uses = new Map<string, number>();
+  const uses = new Map<number, number>();
   return function unique(name: string): string {
-    const count = (uses.get(name) ?? 0) + 1;
-    uses.set(name, count);
+    const hash = textHash(name);
+    const count = (uses.get(hash) ?? 0) + 1;
+    uses.set(hash, count);
     return count === 1 ? name : unique(`${name} (${count})`);
   };
 }

@@ -7,6 +7,7 @@ import type { Feature } from "./feature.ts";
 import { knownBugs } from "./known-bugs/known-bugs.ts";
 import { repeat } from "./repeat/repeat.ts";
 import { rerun } from "./rerun/rerun.ts";
+import { rowNames } from "./row-names.ts";
 import { shards } from "./shards/shards.ts";
 import { snapshots } from "./snapshots/snapshots.ts";
 import { strict } from "./strict/strict.ts";
@@ -28,5 +29,6 @@ export const FEATURES: readonly Feature[] = [
   knownBugs,
   repeat,
   blankRows,
+  rowNames,
   tracing,
 ];

@@ -1,7 +1,8 @@
 import type { Summary } from "../base/event.ts";
 import type { Problem } from "../base/problem.ts";
-import { type CaseCounts, type CaseResult, isFlaky, noCases, type Suite } from "../base/result.ts";
+import { type CaseCounts, type CaseResult, isFlaky, noCases, type Suite, stableName } from "../base/result.ts";
 import { Spool } from "../base/system/streams/sink.ts";
+import { uniqueNames } from "../base/words.ts";
 import {
   hasRemarks,
   headline,
@@ -50,7 +51,8 @@ function verdictElement(result: CaseResult): string {
   const message = `message="${attribute(headline(result))}"`;
   if (!showsFailure(result)) return `      <skipped ${message}/>\n`;
   const tag = { failed: "failure", errored: "error", skipped: "skipped" }[result.status];
-  return `      <${tag} ${message}${isFlaky(result) ? ' type="flaky"' : ""}>${body(failureLines(result))}</${tag}>\n`;
+  const lines = [...(result.row ? [visible(result.name)] : []), ...failureLines(result)];
+  return `      <${tag} ${message}${isFlaky(result) ? ' type="flaky"' : ""}>${body(lines)}</${tag}>\n`;
 }
 
 /** Jenkins and GitLab attach the file that such a mark names, so no other text may hold one. */
@@ -77,6 +79,8 @@ class TestSuite {
   readonly #name: string;
   readonly #file: string;
   readonly #properties: readonly string[];
+  /** GitLab merges the cases that share a name. */
+  readonly #unique = uniqueNames();
   #ms = 0;
 
   constructor({ name, file, columns }: Suite) {
@@ -93,7 +97,9 @@ class TestSuite {
   add(result: CaseResult): string {
     this.#counts[result.status]++;
     this.#ms += result.durationMs;
-    const tag = `    <testcase name="${attribute(result.name)}" classname="${this.#name}" file="${this.#file}" time="${seconds(result.durationMs)}"`;
+    const occurrence = result.row?.occurrence;
+    const name = this.#unique(stableName(result) + (occurrence ? ` (${occurrence})` : ""));
+    const tag = `    <testcase name="${attribute(name)}" classname="${this.#name}" file="${this.#file}" time="${seconds(result.durationMs)}"`;
     const content = this.#rowElement(result) + verdictElement(result) + outputElement(result);
     return content === "" ? `${tag}/>\n` : `${tag}>\n${content}    </testcase>\n`;
   }
@@ -101,6 +107,7 @@ class TestSuite {
   #rowElement({ row }: CaseResult): string {
     if (!row) return "";
     let text = `      <properties>\n        <property name="source" value="${attribute(row.source)}"/>\n`;
+    text += `        <property name="row_number" value="${row.number}"/>\n`;
     for (let index = 0; index < this.#properties.length; index++) {
       text += `${this.#properties[index]}${attribute(row.values[index] ?? "")}"/>\n`;
     }

@@ -8,6 +8,7 @@ import { warningsOf } from "../steps/checks/expectations.ts";
 import { crossedColumns, crossedName, crossTables } from "../table/cross.ts";
 import type { Table } from "../table/table.ts";
 import { clientUsesOf } from "./analysis/client-uses.ts";
+import { checksOf, columnsReadBy, inputsOf } from "./analysis/key-columns.ts";
 import { keyUsageOf } from "./analysis/key-usage.ts";
 import { leafCount, NO_COLUMNS, stepsOf } from "./analysis/walk.ts";
 import type { TagFilter } from "./choose-steps.ts";
@@ -101,6 +102,10 @@ export async function prepareRondo(
     for (const warning of firstDistinct(usage.warnings)) options.notify("warning", warning);
     const warn = warnOnce(options.notify);
     for (const step of stepsOf(analysed)) if (step.kind === "action") warningsOf(step.expect).forEach(warn);
+    const keyColumns = table ? await columnsReadBy(inputsOf, whole, layers, table) : [];
+    // Where only checks read the table, nothing else could name a row.
+    const named = table && keyColumns.length === 0 ? await columnsReadBy(checksOf, whole, layers, table) : keyColumns;
+    const columns = layers.table.columns.map(({ name }) => name);
     const rondo: Rondo = {
       companions: [],
       files: new Set(),
@@ -111,9 +116,10 @@ export async function prepareRondo(
       layers,
       servers,
       usage,
+      keyColumns,
       secretCaptures: secretCapturesOf(plan, usage.asked),
       defaultServer,
-      suite: { name: plan.name, file, columns: layers.table.columns.map(({ name }) => name) },
+      suite: { name: plan.name, file, columns, nameColumns: table && !plan.label ? named : undefined },
       tags: stepsOf(whole).flatMap(({ tags }) => tags),
       lacksSteps: plan.steps !== whole.steps && leafCount(plan.steps) < leafCount(whole.steps),
       isolated: plan.isolate === "row" || plan.isolate === "scenario" || usage.workspaceUsesRows,

@@ -20,6 +20,8 @@ export interface Rondo {
   readonly servers: ReadonlyMap<string, ServerPlan>;
   readonly defaultServer: string;
   readonly usage: KeyUsage;
+  /** The columns that it reads outside `expect`, `xfail` and its labels, whatever the tags and `-e`. */
+  readonly keyColumns: readonly number[];
   /** For each capture that brings a secret, the names of those: its own, or paths into it. */
   readonly secretCaptures: ReadonlyMap<string, readonly string[]>;
   /** The files that `| file` reads for any row, and the recordings, once the rows have been scanned. */

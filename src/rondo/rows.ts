@@ -16,10 +16,11 @@ function shownCell({ layers: { defaults, table } }: Rondo, row: Row, index: numb
   return value ? textOf(fillValue(value, ({ source }) => source) ?? "") : "";
 }
 
-export function rowValues(rondo: Rondo, row: Row, digest?: string): RowValues {
+export function rowValues(rondo: Rondo, row: Row, digest?: string, occurrence?: number): RowValues {
   return {
     number: row.number,
     digest,
+    occurrence,
     source: sourceOf(row),
     values: row.cells.map((_, index) => shownCell(rondo, row, index)),
   };
@@ -33,6 +34,10 @@ export function rowLabel(rondo: Rondo, row: Row, shown?: RowValues): string {
     plan.label?.renderOrSource(scopeOf(rondo, row)) ??
     suite.columns.map((column, index) => `${column}=${values[index]}`).join(", ")
   );
+}
+
+export function rowName(rondo: Rondo, row: Row, values: RowValues): string {
+  return `row ${row.number}: ${rowLabel(rondo, row, values)}`;
 }
 
 /** The cells that decide this row's servers, as one text; none where all rows have the same servers. */

@@ -2,6 +2,7 @@ import type { Notify } from "../base/event.ts";
 import { badInput } from "../base/fatal.ts";
 import { textOf } from "../base/json.ts";
 import type { Problem } from "../base/problem.ts";
+import { stableName } from "../base/result.ts";
 import type { Row } from "../base/row.ts";
 import { counted, suggest } from "../base/words.ts";
 import { compiledAt } from "../language/query/error.ts";
@@ -20,7 +21,7 @@ import { inputScanner } from "./inputs.ts";
 import { isCall } from "./plan.ts";
 import { type PrepareOptions, prepareRondo } from "./prepare.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
-import { rowLabel, rowValues } from "./rows.ts";
+import { rowLabel, rowName, rowValues } from "./rows.ts";
 import { numberOf, type RowRange, type RowTest, rowCountOf, type Scanner, type Selection, scanRows } from "./scan.ts";
 import { rowMatches, whereOf, whereProblems } from "./table/where.ts";
 import { givenKeys } from "./vars.ts";
@@ -75,9 +76,12 @@ interface Purpose extends Pick<PrepareOptions, "serversOnly" | "offline" | "plan
 
 type ReadContext = Pick<PrepareOptions, "secrets" | "inputs" | "notify"> & { readonly signal: AbortSignal };
 
-/** Some reports put the row's number before its label, and others do not. */
-function isNamed({ number }: Row, label: string, grep: Pattern): boolean {
-  return grep.test(label) || grep.test(`row ${number}: ${label}`);
+/** Some reports put the row's number before its label, and JUnit has a name of its own. */
+function isNamed(rondo: Rondo, row: Row, grep: Pattern): boolean {
+  const values = rowValues(rondo, row);
+  const name = rowName(rondo, row, values);
+  const names = [name, rowLabel(rondo, row, values), stableName({ name, suite: rondo.suite, row: values })];
+  return names.some((one) => grep.test(one));
 }
 
 /** Undefined where all of a rondo's rows are asked for. One that lacks the keys of `--where` has no row that matches. */
@@ -93,7 +97,7 @@ function askedRows(
   return (row) =>
     (!ranges || ranges.some(([first, end]) => first <= numberOf(row) && numberOf(row) <= end)) &&
     (!where || rowMatches(where, scopeOf(rondo, row), row)) &&
-    (!grep || !row || isNamed(row, rowLabel(rondo, row, rowValues(rondo, row)), grep));
+    (!grep || !row || isNamed(rondo, row, grep));
 }
 
 /** Refuses the options that have no effect on any of the rondos, or warns of them. */

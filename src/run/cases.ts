@@ -20,7 +20,7 @@ import type { Visit } from "../rondo/analysis/walk.ts";
 import { isNamedBlock } from "../rondo/analysis/walk.ts";
 import { aloneByName } from "../rondo/choose-steps.ts";
 import type { Rondo } from "../rondo/rondo.ts";
-import { firstRow, rowLabel, rowValues } from "../rondo/rows.ts";
+import { firstRow, rowName, rowValues } from "../rondo/rows.ts";
 import type { Selection } from "../rondo/scan.ts";
 import type { Run } from "./context.ts";
 import type { CaseOptions, PlayedRow } from "./hooks.ts";
@@ -62,8 +62,8 @@ export class CaseEmitter {
       }
       return;
     }
-    const values = rowValues(rondo, row, options.digestOf?.(row));
-    const name = `row ${row.number}: ${rowLabel(rondo, row, values)}`;
+    const values = rowValues(rondo, row, options.digestOf?.(row), options.occurrenceOf?.(row));
+    const name = rowName(rondo, row, values);
     this.#emit(caseOf(name, rondo.suite, namedInFull(steps), { row: values, plays, knownBug }), row);
   }
 

@@ -84,6 +84,7 @@ export interface CaseOptions {
   /** With these, a failure carries the command that plays it alone. */
   readonly rerunFlags?: readonly string[];
   digestOf?(row: Row): string | undefined;
+  occurrenceOf?(row: Row): number | undefined;
   /** The known bug that excuses a row's failure. */
   knownBugOf?(row: Row | undefined): string | undefined;
 }

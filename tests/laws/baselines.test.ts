@@ -1,5 +1,6 @@
 import { expect } from "bun:test";
 import { parse } from "yaml";
+import { readJunit } from "../support/reports.ts";
 import { law } from "./law.ts";
 import { EXAMPLES, TRIALS } from "./trials.ts";
 
@@ -83,5 +84,36 @@ law(
     if (dropped.length > 0) saw("pruned");
     if (second.code === 1 && flags.prune.length > 0 && Object.keys(only(after, [STALE])).length > 0) saw("not pruned");
     if (Object.values(after).some((text) => text.includes("since changed"))) saw("rewritten");
+  },
+);
+
+/** Gives the rondo's table a `note` column in front, and a new row on top. */
+function grow(stage, rondo) {
+  const { cells } = rondo.rows[0];
+  const added = { cells: { ...cells, word: "fine-new", ...(cells.shows && { shows: "fine-new" }) } };
+  const rows = [added, ...rondo.rows].map((row, index) => ({ cells: { note: `note ${index}`, ...row.cells } }));
+  const written = { ...stage.suite, files: {}, flags: [] };
+  const keys = rondo.table.keys({ ...rondo, rows }, written);
+  written.files[rondo.file] = { ...stage.suite.files[rondo.file], ...keys };
+  for (const [file, content] of Object.entries(written.files)) stage.write(file, content);
+}
+
+law(
+  "a new row, or a column that the rondo does not read, orphans no baseline and changes no other JUnit name",
+  TRIALS.keptIdentity,
+  { runs: 10, occurs: ["grown"] },
+  async (stage, { flags }, saw) => {
+    const names = () => readJunit(stage.files()["out/names.xml"]).cases.map((one) => `${one.classname} ${one.name}`);
+    await stage.play([...flags.first, ...flags.names]);
+    const [baselines, named] = [baselinesIn(stage), names()];
+    const grown = stage.suite.rondos.filter(({ hasColumns }) => hasColumns);
+    for (const rondo of grown) grow(stage, rondo);
+
+    const { code, stderr } = await stage.play([...flags.second, ...flags.names]);
+    const isOld = (text) => !text.includes("fine-new");
+    expect([code, stderr]).toEqual([0, expect.not.stringMatching(/unused baseline|new key|changed [1-9]/)]);
+    expect(Object.entries(baselinesIn(stage)).filter(([path]) => isOld(path))).toEqual(Object.entries(baselines));
+    expect([names().filter(isOld), new Set(names()).size]).toEqual([named, named.length + grown.length]);
+    if (grown.length > 0) saw("grown");
   },
 );

@@ -19,6 +19,7 @@ const PACES = [["--jobs", "3"], ["--parallel", "2"], ["--reuse-server"]];
 const REPEAT = ["--repeat", "2"];
 const COVERAGE = ["--coverage", "--manifest", "out/manifest.json"];
 const TAP = ["--report", "tap=out/first.tap"];
+const JUNIT = ["--report", "junit=out/names.xml"];
 const UPDATE = ["--update"];
 const RECORD = ["--record-apis"];
 /** Where a trial has these, its first run writes baselines, and the others compare with them in one of these ways. */
@@ -82,6 +83,10 @@ export const TRIALS = {
       second: someOf([REPEAT, AGAINST, COVERAGE, PACES.flat(), ["--bail"]]).map((more) => [...UPDATE, ...more]),
       prune: onceIn(3, fc.constant([]), ["--prune"]),
     }),
+  }),
+  keptIdentity: fc.record({
+    recipe: healthySuites(),
+    flags: flags({ first: UPDATE, second: someOf(PACES).map((more) => [...UPDATE, ...more]), names: JUNIT }),
   }),
   secrets: fc.record({
     recipe: anySuites(1),

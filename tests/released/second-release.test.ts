@@ -107,3 +107,15 @@ describe.each([
     expect(run.stdout).not.toContain("made-up-phrase");
   });
 });
+
+test("a .snap that is keyed by every column outlives a new one, and --update names the row that differs", async () => {
+  const rondo = "secret.rondo.yaml";
+  const noted = original("users.csv").replace(/^\w+/gm, (first) => `${first},${first === "user" ? "note" : "a note"}`);
+  const options = inCopy({
+    "users.csv": [original("users.csv"), noted],
+    [`${rondo}.snap`]: ["Hello, bo", "Hi, bo"],
+  });
+  expect(statuses(await play([rondo], options))).toEqual(["passed", "failed"]);
+  expect((await play([rondo, "--update"], options)).stderr).toMatch(/changed {2}row 2: user=bo, phrase=\*\*\*\n/);
+  expect(statuses(await play([rondo, "--snapshot"], options))).toEqual(["passed", "passed"]);
+});

@@ -14,22 +14,24 @@ const asXml = (text) => text.replace(/[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{
 test("a failure carries its row as properties and in its body", async () => {
   const { cases } = await junit([row(2, ["Mars/Olympus"], "failed", { expected: "noon", actual: "dusk" })]);
   expect(cases[0]).toMatchObject({
-    name: "row 2: tz=Mars/Olympus",
+    name: "tz=Mars/Olympus",
     classname: "zones",
     file: "zones.rondo.yaml",
     time: "0.001",
-    properties: { source: "zones.csv:3", "row.tz": "Mars/Olympus" },
+    properties: { source: "zones.csv:3", row_number: "2", "row.tz": "Mars/Olympus" },
     message: "the tool returned an error: unknown zone",
   });
-  expect(cases[0].body).toMatch(/zones.rondo.yaml:9.*expected +noon.*actual +dusk.*tz=Mars\/Olympus/s);
+  expect(cases[0].body).toMatch(/^row 2: .*zones.rondo.yaml:9.*expected +noon.*actual +dusk.*tz=Mars\/Olympus/s);
 });
 
 test("an XML parser gives back every row, and no text changes a verdict", async () => {
   const property = fc.asyncProperty(hostileCases, async (cases) => {
     const read = await junit(cases);
     expect(read.text).not.toMatch(/[^\P{Cc}\n\t]/u);
-    expect(read.cases.map(({ name, status }) => [name, status])).toEqual(cases.map((c) => [asXml(c.name), c.status]));
-    cases.forEach(({ suite, row }, index) => {
+    expect(read.cases.map(({ status }) => status)).toEqual(cases.map(({ status }) => status));
+    cases.forEach(({ name, suite, row }, index) => {
+      const label = asXml(row ? name.replace(/^row \d+: /, "") || "row" : name);
+      expect(read.cases[index].name).toMatch(new RegExp(`^${RegExp.escape(label)}( \\(\\d+\\))*$`));
       const values = suite.columns.map((column) => read.cases[index].properties[`row.${asXml(column)}`]);
       expect(values).toEqual(row?.values.map(asXml) ?? []);
     });
@@ -58,5 +60,5 @@ test("suites too large for memory keep their order and their counts", async () =
     [3000, 0],
     [3000, 3000],
   ]);
-  expect(read.cases.map((one) => one.name)).toEqual(cases.map((one) => one.name));
+  expect(read.cases.map((one) => one.name)).toEqual(cases.map(({ row }) => `tz=${row.values[0]}`));
 });

@@ -126,7 +126,7 @@ describe("the .snap file", () => {
 
   test("is sorted and readable, with a format version", async () => {
     expect(read(await baselined(), SNAP)).toBe(`# Baselines by case and step, written by refrain --update.
-format: 1
+format: 2
 cases:
   "a":
     "says": "one"
@@ -199,7 +199,7 @@ cases:
     const run = await baselined();
     expect([(await again(run, ["--snapshot", "--report", `tap=${SNAP}`])).code, read(run, SNAP)]).toEqual([
       2,
-      expect.stringContaining("format: 1\ncases"),
+      expect.stringContaining("format: 2\ncases"),
     ]);
   });
 
@@ -218,10 +218,14 @@ cases:
     expect(unstable.cases.map(why)).toEqual(["", "the same call gave two different outputs"]);
   });
 
+  const HEAD = "# Baselines by case and step, written by refrain --update.\nformat: 2\ncases:\n";
   test.each([
     ["a merge conflict", 'format: 1\ncases:\n<<<<<<< ours\n  "a": {}\n=======\n', "is damaged"],
+    ["a case that comes twice", `${HEAD}${'  "a":\n    "says": "1"\n'.repeat(2)}`, "appears twice"],
+    ["a step that comes twice", `${HEAD}  "a":\n${'    "says": "1"\n'.repeat(2)}`, "appears twice"],
+    ["a stray line", `${HEAD}stray\n  "a":\n    "says": "1"\n`, "is damaged"],
     ["an empty file", "", "is damaged"],
-    ["a newer format", "format: 2\nanything: else\n", "has format 2"],
+    ["a newer format", "format: 3\nanything: else\n", "has format 3"],
   ])("with %s is an error, and is left untouched", async (_, text, message) => {
     const run = await update(rondo, { files: { "d.csv": "id,text\na,1\n", [SNAP]: text } });
     expect([run.code, run.starts, read(run, SNAP), run.stderr]).toEqual([

@@ -55,6 +55,12 @@ export class Redactor {
     return { ...summary, stopped: summary.stopped.map((problem) => this.problem(problem)) };
   }
 
+  /** A row's number is what makes its name unique, so no mask may touch it. */
+  rowName(name: string): string {
+    const label = name.indexOf(": ") + 2;
+    return name.slice(0, label) + this.#text(name.slice(label), MOST.name);
+  }
+
   row(row: RowValues): RowValues {
     const most = LIMITS.reportedValueLength;
     if (this.secrets.isEmpty && row.values.every((value) => value.length <= most)) return row;
@@ -99,15 +105,11 @@ export class Redactor {
     { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts, search }: CaseResult,
     rerun?: RerunCommand,
   ): CaseResult {
-    // A row's number is what makes its name unique, so no mask may touch it.
-    const label = row ? name.indexOf(": ") + 2 : 0;
     // Under `--strict` a warning names its case, and may quote the server.
     const quotesServer = !row && isFailure({ status });
-    const shown = quotesServer
-      ? this.#evidence(name, MOST.name)
-      : name.slice(0, label) + this.#text(name.slice(label), MOST.name);
+    const shown = (): string => (quotesServer ? this.#evidence(name, MOST.name) : this.#text(name, MOST.name));
     return {
-      name: row ? shown : this.#unique(shown),
+      name: row ? this.rowName(name) : this.#unique(shown()),
       suite,
       status,
       durationMs,

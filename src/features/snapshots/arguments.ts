@@ -2,11 +2,9 @@ import { textOf } from "../../base/json.ts";
 import { lazy } from "../../base/lazy.ts";
 import { problemsIn } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
-import { referencesIn } from "../../language/template/references.ts";
 import { Scope } from "../../language/template/scope.ts";
-import { Template } from "../../language/template/template.ts";
 import { AnyRowKeys } from "../../rondo/analysis/any-row-keys.ts";
-import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
+import { capturedBy, childrenOf, namesReadIn, rootOf } from "../../rondo/analysis/walk.ts";
 import { builtinsOf } from "../../rondo/builtins.ts";
 import type { ActionStep, MotifStep, Step } from "../../rondo/plan.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
@@ -23,15 +21,8 @@ interface Sources {
   readsTable?: boolean;
 }
 
-const rootOf = (name: string): string => name.split(".")[0] as string;
-
 function sourcesIn(piece: unknown, trace: Trace): string[] {
-  const names = referencesIn(piece).flatMap((reference) =>
-    reference instanceof Template
-      ? reference.placeholders.map(({ name }) => name)
-      : [...reference.expression.variables, ...reference.expression.columns],
-  );
-  return [...new Set(names.flatMap(trace))];
+  return [...new Set(namesReadIn(piece).flatMap(trace))];
 }
 
 function motifTrace(step: MotifStep, outer: Trace): Trace {

@@ -2,7 +2,7 @@ import type { Notify } from "../../base/event.ts";
 import { type Problem, problemOf } from "../../base/problem.ts";
 import { failedWith, isFailure, NONE, type StepResult } from "../../base/result.ts";
 import { MASK, type Secrets } from "../../base/secrets/secrets.ts";
-import { counted, listed } from "../../base/words.ts";
+import { counted } from "../../base/words.ts";
 import { REQUESTS } from "../../language/template/formula.ts";
 import { isPlayed } from "../../rondo/analysis/iterations.ts";
 import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
@@ -32,6 +32,7 @@ import { normalise, placeholderOf, unnamed, withLateSecretsNamed } from "./norma
 import { storedForm, storedOutput } from "./output.ts";
 import { requestDrift, storedRequests } from "./requests.ts";
 import { type StepKey, Store } from "./store.ts";
+import { updateNotes } from "./update-notes.ts";
 
 /** Compares the baselines that there are, demands one for every call, or writes them. */
 type Mode = "stored" | "required" | "update";
@@ -77,8 +78,9 @@ export class Baselines implements Hooks {
     private readonly rondo: Rondo,
     private readonly mode: Mode,
     private readonly secrets: Secrets,
+    hasOwnRows: boolean,
   ) {
-    this.#store = new Store(rondo, secrets);
+    this.#store = new Store(rondo, secrets, hasOwnRows);
     this.#arguments = new CallArguments(rondo);
     this.#capturedSecrets = new Set([...rondo.secretCaptures.values()].flat());
   }
@@ -133,8 +135,9 @@ export class Baselines implements Hooks {
       );
       return checks;
     }
+    const isNew = this.#updates(context) && !this.#hasOwn(resolved.step, keyOf(resolved.step, context));
     const own = this.#judge(played, context);
-    const ofRequests = own?.status === "skipped" ? undefined : this.#judgeRequests(played, context);
+    const ofRequests = own?.status === "skipped" ? undefined : this.#judgeRequests(played, context, isNew);
     return own || ofRequests ? [...checks, ...(own ? [own] : []), ...(ofRequests ? [ofRequests] : [])] : checks;
   }
 
@@ -149,8 +152,7 @@ export class Baselines implements Hooks {
     const store = this.#store;
     const unused = isComplete ? store.unused() : [];
     const files = await store.save(prunes ? unused : [], notify);
-    const changed = store.changes.length;
-    if (changed > 0) notify("note", { message: `wrote ${counted(changed, "baseline")} to ${listed(files)}` });
+    for (const note of updateNotes(store, files)) notify("note", note);
     if (unused.length === 0) return;
     const amount = counted(unused.length, "unused baseline");
     if (prunes) notify("note", { message: `dropped ${amount} from ${store.file}` });
@@ -191,6 +193,12 @@ export class Baselines implements Hooks {
       : { scope, problem: { message, expected: missing.join("\n"), hint } };
   }
 
+  /** Whether a baseline was written for this very call. */
+  #hasOwn(step: ActionStep, key: StepKey): boolean {
+    if (this.#store.get(this.#store.addressOf(key, step)) !== undefined) return true;
+    return step.snapshot.baseline !== undefined && !this.#arguments.readsTable(step, key.path);
+  }
+
   /** Undefined where the output is held to nothing. */
   #judge({ performed, chosen, checks }: PlayedAction, context: StepContext): CheckResult | undefined {
     const { step, modifiers, expected } = performed.resolved;
@@ -198,8 +206,7 @@ export class Baselines implements Hooks {
     const [store, updates, key] = [this.#store, this.#updates(context), keyOf(step, context)];
     const address = store.addressOf(key, step);
     const stored = store.get(address);
-    const hasOwn =
-      stored !== undefined || (step.snapshot.baseline !== undefined && !this.#arguments.readsTable(step, key.path));
+    const hasOwn = stored !== undefined || this.#hasOwn(step, key);
     if (this.mode === "stored" && !hasOwn) return undefined;
     if (this.mode === "stored" && this.#arguments.isOverridden("ofRequest", step, key.path, key.row))
       return { key: KEY, status: "skipped", problems: NONE, note: LEFT_OUT };
@@ -210,7 +217,8 @@ export class Baselines implements Hooks {
     const passed = modifiers.masks.length > 0 && isAllMasked(output) ? undefined : checkResult(KEY, NONE, !updates);
     const { baseline, matches, isStale } = this.#compare(performed.resolved, stored, output, context);
     const isRepeat = updates && store.use(address);
-    if (updates && !isRepeat && !(matches && hasOwn && !isStale)) store.set(address, output);
+    if (updates && !isRepeat && !(matches && hasOwn && !isStale))
+      store.set(address, output, !hasOwn ? "added" : matches ? "restated" : "changed", context.row);
     if (matches || (updates && !isRepeat)) return passed;
 
     if (baseline === undefined) {
@@ -243,7 +251,7 @@ export class Baselines implements Hooks {
   }
 
   /** A call whose output has a baseline is held to its requests too. Where it sent none, nothing more is stored. */
-  #judgeRequests({ performed }: PlayedAction, context: StepContext): CheckResult | undefined {
+  #judgeRequests({ performed }: PlayedAction, context: StepContext, isNew: boolean): CheckResult | undefined {
     if (!performed.traffic) return undefined;
     const { step } = performed.resolved;
     const [store, updates, key] = [this.#store, this.#updates(context), keyOf(step, context)];
@@ -257,7 +265,7 @@ export class Baselines implements Hooks {
     const baseline = stored ?? NO_REQUESTS;
     const matches = sameOutput(baseline, sent, {});
     const isRepeat = updates && store.use(address);
-    if (updates && !isRepeat && !matches) store.set(address, sent);
+    if (updates && !isRepeat && !matches) store.set(address, sent, isNew ? "added" : "changed", context.row);
     if (matches || (updates && !isRepeat)) return undefined;
     const message = updates ? "the same call sent different requests" : "the requests differ from their baseline";
     const hint = `${updates ? "" : "if the change is intended, run with --update; "}list what changes on every call under the API's ignore`;

@@ -14,9 +14,18 @@ import { asData } from "./output.ts";
 
 const PLACEHOLDER = /<<secret[^<>]*>>/g;
 
-/** The placeholder may stand inside a JSON string. */
+/** A placeholder may stand inside a JSON string. */
+const tamed = (name: string): string => name.replace(/[<>"\\\p{Cc}]/gu, "_");
+
 export function placeholderOf(name: string | undefined): string {
-  return name === undefined ? "<<secret>>" : `<<secret ${name.replace(/[<>"\\\p{Cc}]/gu, "_")}>>`;
+  return name === undefined ? "<<secret>>" : `<<secret ${tamed(name)}>>`;
+}
+
+/** Another row's secret is named with that row's key. This puts the new keys, given by the old, in a baseline. */
+export function withRowsRenamed(keys: ReadonlyMap<string, string>): (baseline: string) => string {
+  const renamed = new Map([...keys].map(([old, key]) => [tamed(old), tamed(key)]));
+  return (text) =>
+    text.replace(/(<<secret [^<>]+? of )([^<>]*)>>/g, (_, head, key) => `${head}${renamed.get(key) ?? key}>>`);
 }
 
 /** The name of each secret in a scope, by every spelling of it. A field of a secret is named by its path. */

@@ -79,6 +79,7 @@ export const snapshots: Feature = {
   hooks({ line, options, run }) {
     if (line.has(NO_SNAPSHOT)) return undefined;
     const mode = line.has(UPDATE) ? "update" : line.has(SNAPSHOT) ? "required" : "stored";
+    const hasOwnRows = !options.data?.length && !options.matrix?.length;
     const all = new Map<Rondo, Baselines>();
     const sentTokenRequests = new Map<Baselines, ReadonlySet<string>>();
     const shared = lazy(() => sharedFiles(all.keys()));
@@ -108,7 +109,7 @@ export const snapshots: Feature = {
       async scan(rondo) {
         if (line.has(PRUNE)) refuseOtherRows(rondo, options);
         if (mode === "stored" && (options.dryRun || !hasBaselines(rondo))) return undefined;
-        const baselines = new (await import("./baselines.ts")).Baselines(rondo, mode, run.secrets);
+        const baselines = new (await import("./baselines.ts")).Baselines(rondo, mode, run.secrets, hasOwnRows);
         all.set(rondo, baselines);
         return baselines.scanner();
       },

@@ -10,10 +10,11 @@ import { stepsOf } from "../../rondo/analysis/walk.ts";
 import type { ActionStep } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import type { Scanner } from "../../rondo/scan.ts";
+import { CaseKeys } from "./case-keys.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
 import { withLateSecretsNamed } from "./normalise.ts";
 import { asData } from "./output.ts";
-import { CaseKeys, readSnap, type Snap, writeSnap } from "./snap-file.ts";
+import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
 
 /** Where in a run a step stands. */
 export interface StepKey {
@@ -31,9 +32,18 @@ interface Address {
   readonly step: string;
   /** Set for a plain step, whose baseline may stand in the rondo itself. */
   readonly offset?: number;
+  readonly hasResult?: boolean;
 }
 
-type Change = Address & { readonly text: string };
+export interface BaselineChange extends Address {
+  readonly text: string;
+  /** A baseline that matches is `restated` where it shows a secret, or does not name one. */
+  readonly kind: "added" | "changed" | "restated";
+  readonly row?: number;
+}
+
+/** In characters. A longer baseline would bury the steps around it. */
+const LONGEST_NEW_RESULT = 2000;
 
 function spreadOut(text: string): string {
   const data = asData(text);
@@ -69,38 +79,34 @@ export class Store {
   readonly #used = new Map<string, Set<string>>();
   readonly #kept = new Subtrees();
   readonly #discarded = new Subtrees();
-  readonly #changes: Change[] = [];
+  readonly #changes: BaselineChange[] = [];
   readonly #bracketed = lazy(() => stepsOf(this.rondo.plan).filter(({ id }) => id.includes(" [")));
 
   constructor(
     private readonly rondo: Rondo,
     private readonly secrets: Secrets,
+    hasOwnRows: boolean,
   ) {
     this.file = `${rondo.plan.file}.snap`;
-    this.keys = new CaseKeys(rondo, secrets);
+    this.keys = new CaseKeys(rondo, secrets, hasOwnRows);
     this.#snap = readSnap(this.file);
   }
 
   /** Reads the table's labels. `needsAll` says that every row is to have baselines of its own. */
   scanner(needsAll: boolean): Scanner {
-    return { ...this.keys.scanner(this.#snap, needsAll), end: () => this.#rename(this.#snap) };
-  }
-
-  #rename(snap: Snap): void {
-    for (const [old, key] of this.keys.renamed) {
-      const steps = snap.get(old);
-      if (steps && snap.delete(old)) snap.getOrInsert(key, steps);
-    }
+    return this.keys.scanner(this.#snap, needsAll);
   }
 
   /** The changes that belong to cases which have not failed. */
-  get changes(): Change[] {
+  get changes(): BaselineChange[] {
     return this.#changes.filter((change) => !this.#discarded.has(change));
   }
 
   addressOf(key: StepKey, { loop, at, snapshot }: ActionStep): Address {
     const { table, plan } = this.rondo;
-    return { ...this.#keysOf(key), offset: !table && !loop && at.file === plan.file ? snapshot.offset : undefined };
+    const address = this.#keysOf(key);
+    if (table || loop || at.file !== plan.file) return address;
+    return { ...address, offset: snapshot.offset, hasResult: snapshot.baseline !== undefined };
   }
 
   /** Spares a step's baselines from `--prune`, until they are released. */
@@ -156,9 +162,11 @@ export class Store {
     return this.#snap.get(address.case)?.get(address.step);
   }
 
-  set(address: Address, text: string): void {
+  set(address: Address, text: string, kind: BaselineChange["kind"], row: Row | undefined): void {
     // A baseline that is in the file stays there, since it would hide one in the rondo.
-    this.#changes.push({ ...address, text, offset: this.get(address) === undefined ? address.offset : undefined });
+    const isForFile = this.get(address) !== undefined || (!address.hasResult && text.length > LONGEST_NEW_RESULT);
+    const offset = isForFile ? undefined : address.offset;
+    this.#changes.push({ case: address.case, step: address.step, offset, text, kind, row: row?.number });
     this.#snap.getOrInsertComputed(address.case, () => new Map()).set(address.step, text);
   }
 
@@ -180,7 +188,7 @@ export class Store {
     const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
     const edit = inlineEdit(source, new Map(plain));
     const rest = changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
-    const changesSnap = rest.length + dropped.length + this.keys.renamed.size > 0;
+    const changesSnap = rest.length + dropped.length + this.keys.former.size > 0;
     // This file goes first, since writing the rondo fails where another run has changed it.
     if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped));
     if (edit) await locked(source.file, () => writeInline(source, edit));
@@ -188,9 +196,9 @@ export class Store {
   }
 
   /** Reads the file again, so as to keep what other runs wrote meanwhile. */
-  #mergeIntoFile(changes: readonly Change[], dropped: readonly Address[]): void {
+  #mergeIntoFile(changes: readonly BaselineChange[], dropped: readonly Address[]): void {
     const snap = readSnap(this.file);
-    this.#rename(snap);
+    this.keys.migrate(snap);
     for (const change of changes)
       snap.getOrInsertComputed(change.case, () => new Map()).set(change.step, spreadOut(change.text));
     for (const address of dropped) snap.get(address.case)?.delete(address.step);

@@ -72,7 +72,13 @@ export const COMMENTS = {
     verbose: z.optional(z.boolean()),
     compares: z.optional(z.boolean()),
   }),
-  suite: z.object({ name: z.string(), file: z.string(), columns: texts, digest: text }),
+  suite: z.object({
+    name: z.string(),
+    file: z.string(),
+    columns: texts,
+    nameColumns: z.optional(z.array(count)),
+    digest: text,
+  }),
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
   tentative: z.object({ warnings: z.array(problem), refuted: z.array(problem), isStrict: z.boolean() }),
   panel: z.object({

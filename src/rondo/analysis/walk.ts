@@ -117,5 +117,16 @@ export function keysReadBy(step: Step): string[] {
     .flatMap((read) =>
       read instanceof Template ? read.placeholders.map(({ name }) => name) : read.expression.variables,
     )
-    .map((name) => name.split(".")[0] as string);
+    .map(rootOf);
+}
+
+export const rootOf = (name: string): string => name.split(".")[0] as string;
+
+/** The keys that a piece of a rondo reads, and the columns that it reads through `row`. */
+export function namesReadIn(piece: unknown): string[] {
+  return referencesIn(piece).flatMap((read) =>
+    read instanceof Template
+      ? read.placeholders.map(({ name }) => name)
+      : [...read.expression.variables, ...read.expression.columns],
+  );
 }
