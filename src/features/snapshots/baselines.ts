@@ -3,7 +3,6 @@ import { type Problem, problemOf } from "../../base/problem.ts";
 import { failedWith, isFailure, NONE, type StepResult } from "../../base/result.ts";
 import { MASK, type Secrets } from "../../base/secrets/secrets.ts";
 import { counted } from "../../base/words.ts";
-import { REQUESTS } from "../../language/template/formula.ts";
 import { isPlayed } from "../../rondo/analysis/iterations.ts";
 import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
 import type { ActionStep, Step } from "../../rondo/plan.ts";
@@ -30,7 +29,8 @@ import { drift, sameOutput } from "./drift.ts";
 import { applyMasks, isAllMasked, MaskUse, whyUnmasked } from "./masks.ts";
 import { normalise, placeholderOf, unnamed, withLateSecretsNamed } from "./normalise.ts";
 import { storedForm, storedOutput } from "./output.ts";
-import { requestDrift, storedRequests } from "./requests.ts";
+import { requestProblem } from "./request-baselines.ts";
+import { storedRequests } from "./requests.ts";
 import { type StepKey, Store } from "./store.ts";
 import { updateNotes } from "./update-notes.ts";
 
@@ -61,8 +61,6 @@ function namesLaterCapture(baseline: string, step: Step, { plan, secretCaptures 
     .flatMap(capturedBy)
     .some((key) => secretCaptures.get(key)?.some((name) => baseline.includes(placeholderOf(name))));
 }
-
-const NO_REQUESTS = "[]";
 
 /** Holds each output of one rondo to its baseline or, when updating, collects new baselines. */
 export class Baselines implements Hooks {
@@ -250,7 +248,7 @@ export class Baselines implements Hooks {
     return passed;
   }
 
-  /** A call whose output has a baseline is held to its requests too. Where it sent none, nothing more is stored. */
+  /** A call whose output has a baseline is held to its requests too. */
   #judgeRequests({ performed }: PlayedAction, context: StepContext, isNew: boolean): CheckResult | undefined {
     if (!performed.traffic) return undefined;
     const { step } = performed.resolved;
@@ -259,17 +257,9 @@ export class Baselines implements Hooks {
     const isInline =
       step.snapshot.baseline !== undefined && (this.mode !== "stored" || !this.#arguments.readsTable(step, key.path));
     if (!updates && store.get(ofOutput) === undefined && !isInline) return undefined;
-    const address = { case: ofOutput.case, step: `${ofOutput.step} > ${REQUESTS}` };
-    const stored = store.get(address);
-    const sent = storedRequests(performed, context, (text) => this.#normalised(text, context)) ?? NO_REQUESTS;
-    const baseline = stored ?? NO_REQUESTS;
-    const matches = sameOutput(baseline, sent, {});
-    const isRepeat = updates && store.use(address);
-    if (updates && !isRepeat && !matches) store.set(address, sent, isNew ? "added" : "changed", context.row);
-    if (matches || (updates && !isRepeat)) return undefined;
-    const message = updates ? "the same call sent different requests" : "the requests differ from their baseline";
-    const hint = `${updates ? "" : "if the change is intended, run with --update; "}list what changes on every call under the API's ignore`;
-    return checkResult(KEY, [{ message, diff: requestDrift(baseline, sent), hint }]);
+    const sent = storedRequests(performed, context, (text) => this.#normalised(text, context));
+    const problem = requestProblem(store, ofOutput, sent, updates ? { isNew, row: context.row } : undefined);
+    return problem && checkResult(KEY, [problem]);
   }
 
   #normalised(text: string, context: StepContext): string {

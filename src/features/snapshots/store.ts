@@ -27,7 +27,7 @@ export interface StepKey {
 }
 
 /** Where one call's baseline belongs. */
-interface Address {
+export interface BaselineAddress {
   readonly case: string;
   readonly step: string;
   /** Set for a plain step, whose baseline may stand in the rondo itself. */
@@ -35,7 +35,7 @@ interface Address {
   readonly hasResult?: boolean;
 }
 
-export interface BaselineChange extends Address {
+export interface BaselineChange extends BaselineAddress {
   readonly text: string;
   /** A baseline that matches is `restated` where it shows a secret, or does not name one. */
   readonly kind: "added" | "changed" | "restated";
@@ -54,16 +54,16 @@ function spreadOut(text: string): string {
 class Subtrees {
   readonly #byCase = new Map<string, Set<string>>();
 
-  add(address: Address): void {
+  add(address: BaselineAddress): void {
     this.#byCase.getOrInsertComputed(address.case, () => new Set()).add(address.step);
   }
 
-  delete(address: Address): void {
+  delete(address: BaselineAddress): void {
     const steps = this.#byCase.get(address.case);
     if (steps?.delete(address.step) && steps.size === 0) this.#byCase.delete(address.case);
   }
 
-  has({ case: label, step }: Address): boolean {
+  has({ case: label, step }: BaselineAddress): boolean {
     const steps = this.#byCase.get(label);
     if (!steps) return false;
     const parents = step.matchAll(/ > | \[/g).map(({ index }) => step.slice(0, index));
@@ -102,7 +102,7 @@ export class Store {
     return this.#changes.filter((change) => !this.#discarded.has(change));
   }
 
-  addressOf(key: StepKey, { loop, at, snapshot }: ActionStep): Address {
+  addressOf(key: StepKey, { loop, at, snapshot }: ActionStep): BaselineAddress {
     const { table, plan } = this.rondo;
     const address = this.#keysOf(key);
     if (table || loop || at.file !== plan.file) return address;
@@ -142,7 +142,7 @@ export class Store {
       .map((key) => key.slice(step.length + 2, -1));
   }
 
-  #keysOf({ row, path, item }: StepKey): Address {
+  #keysOf({ row, path, item }: StepKey): BaselineAddress {
     const step = path.join(" > ") + (item === undefined ? "" : ` [${item}]`);
     return { case: this.keys.of(row), step: this.secrets.mask(step) };
   }
@@ -153,16 +153,16 @@ export class Store {
   }
 
   /** Marks it as used, and says whether it had been before. */
-  use(address: Address): boolean {
+  use(address: BaselineAddress): boolean {
     const steps = this.#used.getOrInsertComputed(address.case, () => new Set());
     return !addNew(steps, address.step);
   }
 
-  get(address: Address): string | undefined {
+  get(address: BaselineAddress): string | undefined {
     return this.#snap.get(address.case)?.get(address.step);
   }
 
-  set(address: Address, text: string, kind: BaselineChange["kind"], row: Row | undefined): void {
+  set(address: BaselineAddress, text: string, kind: BaselineChange["kind"], row: Row | undefined): void {
     // A baseline that is in the file stays there, since it would hide one in the rondo.
     const isForFile = this.get(address) !== undefined || (!address.hasResult && text.length > LONGEST_NEW_RESULT);
     const offset = isForFile ? undefined : address.offset;
@@ -170,14 +170,14 @@ export class Store {
     this.#snap.getOrInsertComputed(address.case, () => new Map()).set(address.step, text);
   }
 
-  unused(): Address[] {
+  unused(): BaselineAddress[] {
     return [...this.#snap].flatMap(([label, steps]) =>
       [...steps.keys()].filter((step) => !this.#isWanted(label, step)).map((step) => ({ case: label, step })),
     );
   }
 
   /** Writes the changes and drops the given baselines. Resolves to the files that it changed. */
-  async save(dropped: readonly Address[], notify: Notify): Promise<string[]> {
+  async save(dropped: readonly BaselineAddress[], notify: Notify): Promise<string[]> {
     const locked = (file: string, write: () => void): Promise<void> =>
       withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
@@ -196,7 +196,7 @@ export class Store {
   }
 
   /** Reads the file again, so as to keep what other runs wrote meanwhile. */
-  #mergeIntoFile(changes: readonly BaselineChange[], dropped: readonly Address[]): void {
+  #mergeIntoFile(changes: readonly BaselineChange[], dropped: readonly BaselineAddress[]): void {
     const snap = readSnap(this.file);
     this.keys.migrate(snap);
     for (const change of changes)
