@@ -29,6 +29,12 @@ export function formatDuration(ms: number): string {
   return `${Math.floor(seconds / 60)}m${seconds % 60 === 0 ? "" : `${seconds % 60}s`}`;
 }
 
+/** The time for a file that is written, to the second. `SOURCE_DATE_EPOCH` makes it repeatable. */
+export function timestamp(): string {
+  const epoch = process.env.SOURCE_DATE_EPOCH ?? "";
+  return new Date(/^\d{1,11}$/.test(epoch) ? Number(epoch) * 1000 : Date.now()).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
 export function asDuration(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new ProblemError({ message: `"${text}" is not a duration`, hint: DURATION_HINT });

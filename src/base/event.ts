@@ -2,7 +2,7 @@ import type { ExitCode } from "./fatal.ts";
 import type { Json } from "./json.ts";
 import type { Problem } from "./problem.ts";
 import { problemKey } from "./problem.ts";
-import type { CaseResult, Status, Suite } from "./result.ts";
+import type { CaseResult, Status, Suite, TestedServer } from "./result.ts";
 
 export interface Shard {
   /** Counts from 1. */
@@ -11,10 +11,13 @@ export interface Shard {
 }
 
 export interface RunInfo {
+  /** Refrain's. The run adds this and the time, and only a TAP file of 0.1.0 lacks them. */
+  readonly version?: string;
+  readonly startedAt?: string;
   /** A hash of the rondos, tables and flags that decide what runs; the same for all shards of a run. */
   readonly inputs?: string;
   readonly shard?: Shard;
-  /** How many rows will be played, where that is known. */
+  /** How many rows will be played or carried over, where that is known. */
   readonly expectedRows?: number;
   readonly dryRun?: boolean;
   /** Under `validate`, whose cases pass without a call. */
@@ -65,6 +68,8 @@ export interface TentativeWarnings {
 export type RunEvent =
   | { readonly type: "start"; readonly run: RunInfo }
   | { readonly type: "suite"; readonly suite: Suite }
+  /** Comes with each start of a server, and as a suite takes over one that runs. */
+  | { readonly type: "server"; readonly server: TestedServer }
   | { readonly type: "case"; readonly result: CaseResult }
   | { readonly type: "notice"; readonly level: "note" | "warning"; readonly problem: Problem }
   | { readonly type: "progress"; readonly fraction: number; readonly text: string }
@@ -91,8 +96,8 @@ export type VerdictEvent =
   | { readonly type: "merged"; readonly ending: MergedEnding }
   /** What to say, should the run turn out to have checked nothing. */
   | { readonly type: "unchecked"; readonly why: Problem }
-  /** Rows that were left to other shards, or had passed before, make calls. So these may all be skipped. */
-  | { readonly type: "partial"; readonly havePassed: boolean };
+  /** Rows that were left to other shards make calls. So these may all be skipped. */
+  | { readonly type: "partial" };
 
 /** What a command tells its run, before masking. The run adds `end` itself. */
 export type RawEvent =

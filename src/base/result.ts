@@ -149,6 +149,21 @@ export interface Plays {
   readonly failed: number;
 }
 
+/** A server as it introduced itself. */
+export interface TestedServer {
+  readonly name?: string;
+  readonly version?: string;
+  readonly protocol: string;
+  /** Under `--against`, whether it stood on the side that outputs are held to. */
+  readonly reference?: boolean;
+}
+
+/** The run that played a case, with the servers that its rondo had there. */
+export interface CaseOrigin {
+  readonly startedAt: string;
+  readonly servers: readonly TestedServer[];
+}
+
 /** Self-contained, so that a reporter needs no memory of the run. */
 export interface CaseResult {
   /** Unique within its suite. */
@@ -169,6 +184,10 @@ export interface CaseResult {
   readonly artifacts?: ArtifactPaths;
   /** Only on a case of `fuzz`. */
   readonly search?: ToolSearch;
+  /** Only on a case that `--rerun` took from an earlier report, and did not play. */
+  readonly carriedOver?: CaseOrigin;
+  /** It passed, but could not make a run pass by itself. Reports get this in place of each step's `basis`. */
+  readonly isUnchecked?: boolean;
 }
 
 /** A step's result, before its name, place and time are added. */
@@ -190,6 +209,10 @@ export function skippedFor(reason: string): StepOutcome {
 /** A step that no rondo has written, by which Refrain says something of a case. */
 export function ownStep(name: string, outcome: StepOutcome, at?: Place): StepResult {
   return { name, at, durationMs: 0, ...outcome };
+}
+
+export function hasChecked({ basis }: StepResult): boolean {
+  return basis === "response" || basis === "analysis";
 }
 
 /** The same result, where it must not make a run pass by itself. */

@@ -1,7 +1,7 @@
 import type { MergedEnding, RawEvent, Summary } from "./event.ts";
 import { Exit, type ExitCode } from "./fatal.ts";
 import type { Problem } from "./problem.ts";
-import { type CaseResult, isFailure, noCases, type Status } from "./result.ts";
+import { type CaseResult, hasChecked, isFailure, noCases, type Status } from "./result.ts";
 
 const NOTHING_CHECKED: Problem = {
   message: "no call was answered, so nothing was checked",
@@ -52,9 +52,9 @@ export class Verdict {
       case "partial":
         // A shard does not vouch for the run that it is merged into.
         this.#mayBeIdle = this.#isAllSkipped;
-        this.#checked ||= event.havePassed;
         return;
       case "suite":
+      case "server":
       case "notice":
       case "progress":
       case "panel":
@@ -94,9 +94,10 @@ export class Verdict {
   #count(result: CaseResult): void {
     this.#counts[result.status]++;
     if (isFailure(result)) this.#raise(Exit.failed);
-    for (const { basis, cleared } of result.steps) {
+    for (const step of result.steps) {
+      const { basis, cleared } = step;
       if (basis || cleared) this.#isAllSkipped = false;
-      if (basis === "response" || basis === "analysis") this.#checked = true;
+      if (hasChecked(step)) this.#checked = true;
       // A known crash or hang that happens again is what the row was there to check.
       else if (basis === "fault") this.#checked ||= result.xfail !== undefined;
       else if (basis === "failed-start") this.#raise(Exit.unavailable);

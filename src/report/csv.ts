@@ -1,12 +1,13 @@
 import Papa from "papaparse";
 import type { Summary } from "../base/event.ts";
-import type { CaseResult } from "../base/result.ts";
+import { type CaseResult, isFailure } from "../base/result.ts";
 import { Spool } from "../base/system/streams/sink.ts";
-import { firstFailure, headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
+import { headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputText } from "./result-text.ts";
 import { FirstNotices, findingLines } from "./tallies.ts";
+import { originText, Tested, testedFields } from "./tested.ts";
 
 const RESULT_COLUMNS = [
   "status",
@@ -23,7 +24,7 @@ const RESULT_COLUMNS = [
 ] as const;
 
 /** Each of these columns follows only in a run that has something to put in it. */
-const EVIDENCE_COLUMNS = ["stderr", "artifacts", "steps"] as const;
+const EVIDENCE_COLUMNS = ["stderr", "artifacts", "steps", "carried_over"] as const;
 
 type Column = (typeof RESULT_COLUMNS | typeof EVIDENCE_COLUMNS)[number];
 type Outcome = Partial<Record<Column, string | number>>;
@@ -41,23 +42,31 @@ function csv(rows: readonly (readonly (string | number | null | undefined)[])[])
   return `${Papa.unparse(texts, { escapeFormulae: FORMULA, quotes, newline: "\n" })}\n`;
 }
 
+/** Everything that was wrong with a case has a line in each cell that tells of it, in the same order. */
 function outcomeOf(result: CaseResult): Outcome {
-  const { step, problem } = firstFailure(result);
+  const failed = result.steps.filter(isFailure);
+  const problems = failed.flatMap((step) => step.problems);
+  const lines = (field: "expected" | "actual" | "diff"): string | undefined =>
+    problems.some((problem) => problem[field] !== undefined)
+      ? problems.map((problem) => problem[field] ?? "").join("\n")
+      : undefined;
+  const messages = [headline(result), ...problems.slice(1).map(({ message }) => message)];
   return {
     status: result.status,
-    step: step?.name,
-    message: (result.search && findingLines(result.search)) ?? headline(result),
+    step: failed.map(({ name }) => name).join("\n"),
+    message: (result.search && findingLines(result.search)) ?? messages.join("\n"),
     duration_ms: roundedMs(result.durationMs),
     case: result.name,
     rondo: result.suite.file,
     row_number: result.row?.number,
     source: result.row?.source,
-    expected: problem?.expected,
-    actual: problem?.actual,
-    diff: problem?.diff,
-    stderr: problem?.stderr,
+    expected: lines("expected"),
+    actual: lines("actual"),
+    diff: lines("diff"),
+    stderr: problems.find(({ stderr }) => stderr)?.stderr,
     artifacts: result.artifacts?.folder,
     steps: outputText(result),
+    carried_over: result.carriedOver && originText(result.carriedOver),
   };
 }
 
@@ -72,8 +81,9 @@ export const createReporter: CreateReporter = (sink) => {
   const columns: string[] = [];
   let places: number[] = [];
   const warnings = new FirstNotices("warning");
-  /** The cell that ends the next line. A run with warnings has one more column, with all of them in its first line. */
-  let extra: string[] = [];
+  const tested = new Tested();
+  /** The cells that end the next line. What holds for the whole run stands in the first line only. */
+  let extra: (string | undefined)[] = [];
 
   const filled = new Set<Column>();
   let ofResult: readonly Column[] = RESULT_COLUMNS;
@@ -98,15 +108,17 @@ export const createReporter: CreateReporter = (sink) => {
     for (const reason of stopReasons(summary))
       hold([[], { status: "errored", message: placedMessage(reason), case: UNFINISHED_RUN, stderr: reason.stderr }]);
     const warned = warnings.take().map(placedMessage).join("\n");
-    extra = warned ? [warned] : [];
+    const ofRun = { ...testedFields(tested.run, tested.servers), ...(warned && { warnings: warned }) };
+    extra = Object.values(ofRun);
     ofResult = [...RESULT_COLUMNS, ...EVIDENCE_COLUMNS.filter((name) => filled.has(name))];
-    const added = [...ofResult, ...extra.map(() => "warnings")];
+    const added = [...ofResult, ...Object.keys(ofRun)];
     sink.write(csv([[...columns, ...added.map((name) => freeName(name, columns))]]));
     return spool.copyTo(sink, layOut);
   }
 
   return (event) => {
     warnings.observe(event);
+    tested.observe(event);
     if (event.type === "suite") {
       const known = new Set(columns);
       columns.push(...event.suite.columns.filter((column) => !known.has(column)));

@@ -38,6 +38,7 @@ export const createReporter: CreateReporter = (sink, folder = ".") => {
     };
     return {
       verdict: verdictView({ run: overview.run, summary, suites, failedGates: [...failedGates], rowsPlayed }),
+      tested: overview.tested.lines(),
       traits: traits.list(),
       warnings: noticeList(warnings),
       notes: noticeList(notes),
@@ -68,7 +69,8 @@ export const createReporter: CreateReporter = (sink, folder = ".") => {
       const { suite, row, inPanel } = result;
       cases.add(result, cause?.id, traits.add(result));
       failures.add(result, cause);
-      latency.add(result);
+      // Another run, and perhaps another server, gave the times of a case that is carried over.
+      if (!result.carriedOver) latency.add(result);
       if (!inPanel) {
         if (row || (suite.columns.length === 0 && suite.file !== lastFile)) rowsPlayed++;
         lastFile = suite.file;

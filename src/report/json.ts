@@ -1,13 +1,14 @@
-import type { RunInfo, Summary } from "../base/event.ts";
+import type { Summary } from "../base/event.ts";
 import { Exit } from "../base/fatal.ts";
 import { formatPlace, type Problem } from "../base/problem.ts";
-import { type CaseResult, isFlaky, type StepResult } from "../base/result.ts";
+import { type CaseResult, isFlaky, type StepResult, type TestedServer } from "../base/result.ts";
 import { Spool } from "../base/system/streams/sink.ts";
 import { failureMessage, roundedMs, showsFailure, stepPlace, stopReasons, totalOf } from "./outcome.ts";
 import { Overview } from "./overview.ts";
 import { jsonLine } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { MOST_NOTICES } from "./tallies.ts";
+import type { Tested } from "./tested.ts";
 
 function problemFields({ message, place, expected, actual, diff, facts, stderr, services, hint }: Problem): object {
   const details = { expected, actual, diff, facts, stderr, services: services && Object.fromEntries(services), hint };
@@ -34,8 +35,12 @@ function stepFields(step: StepResult): object {
   };
 }
 
+function serverFields({ name, version, protocol, reference }: TestedServer): object {
+  return { name: name ?? null, version: version ?? null, protocol, reference };
+}
+
 function caseFields(result: CaseResult): object {
-  const { row, suite, search } = result;
+  const { row, suite, search, carriedOver } = result;
   return {
     name: result.name,
     rondo: suite.file,
@@ -45,6 +50,7 @@ function caseFields(result: CaseResult): object {
     source: row?.source ?? null,
     row: row ? Object.fromEntries(suite.columns.map((column, index) => [column, row.values[index]])) : null,
     duration_ms: roundedMs(result.durationMs),
+    carried_over: carriedOver && { started_at: carriedOver.startedAt, servers: carriedOver.servers.map(serverFields) },
     xfail: result.xfail,
     message: showsFailure(result) ? failureMessage(result) : undefined,
     flaky: result.plays && isFlaky(result),
@@ -58,13 +64,18 @@ function caseFields(result: CaseResult): object {
   };
 }
 
-function runFields(summary: Summary, { shard, dryRun }: RunInfo): object {
+function runFields(summary: Summary, { run, servers, carriedOver }: Tested): object {
+  const { version, startedAt, shard, dryRun } = run;
   return {
     ok: summary.exitCode === Exit.ok,
     exit_code: summary.exitCode,
     total: totalOf(summary.counts),
     ...summary.counts,
+    carried_over: carriedOver || undefined,
     duration_ms: roundedMs(summary.durationMs),
+    refrain_version: version ?? null,
+    started_at: startedAt ?? null,
+    servers: servers.map(serverFields),
     shard,
     dry_run: dryRun || undefined,
     errors: stopReasons(summary).map(problemFields),
@@ -79,7 +90,7 @@ export const createReporter: CreateReporter = (sink) => {
 
   async function finish(summary: Summary): Promise<void> {
     const head = Object.entries({
-      ...runFields(summary, overview.run),
+      ...runFields(summary, overview.tested),
       notices,
       suspects: overview.suspects.list().map(({ id, ...fields }) => fields),
       ...Object.fromEntries(overview.panels().map(({ key, data }) => [key, data])),

@@ -17,6 +17,7 @@ import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { failureLines, outputLines, renderProblem } from "./result-text.ts";
 import { FirstNotices } from "./tallies.ts";
+import { originText, Tested, testedFields } from "./tested.ts";
 
 const PLAIN = /^[ !#-%'-;=?-~]*$/;
 const IN_ATTRIBUTE = /[&<>"\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
@@ -63,8 +64,9 @@ function withoutAttachments(lines: readonly string[]): string[] {
 }
 
 function outputElement(result: CaseResult): string {
-  if (!result.artifacts && !hasRemarks(result)) return "";
-  const said = withoutAttachments([...notesOf(result).map(visible), ...outputLines(result)]);
+  if (!result.artifacts && !result.carriedOver && !hasRemarks(result)) return "";
+  const origin = result.carriedOver ? [visible(`carried over from ${originText(result.carriedOver)}`)] : [];
+  const said = withoutAttachments([...origin, ...notesOf(result).map(visible), ...outputLines(result)]);
   const attached = (result.artifacts?.files ?? []).map((file) => `${ATTACHMENT}${visible(file)}]]`);
   return `      <system-out>${body([...said, ...attached])}</system-out>\n`;
 }
@@ -72,6 +74,15 @@ function outputElement(result: CaseResult): string {
 function warningsElement(warnings: readonly Problem[]): string {
   if (warnings.length === 0) return "";
   return `    <system-err>${body(withoutAttachments(warnings.map((problem) => renderProblem("warning", problem))))}</system-err>\n`;
+}
+
+/** The end of a suite's opening tag, and the properties that say what was tested. */
+function testedPart(fields: ReturnType<typeof testedFields>): string {
+  if (fields.started_at === undefined) return ">\n";
+  const properties = Object.entries(fields).map(([name, value]) =>
+    value === undefined ? "" : `      <property name="${name}" value="${attribute(value)}"/>\n`,
+  );
+  return ` timestamp="${attribute(fields.started_at)}">\n    <properties>\n${properties.join("")}    </properties>\n`;
 }
 
 class TestSuite {
@@ -89,8 +100,8 @@ class TestSuite {
     this.#properties = columns.map((column) => `        <property name="row.${attribute(column)}" value="`);
   }
 
-  opening(): string {
-    return `  <testsuite name="${this.#name}" file="${this.#file}" ${totals(this.#counts, this.#ms)}>\n`;
+  opening(tested: string): string {
+    return `  <testsuite name="${this.#name}" file="${this.#file}" ${totals(this.#counts, this.#ms)}${tested}`;
   }
 
   /** Counts the case, and gives its element. */
@@ -116,10 +127,9 @@ class TestSuite {
 }
 
 /** A run that ended early gets one more case, since a CI system shows nothing but cases. */
-function stoppedSuite(reasons: readonly Problem[], warnings: readonly Problem[]): string {
+function stoppedSuite(reasons: readonly Problem[], warnings: readonly Problem[], { run, servers }: Tested): string {
   const details = body(reasons.map((problem) => renderProblem("error", problem)));
-  return `  <testsuite name="refrain" ${totals({ ...noCases(), errored: 1 }, 0)}>
-    <testcase name="${UNFINISHED_RUN}" classname="refrain" time="0.000">
+  return `  <testsuite name="refrain" ${totals({ ...noCases(), errored: 1 }, 0)}${testedPart(testedFields(run, servers))}    <testcase name="${UNFINISHED_RUN}" classname="refrain" time="0.000">
       <error message="${attribute(stopMessage(reasons))}">${details}</error>
     </testcase>
 ${warningsElement(warnings)}  </testsuite>\n`;
@@ -129,6 +139,7 @@ export const createReporter: CreateReporter = (sink) => {
   const spool = new Spool();
   const names = new Set<string>();
   const warnings = new FirstNotices("warning");
+  const tested = new Tested();
   let current: TestSuite | undefined;
 
   const closeSuite = (): void => spool.write(current ? `${warningsElement(warnings.take())}  </testsuite>\n` : "");
@@ -138,7 +149,8 @@ export const createReporter: CreateReporter = (sink) => {
     // CI systems merge the cases of suites that share a name.
     const opened = new TestSuite(names.has(suite.name) ? { ...suite, name: `${suite.name} (${suite.file})` } : suite);
     names.add(suite.name);
-    spool.writeLater(() => opened.opening());
+    const { run, ofSuite } = tested;
+    spool.writeLater(() => opened.opening(testedPart(testedFields(run, ofSuite))));
     current = opened;
   }
 
@@ -150,11 +162,12 @@ export const createReporter: CreateReporter = (sink) => {
       `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="refrain" ${totals(counts, summary.durationMs)}>\n`,
     );
     await spool.copyTo(sink);
-    sink.write(`${reasons.length > 0 ? stoppedSuite(reasons, warnings.take()) : ""}</testsuites>\n`);
+    sink.write(`${reasons.length > 0 ? stoppedSuite(reasons, warnings.take(), tested) : ""}</testsuites>\n`);
   }
 
   return (event) => {
     warnings.observe(event);
+    tested.observe(event);
     if (event.type === "suite") openSuite(event.suite);
     else if (event.type === "case") spool.write((current as TestSuite).add(event.result));
     return event.type === "end" ? finish(event.summary) : undefined;

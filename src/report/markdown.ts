@@ -7,6 +7,7 @@ import { clip, counted, grouped } from "../base/words.ts";
 import { BoundedSection, cell, code, codeBlock, tableHead, tableRow } from "./markdown-syntax.ts";
 import { failingFirst, stopReasons, tallyText, withClippedRow } from "./outcome.ts";
 import { Overview } from "./overview.ts";
+import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { failureParts, outputText, renderProblem } from "./result-text.ts";
 import type { Suspect } from "./suspects/suspects.ts";
@@ -34,7 +35,15 @@ function failureItem(result: CaseResult): string {
 }
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
-const ROOM = { stops: 5000, suites: 5000, suspects: 6000, failures: 28_000, panels: 11_000, warnings: 5000 } as const;
+const ROOM = {
+  stops: 5000,
+  suites: 5000,
+  suspects: 6000,
+  failures: 28_000,
+  panels: 11_000,
+  warnings: 5000,
+  tested: 2000,
+} as const;
 const LONGEST_BLOCK = 1200;
 const SHOWN_PER_CAUSE = 3;
 const MARKS: Readonly<Record<Status, string>> = { passed: "✓", failed: "✗", errored: "✗", skipped: "–" };
@@ -103,6 +112,8 @@ export const createReporter: CreateReporter = (sink) => {
     const [stops, suspects] = [new BoundedSection(ROOM.stops), new BoundedSection(ROOM.suspects)];
     for (const problem of stopReasons(summary)) stops.add(() => problemBlock("error", problem));
     for (const suspect of overview.suspects.list()) suspects.add(() => suspectItem(suspect));
+    const tested = new BoundedSection(ROOM.tested);
+    for (const line of overview.tested.lines()) tested.add(() => codeBlock([visible(line)], LONGEST_VALUE * 2));
     const panels = overview.panels();
     const blocks = [
       ...verdictBlocks(summary, overview.run, traits.list()),
@@ -112,6 +123,7 @@ export const createReporter: CreateReporter = (sink) => {
       ...failures.blocks("### Failures", { more: repeats }),
       ...panels.flatMap((panel) => panelBlocks(panel, ROOM.panels / panels.length)),
       ...warnings.blocks("### Warnings"),
+      ...tested.blocks("### What was tested"),
     ];
     return `${blocks.join("\n\n")}\n`;
   }

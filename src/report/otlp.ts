@@ -16,6 +16,7 @@ import { headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RU
 import { jsonLine } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { findingLines } from "./tallies.ts";
+import { originText, Tested, testedFields } from "./tested.ts";
 
 /** OTLP/JSON has its enums as numbers. */
 const KIND = { internal: 1, client: 3 } as const;
@@ -110,9 +111,17 @@ function stepAttributes(step: StepResult): Attributes {
   };
 }
 
+function testedAttributes(...of: Parameters<typeof testedFields>): Attributes {
+  const { refrain_version, started_at, servers } = testedFields(...of);
+  return { "refrain.version": refrain_version, "refrain.started_at": started_at, "refrain.servers": servers };
+}
+
 /** Turns events into spans, each as its JSON: one for each rondo, row and call. */
 export class Spans {
   #suite?: Suite;
+  readonly #tested = new Tested();
+  /** The cases that are carried over made no call in this run, and have a trace to themselves. */
+  #carriedTraceId?: string;
   readonly #traces = new Map<string, Trace>();
   /** The trace of the latest call, for the cases that made none. */
   #traceId?: string;
@@ -124,19 +133,22 @@ export class Spans {
   observe(event: RunEvent): void {
     if (event.type === "suite" || event.type === "end")
       this.#endSuite(event.type === "end" && stopReasons(event.summary).length > 0);
+    this.#tested.observe(event);
     if (event.type === "suite") this.#suite = event.suite;
     else if (event.type === "case") this.#case(event.result);
     else if (event.type === "end") this.#stopped(event.summary);
   }
 
   #case(result: CaseResult): void {
-    const { row, steps, status, name } = result;
+    const { row, status, name, carriedOver } = result;
+    const steps = carriedOver ? [] : result.steps;
+    if (carriedOver) this.#carriedTraceId ??= newTraceId();
     const first = steps.find(({ span }) => span)?.span;
-    const traceId = first?.traceId ?? this.#traceId ?? newTraceId();
+    const traceId = (carriedOver && this.#carriedTraceId) ?? first?.traceId ?? this.#traceId ?? newTraceId();
     const startedAt = first?.startedAt ?? this.#now;
     const ofRondo = rondoSpanId(traceId);
-    const attributes = caseAttributes(result);
-    this.#traceId = traceId;
+    const attributes = { ...caseAttributes(result), "refrain.carried_over": carriedOver && originText(carriedOver) };
+    if (!carriedOver) this.#traceId = traceId;
     this.#now = startedAt;
     if (!row && steps.length === 1) {
       this.#step({ ...(steps[0] as StepResult), name, status }, traceId, ofRondo, attributes);
@@ -170,7 +182,11 @@ export class Spans {
   #endSuite(mayBeCutShort: boolean): void {
     for (const [traceId, { failures, ...times }] of this.#traces) {
       const { name, file } = this.#suite as Suite;
-      const attributes = { "test.suite.name": name, "refrain.rondo": file };
+      const attributes = {
+        "test.suite.name": name,
+        "refrain.rondo": file,
+        ...testedAttributes(this.#tested.run, this.#tested.ofSuite),
+      };
       const outcome = {
         status: failures > 0 ? "failed" : mayBeCutShort ? "skipped" : "passed",
         message: `${counted(failures, "case")} failed`,
@@ -179,13 +195,17 @@ export class Spans {
     }
     this.#traces.clear();
     this.#traceId = undefined;
+    this.#carriedTraceId = undefined;
   }
 
   #stopped(summary: Summary): void {
     const message = stopMessage(stopReasons(summary));
     if (message === "") return;
     const ids = { traceId: newTraceId(), spanId: newSpanId(), name: UNFINISHED_RUN };
-    const attributes = { "refrain.exit_code": summary.exitCode };
+    const attributes = {
+      "refrain.exit_code": summary.exitCode,
+      ...testedAttributes(this.#tested.run, this.#tested.servers),
+    };
     this.write(encoded({ ...ids, startedAt: this.#now, endedAt: this.#now, status: "errored", message, attributes }));
   }
 }

@@ -3,6 +3,7 @@ import type { CaseResult } from "../base/result.ts";
 import { clip, counted } from "../base/words.ts";
 import { failureMessage } from "./outcome.ts";
 import { type CauseCount, Suspects } from "./suspects/suspects.ts";
+import { Tested } from "./tested.ts";
 
 const MOST_LISTED = 50;
 const LONGEST_MESSAGE = 80;
@@ -38,14 +39,18 @@ class KnownBugs {
 
 /** Gathers what a report says of the run as a whole. */
 export class Overview {
-  run: RunInfo = {};
+  readonly tested = new Tested();
   readonly suspects = new Suspects();
   readonly knownBugs = new KnownBugs();
   readonly #panels: Panel[] = [];
 
+  get run(): RunInfo {
+    return this.tested.run;
+  }
+
   /** Takes every event. For a failed row, gives its cause. */
   observe(event: RunEvent): CauseCount | undefined {
-    if (event.type === "start") this.run = event.run;
+    this.tested.observe(event);
     if (event.type === "panel") this.#panels.push(event.panel);
     if (event.type !== "case") return undefined;
     this.knownBugs.add(event.result);

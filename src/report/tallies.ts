@@ -111,6 +111,12 @@ const TRAITS: readonly Trait[] = [
     counted: ["with a baseline left out", "with baselines left out"],
     has: ({ steps }) => steps.some(({ skippedBaseline }) => skippedBaseline),
   },
+  {
+    key: "carried-over",
+    badge: "carried over",
+    counted: ["carried over", "carried over"],
+    has: ({ carriedOver }) => carriedOver !== undefined,
+  },
   ...FINDING_KINDS.map(
     (kind): Trait => ({
       key: kind,

@@ -8,7 +8,7 @@ export const FORMAT_VERSION = 1;
 
 export const COMMENT_PREFIX = "# refrain ";
 
-type CommentKind = "start" | "suite" | "notice" | "panel" | "tentative" | "steps" | "end";
+type CommentKind = "start" | "suite" | "server" | "notice" | "panel" | "tentative" | "steps" | "end";
 
 /** A line that other readers pass over, and from which `refrain report` rebuilds the run. */
 export function comment(kind: CommentKind, content: unknown): string {

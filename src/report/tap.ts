@@ -1,5 +1,5 @@
 import type { Summary } from "../base/event.ts";
-import { type CaseResult, isFailure, isFlaky, type Suite } from "../base/result.ts";
+import { type CaseOrigin, type CaseResult, isFailure, isFlaky, type Suite, type TestedServer } from "../base/result.ts";
 import {
   failureMessage,
   firstFailure,
@@ -17,6 +17,7 @@ import type { CreateReporter } from "./reporter.ts";
 import { outputText } from "./result-text.ts";
 import { findingLines } from "./tallies.ts";
 import { comment, description, FORMAT_VERSION, rowKey, StepLog, scalar } from "./tap-syntax.ts";
+import { addServer } from "./tested.ts";
 
 /** The text that all of a suite's blocks share. */
 interface Layout {
@@ -83,13 +84,24 @@ function playsFields(result: CaseResult): string {
     : "";
 }
 
+/** It stands in the test's own block, so that a report which is cut off still tells who played the row. */
+function originFields({ startedAt, servers }: CaseOrigin): string {
+  const items = servers.map(({ name, version, protocol, reference }) => {
+    const lines = fields({ protocol, name, version }) + (reference ? "  reference: true\n" : "");
+    return `      -${lines.slice(1).replace(/\n(?=.)/g, "\n      ")}`;
+  });
+  return `  carried_over:\n    started_at: ${scalar(startedAt)}\n    servers:${items.length > 0 ? "" : " []"}\n${items.join("")}`;
+}
+
 function testPoint(id: number, result: CaseResult, layout: Layout): string {
   const failed = showsFailure(result);
   const line = `${failed ? "not ok" : "ok"} ${id} - ${description(result.name)}${directive(result)}`;
   const details =
     (failed ? failureFields(result) + playsFields(result) : "") + (hasRemarks(result) ? remarks(result) : "");
   const found = result.search ? fields({ findings: findingLines(result.search) }) : "";
-  return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}${found}  ...\n`;
+  const marks =
+    (result.isUnchecked ? "  unchecked: true\n" : "") + (result.carriedOver ? originFields(result.carriedOver) : "");
+  return `${line}${layout.opening}${rowFields(result, layout)}  duration_ms: ${roundedMs(result.durationMs)}\n${details}${found}${marks}  ...\n`;
 }
 
 /** No plan follows a bail-out: `1..0` would make tap-parser pass the stream. */
@@ -104,6 +116,7 @@ function ending(summary: Summary, count: number): string {
 export const createReporter: CreateReporter = (sink) => {
   const steps = new StepLog();
   let layout: Layout;
+  let servers: TestedServer[] = [];
   let count = 0;
   return (event) => {
     switch (event.type) {
@@ -111,7 +124,10 @@ export const createReporter: CreateReporter = (sink) => {
         return sink.write(`TAP version 13\n${comment("start", { format: FORMAT_VERSION, ...event.run })}`);
       case "suite":
         layout = layoutOf(event.suite);
+        servers = [];
         return sink.write(steps.take() + comment("suite", event.suite));
+      case "server":
+        return addServer(servers, event.server) ? sink.write(comment("server", event.server)) : undefined;
       case "case":
         sink.write(testPoint(++count, event.result, layout));
         steps.add(event.result);

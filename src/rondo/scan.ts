@@ -13,9 +13,11 @@ export interface Scanner {
   visit?(row: Row | undefined): void;
   /** Whether a row that was asked for is left to another run. */
   spares?(row: Row | undefined): boolean;
+  /** Whether a row that is this run's has a result already, and so need not be played. */
+  carries?(row: Row | undefined): boolean;
   /** Sees every row that is going to be played. */
   visitChosen?(row: Row | undefined): void;
-  /** True where what it has learnt changes which rows it spares. */
+  /** True where what it has learnt changes which rows it spares or carries. */
   end?(): unknown;
 }
 
@@ -29,11 +31,15 @@ export interface Selection {
   /** How many rows were asked for, and how many of those are left to another run. */
   readonly asked: number;
   readonly spared: number;
+  /** How many of the spared rows are reported with a result that they have already. */
+  readonly carried: number;
   /** False for a row that plays only because a later one of its scenario was asked for. */
   readonly isAskedFor: RowTest;
   /** No batch ends inside a scenario. */
   rows(): AsyncIterable<Batch>;
+  /** Those that are neither played nor carried. */
   sparedRows(): AsyncIterable<Batch>;
+  carriedRows(): AsyncIterable<Batch>;
 }
 
 export const rowCountOf = ({ table }: Rondo): number => table?.rowCount ?? 1;
@@ -63,16 +69,26 @@ export async function scanRows(
   { isAsked, last, signal }: { readonly isAsked?: RowTest; readonly last: number; readonly signal: AbortSignal },
 ): Promise<Selection> {
   const sparing = scanners
-    .filter(({ spares }) => spares)
-    .map((scanner): Scanner => ({ spares: (row) => scanner.spares?.(row) === true }));
+    .filter(({ spares, carries }) => spares ?? carries)
+    .map((scanner): Scanner => ({ spares: scanner.spares?.bind(scanner), carries: scanner.carries?.bind(scanner) }));
   const isSpared: RowTest = (row) => sparing.some(({ spares }) => spares?.(row));
   const askedIn = (batch: Batch): Batch => (isAsked ? batch.filter(isAsked) : batch);
-  const dueIn = (asked: Batch): Batch =>
-    withEarlierRows(sparing.length > 0 ? asked.filter((row) => !isSpared(row)) : asked);
+  const isDue: RowTest = (row) => !isSpared(row) && !sparing.some(({ carries }) => carries?.(row));
+  const dueIn = (asked: Batch): Batch => withEarlierRows(sparing.length > 0 ? asked.filter(isDue) : asked);
+  const carriedIn = (asked: Batch): Batch => {
+    if (!sparing.some(({ carries }) => carries)) return [];
+    const due = new Set(dueIn(asked));
+    return withEarlierRows(asked.filter((row) => !isSpared(row))).filter((row) => !due.has(row));
+  };
   const seesAll = scanners.some(({ visit }) => visit);
-  const needsPass = seesAll || isAsked || scanners.some(({ spares, visitChosen }) => spares ?? visitChosen);
+  const needsPass = seesAll || isAsked || sparing.length > 0 || scanners.some(({ visitChosen }) => visitChosen);
 
-  const counts = { count: needsPass ? 0 : rowCountOf(rondo), asked: needsPass ? 0 : rowCountOf(rondo), spared: 0 };
+  const counts = {
+    count: needsPass ? 0 : rowCountOf(rondo),
+    asked: needsPass ? 0 : rowCountOf(rondo),
+    spared: 0,
+    carried: 0,
+  };
   const timeSlice = new TimeSlice(signal);
   for await (const batch of needsPass
     ? batchesOf(rondo, (all) => all, seesAll ? Number.POSITIVE_INFINITY : last)
@@ -90,6 +106,7 @@ export async function scanRows(
     counts.asked += asked.length;
     counts.count += due.length;
     counts.spared += withEarlierRows(asked).length - due.length;
+    counts.carried += carriedIn(asked).length;
     signal.throwIfAborted();
   }
   if (scanners.map((scanner) => scanner.end?.()).includes(true)) {
@@ -102,5 +119,6 @@ export async function scanRows(
     isAskedFor: isAsked ?? (() => true),
     rows: () => batchesOf(rondo, (all) => dueIn(askedIn(all)), last),
     sparedRows: () => batchesOf(rondo, (all) => askedIn(all).filter(isSpared), last),
+    carriedRows: () => batchesOf(rondo, (all) => carriedIn(askedIn(all)), last),
   };
 }

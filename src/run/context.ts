@@ -4,7 +4,7 @@ import type { LogCopy } from "../base/evidence.ts";
 import type { FatalError } from "../base/fatal.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Inputs } from "../base/system/files/inputs.ts";
-import type { ConnectOptions, ServerSettings, Session } from "../mcp/session.ts";
+import type { ConnectOptions, ServerInfo, ServerSettings, Session } from "../mcp/session.ts";
 import type { StopPolicies } from "./environment/programs.ts";
 
 /** What every command is given. Nothing below the command line prints: all that it has to say goes through here. */
@@ -16,6 +16,8 @@ export interface CommandContext {
   /** Ends the run early. */
   readonly abort: (reason: FatalError) => void;
   readonly notify: Notify;
+  /** Tells the reports, if there are any, of a server that is in use. */
+  readonly onServer?: (info: ServerInfo, isReference?: boolean) => void;
   /** Set where somebody wants to see every JSON-RPC message. */
   readonly trace?: ConnectOptions["trace"];
 }

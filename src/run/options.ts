@@ -31,8 +31,22 @@ export function playContextOf(
   outer: CommandContext,
   hooks: readonly Hooks[] = [],
 ): PlayContext {
-  const { secrets, inputs, signal, abort, notify, trace } = outer;
+  const { secrets, inputs, signal, abort, notify, onServer, trace } = outer;
   const { timeoutMs = DEFAULT_TIMEOUT_MS, safe = false, keepWorkspace = false } = options;
   const [connect, stops] = [connector(secrets), new StopPolicies(notify)];
-  return { secrets, inputs, signal, abort, notify, trace, connect, stops, timeoutMs, safe, keepWorkspace, hooks };
+  return {
+    secrets,
+    inputs,
+    signal,
+    abort,
+    notify,
+    onServer,
+    trace,
+    connect,
+    stops,
+    timeoutMs,
+    safe,
+    keepWorkspace,
+    hooks,
+  };
 }

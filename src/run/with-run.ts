@@ -1,3 +1,5 @@
+import { version } from "../../package.json";
+import { timestamp } from "../base/duration.ts";
 import type { Notify, RawEvent, RunEvent, Summary, VerdictEvent } from "../base/event.ts";
 import { asFatal, asInterruption, type FatalError } from "../base/fatal.ts";
 import type { Suite } from "../base/result.ts";
@@ -92,6 +94,11 @@ function isReported(event: RawEvent): event is ReportedEvent {
   return event.type !== "merged" && event.type !== "partial" && event.type !== "unchecked";
 }
 
+function introducer(emit: Run["emit"]): Run["onServer"] {
+  return ({ name, version, protocolVersion: protocol }, isReference) =>
+    emit({ type: "server", server: { name, version, protocol, reference: isReference || undefined } });
+}
+
 /** Carries a command's events past the verdict and the redactor to the listener. All of a run's state is here. */
 class ActiveRun implements Run {
   readonly secrets = new Secrets(process.env);
@@ -103,7 +110,8 @@ class ActiveRun implements Run {
   readonly #redactor?: Redactor;
   readonly #noticed = new Map<string, number>();
   readonly #startedAt = performance.now();
-  /** Notices that came before `start`. Undefined from then on. */
+  readonly #stamp = { version, startedAt: timestamp() };
+  /** Notices and servers that came before `start`. Undefined from then on. */
   #early?: ReportedEvent[] = [];
 
   constructor(
@@ -119,11 +127,13 @@ class ActiveRun implements Run {
 
   readonly notify: Notify = this.#notifier((event) => this.emit(event));
 
+  readonly onServer: Run["onServer"] = introducer((event) => this.emit(event));
+
   readonly emit = (event: RawEvent): void => {
     this.#verdict.observe(event);
     if (!isReported(event)) return;
     if (!this.#early) this.#send(event);
-    else if (event.type === "notice") this.#early.push(event);
+    else if (event.type === "notice" || event.type === "server") this.#early.push(event);
     else this.#start(event);
   };
 
@@ -150,6 +160,7 @@ class ActiveRun implements Run {
       ...this,
       emit,
       notify: this.#notifier(emit),
+      onServer: introducer(emit),
       backlog: () => held.backlog(),
       release: () => held.release(),
     };
@@ -170,7 +181,7 @@ class ActiveRun implements Run {
     } catch (error) {
       this.abort(asFatal(error));
     }
-    this.#send(first?.type === "start" ? first : { type: "start", run: {} });
+    this.#send({ type: "start", run: { ...this.#stamp, ...(first?.type === "start" && first.run) } });
     for (const notice of early) this.#send(notice);
     if (first && first.type !== "start") this.#send(first);
   }

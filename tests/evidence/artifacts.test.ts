@@ -49,7 +49,7 @@ rondo:
       const { stdout, cases, tap, junit, csv, html, paths } = report;
       expect(stdout).toMatch(/artifacts +out\/t\/row-2\n/);
       expect(cases.map((one) => one.artifacts)).toEqual([undefined, artifacts]);
-      expect([tap.points[1].diag.artifacts, csv.rows[1].at(-1)]).toEqual(["out/t/row-2", "out/t/row-2"]);
+      expect([tap.points[1].diag.artifacts, csv.column("artifacts")[1]]).toEqual(["out/t/row-2", "out/t/row-2"]);
       expect(junit.cases[1].output.split("\n")).toEqual(artifacts.files.map((file) => `[[ATTACHMENT|${file}]]`));
       const links = JSON.parse(/"links":(\[.*?\]\])/.exec(html.text)[1]);
       const targets = links.map(([, href]) => resolve(dirname(paths.html), decodeURIComponent(href)));

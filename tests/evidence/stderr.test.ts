@@ -52,7 +52,7 @@ describe("a failed call", async () => {
   test("has it in every format, and after refrain report", async () => {
     const again = await play(["report", run.paths.tap]);
     for (const { stdout, tap, junit, csv, html } of [run, again]) {
-      const texts = [stdout, tap.points[3].diag.stderr, junit.cases[3].body, csv.rows[3].at(-1), html.text];
+      const texts = [stdout, tap.points[3].diag.stderr, junit.cases[3].body, csv.column("stderr")[3], html.text];
       for (const text of texts) expect(text).toContain("Traceback 4");
     }
   });

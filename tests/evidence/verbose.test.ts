@@ -24,7 +24,7 @@ rondo:
 
   test("shows the last row of a long table in every format, and after refrain report", async () => {
     for (const { stdout, tap, junit, csv, html } of [run, await play(["report", run.paths.tap])]) {
-      const texts = [stdout, tap.points[200].diag.steps, junit.cases[200].output, csv.rows[200].at(-1), html.text];
+      const texts = [stdout, tap.points[200].diag.steps, junit.cases[200].output, csv.column("steps")[200], html.text];
       for (const text of texts) expect(text).toContain("The sum of 200 and 1 is 201.");
     }
   });

@@ -36,6 +36,13 @@ const shardsOf = (count) =>
     "--report",
     `tap=out/${index + 1}.tap`,
   ]);
+const RERUNS = {
+  first: TAP,
+  again: [...RERUN, "--report", "tap=out/again.tap"],
+  third: ["--rerun", "out/again.tap"],
+  shards: shardsOf(2),
+  fromShards: ["--rerun", "out/1.tap", "--rerun", "out/2.tap"],
+};
 const reportsWith = (shown) => [
   "--output",
   shown,
@@ -61,8 +68,7 @@ export const TRIALS = {
     flags: flags({
       baselines,
       all: someOf([...PACES, ["--bail"], REPEAT, AGAINST, COVERAGE]),
-      first: TAP,
-      again: RERUN,
+      ...RERUNS,
     }),
   }),
   sameServer: fc.record({
@@ -130,7 +136,7 @@ const paced = (recipe) => ({
   recipe,
   flags: { all: [], plain: TAP, paced: [...PACES.flat(), ...REPEAT], shards: shardsOf(2), inShards: [] },
 });
-const rerun = (recipe, all = []) => ({ recipe, flags: { all, first: TAP, again: RERUN } });
+const rerun = (recipe, all = []) => ({ recipe, flags: { all, ...RERUNS } });
 const changed = (recipe, picks = [0, 0]) => ({
   recipe,
   picks,
@@ -145,7 +151,12 @@ const updated = (rondo, second, more) => ({
 /** The trials that every run makes, however short: all the parts at once, and the mixes that are hardest to get right. */
 export const EXAMPLES = {
   sameVerdicts: [FAILING, WARNING, PASSING, MISHEARD].map(paced),
-  rerun: [rerun(PASSING), rerun(WARNING, ["--reuse-server"]), rerun(recipeOf([{ breakdown: "a failing teardown" }]))],
+  rerun: [
+    rerun(PASSING),
+    rerun(FAILING),
+    rerun(WARNING, ["--reuse-server"]),
+    rerun(recipeOf([{ breakdown: "a failing teardown" }])),
+  ],
   sameServer: [
     { recipe: recipeOf([{ parts: EVERY_STEP }]), flags: { against: AGAINST } },
     { recipe: recipeOf([{ moods: ["fine", "wrong"] }]), flags: { against: AGAINST } },

@@ -61,17 +61,28 @@ law(
 );
 
 law(
-  "with nothing changed, a rerun exits as the first run did",
+  "with nothing changed, a rerun, a rerun of that, and a rerun from shards have the first run's verdicts",
   TRIALS.rerun,
-  { examples: EXAMPLES.rerun, runs: 8, occurs: ["exit 0", "exit 1", "spared"] },
+  { examples: EXAMPLES.rerun, runs: 8, occurs: ["exit 0", "exit 1", "spared", "from shards"] },
   async (stage, trial, saw) => {
     const { flags } = trial;
     const common = await prepare(stage, trial);
     const first = await stage.play([...common, ...flags.first]);
+    // Under `--bail`, a run's cases depend on when it meets its first failure.
+    const seen = (run) => (common.includes("--bail") && run.code > 0 ? { code: run.code } : verdicts(run));
     const again = await stage.play([...common, ...flags.again]);
-    expect(again.code, "the rerun's exit code").toBe(first.code);
+    expect(seen(again), "the rerun").toEqual(seen(first));
+    const third = await stage.play([...common, ...flags.third]);
+    expect(seen(third), "the rerun of the rerun").toEqual(seen(first));
+    if (first.code < 2 && !common.includes("--bail"))
+      expect(third.calls.length, "its calls").toBeLessThanOrEqual(again.calls.length);
     saw(`exit ${first.code}`);
     if (again.calls.length < first.calls.length) saw("spared");
+    if (common.includes("--coverage")) return;
+    for (const shard of flags.shards) await stage.play([...common, ...shard]);
+    const whole = await stage.play([...common, ...flags.fromShards]);
+    expect(seen(whole), "the rerun from shards").toEqual(seen(first));
+    if (whole.cases.some((one) => one.carried_over)) saw("from shards");
   },
 );
 

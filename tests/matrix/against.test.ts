@@ -66,7 +66,7 @@ rondo: [{ tool: price, args: { locale: <<locale>>, n: <<n>> } }]`;
     expect(json.cases[16].steps[0].diff).toBe('- text: "i"\n+ text: "ı"');
     expect(json.suspects[0].findings).toEqual(["all 8 rows with `locale=tr` failed; no other row did"]);
     const page = JSON.parse(/id="cases">(.*?)<\/script>/s.exec(html.text)[1])[16].details;
-    for (const shown of [stdout, tap.points[16].diag.diff, junit.cases[16].body, csv.rows[16].at(-1), page])
+    for (const shown of [stdout, tap.points[16].diag.diff, junit.cases[16].body, csv.column("diff")[16], page])
       expect(shown).toContain('+ text: "ı"');
   }
   expect(run.cases[16].rerun).toEndWith(`--against '${OLD}' --row 17`);
@@ -276,8 +276,8 @@ test("--rerun spares no row that was not compared with this reference", async ()
   const rondo = `${rows(["a", "a"], ["a", "b"])}rondo: [${SAY}]`;
   const [alone, compared] = await Promise.all([playRondo(rondo, { server }), against(rondo)]);
   const again = ({ cwd, paths }) => play(["t.rondo.yaml", "--against", OLD, "--rerun", paths.tap], { cwd });
-  expect((await again(alone)).json).toMatchObject({ passed: 1, failed: 1 });
-  expect((await again(compared)).json).toMatchObject({ passed: 0, failed: 1 });
+  expect((await again(alone)).played).toMatchObject([{ status: "passed" }, { status: "failed" }]);
+  expect((await again(compared)).json).toMatchObject({ passed: 1, carried_over: 1, failed: 1 });
 });
 
 test("--update records no output that differs, and a diff shows no captured secret", async () => {

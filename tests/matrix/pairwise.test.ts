@@ -156,7 +156,8 @@ describe("--pairwise", () => {
       `refrain play t.rondo.yaml --pairwise=2 --where '${flags[3]}' --row ${failed[0].row_number}`,
     );
     expect(names(await play([...flags, "--row", `${failed[0].row_number}`], { cwd }))).toEqual([failed[0].name]);
-    expect(names(await play([...flags, "--rerun", whole.paths.tap], { cwd }))).toEqual(names({ cases: failed }));
+    const rerun = await play([...flags, "--rerun", whole.paths.tap], { cwd });
+    expect([names(rerun), names({ cases: rerun.played })]).toEqual([names(whole), names({ cases: failed })]);
 
     const shard = async (...more) => (await play([...flags, ...more], { cwd })).paths.tap;
     const [first, second] = await Promise.all([shard("--shard", "1/2"), shard("--shard", "2/2")]);

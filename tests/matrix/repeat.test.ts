@@ -89,7 +89,7 @@ test("finds an output that only sometimes differs from the reference's, or from 
 test("--rerun repeats only the rows that failed a plain run", async () => {
   const { cwd, paths } = await playRondo(`rondo: [${ROLL}]`, { server, table: "bad\n0\n1\n" });
   const run = await play(["t.rondo.yaml", "--data", "t.csv", "--rerun", paths.tap, "--repeat", "3"], { cwd });
-  expect(run.cases).toMatchObject([{ row_number: 2, flaky: true }]);
+  expect(run.played).toMatchObject([{ row_number: 2, flaky: true }]);
 });
 
 test("a known bug is excused if it shows in any play, and has gone only if it shows in none", async () => {

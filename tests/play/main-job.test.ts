@@ -47,7 +47,7 @@ describe("a rondo over a table, against server-everything", () => {
   });
 
   test("the text report shows all that is needed to mend the row", async () => {
-    const { stdout } = await playRondo(SUM, { table: TABLE });
+    const { stdout, json } = await playRondo(SUM, { table: TABLE });
     expect(stdout.replace(/[\d.]+m?s\b/g, "TIME")).toBe(`t  t.rondo.yaml
   ✓ row 1: a=1, b=2, fails=, expected=is 3.  TIME
   ✗ row 2: a=2, b=2, fails=, expected=is 5.  TIME
@@ -63,6 +63,7 @@ describe("a rondo over a table, against server-everything", () => {
     values  a=2, b=2, fails=, expected=is 5.
     rerun   refrain play t.rondo.yaml --data t.csv --row 2
 
+Refrain ${json.refrain_version}, started ${json.started_at} on mcp-servers/everything 2.0.0 (protocol 2025-11-25)
 FAIL  2 passed, 1 failed in TIME
 `);
   });

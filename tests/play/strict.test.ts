@@ -93,7 +93,7 @@ describe("strict", () => {
     const cwd = folder(files);
     await refrain(["t.rondo.yaml", ...first, "--report", "tap=first.tap"], { cwd });
     const run = await play(["t.rondo.yaml", "--strict", "--rerun", "first.tap"], { cwd });
-    expect(run.cases.map(({ name }) => name)).toEqual(["row 1: n=1", "row 2: n=2", "row 3: n=3", FAILURE]);
+    expect(run.played.map(({ name }) => name)).toEqual(["row 1: n=1", "row 2: n=2", "row 3: n=3", FAILURE]);
   });
 
   test("is written by init, whose rondo then fails on the server's flaw alone", async () => {

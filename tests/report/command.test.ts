@@ -24,12 +24,15 @@ async function shards(args, count, cwd) {
 }
 
 function timingsAside({ code, json, junit, csv }) {
+  const undated = (text) => text.replaceAll(json.started_at, "");
   const duration = csv.header.lastIndexOf("duration_ms");
   return {
     code,
-    json: JSON.parse(JSON.stringify({ ...json, notices: [] }, (key, value) => (key.endsWith("_ms") ? 0 : value))),
-    junit: junit.text.replace(/ time="[\d.]+"/g, ""),
-    csv: csv.rows.map((row) => row.toSpliced(duration, 1)),
+    json: JSON.parse(
+      JSON.stringify({ ...json, notices: [], started_at: "" }, (key, value) => (key.endsWith("_ms") ? 0 : value)),
+    ),
+    junit: undated(junit.text).replace(/ time="[\d.]+"/g, ""),
+    csv: csv.rows.map((row) => row.toSpliced(duration, 1).map(undated)),
   };
 }
 
@@ -103,11 +106,15 @@ test("a run that could not start is reported with its own exit code", async () =
 test("--rerun plays the rows that failed or are new, wherever they now stand", async () => {
   const { cwd, paths } = await play(words, { files });
   writeFileSync(join(cwd, "words.csv"), "word\nnew\nthree\none\nbad\n");
-  const { code, cases } = await play([...words, "--rerun", paths.tap], { cwd });
-  expect([code, cases.map(({ name }) => name)]).toEqual([1, ["row 1: word=new", "row 4: word=bad"]]);
+  const { code, cases, played } = await play([...words, "--rerun", paths.tap], { cwd });
+  expect([code, played.map(({ name }) => name)]).toEqual([1, ["row 1: word=new", "row 4: word=bad"]]);
+  expect(cases.slice(1, 3)).toMatchObject([
+    { name: "row 2: word=three", source: "words.csv:3", status: "passed" },
+    { name: "row 3: word=one", source: "words.csv:4", status: "passed" },
+  ]);
 
   writeFileSync(join(cwd, "words.csv"), "word\nthree\none\n");
-  expect(await play([...words, "--rerun", paths.tap], { cwd })).toMatchObject({ code: 0, cases: [] });
+  expect(await play([...words, "--rerun", paths.tap], { cwd })).toMatchObject({ code: 0, played: [] });
 });
 
 test("--rerun knows rows whose values were masked or cut", async () => {
@@ -117,8 +124,8 @@ test("--rerun knows rows whose values were masked or cut", async () => {
   ];
   const secret = rondo([echo("<<word>> <<token>>", 'word != "bad"')], { data: rows, secrets: ["token"] });
   const { cwd, paths } = await play(["a.rondo.yaml"], { files: { "a.rondo.yaml": secret } });
-  const { cases } = await play(["a.rondo.yaml", "--rerun", paths.tap], { cwd });
-  expect(cases.map(({ row }) => row)).toEqual([{ word: "bad", token: "***" }]);
+  const { played } = await play(["a.rondo.yaml", "--rerun", paths.tap], { cwd });
+  expect(played.map(({ row }) => row)).toEqual([{ word: "bad", token: "***" }]);
 });
 
 const axes = ["a=1,2,3,4", "b=x,y,z", "c=p,q,r,s,t"].flatMap((axis) => ["--matrix", axis]);

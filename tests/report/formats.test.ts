@@ -57,10 +57,10 @@ test("CSV has the columns of every table, and then the results", async () => {
     row(1, ["on", "CET"], "passed", { suite }),
   ];
   expect(await written("csv", events(cases))).toBe(
-    `tz,status,result_status,step,message,duration_ms,case,rondo,row_number,source,expected,actual,diff
-UTC,,passed,,,1.2,row 1: tz=UTC,zones.rondo.yaml,1,zones.csv:2,,,
-,,failed,after,no,1.2,after,zones.rondo.yaml,,,,,
-CET,on,passed,,,1.2,"row 1: status=on, tz=CET",more.rondo.yaml,1,zones.csv:2,,,
+    `tz,status,result_status,step,message,duration_ms,case,rondo,row_number,source,expected,actual,diff,refrain_version,started_at,servers
+UTC,,passed,,,1.2,row 1: tz=UTC,zones.rondo.yaml,1,zones.csv:2,,,,,,
+,,failed,after,no,1.2,after,zones.rondo.yaml,,,,,,,,
+CET,on,passed,,,1.2,"row 1: status=on, tz=CET",more.rondo.yaml,1,zones.csv:2,,,,,,
 `,
   );
 });
@@ -93,4 +93,26 @@ test("a large report waits for a slow reader", async () => {
   for (const event of events(values.map((tz, index) => row(index + 1, [tz])))) await reporter(event);
   expect(readCsv(text).rows.map(([tz]) => tz)).toEqual(values);
   expect(mostUnread).toBeLessThan(text.length / 10);
+});
+
+test("CSV has a line for each wrong field of a row", async () => {
+  const failed = row(1, ["Mars"], "failed");
+  failed.steps[0].problems = [
+    { message: "total differs", expected: "3", actual: "4" },
+    { message: "tax is missing", expected: "1" },
+    { message: "unit differs", expected: "EUR", actual: "USD" },
+  ];
+  const { column } = readCsv(await written("csv", events([failed])));
+  expect(["message", "expected", "actual", "diff"].flatMap(column)).toEqual([
+    "total differs\ntax is missing\nunit differs",
+    "3\n1\nEUR",
+    "4\n\nUSD",
+    "",
+  ]);
+});
+
+test("text details three failures of one cause, and all of them under --verbose", async () => {
+  const cases = Array.from({ length: 400 }, (_, index) => row(index + 1, [`z${index}`], "failed"));
+  const detailed = async (run) => (await written("text/text", events(cases, { run }))).match(/^✗ row /gm).length;
+  expect([await detailed({}), await detailed({ verbose: true })]).toEqual([3, 400]);
 });

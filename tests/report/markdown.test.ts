@@ -77,7 +77,7 @@ test("a run that stops says why, and names the rondos that never played", async 
 
 test("a dry run is not called passed", async () => {
   const run = await playRondo(SAYS, { server: MIRROR, table: "text\na", args: [...REPORT, "--dry-run"] });
-  expect(read(run, "r.md")).toBe("## Refrain: dry run\n\nNothing was started.\n");
+  expect(read(run, "r.md")).toStartWith("## Refrain: dry run\n\nNothing was started.\n\n### What was tested\n");
 });
 
 test("a long message hides neither the next failed step nor the rerun command", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { folder } from "../support/folder.ts";
-import { play } from "../support/reports.ts";
+import { play, prove } from "../support/reports.ts";
 import { MIRROR, SCRIPTED, SCRIPTED_WORDS } from "../support/rondos.ts";
 
 const STEP = "  - { tool: say, args: { text: <<c>> } }\n";
@@ -10,13 +10,13 @@ const rondoOf = (steps = STEP, top = "") => `${SCRIPTED}${top}\nrondo:\n${steps}
 const BASE = { "server.mjs": MIRROR, "t.rondo.yaml": rondoOf(), "t.csv": "c\na\nb\n" };
 const WORDS = ["t.rondo.yaml", "--data", "t.csv"];
 
-/** Plays once, changes files, and plays again with --rerun. Gives the second run, with the numbers of its `rows`. */
+/** Plays once, changes files, and plays again with --rerun. Gives the second run, with the `rows` that it played. */
 async function rerun({ files, edits = {}, words = WORDS, first = [], second = [], envs = [] }) {
   const cwd = folder({ ...BASE, ...files });
   const { paths } = await play([...words, ...first], { cwd, env: envs[0] });
   for (const [name, text] of Object.entries(edits)) writeFileSync(join(cwd, name), text);
   const run = await play([...words, ...second, "--rerun", paths.tap], { cwd, env: envs[1] });
-  return { ...run, rows: run.cases.map(({ row_number }) => row_number) };
+  return { ...run, rows: run.played.map(({ row_number }) => row_number) };
 }
 
 const LONG = "x".repeat(17_000);
@@ -95,7 +95,7 @@ describe("--rerun plays again", () => {
 
   test("all, after validate", async () => {
     const { cwd, paths } = await play(["validate", ...WORDS], { files: BASE });
-    expect((await play([...WORDS, "--rerun", paths.tap], { cwd })).cases).toHaveLength(2);
+    expect((await play([...WORDS, "--rerun", paths.tap], { cwd })).played).toHaveLength(2);
   });
 });
 
@@ -123,7 +123,7 @@ describe("--rerun exits as the first run did", () => {
     const { cwd, tap } = await play(WORDS, { files: { ...BASE, "t.rondo.yaml": rondoOf(STEP, top) } });
     writeFileSync(join(cwd, "cut.tap"), `${tap.text.split("  ...\n").slice(0, 2).join("  ...\n")}  ...\n`);
     const run = await play([...WORDS, "--rerun", "cut.tap"], { cwd });
-    expect([run.code, run.cases.length]).toEqual([code, count]);
+    expect([run.code, run.played.length]).toEqual([code, count]);
   });
 });
 
@@ -145,7 +145,7 @@ describe("--rerun spares what passed", () => {
     const cwd = folder({ ...BASE, "t.json": '[{"c":1},{"c":2}]' });
     const shards = await Promise.all(["1/2", "2/2"].map((shard) => play([...JSON_WORDS, "--shard", shard], { cwd })));
     const merged = await play(["report", ...shards.map(({ paths }) => paths.tap)], { cwd });
-    expect((await play([...JSON_WORDS, "--rerun", merged.paths.tap], { cwd })).cases).toEqual([]);
+    expect((await play([...JSON_WORDS, "--rerun", merged.paths.tap], { cwd })).played).toEqual([]);
   });
 });
 
@@ -158,7 +158,7 @@ test.each([
   const startOf = async (secret) => {
     const [files, flags] = setup(secret);
     const { paths } = await play([...WORDS, ...flags], { files: { ...BASE, ...files } });
-    return readFileSync(paths.tap, "utf8").split("\n")[1];
+    return readFileSync(paths.tap, "utf8").match(/"inputs":"\w+"/)[0];
   };
   expect(await startOf("pin1234")).toBe(await startOf("pin5678"));
 });
@@ -196,4 +196,116 @@ test.each([
   const shards = flags.map((own, index) => play([...WORDS, "--shard", `${index + 1}/2`, ...own], { files: BASE }));
   const merged = await play(["report", ...(await Promise.all(shards)).map(({ paths }) => paths.tap)]);
   expect([merged.code, merged.json.errors[0].message]).toEqual([2, expect.stringContaining("different runs")]);
+});
+
+describe("the reports of a rerun", () => {
+  // The rows that BAD names fail, and the server's version is V.
+  const server = `import { createInterface } from "node:readline";
+const { BAD = "", V = "1" } = process.env;
+for await (const line of createInterface({ input: process.stdin })) {
+  const { id, method, params } = JSON.parse(line);
+  const text = params?.arguments?.text;
+  const result = {
+    initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "shop", version: V } },
+    "tools/list": { tools: [{ name: "say", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text }], isError: BAD.includes(text) },
+  }[method];
+  const reply = result ? { result } : { error: { code: -32601, message: "no such method" } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
+}`;
+  /** Gives a function that plays in one folder, on the day and the server's version `n`. */
+  function player(files) {
+    const cwd = folder({ ...BASE, "server.mjs": server, "t.csv": "c\na\nb\nc\nd\n", ...files });
+    return (n, BAD, ...flags) =>
+      play([...WORDS, ...flags], { cwd, env: { BAD, V: `${n}`, SOURCE_DATE_EPOCH: `${(n - 1) * 86_400}` } });
+  }
+  const from = (...runs) => runs.flatMap(({ paths }) => ["--rerun", paths.tap]);
+  const origin = (n) => ({
+    started_at: `1970-01-0${n}T00:00:00Z`,
+    servers: [{ name: "shop", version: `${n}`, protocol: "2025-11-25" }],
+  });
+  const origins = ({ cases }) => cases.map((one) => one.carried_over);
+  const statuses = ({ cases }) => cases.map(({ status }) => status).join();
+
+  test("hold every row, each with the run that played it, however many reruns follow", async () => {
+    const run = player();
+    const first = await run(1, "bc");
+    const second = await run(2, "c", ...from(first));
+    const third = await run(3, "", ...from(second), "--report", "markdown=r.md", "--report", "otlp=r.otlp");
+    const fourth = await run(4, "abcd", ...from(third));
+    expect([first, second, third, fourth].map(({ code }) => code)).toEqual([1, 1, 0, 0]);
+    expect(origins(third)).toEqual([origin(1), origin(2), undefined, origin(1)]);
+    expect(origins(fourth)).toEqual([origin(1), origin(2), origin(3), origin(1)]);
+    expect(third.json).toMatchObject({ ...origin(3), passed: 4, carried_over: 3 });
+    expect(third.stdout).toMatch(/^PASS {2}4 passed \(3 carried over\) in /m);
+
+    const { stdout, junit, csv, html, tap, paths, cwd } = third;
+    const [markdown, otlp] = ["r.md", "r.otlp"].map((file) => readFileSync(join(cwd, file), "utf8"));
+    for (const text of [stdout, junit.cases[1].output, csv.column("carried_over")[1], html.text, markdown, otlp])
+      expect(text).toContain("1970-01-02T00:00:00Z on shop 2 (protocol 2025-11-25)");
+    expect(tap.points[1].diag.carried_over).toEqual(origin(2));
+    expect(prove(paths.tap)?.ok).not.toBe(false);
+    expect(origins(await play(["report", paths.tap]))).toEqual(origins(third));
+    expect(html.text, "the latency of one call").toMatch(/>say<\/th>\s*<td>1<\/td>/);
+  });
+
+  test("come from the TAP of every shard, and the rows of a missing one are played", async () => {
+    const run = player();
+    const shards = [await run(1, "c", "--shard", "1/2"), await run(2, "", "--shard", "2/2")];
+    expect(origins(await run(3, "", ...from(...shards)))).toEqual([origin(1), origin(2), undefined, origin(2)]);
+    expect(origins(await run(3, "", ...from(shards[1])))).toEqual([undefined, origin(2), undefined, origin(2)]);
+
+    const again = await run(3, "", "--shard", "1/2", ...from(...shards));
+    const merged = await play(["report", again.paths.tap, shards[1].paths.tap]);
+    expect([merged.code, ...origins(merged)]).toEqual([0, origin(1), undefined, undefined, undefined]);
+  });
+
+  test("keep the table's order under --jobs, and the rows behind a failure under --bail", async () => {
+    const run = player();
+    const first = await run(1, "bc");
+    expect(statuses(await run(2, "b", ...from(first), "--jobs", "3"))).toBe("passed,failed,passed,passed");
+    const bailed = await run(2, "b", ...from(first), "--bail");
+    expect(bailed.cases.map(({ row }) => row.c)).toEqual(["a", "b", "d"]);
+  });
+
+  test("hold a row of a scenario once, and not as passed if it fails on the way to a later one", async () => {
+    const run = player({ "t.rondo.yaml": rondoOf(STEP, "scenario: <<s>>"), "t.csv": "s,c\nx,a\nx,b\ny,c\ny,d\n" });
+    const first = await run(1, "b");
+    expect(statuses(await run(2, "a", ...from(first)))).toBe("failed,skipped,passed,passed");
+    const chosen = await run(2, "", "--row", "4");
+    expect(origins(await run(3, "", "--row", "4", ...from(chosen)))).toEqual([origin(2), origin(2)]);
+  });
+
+  test("hold the steps of a rondo without a table", async () => {
+    const cwd = folder({ ...BASE, "t.rondo.yaml": rondoOf(STEP.replace("<<c>>", "a").repeat(2)) });
+    const first = await play(["t.rondo.yaml"], { cwd });
+    const again = await play(["t.rondo.yaml", ...from(first)], { cwd });
+    expect(again).toMatchObject({ code: 0, played: [], cases: first.cases.map(({ name }) => ({ name })) });
+  });
+
+  test("fail for a row that passed, and has since been marked as a known bug", async () => {
+    const edits = { "t.rondo.yaml": rondoOf(STEP, "xfail: T-1") };
+    expect(await rerun({ edits })).toMatchObject({ code: 1, rows: [1, 2] });
+  });
+
+  test("do not pass on rows that checked nothing", async () => {
+    const step = `  - { tool: say, when: 'c == "a"', args: { text: <<c>> } }\n  - { tool: say, args: { text: <<c>> }, snapshot: false }\n`;
+    const against = ["--against", SCRIPTED_WORDS.join(" ")];
+    const run = await rerun({
+      files: { "t.rondo.yaml": rondoOf(step) },
+      edits: { "t.csv": "c\nb\n" },
+      first: against,
+      second: against,
+    });
+    expect(run).toMatchObject({ code: 2, rows: [1] });
+  });
+
+  test("fail on a strict warning that only the merge of the shards would show", async () => {
+    const step = "  - { tool: say, args: { text: <<c>> }, mask: [/never/] }\n";
+    const run = player({ "t.rondo.yaml": rondoOf(step, "strict: true") });
+    await run(1, "", "--update");
+    const gated = (...flags) => run(1, "", "--snapshot", ...flags);
+    const shards = [await gated("--shard", "1/2"), await gated("--shard", "2/2")];
+    expect([...shards, await gated(...from(...shards))].map(({ code }) => code)).toEqual([0, 0, 1]);
+  });
 });

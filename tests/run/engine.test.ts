@@ -20,9 +20,9 @@ async function run(options, { signal = new AbortController().signal, ...listener
 
 const ECHO = "keys: { word: hello }\nrondo: [{ tool: echo, args: { text: <<word>> }, expect: { equals: hello } }]";
 
-test("a run tells its listener of the start, the suite and each case", async () => {
+test("a run tells its listener of the start, the suite, the server and each case", async () => {
   const { events, summary } = await run({ paths: [rondoFile(ECHO)] });
-  expect(events.map(({ type }) => type)).toEqual(["start", "suite", "case"]);
+  expect(events.map(({ type }) => type)).toEqual(["start", "suite", "server", "case"]);
   expect(summary).toMatchObject({ exitCode: 0, counts: { passed: 1 } });
 });
 

@@ -48,17 +48,21 @@ function parseXml(text) {
 
 const STATUS_BY_TAG = { failure: "failed", error: "errored", skipped: "skipped" };
 
+function propertiesOf(children) {
+  const properties = children.find(({ tag }) => tag === "properties")?.children ?? [];
+  return Object.fromEntries(properties.map(({ attributes }) => [attributes.name, attributes.value]));
+}
+
 function junitCase({ attributes, children }) {
   const child = (tag) => children.find((element) => element.tag === tag);
   const verdict = children.find(({ tag }) => tag in STATUS_BY_TAG);
-  const properties = child("properties")?.children.map(({ attributes }) => [attributes.name, attributes.value]);
   return {
     ...attributes,
     status: STATUS_BY_TAG[verdict?.tag] ?? "passed",
     message: verdict?.attributes.message,
     body: verdict?.text,
     output: child("system-out")?.text,
-    properties: Object.fromEntries(properties ?? []),
+    properties: propertiesOf(children),
   };
 }
 
@@ -82,21 +86,30 @@ export function readJunit(text) {
   const root = parseXml(text);
   expect(root.tag).toBe("testsuites");
   const suites = root.children.map(({ attributes, children }) => ({
-    ...withTrueCounts(attributes, children.filter(({ tag }) => tag !== "system-err").map(junitCase)),
+    ...withTrueCounts(
+      attributes,
+      children.filter(({ tag }) => !["system-err", "properties"].includes(tag)).map(junitCase),
+    ),
+    properties: propertiesOf(children),
     warnings: children.find(({ tag }) => tag === "system-err")?.text,
   }));
   const cases = suites.flatMap((suite) => suite.cases);
   return { ...withTrueCounts(root.attributes, cases), suites, text };
 }
 
-/** Gives `{ header, rows, statuses }`. */
+/** Gives `{ header, rows, statuses, column }`. `column(name)` has that column's cells. */
 export function readCsv(text) {
   const { data, errors } = Papa.parse(text, { delimiter: ",", newline: "\n", skipEmptyLines: true });
   expect(errors).toEqual([]);
   const [header, ...rows] = data;
   expect(rows.filter((row) => row.length !== header.length)).toEqual([]);
   const status = header.findLastIndex((name) => /^(result_)*status$/.test(name));
-  return { header, rows, statuses: rows.map((row) => row[status]) };
+  return {
+    header,
+    rows,
+    statuses: rows.map((row) => row[status]),
+    column: (name) => rows.map((row) => row[header.lastIndexOf(name)]),
+  };
 }
 
 /** Gives the verdict that the page shows, and the statuses of the cases that it carries. */
@@ -132,7 +145,7 @@ export function agreeing(texts, code) {
 
   const html = readHtml(texts.html);
   expect({ ok: html.ok, statuses: html.statuses }).toEqual({ ok: code === 0, statuses });
-  return { json, tap, junit, csv, html, cases: json.cases };
+  return { json, tap, junit, csv, html, cases: json.cases, played: json.cases.filter((one) => !one.carried_over) };
 }
 
 /**
@@ -153,7 +166,8 @@ export function allReports() {
 
 /**
  * Runs the binary with all five reports added, and asserts that they agree with each other and the exit code.
- * Gives `{ code, stdout, stderr, cwd, paths, json, tap, junit, csv, html, cases }`.
+ * Gives `{ code, stdout, stderr, cwd, paths, json, tap, junit, csv, html, cases, played }`. `played` lacks what a rerun
+ * carried over.
  */
 export async function play(args, options) {
   // Imported here because that builds the binary, which the readers above do not need.

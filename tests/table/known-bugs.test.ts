@@ -128,7 +128,7 @@ test("--rerun plays known bugs again, and shards merge with them", async () => {
     again(first, "--shard", "1/2"),
     again(first, "--shard", "2/2"),
   ]);
-  expect(rerun).toMatchObject({ code: 0, cases: [{ row_number: 2, xfail: "T-1" }] });
+  expect(rerun).toMatchObject({ code: 0, played: [{ row_number: 2, xfail: "T-1" }] });
   const merged = await play(["report", ...shards.map(({ paths }) => paths.tap)]);
   expect([merged.code, ...merged.cases.map(({ xfail }) => xfail)]).toEqual([0, undefined, "T-1", undefined]);
 });
@@ -156,7 +156,7 @@ test("without a table, one of the rondo's steps must fail", async () => {
   expect(failing).toMatchObject({ code: 0, cases: [{ xfail: "T-1" }, { status: "passed" }] });
   expect(passing).toMatchObject({ code: 1, statuses: ["passed", "passed", "failed"] });
   const rerun = await play(["t.rondo.yaml", "-e", "text=bad", "--rerun", failing.paths.tap], { cwd: failing.cwd });
-  expect(rerun.cases).toHaveLength(2);
+  expect(rerun.played).toHaveLength(2);
 });
 
 test("validate excuses a marked row that does not fit, and lets one pass that does", async () => {

@@ -33,7 +33,7 @@ rondo:
 const table = (...rows) => `flow,op,text\n${rows.join("\n")}\n`;
 const TWO = table("a,add,one", "a,get,one", "a,count,", "b,add,two", "b,get,other", "b,count,", ",count,");
 const again = ({ cwd }, ...args) => play(["t.rondo.yaml", "--data", "t.csv", ...args], { cwd });
-const numbers = ({ cases }) => cases.map(({ row_number }) => row_number);
+const numbers = ({ played }) => played.map(({ row_number }) => row_number);
 
 test("isolated scenarios tell the same story at once on a real server", async () => {
   const rondo = `${serverBlock(filesystem("<<workspace>>"))}workspace: { files: { a.txt: seed } }

@@ -2,7 +2,15 @@ import type { Panel, RawEvent, RerunCommand, RunEvent, Summary, VerdictEvent } f
 import { mapStrings } from "../json.ts";
 import { LIMITS } from "../limits.ts";
 import { lineOf, type Problem } from "../problem.ts";
-import { type CaseResult, isFailure, type RowValues, type StepResult, type ToolSearch } from "../result.ts";
+import {
+  type CaseResult,
+  hasChecked,
+  isFailure,
+  type RowValues,
+  type StepResult,
+  type TestedServer,
+  type ToolSearch,
+} from "../result.ts";
 import { quoteCommand } from "../system/process/shell.ts";
 import { clip, commonStart, quotePattern, uniqueNames } from "../words.ts";
 import { type Secrets, starCredentials } from "./secrets.ts";
@@ -37,6 +45,8 @@ export class Redactor {
       case "suite":
         this.#unique = uniqueNames();
         return event;
+      case "server":
+        return { type: "server", server: this.#server(event.server) };
       case "notice":
         return { ...event, problem: this.problem(event.problem) };
       case "panel":
@@ -102,7 +112,7 @@ export class Redactor {
   }
 
   #case(
-    { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts, search }: CaseResult,
+    { name, suite, status, durationMs, row, steps, xfail, plays, inPanel, artifacts, search, carriedOver }: CaseResult,
     rerun?: RerunCommand,
   ): CaseResult {
     // Under `--strict` a warning names its case, and may quote the server.
@@ -121,7 +131,14 @@ export class Redactor {
       inPanel,
       artifacts,
       search: search && this.#search(search),
+      carriedOver: carriedOver && { ...carriedOver, servers: carriedOver.servers.map((one) => this.#server(one)) },
+      isUnchecked: (status === "passed" && !steps.some(hasChecked)) || undefined,
     };
+  }
+
+  #server(server: TestedServer): TestedServer {
+    const [name, version] = [server.name, server.version].map((text) => text && this.#evidence(text, MOST.name));
+    return { ...server, name, version };
   }
 
   /** The arguments stay whole, since a script may send them again. */

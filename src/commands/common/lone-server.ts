@@ -17,7 +17,7 @@ export function serverWords(words: readonly string[]): readonly string[] {
 export async function withServer(
   words: readonly string[],
   headers: GivenHeaders,
-  { connect, secrets, timeoutMs, signal, notify, trace, inputs }: PlayContext,
+  { connect, secrets, timeoutMs, signal, notify, onServer, trace, inputs }: PlayContext,
   use: (session: Session, settings: ServerSettings) => Promise<void>,
 ): Promise<void> {
   const named = serverFromWords(serverWords(words));
@@ -26,6 +26,7 @@ export async function withServer(
   learnCredentials(settings, secrets);
   inputs.add(...words, ...configFiles(), ...filesAmong(wordsOf(settings), settings.cwd));
   const session = await connect(settings, { timeoutMs, signal, notify, trace });
+  onServer?.(session.info);
   try {
     await use(session, settings);
   } finally {

@@ -202,7 +202,7 @@ async function fuzzRondo(options: FuzzOptions, outer: Run, strict: StrictWarning
     if (own.length > 0) for (const problem of strict.takeFailures()) cases.warning(problem);
   }
   if (run.isPassing() || run.hasFailed()) return;
-  if (shard) run.emit({ type: "partial", havePassed: false });
+  if (shard) run.emit({ type: "partial" });
   else throw badInput({ message: "no tool was explored, so nothing was checked" });
 }
 

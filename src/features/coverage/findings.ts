@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { timestamp } from "../../base/duration.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import type { Status } from "../../base/result.ts";
@@ -136,11 +137,6 @@ export function findingsOf(ledgers: ReadonlyMap<Rondo, ReadonlyMap<string, Ledge
   ]);
 }
 
-function generatedAt(): string {
-  const epoch = process.env.SOURCE_DATE_EPOCH ?? "";
-  return new Date(/^\d{1,11}$/.test(epoch) ? Number(epoch) * 1000 : Date.now()).toISOString().replace(/\.\d+Z$/, "Z");
-}
-
 /** `problems` fail the gate without being a listed tool's fault, and like `included` appear only where there are any. */
 export function manifestOf(
   tools: readonly ToolRow[],
@@ -153,7 +149,7 @@ export function manifestOf(
     passed: count("pass"),
     skipped: count("skip"),
     failed: count("fail"),
-    generated_at: generatedAt(),
+    generated_at: timestamp(),
     tools,
     ...(included.length > 0 && { included }),
     ...(problems.length > 0 && { problems }),

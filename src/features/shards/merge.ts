@@ -119,6 +119,8 @@ export function wholeRun(shards: readonly ShardFile[]): RunInfo {
   const runs = shards.map((shard) => shard.run);
   const known = runs.every((run) => run.expectedRows !== undefined);
   return {
+    version: [...new Set(runs.flatMap(({ version }) => version ?? []))].join(" and ") || undefined,
+    startedAt: runs.flatMap(({ startedAt }) => startedAt ?? []).sort()[0],
     inputs: runs.find((run) => run.inputs !== undefined)?.inputs,
     expectedRows: known ? runs.reduce((sum, run) => sum + (run.expectedRows ?? 0), 0) : undefined,
     dryRun: runs[0]?.dryRun,
@@ -185,13 +187,17 @@ class SuiteMerge {
 }
 
 /** The warnings of a suite that hold for the whole run, since no shard has refuted them. */
-function* confirmed(tentative: readonly TentativeWarnings[], suite: Suite): Generator<ShardEvent> {
+export function unrefuted(tentative: readonly TentativeWarnings[]): Problem[] {
   const refuted = new Set(tentative.flatMap(({ refuted }) => refuted.map(problemKey)));
   const warnings = distinctBy(
     tentative.flatMap(({ warnings }) => warnings),
     problemKey,
   );
-  for (const problem of warnings.filter((warning) => !refuted.has(problemKey(warning)))) {
+  return warnings.filter((warning) => !refuted.has(problemKey(warning)));
+}
+
+function* confirmed(tentative: readonly TentativeWarnings[], suite: Suite): Generator<ShardEvent> {
+  for (const problem of unrefuted(tentative)) {
     yield tentative[0]?.isStrict
       ? { type: "case", result: warningCase(problem, suite) }
       : { type: "notice", level: "warning", problem };
@@ -236,7 +242,7 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
         searches.add(own);
       } else if (event.type === "tentative") tentative.push(event);
       else if (event.type === "panel" && shards.length > 1) panels.getOrInsert(event.panel.key, []).push(event.panel);
-      else if ((allIdle || !isIdle(shard)) && isNew(event, shard)) yield event;
+      else if (event.type === "server" || ((allIdle || !isIdle(shard)) && isNew(event, shard))) yield event;
       await shard.advance();
     }
     for (const result of merge.closing()) yield { type: "case", result };

@@ -99,7 +99,7 @@ export const shards: Feature = {
         if (shard && info.expectedRows === 0) run.notify("note", { message: "this shard has no rows" });
         await play({ selections, info: { inputs, shard, ...info } });
         if (shard && !run.isPassing() && !run.hasFailed() && (await sparedRowsCall(selections)))
-          run.emit({ type: "partial", havePassed: false });
+          run.emit({ type: "partial" });
       },
     };
   },

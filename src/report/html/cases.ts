@@ -8,6 +8,7 @@ import { COLOUR, jsonLine, type Paint, PLAIN, visible } from "../printable.ts";
 import { failureLines, hasOutputs, outputLines } from "../result-text.ts";
 import type { CauseCount, Suspect } from "../suspects/suspects.ts";
 import type { Trait } from "../tallies.ts";
+import { originText } from "../tested.ts";
 import type { PageCase, PageSuite } from "./data.ts";
 import { MARKS, renderFailure } from "./templates.ts";
 
@@ -67,8 +68,9 @@ export class CaseData {
   constructor(private readonly folder: string) {}
 
   add(result: CaseResult, cause: number | undefined, traits: readonly Trait[]): void {
-    const { row, rerun } = result;
-    const details = caseText(result, COLOUR);
+    const { row, rerun, carriedOver } = result;
+    const origin = carriedOver ? `${COLOUR.dim(visible(`carried over from ${originText(carriedOver)}`))}\n` : "";
+    const details = origin + caseText(result, COLOUR);
     const data: PageCase = {
       suite: this.#placeOf(result.suite),
       name: visible(result.name),

@@ -67,6 +67,7 @@ class EventBuilder {
     if (kind === "start") this.#start(content);
     else if (kind === "suite") this.#openSuite(read(COMMENTS.suite));
     else if (kind === "steps") this.#fillSteps(read(COMMENTS.steps));
+    else if (kind === "server") this.#emit({ type: "server", server: read(COMMENTS.server) });
     else if (kind === "notice") this.#emit({ type: "notice", ...read(COMMENTS.notice) });
     else if (kind === "panel") this.#emit({ type: "panel", panel: read(COMMENTS.panel) });
     else if (kind === "tentative") this.#emit({ type: "tentative", ...read(COMMENTS.tentative) });
@@ -95,7 +96,9 @@ class EventBuilder {
     const row = this.#rowOf(block, what);
     this.counts[status]++;
     const result = { name: point.name, suite: this.#suite, status, durationMs, row, steps, xfail, rerun, plays };
-    this.#held.push({ type: "case", result });
+    const { carried_over: origin, unchecked: isUnchecked } = block;
+    const carriedOver = origin && { startedAt: origin.started_at, servers: origin.servers };
+    this.#held.push({ type: "case", result: { ...result, carriedOver, isUnchecked } });
   }
 
   #rowOf(

@@ -60,9 +60,13 @@ const search = z.object({
 
 const shard = z.object({ index: count, count }).check(z.refine(({ index, count }) => index >= 1 && index <= count));
 
+const server = z.object({ name: text, version: text, protocol: z.string(), reference: z.optional(z.boolean()) });
+
 /** What each of our comments holds. */
 export const COMMENTS = {
   start: z.object({
+    version: text,
+    startedAt: text,
     inputs: text,
     shard: z.optional(shard),
     expectedRows: number,
@@ -79,6 +83,7 @@ export const COMMENTS = {
     nameColumns: z.optional(z.array(count)),
     digest: text,
   }),
+  server,
   notice: z.object({ level: z.enum(["note", "warning"]), problem }),
   tentative: z.object({ warnings: z.array(problem), refuted: z.array(problem), isStrict: z.boolean() }),
   panel: z.object({
@@ -126,4 +131,6 @@ export const BLOCK = z.object({
   rerun: text,
   plays: z.optional(count),
   failed_plays: z.optional(count),
+  unchecked: z.optional(z.boolean()),
+  carried_over: z.optional(z.object({ started_at: z.string(), servers: z.array(server) })),
 });

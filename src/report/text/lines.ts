@@ -1,7 +1,7 @@
 import { formatDuration } from "../../base/duration.ts";
 import type { Panel, Summary } from "../../base/event.ts";
 import { type CaseResult, isFailure, type Status, type StepResult } from "../../base/result.ts";
-import { clip, counted } from "../../base/words.ts";
+import { clip, counted, grouped } from "../../base/words.ts";
 import { headline, playsText, tallyText, withClippedRow } from "../outcome.ts";
 import { type Paint, visible } from "../printable.ts";
 import { failureLines, hasOutputs } from "../result-text.ts";
@@ -24,8 +24,9 @@ function mark(status: Status, paint: Paint): string {
 }
 
 export function caseLines(result: CaseResult, paint: Paint): string[] {
-  const { name, status, durationMs, steps, row, xfail, plays } = result;
-  const time = status === "skipped" || durationMs === 0 ? "" : `  ${paint.dim(formatDuration(durationMs))}`;
+  const { name, status, durationMs, steps, row, xfail, plays, carriedOver } = result;
+  const took = status === "skipped" || durationMs === 0 ? "" : `  ${paint.dim(formatDuration(durationMs))}`;
+  const time = carriedOver ? `  ${paint.dim("carried over")}` : took;
   const noted = steps.filter((step) => step.status === "passed" || (status === "skipped" && !xfail));
   const notes = noted.flatMap((step) => step.notes.map((note) => (row ? `${step.name}: ${note}` : note)));
   if (xfail) notes.unshift(headline(result));
@@ -94,10 +95,16 @@ export function panelLines({ title, head, rows }: Panel, paint: Paint): string[]
 export function summaryLine(
   { counts, durationMs, exitCode, stopped }: Summary,
   paint: Paint,
-  { knownBugs, flaky, skippedBaselines }: Record<"knownBugs" | "flaky" | "skippedBaselines", number>,
+  {
+    knownBugs,
+    flaky,
+    skippedBaselines,
+    carriedOver,
+  }: Record<"knownBugs" | "flaky" | "skippedBaselines" | "carriedOver", number>,
 ): string {
   const known = knownBugs > 0 ? ` (${counted(knownBugs, "known bug")})` : "";
   const leftOut = skippedBaselines > 0 ? ` (${counted(skippedBaselines, "baseline")} left out)` : "";
+  const carried = carriedOver > 0 ? ` (${grouped(carriedOver)} carried over)` : "";
   const word = exitCode === 0 ? paint.green("PASS") : paint.red(stopped.length > 0 ? "STOPPED" : "FAIL");
-  return `${paint.bold(word)}  ${tallyText(counts, flaky)}${known}${leftOut} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;
+  return `${paint.bold(word)}  ${tallyText(counts, flaky)}${known}${leftOut}${carried} ${paint.dim(`in ${formatDuration(durationMs)}`)}`;
 }

@@ -1,5 +1,6 @@
 import type { Summary } from "../../base/event.ts";
 import { type CaseResult, isFailure, isFlaky, type Suite } from "../../base/result.ts";
+import { Spool } from "../../base/system/streams/sink.ts";
 import { counted, grouped } from "../../base/words.ts";
 import { showsFailure } from "../outcome.ts";
 import { Overview } from "../overview.ts";
@@ -26,7 +27,8 @@ export function createTextReporter(panes: Panes, options: TextOptions): Reporter
   const { paint } = panes.report;
   const screen = new Screen(panes);
   const overview = new Overview();
-  const detailed: CaseResult[] = [];
+  const details = new Spool();
+  let detailed = 0;
   let heading: Suite | undefined;
   let progress: Progress | undefined;
   let printed = false;
@@ -60,9 +62,12 @@ export function createTextReporter(panes: Panes, options: TextOptions): Reporter
     const failed = isFailure(result);
     if (failed) failures++;
     if (failed && isFlaky(result)) flaky++;
-    if (failed && ofItsCause <= DETAILED_PER_CAUSE && detailed.length < MOST_DETAILED) detailed.push(result);
 
     const { expectedRows = 0, dryRun, verbose } = overview.run;
+    if (failed && (verbose || (ofItsCause <= DETAILED_PER_CAUSE && detailed < MOST_DETAILED))) {
+      details.write(`${detailLines(result, paint).join("\n")}\n`);
+      detailed++;
+    }
     const isShort = Math.max(expectedRows, rows) <= MOST_LISTED_ROWS;
     const isListed = isShort || dryRun || verbose || !result.row || (failed && ofItsCause <= LISTED_PER_CAUSE);
     if (options.listsCases && isListed) list(result);
@@ -79,13 +84,19 @@ export function createTextReporter(panes: Panes, options: TextOptions): Reporter
     if (outputs.length > 0) print(outputs.map((line) => `      ${line}`));
   }
 
-  function onEnd(summary: Summary): void {
-    const { run, suspects, knownBugs } = overview;
+  async function onEnd(summary: Summary): Promise<void> {
+    const { run, suspects, knownBugs, tested } = overview;
     screen.endProgress();
-    for (const result of detailed) print(detailLines(result, paint));
-    const hidden = failures - detailed.length;
+    await details.copyTo({
+      write: (text) => print(text.split("\n").slice(0, -1)),
+      backlog: () => panes.report.sink.backlog(),
+    });
+    const hidden = failures - detailed;
     if (hidden > 0)
-      print(["", paint.dim(`${counted(hidden, "more failure")} not shown; --report html=FILE has them all`)]);
+      print([
+        "",
+        paint.dim(`${counted(hidden, "more failure")} not shown; --verbose or --report html=FILE has them all`),
+      ]);
     const closing = [
       ...suspectLines(suspects.list(), paint),
       ...overview.panels().flatMap((panel) => panelLines(panel, paint)),
@@ -95,9 +106,10 @@ export function createTextReporter(panes: Panes, options: TextOptions): Reporter
       const gap = printed || index > 0 ? [""] : [];
       screen.print([...gap, renderProblem("error", problem, aside.paint)], aside);
     }
-    const among = { knownBugs: knownBugs.count, flaky, skippedBaselines };
-    if (run.dryRun && summary.exitCode === 0) print(["", `${paint.bold("DRY RUN")}  nothing was started`]);
-    else if (cases > 0 || summary.stopped.length === 0) print(["", summaryLine(summary, paint, among)]);
+    const among = { knownBugs: knownBugs.count, flaky, skippedBaselines, carriedOver: tested.carriedOver };
+    const lead = ["", ...tested.lines().map((line) => paint.dim(visible(line)))];
+    if (run.dryRun && summary.exitCode === 0) print([...lead, `${paint.bold("DRY RUN")}  nothing was started`]);
+    else if (cases > 0 || summary.stopped.length === 0) print([...lead, summaryLine(summary, paint, among)]);
   }
 
   return (event) => {
@@ -105,8 +117,8 @@ export function createTextReporter(panes: Panes, options: TextOptions): Reporter
     if (event.type === "case") onCase(event.result, cause?.seen ?? 1);
     else if (event.type === "notice") screen.print([renderProblem(event.level, event.problem, aside.paint)], aside);
     else if (event.type === "progress") progress = event;
-    else if (event.type === "end") onEnd(event.summary);
     else if (event.type === "start" && options.showsProgress) screen.showProgress(() => progress ?? rowProgress());
+    return event.type === "end" ? onEnd(event.summary) : undefined;
   };
 }
 

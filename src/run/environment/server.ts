@@ -5,7 +5,7 @@ import { LIMITS } from "../../base/limits.ts";
 import type { Problem } from "../../base/problem.ts";
 import { nextTurn } from "../../base/system/wait.ts";
 import { asksToWait, httpErrorIn } from "../../mcp/http-error.ts";
-import type { ServerSettings, Session } from "../../mcp/session.ts";
+import type { ServerInfo, ServerSettings, Session } from "../../mcp/session.ts";
 import { learnCredentials } from "../../rondo/fill-server.ts";
 import type { ServerPlan } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
@@ -92,6 +92,7 @@ export class Server {
   /** The warnings of its start, which each rondo that uses it has to hear. */
   readonly #startWarnings: Problem[] = [];
   #isNewToRondo = false;
+  readonly #unreported: ServerInfo[] = [];
   readonly #deaths: Problem[] = [];
   /** How long its starts have taken. */
   startMs = 0;
@@ -118,6 +119,7 @@ export class Server {
   /** Its present session, whatever state that is in. */
   current(handling?: HttpErrorHandling): Session | Promise<Session> {
     if (this.#isNewToRondo) for (const warning of this.#startWarnings) this.context.notify("warning", warning);
+    if (this.#isNewToRondo && this.#session) this.#introduce(this.#session);
     this.#isNewToRondo = false;
     if (this.#session) return this.#session;
     this.#wasTried = true;
@@ -171,6 +173,7 @@ export class Server {
 
   /** Each time that it went away with no call there to fail on it, since this was last asked. */
   async takeDeaths(isToStop: boolean): Promise<Problem[]> {
+    this.#report();
     await this.#noteDeath(isToStop);
     return this.#deaths.splice(0);
   }
@@ -198,6 +201,16 @@ export class Server {
 
   get #title(): string {
     return this.setup.name === "default" ? "the server" : `the server "${this.setup.name}"`;
+  }
+
+  /** Its name may hold a secret that a step has yet to capture. The reports then hear of it after the steps. */
+  #introduce({ info }: Session): void {
+    this.#unreported.push(info);
+    if (this.setup.rondo.secretCaptures.size === 0) this.#report();
+  }
+
+  #report(): void {
+    for (const info of this.#unreported.splice(0)) this.context.onServer?.(info, this.setup.rondo.copy !== undefined);
   }
 
   async #noteDeath(isToStop = false): Promise<void> {
@@ -246,6 +259,7 @@ export class Server {
         (session) => session.close(),
       );
       [isStarting, this.#isStopped] = [false, false];
+      this.#introduce(this.#session);
       this.startMs += performance.now() - startedAt;
       return this.#session;
     } catch (error) {

@@ -26,16 +26,16 @@ export class Inputs {
   readonly absent = new Set<string>();
   /** For each real path that is written, the flags that name it. */
   readonly #outputs = new Map<string, Set<string>>();
-  #earlierTap?: string;
+  readonly #earlierTaps: string[] = [];
   #isComplete = false;
 
   add(...files: readonly string[]): void {
     for (const file of files) this.files.add(file);
   }
 
-  /** The report that `--rerun` reads, which only this run's own TAP may replace. */
+  /** A report that `--rerun` reads, which only this run's own TAP may replace. */
   addEarlierTap(file: string): void {
-    this.#earlierTap = file;
+    this.#earlierTaps.push(file);
   }
 
   /** A file that a server may read, or a folder that is copied. An earlier report among those may still be replaced. */
@@ -71,8 +71,8 @@ export class Inputs {
     // A pipe or a terminal may be both read and written.
     if (target.startsWith("/dev/") && !statSync(target, { throwIfNoEntry: false })?.isFile()) return;
     this.claim(flag, output);
-    const read = [...this.files, format === "tap" ? undefined : this.#earlierTap];
-    const input = read.find((file) => file !== undefined && realPath(file) === target);
+    const read = [...this.files, ...(format === "tap" ? [] : this.#earlierTaps)];
+    const input = read.find((file) => realPath(file) === target);
     const isLikely = [...this.likely].some((path) => `${target}${sep}`.startsWith(`${realPath(path)}${sep}`));
     if (input !== undefined || (isLikely && !isReplaceable(target)))
       throw badInput({ message: `${flag} would overwrite ${input ?? output}, which this run reads` });

@@ -1,10 +1,20 @@
 import { expect, test } from "bun:test";
 import { Exit, FatalError } from "../../src/base/fatal.ts";
-import { passedRows } from "../../src/features/rerun/passed-rows.ts";
+import { EarlierRuns, hasPassedWhole } from "../../src/features/rerun/earlier-runs.ts";
 import { events, row, rowless, saved, written, zones } from "./runs.ts";
 
+async function passedRows(file) {
+  const earlier = new EarlierRuns();
+  await earlier.read(file);
+  return earlier;
+}
+
+function spares(earlier, file, values, columns) {
+  const rondo = earlier.of({ file, columns });
+  return rondo !== undefined && (values ? earlier.find(rondo, values, columns) > 0 : hasPassedWhole(rondo));
+}
+
 const read = async (...run) => passedRows(saved(await written("tap", events(...run))));
-const spares = (passed, file, values, columns) => passed.of({ file, columns })?.has(values, columns) === true;
 const among = (passed, values) => values.filter((tz) => spares(passed, zones.file, row(99, [tz]).row, ["tz"]));
 const plain = { name: "plain", file: "plain.rondo.yaml", columns: [] };
 
