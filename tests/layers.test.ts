@@ -74,10 +74,15 @@ test("text leaves only through the files that mask it", () => {
     "features/apis/har-writer.ts",
     // It masks each file as it makes it.
     "features/evidence/artifacts.ts",
-    "features/snapshots/inline.ts",
+    // A cell or a golden file that would hold a secret is not written.
+    "features/fill/destinations.ts",
     "features/snapshots/snap-file.ts",
+    // It writes baselines and cells into a rondo.
+    "language/yaml/edit.ts",
     // It writes only what is left in a buffer.
     "main.ts",
+    // It writes the cells that features/fill lets through.
+    "table/write.ts",
   ]);
   expect(filesWith(/\bconsole\.|process\.std(?:out|err)\.write/)).toEqual([
     "commands/record/relay.ts",

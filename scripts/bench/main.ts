@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- speed | start | slow | http | apis | suite | files | job | memory | workbook | growth | reply | users]
+// Usage: npm run bench [-- speed | start | slow | fill | http | apis | suite | files | job | memory | workbook | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/base/duration.ts";
@@ -17,6 +17,7 @@ import {
   table,
   WORK,
   workbookTable,
+  write,
 } from "./inputs.ts";
 import { type Job, peakOf, timeInTurn } from "./measure.ts";
 import { reply } from "./reply.ts";
@@ -68,6 +69,36 @@ function slow(): void {
   const waiting = rondo("slow", "message: hello <<n>>, ms: 20");
   const times = timeInTurn({ serial: play(waiting, 1000), "--jobs 32": play(waiting, 1000, "--jobs", "32") }, 3);
   print("1,000 rows of a 20 ms tool", times, { "serial / --jobs 32": times.serial / times["--jobs 32"] });
+}
+
+function fill(): void {
+  const rows = 100_000;
+  const says = rondo("fill", "message: hello <<n>>", "<<says>>");
+  const tableOf = (cell: (n: number) => string): string =>
+    `n,says\n${Array.from({ length: rows }, (_, n) => `${n},${cell(n)}\n`).join("")}`;
+  const job = (file: string, ...flags: string[]): Job => ({
+    command: [refrain, says, "--data", file, "--output", "tap", ...flags],
+  });
+  const times = timeInTurn(
+    {
+      played: job(
+        write(
+          "filled.csv",
+          tableOf((n) => `hello ${n}`),
+        ),
+      ),
+      "--fill": {
+        ...job("blank.csv", "--fill", "says"),
+        prepare: () =>
+          write(
+            "blank.csv",
+            tableOf(() => ""),
+          ),
+      },
+    },
+    3,
+  );
+  print("100,000 rows, each with a blank cell", times, { "--fill / played": times["--fill"] / times.played });
 }
 
 async function http(): Promise<void> {
@@ -166,6 +197,7 @@ for (const [name, part] of Object.entries({
   speed,
   start,
   slow,
+  fill,
   http,
   apis,
   suite,

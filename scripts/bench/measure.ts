@@ -8,6 +8,8 @@ export interface Job {
   readonly command: readonly string[];
   /** A run that ends otherwise has not done the work, and must not count. */
   readonly exitCode?: number;
+  /** Comes before each of its timed turns. */
+  prepare?(): unknown;
 }
 
 function check({ command, exitCode = 0 }: Job, actual: number | null): void {
@@ -23,6 +25,7 @@ export function timeInTurn<Name extends string>(jobs: Record<Name, Job>, rounds:
   const entries = Object.entries<Job>(jobs).map(([name, job]) => ({ name, job, times: [] as number[] }));
   for (let round = 0; round < rounds; round++) {
     for (const { job, times } of entries) {
+      job.prepare?.();
       const started = performance.now();
       const { exitCode } = Bun.spawnSync([...job.command], QUIETLY);
       times.push(performance.now() - started);

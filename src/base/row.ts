@@ -11,6 +11,13 @@ export interface Column {
   readonly alwaysBlank: boolean;
   /** Whether a cell of it holds `<<workspace>>`. */
   readonly namesWorkspace?: boolean;
+  /** The run is going to write its cells, so a file that one of them names need not exist yet. */
+  readonly isUnfinished?: boolean;
+}
+
+/** Tells a row from the others in its file. */
+export function keyInFile({ line, column, behind }: Omit<Origin, "file">): string {
+  return `${line}:${column ?? behind ?? ""}`;
 }
 
 export interface Origin extends Place {
@@ -19,6 +26,8 @@ export interface Origin extends Place {
    * the table's own columns, by their names in the whole.
    */
   readonly columns?: ReadonlyMap<string, Column>;
+  /** How many rows of a JSON array start before it on the same line. Absent for none. */
+  readonly behind?: number;
 }
 
 export interface Row {

@@ -9,7 +9,7 @@ const NOTHING_EXPECTED = "nothing is expected yet: blank cells switch off all of
 
 const ONLY_BLANK_ROWS: Problem = {
   message: "no row that played expects anything, so nothing was checked",
-  hint: "fill in their cells, or write baselines with --update",
+  hint: "fill in their cells, by hand or with --fill, or write baselines with --update",
 };
 
 /** A row that came through only because blank cells switched off all its checks is skipped or, if strict, has failed. */
@@ -18,7 +18,7 @@ function withNothingExpected(played: PlayedSteps, { plan }: Rondo, run: Run): Pl
   const blank = results.find(({ checks }) => checks === "blank");
   if (!blank || interruptedBy || results.some((step) => step.checks === "made" || isFailure(step))) return played;
   run.emit({ type: "unchecked", why: ONLY_BLANK_ROWS });
-  const hint = "fill in its cells, or write a baseline with --update";
+  const hint = "fill in its cells, by hand or with --fill, or write a baseline with --update";
   if (plan.strict)
     return {
       results: [

@@ -4,6 +4,7 @@ import { blankRows } from "./blank-rows.ts";
 import { coverage } from "./coverage/coverage.ts";
 import { evidence } from "./evidence/evidence.ts";
 import type { Feature } from "./feature.ts";
+import { fill } from "./fill/fill.ts";
 import { knownBugs } from "./known-bugs/known-bugs.ts";
 import { repeat } from "./repeat/repeat.ts";
 import { rerun } from "./rerun/rerun.ts";
@@ -29,6 +30,8 @@ export const FEATURES: readonly Feature[] = [
   knownBugs,
   repeat,
   blankRows,
+  // Inside those three, which must see a row as it is once its cells are written.
+  fill,
   rowNames,
   tracing,
 ];

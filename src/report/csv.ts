@@ -2,6 +2,7 @@ import Papa from "papaparse";
 import type { Summary } from "../base/event.ts";
 import { type CaseResult, isFailure } from "../base/result.ts";
 import { Spool } from "../base/system/streams/sink.ts";
+import { FORMULA } from "../table/csv/cells.ts";
 import { headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
@@ -31,9 +32,6 @@ type Outcome = Partial<Record<Column, string | number>>;
 
 /** Table cells, each at its column's place in the header, and then the result. */
 type Line = [cells: readonly (string | null)[], outcome: Outcome];
-
-// A spreadsheet would run such cells as formulas, so they get a leading apostrophe. A signed number is harmless.
-const FORMULA = /^(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$)(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
 
 function csv(rows: readonly (readonly (string | number | null | undefined)[])[]): string {
   const texts = rows.map((row) => row.map((cell) => String(cell ?? "").replace(/[^\r\n]+/g, visible)));

@@ -25,7 +25,12 @@ import type { Pairwise } from "./table/pairwise.ts";
 import { scenarioScanner, tableInScenarios } from "./table/scenarios.ts";
 import type { GivenKey } from "./vars.ts";
 
+export interface AxesHook {
+  axes?(axes: readonly Table[], plan: Plan): readonly Table[];
+}
+
 export interface PrepareOptions extends DataOptions {
+  readonly hooks?: readonly AxesHook[];
   readonly overrides: ReadonlyMap<string, GivenKey>;
   readonly pairwise?: Pairwise;
   readonly server?: string;
@@ -83,7 +88,8 @@ export async function prepareRondo(
   const servers = options.offline ? unresolvedServers(plan) : resolveServers(plan, options.server, options.headers);
   const defaultServer = [...servers.keys()][0] as string;
 
-  const axes = await openAxes(plan, options, () => [...keyUsageOf(plan, servers, bare).asked]);
+  let axes: readonly Table[] = await openAxes(plan, options, () => [...keyUsageOf(plan, servers, bare).asked]);
+  for (const hooks of options.hooks ?? []) axes = hooks.axes?.(axes, plan) ?? axes;
   const layers = axes.length > 0 ? { ...bare, table: new ColumnIndex(crossedName(axes), crossedColumns(axes)) } : bare;
   const table = await tableOf(whole, axes, layers, options);
   const usage = keyUsageOf(analysed, servers, layers, options.offline);

@@ -19,7 +19,7 @@ import { withCasesMatching } from "./choose-steps.ts";
 import { findRondos, warnOfPassedOver } from "./find.ts";
 import { inputScanner } from "./inputs.ts";
 import { isCall } from "./plan.ts";
-import { type PrepareOptions, prepareRondo } from "./prepare.ts";
+import { type AxesHook, type PrepareOptions, prepareRondo } from "./prepare.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
 import { rowLabel, rowName, rowValues } from "./rows.ts";
 import { numberOf, type RowRange, type RowTest, rowCountOf, type Scanner, type Selection, scanRows } from "./scan.ts";
@@ -68,10 +68,10 @@ export function isFiltered({ rows, where, grep, pairwise, tags, skipTags }: Rond
 interface Purpose extends Pick<PrepareOptions, "serversOnly" | "offline" | "plan"> {
   /** Refuses a row that gives a value which could never work. */
   readonly checksCells?: boolean;
-  readonly hooks?: readonly {
+  readonly hooks?: readonly (AxesHook & {
     prepare?(rondo: Rondo): Rondo;
     scan?(rondo: Rondo): Scanner | undefined | Promise<Scanner | undefined>;
-  }[];
+  })[];
 }
 
 type ReadContext = Pick<PrepareOptions, "secrets" | "inputs" | "notify"> & { readonly signal: AbortSignal };

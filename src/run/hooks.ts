@@ -8,10 +8,11 @@ import type { Row } from "../base/row.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { Iteration } from "../rondo/analysis/iterations.ts";
 import type { Defaults } from "../rondo/modifiers.ts";
-import type { ActionStep, Step } from "../rondo/plan.ts";
+import type { ActionStep, Plan, Step } from "../rondo/plan.ts";
 import type { Rondo } from "../rondo/rondo.ts";
 import type { Scanner, Selection } from "../rondo/scan.ts";
 import type { CheckResult } from "../steps/checks/expectations.ts";
+import type { Table } from "../table/table.ts";
 import type { Run, StackContext } from "./context.ts";
 import type { Start } from "./environment/server.ts";
 import type { Stack } from "./environment/stack.ts";
@@ -26,6 +27,8 @@ export type Around<Input, Result = void> = (input: Input, play: (input: Input) =
 export interface Hooks {
   /** Wraps all of a run, the reading of its rondos too. `play` never rejects: a failure aborts the run's signal. */
   readonly aroundRun?: Around<Run>;
+  /** May change a rondo's tables and axes, before they are crossed and its keys are looked up. */
+  axes?(axes: readonly Table[], plan: Plan): readonly Table[];
   /** May change a rondo that has just been read. */
   prepare?(rondo: Rondo): Rondo;
   /** Joins the one pass over a rondo's rows that comes before any is played. */

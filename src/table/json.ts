@@ -12,6 +12,7 @@ import { linesOf, type TableText } from "./source.ts";
 /** The text of one JSON row, not yet parsed. */
 interface Item {
   readonly line: number;
+  readonly behind?: number;
   readonly text: string;
 }
 
@@ -42,6 +43,7 @@ class ArrayScanner {
   private inString = false;
   private escaped = false;
   private rowLine = 1;
+  private last?: Item;
   /** The part of the current row that earlier pieces held. */
   private held = "";
 
@@ -102,9 +104,11 @@ class ArrayScanner {
   }
 
   private take(end: string): Item {
-    const item = { line: this.rowLine, text: this.held + end };
+    const behind = this.last?.line === this.rowLine ? (this.last.behind ?? 0) + 1 : undefined;
+    const item = { line: this.rowLine, behind, text: this.held + end };
     if (isOversized(item.text)) throw oversizedRow({ file: this.file, line: item.line });
     this.held = "";
+    this.last = item;
     return item;
   }
 
@@ -217,7 +221,11 @@ export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncI
     async *rows(): AsyncGenerator<Row[]> {
       let number = 0;
       for await (const items of itemsOf(text)) {
-        yield items.map((item) => ({ number: ++number, cells: cellsOf(item), origins: [{ file, line: item.line }] }));
+        yield items.map((item) => ({
+          number: ++number,
+          cells: cellsOf(item),
+          origins: [{ file, line: item.line, behind: item.behind }],
+        }));
       }
       if (number === 0) throw emptyTable(file);
       checked = true;

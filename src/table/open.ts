@@ -6,14 +6,15 @@ import type { Row } from "../base/row.ts";
 import { credentialNamesIn, isCredentialName } from "../base/secrets/credentials.ts";
 import { counted } from "../base/words.ts";
 import { delimiterOf } from "./csv/cells.ts";
-import { csvReader } from "./csv/read.ts";
+import { type CsvReader, csvReader } from "./csv/read.ts";
 import { arrayItems, jsonReader, lineItems } from "./json.ts";
 import type { TableOptions, TableReader } from "./reader.ts";
 import { openSource, type TableSource, type TableText, tableText } from "./source.ts";
-import { type Table, TableProfile } from "./table.ts";
+import { type Table, type TableFile, TableProfile } from "./table.ts";
 import { isWorkbook } from "./xlsx/detect.ts";
 
 type Format = "csv" | "array" | "lines";
+type FileReader = TableReader & Pick<TableFile, "layout">;
 
 async function formatOf(text: TableText): Promise<Format> {
   if (/\.[ct]sv$/i.test(text.file)) return "csv";
@@ -53,7 +54,7 @@ async function* filledBatches(reader: TableReader): AsyncGenerator<readonly Row[
   for await (const rows of reader.rows()) if (rows.length > 0) yield rows;
 }
 
-async function textReader(source: TableSource, options: TableOptions): Promise<TableReader> {
+async function textReader(source: TableSource, options: TableOptions): Promise<FileReader> {
   const { encoding } = options;
   const delimiter = options.delimiter === undefined ? undefined : delimiterOf(options.delimiter, "--delimiter");
   const text = tableText(source, encoding);
@@ -65,6 +66,7 @@ async function textReader(source: TableSource, options: TableOptions): Promise<T
       : jsonReader(text, format === "array" ? arrayItems : lineItems);
   return {
     ...reader,
+    layout: { text, format: format === "csv" ? (reader as CsvReader).header : format },
     digest: (): string => Bun.hash(JSON.stringify([text.digest(), encoding, delimiter])).toString(16),
   };
 }
@@ -81,7 +83,7 @@ function withoutCells(problem: Problem, names: readonly string[], { hasSecrets }
 export async function openTable(path: string, options: TableOptions): Promise<Table> {
   const source = await openSource(path, options.signal);
   const profile = new TableProfile();
-  let reader: TableReader | undefined;
+  let reader: FileReader | undefined;
   const sheet = (): string | undefined => (options.showsSheet ? (reader ?? options).sheet : undefined);
   const inSheet = ({ place, ...rest }: Problem): Problem =>
     place?.line === undefined ? { ...rest, place } : { ...rest, place: { sheet: sheet(), ...place } };
@@ -101,7 +103,7 @@ export async function openTable(path: string, options: TableOptions): Promise<Ta
   return {
     name: source.name,
     columns: profile.columns(reader.names(), reader.dialect),
-    files: [{ file: source.name, sheet: sheet(), dialect: reader.dialect }],
+    files: [{ file: source.name, sheet: sheet(), dialect: reader.dialect, layout: reader.layout }],
     rowCount: profile.rowCount,
     digest: reader.digest(),
     rows: (): AsyncIterable<readonly Row[]> => filledBatches(reader),

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { badInput } from "../base/fatal.ts";
+import { badInput, type FatalError } from "../base/fatal.ts";
 import { LIMITS } from "../base/limits.ts";
 import { ProblemError } from "../base/problem.ts";
 import { LineBuffer, splitLines } from "../base/system/streams/lines.ts";
@@ -8,6 +8,7 @@ import { oversizedRow, unreadable } from "./reader.ts";
 /** The bytes of a table, which can be read any number of times. */
 export interface TableSource {
   readonly name: string;
+  readonly isPipe?: boolean;
   /** Gives fewer than `length` bytes only at the end. */
   read(position: number, length: number): Promise<Uint8Array>;
 }
@@ -43,6 +44,7 @@ export async function openSource(path: string, signal?: AbortSignal): Promise<Ta
   const copy = path === "-" || isPipe(path) ? (await import("./pipe-copy.ts")).pipeCopyOf(path, name) : undefined;
   return {
     name,
+    isPipe: copy !== undefined,
     async read(position: number, length: number): Promise<Uint8Array> {
       // Reads are synchronous, so a long pass must give signal handlers a turn.
       if (position > 0) await new Promise(setImmediate);
@@ -100,6 +102,8 @@ const CHUNK_BYTES = 64 * 1024;
 /** The text of a table, which is the same each time that it is read. */
 export interface TableText {
   readonly file: string;
+  readonly source: TableSource;
+  readonly encoding: string;
   /** The text from its start, in pieces that may end anywhere. */
   pieces(): AsyncIterable<string>;
   /** A hash of the bytes read so far. */
@@ -114,6 +118,14 @@ function decode(decoder: TextDecoder, bytes: Uint8Array, more: boolean, file: st
   }
 }
 
+export function tableChanged(file: string): FatalError {
+  return badInput({
+    message: "the table changed while it was in use",
+    place: { file },
+    hint: "run again, and leave the file alone until the run ends",
+  });
+}
+
 export function tableText(source: TableSource, encoding = "utf-8"): TableText {
   const file = source.name;
   // One hash for each chunk, so a change is caught before any row that was not checked is given out.
@@ -123,14 +135,12 @@ export function tableText(source: TableSource, encoding = "utf-8"): TableText {
     const hash = Bun.hash(bytes);
     hashes[index] ??= hash;
     if (hashes[index] === hash) return bytes;
-    throw badInput({
-      message: "the table changed while it was in use",
-      place: { file },
-      hint: "run again, and leave the file alone until the run ends",
-    });
+    throw tableChanged(file);
   };
   return {
     file,
+    source,
+    encoding,
     digest: (): string => Bun.hash(hashes.join()).toString(16),
     async *pieces(): AsyncGenerator<string> {
       const decoder = decoderFor(encoding, "--encoding");

@@ -1,9 +1,20 @@
 import { type Json, textOf } from "../base/json.ts";
 import type { Place } from "../base/problem.ts";
 import type { Column, Row } from "../base/row.ts";
+import type { Header } from "./csv/header.ts";
+import type { TableText } from "./source.ts";
+
+/** How a text table was read, which is how it is written. */
+export interface TextLayout {
+  readonly text: TableText;
+  /** The header of CSV, or else the kind of JSON. */
+  readonly format: Header | "array" | "lines";
+}
 
 export interface TableFile extends Place {
   readonly dialect: Column["dialect"];
+  /** Absent for a workbook. */
+  readonly layout?: TextLayout;
 }
 
 /** A table that has been checked whole, and has at least one row. */
@@ -26,6 +37,11 @@ interface Padded {
   readonly column: number;
   readonly value: string;
   readonly place?: Place;
+}
+
+/** A line break at either end is not a slip that hides from the eye in the file. */
+export function hasOuterSpaces(cell: string): boolean {
+  return cell !== "" && /[^\S\r\n]/.test(`${cell[0]}${cell.at(-1)}`);
 }
 
 /** What one pass over a table's rows shows. */
@@ -64,8 +80,7 @@ export class TableProfile {
     }
     const { length } = value.trim();
     this.filled[column] ||= length > 0;
-    // A line break at either end is not a slip that hides from the eye in the file.
-    if (length === value.length || !/[^\S\r\n]/.test(`${value[0]}${value.at(-1)}`)) return;
+    if (length === value.length || !hasOuterSpaces(value)) return;
     this.paddedCount++;
     this.firstPadded ??= { column, value, place: row.origins[0] };
   }

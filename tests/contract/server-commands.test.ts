@@ -17,7 +17,7 @@ describe("init", () => {
     ["memory", memory],
   ])("on server-%s writes a suite that passes validate --strict, with every row switched on too", async (_, server) => {
     const run = await refrain(["init", "s.rondo.yaml", "--", ...wordsOf(server)]);
-    expect([run.code, run.stdout]).toEqual([0, expect.stringContaining("refrain validate s.rondo.yaml --strict")]);
+    expect([run.code, run.stdout]).toEqual([0, expect.stringContaining("refrain s.rondo.yaml --fill expected")]);
     const { code, json } = await play(["validate", "s.rondo.yaml", "--strict", "-e", "run=yes"], { cwd: run.cwd });
     expect([code, json.passed]).toEqual([0, rowsOf(run).length]);
   });
@@ -72,16 +72,16 @@ describe("init", () => {
     chmodSync(`${project}/old/serve`, 0o755);
     await refrain(["init", "tests/mcp/s.rondo.yaml", "./serve"], { cwd: `${project}/old` });
     renameSync(`${project}/old`, `${project}/new`);
-    expect((await play([`${project}/new/tests`])).json).toMatchObject({ ok: true, passed: 1 });
+    expect((await play([`${project}/new/tests`, "--fill", "expected"])).json).toMatchObject({ ok: true, passed: 1 });
   });
 
-  test("where no row expects anything yet, filling one in cannot go unchecked", async () => {
+  test("where no row expects anything yet, a run asks for --fill, after which it checks the answer", async () => {
     const server = script(() => ({ ping: { annotations: { readOnlyHint: true }, run: () => "pong" } }));
     const { cwd } = await refrain(["init", "s.rondo.yaml", ...SCRIPTED_WORDS], { files: { "server.mjs": server } });
-    expect([
-      (await play(["s.rondo.yaml"], { cwd })).code,
-      (await play(["s.rondo.yaml", "-e", "expected=x"], { cwd })).code,
-    ]).toEqual([0, 1]);
+    const run = (...flags) => refrain(["s.rondo.yaml", ...flags], { cwd });
+    expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining("--fill") });
+    const codes = [await run("--fill", "expected"), await run(), await run("-e", "expected=x")].map(({ code }) => code);
+    expect([codes, read({ cwd }, "s.csv")]).toEqual([[0, 0, 1], expect.stringContaining(",pong\n")]);
   });
 
   test.each(["s.rondo.yaml", "s.csv"])("never overwrites %s", async (file) => {

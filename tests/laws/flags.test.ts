@@ -9,6 +9,8 @@ import { server, serverCommand } from "./parts.ts";
 const VALUES = {
   "--data": "a.csv",
   "--vars": "vars.yaml",
+  "--fill": "says",
+  "--refill": "says",
   "--sheet": "Sheet1",
   "--encoding": "utf-8",
   "--manifest": "out/same.json",
@@ -42,6 +44,10 @@ const REFUSED = [
     "--update",
   ]),
   ...["--against", "--repeat", "--shard", "--dry-run", "--watch"].map((flag) => ["--record-apis", flag]),
+  ...["--shard", "--rerun", "--against", "--update", "--dry-run", "--watch"].flatMap((flag) => [
+    ["--fill", flag],
+    ["--refill", flag],
+  ]),
   ["--watch", "--update"],
   ["--watch", "--output"],
   ["--manifest", "--report", "--coverage"],
@@ -59,12 +65,12 @@ const SUITE = {
       case: "<<word>> <<size>>",
       rondo: [
         { name: "says", tool: "say", args: { say: "<<word>> <<unit>>" }, tags: ["slow"] },
-        { name: "repeats", tool: "say", args: { say: "<<word>> <<size>>" } },
+        { name: "repeats", tool: "say", args: { say: "<<word>> <<size>>" }, expect: { contains: "<<says>>" } },
       ],
     },
     "a.rondo.yaml.snap": { format: 1, cases: { gone: { says: "an answer" } } },
     "shop.har": '{ "log": { "entries": [] } }\n',
-    "a.csv": "word\none\ntwo\n",
+    "a.csv": "word,says\none,one\ntwo,two\n",
     "vars.yaml": { unit: "ft" },
   },
 };

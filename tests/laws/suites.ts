@@ -69,6 +69,14 @@ export const recordedSuites = () =>
     return { ...recipe, rondos, isRecorded: true };
   });
 
+/** Recipes of suites whose expected texts stand in columns, blank or stale. The first rondo has at least one. */
+export const unfilledSuites = () =>
+  anySuites(8).map(({ rondos: [first, ...others], ...recipe }) => {
+    const table = TABLES[first.table].columns ? first.table : "csv";
+    const parts = [...first.parts, { steps: "contains", modifiers: [], isFrail: true }];
+    return { ...recipe, rondos: [{ ...first, table, parts }, ...others], isUnfilled: true };
+  });
+
 /** A recipe written by hand, for a mix that every run must try. Each rondo needs only what it does not leave plain. */
 export function recipeOf(rondos, more) {
   const whole = ({ moods = ["fine", "fine"], parts = [{}], ...rest }) => ({
@@ -80,6 +88,17 @@ export function recipeOf(rondos, more) {
     ...rest,
   });
   return { rondos: rondos.map(whole), options: [], gates: [], ...more };
+}
+
+/** Moves a step's expected text into a column of its own. */
+function leaveToFill({ id, rondo, suite, reads }, { expect = {} }) {
+  const check = ["equals", "contains"].find((key) => key in expect);
+  if (!check) return;
+  const column = `${id}_says`;
+  expect[check] = `<<${column}>>`;
+  for (const [index, row] of rondo.rows.entries()) row.cells[column] = index % 3 === 1 ? "stale" : "";
+  reads.push(column);
+  suite.unfilled.push(column);
 }
 
 function buildPart({ steps, modifiers, group, secret, isFrail }, id, rondo, suite) {
@@ -94,6 +113,7 @@ function buildPart({ steps, modifiers, group, secret, isFrail }, id, rondo, suit
     last.expect.contains = `<<shows>>`;
     part.reads.push("shows");
   }
+  if (suite.unfilled && rondo.hasColumns) leaveToFill(part, last);
   for (const name of modifiers) Object.assign(last, MODIFIERS[name](part, last));
   for (const [index, step] of [...part.first, ...own].entries()) step.name = `${id}-${index}`;
   part.isBlind = !last.expect || rondo.hasBlanks;
@@ -138,6 +158,7 @@ export function build(recipe) {
   const secret = (label) => secrets.add(secretFor(label)) && secretFor(label);
   const suite = { files: {}, flags: [], env: { ...SPARE }, secrets, secret, isAlone: recipe.rondos.length === 1 };
   suite.isRecorded = recipe.isRecorded;
+  if (recipe.isUnfilled) suite.unfilled = [];
   suite.rondos = recipe.rondos.map((rondo, index) => buildRondo(rondo, "abc"[index], suite));
   for (const option of recipe.options) OPTIONS[option](suite);
   for (const gate of recipe.gates) GATES[gate](suite);

@@ -3,7 +3,7 @@
 
 import * as fc from "fast-check";
 import { API_STEPS, SECRETS, STEPS, serverCommand } from "./parts.ts";
-import { anySuites, healthySuites, onceIn, recipeOf, recordedSuites } from "./suites.ts";
+import { anySuites, healthySuites, onceIn, recipeOf, recordedSuites, unfilledSuites } from "./suites.ts";
 
 const someOf = (choices, minLength = 0) =>
   fc.noBias(fc.subarray(choices, { minLength, maxLength: Math.min(3, choices.length) })).map((chosen) => chosen.flat());
@@ -104,6 +104,10 @@ export const TRIALS = {
       dry: ["--dry-run"],
     }),
   }),
+  filled: fc.record({
+    recipe: unfilledSuites(),
+    flags: flags({ fill: fc.constantFrom(["--refill"], ["--fill"]), more: someOf([...PACES, REPEAT, ["--bail"]]) }),
+  }),
   recordings: fc.record({
     recipe: recordedSuites(),
     flags: flags({
@@ -141,6 +145,10 @@ const changed = (recipe, picks = [0, 0]) => ({
   recipe,
   picks,
   flags: { against: AGAINST, update: UPDATE, compare: [] },
+});
+const filled = (rondos) => ({
+  recipe: recipeOf(rondos, { isUnfilled: true }),
+  flags: { fill: ["--refill"], more: [...PACES.flat(), ...REPEAT] },
 });
 const updated = (rondo, second, more) => ({
   recipe: recipeOf([rondo]),
@@ -191,6 +199,14 @@ export const EXAMPLES = {
       ),
       flags: { reports: reportsWith("text"), evidence: EVIDENCE, update: UPDATE, compare: [], dry: ["--dry-run"] },
     },
+  ],
+  filled: [
+    filled([
+      { parts: EVERY_STEP.filter(({ steps }) => !steps.includes("loop")) },
+      { table: "csv" },
+      { table: "jsonl" },
+    ]),
+    filled([{ parts: EVERY_SECRET, table: "csv" }]),
   ],
   recordings: [
     {

@@ -21,12 +21,10 @@ import {
 } from "../../language/schema/generate/plain.ts";
 import { SchemaNode } from "../../language/schema/schema-node.ts";
 import type { Tool } from "../../mcp/session.ts";
+import { FORMULA } from "../../table/csv/cells.ts";
 
 export const COLUMNS = ["run", "tool", "about", "args", "fails", "expected"] as const;
 export type StarterRow = Readonly<Record<(typeof COLUMNS)[number], string>>;
-
-/** A spreadsheet would take such a cell for a formula. */
-export const FORMULA: RegExp = /^[=+\-@\t\r]/;
 
 const READABLE: Style = { word: "example", emptyListDepth: 7, prefersDefault: true };
 /** A longer text or list would make its row hard to read. */

@@ -19,7 +19,7 @@ const HEADING = [
   "  about     what the row tries",
   '  args      the arguments, as JSON. Values such as "example" are made up: put in real ones.',
   "  fails     true where the call must be refused",
-  "  expected  text that the output, or the error, must contain. Blank checks nothing.",
+  "  expected  text that the output, or the error, must contain. --fill expected writes the blank ones.",
   "",
   "With strict, a warning fails the run, such as one of a reply that breaks the protocol.",
 ];
@@ -97,17 +97,13 @@ export function starterTable(rows: readonly StarterRow[]): string {
   return `${unparse([...rows], { columns: [...COLUMNS], newline: "\n" })}\n`;
 }
 
-export function starterRondo(server: object, tableFile: string, rows: readonly StarterRow[]): string {
-  // A check that is blank in every row is invalid. Until then, a rule fails any row that fills the column in.
-  const check = rows.some(({ expected }) => expected)
-    ? { contains: "<<expected>>" }
-    : { rule: 'expected == ""', message: textNode("to check expected, replace this rule with contains: <<expected>>") };
+export function starterRondo(server: object, tableFile: string): string {
   const step = {
     name: "answers as the table says",
     when: 'run.lowerAscii() in ["yes", "y", "true", "1"]',
     tool: "<<tool>>",
     args: "<<args>>",
-    expect: { is_error: "<<fails>>", ...check },
+    expect: { is_error: "<<fails>>", contains: "<<expected>>" },
   };
   return yamlText(
     { server, strict: true, data: textNode(basename(tableFile)), case: "<<tool>> <<about>>", rondo: [step] },

@@ -10,6 +10,7 @@ import type { ServerSettings, Session, Tool } from "../../mcp/session.ts";
 import { visible } from "../../report/printable.ts";
 import type { PlayContext } from "../../run/hooks.ts";
 import { schemaWarnings } from "../../steps/checks/tool-schemas.ts";
+import { FORMULA } from "../../table/csv/cells.ts";
 import { schemaProblems } from "../contract/fit.ts";
 import { refusalsOf } from "./refusals.ts";
 import {
@@ -22,7 +23,7 @@ import {
   starterServer,
   starterTable,
 } from "./starter.ts";
-import { FORMULA, type StarterRow, starterRows } from "./starter-rows.ts";
+import { type StarterRow, starterRows } from "./starter-rows.ts";
 
 interface StarterFiles {
   readonly rondo: string;
@@ -64,9 +65,9 @@ function nextSteps(files: StarterFiles, rows: readonly StarterRow[]): string {
   return `Wrote ${visible(files.rondo)} and ${table}: ${counted(rows.length, "row")} for ${counted(tools, "tool")}.
 ${off > 0 ? `${counted(off, "row")} ${off === 1 ? "is" : "are"} switched off, because the tool may change something or a value is made up.\n` : ""}
 Next:
-  1. In ${table}, replace the made-up arguments, fill in expected and set run to yes.${off === rows.length ? " Until then, nothing plays." : ""}
-  2. refrain validate ${rondo} --strict
-  3. refrain ${rondo}
+  1. In ${table}, replace the made-up arguments and set run to yes.${off === rows.length ? " Until then, nothing plays." : ""}
+  2. refrain ${rondo} --fill expected
+  3. Read what that wrote, since the server may be wrong. From then on: refrain ${rondo}
   4. For the tools that change something, give the rondo a workspace with data to throw away. Then add --coverage.
 `;
 }
@@ -84,11 +85,7 @@ export async function writeStarter(
   const refusals = await refusalsOf(session, rows, context);
   const server = { words, settings, headers: starterHeaders(headers) };
   const rondoText = (masked: typeof server): string =>
-    starterRondo(
-      starterServer(masked.words, masked.settings, masked.headers, files.rondo, refusals),
-      files.table,
-      rows,
-    );
+    starterRondo(starterServer(masked.words, masked.settings, masked.headers, files.rondo, refusals), files.table);
   if (!output.createFile(files.table, rows, starterTable)) throw taken(files.table);
   if (!output.createFile(files.rondo, server, rondoText)) throw taken(files.rondo);
   for (const note of maskedWordNotes(output.masked(words), files.rondo)) notify("warning", note);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import {
   type CommandLine,
+  commaList,
   countOf,
   type Flag,
   flagWords,
@@ -17,6 +18,7 @@ import { COVERAGE, coverage, MANIFEST, manifestFileOf } from "../../features/cov
 import { ARTIFACTS, evidence, VERBOSE } from "../../features/evidence/evidence.ts";
 import { withFeatures } from "../../features/feature.ts";
 import { FEATURES } from "../../features/features.ts";
+import { FILL, REFILL } from "../../features/fill/fill.ts";
 import { REPEAT } from "../../features/repeat/repeat.ts";
 import { RERUN } from "../../features/rerun/rerun.ts";
 import { SHARD, shardOf } from "../../features/shards/shards.ts";
@@ -106,6 +108,13 @@ function checkFlags(line: CommandLine): void {
   refuseTogether(line, RECORD_APIS, [WATCH], "every change would call the real API unseen");
   requireWith(line, MANIFEST, COVERAGE);
   refuseTogether(line, WATCH, [UPDATE], "every change would become the baseline unseen");
+  for (const flag of [FILL, REFILL]) {
+    refuseTogether(line, flag, [SHARD, RERUN], "the rows that it leaves out would never be written");
+    refuseTogether(line, flag, [AGAINST, UPDATE], "fill the table first, in a run of its own");
+    refuseTogether(line, flag, [DRY_RUN], "a dry run makes no call");
+    refuseTogether(line, flag, [WATCH], "every change would be written into the table unseen");
+    commaList(line, flag);
+  }
   checkWatchFlags(line);
   if (line.value(ARTIFACTS) === "") throw wrongValue(ARTIFACTS, "", "a folder");
   requireWith(line, IGNORE_NOISE, AGAINST);

@@ -144,7 +144,7 @@ export class CaseKeys {
   #labelOf(row: Row): string {
     const { plan, suite, keyColumns } = this.rondo;
     const own = (one: Row): string =>
-      plan.label ? rowLabel(this.rondo, one) : pairsOf(suite, rowValues(one), keyColumns) || ANY_ROW;
+      plan.label ? rowLabel(this.rondo, one) : pairsOf(suite, rowValues(this.rondo, one), keyColumns) || ANY_ROW;
     if (!row.scenario) return own(row);
     const labels = this.#inScenarios.getOrInsertComputed(row.scenario, ({ rows }) => {
       const unique = uniqueNames();

@@ -1,36 +1,30 @@
-import { readFileSync } from "node:fs";
 import {
   CST,
   type Document,
   isAlias,
-  isCollection,
   isMap,
   isNode,
-  isPair,
   isScalar,
   isSeq,
   Lexer,
   type Pair,
-  type ParsedNode,
   type Scalar,
   visit,
   type YAMLMap,
 } from "yaml";
 import { unavailable } from "../../base/fatal.ts";
-import { type Json, sameJson } from "../../base/json.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { ProblemError } from "../../base/problem.ts";
-import { writeAtomically } from "../../base/system/files/atomic-file.ts";
-import { jsonOf } from "../../language/yaml/node.ts";
+import {
+  beforeLineBreak,
+  behindPairs,
+  type Edit,
+  editedYaml,
+  endOf,
+  indentAt,
+  rewriteSource,
+} from "../../language/yaml/edit.ts";
 import { doubleQuoted, quoted, readable } from "../../language/yaml/scalars.ts";
-import { Source } from "../../language/yaml/source.ts";
-import { parseYaml, readTree } from "../../language/yaml/tree.ts";
-
-interface Edit {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
-}
+import type { Source } from "../../language/yaml/source.ts";
+import { parseYaml } from "../../language/yaml/tree.ts";
 
 type StepMap = YAMLMap.Parsed;
 
@@ -55,12 +49,6 @@ function editableMaps(document: Document): Map<number, StepMap> {
   return maps;
 }
 
-/** Where the last thing that is written ends. A block collection's own range may run on over comments. */
-function endOf(node: unknown): number {
-  if (isPair(node)) return endOf(node.value ?? node.key);
-  return isCollection(node) && !node.flow ? endOf(node.items.at(-1)) : (node as ParsedNode).range[1];
-}
-
 function flowResult(baseline: string, asJson: boolean): string {
   return asJson
     ? `"result": [{"type": "text", "text": ${doubleQuoted(baseline)}}]`
@@ -77,15 +65,6 @@ function endsBlockScalar(text: string, at: number, indent: number): boolean {
 function blockResult(baseline: string, indent: string, mayUseLines: boolean): string {
   const scalar = mayUseLines ? readable(baseline, `${indent}      `) : quoted(baseline);
   return `result:\n${indent}  - type: text\n${indent}    text: ${scalar}`;
-}
-
-function indentAt(text: string, offset: number): string {
-  return " ".repeat(offset - text.lastIndexOf("\n", offset) - 1);
-}
-
-/** A block scalar's range takes in its last line break. */
-function beforeLineBreak(text: string, end: number): number {
-  return text[end - 1] === "\n" ? end - (text[end - 2] === "\r" ? 2 : 1) : end;
 }
 
 function commentsIn(yaml: string): string[] {
@@ -112,9 +91,7 @@ function textEdit(text: string, result: unknown, baseline: string): Edit | undef
 }
 
 function pairEdit(text: string, map: StepMap, present: StepMap["items"][number] | undefined, baseline: string): Edit {
-  const last = endOf(present ?? map.items.at(-1));
-  const trailing = present || map.flow || text[last - 1] === "\n" ? "" : /^[^\r\n]*/.exec(text.slice(last))?.[0];
-  const end = beforeLineBreak(text, last) + (trailing?.length ?? 0);
+  const end = present ? beforeLineBreak(text, endOf(present)) : behindPairs(text, map);
   const start = present?.key.range[0] ?? end;
   const indent = indentAt(text, present ? start : map.range[0]);
   const pair = map.flow
@@ -128,28 +105,7 @@ function pairEdit(text: string, map: StepMap, present: StepMap["items"][number] 
 /** Sets one step's `result`, and touches nothing around it. */
 function resultEdit(text: string, map: StepMap, baseline: string): Edit {
   const present = map.items.find(({ key }) => isScalar(key) && key.value === "result");
-  const edit = textEdit(text, present?.value, baseline) ?? pairEdit(text, map, present, baseline);
-  return { ...edit, text: edit.text.replaceAll("\n", /\r?\n/.exec(text)?.[0] ?? "\n") };
-}
-
-function applyEdits(text: string, edits: readonly Edit[]): string {
-  let edited = "";
-  let read = 0;
-  for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    edited += text.slice(read, edit.start) + edit.text;
-    read = edit.end;
-  }
-  return edited + text.slice(read);
-}
-
-const BYTE_ORDER_MARK = "\ufeff";
-
-/** What a rondo's text says, with these baselines laid over it. */
-function meaning(source: Source, baselines: ReadonlyMap<number, string> = new Map()): Json {
-  return jsonOf(readTree(source), (node, fields) => {
-    const text = baselines.get(node.start);
-    return text === undefined ? fields : { ...fields, result: [{ type: "text", text }] };
-  });
+  return textEdit(text, present?.value, baseline) ?? pairEdit(text, map, present, baseline);
 }
 
 function editedText(
@@ -160,15 +116,10 @@ function editedText(
   const edits = [...baselines].map(([offset, baseline]) =>
     resultEdit(source.text, maps.get(offset) as YAMLMap.Parsed, baseline),
   );
-  const text = applyEdits(source.text, edits);
-  if (Buffer.byteLength(text) > LIMITS.rondoBytes) return undefined;
-  try {
-    // YAML has more layouts than any editor foresees, so the result is read back before it is trusted.
-    return sameJson(meaning(new Source(source.file, text)), meaning(source, baselines)) ? text : undefined;
-  } catch (error) {
-    if (error instanceof ProblemError) return undefined;
-    throw error;
-  }
+  return editedYaml(source, edits, (offset) => {
+    const text = baselines.get(offset);
+    return text === undefined ? undefined : { result: [{ type: "text", text }] };
+  });
 }
 
 /** A rondo's text with baselines written into it, and the offsets of the steps that got one. */
@@ -188,14 +139,9 @@ export function inlineEdit(source: Source, baselines: ReadonlyMap<number, string
 
 /** Refuses to write over what another run, or a person, has changed since the rondo was read. */
 export function writeInline(source: Source, { text }: InlineEdit): void {
-  const present = readFileSync(source.file, "utf8");
-  const mark = present.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-  if (present === mark + text) return;
-  if (present !== mark + source.text) {
-    throw unavailable({
-      message: `${source.file} was changed during the run, so no baseline was written into it`,
-      hint: "run --update again",
-    });
-  }
-  writeAtomically(source.file, mark + text);
+  if (rewriteSource(source, text)) return;
+  throw unavailable({
+    message: `${source.file} was changed during the run, so no baseline was written into it`,
+    hint: "run --update again",
+  });
 }

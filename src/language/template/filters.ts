@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { isList, isObject, type Json, sameJson, textOf, tryParseJson } from "../../base/json.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
@@ -89,7 +89,9 @@ function fileNamedBy(binding: Binding, placeholderPlace: Place | undefined): Bin
   const file = isAbsolute(path) ? path : join(folderOf(binding) ?? dirname(placeholderPlace?.file ?? "."), path);
   reads++;
   onRead?.(file);
-  const bytes = readBytes(file, place);
+  const { cell, draft } = binding;
+  if (cell?.column.isUnfinished && draft === undefined && !existsSync(file)) return { value: "", cell };
+  const bytes = draft === undefined ? readBytes(file, place) : Buffer.from(draft);
   let text: string | undefined;
   return {
     bytes,

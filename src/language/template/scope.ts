@@ -9,8 +9,7 @@ import {
   tryParseJson,
   typeOf,
 } from "../../base/json.ts";
-import type { Place } from "../../base/problem.ts";
-import type { Column } from "../../base/row.ts";
+import type { Column, Origin } from "../../base/row.ts";
 import type { SchemaNode } from "../schema/schema-node.ts";
 
 /** A key's value, with what is known about where it came from. */
@@ -19,7 +18,7 @@ export interface Binding {
   /** The value keeps its type, whatever a schema wants. */
   readonly exact?: boolean;
   /** The table cell that the value is. */
-  readonly cell?: { readonly column: Column; readonly origin?: Place };
+  readonly cell?: { readonly column: Column; readonly origin?: Origin };
   /** Only a real run can tell the value, so `value` is a placeholder. */
   readonly pending?: boolean;
   /** A capture with the JSON type that it came with. `value` is its text. */
@@ -32,6 +31,8 @@ export interface Binding {
   readonly folder?: string;
   /** The content of a file, which need not be text. */
   readonly bytes?: Uint8Array;
+  /** What is going to be written to the file that the value names. `| file` gives this. */
+  readonly draft?: string;
 }
 
 /** The value with the type that it came with, for a place where no schema gives it one. */

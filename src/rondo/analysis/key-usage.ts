@@ -18,7 +18,7 @@ import { carriedCaptures, stepsOf, type Visit, walk } from "./walk.ts";
 function idleParts(expectation: Expectation, scope: Scope): Problem[] {
   const { key, check, value, place } = expectation;
   if (check.kind !== "output" || value instanceof Formula) return [];
-  const hint = "fill in the column, or remove the check";
+  const hint = "fill in the column, by hand or with --fill, or remove the check";
   if (isSwitchedOff(expectation, scope, false))
     return [{ message: `${key} is blank in every row of the table, so it checks nothing`, place, hint }];
   return leavesOf(check.skipsBlankParts ? value : undefined).flatMap((template) => {

@@ -53,7 +53,7 @@ function expectationProblems(expectation: Expectation, scope: Scope): Problem[] 
     {
       message: `${key} is blank in every row of the table, so it checks nothing`,
       place,
-      hint: "fill in the column, or remove the check",
+      hint: "fill in the column, by hand or with --fill, or remove the check",
     },
   ];
 }

@@ -10,7 +10,7 @@ import { isWrong, JsonMatcher } from "./json-match.ts";
 const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 const withoutSpace = (text: string): string => text.replace(/\s+/g, "");
 
-function withoutLastBreaks(text: string): string {
+export function withoutLastBreaks(text: string): string {
   let end = text.length;
   while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
   return text.slice(0, end);

@@ -23,7 +23,7 @@ interface Split {
 const NO_DELIMITER = "\ud800\ud800";
 
 /** Where the quoted cell that opens at `open` ends. */
-function afterQuoted(text: string, open: number): number {
+export function afterQuoted(text: string, open: number): number {
   let quote = text.indexOf('"', open + 1);
   while (quote >= 0 && text[quote + 1] === '"') quote = text.indexOf('"', quote + 2);
   return quote < 0 ? text.length : quote + 1;
@@ -75,6 +75,9 @@ export function heightOf(cells: readonly string[]): number {
   }
   return height;
 }
+
+/** A cell that a spreadsheet would run as a formula. A signed number is harmless. */
+export const FORMULA: RegExp = /^(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$)(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
 
 export function isFilled(cell: string): boolean {
   return cell.trim() !== "";

@@ -72,9 +72,11 @@ function startOf({ first, texts }: Lines, file: string): Place {
   return { file, line: first, excerpt: texts[0] };
 }
 
-/** The records from line `start` on, without the blank ones. */
-async function* recordsOf(text: TableText, separator: Separator, start: number): AsyncGenerator<CsvRecord[]> {
+/** The records below the header, without the blank ones. */
+export async function* recordsUnder(header: Header, text: TableText): AsyncGenerator<CsvRecord[]> {
   const { file } = text;
+  const { separator } = header;
+  const start = header.place.line + heightOf(header.cells);
   let open = linesFrom(start, "");
   let added = "";
   let mayClose = false;
@@ -146,20 +148,23 @@ async function* rowsUnder(header: Header, text: TableText): AsyncGenerator<Row[]
   const { file } = text;
   const fit = fitter(header);
   let number = 0;
-  for await (const records of recordsOf(text, header.separator, header.place.line + heightOf(header.cells))) {
+  for await (const records of recordsUnder(header, text)) {
     yield records.map((record) => ({ number: ++number, cells: fit(record), origins: [{ file, line: record.line }] }));
   }
   if (number === 0) throw headerWithoutRows(header.place);
 }
 
+export type CsvReader = TextReader & { readonly header: Header };
+
 /** Reads CSV, TSV and their like. A `delimiter` among the options is the sign itself, and not its name. */
-export async function csvReader(text: TableText, options: TableOptions): Promise<TextReader> {
+export async function csvReader(text: TableText, options: TableOptions): Promise<CsvReader> {
   const header = await findHeader(text, options);
   const { cells, place } = header;
   if (cells.some((name) => name.includes("\0")))
     throw badInput({ message: "the header holds a NUL byte", place, hint: ENCODING_HINT });
   checkNames(cells, place);
   return {
+    header,
     dialect: header.delimiter === ";" ? "semicolon" : "text",
     names: (): string[] => header.cells.filter(isFilled),
     rows: (): AsyncIterable<Row[]> => rowsUnder(header, text),

@@ -50,6 +50,11 @@ export class AtomicFile implements ClosableSink {
     if (this.#pending.length >= SINK_BUFFER) this.#flush();
   }
 
+  writeBytes(bytes: Uint8Array): void {
+    this.#flush();
+    this.#attempt(() => writeFileSync(this.#descriptor, bytes));
+  }
+
   backlog(): undefined {}
 
   async close(): Promise<void> {
