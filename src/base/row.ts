@@ -15,11 +15,6 @@ export interface Column {
   readonly isUnfinished?: boolean;
 }
 
-/** Tells a row from the others in its file. */
-export function keyInFile({ line, column, behind }: Omit<Origin, "file">): string {
-  return `${line}:${column ?? behind ?? ""}`;
-}
-
 export interface Origin extends Place {
   /**
    * Set where the row's table is appended to one in another folder, of another dialect or with other spellings. It has
@@ -47,6 +42,11 @@ export interface Scenario {
   /** Counts from 1 in its table. */
   readonly number: number;
   readonly rows: readonly Row[];
+}
+
+/** Tells a row from the others in its file. */
+export function keyInFile({ line, column, behind }: Omit<Origin, "file">): string {
+  return `${line}:${column ?? behind ?? ""}`;
 }
 
 /** `zones.csv:3`, and for crossed tables a place in each. */

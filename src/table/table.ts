@@ -13,7 +13,7 @@ export interface TextLayout {
 
 export interface TableFile extends Place {
   readonly dialect: Column["dialect"];
-  /** Absent for a workbook. */
+  /** Absent for a workbook, and for rows in a rondo. */
   readonly layout?: TextLayout;
 }
 

@@ -154,7 +154,11 @@ ${saying("contains: <<says>>, is_error: <<fails>>")}`;
 
   test("a rondo is left alone where an anchor would carry a cell into another row", async () => {
     const rondo = `data: [&a { text: a, says: "" }, { <<: *a, text: refuse }]\n${CONTAINS}`;
-    expect(await fill(rondo)).toMatchObject({ code: 2, table: SCRIPTED + rondo });
+    expect(await fill(rondo)).toMatchObject({
+      code: 2,
+      table: SCRIPTED + rondo,
+      stderr: expect.stringContaining("anchors"),
+    });
   });
 
   test("a column for which no answer has a value is an error", async () => {

@@ -5,6 +5,7 @@ import { failedWith, ownStep, type StepResult } from "../../base/result.ts";
 import { type Column, keyInFile, type Origin, type Row } from "../../base/row.ts";
 import { realPath } from "../../base/system/files/inputs.ts";
 import { looseName, suggest } from "../../base/words.ts";
+import type { Source } from "../../language/yaml/source.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import type { Run } from "../../run/context.ts";
 import type { Hooks, StepContext } from "../../run/hooks.ts";
@@ -53,16 +54,16 @@ export function filling({ names, replaced, repeats }: FillOptions, run: Run): Ho
     const refuse = (why: string, hint: string): never => {
       throw refusal(column, why, undefined, hint);
     };
-    if (files)
-      return files.map(({ file, layout }) => {
-        if (!layout) return refuse(`${file} is a workbook`, 'save the sheet as "CSV UTF-8", and fill that');
-        if (layout.text.source.isPipe) return refuse(`${file} is a pipe`, "save the rows in a file, and name that");
-        return destinationAt(file, () => tableDestination(layout));
-      });
-    const [row] = column.dialect === "json" && plan.data && "rows" in plan.data ? plan.data.rows : [];
-    const source = plan.sources.find(({ file }) => file === row?.place.file);
-    if (!source) return refuse(`${name} is no table`, "move the column to a table");
-    return [destinationAt(source.file, () => rondoDestination(source))];
+    if (!files) return refuse(`${name} is no table`, "move the column to a table");
+    return files.map(({ file, dialect, layout }) => {
+      if (dialect === "sheet") return refuse(`${file} is a workbook`, 'save the sheet as "CSV UTF-8", and fill that');
+      if (layout?.text.source.isPipe) return refuse(`${file} is a pipe`, "save the rows in a file, and name that");
+      if (layout) return destinationAt(file, () => tableDestination(layout));
+      // The rows may stand in a base file.
+      const [row] = plan.data && "rows" in plan.data ? plan.data.rows : [];
+      const source = plan.sources.find((each) => each.file === row?.place.file) as Source;
+      return destinationAt(source.file, () => rondoDestination(source));
+    });
   }
 
   /** Undefined for a cell that is to name a golden file, and names none. */
