@@ -99,7 +99,9 @@ describe("strict", () => {
   test("is written by init, whose rondo then fails on the server's flaw alone", async () => {
     const made = await refrain(["init", "new.rondo.yaml", "--", ...SCRIPTED_WORDS], { files });
     expect(read(made, "new.rondo.yaml")).toContain("\nstrict: true\n");
-    expect(failures(await play(["new.rondo.yaml"], { cwd: made.cwd }))).toEqual([["new", FAILURE]]);
+    expect(failures(await play(["new.rondo.yaml", "--fill", "expected"], { cwd: made.cwd }))).toEqual([
+      ["new", FAILURE],
+    ]);
   });
 });
 
