@@ -10,7 +10,7 @@ import { type Binding, isBlankCell, type Scope } from "../../language/template/s
 import { isCall } from "../../rondo/plan.ts";
 import type { Hooks, PendingAction, PlayedAction, PlayedSteps, StepContext } from "../../run/hooks.ts";
 import { judge } from "../../run/step/judge.ts";
-import type { Performed } from "../../run/step/output.ts";
+import { type Performed, sentCall } from "../../run/step/output.ts";
 import { resolveStep, sentBy } from "../../run/step/resolve.ts";
 import { type CallOutput, otherValuesOf } from "../../steps/checks/call-output.ts";
 import type { ExpectedError } from "../../steps/checks/check.ts";
@@ -96,8 +96,8 @@ function lasting(
   return { objection: { message: "it holds a port that is new in every run", hint: "grab the part that stays" } };
 }
 
-function isWrongKind(expected: ExpectedError, call: CallOutput): boolean {
-  return call.isError ? unexpectedError(expected, call) !== undefined : expectsError(expected);
+function isWrongKind(expected: ExpectedError, call: CallOutput, { resolved }: Performed): boolean {
+  return call.isError ? unexpectedError(expected, call, sentCall(resolved)) !== undefined : expectsError(expected);
 }
 
 /** The checks by which a step says that it had no answer to go by. */
@@ -140,7 +140,7 @@ export class RowAnswers implements Hooks {
       const value = target === mayFail ? isError : (code ?? "");
       const isRight =
         target === mayFail
-          ? before.isError === isError || !isWrongKind(before, call as CallOutput)
+          ? before.isError === isError || !isWrongKind(before, call as CallOutput, performed)
           : before.code === code;
       if (isRight) continue;
       values.set(target, value);
@@ -149,7 +149,7 @@ export class RowAnswers implements Hooks {
     const expected = expectedError(step.expect, scope);
     // A code alone is not written into a row whose `is_error` says that it is to succeed.
     const isDenied = call?.isError && expected.isError === false && !expectsError(before);
-    if (!call || values.size === 0 || isDenied || isWrongKind(expected, call)) {
+    if (!call || values.size === 0 || isDenied || isWrongKind(expected, call, performed)) {
       this.claims.push(...targets.map((target) => ({ target })));
       return performed;
     }

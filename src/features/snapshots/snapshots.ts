@@ -123,9 +123,11 @@ export const snapshots: Feature = {
         if (!baselines) return play(suite);
         const tokens = rondo.plan.apis.size > 0 ? [new (await tokenRequests()).TokenRequests(mode === "update")] : [];
         await play({ ...suite, hooks: [...suite.hooks, baselines, ...tokens] });
+        // A server that an earlier rondo has used may have its token already.
+        const hasSeenAll = isWhole === true && hasOwnRows && !options.reuseServer && !run.hasFailed();
         for (const sent of tokens.map((each) => each.of(rondo))) {
           if (mode === "update") sentTokenRequests.set(baselines, sent);
-          else (await tokenRequests()).compareTokenRequests(sent, baselines.store, suite);
+          else (await tokenRequests()).compareTokenRequests(sent, baselines.store, suite, hasSeenAll);
         }
         const isPartial = isFiltered(options) || (options.bail && run.hasFailed()) || (spared > 0 && !shardIn(line));
         if (!isPartial) warnOfIdleMasks(baselines.maskUse, suite, shared());

@@ -54,12 +54,20 @@ function storedIn(store: Store): string[] {
   return listOrEmpty(tryParseJson(store.get(ADDRESS) ?? "")).map((request) => sortedJson(request));
 }
 
-/** A part of the rows sends a part of the requests, so only one that the baseline lacks is a failure. */
-export function compareTokenRequests(sent: ReadonlySet<string>, store: Store, suite: SuiteContext): void {
+/** A part of the rows sends a part of the requests, so only a run that `hasSeenAll` can miss one. */
+export function compareTokenRequests(
+  sent: ReadonlySet<string>,
+  store: Store,
+  suite: SuiteContext,
+  hasSeenAll: boolean,
+): void {
   const stored = storedIn(store);
-  if (!existsSync(store.file) || sent.isSubsetOf(new Set(stored))) return;
+  const haveStopped = hasSeenAll && sent.size === 0 && stored.length > 0;
+  if (!existsSync(store.file) || (sent.isSubsetOf(new Set(stored)) && !haveStopped)) return;
   failTokenRequests(suite, {
-    message: "a token request differs from those of the baseline",
+    message: haveStopped
+      ? "no token request came, and the baseline has some"
+      : "a token request differs from those of the baseline",
     diff: requestDrift(listOf(stored), listOf(sent)),
     hint: "if the change is intended, run with --update; list what changes on every call under the API's ignore",
   });
@@ -75,5 +83,5 @@ export function updateTokenRequests(
   const next = listOf(hasSeenAll ? sent : [...stored, ...sent]);
   if (next !== listOf([])) store.use(ADDRESS);
   const mayWrite = hasPassed || (stored.length === 0 && store.changes.length > 0);
-  if (mayWrite && next !== listOf(stored)) store.set(ADDRESS, next);
+  if (mayWrite && next !== listOf(stored)) store.set(ADDRESS, next, stored.length > 0 ? "changed" : "added", undefined);
 }

@@ -3,6 +3,7 @@ import { type LogCopy, RESTART_MARK } from "../../base/evidence.ts";
 import { Exit, FatalError, unavailable } from "../../base/fatal.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Problem } from "../../base/problem.ts";
+import { withoutColours } from "../../base/system/process/log.ts";
 import { nextTurn } from "../../base/system/wait.ts";
 import { asksToWait, httpErrorIn } from "../../mcp/http-error.ts";
 import type { ServerInfo, ServerSettings, Session } from "../../mcp/session.ts";
@@ -156,13 +157,13 @@ export class Server {
     } catch (error) {
       const code = error instanceof FatalError ? error.problems[0]?.exitCode : undefined;
       if (code === undefined || code === NOT_FOUND) throw this.setup.usesRows ? onlyForItsRows(error) : error;
-      return { stderr: Bun.stripANSI(written), code };
+      return { stderr: withoutColours(written), code };
     } finally {
       stopListening();
     }
     this.#failedRestarts = 0;
     await prepare(this.setup.name);
-    return { stderr: Bun.stripANSI(written) };
+    return { stderr: withoutColours(written) };
   }
 
   /** Hands on its stderr as it comes, and an empty text as it ends, until the function that this gives is called. */

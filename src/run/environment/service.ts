@@ -4,6 +4,7 @@ import { lazy } from "../../base/lazy.ts";
 import { lineOf, type Problem } from "../../base/problem.ts";
 import { freePort, listens } from "../../base/system/port.ts";
 import { Child, type StopPolicy } from "../../base/system/process/child.ts";
+import { withoutColours } from "../../base/system/process/log.ts";
 import { quoteCommand } from "../../base/system/process/shell.ts";
 import { deadlineOf, timeLeft, within } from "../../base/system/wait.ts";
 import type { Scope } from "../../language/template/scope.ts";
@@ -57,7 +58,7 @@ function logSign(isIn: (log: string) => boolean, written: string): Sign {
     onLog(chunk) {
       if (wasSeen) return;
       recent = recent.slice(-OVERLAP) + decoder.decode(chunk, { stream: true });
-      wasSeen = isIn(Bun.stripANSI(recent));
+      wasSeen = isIn(withoutColours(recent));
     },
   };
 }

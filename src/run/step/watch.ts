@@ -5,6 +5,7 @@ import { withholdCredentials } from "../../apis/traffic.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { ProblemError } from "../../base/problem.ts";
 import { changesBetween, type FolderState, stateOf } from "../../base/system/files/file-changes.ts";
+import { withoutColours } from "../../base/system/process/log.ts";
 import { type Deadline, nextTurn, timeLeft, within } from "../../base/system/wait.ts";
 import { CHANGES, STDERR } from "../../language/template/formula.ts";
 import { readsBeside } from "../../rondo/analysis/client-uses.ts";
@@ -96,7 +97,7 @@ export class Watch {
         throw new ProblemError({
           message: `the server wrote more than the limit of ${formatBytes(LIMITS.logBytes)} to stderr`,
         });
-      Object.assign(output, { stderr: Bun.stripANSI(own + this.#stderr) });
+      Object.assign(output, { stderr: withoutColours(own + this.#stderr) });
       if (!scope || !isOnTime || !servers.some((server) => server.hasStarted && !server.isLost)) return;
       // A value that could never work has no `expected`, and is not waited for.
       if (!outputCheckResult(expectation, output, scope, false).problems.some(({ expected }) => expected)) return;

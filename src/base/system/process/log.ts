@@ -107,7 +107,7 @@ export class ProcessLog {
 }
 
 /** `Bun.stripANSI` would also drop all the text behind a title or link code that never ends. */
-function withoutColours(text: string): string {
+export function withoutColours(text: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: These codes start with the escape character.
   return text.replace(/\x1b(?:\[[\d;:?]*[A-Za-z]|\(B)/g, "");
 }
