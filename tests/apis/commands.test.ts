@@ -327,7 +327,7 @@ const FETCHER = script(() => {
     },
     private: {
       async run({ scope }) {
-        if (!scope) token ??= login(SCOPE);
+        if (!scope && SCOPE !== "none") token ??= login(SCOPE);
         await (scope ? login(scope) : token);
         return "found";
       },
@@ -409,6 +409,13 @@ rondo: [{ tool: private, args: { scope: <<scope>> } }]`;
       expect([args, failures(await playIn(cwd, [".", ...args]))]).toEqual([args, [0]]);
       expect([args, failures(await playIn(cwd, [".", ...args], { SCOPE: "write" }))]).toEqual([args, CHANGED]);
     }
+  });
+
+  test("that stop coming fail a whole run", async () => {
+    const cwd = fetching({ t: `${OPEN}rondo: [{ tool: private }]` });
+    await playIn(cwd, [".", "--update"]);
+    const run = await playIn(cwd, ["."], { SCOPE: "none" });
+    expect(failures(run)).toEqual([1, "no token request came, and the baseline has some"]);
   });
 
   test("fail a rerun and a merge of shards too", async () => {
