@@ -128,7 +128,7 @@ export interface RowValues {
   readonly occurrence?: number;
 }
 
-export function pairsOf({ columns }: Suite, { values }: RowValues, indexes: readonly number[]): string {
+export function pairsOf({ columns }: Suite, { values }: Pick<RowValues, "values">, indexes: readonly number[]): string {
   return indexes.map((index) => `${columns[index]}=${values[index]}`).join(", ");
 }
 

@@ -81,7 +81,7 @@ describe("with a binary's path", () => {
       const run = await runAction({ ...names, args: `-e\r\nnote=${text}\n\n--quiet\n` }, { cwd });
       expect(run).toMatchObject({ code: 0, stderr: "" });
       const { cases } = readJunit(readFileSync(join(cwd, names.junit), "utf8"));
-      expect(cases).toMatchObject([{ name: `row 1: 5 ${text}`, status: "passed" }]);
+      expect(cases).toMatchObject([{ name: `5 ${text}`, status: "passed" }]);
       expect(readdirSync(cwd).sort()).toEqual(Object.values(names).sort());
     },
   );

@@ -83,7 +83,7 @@ describe("found before any server starts", () => {
     ["an unknown server", tool("server: other"), "4:13", 'no server named "other"'],
     ["a missing motif", step("motif: gone.yaml"), "3:12", "no such file"],
     ["a motif cycle", step("motif: t.rondo.yaml"), "3:12", "the motifs form a cycle"],
-    ["a bad isolate", `isolate: rows\n${tool("")}`, "2:10", "none, row or scenario"],
+    ["a bad isolate", `isolate: rows\n${tool("")}`, "2:10", "none, row, scenario, files or job"],
     ["a setup command as a string", `workspace: { setup: [make seed] }\n${tool("")}`, "2:22", "no shell runs"],
     ["a waiver without a reason", `coverage: { skip: { a: } }\n${tool("")}`, "2:21", "needs a reason"],
     [

@@ -1,10 +1,11 @@
 import { badInput } from "../../base/fatal.ts";
+import { textOf } from "../../base/json.ts";
 import { pairsOf } from "../../base/result.ts";
 import type { Row, Scenario } from "../../base/row.ts";
 import { Secrets } from "../../base/secrets/secrets.ts";
 import { textHash, uniqueNames } from "../../base/words.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
-import { rowLabel, rowValues } from "../../rondo/rows.ts";
+import { rowLabel } from "../../rondo/rows.ts";
 import type { Scanner } from "../../rondo/scan.ts";
 import { learnFrom, secretNamesOf } from "../../rondo/secrets.ts";
 import { FormerKeys } from "./former-keys.ts";
@@ -143,8 +144,10 @@ export class CaseKeys {
   /** A row that comes again in a scenario meets another state, so it is numbered: `list`, `list (2)`. */
   #labelOf(row: Row): string {
     const { plan, suite, keyColumns } = this.rondo;
+    // A default stays out of the key, so that a change of it shows as a difference.
+    const cellsOf = ({ cells }: Row): string[] => cells.map((cell) => (cell === undefined ? "" : textOf(cell)));
     const own = (one: Row): string =>
-      plan.label ? rowLabel(this.rondo, one) : pairsOf(suite, rowValues(this.rondo, one), keyColumns) || ANY_ROW;
+      plan.label ? rowLabel(this.rondo, one) : pairsOf(suite, { values: cellsOf(one) }, keyColumns) || ANY_ROW;
     if (!row.scenario) return own(row);
     const labels = this.#inScenarios.getOrInsertComputed(row.scenario, ({ rows }) => {
       const unique = uniqueNames();
