@@ -119,14 +119,19 @@ export function withCasesMatching(rondo: Rondo, pattern: Pattern): Rondo {
   };
   return isAll
     ? rondo
-    : { ...rondo, plan: { ...rondo.plan, steps: filtered(rondo.plan.steps, { take }) }, lacksSteps: true };
+    : {
+        ...rondo,
+        plan: { ...rondo.plan, steps: filtered(rondo.plan.steps, { take }) },
+        lacksSteps: true,
+        beforeGrep: rondo,
+      };
 }
 
 /** Gives the name by which `--grep` plays a case alone. None does where it needs another case, or calls no server. */
 export function aloneByName(rondo: Rondo): (name: string, at: Place) => string | undefined {
   const names = new Map<string, string | undefined>();
   const keyOf = (name: string, at: Place): string => `${formatPlace(at)} ${name}`;
-  const units = unitsOf(rondo);
+  const units = unitsOf(rondo.beforeGrep ?? rondo);
   for (const { visit, needs, cases } of units.length > 1 || units[0]?.cases[1] ? units : []) {
     // The steps of a block rest on those before them.
     const isInBlock = visit.within.some(({ step }) => step.kind === "block") && !isNamedBlock(visit.step);

@@ -30,6 +30,8 @@ export interface Rondo {
   readonly tags: readonly string[];
   /** Whether those have left out any of the steps that a row plays. */
   readonly lacksSteps: boolean;
+  /** The rondo that `--grep` has left steps out of, and that the next `--grep` will choose from. */
+  readonly beforeGrep?: Rondo;
   /** Whether each row, or each scenario, gets its own workspace and servers. */
   readonly isolated: boolean;
   /** Whether no two rows use the same workspace and servers at once. */

@@ -99,6 +99,12 @@ describe("--grep", () => {
     ]);
   });
 
+  test("gives a case the same rerun command as a whole run does", async () => {
+    const rondo = `rondo: [${say("a", "name: same")}, ${say("b", "name: same, expect: { contains: x }")}]`;
+    const [{ rerun }] = (await playSaying(rondo, "--grep", "2")).cases;
+    expect(splitCommand(rerun).slice(3)).toEqual(["--grep", String.raw`^same \(2\)$`]);
+  });
+
   test("does not let --rerun spare the cases that it left out", async () => {
     const rondo = `rondo: [${say("<<item>>", "loop: [f, g], expect: { equals: f }")}]`;
     const { cwd } = await playSaying(rondo, "--grep", "f", "--report", "tap=first.tap");
