@@ -50,6 +50,11 @@ describe("together", () => {
     expect((await playRondo(rondo, { server: MEETING })).statuses).toEqual(["passed", "failed"]);
   });
 
+  test("passes no check of its own where no step has played", async () => {
+    const rondo = "workspace: {}\nrondo: [{ name: g, together: [{ tool: meet, loop: [] }], expect: { changes: [] } }]";
+    expect((await playRondo(rondo, { server: MEETING })).statuses).toEqual(["skipped"]);
+  });
+
   const WATCHED = (checks) => `workspace: {}
 apis: { shop: {} }
 ${serverBlock({ command, args, env: { API: "<<apis.shop.url>>", FOLDER: "<<workspace>>" } })}

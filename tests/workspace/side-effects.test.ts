@@ -44,6 +44,14 @@ describe("file", () => {
     expect([first.code, why(second.cases[2])]).toEqual([0, "the output differs from its baseline"]);
   });
 
+  test.each(["utf8", "latin1", "utf16le"])("lets not_contains find %s text among other bytes", async (encoding) => {
+    const step = (text) => `{ file: b, expect: { not_contains: ${text} } }`;
+    const run = await playRondo(steps(EVERYTHING, step("café"), step("thé")), {
+      files: { b: Buffer.from("\0 un café", encoding) },
+    });
+    expect(verdicts(run)).toEqual(['failed: the output must not contain "café"', "passed"]);
+  });
+
   test("is no answer of a server, and nor is a command's output", async () => {
     const run = await playRondo(steps(FILES, "{ file: old.txt }", "{ run: [cat, old.txt] }"));
     expect([run.code, run.statuses]).toEqual([2, ["passed", "passed"]]);
@@ -75,6 +83,8 @@ describe("run", () => {
         `{ run: ${exits} }`,
         `{ run: ${exits}, expect: { error_code: 4 } }`,
         "{ run: [no-such-program], expect: { is_error: true } }",
+        "{ run: [sh, -c, no-such-program], expect: { is_error: true } }",
+        "{ run: [sh, no-such-script], expect: { is_error: true } }",
         "{ run: [sleep, 60], timeout: 50ms, expect: { is_error: true } }",
         "{ run: [sh, -c, 'kill -9 $$'], expect: { is_error: true } }",
       ),
@@ -85,6 +95,8 @@ describe("run", () => {
       expect.stringMatching(/^failed: sh .* exited with code 3$/),
       expect.stringMatching(/^failed: expected the code 4, but sh .* exited with code 3$/),
       "errored: cannot start no-such-program: command not found",
+      "errored: sh -c no-such-program exited with code 127",
+      expect.stringMatching(/^errored: sh no-such-script exited/),
       "errored: sleep 60 timed out after 50ms",
       expect.stringMatching(/^errored: .* was ended by SIGKILL$/),
     ]);
@@ -233,14 +245,27 @@ describe("start", () => {
     ]);
   });
 
-  test.each(["{ command: no-such-program }", "{ command: env, args: [no-such-program] }"])(
-    "%s is exit code 3",
-    async (server) => {
-      expect((await playRondo(steps(`server: ${server}\n`, "{ start: true, expect: { is_error: true } }"))).code).toBe(
-        3,
-      );
-    },
-  );
+  test.each([
+    "no-such-program",
+    "env no-such-program",
+    "node no-such-script.js",
+    `${process.execPath} no-such-script.js`,
+    "python3 no_such_script.py",
+    "python3 -m no_such_module",
+  ])("%s is exit code 3", async (line) => {
+    const [command, ...args] = line.split(" ");
+    const run = await playRondo(steps(serverBlock({ command, args }), "{ start: true, expect: { is_error: true } }"));
+    expect(run.code).toBe(3);
+  });
+
+  test.each([
+    ["yes", 0],
+    ["no", 3],
+  ])("has validate spare a server that is meant to exit: %s", async (fails, code) => {
+    const rondo = steps(serverBlock(filesystem("<<folder>>")), "{ start: true, expect: { is_error: <<fails>> } }");
+    const files = { "t.rondo.yaml": rondo, "t.csv": `folder,fails\n/no/such/folder,${fails}\n` };
+    expect((await play(["validate", "t.rondo.yaml", "--data", "t.csv"], { files })).code).toBe(code);
+  });
 
   test("gives the row a new server, with its part of before, and leaves the other jobs theirs", async () => {
     const server = script(() => {
@@ -256,6 +281,14 @@ describe("start", () => {
     const run = await playRondo(rondo, { server, table: "n\n1\n2\n3\n4\n", args: ["--jobs", "2"] });
     expect([run.code, run.starts.length, read(run, "seeded")]).toEqual([0, 6, "once\nonce\n"]);
   });
+});
+
+test.if(process.platform === "linux")("a process that has ended is not waited for until it is reaped", async () => {
+  // The first sleep's parent leaves the group, and reaps nothing.
+  const orphaning = `(sleep 60 & exec setsid sh -c 'echo up; exec sleep 10 >/dev/null 2>&1') & wait`;
+  const services = `services: { s: ${JSON.stringify({ command: "sh", args: ["-c", orphaning], ready: { log: "up" } })} }\n`;
+  const run = await playRondo(steps(services + FILES, write("a")));
+  expect([run.code, run.stderr]).toEqual([0, ""]);
 });
 
 test("--against compares what each server has left in its own workspace", async () => {

@@ -4,9 +4,11 @@ import { ProblemError, problemsIn } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
 import { isPending, templatesIn } from "../../language/template/references.ts";
 import type { Scope } from "../../language/template/scope.ts";
+import { start } from "../../steps/actions/start.ts";
 import { httpStatus } from "../../steps/checks/errors.ts";
 import { type Expectation, expectedError } from "../../steps/checks/expectations.ts";
-import { isCall, type Step } from "../plan.ts";
+import { expectsError } from "../../steps/checks/expected-error.ts";
+import { type ActionStep, isCall, type Step } from "../plan.ts";
 import type { Rondo } from "../rondo.ts";
 import { serverOf, serversCalledBy } from "../servers.ts";
 import { previewOf } from "./preview-steps.ts";
@@ -30,15 +32,21 @@ export function mayExpectHttpError(step: Step, scope: Scope): boolean {
   return may;
 }
 
-/** For each row, the servers that it expects to refuse all of its calls. It cannot ask those for their tools. */
+function isStart(step: Step): step is ActionStep {
+  return step.kind === "action" && step.action === start;
+}
+
+/** For each row, the servers that it expects to refuse all of its calls, or to exit. It cannot ask those for their tools. */
 export function refusingServers(rondo: Rondo): (row: Row | undefined) => ReadonlySet<string> {
-  if (!stepsOf(rondo.plan).some(httpStatusOf)) return () => NONE;
+  if (!stepsOf(rondo.plan).some((step) => httpStatusOf(step) || isStart(step))) return () => NONE;
   const preview = previewOf(rondo);
   return (row) => {
     const [refusing, admitting] = [new Set<string>(), serversCalledBy(rondo.plan.before, rondo)];
     for (const { step, scope, skipped } of preview.row(row)) {
-      if (isCall(step) && skipped === undefined)
-        (mayExpectHttpError(step, scope) ? refusing : admitting).add(serverOf(step, rondo));
+      if (skipped !== undefined) continue;
+      if (isCall(step)) (mayExpectHttpError(step, scope) ? refusing : admitting).add(serverOf(step, rondo));
+      else if (isStart(step))
+        problemsIn(() => expectsError(expectedError(step.expect, scope)) && refusing.add(serverOf(step, rondo)));
     }
     return refusing.difference(admitting);
   };

@@ -70,7 +70,7 @@ export class FileReset {
   #whyRestart(running: ReadonlyMap<Server, Session>, now: FolderState): string | undefined {
     for (const [server, session] of running) {
       if (session.lost) return session.lost.message;
-      if (session !== (this.#sessions.get(server) ?? session)) return "it had started on the files of a row";
+      if (session !== (this.#sessions.get(server) ?? session)) return "a start has seen files that are now put back";
       if (session.mayBeAtWork) return "a call that was given up may still write to the workspace";
     }
     if (now.get(".")?.stats.ino !== this.#prepared.get(".")?.stats.ino) return "the workspace itself was removed";

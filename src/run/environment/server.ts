@@ -3,6 +3,7 @@ import { type LogCopy, RESTART_MARK } from "../../base/evidence.ts";
 import { Exit, FatalError, unavailable } from "../../base/fatal.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Problem } from "../../base/problem.ts";
+import { lacksProgram } from "../../base/system/process/child.ts";
 import { withoutColours } from "../../base/system/process/log.ts";
 import { nextTurn } from "../../base/system/wait.ts";
 import { asksToWait, httpErrorIn } from "../../mcp/http-error.ts";
@@ -63,9 +64,6 @@ export type Starting = <T>(
 
 /** What a server wrote as it started. With a `code`, it exited instead. */
 export type Start = Awaited<ReturnType<LocalServers["restart"]>>;
-
-/** The code with which a shell or `env` says that there is no such program. */
-const NOT_FOUND = 127;
 
 interface ServerSetup {
   readonly name: string;
@@ -156,7 +154,7 @@ export class Server {
       await nextTurn();
     } catch (error) {
       const code = error instanceof FatalError ? error.problems[0]?.exitCode : undefined;
-      if (code === undefined || code === NOT_FOUND) throw this.setup.usesRows ? onlyForItsRows(error) : error;
+      if (code === undefined || lacksProgram(code, written)) throw this.setup.usesRows ? onlyForItsRows(error) : error;
       return { stderr: withoutColours(written), code };
     } finally {
       stopListening();

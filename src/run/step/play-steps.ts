@@ -146,7 +146,8 @@ async function playTogether(members: readonly Step[], own: ActionStep, outer: St
   // Only its requests could differ from a baseline.
   const step = apis ? own : { ...own, snapshot: { ...own.snapshot, enabled: false } };
   const { results, interruptedBy } = await playSteps([step], { ...outer, playMembers });
-  return { results: [...inner.results, ...(isIdleGroup(own) ? results.filter(isFailure) : results)], interruptedBy };
+  const provesNothing = isIdleGroup(own) || inner.results.every(({ status }) => status === "skipped");
+  return { results: [...inner.results, ...(provesNothing ? results.filter(isFailure) : results)], interruptedBy };
 }
 
 async function playGroup(step: BlockStep | MotifStep, outer: StepContext): Promise<PlayedSteps> {

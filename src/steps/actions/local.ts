@@ -23,10 +23,16 @@ export function folderFor(written: Template, scope: Scope): string {
   return workspaceIn(scope) ?? written.folder ?? ".";
 }
 
+const ENCODINGS = ["utf8", "latin1", "utf16le"] as const;
+
 /** Bytes that are no text stand as their size, and in a baseline as their hash. */
 export function outputIn(bytes: Buffer): LocalOutput {
   if (isUtf8(bytes) && !bytes.includes(0)) return { text: new TextDecoder().decode(bytes) };
-  return { text: `[binary, ${bytes.length} bytes]`, stored: byHash("binary", bytes.toString("base64")) };
+  return {
+    text: `[binary, ${bytes.length} bytes]`,
+    stored: byHash("binary", bytes.toString("base64")),
+    hasInBytes: (text) => ENCODINGS.some((encoding) => bytes.includes(Buffer.from(text, encoding))),
+  };
 }
 
 /** Nothing says of a command or a plain request that it only reads. */

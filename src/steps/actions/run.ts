@@ -1,6 +1,6 @@
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { ProblemError } from "../../base/problem.ts";
-import { runCommand } from "../../base/system/process/child.ts";
+import { lacksProgram, runCommand } from "../../base/system/process/child.ts";
 import { quoteCommand } from "../../base/system/process/shell.ts";
 import type { Template } from "../../language/template/template.ts";
 import { filledTexts, filledWords } from "../../language/template/value.ts";
@@ -51,7 +51,7 @@ export const run = localAction({
           },
         });
         if (overflow.signal.aborted) return { fault: TOO_LONG };
-        if (problem && code === undefined) return { fault: problem };
+        if (problem && (code === undefined || lacksProgram(code, stderr))) return { fault: problem };
         const output = outputIn(Buffer.concat(chunks));
         const error = problem && { ...problem, actual: output.text || undefined };
         return { ...output, error, code: code || undefined, stderr, response: { code: code ?? 0, stderr } };

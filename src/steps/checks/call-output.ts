@@ -15,6 +15,8 @@ export interface LocalDetails {
   readonly status?: number;
   /** What a baseline holds in place of the text. */
   readonly stored?: string;
+  /** Searches the bytes that the text only stands for. */
+  readonly hasInBytes?: (text: string) => boolean;
   /** It counts as a server's answer. */
   readonly isFromServer?: boolean;
 }

@@ -30,7 +30,7 @@ export const notContains = outputCheck({
     return {
       judge: (call) =>
         texts
-          .filter((unwanted) => holdsForAnyText(call, (text) => text.includes(unwanted)))
+          .filter((unwanted) => call.hasInBytes?.(unwanted) || holdsForAnyText(call, (text) => text.includes(unwanted)))
           .map((unwanted) => ({ message: `the output must not contain "${unwanted}"`, ...actualOf(call) })),
     };
   },

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { formatDuration } from "../../duration.ts";
 import { asFatal, unavailable } from "../../fatal.ts";
 import type { Problem } from "../../problem.ts";
@@ -9,6 +9,7 @@ import { type CopyLog, ProcessLog } from "./log.ts";
 import { quoteCommand, quoteWord } from "./shell.ts";
 
 const POLL_MS = 2;
+const POLLS_PER_CENSUS = 20;
 
 /** Windows has no process groups. There, a process's tree stands in, for as long as its root lives. */
 const HAS_GROUPS: boolean = process.platform !== "win32";
@@ -24,10 +25,30 @@ function signalGroup(leader: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean
   }
 }
 
+/** Whether Linux lists the group's processes, and all as ended. A container's first process may never reap them. */
+function hasOnlyZombies(leader: number): boolean {
+  if (process.platform !== "linux") return false;
+  try {
+    const members = readdirSync("/proc")
+      .filter((name) => /^\d+$/.test(name))
+      .map((pid) =>
+        readFileSync(`/proc/${pid}/stat`, "utf8")
+          .replace(/^.*\) /s, "")
+          .split(" "),
+      )
+      .filter(([, , group]) => Number(group) === leader);
+    // The fields are in proc_pid_stat(5). A zombie may have other threads that still run.
+    return members.length > 0 && members.every(({ 0: state, 17: threads }) => state === "Z" && threads === "1");
+  } catch {
+    return false;
+  }
+}
+
 /** Whether the group emptied within the time. No event tells of a process that is not our own child. */
 async function groupEnds(leader: number, ms: number): Promise<boolean> {
   const until = performance.now() + ms;
-  while (signalGroup(leader, 0)) {
+  for (let polls = 1; signalGroup(leader, 0); polls++) {
+    if (polls % POLLS_PER_CENSUS === 0 && hasOnlyZombies(leader)) break;
     if (performance.now() > until) return false;
     await Bun.sleep(POLL_MS);
   }
@@ -86,6 +107,15 @@ function whyNotStarted(argv: readonly string[], cwd: string | undefined, error: 
     ? "no shell runs the command, so give the program and each of its arguments separately"
     : "check its spelling, and that it is installed and on the PATH";
   return { message: `${start}: command not found`, hint, facts };
+}
+
+/** How Node.js, Bun, Python and dash say that the script that they were given is not there. */
+const NO_SCRIPT =
+  /^ {2}requireStack: \[\]$|^error: Module not found "|^\S+: (?:can't open file '|No module named [\w.]+$|0: [cC]an(?:not|'t) open )/m;
+
+/** Whether an exit only says that the program never ran. Shells and `env` say so with the codes 126 and 127. */
+export function lacksProgram(code: number, stderr: string): boolean {
+  return code === 126 || code === 127 || NO_SCRIPT.test(stderr);
 }
 
 function spawn(argv: readonly string[], { cwd, env, withheld = [], onOutput, onLog }: ChildOptions): Subprocess {
