@@ -17,6 +17,8 @@ import { tracing } from "./tracing.ts";
 /** The features of `play`. Each wraps those behind it: it starts before them, and ends after them. */
 export const FEATURES: readonly Feature[] = [
   shards,
+  // Outside rerun, whose carried rows are numbered too.
+  rowNames,
   rerun,
   evidence,
   // Outside all that warn.
@@ -32,6 +34,5 @@ export const FEATURES: readonly Feature[] = [
   blankRows,
   // Inside those three, which must see a row as it is once its cells are written.
   fill,
-  rowNames,
   tracing,
 ];

@@ -22,6 +22,7 @@ export async function playCarrying(
   // The row may have moved, so its case gets today's name, number and source.
   const cases = new CaseEmitter(selection.rondo, {
     digestOf: suite.digestOf,
+    occurrenceOf: suite.occurrenceOf,
     emit: (event) => event.type === "case" && suite.emit({ ...event, result: { ...event.result, ...earlier } }),
   });
 
