@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { play } from "../support/reports.ts";
-import { playRondo, read, SCRIPTED, script } from "../support/rondos.ts";
+import { playRondo, read, SCRIPTED, script, why } from "../support/rondos.ts";
 
 const server = script(() => {
   const said = [];
@@ -79,6 +79,9 @@ describe("a row's key and its JUnit name", () => {
       ["t=y", "t=x (3)"],
     ]);
     expect(names(await play(["report", ...shards.map(({ paths }) => paths.tap)]))).toEqual(names(run));
+    const rerun = ["--snapshot", ...shards.flatMap(({ paths }) => ["--rerun", paths.tap])];
+    const [whole, part] = [await again(run, rerun), await again(run, [...rerun, "--shard", "2/2"])];
+    expect([whole.json.carried_over, names(whole), names(part)]).toEqual([4, names(run), names(shards[1])]);
   });
 
   test("of crossed rows and of scenarios", async () => {
@@ -149,6 +152,99 @@ describe("baselines are kept", () => {
     const run = await update(SAY, TABLE);
     write(run, "d.csv", "t,says\nx,said\nz,said\n");
     expect((await again(run, ["--update"])).stderr).toMatch(/added 1 baseline and changed 0.*\n.*has 1 unused/);
+  });
+});
+
+describe("a plain run is not green where", () => {
+  const whys = ({ cases }) => cases.map(why);
+  const LOST = expect.stringContaining("claimed by none");
+  const SHIFTED = expect.stringContaining("has come or gone");
+
+  test.each([
+    ["case is reworded", SAY, "case: was <<t>>"],
+    ["case is removed", SAY, ""],
+  ])("%s", async (_, steps, top) => {
+    const run = await update(SAY, TABLE, "case: is <<t>>");
+    write(run, RONDO, rondoOf(steps, top));
+    expect(whys(await again(run))).toEqual([LOST, LOST]);
+    await again(run, ["--update", "--row", "1"]);
+    expect(statuses(await again(run))).toEqual(["passed", "failed"]);
+    await again(run, ["--update"]);
+    expect((await again(run)).code).toBe(0);
+  });
+
+  test("the rondo reads other columns", async () => {
+    const run = await update(SAY, "t,says\nx,said\n");
+    write(run, "d.csv", "u,v,says\n1,2,said\n");
+    write(run, RONDO, rondoOf(SAY.replace("<<t>>", "<<u>><<v>>")));
+    expect(whys(await again(run))).toEqual([LOST]);
+  });
+
+  test("one label is reworded, though a row may be new", async () => {
+    const run = await update(SAY, "t,about,says\nx,one,said\ny,two,said\n", "case: <<about>>");
+    write(run, "d.csv", "t,about,says\nz,new,said\nx,one,said\ny,two,said\n");
+    expect((await again(run)).code).toBe(0);
+    write(run, "d.csv", "t,about,says\nx,one,said\ny,second,said\n");
+    expect(statuses(await again(run))).toEqual(["passed", "failed"]);
+  });
+
+  test("one of the tables that share a file has lost its keys", async () => {
+    const files = { "a.csv": "t,says\na,said\nb,said\n", "b.csv": "t,says\nc,said\n" };
+    const run = await update(SAY, TABLE, "case: is <<t>>", files);
+    const each = async (...flags) => {
+      const codes = [];
+      for (const data of [["--data", "a.csv"], ["--data", "b.csv"], []])
+        codes.push((await again(run, [...data, ...flags])).code);
+      return codes;
+    };
+    const stranger = await again(run, ["--data", "a.csv", "--strict"]);
+    expect([stranger.code, stranger.stderr]).toEqual([0, expect.stringContaining("no row is compared")]);
+    await each("--update");
+    expect(Bun.YAML.parse(read(run, SNAP)).tables).toEqual({ "": 2, "a.csv": 2, "b.csv": 1 });
+    for (const file of ["a.csv", "b.csv", "d.csv"]) write(run, file, `${read(run, file)}new,said\n`);
+    expect(await each()).toEqual([0, 0, 0]);
+    write(run, RONDO, rondoOf(SAY, "case: was <<t>>"));
+    await again(run, ["--data", "a.csv", "--update", "--row", "1"]);
+    expect((await again(run, ["--data", "b.csv", "--update"])).stderr).toContain("a.csv may need them");
+    expect(await each()).toEqual([1, 0, 1]);
+  });
+
+  test.each([
+    ["with a table", rondoOf(SAY)],
+    ["in a loop", `${SCRIPTED}rondo: [{ tool: say, loop: [a], args: { text: <<item>> } }]`],
+  ])("a step is renamed, %s", async (_, rondo) => {
+    const run = await playRondo(rondo, { server, files: { "d.csv": TABLE }, args: ["--update"] });
+    write(run, RONDO, rondo.replace("{ tool: say", "{ name: speaks, tool: say"));
+    expect(whys(await again(run))[0]).toContain('a step "say');
+    write(run, RONDO, rondo.replace("[{ tool: say", "[{ tool: count }, { tool: say"));
+    expect((await again(run)).code).toBe(0);
+  });
+
+  // Without the doubt, each of these rows would match the baseline that it meets, or meet none.
+  const FIRST = "{ tool: first, args: { text: <<t>> } }";
+  const COUNT = "{ tool: count, args: { t: <<t>> } }";
+  test.each([
+    ["a row with an equal key has gone", COUNT, "t,note\nx,a\nx,b\n", "t,note\nx,b\n", ""],
+    [
+      "a row with another secret has come",
+      FIRST.replace("<<t>>", "a, p: <<password>>"),
+      "password\nAnn7hunter2Xw9\n",
+      "password\nBob3opensesameQ\nAnn7hunter2Xw9\n",
+      "",
+    ],
+    ["a row of a scenario has come again", FIRST, "s,t\nA,x\n", "s,t\nA,x\nA,x\n", "scenario: <<s>>"],
+  ])("%s", async (_, steps, before, after, top) => {
+    const run = await update(steps, before, top);
+    write(run, "d.csv", after);
+    expect(whys(await again(run))[0]).toEqual(SHIFTED);
+    await again(run, ["--update", "--prune"]);
+    expect((await again(run)).code).toBe(0);
+  });
+
+  test("a row with an equal key has come among rows whose answers differ", async () => {
+    const run = await update(COUNT, "t,note\nx,a\nx,b\n");
+    write(run, "d.csv", "t,note\nx,new\nx,a\nx,b\n");
+    expect(whys(await again(run, ["--row", "3"]))).toEqual([SHIFTED]);
   });
 });
 

@@ -2,7 +2,7 @@ import type { Notify } from "../../base/event.ts";
 import { type Problem, problemOf } from "../../base/problem.ts";
 import { failedWith, isFailure, NONE, type StepResult } from "../../base/result.ts";
 import { MASK, type Secrets } from "../../base/secrets/secrets.ts";
-import { counted } from "../../base/words.ts";
+import { counted, listed } from "../../base/words.ts";
 import { isPlayed } from "../../rondo/analysis/iterations.ts";
 import { capturedBy, childrenOf } from "../../rondo/analysis/walk.ts";
 import type { ActionStep, Step } from "../../rondo/plan.ts";
@@ -31,7 +31,7 @@ import { normalise, placeholderOf, unnamed, withLateSecretsNamed } from "./norma
 import { storedForm, storedOutput } from "./output.ts";
 import { requestProblem } from "./request-baselines.ts";
 import { storedRequests } from "./requests.ts";
-import { type StepKey, Store } from "./store.ts";
+import { actionPaths, type BaselineAddress, type StepKey, Store } from "./store.ts";
 import { updateNotes } from "./update-notes.ts";
 
 /** Compares the baselines that there are, demands one for every call, or writes them. */
@@ -43,14 +43,6 @@ const MARKS_LEFT_OUT: Hooks = { afterStep: ({ result }) => ({ ...result, skipped
 
 function keyOf({ id }: Step, { row, path, item }: StepContext): StepKey {
   return { row, path: [...path, id], item };
-}
-
-function* actionPaths(steps: readonly Step[], around: readonly string[]): Generator<readonly string[]> {
-  for (const step of steps) {
-    const path = [...around, step.id];
-    if (step.kind === "action") yield path;
-    else yield* actionPaths(childrenOf(step), path);
-  }
 }
 
 function namesLaterCapture(baseline: string, step: Step, { plan, secretCaptures }: Rondo): boolean {
@@ -76,9 +68,9 @@ export class Baselines implements Hooks {
     private readonly rondo: Rondo,
     private readonly mode: Mode,
     private readonly secrets: Secrets,
-    hasOwnRows: boolean,
+    table: string,
   ) {
-    this.#store = new Store(rondo, secrets, hasOwnRows);
+    this.#store = new Store(rondo, secrets, table);
     this.#arguments = new CallArguments(rondo);
     this.#capturedSecrets = new Set([...rondo.secretCaptures.values()].flat());
   }
@@ -149,12 +141,14 @@ export class Baselines implements Hooks {
   async save({ isComplete, prunes }: { isComplete: boolean; prunes: boolean }, notify: Notify): Promise<void> {
     const store = this.#store;
     const unused = isComplete ? store.unused() : [];
-    const files = await store.save(prunes ? unused : [], notify);
+    const files = await store.save(prunes ? unused : [], isComplete, notify);
     for (const note of updateNotes(store, files)) notify("note", note);
     if (unused.length === 0) return;
     const amount = counted(unused.length, "unused baseline");
+    const others = store.otherTables.map((name) => name || "the rondo's own table");
+    const hint = `--update --prune drops those${others.length > 0 ? `, though ${listed(others)} may need them` : ""}`;
     if (prunes) notify("note", { message: `dropped ${amount} from ${store.file}` });
-    else notify("note", { message: `${store.file} has ${amount}`, hint: "--update --prune drops those" });
+    else notify("note", { message: `${store.file} has ${amount}`, hint });
   }
 
   /** The output of a known bug is wrong. It is compared with a baseline that it has, and never becomes one. */
@@ -205,9 +199,11 @@ export class Baselines implements Hooks {
     const address = store.addressOf(key, step);
     const stored = store.get(address);
     const hasOwn = stored !== undefined || this.#hasOwn(step, key);
-    if (this.mode === "stored" && !hasOwn) return undefined;
+    const doubt = this.mode === "update" ? undefined : this.#doubtOf(address, hasOwn, context);
+    if (this.mode === "stored" && !hasOwn && !doubt) return undefined;
     if (this.mode === "stored" && this.#arguments.isOverridden("ofRequest", step, key.path, key.row))
       return { key: KEY, status: "skipped", problems: NONE, note: LEFT_OUT };
+    if (doubt && hasOwn) return checkResult(KEY, [{ ...doubt, inexcusable: true }]);
 
     const unmasked = this.#normalised(storedForm(performed), context);
     if (this.mode !== "stored") this.maskUse.note(modifiers.masks, unmasked, whole.blocks);
@@ -219,14 +215,14 @@ export class Baselines implements Hooks {
       store.set(address, output, !hasOwn ? "added" : matches ? "restated" : "changed", context.row);
     if (matches || (updates && !isRepeat)) return passed;
 
-    if (baseline === undefined) {
+    if (baseline === undefined || doubt) {
       // A refusal that `graceful` allows is one of several answers that would pass.
       const isOptional =
         context.excuse === "known" ||
         chosen?.problem ||
         (whole.isError && expected.graceful && !expectsError(expected));
       const problem = { message: "this call has no baseline", actual: output, hint: "run with --update to write it" };
-      return isOptional ? undefined : checkResult(KEY, [{ ...problem, inexcusable: !checks.some(isFailed) }]);
+      return isOptional ? undefined : checkResult(KEY, [{ ...problem, ...doubt, inexcusable: !checks.some(isFailed) }]);
     }
     const why = modifiers.masks.map((mask) => whyUnmasked(mask, unmasked, whole.blocks)).find(Boolean);
     const differs = (text: string): Problem => ({
@@ -246,6 +242,19 @@ export class Baselines implements Hooks {
       }
     });
     return passed;
+  }
+
+  /** Why the call may have lost its baseline, or have another's. */
+  #doubtOf(address: BaselineAddress, hasOwn: boolean, { phase, excuse }: StepContext): Problem | undefined {
+    if (phase || excuse === "known") return undefined;
+    const doubt = this.#store.doubtOf(address);
+    if (doubt) return hasOwn && this.#store.get(address) === undefined ? undefined : doubt;
+    const step = hasOwn || this.rondo.lacksSteps ? undefined : this.#store.lostStepOf(address);
+    if (step === undefined) return undefined;
+    return {
+      message: `this call has no baseline, while one is stored for a step "${step}" that the rondo lacks`,
+      hint: "if the step was renamed on purpose, run --update --prune and review the diff of the .snap file",
+    };
   }
 
   /** A call whose output has a baseline is held to its requests too. */

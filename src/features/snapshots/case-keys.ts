@@ -10,6 +10,7 @@ import type { Scanner } from "../../rondo/scan.ts";
 import { learnFrom, secretNamesOf } from "../../rondo/secrets.ts";
 import { FormerKeys } from "./former-keys.ts";
 import { secretsIn, withRowsRenamed } from "./normalise.ts";
+import type { Orphans } from "./orphans.ts";
 import type { Snap } from "./snap-file.ts";
 
 /** The label of every row where only checks read the table. */
@@ -38,11 +39,10 @@ export class CaseKeys {
   /** By their numbers, the rows whose label an earlier one has. */
   readonly #numbered = new Map<number, string>();
 
-  /** `hasOwnRows` is false where the command line gives a table, so that the file may serve other tables too. */
   constructor(
     private readonly rondo: Rondo,
     private readonly secrets: Secrets,
-    private readonly hasOwnRows: boolean,
+    private readonly orphans: Orphans,
   ) {}
 
   /** Steps that no row plays stand under the empty key. */
@@ -61,6 +61,7 @@ export class CaseKeys {
     const seen = new Map<string, Namesakes>();
     const unclaimed = new Set(snap.keys());
     const strangers: Row[] = [];
+    const borrowed: string[] = [];
     const visit = (row: Row | undefined): void => {
       if (!row) return;
       const label = this.of(row);
@@ -69,6 +70,8 @@ export class CaseKeys {
       if (names.length > 0)
         for (const [spelling, name] of secretsIn(scopeOf(rondo, row), names, rondo))
           this.secretNames.getOrInsert(spelling, `${name} of ${key}`);
+      this.orphans.keys.add(key);
+      if (!snap.has(key)) borrowed.push(key);
       if (snap.has(key)) unclaimed.delete(key);
       // Equal rows that a note has come to tell apart keep the baselines that they shared.
       else if (snap.has(ofCall)) this.former.set(key, ofCall);
@@ -78,8 +81,13 @@ export class CaseKeys {
       seen.clear();
       unclaimed.delete("");
       if (strangers.length > 0) this.#findFormer(strangers.splice(0), unclaimed, names.length > 0);
+      // A former key that a row has for itself says which row it was.
+      const takers = Map.groupBy(this.former.values(), (key) => key);
+      const isOwn = (former = ""): boolean => unclaimed.has(former) && takers.get(former)?.length === 1;
+      const unsure = borrowed.splice(0).filter((key) => !isOwn(this.former.get(key)));
       unclaimed.clear();
       this.migrate(snap);
+      this.orphans.find(snap, unsure);
     };
     return { visit, end };
   }
@@ -110,7 +118,8 @@ export class CaseKeys {
       const found = exact === undefined ? formerKeys.find(row, [listed, secrets]) : { key: exact, hasAllColumns: true };
       if (!found || found.key === key) continue;
       this.former.set(key, found.key);
-      if (found.hasAllColumns || this.hasOwnRows) this.#retired.getOrInsert(found.key, key);
+      // A table from the command line may share the key with another.
+      if (found.hasAllColumns || this.orphans.table === "") this.#retired.getOrInsert(found.key, key);
     }
   }
 

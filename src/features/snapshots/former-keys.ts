@@ -6,12 +6,11 @@ import type { Row } from "../../base/row.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import { knownIn } from "../../rondo/secrets.ts";
+import { NUMBER } from "./orphans.ts";
 
 type Pair = readonly [name: string, value: string];
 
 const ANY_NAME = /(?:^|, )([^,=]+)=/g;
-/** What tells apart the rows with one label. */
-const NUMBER = /(?: \((?:secret )?\d+\))+$/;
 const inNumberOrder = new Intl.Collator("en", { numeric: true }).compare;
 const numberOf = (key: string): string => NUMBER.exec(key)?.[0] ?? "";
 

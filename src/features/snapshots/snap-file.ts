@@ -15,10 +15,16 @@ const FORMAT = 2;
 const LONGEST_PLAIN_KEY = 1000;
 
 /** Baselines by case, and then by step. */
-export type Snap = Map<string, Map<string, string>>;
+export class Snap extends Map<string, Map<string, string>> {
+  /** For each table that shares the file: how many of the cases were its own at its last update. */
+  tables = new Map<string, number>();
+}
 
-const headOf = (format: number): string =>
-  `# Baselines by case and step, written by refrain --update.\nformat: ${format}\ncases:\n`;
+function headOf(format: number, tables: Snap["tables"]): string {
+  const counts = sortedByKey(tables).map(([name, rows]) => `${key(name, "  ")} ${rows}\n`);
+  const shared = counts.length > 0 ? `tables:\n${counts.join("")}` : "";
+  return `# Baselines by case and step, written by refrain --update.\nformat: ${format}\n${shared}cases:\n`;
+}
 
 function key(name: string, indent: string): string {
   const spelled = doubleQuoted(name);
@@ -39,12 +45,14 @@ const CASE = /^ {2}["?][\s\S]*?\n(?= {2}["?]|(?![\s\S]))/gm;
  */
 function readAsWritten(whole: string): Snap | undefined {
   const text = whole.replaceAll("\r\n", "\n");
-  const format = [1, FORMAT].find((one) => text.startsWith(headOf(one)));
-  if (format === undefined) return undefined;
-  const cases: Snap = new Map();
-  let length = headOf(format).length;
+  const [head = ""] = /^[\s\S]*?\ncases:\n/.exec(text) ?? [];
+  const cases = new Snap();
+  let { length } = head;
   try {
-    for (const [written] of text.matchAll(CASE)) {
+    const { tables = {} } = Bun.YAML.parse(head) as { tables?: object };
+    cases.tables = new Map(Object.entries(tables).filter(([, rows]) => Number.isInteger(rows)));
+    if (![1, FORMAT].some((format) => head === headOf(format, cases.tables))) return undefined;
+    for (const [written] of text.slice(head.length).matchAll(CASE)) {
       const [[label, data]] = Object.entries(Bun.YAML.parse(written) as object) as [[string, object]];
       const steps = Object.entries(data);
       if (cases.has(label) || caseText(label, steps) !== written) return undefined;
@@ -57,7 +65,7 @@ function readAsWritten(whole: string): Snap | undefined {
   return cases.size > 0 && length === text.length ? cases : undefined;
 }
 
-const snapRecord = record("a .snap file", { format: count, cases: mapOf(mapOf(text)) });
+const snapRecord = record("a .snap file", { format: count, tables: mapOf(count), cases: mapOf(mapOf(text)) });
 
 function formatOf(root: Node): number {
   const format = root.kind === "map" ? root.entries.get("format")?.value : undefined;
@@ -67,7 +75,7 @@ function formatOf(root: Node): number {
 
 /** Empty where there is no such file. A file that cannot be read whole is an error, and is never written. */
 export function readSnap(file: string): Snap {
-  if (!existsSync(file)) return new Map();
+  if (!existsSync(file)) return new Snap();
   let format: number;
   try {
     const source = readSource(file, { mostBytes: Number.POSITIVE_INFINITY });
@@ -76,9 +84,9 @@ export function readSnap(file: string): Snap {
     const root = readTree(source);
     format = formatOf(root);
     if (format <= FORMAT) {
-      const { cases } = snapRecord.read(root, "a .snap file").values;
+      const { cases, tables = new Map() } = snapRecord.read(root, "a .snap file").values;
       if (!cases) throw new ProblemError({ message: "it has no cases" });
-      return cases;
+      return Object.assign(new Snap(cases), { tables });
     }
   } catch (error) {
     const { message, place } = problemOf(error);
@@ -101,7 +109,7 @@ export function writeSnap(file: string, cases: Snap): void {
     return;
   }
   const draft = new AtomicFile(file);
-  draft.write(headOf(FORMAT));
+  draft.write(headOf(FORMAT, cases.tables));
   for (const [label, steps] of kept) draft.write(caseText(label, steps));
   draft.commit();
 }

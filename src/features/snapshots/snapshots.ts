@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { addNew } from "../../base/collections.ts";
 import type { Flag } from "../../base/command-line.ts";
 import { asFatal, badInput } from "../../base/fatal.ts";
@@ -57,6 +57,15 @@ function refuseOtherRows({ plan, layers }: Rondo, { data = [], matrix = [], shee
   });
 }
 
+/** What the `.snap` file calls a table that the command line gives. Empty for the rondo's own rows. */
+function tableName({ tableFiles, plan, layers }: Rondo, { data = [], matrix = [], sheets = [] }: RondoOptions): string {
+  const labels = (plan.label?.placeholders ?? []).map(({ name }) => name).filter((name) => layers.overrides.has(name));
+  // Their values may be secrets.
+  const axes = matrix.map((axis) => axis.split("=")[0]);
+  const files = data.length > 0 ? tableFiles.map(({ file }) => basename(file)) : [];
+  return [...new Set([...files, ...sheets, ...axes, ...labels])].join(", ");
+}
+
 /** A base file or a motif may hold a mask for the sake of another rondo. */
 function sharedFiles(rondos: Iterable<Rondo>): Set<string> {
   const files = [...rondos].flatMap(({ plan }) => [...new Set(plan.sources.map(({ file }) => resolve(file)))]);
@@ -109,7 +118,8 @@ export const snapshots: Feature = {
       async scan(rondo) {
         if (line.has(PRUNE)) refuseOtherRows(rondo, options);
         if (mode === "stored" && (options.dryRun || !hasBaselines(rondo))) return undefined;
-        const baselines = new (await import("./baselines.ts")).Baselines(rondo, mode, run.secrets, hasOwnRows);
+        const table = tableName(rondo, options);
+        const baselines = new (await import("./baselines.ts")).Baselines(rondo, mode, run.secrets, table);
         all.set(rondo, baselines);
         return baselines.scanner();
       },
@@ -121,6 +131,8 @@ export const snapshots: Feature = {
         const { rondo, spared } = suite.selection;
         const baselines = all.get(rondo);
         if (!baselines) return play(suite);
+        if (mode === "stored" && baselines.store.isOfOtherRows)
+          suite.notify("note", { message: `no row is compared, since ${baselines.store.file} has only other rows` });
         const tokens = rondo.plan.apis.size > 0 ? [new (await tokenRequests()).TokenRequests(mode === "update")] : [];
         await play({ ...suite, hooks: [...suite.hooks, baselines, ...tokens] });
         // A server that an earlier rondo has used may have its token already.

@@ -1,18 +1,21 @@
+import { existsSync } from "node:fs";
 import { addNew } from "../../base/collections.ts";
 import type { Notify } from "../../base/event.ts";
 import { reviewableJson } from "../../base/json.ts";
 import { lazy } from "../../base/lazy.ts";
+import type { Problem } from "../../base/problem.ts";
 import type { Row } from "../../base/row.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
 import { withFileLock } from "../../base/system/files/file-lock.ts";
 import type { Source } from "../../language/yaml/source.ts";
-import { stepsOf } from "../../rondo/analysis/walk.ts";
-import type { ActionStep } from "../../rondo/plan.ts";
+import { childrenOf, stepsOf } from "../../rondo/analysis/walk.ts";
+import type { ActionStep, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import type { Scanner } from "../../rondo/scan.ts";
 import { CaseKeys } from "./case-keys.ts";
 import { inlineEdit, writeInline } from "./inline.ts";
 import { withLateSecretsNamed } from "./normalise.ts";
+import { Orphans } from "./orphans.ts";
 import { asData } from "./output.ts";
 import { readSnap, type Snap, writeSnap } from "./snap-file.ts";
 
@@ -42,12 +45,23 @@ export interface BaselineChange extends BaselineAddress {
   readonly row?: number;
 }
 
+/** What stands for a step under the empty key. */
+export const TOKEN_REQUESTS = "> token requests";
+
 /** In characters. A longer baseline would bury the steps around it. */
 const LONGEST_NEW_RESULT = 2000;
 
 function spreadOut(text: string): string {
   const data = asData(text);
   return data === undefined ? text : reviewableJson(data);
+}
+
+export function* actionPaths(steps: readonly Step[], around: readonly string[] = []): Generator<readonly string[]> {
+  for (const step of steps) {
+    const path = [...around, step.id];
+    if (step.kind === "action") yield path;
+    else yield* actionPaths(childrenOf(step), path);
+  }
 }
 
 /** A set of steps, each with its loop's items and the steps in it. An empty step stands for its whole case. */
@@ -76,25 +90,56 @@ export class Store {
   readonly file: string;
   readonly keys: CaseKeys;
   readonly #snap: Snap;
+  readonly #orphans: Orphans;
   readonly #used = new Map<string, Set<string>>();
   readonly #kept = new Subtrees();
   readonly #discarded = new Subtrees();
   readonly #changes: BaselineChange[] = [];
+  readonly #steps = lazy(() => {
+    const steps = new Subtrees();
+    for (const path of actionPaths(this.rondo.plan.steps)) steps.add(this.#keysOf({ path }));
+    for (const step of ["before", "after", TOKEN_REQUESTS]) steps.add({ case: "", step });
+    return steps;
+  });
   readonly #bracketed = lazy(() => stepsOf(this.rondo.plan).filter(({ id }) => id.includes(" [")));
 
   constructor(
     private readonly rondo: Rondo,
     private readonly secrets: Secrets,
-    hasOwnRows: boolean,
+    table: string,
   ) {
     this.file = `${rondo.plan.file}.snap`;
-    this.keys = new CaseKeys(rondo, secrets, hasOwnRows);
+    this.#orphans = new Orphans(table);
+    this.keys = new CaseKeys(rondo, secrets, this.#orphans);
     this.#snap = readSnap(this.file);
   }
 
   /** Reads the table's labels. `needsAll` says that every row is to have baselines of its own. */
   scanner(needsAll: boolean): Scanner {
     return this.keys.scanner(this.#snap, needsAll);
+  }
+
+  /** The other tables that keep baselines in the file. */
+  get otherTables(): string[] {
+    return [...this.#snap.tables.keys()].filter((name) => name !== this.#orphans.table);
+  }
+
+  /** Whether the file has rows, and none of them is this table's. */
+  get isOfOtherRows(): boolean {
+    return this.#orphans.isStranger;
+  }
+
+  /** Why the row of this call may not be held to its own baselines. */
+  doubtOf({ case: label }: BaselineAddress): Problem | undefined {
+    return this.#orphans.doubtOf(label, this.#snap);
+  }
+
+  /** A step that has baselines in this case, and that the rondo lacks. */
+  lostStepOf({ case: label }: BaselineAddress): string | undefined {
+    return this.#snap
+      .get(label)
+      ?.keys()
+      .find((step) => !this.#steps().has({ case: "", step }));
   }
 
   /** The changes that belong to cases which have not failed. */
@@ -177,7 +222,7 @@ export class Store {
   }
 
   /** Writes the changes and drops the given baselines. Resolves to the files that it changed. */
-  async save(dropped: readonly BaselineAddress[], notify: Notify): Promise<string[]> {
+  async save(dropped: readonly BaselineAddress[], isComplete: boolean, notify: Notify): Promise<string[]> {
     const locked = (file: string, write: () => void): Promise<void> =>
       withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
@@ -188,20 +233,27 @@ export class Store {
     const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
     const edit = inlineEdit(source, new Map(plain));
     const rest = changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
-    const changesSnap = rest.length + dropped.length + this.keys.former.size > 0;
+    const [orphans, snap] = [this.#orphans, this.#snap];
+    const hasNewCount = existsSync(this.file) && orphans.countFor(snap, isComplete) !== snap.tables.get(orphans.table);
+    const changesSnap = rest.length + dropped.length + this.keys.former.size > 0 || hasNewCount;
     // This file goes first, since writing the rondo fails where another run has changed it.
-    if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped));
+    if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped, isComplete));
     if (edit) await locked(source.file, () => writeInline(source, edit));
     return [...(edit ? [source.file] : []), ...(changesSnap ? [this.file] : [])];
   }
 
   /** Reads the file again, so as to keep what other runs wrote meanwhile. */
-  #mergeIntoFile(changes: readonly BaselineChange[], dropped: readonly BaselineAddress[]): void {
+  #mergeIntoFile(changes: readonly BaselineChange[], dropped: readonly BaselineAddress[], isComplete: boolean): void {
     const snap = readSnap(this.file);
     this.keys.migrate(snap);
     for (const change of changes)
       snap.getOrInsertComputed(change.case, () => new Map()).set(change.step, spreadOut(change.text));
     for (const address of dropped) snap.get(address.case)?.delete(address.step);
+    // Pruning leaves only this table's baselines.
+    if (dropped.length > 0) snap.tables.clear();
+    const count = this.#orphans.countFor(snap, isComplete);
+    if (count) snap.tables.set(this.#orphans.table, count);
+    else snap.tables.delete(this.#orphans.table);
     writeSnap(this.file, snap);
   }
 }

@@ -9,10 +9,10 @@ import { CaseEmitter } from "../../run/cases.ts";
 import type { Hooks, PlayedSteps, StepContext, SuiteContext } from "../../run/hooks.ts";
 import { normalise } from "./normalise.ts";
 import { requestDrift } from "./requests.ts";
-import type { Store } from "./store.ts";
+import { type Store, TOKEN_REQUESTS } from "./store.ts";
 
 const NAME = "token requests";
-const ADDRESS = { case: "", step: `> ${NAME}` };
+const ADDRESS = { case: "", step: TOKEN_REQUESTS };
 
 const listOf = (texts: Iterable<string>): string => `[${[...new Set(texts)].sort().join(",")}]`;
 
