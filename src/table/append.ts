@@ -86,10 +86,35 @@ function appended(tables: readonly Table[]): Table {
   };
 }
 
+export const isJson = ({ files }: Table): boolean => files?.every(({ dialect }) => dialect === "json") ?? false;
+
+/** Gives a JSON table keys that none of its rows has. */
+export function withColumns(table: Table, names: readonly string[]): Table {
+  const added = names.map((name): Column => ({ name, axis: 0, dialect: "json", alwaysBlank: true }));
+  const blanks = names.map(() => undefined);
+  return {
+    ...table,
+    columns: [...table.columns, ...added],
+    async *rows(): AsyncGenerator<Row[]> {
+      for await (const rows of table.rows()) yield rows.map((row) => ({ ...row, cells: [...row.cells, ...blanks] }));
+    },
+  };
+}
+
+/** A row of JSON may lack a key, and so may all those of one file. */
+function widened(table: Table, all: readonly Table[]): Table {
+  if (!isJson(table)) return table;
+  const wider = all.filter((other) => namesIn(table, other, false).length === 0);
+  const { columns } = wider.reduce((most, other) => (other.columns.length > most.columns.length ? other : most), table);
+  const index = new ColumnIndex(table.name, table.columns);
+  const lacking = columns.map(({ name }) => name).filter((name) => index.indexOf(name) === undefined);
+  return lacking.length > 0 && table.columns.length > 0 ? withColumns(table, lacking) : table;
+}
+
 /** Appends each table to the first that has the same columns. What is left shares no column, and can be crossed. */
 export function appendAlike(tables: readonly Table[]): Table[] {
   const groups = new Map<Table, Table[]>();
-  for (const table of tables) {
+  for (const table of tables.map((each) => widened(each, tables))) {
     // A stray file among those of a glob would otherwise multiply the rows.
     const isOfSameGlob = (first: Table): boolean =>
       first.name === table.name && first.files?.[0]?.file !== table.files?.[0]?.file;

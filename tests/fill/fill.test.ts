@@ -413,6 +413,47 @@ describe("the file", () => {
   });
 });
 
+describe("with other features", () => {
+  test("a key that appended JSON files lack is filled row by row", async () => {
+    const files = { "a.json": '[{"text":"a"}]', "b.jsonl": '{"text":"b"}\n' };
+    const data = ["--data", "a.json", "--data", "b.jsonl"];
+    const { cwd } = await playRondo(CONTAINS, {
+      server: SERVER,
+      files,
+      args: [...data, "--fill", "says", "--row", "2"],
+    });
+    expect([read({ cwd }, "a.json"), read({ cwd }, "b.jsonl")]).toEqual([files["a.json"], '{"text":"b","says":"b"}\n']);
+    const rest = await play(["t.rondo.yaml", ...data, "--fill", "says"], { cwd });
+    expect([rest.code, read({ cwd }, "a.json")]).toEqual([0, '[{"text":"a","says":"a"}]']);
+  });
+
+  test("no column is made up for a CSV file that is appended to JSON", async () => {
+    const run = await fill(CONTAINS, "text\nb\n", "--fill says", {
+      files: { "a.json": '[{"text":"a"}]' },
+      args: ["--data", "a.json"],
+    });
+    expect([run.code, run.starts, read(run, "a.json")]).toEqual([2, [], '[{"text":"a"}]']);
+  });
+
+  test("an error that the server's refusals list is written as one", async () => {
+    const server = SCRIPTED.replace("{", "{ refusals: [-32603], ");
+    const run = await fill(
+      server + saying("is_error: <<fails>>"),
+      "text,fails\ncode -32603,\ncode -32001,\n",
+      "--fill fails",
+    );
+    expect([run.statuses, run.table]).toEqual([["passed", "failed"], "text,fails\ncode -32603,true\ncode -32001,\n"]);
+  });
+
+  test("a baseline that differs still fails its row, whose cell is written so that --update can follow", async () => {
+    const files = {
+      "t.rondo.yaml.snap": JSON.stringify({ format: 2, cases: { "text=a": { say: "a" }, "text=b": { say: "old" } } }),
+    };
+    const run = await fill(EQUALS, "text,says\na,\nb,\n", "--fill says", { files });
+    expect([run.statuses, run.table]).toEqual([["passed", "failed"], "text,says\na,a\nb,b\n"]);
+  });
+});
+
 describe("what is refused before any call", () => {
   const TABLE = "text,says,note\na,,\n";
   const sheet = workbook({

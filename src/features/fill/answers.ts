@@ -134,7 +134,8 @@ export class RowAnswers implements Hooks {
     if (objection && call && !call.isError) throw objection;
     const values = new Map<BoundSlot, Json>();
     let { scope } = context;
-    const before = expectedError(step.expect, scope);
+    const { refusals } = performed.resolved.expected;
+    const before = { ...expectedError(step.expect, scope), refusals };
     for (const target of call && !call.httpError ? open : []) {
       const { isError, code } = call as CallOutput;
       const value = target === mayFail ? isError : (code ?? "");
@@ -146,7 +147,7 @@ export class RowAnswers implements Hooks {
       values.set(target, value);
       scope = scopeWith(scope, target, value);
     }
-    const expected = expectedError(step.expect, scope);
+    const expected = { ...expectedError(step.expect, scope), refusals };
     // A code alone is not written into a row whose `is_error` says that it is to succeed.
     const isDenied = call?.isError && expected.isError === false && !expectsError(before);
     if (!call || values.size === 0 || isDenied || isWrongKind(expected, call, performed)) {

@@ -3,7 +3,7 @@
 import { badInput } from "../../base/fatal.ts";
 import type { JsonPath } from "../../base/json.ts";
 import type { Place } from "../../base/problem.ts";
-import type { Column, Row } from "../../base/row.ts";
+import type { Column } from "../../base/row.ts";
 import { looseName } from "../../base/words.ts";
 import { ColumnIndex } from "../../language/template/keys.ts";
 import { referencesIn, templatesIn } from "../../language/template/references.ts";
@@ -17,6 +17,7 @@ import type { ActionStep, Plan, Step } from "../../rondo/plan.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
 import { isSecretName } from "../../rondo/secrets.ts";
 import type { Expectation } from "../../steps/checks/expectations.ts";
+import { isJson, withColumns } from "../../table/append.ts";
 import type { Table } from "../../table/table.ts";
 
 /** A placeholder that an answer can give the value of. */
@@ -78,18 +79,6 @@ function absentAmong(names: readonly string[], axes: readonly Table[], plan: Pla
   return [...new Set(names)].filter((name) => asked.includes(name) && !taken.has(looseName(name)));
 }
 
-function withColumns(table: Table, names: readonly string[]): Table {
-  const added = names.map((name): Column => ({ name, axis: 0, dialect: "json", alwaysBlank: true }));
-  const blanks = names.map(() => undefined);
-  return {
-    ...table,
-    columns: [...table.columns, ...added],
-    async *rows(): AsyncGenerator<Row[]> {
-      for await (const rows of table.rows()) yield rows.map((row) => ({ ...row, cells: [...row.cells, ...blanks] }));
-    },
-  };
-}
-
 export interface OpenedAxes {
   /** With the named columns marked as unfinished. */
   readonly axes: readonly Table[];
@@ -99,7 +88,7 @@ export interface OpenedAxes {
 }
 
 export function openColumns(names: readonly string[], given: readonly Table[], plan: Plan): OpenedAxes {
-  const json = given.find(({ columns }) => (columns[0]?.dialect ?? "json") === "json");
+  const json = given.find(isJson);
   const absent = json ? absentAmong(names, given, plan) : [];
   const blank: string[] = [];
   const axes = given.map((own) => {
