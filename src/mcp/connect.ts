@@ -20,10 +20,10 @@ import type { ServerTransport } from "./transport/transport.ts";
 
 const UNSUPPORTED_VERSION = -32022;
 
-/** Whether the server denied the caller or asked it to wait, which says nothing about its protocol. */
+/** Whether the caller was denied or asked to wait, which says nothing about the server's start or its protocol. */
 function isAboutCaller(problem: Problem): boolean {
   const httpError = httpErrorIn(problem);
-  return httpError?.status === 401 || httpError?.status === 403 || asksToWait(httpError);
+  return httpError?.status === 401 || httpError?.status === 403 || asksToWait(httpError) || isFailedLogin(problem);
 }
 
 // Each SDK takes some 20 ms to load, so it is imported only once the server has been started and is booting.
@@ -91,7 +91,9 @@ function whereabouts({ command, args, url }: ServerSettings): [string, string][]
 function startFailure(error: unknown, settings: ServerSettings, connection: Connection, exitCode?: number): FatalError {
   if (!(error instanceof FatalError)) return asFatal(error);
   const problem = error.problems[0] as Problem;
-  const started = settings.command !== undefined;
+  if (isFailedLogin(problem))
+    return unavailable({ ...problem, facts: [["url", settings.url ?? ""], ...(problem.facts ?? [])] });
+  const started = settings.command !== undefined && !isAboutCaller(problem);
   const ended = started && problem.message === connection.lost?.message;
   return unavailable({
     hint: ended ? "run the command by hand to see whether it starts an MCP server" : undefined,
@@ -99,16 +101,18 @@ function startFailure(error: unknown, settings: ServerSettings, connection: Conn
     exitCode,
     message: `cannot ${started ? "start" : "connect to"} the server: ${problem.message.replace(/^the server /, "it ")}`,
     facts: [...whereabouts(settings), ...(problem.facts ?? [])],
-    stderr: isFailedLogin(problem) ? problem.stderr : connection.stderr(),
+    stderr: connection.stderr(),
   });
 }
 
 /** Starts or reaches a server, agrees on a protocol and lists its tools. A failure is a FatalError, and leaves no process. */
 export async function connect(settings: ServerSettings, options: ConnectOptions, logins: LoadLogins): Promise<Session> {
-  const deadline = deadlineOf(options);
+  let deadline = deadlineOf(options);
   const transport = await createTransport(settings, options, deadline, logins);
   try {
     await transport.start();
+    // A login has its own timeout, and the server is not to blame for the time that it took.
+    if (settings.auth) deadline = deadlineOf(options);
     const turns = new Turns();
     const { warn } = transport.connection;
     const host = new Host(settings, options.uses ?? {}, warn);

@@ -1,4 +1,4 @@
-import type { KeyObject } from "node:crypto";
+import type { KeyObject, X509Certificate } from "node:crypto";
 import { addNew } from "../base/collections.ts";
 import { refuseAny } from "../base/fatal.ts";
 import { textOf } from "../base/json.ts";
@@ -12,7 +12,7 @@ import { type KeyLayers, Keys } from "../language/template/keys.ts";
 import { isPending, templatesIn } from "../language/template/references.ts";
 import { Scope } from "../language/template/scope.ts";
 import type { Template } from "../language/template/template.ts";
-import type { Algorithm, AuthSettings, ClientAuth, TlsSettings } from "../mcp/credentials.ts";
+import type { Algorithm, AuthSettings, ClientAuth, SigningKey, TlsSettings } from "../mcp/credentials.ts";
 import { builtinsOf } from "./builtins.ts";
 import type { AuthPlan, ClientPlan, Plan, ServerPlan, TlsPlan } from "./plan.ts";
 import type { Scanner } from "./scan.ts";
@@ -48,23 +48,41 @@ function algorithmsOf({ asymmetricKeyType, asymmetricKeyDetails }: KeyObject): r
   return ofCurve ? [ofCurve] : [];
 }
 
-function signingKey(plan: ClientPlan, context: CredentialContext): ClientAuth["privateKey"] {
+function certificateOf(keyFile: PemFile, key: KeyObject, file: PemFile): ReturnType<typeof readCertificates> {
+  const certificates = readCertificates(file);
+  if (!certificates.first.checkPrivateKey(key)) throw pemProblem(keyFile, `is not the key of ${file.path}`);
+  return certificates;
+}
+
+function thumbprintsOf({ raw }: X509Certificate): SigningKey["thumbprints"] {
+  return { x5t: Bun.SHA1.hash(raw, "base64url"), "x5t#S256": Bun.SHA256.hash(raw, "base64url") };
+}
+
+function signingKey(plan: ClientPlan, context: CredentialContext): SigningKey | undefined {
   const file = fileOf("private_key", plan.private_key, context);
   if (!file) return undefined;
   const { pem, parsed } = secretKey(file, context.secrets);
   const possible = algorithmsOf(parsed);
   if (!possible[0]) throw pemProblem(file, "holds neither an RSA key nor one on P-256, P-384 or P-521");
   const algorithm = plan.algorithm?.resolve(context.scope) ?? possible[0];
-  if (possible.includes(algorithm)) return { pem, algorithm };
-  throw pemProblem(file, `holds a key that cannot sign with ${algorithm}`, `write algorithm: ${possible[0]}`);
+  if (!possible.includes(algorithm))
+    throw pemProblem(file, `holds a key that cannot sign with ${algorithm}`, `write algorithm: ${possible[0]}`);
+  const certificate = fileOf("certificate", plan.certificate, context);
+  return {
+    pem,
+    algorithm,
+    id: givenText(plan.key_id, context.scope),
+    thumbprints: certificate && thumbprintsOf(certificateOf(file, parsed, certificate).first),
+    audience: givenText(plan.assertion_audience, context.scope),
+  };
 }
 
 function fillClient(plan: ClientPlan, context: CredentialContext): ClientAuth | undefined {
-  const [clientId, clientSecret, refreshToken, scope] = [
+  const [clientId, clientSecret, refreshToken, audience] = [
     plan.client_id,
     plan.client_secret,
     plan.refresh_token,
-    plan.scope,
+    plan.audience,
   ].map((template) => givenText(template, context.scope));
   if (clientId === undefined) return undefined;
   const privateKey = signingKey(plan, context);
@@ -76,8 +94,18 @@ function fillClient(plan: ClientPlan, context: CredentialContext): ClientAuth | 
     const key = (["client_secret", "private_key", "refresh_token"] as const).find((name) => plan[name]);
     throw new ProblemError({ message: `${key} is empty for the client "${clientId}"`, place: key && plan[key]?.place });
   }
-  const issuer = plan.issuer.resolve(context.scope) as string;
-  return { issuer, clientId, clientSecret, privateKey, refreshToken, scope };
+  return {
+    issuer: plan.issuer.resolve(context.scope) as string,
+    clientId,
+    clientSecret,
+    method: plan.method?.resolve(context.scope),
+    privateKey,
+    refreshToken,
+    // A row that tests a caller without scopes must not be given all that the server lists.
+    scope: plan.scope?.render(context.scope).trim(),
+    resource: plan.resource?.resolve(context.scope),
+    audience,
+  };
 }
 
 /** Undefined for a row that does not log in. Throws a ProblemError for credentials that could never work. */
@@ -94,9 +122,8 @@ export function fillTls(plan: TlsPlan, context: CredentialContext): TlsSettings 
   const ca = caFile && readCertificates(caFile).pem;
   if (!certFile) return { ca };
   if (!keyFile) throw pemProblem(certFile, "comes without a key");
-  const [cert, key] = [readCertificates(certFile), secretKey(keyFile, context.secrets)];
-  if (!cert.first.checkPrivateKey(key.parsed)) throw pemProblem(keyFile, `is not the key of ${certFile.path}`);
-  return { ca, cert: cert.pem, key: key.pem };
+  const key = secretKey(keyFile, context.secrets);
+  return { ca, cert: certificateOf(keyFile, key.parsed, certFile).pem, key: key.pem };
 }
 
 function clientOf({ auth }: ServerPlan): Partial<ClientPlan> {
@@ -160,9 +187,9 @@ export class Credentials {
       for (const template of templates.filter((each) => each !== undefined))
         problemsIn(() => isPending(template, scope) || use(givenText(template, scope) ?? "", template));
     };
-    const { client_secret, refresh_token, private_key } = clientOf(server);
+    const { client_secret, refresh_token, private_key, certificate } = clientOf(server);
     known([client_secret, refresh_token], (text) => this.secrets.addValue(text, SHORTEST.part));
-    known([private_key, ...Object.values(server.tls ?? {})], (path, template) => {
+    known([private_key, certificate, ...Object.values(server.tls ?? {})], (path, template) => {
       if (path.includes("-----BEGIN")) this.secrets.add(path);
       else if (path !== "") this.inputs.add(template.pathTo(path));
     });

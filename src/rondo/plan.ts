@@ -7,7 +7,7 @@ import type { Template } from "../language/template/template.ts";
 import type { ValueTemplate } from "../language/template/value.ts";
 import type { MapNode, Node } from "../language/yaml/node.ts";
 import type { Source } from "../language/yaml/source.ts";
-import type { Algorithm, TlsSettings } from "../mcp/credentials.ts";
+import type { Algorithm, SecretMethod, TlsSettings } from "../mcp/credentials.ts";
 import type { LogLevel, Protocol } from "../mcp/protocol.ts";
 import type { ServerSettings } from "../mcp/session.ts";
 import type { Action, CallAction } from "../steps/actions/action.ts";
@@ -113,10 +113,16 @@ export interface ClientPlan {
   readonly issuer: Setting<string>;
   readonly client_id: Template;
   readonly client_secret?: Template;
+  readonly method?: Setting<SecretMethod | undefined>;
   readonly private_key?: Template;
   readonly algorithm?: Setting<Algorithm | undefined>;
+  readonly key_id?: Template;
+  readonly certificate?: Template;
+  readonly assertion_audience?: Template;
   readonly refresh_token?: Template;
   readonly scope?: Template;
+  readonly resource?: Setting<string | false | undefined>;
+  readonly audience?: Template;
 }
 
 export type AuthPlan = ClientPlan | { readonly command: readonly Template[] };

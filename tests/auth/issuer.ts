@@ -88,4 +88,35 @@ export async function startIssuer({ seconds = 600, tls, ...configuration } = {})
   return issuer;
 }
 
+/**
+ * An issuer at `path` whose token endpoint is `answer({ form, headers, origin, grant })`, which gives the status, body
+ * and headers. `grant(aud, more)` is a success for the form's scope. `forms` has every token request, as an object.
+ */
+export async function startMockIssuer(answer = ({ grant }) => grant(), options = {}) {
+  const { path = "", tokenPath = "/token", metadataPath = "/.well-known/oauth-authorization-server" } = options;
+  const listener = await listen();
+  const { origin } = listener;
+  const granted = new Map();
+  const issuer = { ...listener, url: origin + path, forms: [], tokens: [], find: (token) => granted.get(token) };
+  const metadata = { issuer: issuer.url, token_endpoint: origin + tokenPath, ...options.metadata };
+  async function respond(request) {
+    if (request.url === metadataPath) return options.beforeMetadata?.() ?? [200, metadata];
+    if (request.url !== tokenPath) return [404, {}];
+    const form = Object.fromEntries(new URLSearchParams(Buffer.concat(await request.toArray()).toString()));
+    issuer.forms.push(form);
+    const grant = (aud = form.resource, more = {}) => {
+      const token = { access_token: crypto.randomUUID(), token_type: "Bearer", expires_in: 600, ...more };
+      issuer.tokens.push(token.access_token);
+      granted.set(token.access_token, { aud, scope: form.scope, exp: Date.now() / 1000 + (token.expires_in ?? 600) });
+      return [200, token];
+    };
+    return answer({ form, headers: request.headers, origin, grant });
+  }
+  listener.http.on("request", async (request, response) => {
+    const [status, body, headers] = await respond(request);
+    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+  });
+  return issuer;
+}
+
 export const clientOf = ({ url }, more) => ({ issuer: url, client_id: "ci", client_secret: SECRET, ...more });

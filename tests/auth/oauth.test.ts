@@ -180,7 +180,7 @@ describe("exit code 3", () => {
     expect(run.stdout + run.stderr).toContain(
       "refused the login with HTTP 401: invalid_client: client authentication failed",
     );
-    expect(shop.requests).toEqual([]);
+    expect(shop.requests.map(({ method }) => method)).toEqual(["ping"]);
   });
 
   test.each([1, 9])("follows a renewal that is refused with %d rows to go, even under ignore_errors", async (rows) => {

@@ -74,8 +74,9 @@ function guard(shop, { issuer, tokens }, resourceMetadataUrl) {
 /**
  * An MCP server with the tools `get_order(id)`, `delete_order(id)` and `show_headers()`. It takes the tokens of
  * `issuer`, and the fixed `tokens`, each with its scopes; with neither it is open to all.
- * `before` is a middleware ahead of that check, and `admitted` one behind it.
- * `requests` has the `method`, `headers` and `status` of each request to /mcp, and `settings` is its place in a rondo.
+ * `before` is a middleware ahead of that check, and `admitted` one behind it. `documents(origin)` gives further JSON, by path.
+ * `requests` has the `method`, `headers` and `status` of each request to /mcp, `refusals()` those whose token
+ * was refused, and `settings` is its place in a rondo.
  */
 export async function startShop(options = {}) {
   const { kind = "legacy", issuer, tokens, tls, before, admitted, metadata } = options;
@@ -89,8 +90,11 @@ export async function startShop(options = {}) {
     requests: [],
     deleted: [],
   };
-  shop.refusals = () => shop.requests.filter(({ status }) => status === 401 || status === 403);
+  shop.refusals = () =>
+    shop.requests.filter(({ status, headers }) => headers.authorization && [401, 403].includes(status));
   const app = createMcpExpressApp();
+  for (const [path, fields] of Object.entries(options.documents?.(listener.origin) ?? {}))
+    app.get(path, (_, response) => response.json(fields));
   if (issuer)
     app.get(metadataPath, (_, response) =>
       response.json({ resource: url, authorization_servers: [issuer.url], ...metadata }),

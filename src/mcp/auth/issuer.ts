@@ -1,75 +1,39 @@
-import {
-  discoverAuthorizationServerMetadata,
-  discoverOAuthProtectedResourceMetadata,
-  extractWWWAuthenticateParams,
-} from "@modelcontextprotocol/sdk/client/auth.js";
-import type {
-  AuthorizationServerMetadata,
-  OAuthProtectedResourceMetadata,
-} from "@modelcontextprotocol/sdk/shared/auth.js";
-import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
+import { discoverAuthorizationServerMetadata } from "@modelcontextprotocol/sdk/client/auth.js";
+import type { AuthorizationServerMetadata } from "@modelcontextprotocol/sdk/shared/auth.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { formatDuration } from "../../base/duration.ts";
-import type { Notify } from "../../base/event.ts";
-import { isObject, member, tryParseJson } from "../../base/json.ts";
+import { isObject, type Json, member, tryParseJson } from "../../base/json.ts";
 import { messageOf, ProblemError } from "../../base/problem.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
-import { listed } from "../../base/words.ts";
-import type { Endpoint } from "../http/endpoint.ts";
 import type { SendRequest } from "../http/network.ts";
-import { JSON_TYPE, networkProblem, readText } from "../http/responses.ts";
-import { LoginDenied } from "./login.ts";
+import { httpErrorFrom, networkProblem, readText } from "../http/responses.ts";
+import { asksToWait, type HttpError } from "../http-error.ts";
+import { IssuerUnavailable, LoginDenied } from "./login.ts";
 
-function isSameIssuer(one: string, other: string): boolean {
-  const spelled = (issuer: string): string => (URL.parse(issuer)?.href ?? issuer).replace(/\/$/, "");
-  return spelled(one) === spelled(other);
+export function canonicalIssuer(issuer: string): string {
+  return (URL.parse(issuer)?.href ?? issuer).replace(/\/$/, "");
 }
 
-/** The server's metadata: at the well-known addresses, or else where its challenge says on its own origin. */
-async function serverMetadata(
-  server: Endpoint,
-  signal: AbortSignal,
-): Promise<OAuthProtectedResourceMetadata | undefined> {
-  const get = (url: string | URL): Promise<Response> =>
-    server.fetch({ method: "GET", headers: { accept: JSON_TYPE }, signal }, new URL(url));
-  const read = (resourceMetadataUrl?: URL): Promise<OAuthProtectedResourceMetadata | undefined> =>
-    discoverOAuthProtectedResourceMetadata(server.url, { resourceMetadataUrl }, get).catch(() => undefined);
-  const wellKnown = await read();
-  if (wellKnown) return wellKnown;
-  // A server that is out of reach is reported by the handshake, which comes next.
-  const challenge = await get(server.url).catch(() => undefined);
-  await challenge?.body?.cancel();
-  const named = challenge && extractWWWAuthenticateParams(challenge).resourceMetadataUrl;
-  return named?.origin === server.url.origin ? read(named) : undefined;
+export function isSameIssuer(one: string, other: string): boolean {
+  return canonicalIssuer(one) === canonicalIssuer(other);
 }
 
-/** The name under which a token for this server is asked for. Undefined where the server publishes none. */
-export async function discoverResource(
-  server: Endpoint,
-  issuer: string,
-  signal: AbortSignal,
-  notify: Notify,
-): Promise<string | undefined> {
-  const metadata = await serverMetadata(server, signal);
-  if (!metadata) return undefined;
-  const { resource, authorization_servers: advertised = [] } = metadata;
-  // A server must not have us fetch it a token for another server.
-  if (!checkResourceAllowed({ requestedResource: server.url, configuredResource: resource })) {
-    throw new ProblemError({
-      message: `the server asks for a token for ${resource}, which is not its own address`,
-      hint: "use that URL, or correct the resource in the server's metadata",
-    });
-  }
-  if (advertised.length > 0 && !advertised.some((other) => isSameIssuer(other, issuer))) {
-    notify("warning", {
-      message: `the server names ${listed(advertised, "or")} as its issuer, but the credentials go only to ${issuer}`,
-    });
-  }
-  return resource;
+/** The members that we read, where they are not null. The SDK refuses a whole document for one that does not fit. */
+function membersOf(names: readonly string[], fields: Json | undefined): Record<string, Json> {
+  return Object.fromEntries(names.map((name) => [name, member(fields, name) ?? null]).filter(([, it]) => it !== null));
 }
 
-/** The SDK requires fields that only a browser's login needs, and gives up at a web page in place of a 404. */
+/** Metadata as the SDK can read it. A web page in its place counts as a 404, so that the next address is tried. */
+export async function withOnly(names: readonly string[], response: Response, defaults = {}): Promise<Response> {
+  if (!response.ok) return response;
+  const fields = tryParseJson(await readText(response));
+  if (!isObject(fields)) return new Response(null, { status: 404 });
+  return Response.json({ ...defaults, ...membersOf(names, fields) });
+}
+
+/** The SDK requires fields that only a browser's login needs. */
 function lenient(fetchFn: FetchLike, issuer: string): FetchLike {
+  const used = ["issuer", "token_endpoint", "token_endpoint_auth_methods_supported"];
   const unused = {
     authorization_endpoint: issuer,
     jwks_uri: issuer,
@@ -77,12 +41,7 @@ function lenient(fetchFn: FetchLike, issuer: string): FetchLike {
     subject_types_supported: [],
     id_token_signing_alg_values_supported: [],
   };
-  return async (url, init) => {
-    const response = await fetchFn(url, init);
-    if (!response.ok) return response;
-    const fields = tryParseJson(await readText(response));
-    return isObject(fields) ? Response.json({ ...unused, ...fields }) : new Response(null, { status: 404 });
-  };
+  return async (url, init) => withOnly(used, await fetchFn(url, init), unused);
 }
 
 /** The metadata of the issuer that the rondo names. What the server advertises has no say in where we look. */
@@ -114,27 +73,45 @@ export async function discoverIssuer(issuer: string, fetchFn: FetchLike): Promis
   return metadata;
 }
 
-/** Statuses that say "not now", where the others under 500 say "no". */
-const PASSING: readonly number[] = [408, 429];
+const REQUEST_TIMEOUT = 408;
 
-/** The issuer turned a refresh token or a client down. The SDK's own error would lose the status and unusual codes. */
-function denial(issuer: string, { status, headers }: Response, body: string): ProblemError {
+/** The issuer gave no token. The SDK's own error would lose the status and unusual codes. */
+function denial(issuer: string, answer: HttpError, { body: form }: RequestInit): ProblemError {
+  const { status, headers, body, retryAfterMs = 0 } = answer;
   const fields = tryParseJson(body);
-  const reasons = ["error", "error_description"]
-    .map((key) => member(fields, key))
-    .filter((it) => typeof it === "string");
-  const facts = { body: reasons.length > 0 ? "" : body.trim(), "Retry-After": headers.get("retry-after") ?? "" };
-  const isFinal = status < 500 && !PASSING.includes(status);
-  return new (isFinal ? LoginDenied : ProblemError)({
+  const error = member(fields, "error");
+  const reasons = [error, member(error, "message"), member(fields, "error_description")].filter(
+    (it) => typeof it === "string",
+  );
+  const sent = new URLSearchParams(form instanceof URLSearchParams ? form : "");
+  const facts: [string, string][] = [
+    ["body", reasons.length > 0 ? "" : body.trim()],
+    ["Retry-After", headers["retry-after"] ?? ""],
+    // The server may have chosen these, so the rondo alone does not tell.
+    ...[...sent].filter(([name]) => ["scope", "resource", "audience"].includes(name)),
+  ];
+  const problem = {
     message: [`the issuer ${issuer} refused the login with HTTP ${status}`, ...reasons].join(": "),
-    facts: Object.entries(facts).filter(([, value]) => value !== ""),
-  });
+    facts: facts.filter(([, value]) => value !== ""),
+  };
+  if (asksToWait(answer)) return new IssuerUnavailable(problem, retryAfterMs);
+  return status >= 500 || status === REQUEST_TIMEOUT ? new IssuerUnavailable(problem) : new LoginDenied(problem);
 }
 
 /** An issuer's error may quote the request. */
 function learnCredentials({ headers, body }: RequestInit, secrets: Secrets): void {
   secrets.addHeader("authorization", new Headers(headers).get("authorization") ?? "");
   if (body instanceof URLSearchParams) secrets.add(body.get("client_assertion") ?? "");
+}
+
+/** The token endpoint's answer as the SDK can read it. Some issuers send an error under HTTP 200. */
+function tokenAnswer(issuer: string, answer: HttpError, request: RequestInit, secrets: Secrets): Response {
+  const fields = tryParseJson(answer.body);
+  for (const token of Object.values(membersOf(["access_token", "refresh_token", "id_token"], fields)))
+    if (typeof token === "string") secrets.add(token);
+  if (answer.status >= 400 || (member(fields, "error") && !member(fields, "access_token")))
+    throw denial(issuer, answer, request);
+  return Response.json(membersOf(["access_token", "token_type", "expires_in", "refresh_token"], fields));
 }
 
 /** The `fetch` that the SDK gets for one login, all of whose requests share the time. It throws only ProblemErrors. */
@@ -150,16 +127,22 @@ export function issuerFetch(issuer: string, send: SendRequest, timeoutMs: number
       body = await readText(response);
     } catch (error) {
       if (signal.aborted)
-        throw new ProblemError({ message: `the issuer ${issuer} did not answer within ${formatDuration(timeoutMs)}` });
+        throw new IssuerUnavailable({
+          message: `the issuer ${issuer} did not answer within ${formatDuration(timeoutMs)}`,
+        });
       const { message, hint } = networkProblem(error, url);
       const about = (text: string): string => text.replace("the server", "it");
-      throw new ProblemError({
+      throw new IssuerUnavailable({
         message: `cannot reach the issuer ${issuer}: ${about(message)}`,
         hint: hint && about(hint),
       });
     }
-    if (init.method === "POST" && response.status >= 400) throw denial(issuer, response, body);
-    const target = response.status >= 300 && URL.parse(response.headers.get("location") ?? "", url.href);
+    const answer = httpErrorFrom(response, body);
+    const isRedirect = response.status >= 300 && response.status < 400;
+    if (init.method === "POST" && !isRedirect) return tokenAnswer(issuer, answer, init, secrets);
+    // The SDK would take a 429 to mean that there is no metadata.
+    if (response.status >= 400 && asksToWait(answer)) throw denial(issuer, answer, init);
+    const target = isRedirect && URL.parse(response.headers.get("location") ?? "", url.href);
     if (target && target.origin !== url.origin && init.method === "POST")
       throw new LoginDenied({
         message: `the issuer ${issuer} redirected to ${target.origin}, which gets no credentials`,

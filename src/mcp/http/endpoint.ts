@@ -18,8 +18,8 @@ export interface Fetch {
 export interface TokenSource {
   /** A promise only while a token is being fetched. That rejects with a ProblemError. */
   current(): string | Promise<string>;
-  /** Has the next `current` fetch another, unless this one has been replaced already. */
-  discard(token: string): void;
+  /** Has the next `current` fetch another, unless this one has been replaced already. It takes the 401's headers. */
+  discard(token: string, refusal: Headers): void;
 }
 
 function checkedHeaders(headers: ServerSettings["headers"]): Headers {
@@ -77,7 +77,7 @@ export class Endpoint {
     const response = await sendWith(token);
     if (response.status !== 401) return response;
     await response.body?.cancel();
-    login.discard(token);
+    login.discard(token, response.headers);
     return sendWith(await tokenFor(login, request.signal));
   }
 

@@ -3,7 +3,7 @@ import { unavailable } from "../../base/fatal.ts";
 import type { Problem, ProblemError } from "../../base/problem.ts";
 import { listens } from "../../base/system/port.ts";
 import type { Child } from "../../base/system/process/child.ts";
-import { type Deadline, LONGEST_TIMER_MS, timeLeft, within } from "../../base/system/wait.ts";
+import { type Deadline, deadlineOf, LONGEST_TIMER_MS, timeLeft, within } from "../../base/system/wait.ts";
 import { CANCELLED } from "../failure.ts";
 import { isFailedLogin } from "../http-error.ts";
 import type { ConnectOptions } from "../session.ts";
@@ -40,7 +40,7 @@ export abstract class HttpTransport extends ServerTransport {
     const problem =
       (child && (await untilListening(endpoint.url, child, deadline))) ??
       (await this.#logIn(deadline.signal)) ??
-      (await this.openStream(deadline));
+      (await this.openStream(endpoint.login ? deadlineOf(deadline) : deadline));
     if (problem) throw unavailable(this.connection.lost ?? problem);
   }
 

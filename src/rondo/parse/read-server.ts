@@ -16,7 +16,7 @@ import {
   record,
 } from "../../language/yaml/readers.ts";
 import { setting, template, templateOrNothing } from "../../language/yaml/template-readers.ts";
-import { ALGORITHMS, isAuthorization, TWO_TOKENS } from "../../mcp/credentials.ts";
+import { ALGORITHMS, isAuthorization, SECRET_METHODS, TWO_TOKENS } from "../../mcp/credentials.ts";
 import { LOG_LEVELS, PROTOCOLS } from "../../mcp/protocol.ts";
 import type { AuthPlan, ServerEntry, ServerPlan, TlsPlan } from "../plan.ts";
 
@@ -26,18 +26,45 @@ function asIssuer(text: string): string {
   throw new ProblemError({ message: `issuer must be an http or https URL with no user or query, not "${text}"` });
 }
 
-const algorithm = setting((word) => (word.trim() === "" ? undefined : choiceOf("algorithm", ALGORITHMS, word.trim())));
+function asResource(text: string): string | false | undefined {
+  const word = text.trim();
+  if (/^true$/i.test(word))
+    throw new ProblemError({
+      message: "resource must be a name or false",
+      hint: "leave it out to send the server's own",
+    });
+  return /^false$/i.test(word) ? false : word || undefined;
+}
+
+function choiceOrBlank<T extends string>(key: string, choices: readonly T[]): Reader<Setting<T | undefined>> {
+  return setting((word) => (word.trim() === "" ? undefined : choiceOf(key, choices, word.trim())));
+}
 
 const authFields = {
   issuer: described("The URL of the OAuth issuer. No other gets the credentials.", setting(asIssuer)),
   client_id: described("The client to log in as. A row in which it is blank sends no token.", template),
   client_secret: described("The client's secret.", template),
+  method: described("How the secret is sent: basic or post.", choiceOrBlank("method", SECRET_METHODS)),
   private_key: described("A PEM file with the key that signs the client's assertion.", template),
-  algorithm: described(`How private_key signs: ${ALGORITHMS.join(", ")}.`, algorithm),
+  algorithm: described(`How private_key signs: ${ALGORITHMS.join(", ")}.`, choiceOrBlank("algorithm", ALGORITHMS)),
+  key_id: described("The kid under which the issuer knows private_key.", template),
+  certificate: described("A PEM file with the certificate of private_key, whose thumbprint names it.", template),
+  assertion_audience: described("The aud of the assertion, if that is not the issuer.", template),
   refresh_token: described("Gets tokens for the user who once logged in.", template),
-  scope: described("The scopes to ask for, with spaces between them.", template),
+  scope: described("The scopes to ask for, with spaces between them. Without it, the server's.", template),
+  resource: described("The resource to ask for in place of the server's own, or false for none.", setting(asResource)),
+  audience: described("The audience to ask for, where the issuer takes one.", template),
   command: described("A program and its arguments. Its output is the token.", listOf(template)),
 };
+
+/** The keys that have no effect without another. */
+const AUTH_NEEDS = [
+  ["method", "client_secret"],
+  ["algorithm", "private_key"],
+  ["key_id", "private_key"],
+  ["certificate", "private_key"],
+  ["assertion_audience", "private_key"],
+] as const;
 
 export const auth: Reader<AuthPlan> = mapped(record("auth", authFields), ({ values, node, blame }) => {
   const { command, issuer, client_id, ...others } = values;
@@ -57,7 +84,8 @@ export const auth: Reader<AuthPlan> = mapped(record("auth", authFields), ({ valu
     throw mistake(node, "auth needs a client_secret, a private_key or a refresh_token");
   if (client_secret?.isLiteral && private_key?.isLiteral)
     throw blame("private_key", "a client has a client_secret or a private_key, and not both");
-  if (others.algorithm && !private_key) throw blame("algorithm", "algorithm has no effect without a private_key");
+  for (const [key, needed] of AUTH_NEEDS)
+    if (others[key] && !others[needed]) throw blame(key, `${key} has no effect without a ${needed}`);
   return { issuer, client_id, ...others };
 });
 

@@ -17,7 +17,7 @@ function pathsIn({ plan, servers }: Rondo): Set<Template> {
   const ofServers = [...servers.values()].map(({ roots, tls, auth }) => [
     roots?.map(({ uri }) => uri),
     tls,
-    auth && "issuer" in auth && auth.private_key,
+    auth && "issuer" in auth && [auth.private_key, auth.certificate],
   ]);
   return new Set(
     templatesIn([plan.workspace?.copy, ofServers, [...plan.apis.values()].map(({ recording }) => recording)]),
