@@ -38,6 +38,15 @@ const OWN_WORDS: readonly RegExp[] = [
   // Go and Rust
   /runtime error: [a-z ]+|assignment to entry in nil map|interface conversion: .*|\bpanic: .*/,
   /panicked at \S+|called `(?:Option|Result)::\w+\(\)` on an? `\w+` value|attempt to \w+ (?:with overflow|by zero)/,
+  // Writers of JSON, given what it cannot hold. A bare "Circular reference detected" or "key must be a string" may refuse.
+  /Object of type \S+ is not JSON serializable|keys must be str, int, float, bool or None|Out of range float values are not/,
+  /Unable to serialize unknown type: <.*?>|ValueError: Circular reference detected/,
+  /(?<![\w.])json: (?:unsupported type: (?:chan|func|complex|map\[)\S*|unsupported value: (?:NaN|[+-]Inf|encountered a cycle))/,
+  /cannot serialize tagged newtype variant \S+|float key must be finite \(got|Error\("key must be a string", line: 0/,
+  /No serializer found for class \S+|Infinite recursion \(StackOverflowError\)|type \S+ not supported by default: add Module/,
+  /is not a valid double value as per JSON specification|\.NET number values such as positive and negative infinity/,
+  /A possible object cycle was detected|Self referencing loop detected (?:for property|with type) '.*?'/,
+  /Serialization and deserialization of '.*?' instances (?:is|are) not supported/,
   // The JVM and .NET
   /\b(?:java\.lang|System)\.\w+(?:Exception|Error)\b|\bNullPointerException\b|Object reference not set to an instance/,
   /\b(?:TypeError|RangeError|ReferenceError|KeyError|IndexError|AttributeError|NameError|ZeroDivisionError|OverflowError|AssertionError|UnboundLocalError)(?: \[\w+\])?: .*/,
