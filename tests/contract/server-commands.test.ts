@@ -66,6 +66,67 @@ describe("init", () => {
     ]);
   });
 
+  describe("on a large server", () => {
+    const server = script(() => {
+      const annotations = { readOnlyHint: true };
+      const inputSchema = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
+      const refuse = (text) => ({ isError: true, content: [{ type: "text", text }] });
+      const many = (name, tool) => Object.fromEntries(Array.from({ length: 25 }, (_, i) => [`${name}${i}`, tool]));
+      let ticks = 0;
+      return {
+        ...many("wipe", {}),
+        ...many("get", { annotations, inputSchema, run: () => refuse("no such id") }),
+        search: { annotations, run: () => refuse("give query or text") },
+        clock: { annotations, run: () => `tick ${ticks++}` },
+        silent: { annotations, run: () => "" },
+        ...many("list", {
+          annotations,
+          run: () => (process.env.API === "gone" ? process.exit(1) : process.env.API ? refuse("401") : "none"),
+        }),
+      };
+    });
+    const init = (env) =>
+      refrain(["init", "s.rondo.yaml", ...SCRIPTED_WORDS], {
+        files: { "server.mjs": server },
+        env: { ...LOGGING, ...env },
+      });
+    const kinds = (run) => [
+      ...new Set(rowsOf(run).map(({ run, tool, about }) => `${run} ${tool.replace(/\d+/, "")}: ${about}`)),
+    ];
+
+    test("switches on a few rows that pass, and says why each other is off", async () => {
+      const run = await init();
+      expect([rowsOf(run).length, kinds(run)]).toEqual([
+        78,
+        [
+          "yes list: a typical call",
+          "no search: failed when init tried it",
+          "no clock: has no lasting answer to expect",
+          "no silent: has no lasting answer to expect",
+          "no list: not tried",
+          "no get: needs a real id",
+          "no wipe: may change something",
+        ],
+      ]);
+      expect(logged(run).calls.filter(({ tool, args }) => tool.startsWith("wipe") || args?.id)).toEqual([]);
+      expect(run.stdout).toMatch(/at the top: 10 read-only calls.*\n1 call failed/);
+      const filled = await refrain(["s.rondo.yaml", "--fill", "expected"], { cwd: run.cwd });
+      const { code, json } = await play(["s.rondo.yaml"], { cwd: run.cwd });
+      expect([filled.code, code, json.passed]).toEqual([0, 0, 10]);
+    });
+
+    test.each([
+      ["down", 17],
+      ["gone", 1],
+    ])("whose API is %s gives up after %i of its lists, and says that nothing plays", async (API, tried) => {
+      const run = await init({ API });
+      const lists = logged(run).calls.filter(({ tool }) => tool.startsWith("list"));
+      expect([run.code, lists.length, run.stdout]).toEqual([0, tried, expect.stringContaining("nothing plays")]);
+      expect(run.stderr.includes("init tried no call after list0")).toBe(API === "gone");
+      expect(kinds(run).filter((kind) => kind.startsWith("yes"))).toEqual([]);
+    });
+  });
+
   test("its rondo plays from any folder, also once the project has moved", async () => {
     const server = script(() => ({ ping: { annotations: { readOnlyHint: true } } }));
     const project = folder({ "old/serve": `#!/bin/sh\nexec ${SCRIPTED_WORDS.join(" ")}`, "old/server.mjs": server });

@@ -24,7 +24,10 @@ import type { Tool } from "../../mcp/session.ts";
 import { FORMULA } from "../../table/csv/cells.ts";
 
 export const COLUMNS = ["run", "tool", "about", "args", "fails", "expected"] as const;
-export type StarterRow = Readonly<Record<(typeof COLUMNS)[number], string>>;
+export interface StarterRow extends Readonly<Record<(typeof COLUMNS)[number], string>> {
+  /** The arguments that need a real value. */
+  readonly madeUp: readonly string[];
+}
 
 const READABLE: Style = { word: "example", emptyListDepth: 7, prefersDefault: true };
 /** A longer text or list would make its row hard to read. */
@@ -111,8 +114,10 @@ export function starterRows(tool: Tool): StarterRow[] {
   const row = (about: string, args: JsonObject, spoiled?: string): StarterRow => {
     const needsReal = (name: string): boolean =>
       name !== spoiled && isMadeUp(plainValue(fieldSlot(root, name)), root.node.child(name));
+    const madeUp = Object.keys(args).filter(needsReal);
     return {
-      run: tool.readOnly && !Object.keys(args).some(needsReal) ? "yes" : "no",
+      madeUp,
+      run: tool.readOnly && madeUp.length === 0 ? "yes" : "no",
       tool: tool.name,
       about,
       args: JSON.stringify(args),

@@ -12,7 +12,9 @@ import type { PlayContext } from "../../run/hooks.ts";
 import { schemaWarnings } from "../../steps/checks/tool-schemas.ts";
 import { FORMULA } from "../../table/csv/cells.ts";
 import { schemaProblems } from "../contract/fit.ts";
+import { callerOf } from "./caller.ts";
 import { refusalsOf } from "./refusals.ts";
+import { MOST_TOOLS, shortSummary, shortTable } from "./short-table.ts";
 import {
   headerNotes,
   isConfigured,
@@ -58,16 +60,28 @@ function rowsOf(tool: Tool, notify: Notify): StarterRow[] {
   return reason ? [] : starterRows(tool);
 }
 
-function nextSteps(files: StarterFiles, rows: readonly StarterRow[]): string {
+function nextSteps(files: StarterFiles, rows: readonly StarterRow[], isShort: boolean): string {
   const tools = new Set(rows.map(({ tool }) => tool)).size;
   const off = rows.filter(({ run }) => run === "no").length;
   const [rondo, table] = [quoteWord(files.rondo), visible(files.table)];
-  return `Wrote ${visible(files.rondo)} and ${table}: ${counted(rows.length, "row")} for ${counted(tools, "tool")}.
+  const wrote = `Wrote ${visible(files.rondo)} and ${table}: ${counted(rows.length, "row")} for ${counted(tools, "tool")}.`;
+  const fill = `  2. refrain ${rondo} --fill expected
+  3. Read what that wrote, since the server may be wrong. From then on: refrain ${rondo}`;
+  if (isShort)
+    return `${wrote}
+${shortSummary(rows)}
+
+Next:
+  1. In ${table}, ${off < rows.length ? "now or later, " : ""}pick the tools that matter, give them real arguments and set run to yes.
+${fill}
+  4. For boundaries and bad arguments: refrain fuzz ${rondo}
+  5. Before you switch on a tool that changes something, point the server at data to throw away.
+`;
+  return `${wrote}
 ${off > 0 ? `${counted(off, "row")} ${off === 1 ? "is" : "are"} switched off, because the tool may change something or a value is made up.\n` : ""}
 Next:
   1. In ${table}, replace the made-up arguments and set run to yes.${off === rows.length ? " Until then, nothing plays." : ""}
-  2. refrain ${rondo} --fill expected
-  3. Read what that wrote, since the server may be wrong. From then on: refrain ${rondo}
+${fill}
   4. For the tools that change something, give the rondo a workspace with data to throw away. Then add --coverage.
 `;
 }
@@ -80,9 +94,12 @@ export async function writeStarter(
   context: PlayContext,
 ): Promise<void> {
   const { notify } = context;
-  const rows = [...session.tools.values()].flatMap((tool) => rowsOf(tool, notify));
-  if (rows.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
-  const refusals = await refusalsOf(session, rows, context);
+  const all = [...session.tools.values()].flatMap((tool) => rowsOf(tool, notify));
+  if (all.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
+  const isShort = session.tools.size > MOST_TOOLS;
+  const call = await callerOf(session, context);
+  const refusals = await refusalsOf(session, all, call);
+  const rows = isShort ? await shortTable(session, all, call, notify) : all;
   const server = { words, settings, headers: starterHeaders(headers) };
   const rondoText = (masked: typeof server): string =>
     starterRondo(starterServer(masked.words, masked.settings, masked.headers, files.rondo, refusals), files.table);
@@ -97,5 +114,5 @@ export async function writeStarter(
   }
   if (refusals.length > 0) notify("note", refusalsNote(refusals, files.rondo, !isConfigured(words, settings)));
   for (const note of headerNotes(server.headers, files.rondo, settings.url === words[0])) notify("note", note);
-  output.print(files, (shown) => nextSteps(shown, rows));
+  output.print(files, (shown) => nextSteps(shown, rows, isShort));
 }
