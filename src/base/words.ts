@@ -72,11 +72,28 @@ export function grouped(count: number | bigint): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
-/** The text, cut visibly after `most` characters. */
+const CUT = /… \(([1-9][\d,]{0,14}) more characters?\)/g;
+
+/** The text, cut visibly after `most` characters. What earlier cuts took from the rest is counted with it. */
 export function clip(text: string, most: number): string {
   if (text.length <= most) return text;
-  const kept = text.slice(0, most).replace(/[\ud800-\udbff]$/, "");
-  return `${kept}… (${counted(text.length - kept.length, "more character")})`;
+  let [end, length] = [most, text.length];
+  for (const { 0: mark, 1: count = "", index } of text.matchAll(CUT)) {
+    if (index + mark.length <= most) continue;
+    end = Math.min(end, index);
+    length += Number(count.replaceAll(",", "")) - mark.length;
+  }
+  const kept = text.slice(0, end).replace(/[\ud800-\udbff]$/, "");
+  return `${kept}… (${counted(length - kept.length, "more character")})`;
+}
+
+/** Cuts each line by itself. A request's line keeps the answer at its end, as in `→ 404`. */
+export function clipLines(text: string, most: number): string {
+  const cut = (line: string): string => {
+    const [answer = ""] = / → \w{1,20}$/.exec(line) ?? [];
+    return clip(line.slice(0, line.length - answer.length), most) + answer;
+  };
+  return text.split("\n").map(cut).join("\n");
 }
 
 /** Names compare like this when they do not match exactly. */
