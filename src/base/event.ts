@@ -68,6 +68,8 @@ export interface TentativeWarnings {
 export type RunEvent =
   | { readonly type: "start"; readonly run: RunInfo }
   | { readonly type: "suite"; readonly suite: Suite }
+  /** Where several rondos play, says whether this one got to its end. Their order cannot, under `--parallel`. */
+  | { readonly type: "suite-end"; readonly isWhole: boolean }
   /** Comes with each start of a server, and as a suite takes over one that runs. */
   | { readonly type: "server"; readonly server: TestedServer }
   | { readonly type: "case"; readonly result: CaseResult }

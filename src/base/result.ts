@@ -73,6 +73,8 @@ export interface NamedBlock {
   readonly path: readonly string[];
 }
 
+export type TimedCall = readonly [target: string, ms: number];
+
 export interface StepResult {
   readonly name: string;
   readonly at?: Place;
@@ -82,14 +84,20 @@ export interface StepResult {
   readonly target?: string;
   /** How long the server took over the last attempt. Absent where it gave no response. */
   readonly callMs?: number;
+  /** The calls that no step shows: its earlier tries and, on a case's first step, the other plays of `--repeat`. */
+  readonly otherCalls?: readonly TimedCall[];
   /** The arguments as JSON, or the URI. Kept only for a failure, a dry run or `--verbose`. */
   readonly sent?: string;
   /** Only for a call of a run that is traced. */
   readonly span?: CallSpan;
   /** Only under `--verbose`: the output before `parse` and `grab`, or what a step without a call did. */
   readonly output?: string;
+  /** Only under `--verbose`: a line for each request that came to the fake APIs. */
+  readonly requests?: string;
   /** Never empty for a step that failed or errored. */
   readonly problems: readonly Problem[];
+  /** How many more it had than a report keeps. */
+  readonly moreProblems?: number;
   readonly notes: readonly string[];
   /** Its call has a baseline, which was not compared since `-e` or `--vars` changed the call. */
   readonly skippedBaseline?: boolean;
@@ -209,6 +217,13 @@ export function skippedFor(reason: string): StepOutcome {
 /** A step that no rondo has written, by which Refrain says something of a case. */
 export function ownStep(name: string, outcome: StepOutcome, at?: Place): StepResult {
   return { name, at, durationMs: 0, ...outcome };
+}
+
+/** All the calls of these steps that got a response. */
+export function timedCalls(steps: readonly StepResult[]): TimedCall[] {
+  return steps.flatMap(({ target, callMs, otherCalls = NONE }) =>
+    target === undefined || callMs === undefined ? otherCalls : [...otherCalls, [target, callMs] as const],
+  );
 }
 
 export function hasChecked({ basis }: StepResult): boolean {

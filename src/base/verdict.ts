@@ -54,6 +54,7 @@ export class Verdict {
         this.#mayBeIdle = this.#isAllSkipped;
         return;
       case "suite":
+      case "suite-end":
       case "server":
       case "notice":
       case "progress":

@@ -43,7 +43,7 @@ export const createReporter: CreateReporter = (sink, folder = ".") => {
       warnings: noticeList(warnings),
       notes: noticeList(notes),
       suites: suiteRows(suites, failures),
-      suspects: suspectCards(suspects, suites.length > 1, failures),
+      suspects: suspectCards(suspects, suites.length > 1 ? cases.titles() : undefined, failures),
       panels: panelTables(overview.panels()),
       latency: latency.rows(),
       hasCases: totalOf(summary.counts) > 0,
@@ -68,7 +68,7 @@ export const createReporter: CreateReporter = (sink, folder = ".") => {
       const { result } = event;
       const { suite, row, inPanel } = result;
       cases.add(result, cause?.id, traits.add(result));
-      failures.add(result, cause);
+      failures.add(result, cause, overview.run.rondos !== undefined);
       // Another run, and perhaps another server, gave the times of a case that is carried over.
       if (!result.carriedOver) latency.add(result);
       if (!inPanel) {

@@ -24,13 +24,16 @@ function stepFields(step: StepResult): object {
     target: step.target,
     duration_ms: roundedMs(step.durationMs),
     call_ms: step.callMs === undefined ? undefined : roundedMs(step.callMs),
+    other_calls: step.otherCalls?.map(([target, ms]) => ({ target, call_ms: roundedMs(ms) })),
     sent: step.sent,
+    requests: step.requests?.split("\n"),
     output: step.output,
     message: first?.message,
     expected: first?.expected,
     actual: first?.actual,
     diff: first?.diff,
     problems: first && step.problems.map(problemFields),
+    more_problems: step.moreProblems,
     notes: step.notes.length > 0 ? step.notes : undefined,
   };
 }

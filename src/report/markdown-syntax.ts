@@ -19,8 +19,8 @@ function span(line: string): string {
 }
 
 /** Text within a line. */
-export function code(text: string): string {
-  return span(visible(clip(text, LONGEST_SPAN)));
+export function code(text: string, longest = LONGEST_SPAN): string {
+  return span(visible(clip(text, longest)));
 }
 
 /** Text in a table. The text's bars stand between the spans, since parsers disagree on an escaped one inside. */

@@ -3,35 +3,55 @@ import type { Panel, RunInfo, Summary } from "../base/event.ts";
 import { Exit } from "../base/fatal.ts";
 import type { Problem } from "../base/problem.ts";
 import { type CaseResult, isFailure, type Status } from "../base/result.ts";
-import { clip, counted, grouped } from "../base/words.ts";
+import { clip, clipLines, counted, grouped } from "../base/words.ts";
 import { BoundedSection, cell, code, codeBlock, tableHead, tableRow } from "./markdown-syntax.ts";
 import { failingFirst, stopReasons, tallyText, withClippedRow } from "./outcome.ts";
 import { Overview } from "./overview.ts";
 import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
-import { failureParts, outputText, renderProblem } from "./result-text.ts";
+import { type FailedStep, failureParts, outputLines, renderProblem, stepLines } from "./result-text.ts";
 import type { Suspect } from "./suspects/suspects.ts";
 import { SuiteTallies, type SuiteTally, suiteStatus, type TraitCount, TraitCounts } from "./tallies.ts";
 
 const MOST_STEPS = 8;
-const ROOM_FOR_STEPS = 2400;
+const ROOM_FOR_STEPS = 3200;
+const LONGEST_FINDING = 600;
 const LONGEST_VALUE = 200;
-const LONGEST_OUTPUT = 1000;
-const LONGEST_FAILURE = 8000;
+const LONGEST_OUTPUT = 1500;
+const LONGEST_FAILURE = 16_000;
+
+/** Each line is cut by itself, so that a long reply does not hide the requests below it. */
+function within(lines: readonly string[], room: number): string[] {
+  return lines.length === 0 ? [] : clip(clipLines(lines.join("\n"), Math.floor(room / 3)), room).split("\n");
+}
+
+/** The first problem, the others that fit whole, and what was sent. */
+function stepWithin(step: FailedStep, room: number): string[] {
+  let left = room;
+  const problems = step.problems
+    .map((lines) => within(lines, room))
+    .filter((lines, at) => {
+      left -= lines.join("\n").length;
+      return at === 0 || left >= 0;
+    });
+  const moreProblems = step.moreProblems + step.problems.length - problems.length;
+  return stepLines({ ...step, problems, moreProblems, sent: within(step.sent, room) });
+}
 
 /** Each part is cut by itself, so that one long message hides neither the next step nor the rerun command. */
-function failureItem(result: CaseResult): string {
+function failureItem(result: CaseResult, namesRondo: boolean): string {
   const { lead, steps, context } = failureParts(withClippedRow(result, LONGEST_VALUE));
   const shown = steps.slice(0, MOST_STEPS);
-  const output = outputText(result);
+  const outputs = outputLines(result);
   const lines = [
     ...lead,
-    ...shown.map((step) => clip(step.join("\n"), Math.floor(ROOM_FOR_STEPS / shown.length))),
+    ...shown.flatMap((step) => stepWithin(step, Math.floor(ROOM_FOR_STEPS / shown.length))),
     ...(steps.length > shown.length ? [`and ${counted(steps.length - shown.length, "more failed step")}`] : []),
     ...context,
-    ...(output === undefined ? [] : ["", clip(output, LONGEST_OUTPUT)]),
+    ...(outputs.length === 0 ? [] : ["", ...within(outputs, LONGEST_OUTPUT)]),
   ];
-  return `✗ ${code(result.name)}\n\n${codeBlock(lines, LONGEST_FAILURE)}`;
+  const rondo = namesRondo ? ` in ${code(result.suite.file)}` : "";
+  return `✗ ${code(result.name)}${rondo}\n\n${codeBlock(lines, LONGEST_FAILURE)}`;
 }
 
 /** Bytes for each section. In all they stay below the 65,536 characters of a comment on GitHub. */
@@ -75,15 +95,15 @@ function suiteBlocks(suites: readonly SuiteTally[]): string[] {
   if (suites.length < 2) return [];
   const rows = new BoundedSection(ROOM.suites);
   for (const suite of suites) {
-    const { file, name, counts, isLast } = suite;
-    const cases = name === undefined ? "not played" : `${tallyText(counts)}${isLast ? " (the last to play)" : ""}`;
+    const { file, name, counts, isCutShort } = suite;
+    const cases = name === undefined ? "not played" : `${tallyText(counts)}${isCutShort ? " (cut short)" : ""}`;
     rows.add(() => tableRow([MARKS[suiteStatus(suite)], cell(file), cases]));
   }
   return rows.blocks("### Suites", { head: tableHead(["", "suite", "cases"]) });
 }
 
 function suspectItem({ cause, count, rondo, findings }: Suspect): string {
-  const lines = findings.map((finding) => `  - ${code(finding)}`);
+  const lines = findings.map((finding) => `  - ${code(finding, LONGEST_FINDING)}`);
   return [`- **${counted(count, "row")}** of ${code(rondo)}: ${code(cause)}`, ...lines].join("\n");
 }
 
@@ -134,7 +154,8 @@ export const createReporter: CreateReporter = (sink) => {
     if (event.type === "case" && !event.result.inPanel) {
       traits.add(event.result);
       if (cause && cause.seen > SHOWN_PER_CAUSE) repeats++;
-      else if (isFailure(event.result)) failures.add(() => failureItem(event.result));
+      else if (isFailure(event.result))
+        failures.add(() => failureItem(event.result, overview.run.rondos !== undefined));
     } else if (event.type === "notice" && event.level === "warning")
       warnings.add(() => problemBlock("warning", event.problem));
     else if (event.type === "end") sink.write(page(event.summary));

@@ -1,11 +1,14 @@
 import { formatPlace, lineOf, type Place, type Problem } from "../base/problem.ts";
 import { type CaseResult, isFailure, type StepResult } from "../base/result.ts";
+import { counted } from "../base/words.ts";
 import { callText, playsText } from "./outcome.ts";
 import { type Paint, PLAIN, visible } from "./printable.ts";
 
 type Labelled = readonly [label: string, value: string];
 
 const EXCERPT_WIDTH = 120;
+/** The end of a request's line, where the fake API gave an error or no answer. */
+const UNHAPPY_ANSWER = /→ (?:[45]\d\d|[a-z]+)$/;
 
 /** Labels in one column and their values in the next. A value's further lines stay under its first, behind a bar. */
 function labelledLines(entries: readonly Labelled[], paint: Paint): string[] {
@@ -27,6 +30,7 @@ function messageLines(message: string, paint: Paint): string[] {
 function paintValue(label: string, line: string, paint: Paint): string {
   if (label === "expected" || (label === "diff" && line.startsWith("-"))) return paint.green(line);
   if (label === "actual" || (label === "diff" && line.startsWith("+"))) return paint.red(line);
+  if (label === "requests") return line.replace(UNHAPPY_ANSWER, paint.yellow);
   return label === "hint" || label === "rerun" ? paint.cyan(line) : line;
 }
 
@@ -80,32 +84,51 @@ export function renderProblem(level: "error" | "warning" | "note", problem: Prob
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
-function stepLines(step: StepResult, result: CaseResult, paint: Paint): string[] {
+/** A step that failed, in parts that a format can cut one by one. */
+export interface FailedStep {
+  /** Empty where the case's name says all. */
+  readonly heading: readonly string[];
+  /** The lines of each problem. */
+  readonly problems: readonly (readonly string[])[];
+  readonly moreProblems: number;
+  readonly sent: readonly string[];
+}
+
+function failedStep(step: StepResult, result: CaseResult, paint: Paint): FailedStep {
   const title = step.name === result.name ? [] : [visible(step.name)];
   const where = step.at ? [paint.dim(visible(formatPlace(lineOf(step.at))))] : [];
   const heading = [...title, ...where].join("  ");
-  const body = step.problems.flatMap((problem) => {
+  const problems = step.problems.map((problem, index) => {
+    // Many problems of one kind need what they share only once.
+    const before = step.problems[index - 1];
+    const hint = before?.hint === problem.hint ? undefined : problem.hint;
+    const facts = Bun.deepEquals(before?.facts, problem.facts) ? undefined : problem.facts;
     const elsewhere = problem.place && problem.place.file !== step.at?.file ? formatPlace(problem.place) : undefined;
-    const details = [...(elsewhere ? [["at", elsewhere] as const] : []), ...problemDetails(problem)];
+    const details = [
+      ...(elsewhere ? [["at", elsewhere] as const] : []),
+      ...problemDetails({ ...problem, hint, facts }),
+    ];
     return [...messageLines(problem.message, paint), ...indented(labelledLines(details, paint))];
   });
-  return heading === "" ? body : [heading, ...indented(body)];
+  const sent = step.sent === undefined ? [] : labelledLines([["sent", callText(step)]], paint);
+  return { heading: heading === "" ? [] : [heading], problems, moreProblems: step.moreProblems ?? 0, sent };
+}
+
+export function stepLines({ heading, problems, moreProblems, sent }: FailedStep): string[] {
+  const body = [...problems.flat(), ...(moreProblems > 0 ? [`and ${counted(moreProblems, "more problem")}`] : [])];
+  return [...heading, ...(heading.length > 0 ? indented(body) : body), ...indented(sent)];
 }
 
 interface FailureParts {
   readonly lead: readonly string[];
-  /** The lines of each step that failed. */
-  readonly steps: readonly (readonly string[])[];
+  readonly steps: readonly FailedStep[];
   /** The row's values, and the way to play it again. */
   readonly context: readonly string[];
 }
 
 export function failureParts(result: CaseResult, paint: Paint = PLAIN): FailureParts {
   const { row, suite, rerun } = result;
-  const steps = result.steps.filter(isFailure).map((step) => {
-    const sent = step.sent === undefined ? [] : labelledLines([["sent", callText(step)]], paint);
-    return [...stepLines(step, result, paint), ...indented(sent)];
-  });
+  const steps = result.steps.filter(isFailure).map((step) => failedStep(step, result, paint));
   const values = suite.columns.map((column, index) => visible(`${column}=${row?.values[index]}`));
   const context: [string, string][] = row
     ? [
@@ -122,7 +145,7 @@ export function failureParts(result: CaseResult, paint: Paint = PLAIN): FailureP
 /** The whole of a failure. Every format shows this. */
 export function failureLines(result: CaseResult, paint: Paint = PLAIN): string[] {
   const { lead, steps, context } = failureParts(result, paint);
-  return [...lead, ...steps.flat(), ...context];
+  return [...lead, ...steps.flatMap(stepLines), ...context];
 }
 
 /** Whether `--verbose` has kept anything of this case. */
@@ -134,7 +157,8 @@ function exchangeLines(step: StepResult, paint: Paint): string[] {
   const { target, output } = step;
   if (output === undefined) return [];
   const call = (target ?? step.sent) === undefined ? [] : [["sent", callText(step)] as const];
-  return labelledLines([...call, ["output", output.replace(/\r?\n$/, "") || "(empty)"]], paint);
+  const requests = step.requests === undefined ? [] : [["requests", step.requests] as const];
+  return labelledLines([...call, ...requests, ["output", output.replace(/\r?\n$/, "") || "(empty)"]], paint);
 }
 
 /** Each step of a case, with what it sent and its output. Empty unless the run was `--verbose`. */

@@ -40,24 +40,30 @@ export interface SuiteTally {
   /** Absent for a rondo that has no case. */
   readonly name?: string;
   readonly counts: CaseCounts;
-  /** Whether the rondo was the last to play in a run that ended early, and so may lack cases. */
-  readonly isLast?: boolean;
+  /** Whether it has some of its cases, but did not get to its end. */
+  readonly isCutShort?: boolean;
 }
 
-export function suiteStatus({ counts, isLast }: SuiteTally): Status {
+export function isFinished({ name, isCutShort }: SuiteTally): boolean {
+  return name !== undefined && !isCutShort;
+}
+
+export function suiteStatus({ counts, isCutShort }: SuiteTally): Status {
   if (failuresIn(counts) > 0) return "failed";
-  return counts.passed > 0 && !isLast ? "passed" : "skipped";
+  return counts.passed > 0 && !isCutShort ? "passed" : "skipped";
 }
 
 /** Counts the cases of each rondo. The cases that a panel shows, such as coverage's, belong to none. */
 export class SuiteTallies {
   readonly #byFile = new Map<string, SuiteTally>();
+  readonly #isWhole = new Map<string | undefined, boolean>();
   #lastFile?: string;
 
   observe(event: RunEvent): void {
     if (event.type === "start")
       for (const file of event.run.rondos ?? []) this.#byFile.set(file, { file, counts: noCases() });
     if (event.type === "suite") this.#lastFile = event.suite.file;
+    if (event.type === "suite-end") this.#isWhole.set(this.#lastFile, event.isWhole);
     if (event.type !== "case" || event.result.inPanel) return;
     const { suite, status } = event.result;
     let tally = this.#byFile.get(suite.file);
@@ -68,13 +74,14 @@ export class SuiteTallies {
     tally.counts[status]++;
   }
 
-  /** Failing rondos first, then those without a case, and otherwise in the order of the run. */
+  /** Failing rondos first, then those that lack cases, and otherwise in the order of the run. */
   list(summary: Summary): SuiteTally[] {
-    const lastFile = stopReasons(summary).length > 0 ? this.#lastFile : undefined;
-    const rank = ({ name, counts }: SuiteTally): number => (failuresIn(counts) > 0 ? 0 : name === undefined ? 1 : 2);
+    // A report that is cut off does not say how its last suite ended.
+    const stoppedIn = stopReasons(summary).length > 0 ? this.#lastFile : undefined;
+    const rank = (tally: SuiteTally): number => (failuresIn(tally.counts) > 0 ? 0 : isFinished(tally) ? 2 : 1);
     const tallies = [...this.#byFile.values()].map((tally) => ({
       ...tally,
-      isLast: tally.file === lastFile && tally.name !== undefined,
+      isCutShort: tally.name !== undefined && !(this.#isWhole.get(tally.file) ?? tally.file !== stoppedIn),
     }));
     return tallies.sort((a, b) => rank(a) - rank(b));
   }

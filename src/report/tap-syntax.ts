@@ -8,7 +8,7 @@ export const FORMAT_VERSION = 1;
 
 export const COMMENT_PREFIX = "# refrain ";
 
-type CommentKind = "start" | "suite" | "server" | "notice" | "panel" | "tentative" | "steps" | "end";
+type CommentKind = "start" | "suite" | "suite_end" | "server" | "notice" | "panel" | "tentative" | "steps" | "end";
 
 /** A line that other readers pass over, and from which `refrain report` rebuilds the run. */
 export function comment(kind: CommentKind, content: unknown): string {
@@ -66,6 +66,8 @@ function sameButForTimings(step: StepResult, other: StepResult | undefined): boo
     step.sent === other.sent &&
     step.span === other.span &&
     step.output === other.output &&
+    step.requests === other.requests &&
+    step.otherCalls === other.otherCalls &&
     step.at?.file === other.at?.file &&
     step.at?.line === other.at?.line &&
     step.at?.column === other.at?.column &&
@@ -87,6 +89,7 @@ function whole(step: StepResult): StepResult {
     at: at && { file: at.file, line: at.line, column: at.column },
     durationMs: roundedMs(durationMs),
     callMs: callMs === undefined ? undefined : roundedMs(callMs),
+    otherCalls: step.otherCalls?.map(([target, ms]) => [target, roundedMs(ms)]),
   };
 }
 

@@ -136,6 +136,8 @@ export const createReporter: CreateReporter = (sink) => {
         return sink.write(comment("notice", { level: event.level, problem: event.problem }));
       case "panel":
         return sink.write(comment("panel", event.panel));
+      case "suite-end":
+        return sink.write(steps.take() + comment("suite_end", { isWhole: event.isWhole }));
       case "tentative": {
         const { type, ...content } = event;
         return sink.write(comment(type, content));

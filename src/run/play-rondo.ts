@@ -111,7 +111,7 @@ export function playRondo(suite: SuiteContext, options: RunOptions): Promise<num
     setImmediate(() => compileTemplates(rondo.plan.steps));
     const pool = new EnvironmentPool(rondo, { ...suite, hooks: suite.hooks.filter(seesRows) }, stacks);
     const played = await playRows(suite, pool, cases, options).catch((error) => {
-      // A report shows a suite as finished when another follows it, which under --parallel would not be true.
+      // JUnit and `--rerun` take a suite for finished when another follows it, which under --parallel it need not be.
       const unfinished = failedWith({ message: "the run ended before this rondo did" });
       if ((options.parallel ?? 1) > 1 && !rondo.table && cases.hasAny)
         cases.other("unfinished", [ownStep("unfinished", { ...unfinished, status: "errored" })]);

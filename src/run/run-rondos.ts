@@ -83,25 +83,31 @@ async function playSuites(
   const stacks = new StackKeeper(sharing.flatMap(({ rondo }) => [rondo, ...rondo.companions]));
   const context = playContextOf(options, run, hooks);
   const startedAt = performance.now();
-  let unplayed = 0;
+  const unplayedIn = new Map<Selection, number>();
   const playSuite = wrapped(hooks, "aroundSuite", async (suite) => {
     if (suite.selection.count === 0) return;
     if (options.dryRun) return previewCases(suite.selection, suite, () => (step) => previewStep(step, run.secrets));
-    const left = await playRondo(suite, options);
-    unplayed += left;
+    unplayedIn.set(suite.selection, await playRondo(suite, options));
   });
   try {
     await inLanes(selections, parallel, run, async (selection, lane) => {
       const { suite } = selection.rondo;
       const notify: Notify = (level, problem) => lane.notify(level, problem, suite.file);
       lane.emit({ type: "suite", suite });
-      await playSuite({ ...context, ...lane, notify, selection, stacks, rerunFlags });
-      run.signal.throwIfAborted();
+      let isWhole = false;
+      try {
+        await playSuite({ ...context, ...lane, notify, selection, stacks, rerunFlags });
+        run.signal.throwIfAborted();
+        isWhole = !unplayedIn.get(selection);
+      } finally {
+        if (selections.length > 1) lane.emit({ type: "suite-end", isWhole });
+      }
     });
   } finally {
     await stacks.close();
   }
   run.signal.throwIfAborted();
+  const unplayed = unplayedIn.values().reduce((sum, left) => sum + left, 0);
   if (options.bail && unplayed > 0) run.notify("note", { message: `--bail left ${counted(unplayed, "row")} unplayed` });
   const advice = reuseServer ? undefined : stacks.adviceAfter((performance.now() - startedAt) * parallel);
   if (advice) run.notify("note", advice);

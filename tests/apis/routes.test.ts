@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { refrain } from "../support/refrain.ts";
 import { play } from "../support/reports.ts";
 import { read, script, why } from "../support/rondos.ts";
 import { playApi, WRAPPER, wrapperOf } from "./wrapper.ts";
@@ -284,6 +285,18 @@ rondo: [{ tool: send, loop: [1], args: { path: /user } }, { tool: quiet }]`;
     ]);
     expect((await playApi(rondo("v"), against("?v=2"))).code).toBe(0);
   });
+});
+
+test("a large request hides neither its answer nor the next, and --verbose shows each under its step", async () => {
+  const each = [{ method: "POST", path: "/big", body: "x".repeat(9000) }, { path: "/next" }];
+  const routes = "[{ request: POST /big, response: { status: 503 } }, { request: GET /next, response: { body: ok } }]";
+  const rondo = `${SHOP}rondo: [{ tool: send, args: { each: ${JSON.stringify(each)} }, routes: ${routes}, expect: { contains: <<says>> } }]`;
+  const run = await playApi(rondo, { table: "says\nok\nnever\n", args: ["--verbose", "--report", "markdown=r.md"] });
+  const requests = /requests +POST \/big x+… \([\d,]+ more characters\) → 503\n +\| +GET \/next → 200\n/g;
+  expect(read(run, "r.md").match(requests)).toHaveLength(2);
+  expect(run.cases[0].steps[0].requests).toEqual([expect.stringMatching(/→ 503$/), "GET /next → 200"]);
+  const merged = await refrain(["report", run.paths.tap, "--output", "json"]);
+  expect(JSON.parse(merged.stdout).cases[0].steps[0].requests).toEqual(run.cases[0].steps[0].requests);
 });
 
 test("failures, --verbose and --artifacts show the requests, and none of their credentials", async () => {

@@ -118,6 +118,20 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
       expect(await isInWindow(page, "#case-170")).toBe(true);
     });
 
+    test("so that a link opens on the case that was being read", async () => {
+      const page = await open(one);
+      await page.click("#case-230");
+      await page.waitForURL(/230$/);
+      await page.click("#case-201");
+      await page.waitForURL(/201$/);
+      await open(page.url());
+      expect(await page.locator("#rows > [open]").count()).toBe(3);
+      expect([await focused(page), await isInWindow(page, "#case-201")]).toEqual(["case-201", true]);
+      await page.click("#case-230 + .details pre");
+      await open(page.url());
+      expect(await focused(page)).toBe("case-230");
+    });
+
     test("so that Back and Forward move the controls, the list and the focus together", async () => {
       const page = await open(one);
       const start = await controls(page);
@@ -139,7 +153,7 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
     test("and falls back on its defaults where the address names what the run does not have", async () => {
       const page = await open(`${one}#show=flaky&down=nope&across=locale&grid=x&page=99&case=x,9999&q=%`);
       expect(await controls(page)).toEqual({ search: "%", show: "failures", down: "locale", across: "money" });
-      expect(await page.innerText("#nothing")).toBe("No case matches.");
+      expect(await page.innerText("#remarks")).toBe("No case matches.");
     });
   });
 
@@ -168,6 +182,37 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
     expect(await texts(page, "#rows .name")).toEqual(["steps › pings"]);
     await page.click(".figures .skipped a");
     expect(await shown(page)).toBe("12 of 259");
+  });
+
+  test("clears all filters at once, by keyboard too", async () => {
+    const page = await open(`${six}#q=n%3D1&show=failed&suite=twins.rondo.yaml&cause=1`);
+    expect(await shown(page)).toBe("1 of 259");
+    await page.press("#clear", "Enter");
+    expect(await shown(page)).toBe("259 of 259");
+    expect([await focused(page), await page.isVisible("#clear")]).toEqual(["list-heading", false]);
+    await travel(page, -1);
+    expect(await shown(page)).toBe("1 of 259");
+  });
+
+  test("gives each suspect of one cause a button, and tells rondos of one name apart", async () => {
+    const long = "a long name ".repeat(30);
+    const table = range(60).map((n) => ({ city: ["New York", long, "Oslo", "Rome"][n % 4], n }));
+    const cases = ["eu", "us"].flatMap((folder) => {
+      const own = rowsOf("smoke", table, (_, n) => (n % 4 < 2 && n < 58 ? "failed" : "passed"));
+      const suite = { ...own[0].suite, file: `${folder}/smoke.rondo.yaml` };
+      return own.map((result) => ({ ...result, suite }));
+    });
+    const page = await open(await pageOf(events(cases)));
+    expect(await texts(page, "#suspects article:last-child a")).toEqual(["all 30 rows", "15 rows", "15 rows"]);
+    expect(await page.textContent("#suspects article:last-child h3")).toStartWith("us/smoke.rondo.yaml › ");
+    for (const city of ["New York", "a long name"]) {
+      await page.click(`#suspects article:last-child p:has-text("city=${city}") + a`);
+      expect(await shown(page)).toBe("15 of 120");
+      expect(await page.textContent("[open] .name")).toMatch(
+        new RegExp(`^us/smoke.rondo.yaml › row \\d: city=${city}`),
+      );
+    }
+    expect(await page.$eval("[open] .name", (name) => name.scrollWidth <= name.clientWidth)).toBe(true);
   });
 
   test("marks known bugs, flaky rows, differences and findings, and filters by each", async () => {
@@ -230,6 +275,22 @@ describe.skipIf(hasNoBrowser)("the HTML page", () => {
       expect(await after("Enter")).toBe("list-heading");
       expect(await page.inputValue("#search")).toBe("locale=de money=USD");
     });
+
+    test.each([undefined, PHONE])(
+      "that opens with a failed cell in sight, and leaves the page at its top",
+      async (size) => {
+        const table = range(50 * 30).map((n) => ({ y: `y${n % 50}`, x: `x${Math.floor(n / 50)}` }));
+        const cases = rowsOf("wide", table, ({ x, y }) => (x === "x25" && y === "y45" ? "failed" : "passed"));
+        const page = await open(await pageOf(events(cases)), size);
+        expect(await page.evaluate(() => scrollY)).toBe(0);
+        await page.$eval("#grid", (grid) => grid.scrollIntoView());
+        const isOnTop = await page.$eval("#cells .failed", (cell) => {
+          const { x, y, width, height } = cell.getBoundingClientRect();
+          return document.elementFromPoint(x + width / 2, y + height / 2) === cell;
+        });
+        expect(isOnTop).toBe(true);
+      },
+    );
 
     test("whose headers stay in sight", async () => {
       const table = range(50 * 30).map((n) => ({ y: `y${n % 50}`, x: `x${Math.floor(n / 50)}` }));

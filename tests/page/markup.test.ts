@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { clip } from "../../src/base/words.ts";
 import { events, hostile, hostileCases, rowless, written } from "../report/runs.ts";
 import { seeded } from "../support/property.ts";
 import { refrain } from "../support/refrain.ts";
-import { MIRROR, playRondo } from "../support/rondos.ts";
+import { MIRROR, playRondo, script } from "../support/rondos.ts";
 import { green, prices, range, rowsOf, sixRondos, stop, suiteOf } from "./sample-runs.ts";
 
 /** The text of each element that the selector finds, with its spaces folded and its entities as they are. */
@@ -82,10 +83,10 @@ test("validate is headed as valid, and never as passed, also when its report is 
 test("an unfinished run's bar leaves room for the rows that were not played", async () => {
   const rondos = ["sums.rondo.yaml", "next.rondo.yaml"];
   const html = await page(green("sums"), { run: { expectedRows: 24, rondos }, stop });
-  expect(textsIn(html, "h1")).toEqual(["Did not finish after 1 of 2 suites"]);
+  expect(textsIn(html, "h1")).toEqual(["Did not finish after 0 of 2 suites"]);
   expect(attributesIn(html, ".bar rect", "width")).toEqual(["25.00%", "75.00%"]);
   expect(textsIn(html, ".figures li")).toEqual(["6 passed", "18 not played"]);
-  expect(textsIn(html, "#suites tbody tr")[1]).toBe("– sums sums.rondo.yaml 6 passed (the last to play)");
+  expect(textsIn(html, "#suites tbody tr")[0]).toBe("– sums sums.rondo.yaml 6 passed (cut short)");
   expect(attributesIn(await page(green("sums"), { stop }), ".bar rect", "class")).toEqual(["passed", "unplayed"]);
 });
 
@@ -126,4 +127,36 @@ test("the policy allows the page's own script and style, and nothing else", asyn
   expect(policy.replace(/sha256-[\w+/=]+/g, "HASH")).toBe(
     "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'HASH'; script-src 'HASH'",
   );
+});
+
+test("latency counts every play of --repeat and every try, also when the report is merged", async () => {
+  const server = script(() => {
+    let calls = 0;
+    const run = () => new Promise((resolve) => setTimeout(resolve, ++calls === 2 ? 300 : 0, String(calls)));
+    return { count: { run }, other: { run: () => "1" } };
+  });
+  const rondo = `rondo:
+  - { tool: count, expect: { not_contains: "4" } }
+  - { tool: other, retry: { retries: 1, delay: 0ms, until: "output == '1' && n == 'a'" }, ignore_errors: true }`;
+  const run = await playRondo(rondo, { server, table: "n\na\nb\n", args: ["--repeat", "3"] });
+  const merged = await refrain(["report", run.paths.tap, "--output", "html"]);
+  for (const html of [run.html.text, merged.stdout]) {
+    const [count, other] = textsIn(html, "#latency tbody tr").map((row) => row.split(" "));
+    // The second row tries its second step twice in each play.
+    expect([count[0], other[0]]).toEqual(["count", "other"]);
+    expect(textsIn(html, "#latency tbody td:nth-child(2)")).toEqual(["6", "9"]);
+    expect(textsIn(html, "#latency tbody td:nth-child(5)")[0]).toMatch(/^([3-9]\d\d|29\d)ms$|\ds$/);
+  }
+  expect(run.cases[0].steps[0].other_calls.map(({ target }) => target)).toEqual(["count", "other", "count", "other"]);
+});
+
+test("a cell that is cut twice still says how long it is", async () => {
+  const long = "x".repeat(5000);
+  const table = range(40).map((n) => ({ n, text: n % 2 ? clip(long, 1000) : "short" }));
+  const run = events(rowsOf("t", table, ({ n }) => (n % 2 ? "failed" : "passed")));
+  for (const format of ["html", "markdown", "text/text"]) {
+    const cuts = [...(await written(format, run)).matchAll(/(x+)… \(([\d,]+) more/g)];
+    const lengths = cuts.map(([, kept, more]) => kept.length + Number(more.replace(",", "")));
+    expect(new Set(lengths), format).toEqual(new Set([long.length]));
+  }
 });

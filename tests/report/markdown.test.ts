@@ -117,5 +117,21 @@ test("the suite in which a run ended early has no mark of a pass", async () => {
   const stop = { exitCode: 3, problems: [{ message: "the service died" }] };
   const page = await written("markdown", events([passed("a.yaml"), passed("b.yaml")], { stop }));
   expect(page).toContain("| ✓ | `a.yaml` | 1 passed |");
-  expect(page).toContain("| – | `b.yaml` | 1 passed (the last to play) |");
+  expect(page).toContain("| – | `b.yaml` | 1 passed (cut short) |");
+});
+
+test("of many problems, it shows those that fit whole, what they share once, and counts the rest", async () => {
+  const shared = { facts: [["refused by", "Gemini"]], hint: "add items" };
+  const problems = Array.from({ length: 25 }, (_, n) => ({
+    message: `tool ${n}: ${"no items ".repeat(20)}`,
+    ...shared,
+  }));
+  const result = row(1, ["x"], "failed");
+  const steps = [{ ...result.steps[0], problems, moreProblems: 40, sent: "{}" }];
+  const page = await written("markdown", events([{ ...result, steps }], { run: { rondos: ["zones.rondo.yaml"] } }));
+  const shown = page.match(/tool \d+: (no items ?){20}$/gm).length;
+  expect(shown).toBeGreaterThan(10);
+  expect(page).toContain(`and ${65 - shown} more problems\n  sent  get_time {}`);
+  expect(page.match(/refused by|add items/g)).toEqual(["refused by", "add items"]);
+  expect(page).toContain("` in `zones.rondo.yaml`");
 });

@@ -69,6 +69,39 @@ describe("--parallel", () => {
     expect(logged(again).calls.map(({ tool }) => tool)).not.toContain("count");
   });
 
+  test("that is interrupted gives the tick to the rondo that finished, also when its report is merged", async () => {
+    // The third starts only once the second has ended, and the first row of the first waits for it.
+    const rondos = {
+      a: `matrix: { place: [here, never] }\nrondo: [${meets("<<place>>")}]`,
+      b: counts(1),
+      c: `matrix: { place: [here, nowhere] }\nrondo: [${meets("<<place>>")}]`,
+    };
+    const reports = ["--output", "tap", "--report", "tap=r.tap", "--report", "markdown=r.md"];
+    const running = start(["suite", "--parallel", "2", ...reports], { files: suiteOf(rondos) });
+    await running.stdout.until("ok 1");
+    running.child.kill("SIGINT");
+    const { cwd } = await running.finished;
+    const merged = await refrain(["report", "r.tap", "--output", "markdown"], { cwd });
+    for (const page of [await Bun.file(`${cwd}/r.md`).text(), merged.stdout]) {
+      expect(page).toContain("| – | `suite/a.rondo.yaml` | 1 passed (cut short) |");
+      expect(page.match(/^\| ✓ .*/gm)).toEqual(["| ✓ | `suite/b.rondo.yaml` | 1 passed |"]);
+    }
+  });
+
+  test("gives no tick to a rondo that --bail cut short, or that lacks a shard", async () => {
+    const rondos = {
+      a: `matrix: { place: [here, never] }\nrondo: [${meets("<<place>>")}]`,
+      b: `after: [${meets("here")}]\nrondo: [${says("bad")}]`,
+    };
+    const bailed = await playSuite(rondos, ["--parallel", "2", "--bail"]);
+    const rows = `matrix: { n: [1, 2] }\nrondo: [${says("<<n>>")}]`;
+    const shard = await playSuite({ a: rows, b: rows }, ["--shard", "1/2"]);
+    for (const { paths } of [bailed, shard]) {
+      const { stdout } = await refrain(["report", paths.tap, "--output", "markdown"]);
+      expect(stdout).toContain("| – | `suite/a.rondo.yaml` | 1 passed (cut short) |");
+    }
+  });
+
   test("ends with exit code 3 when one rondo's server will not start", async () => {
     const rondos = { a: "rondo: [{ tool: hang }]", b: `server: { args: [missing.mjs] }\n${counts(1)}` };
     expect((await playSuite(rondos, ["--parallel", "2"])).code).toBe(3);

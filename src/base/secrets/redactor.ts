@@ -12,7 +12,7 @@ import {
   type ToolSearch,
 } from "../result.ts";
 import { quoteCommand } from "../system/process/shell.ts";
-import { clip, commonStart, quotePattern, uniqueNames } from "../words.ts";
+import { clip, clipLines, commonStart, quotePattern, uniqueNames } from "../words.ts";
 import { type Secrets, starCredentials } from "./secrets.ts";
 
 /** Node names an error above its stack and Python below, and a server that cannot start often says why at once. */
@@ -28,7 +28,7 @@ function endsOf(log: string): string {
   return between <= "\n…\n".length ? whole : `${head}\n…\n${tail}`.toWellFormed();
 }
 
-const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, problems: 25 };
+const MOST = { name: 200, message: 1000, value: 2000, diff: 6000, request: 600, requests: 14_000, problems: 25 };
 /** How much is kept of what two long values share, ahead of their first difference. */
 const LEAD = 80;
 
@@ -56,6 +56,7 @@ export class Redactor {
         return { ...event, warnings: warnings as Problem[], refuted: refuted as Problem[] };
       }
       case "start":
+      case "suite-end":
       case "progress":
         return event;
     }
@@ -92,7 +93,10 @@ export class Redactor {
       expected: cut(wanted),
       actual: cut(found),
       diff: diff && this.#evidence(diff, MOST.diff),
-      facts: facts?.map(([label, value]) => [this.#text(label, MOST.name), this.#evidence(value, MOST.value)]),
+      facts: facts?.map(([label, value]) => [
+        this.#text(label, MOST.name),
+        label === "requests" ? this.#requests(value) : this.#evidence(value, MOST.value),
+      ]),
       stderr: stderr && this.#log(stderr),
       services: services?.map(([name, output]) => [this.#text(name, MOST.name), this.#log(output)]),
       isDifference,
@@ -101,6 +105,11 @@ export class Redactor {
 
   #evidence(text: string, most: number): string {
     return clip(this.secrets.maskEvidence(text), most);
+  }
+
+  /** One large body must hide neither its answer nor the next request. */
+  #requests(lines: string): string {
+    return clip(clipLines(this.secrets.maskEvidence(lines), MOST.request), MOST.requests);
   }
 
   #log(text: string): string {
@@ -174,11 +183,14 @@ export class Redactor {
       durationMs,
       target: target && this.#text(target, MOST.name),
       callMs,
+      otherCalls: step.otherCalls?.map(([called, ms]) => [this.#text(called, MOST.name), ms]),
       sent: sent && this.#evidence(sent, MOST.value),
       span: span && { ...span, method: this.#text(span.method, MOST.name) },
       output: output && this.#evidence(output, MOST.value),
+      requests: step.requests && this.#requests(step.requests),
       problems:
         problems.length === 0 ? problems : problems.slice(0, MOST.problems).map((problem) => this.problem(problem)),
+      moreProblems: problems.length > MOST.problems ? problems.length - MOST.problems : undefined,
       notes: notes.length === 0 ? notes : notes.map((note) => this.#evidence(note, MOST.message)),
       skippedBaseline: step.skippedBaseline,
     };

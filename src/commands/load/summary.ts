@@ -64,6 +64,7 @@ export function gateCases(rondo: Rondo, tally: Tally, thresholds: readonly Thres
     ...step,
     name: row ? `${step.name} (row ${row.number}: ${rowLabel(rondo, row, rowValues(rondo, row))})` : step.name,
     callMs: undefined,
+    otherCalls: undefined,
   });
   const hard = [...tally.examples.values()].map(shown);
   const all = [...hard, ...tally.clearedExamples.values().map(shown)];

@@ -104,10 +104,11 @@ function shownOutput(
 
 /** The steps of a `before` or `after` that pass are in no case, so `--verbose` tells of them in notes. */
 function notesOn(phase: string, results: readonly StepResult[]): Problem[] {
-  return results.flatMap(({ name, status, target = "", sent, output }) => {
+  return results.flatMap(({ name, status, target = "", sent, requests, output }) => {
     if (status !== "passed" || output === undefined) return [];
     const facts = [
       ...(sent === undefined ? [] : [["sent", `${target} ${sent}`.trimStart()] as const]),
+      ...(requests === undefined ? [] : [[REQUESTS, requests] as const]),
       ["output", output] as const,
     ];
     return [{ message: `the ${phase} step "${name}" passed`, facts }];
@@ -132,10 +133,9 @@ function keepingCalls(isVerbose: boolean, hasJobs: boolean): Hooks {
       const performed = played?.performed;
       if (!performed || (performed.call && !performed.call.session)) return undefined;
       const shown = isVerbose && { sent: sentBy(performed.resolved), output: shownOutput(performed, context) };
-      const exchanges = (isVerbose && !isFailure(result) && performed.traffic?.exchanges) || [];
-      const lines = exchanges.length > 0 ? trafficLines(exchanges).split("\n") : [];
-      const notes = lines.length > 0 ? [...result.notes, ...lines.map((line) => `request: ${line}`)] : result.notes;
-      const kept = { ...result, ...shown, notes, evidence: evidenceOf(performed, context) };
+      const exchanges = (isVerbose && performed.traffic?.exchanges) || [];
+      const requests = exchanges.length > 0 ? trafficLines(exchanges) : undefined;
+      const kept = { ...result, ...shown, requests, evidence: evidenceOf(performed, context) };
       return withLogs({ step, result: kept, played }, context, hasJobs);
     },
     async aroundSteps(context, play) {

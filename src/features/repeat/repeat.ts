@@ -1,6 +1,6 @@
 import { countOf, type Flag } from "../../base/command-line.ts";
 import { formatPlace } from "../../base/problem.ts";
-import { inCases, isExcusedBy, isFailure, type StepResult } from "../../base/result.ts";
+import { inCases, isExcusedBy, isFailure, type StepResult, type TimedCall, timedCalls } from "../../base/result.ts";
 import type { Row } from "../../base/row.ts";
 import { uniqueNames } from "../../base/words.ts";
 import type { FailedAfters, Hooks, PlayedRow } from "../../run/hooks.ts";
@@ -23,14 +23,24 @@ const RANKS: readonly ((step: StepResult) => boolean)[] = [
 ];
 
 class RepeatedCase {
-  steps: readonly StepResult[] = [];
   total = 0;
   failed = 0;
+  #shown: readonly StepResult[] = [];
   #rank = Number.NEGATIVE_INFINITY;
+  readonly #otherCalls: TimedCall[] = [];
+
+  /** Those of one play. The first holds the times of the other plays' calls. */
+  get steps(): readonly StepResult[] {
+    const [first, ...rest] = this.#shown;
+    if (!first || this.#otherCalls.length === 0) return this.#shown;
+    return [{ ...first, otherCalls: this.#otherCalls.concat(first.otherCalls ?? []) }, ...rest];
+  }
 
   add(steps: readonly StepResult[]): void {
     const rank = RANKS.findLastIndex((test) => steps.some(test));
-    if (rank > this.#rank) [this.#rank, this.steps] = [rank, steps];
+    const isShown = rank > this.#rank;
+    for (const call of timedCalls(isShown ? this.#shown : steps)) this.#otherCalls.push(call);
+    if (isShown) [this.#rank, this.#shown] = [rank, steps];
     // A play in which it was skipped says nothing either way.
     if (rank >= 0) this.total++;
     if (steps.some(isFailure)) this.failed++;

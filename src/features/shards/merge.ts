@@ -231,6 +231,7 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
     const suite = opening?.type === "suite" ? commonSuite(opening.suite, waiting) : undefined;
     const merge = new SuiteMerge();
     const tentative: TentativeWarnings[] = [];
+    const ends = new Map<ShardFile, boolean>();
     if (suite) yield { type: "suite", suite };
     for (const shard of waiting) await shard.advance();
     for (let shard = withLowestRow(shards); shard?.head; shard = withLowestRow(shards)) {
@@ -241,12 +242,15 @@ export async function* mergedEvents(shards: readonly ShardFile[]): AsyncGenerato
         if (result) yield { type: "case", result };
         searches.add(own);
       } else if (event.type === "tentative") tentative.push(event);
+      else if (event.type === "suite-end") ends.set(shard, event.isWhole);
       else if (event.type === "panel" && shards.length > 1) panels.getOrInsert(event.panel.key, []).push(event.panel);
       else if (event.type === "server" || ((allIdle || !isIdle(shard)) && isNew(event, shard))) yield event;
       await shard.advance();
     }
     for (const result of merge.closing()) yield { type: "case", result };
-    if (suite && !missingShards(shards)) yield* confirmed(tentative, suite);
+    const hasAll = !missingShards(shards);
+    if (suite && hasAll) yield* confirmed(tentative, suite);
+    if (ends.size > 0) yield { type: "suite-end", isWhole: hasAll && shards.every((shard) => ends.get(shard)) };
   }
   // The figures of `fuzz` are added up anew, from the cases of all shards.
   const ofSearches = shards.length > 1 && searches.panel();

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { addNew } from "../../base/collections.ts";
 import { type CaseResult, isFailure, type StepResult, type Suite } from "../../base/result.ts";
 import { Spool } from "../../base/system/streams/sink.ts";
+import { counted } from "../../base/words.ts";
 import { callText, headline, notesOf, roundedMs, showsFailure } from "../outcome.ts";
 import { COLOUR, jsonLine, type Paint, PLAIN, visible } from "../printable.ts";
 import { failureLines, hasOutputs, outputLines } from "../result-text.ts";
@@ -30,7 +31,9 @@ function stepSummary(step: StepResult, paint: Paint): string[] {
 /** The line beside a case's name. */
 function caseMessage(result: CaseResult): string {
   const planned = result.status === "skipped" && !showsFailure(result) ? result.steps.map(plannedCall) : [];
-  return planned.find(Boolean) ?? visible(headline(result));
+  const problems = result.steps.reduce((sum, step) => sum + step.problems.length + (step.moreProblems ?? 0), 0);
+  const lead = problems > 1 ? `${counted(problems, "problem")}: ` : "";
+  return planned.find(Boolean) ?? lead + visible(headline(result));
 }
 
 /** What an open case shows: its whole failure, or else its steps. The command that reruns it stands apart. */
@@ -89,13 +92,22 @@ export class CaseData {
     this.#lastDetails = details;
   }
 
+  /** What to call each suite, by its file: its name, or the file where another has that name too. */
+  titles(): Map<string, string> {
+    const byName = Map.groupBy(this.#suites, ({ name }) => name);
+    const isShared = ({ name, file }: Suite): boolean =>
+      byName.get(name)?.some((other) => other.file !== file) === true;
+    return new Map(this.#suites.map((suite) => [suite.file, isShared(suite) ? suite.file : suite.name]));
+  }
+
   suites(suspects: readonly Suspect[]): PageSuite[] {
+    const titles = this.titles();
     const byRondo = Map.groupBy(suspects, ({ rondo }) => rondo);
     return this.#suites.map(({ name, file, columns }) => {
       const groups = (byRondo.get(file) ?? []).flatMap(({ groups }) => groups);
       const blamed = new Set(groups.flatMap(({ values }) => Object.keys(values)));
       return {
-        name: visible(name),
+        name: visible(titles.get(file) === file ? file : name),
         file: visible(file),
         columns: columns.map(visible),
         blamed: [...blamed].map(visible),
@@ -134,7 +146,8 @@ export class PlainFailures {
     return { view, hasAnchor: this.#anchors.has(view) };
   }
 
-  add(result: CaseResult, cause: CauseCount | undefined): void {
+  /** Among several rondos, a failure names its file, since a later rondo may have the same name. */
+  add(result: CaseResult, cause: CauseCount | undefined, namesFile: boolean): void {
     if (!isFailure(result)) return;
     const isAmongFirst = (cause?.seen ?? 1) <= FIRST_PER_CAUSE;
     if (this.shown >= (isAmongFirst ? MOST_FAILURES : ALL_UP_TO)) {
@@ -145,6 +158,7 @@ export class PlainFailures {
     this.spool.write(
       renderFailure({
         ...result,
+        rondo: namesFile && !result.inPanel ? result.suite.file : result.suite.name,
         mark: MARKS[result.status],
         message: caseMessage(result),
         details: caseText(result, PLAIN),

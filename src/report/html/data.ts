@@ -3,6 +3,7 @@
 import type { Status } from "../../base/status.ts";
 
 export interface PageSuite {
+  /** Its file, where another suite has the same name. */
   readonly name: string;
   readonly file: string;
   readonly columns: readonly string[];

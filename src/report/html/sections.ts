@@ -2,12 +2,14 @@ import { createHistogram, type RecordableHistogram } from "node:perf_hooks";
 import { formatDuration } from "../../base/duration.ts";
 import type { Panel, RunInfo, Summary } from "../../base/event.ts";
 import { Exit } from "../../base/fatal.ts";
-import { type CaseResult, failuresIn, isFailure } from "../../base/result.ts";
+import { type CaseResult, failuresIn, isFailure, timedCalls } from "../../base/result.ts";
 import { counted, grouped, listed } from "../../base/words.ts";
 import { failingFirst, stopReasons, totalOf } from "../outcome.ts";
+import { visible } from "../printable.ts";
 import { renderProblem } from "../result-text.ts";
 import type { Suspect } from "../suspects/suspects.ts";
-import { type FirstNotices, type SuiteTally, suiteStatus } from "../tallies.ts";
+import { type FirstNotices, isFinished, type SuiteTally, suiteStatus } from "../tallies.ts";
+import { termFor } from "./browser/terms.ts";
 import { causeView, type PlainFailures, suiteView } from "./cases.ts";
 import { figuresOf, MARKS } from "./templates.ts";
 
@@ -46,7 +48,7 @@ function subjectOf(outcome: string, { suites, failedGates }: RunOutcome): string
     `${grouped(length)} of ${counted(suites.length, "suite")}`;
   if (outcome === "failed") return listed([...(failed.length > 0 ? [only ?? among(failed)] : []), ...failedGates]);
   if (suites.length < 2) return only ?? "";
-  return outcome === "unfinished" ? `after ${among(played)}` : counted(played.length, "suite");
+  return outcome === "unfinished" ? `after ${among(suites.filter(isFinished))}` : counted(played.length, "suite");
 }
 
 function barOf({ counts }: Summary, isUnfinished: boolean, unplayed: number): object[] {
@@ -112,13 +114,29 @@ function findingParts(sentence: string, { values }: Suspect["groups"][number]): 
   return parts.map((text, at) => ({ text, isCode: at % 2 === 1 }));
 }
 
-export function suspectCards(suspects: readonly Suspect[], namesSuites: boolean, failures: PlainFailures): object[] {
-  return suspects.map(({ id, suite, cause, example, count, findings, groups }) => ({
-    suite: namesSuites ? suite : undefined,
+/** The view that lists the failures which a finding counts. */
+function findingView({ values }: Suspect["groups"][number], rondo: string | undefined): string {
+  const q = Object.entries(values).map(([column, value]) => termFor(visible(column), visible(value)));
+  return [...(rondo === undefined ? [] : [suiteView(rondo)]), new URLSearchParams({ q: q.join(" ") })].join("&");
+}
+
+/** `titles` has each rondo's, where there are several. */
+export function suspectCards(
+  suspects: readonly Suspect[],
+  titles: ReadonlyMap<string, string> | undefined,
+  failures: PlainFailures,
+): object[] {
+  return suspects.map(({ id, rondo, cause, example, count, findings, groups }) => ({
+    suite: titles?.get(rondo),
     cause,
     example: cause.endsWith(example) ? undefined : example,
-    findings: groups.map((group, at) => findingParts(findings[at] ?? "", group)),
-    rows: counted(count, "row"),
+    findings: groups.map((group, at) => ({
+      parts: findingParts(findings[at] ?? "", group),
+      // The only finding of a cause mostly stands for just its rows, and one button is enough for those.
+      view: groups.length > 1 || group.failed !== count ? findingView(group, titles && rondo) : undefined,
+      rows: counted(group.failed, "row"),
+    })),
+    rows: groups.length > 1 ? `all ${counted(count, "row")}` : counted(count, "row"),
     link: failures.linkTo(causeView(id)),
   }));
 }
@@ -170,8 +188,7 @@ export class Latency {
   readonly #targets = new Map<string, RecordableHistogram>();
 
   add({ steps }: CaseResult): void {
-    for (const { target, callMs } of steps) {
-      if (target === undefined || callMs === undefined) continue;
+    for (const [target, callMs] of timedCalls(steps)) {
       const key = this.#targets.has(target) || this.#targets.size < MOST_TARGETS ? target : OTHER_TARGETS;
       const histogram = this.#targets.getOrInsertComputed(key, () =>
         createHistogram({ highest: LONGEST_MICROSECONDS, figures: 2 }),

@@ -66,6 +66,7 @@ class EventBuilder {
     const read = <T>(schema: z.ZodMiniType<T>): T => checked(schema, content, `the ${kind} comment`);
     if (kind === "start") this.#start(content);
     else if (kind === "suite") this.#openSuite(read(COMMENTS.suite));
+    else if (kind === "suite_end") this.#emit({ type: "suite-end", ...read(COMMENTS.suiteEnd) });
     else if (kind === "steps") this.#fillSteps(read(COMMENTS.steps));
     else if (kind === "server") this.#emit({ type: "server", server: read(COMMENTS.server) });
     else if (kind === "notice") this.#emit({ type: "notice", ...read(COMMENTS.notice) });

@@ -32,6 +32,8 @@ export interface Performed {
   /** When the first try began, by `performance.now`. */
   readonly startedAt: number;
   readonly tries: number;
+  /** How long the server took over each earlier try that it responded to. */
+  readonly earlierMs?: readonly number[];
   /** Why `until` does not hold. */
   readonly unmet?: Problem;
   /** Set where the step's deadline left no room for the next try. */

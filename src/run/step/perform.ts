@@ -113,6 +113,11 @@ function observedIn(exchange: Exchange, session: Session | undefined, { step, ex
   return { call, output: notifications ? Object.assign(output, { notifications }) : output };
 }
 
+/** How long the server took. Undefined where it gave no response. */
+export function callMsOf({ call, output }: Observed): number | undefined {
+  return call && output && !call.exchange.isCancelled ? call.exchange.durationMs : undefined;
+}
+
 function serversFor(step: ActionStep, { rondo, sessions, environment }: ActionContext): LocalServers {
   const { stack } = environment as StepEnvironment;
   return {
@@ -209,6 +214,7 @@ export async function perform(
   let ready: Resolved | undefined;
   let startedAt = 0;
   let watch: Watch | undefined;
+  let earlierMs: number[] | undefined;
   if (step.action.kind === "local" && step.action.servers === "all")
     for (const server of rondo.servers.keys()) await sessions.get(server);
   for (let tries = 1; ; tries++) {
@@ -256,6 +262,7 @@ export async function perform(
       traffic: watch?.traffic,
       startedAt,
       tries,
+      earlierMs,
     };
     if (output && ownMs !== undefined) Object.assign(output, { timeoutMs: ownMs });
     if (capturesSecret(step, rondo)) withhold(performed, context);
@@ -268,6 +275,8 @@ export async function perform(
       if (unreached?.failedStart && !output) throw withProblem(unreached.failedStart, next.timedOut);
       return next;
     }
+    const callMs = callMsOf(observed);
+    if (callMs !== undefined) earlierMs = [...(earlierMs ?? NONE), callMs];
     await (watch ? watch.during(() => pause(next, signal)) : pause(next, signal));
     signal?.throwIfAborted();
   }

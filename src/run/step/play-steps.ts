@@ -12,7 +12,7 @@ import { type HookedIteration, type PlayedAction, type PlayedSteps, type StepCon
 import { Forks } from "./forks.ts";
 import { judge } from "./judge.ts";
 import { capture, choose, holdingOutput } from "./output.ts";
-import { perform } from "./perform.ts";
+import { callMsOf, perform } from "./perform.ts";
 import { sentBy, unplayedOutcome } from "./resolve.ts";
 
 /** Steps that are local or skipped wait for nothing, and so would never let a signal through. */
@@ -26,8 +26,8 @@ export function stepResult(
 ): StepResult {
   const [name, { at }, { blocks }] = [stepName(step, where), step, where];
   // Listed rather than spread, so that all results have one shape and stay quick to read.
-  const { status, problems, notes, target, callMs, sent, basis, checks } = outcome;
-  return { name, at, status, durationMs, problems, notes, target, callMs, sent, basis, checks, blocks };
+  const { status, problems, notes, target, callMs, otherCalls, sent, basis, checks } = outcome;
+  return { name, at, status, durationMs, problems, notes, target, callMs, otherCalls, sent, basis, checks, blocks };
 }
 
 function outcomeOf({ performed, checks: results }: PlayedAction): StepOutcome {
@@ -48,7 +48,8 @@ function outcomeOf({ performed, checks: results }: PlayedAction): StepOutcome {
     notes,
     checks,
     target: resolved.request?.target,
-    callMs: call && output && !call.exchange.isCancelled ? call.exchange.durationMs : undefined,
+    callMs: callMsOf(performed),
+    otherCalls: performed.earlierMs?.map((ms) => [resolved.request?.target ?? "", ms]),
     sent: hasPassed || (call && !call.session) ? undefined : sentBy(resolved),
     basis: call || output?.isFromServer ? (output ? "response" : "fault") : undefined,
   };

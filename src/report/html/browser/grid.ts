@@ -2,7 +2,8 @@ import type { Status } from "../../../base/status.ts";
 import type { PageSuite } from "../data.ts";
 import { byId, element, grouped } from "./dom.ts";
 import type { PageAddress } from "./navigation.ts";
-import { type Case, isFailure, type ShownRun, termFor } from "./run.ts";
+import { type Case, isFailure, type ShownRun } from "./run.ts";
+import { termFor } from "./terms.ts";
 import { type View, WHOLE_LIST } from "./view.ts";
 
 const MOST_DOWN = 60;
@@ -83,7 +84,7 @@ function cellButton(members: readonly Case[], filter: string, { marks }: ShownRu
 }
 
 function heading(scope: string, value: string): Node {
-  return element("th", { scope, title: value }, value === "" ? "(empty)" : value);
+  return element("th", { scope, title: value }, element("div", {}, value === "" ? "(empty)" : value));
 }
 
 /** The head and the body of the grid. */
@@ -108,6 +109,20 @@ function gridParts({ rows, down, across }: Crossing, run: ShownRun): Node[] {
 function setTabStop(table: HTMLTableElement, button: HTMLButtonElement | null): void {
   for (const former of table.querySelectorAll<HTMLElement>('[tabindex="0"]')) former.tabIndex = -1;
   if (button) button.tabIndex = 0;
+}
+
+/** Scrolls the grid's box, and not the page, to have a cell that is out of sight in the middle beside the headers. */
+function scrollToCell(table: HTMLTableElement, button: HTMLButtonElement): void {
+  const box = table.parentElement as HTMLElement;
+  const [cell, corner, frame] = [button, table.querySelector("td") as Element, box].map((one) =>
+    one.getBoundingClientRect(),
+  ) as [DOMRect, DOMRect, DOMRect];
+  const shift = (from: number, to: number, least: number, most: number): number =>
+    from >= least && to <= most ? 0 : (from + to - least - most) / 2;
+  box.scrollBy(
+    shift(cell.left, cell.right, corner.right, frame.left + box.clientWidth),
+    shift(cell.top, cell.bottom, corner.bottom, frame.top + box.clientHeight),
+  );
 }
 
 /** The cells that a key leads to, in the order in which to try them: a cell without rows has no button. */
@@ -174,6 +189,8 @@ function crossingOf({ rows, axes }: GridSuite, view: View): Crossing {
   return { rows, down, across: view.across === "" ? undefined : (asked ?? partnerOf(down, axes, rows)) };
 }
 
+const labelOf = ({ name, file }: PageSuite): string => (name === file ? file : `${name} (${file})`);
+
 /** Results by the values of one or two columns. */
 export class ResultGrid {
   readonly #table = byId<HTMLTableElement>("cells");
@@ -196,7 +213,7 @@ export class ResultGrid {
     this.#default = first?.failures || run.suites.length < 2 || !run.cases.some(isFailure) ? first : undefined;
     this.#suite.append(
       ...(this.#default ? [] : [new Option("choose one", "")]),
-      ...this.#suites.map(({ suite }) => new Option(`${suite.name} (${suite.file})`, suite.file)),
+      ...this.#suites.map(({ suite }) => new Option(labelOf(suite), suite.file)),
     );
     this.#suite.onchange = () =>
       address.go({ grid: this.#suite.value || undefined, down: undefined, across: undefined });
@@ -215,11 +232,24 @@ export class ResultGrid {
 
   draw(view: View): void {
     const wanted = JSON.stringify([view.grid, view.down, view.across]);
-    if (wanted !== this.#drawnFor) this.#drawTable(view);
+    const isNew = wanted !== this.#drawnFor;
+    if (isNew) this.#drawTable(view);
     this.#drawnFor = wanted;
     const isOwnSuite = (view.suite ?? this.#suite.value) === this.#suite.value;
     for (const button of this.#table.querySelectorAll("button"))
       button.ariaCurrent = isOwnSuite && button.value === view.q ? "true" : null;
+    if (isNew) this.#openOnCell();
+  }
+
+  /** Starts on the cell whose rows are listed, or else on the first of those that fail most. */
+  #openOnCell(): void {
+    const buttons = [...this.#table.querySelectorAll("button")];
+    const rank = (button: HTMLButtonElement): number =>
+      button.ariaCurrent ? 2 : Number(button.style.getPropertyValue("--share"));
+    const [first] = buttons.sort((a, b) => rank(b) - rank(a));
+    if (!first) return;
+    setTabStop(this.#table, first);
+    scrollToCell(this.#table, first);
   }
 
   #drawTable(view: View): void {
@@ -235,6 +265,5 @@ export class ResultGrid {
     this.#down.value = crossing.down.name;
     this.#across.value = crossing.across?.name ?? "";
     this.#table.replaceChildren(...gridParts(crossing, this.run));
-    setTabStop(this.#table, this.#table.querySelector("button.failed") ?? this.#table.querySelector("button"));
   }
 }

@@ -1,7 +1,8 @@
 import { bringIntoView, byId, element, grouped } from "./dom.ts";
+import { Queries } from "./filter.ts";
 import type { PageAddress } from "./navigation.ts";
-import { type Case, cellsOf, isFailure, Queries, type Query, type ShownRun } from "./run.ts";
-import { FROM_THE_TOP, type View } from "./view.ts";
+import { type Case, cellsOf, isFailure, type ShownRun, titleOf } from "./run.ts";
+import { FROM_THE_TOP, type View, WHOLE_LIST } from "./view.ts";
 
 /** The class for each of a terminal's colours. */
 const TONES: Readonly<Record<string, string>> = {
@@ -21,6 +22,17 @@ function coloured(text: string): (Node | string)[] {
     return element("span", { className: TONES[run.slice(0, end)] ?? "" }, run.slice(end + 1));
   };
   return [plain, ...runs.map(span)];
+}
+
+/** A line's indent, and its label if it has one. */
+const LEAD = /^( *)(?:\p{Cc}\[2m(\P{Cc}*)\p{Cc}\[22m {2})?/u;
+
+/** A line that wraps goes on below its value, so that the labels and each request's start stand out. */
+function lineElement(line: string): Node {
+  const [, indent = "", label = ""] = LEAD.exec(line) ?? [];
+  const made = element("span", { className: "line" }, ...coloured(line), "\n");
+  made.style.setProperty("--hang", `${indent.length + label.length + 2}ch`);
+  return made;
 }
 
 function rerunLine(command: string): Node {
@@ -44,7 +56,7 @@ function detailsOf(one: Case): Node {
     "div",
     { className: "details" },
     ...(row ? [element("pre", { className: "muted" }, row)] : []),
-    element("pre", {}, ...coloured(details)),
+    element("pre", {}, ...details.split("\n").map(lineElement)),
     ...(files.length > 0 ? [element("p", { className: "files" }, ...files)] : []),
     ...(rerun ? [rerunLine(rerun)] : []),
   );
@@ -56,13 +68,13 @@ function durationOf(ms: number): string {
 }
 
 function caseElement(one: Case, run: ShownRun, open: boolean): HTMLDetailsElement {
-  const needsSuite = run.suites.length > 1 && !one.name.startsWith(`${one.suite.name}:`);
+  const title = titleOf(one, run);
   const badges = one.traits?.map((trait) => element("span", { className: "badge" }, run.traits[trait] ?? trait));
   const summary = element(
     "summary",
     { id: `case-${one.id}` },
     element("span", { className: "mark", role: "img", ariaLabel: one.status }, run.marks[one.status]),
-    element("span", { className: "name" }, needsSuite ? `${one.suite.name} › ${one.name}` : one.name),
+    element("span", { className: "name", title }, title),
     ...(badges ? [element("span", { className: "badges" }, ...badges)] : []),
     element("span", { className: "message" }, one.message ?? ""),
     element("span", { className: "time muted" }, durationOf(one.ms)),
@@ -77,11 +89,6 @@ function isShown(one: Case, show: string): boolean {
   return show === "failures" ? isFailure(one) : one.traits?.includes(show) === true;
 }
 
-function whyNothing({ absent }: Query): string {
-  if (absent.length === 0) return "No case matches.";
-  return `No row has ${absent.join(" or ")}. A value must be whole, and in quotes if it has spaces.`;
-}
-
 /** The list of cases, with its filter. */
 export class CaseList {
   readonly #search = byId<HTMLInputElement>("search");
@@ -89,6 +96,7 @@ export class CaseList {
   readonly #rows = byId("rows");
   readonly #queries: Queries;
   #drawn: readonly Case[] = [];
+  /** The ids of the open cases. The last is the one that is being read. */
   #open: readonly number[] = [];
   #page = 1;
 
@@ -100,9 +108,12 @@ export class CaseList {
     this.#search.oninput = () => address.type("search", { ...FROM_THE_TOP, q: this.#search.value || undefined });
     this.#show.onchange = () => address.go({ ...FROM_THE_TOP, show: this.#show.value });
     byId("show-all").onclick = () => this.goTo({ ...FROM_THE_TOP, show: "all" });
+    byId("clear").onclick = () => this.goTo({ ...WHOLE_LIST, show: "all" });
     byId("previous").onclick = () => this.goTo({ case: undefined, page: String(this.#page - 1) });
     byId("next").onclick = () => this.goTo({ case: undefined, page: String(this.#page + 1) });
     this.#rows.addEventListener("toggle", () => this.#noteOpenCases(), { capture: true });
+    for (const type of ["pointerdown", "focusin"])
+      this.#rows.addEventListener(type, ({ target }) => this.#noteOpenCases((target as Element).closest("[open]")));
     byId("list").hidden = run.cases.length === 0;
   }
 
@@ -112,9 +123,9 @@ export class CaseList {
     this.reveal();
   }
 
-  /** Goes to the first open case that the view names, or else to the top of the list. */
+  /** Goes to the case that was being read, where the view names one, or else to the top of the list. */
   reveal(view: View = {}): void {
-    const named = view.case ? this.#rows.querySelector<HTMLElement>("[open] > summary") : null;
+    const named = view.case ? document.getElementById(`case-${this.#open.at(-1)}`) : null;
     bringIntoView(named ?? byId("list"), named ?? byId("list-heading"));
   }
 
@@ -131,8 +142,8 @@ export class CaseList {
     byId("shown").textContent = `${grouped(listed.length)} of ${grouped(this.run.cases.length)}`;
     this.#drawNarrowing(view);
     this.#drawHidden(view.q || view.suite || view.cause ? matching.length - listed.length : 0);
-    byId("nothing").hidden = listed.length + matching.length > 0;
-    byId("nothing").textContent = whyNothing(query);
+    byId("clear").hidden = show === "all" && (view.q ?? view.suite ?? view.cause) === undefined;
+    byId("remarks").textContent = query.remarks.join(" ") || (matching.length === 0 ? "No case matches." : "");
     this.#drawPage(view, listed);
   }
 
@@ -167,7 +178,8 @@ export class CaseList {
     const start = (this.#page - 1) * PAGE_SIZE;
     this.#drawn = listed.slice(start, start + PAGE_SIZE);
     const isOpen = (one: Case, at: number): boolean => named?.includes(one.id) ?? (at === 0 && isFailure(one));
-    this.#open = this.#drawn.filter(isOpen).map(({ id }) => id);
+    const open = this.#drawn.filter(isOpen).map(({ id }) => id);
+    this.#open = named?.filter((id) => open.includes(id)) ?? open;
     this.#rows.replaceChildren(...this.#drawn.map((one, at) => caseElement(one, this.run, isOpen(one, at))));
     byId("pages").hidden = pages < 2;
     byId("range").textContent = `${grouped(start + 1)} to ${grouped(start + this.#drawn.length)}`;
@@ -175,10 +187,14 @@ export class CaseList {
     byId<HTMLButtonElement>("next").disabled = this.#page === pages;
   }
 
-  /** A case that is drawn open fires `toggle` too, which is no change of the view. */
-  #noteOpenCases(): void {
-    const open = this.#drawn.filter((_, at) => this.#rows.children[at]?.hasAttribute("open")).map(({ id }) => id);
-    if (open.join() === this.#open.join()) return;
+  /** `read` is an open case that the reader has turned to. One that is drawn open fires `toggle`, and changes nothing. */
+  #noteOpenCases(read?: Element | null): void {
+    const idsOf = (test: (drawn: Element) => boolean): number[] =>
+      this.#drawn.filter((_, at) => test(this.#rows.children[at] as Element)).map(({ id }) => id);
+    const others = idsOf((drawn) => drawn !== read && drawn.hasAttribute("open"));
+    const earlier = this.#open.filter((id) => others.includes(id));
+    const open = [...new Set([...earlier, ...others, ...idsOf((drawn) => drawn === read)])];
+    if (!read && open.join() === this.#open.join()) return;
     this.#open = open;
     this.address.note({ case: open.join(), page: this.#page > 1 ? String(this.#page) : undefined });
   }

@@ -3,7 +3,7 @@ const KEYS = ["q", "show", "suite", "cause", "page", "case", "grid", "down", "ac
 /**
  * All that a reader can change, as it stands in the page's address. What is absent has its default.
  * `q` is the filter's text, `show` a status or trait, `suite` and `grid` are rondos' files, and `case` lists the open
- * cases.
+ * cases, with the one that is being read last.
  */
 export type View = { readonly [Key in (typeof KEYS)[number]]?: string };
 
