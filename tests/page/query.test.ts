@@ -37,6 +37,7 @@ test.each([
     20,
   ],
   ["backticks may come along", "`locale=tr` and `money=EUR`", 20],
+  ["so may the bar of values on several lines", "locale=tr      |  money=EUR", 20],
   ["spaces may stand around the sign", "locale = tr money =EUR amount= 1", 1],
   ["a comma within a number ends no value", "amount=1,000", 0],
   ["a value may be only begun", "land=New…", 80],

@@ -6,7 +6,7 @@ import { QUOTED, quoted, unquoted } from "./terms.ts";
 /** Anything up to a space, but for the spaces within quotes. */
 const WORD = /^(?:"[^"]*"?|[^\s"])+/;
 /** What stands between two pairs in a row's name, among its values, or in a suspect's sentence. */
-const JOINT = /^[\s,;`]*(?:and\s+`?)?/;
+const JOINT = /^[\s,;`|]*(?:and\s+`?)?/;
 const AFTER_VALUE = /^[,;`)]*(?:\s+|$)/;
 /** The end of a value that was cut. */
 const CUT = /(?:…|\.{3})(?: \(([\d,]+) more characters?\))?$/;
