@@ -90,14 +90,16 @@ function lastMessageOf({ messages }: JsonObject): string {
 export class Host {
   readonly logLevel: LogLevel | undefined;
   readonly #roots: readonly Root[] | undefined;
+  readonly #extensions: JsonObject;
   #declared: JsonObject = {};
 
   constructor(
-    { roots, logLevel }: ServerSettings,
+    { roots, logLevel, extensions = {} }: ServerSettings,
     readonly uses: ClientUses,
     private readonly warn: Warn,
   ) {
     this.#roots = roots;
+    this.#extensions = extensions;
     this.logLevel = logLevel;
   }
 
@@ -109,6 +111,7 @@ export class Host {
       ...(elicitation && revision >= FIRST_WITH_ELICITATION && { elicitation: forms }),
       ...(sampling && { sampling: {} }),
       ...(this.#roots && { roots: {} }),
+      ...(Object.keys(this.#extensions).length > 0 && { extensions: this.#extensions }),
     };
     return this.#declared;
   }

@@ -1,14 +1,14 @@
-import { isList, isObject, type Json, type JsonObject, member } from "../base/json.ts";
-import { LIMITS } from "../base/limits.ts";
+import { isObject, type Json, type JsonObject, member } from "../base/json.ts";
 import type { Problem } from "../base/problem.ts";
 import { cutShort, type Deadline, deadlineOf, within } from "../base/system/wait.ts";
-import { counted, grouped } from "../base/words.ts";
+import { counted } from "../base/words.ts";
 import type { McpClient } from "./client/client.ts";
 import { CANCELLED, fault, isTimeout, malformed, reasonFor } from "./failure.ts";
 import { Questions, type Turns } from "./host.ts";
 import { LateStderr } from "./late-stderr.ts";
 import { NotificationLog, Subscriptions } from "./notifications.ts";
-import { flawIn, LIST_KINDS, LISTS, type ListKind, MODERN } from "./protocol.ts";
+import { allPages, isPaged } from "./pages.ts";
+import { flawIn, MODERN } from "./protocol.ts";
 import {
   type Exchange,
   type McpRequest,
@@ -72,14 +72,16 @@ export class LiveSession implements Session {
   }
 
   async refreshTools(options: RequestOptions): Promise<Problem | undefined> {
-    const { warn } = this.#transport.connection;
+    const { connection } = this.#transport;
     const changes = this.#client.toolChanges;
-    const response = await listAll(this.#client, "tools", {}, deadlineOf(options), warn);
+    const deadline = deadlineOf(options);
+    const send = (page: JsonObject): Promise<McpResponse> => this.#client.request("tools/list", page, deadline);
+    const response = await allPages(send, "tools/list", {}, connection);
     if (response.kind === "result") {
       // While the list is the same, so is the map, and what others have worked out from it stays in use.
       if (changes >= this.#changesListed && !Bun.deepEquals(response.result.tools, this.#listed, true)) {
         this.#listed = response.result.tools;
-        this.tools = toolsIn(response.result, this.#client, warn);
+        this.tools = toolsIn(response.result, this.#client, connection.warn);
       }
       this.#changesListed = Math.max(changes, this.#changesListed);
       return undefined;
@@ -114,7 +116,11 @@ export class LiveSession implements Session {
     try {
       const sent = log ? { ...request, params: log.params } : request;
       const limit = cancelAfterMs === undefined ? deadline : cutShort(deadline, cancelAfterMs);
-      let response = await this.#send(sent, options, limit, questions, tool);
+      // The SDKs do not tell a request's id, but they send it before anything else can run.
+      const { latestId } = connection;
+      const sending = this.#send(sent, options, limit, questions, tool);
+      const requestId = connection.latestId === latestId ? undefined : connection.latestId;
+      let response = await sending;
       this.#lastEndedAt = performance.now();
       const durationMs = this.#lastEndedAt - startedAt;
       const isCancelled =
@@ -138,6 +144,7 @@ export class LiveSession implements Session {
         questions: questions.asked,
         notifications: log?.notifications,
         startedAt,
+        requestId,
         endedBefore,
         isCancelled,
         breaches:
@@ -209,9 +216,13 @@ export class LiveSession implements Session {
     tool: Tool | undefined,
   ): Promise<McpResponse> {
     if (subscribesTo !== undefined) return this.#subscribe(subscribesTo, params, deadline, subscriber);
-    const list = tool ? undefined : LIST_KINDS.get(method);
-    if (list) return listAll(this.#client, list, params, deadline, this.#transport.connection.warn);
-    return this.#client.call(method, params, deadline, ask, tool);
+    if (tool || !isPaged(method)) return this.#client.call(method, params, deadline, ask, tool);
+    return allPages(
+      (page) => this.#client.call(method, page, deadline, ask),
+      method,
+      params,
+      this.#transport.connection,
+    );
   }
 
   async #subscribe(uri: string, params: JsonObject, deadline: Deadline, subscriber?: object): Promise<McpResponse> {
@@ -220,44 +231,6 @@ export class LiveSession implements Session {
     if (response.kind === "result") this.#subscriptions.add(uri, params, subscriber);
     return response;
   }
-}
-
-/** The last page of a list, with the entries of all its pages. An entry without a name is left out, with a warning. */
-export async function listAll(
-  client: McpClient,
-  kind: ListKind,
-  first: JsonObject,
-  deadline: Deadline,
-  warn: Warn,
-): Promise<McpResponse> {
-  const { method, key } = LISTS[kind];
-  const entries: Json[] = [];
-  const cursors = new Set<string>();
-  let params = first;
-  for (let page = 0; page < LIMITS.listPages; page++) {
-    const response = await client.request(method, params, deadline);
-    if (response.kind !== "result") return response;
-    const { [kind]: list, nextCursor: cursor = null, ...others } = response.result;
-    if (!isList(list)) return malformed(`its answer to ${method} has no list of ${kind}`, response.result);
-    for (const entry of list) {
-      if (typeof member(entry, key) === "string") entries.push(entry);
-      else
-        warn({
-          message: `an entry of ${method} has no ${key}, and is left out`,
-          facts: [["entry", JSON.stringify(entry)]],
-        });
-    }
-    if (cursor === null) return { kind: "result", result: { [kind]: entries, ...others } };
-    if (typeof cursor !== "string") return malformed("nextCursor is not a string", cursor);
-    if (cursors.has(cursor)) {
-      const facts = [["cursor", JSON.stringify(cursor)]] as const;
-      const hint = "the last page must leave nextCursor out";
-      return fault({ message: `the server repeated a cursor in ${method}, so the list would never end`, facts, hint });
-    }
-    cursors.add(cursor);
-    params = { ...first, cursor };
-  }
-  return fault({ message: `the server's ${method} goes on past the limit of ${grouped(LIMITS.listPages)} pages` });
 }
 
 function toolFrom(definition: JsonObject): Tool {

@@ -15,6 +15,17 @@ export type Protocol = (typeof PROTOCOLS)[number];
 export const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
+/** The request that stays in flight for as long as its stream of notifications is open. */
+export const LISTEN = "subscriptions/listen";
+
+const LABEL = "[a-z](?:[a-z\\d-]*[a-z\\d])?";
+const EXTENSION_NAME = new RegExp(`^${LABEL}(?:\\.${LABEL})*/(?:[a-z\\d](?:[\\w.-]*[a-z\\d])?)?$`, "i");
+
+/** An extension is named like a key of `_meta`, and must have the prefix. */
+export function isExtensionName(name: string): boolean {
+  return EXTENSION_NAME.test(name);
+}
+
 /** Each list's method, and the field that names an entry. */
 export const LISTS = {
   tools: { method: "tools/list", key: "name" },

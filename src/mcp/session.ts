@@ -32,6 +32,8 @@ export interface ServerSettings {
   /** Without roots, their capability is not declared. */
   readonly roots?: readonly Root[];
   readonly logLevel?: LogLevel;
+  /** The settings of each extension to declare, by its name. */
+  readonly extensions?: JsonObject;
   readonly stopTimeoutMs?: number;
 }
 
@@ -78,10 +80,15 @@ export interface McpRequest {
   readonly subscribesTo?: string;
 }
 
-/** A request's method, with the tool, prompt or resource that it is about. */
-export function requestName({ method, params }: McpRequest): string {
-  const target = params.name ?? params.uri;
-  return typeof target === "string" ? `${method} ${target}` : method;
+/** The tool, prompt or resource that a request is about. */
+export function subjectOf({ params }: McpRequest): string | undefined {
+  const subject = params.name ?? params.uri;
+  return typeof subject === "string" ? subject : undefined;
+}
+
+export function requestName(request: McpRequest): string {
+  const subject = subjectOf(request);
+  return subject === undefined ? request.method : `${request.method} ${subject}`;
 }
 
 /** A server's request for the user's input, or for a model's. */
@@ -153,6 +160,8 @@ export interface Exchange {
   readonly notifications?: readonly JsonObject[];
   /** When the request was sent, by `performance.now`. */
   readonly startedAt: number;
+  /** The JSON-RPC id of the first request that it took. Absent where it sent none. */
+  readonly requestId?: number | string;
   /** How many of the session's requests had ended by then. Absent where the request was never sent. */
   readonly endedBefore?: number;
   /** It was cancelled as asked. Unless that left the server silent, the response is an empty result. */

@@ -1,11 +1,13 @@
 import { pathToFileURL } from "node:url";
+import type { JsonObject } from "../base/json.ts";
 import { ProblemError } from "../base/problem.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { Template } from "../language/template/template.ts";
-import { filledTexts, filledWords } from "../language/template/value.ts";
+import { filledTexts, filledWords, isAllBlank, type ValueTemplate } from "../language/template/value.ts";
 import { isAuthorization, TWO_TOKENS } from "../mcp/credentials.ts";
 import type { Root, ServerSettings } from "../mcp/session.ts";
+import { filledMap } from "../steps/actions/args.ts";
 import { type CredentialContext, fillAuth, fillTls } from "./credentials.ts";
 import type { ServerPlan, ServicePlan } from "./plan.ts";
 
@@ -15,6 +17,14 @@ function rootOf(text: string, name: string | undefined, written: Template): Root
     throw new ProblemError({ message: "a root is blank", hint: "to leave it out, add | optional" });
   const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(written.pathTo(text)).href;
   return name === undefined ? { uri } : { uri, name };
+}
+
+/** A blank cell leaves its extension out, so that one table can test a tool and its fallback. */
+function filledExtensions(extensions: NonNullable<ServerPlan["extensions"]>, scope: Scope): JsonObject {
+  const isBlank = (settings: ValueTemplate): boolean =>
+    isAllBlank(settings, scope) || (settings.kind === "text" && !settings.template.bind(scope));
+  const declared = [...extensions].filter(([, settings]) => !settings || !isBlank(settings));
+  return Object.fromEntries(declared.map(([name, settings]) => [name, filledMap(settings, scope, name)]));
 }
 
 export type Program = Pick<ServerSettings, "command" | "args" | "env" | "cwd" | "stopTimeoutMs">;
@@ -48,6 +58,7 @@ export function fillServer(server: ServerPlan, context: CredentialContext): Serv
       filledWords([uri], scope).map((text) => rootOf(text, name?.render(scope), uri)),
     ),
     logLevel: server.log_level?.resolve(scope),
+    extensions: server.extensions && filledExtensions(server.extensions, scope),
   };
 }
 

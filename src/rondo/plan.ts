@@ -142,6 +142,7 @@ export interface ServerPlan {
   readonly protocol?: Setting<Protocol>;
   readonly roots?: readonly { readonly uri: Template; readonly name?: Template }[];
   readonly log_level?: Setting<LogLevel>;
+  readonly extensions?: ReadonlyMap<string, ValueTemplate | undefined>;
   readonly stop_timeout?: Setting<number | undefined>;
   readonly ignore_hosts?: readonly Template[];
   /** The JSON-RPC codes by which it refuses bad input, besides those of the protocol. */

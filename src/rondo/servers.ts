@@ -46,6 +46,7 @@ function replaced(entry: ServerEntry | undefined, line: string, flag: string): S
     protocol: entry.protocol,
     roots: entry.roots,
     log_level: entry.log_level,
+    extensions: entry.extensions,
     stop_timeout: entry.stop_timeout,
     ignore_hosts: entry.ignore_hosts,
     refusals: entry.refusals,

@@ -429,6 +429,7 @@ export const SETTINGS = {
   server(rondo) {
     const roots = [{ uri: ".", name: "here" }];
     Object.assign(rondo.server, { cwd: ".", stop_timeout: "5s", protocol: "2025-06-18", roots, log_level: "info" });
+    rondo.server.extensions = { "com.example/laws": { level: 1 } };
   },
   workspace(rondo, suite) {
     suite.files["seed/note.txt"] = "seeded\n";

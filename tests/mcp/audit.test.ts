@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, test } from "bun:test";
 import { play } from "../support/reports.ts";
 import { everything, faulty, filesystem, memory } from "../support/servers.ts";
-import { mockServers, OK_RESULT, rpc, tool } from "./mock-http.ts";
-import { MODERN } from "./puppet.ts";
+import { CACHED, event, mockServers, OK_RESULT, rpc, stream, tool } from "./mock-http.ts";
+import { ERAS, MODERN, message, puppet, responseWith } from "./puppet.ts";
 import { fact, playObject, problemOf, statuses, warnings } from "./rows.ts";
 
 const LEGACY = "2025-11-25";
@@ -34,7 +34,62 @@ const LOGGING = { capabilities: { tools: {}, logging: {} } };
 const AUDIO = block({ type: "audio", data: "AA==", mimeType: "audio/wav" });
 const LINK = block({ type: "resource_link", uri: "a://b", name: "b" });
 
-// Each is a server's script, the one warning that it earns, and the step that meets it.
+const answering = (method, bodyFor) => ({
+  respond: (sent) => sent?.method === method && Response.json(rpc({ id: sent.id, ...bodyFor(sent.params) })),
+});
+const refusing = (method, code) => answering(method, () => ({ error: { code, message: "no" } }));
+const refusedWith = (code, warning) => [
+  refusing("tools/call", code),
+  warning,
+  { ...CALL, expect: { error_code: code } },
+];
+const paged = (first, last) =>
+  answering("tools/list", ({ cursor } = {}) => ({
+    result: cursor
+      ? { ...CACHED, cacheScope: last, tools: [tool()] }
+      : { ...CACHED, cacheScope: first, tools: [], nextCursor: "2" },
+  }));
+const askingOnce = (method, result) =>
+  answering(method, ({ requestState }) => ({
+    result: requestState ? { ...CACHED, ...result } : { resultType: "input_required", requestState: "s" },
+  }));
+
+const TIME = "2026-01-01T10:00:00Z";
+const TASK = { taskId: "a", status: "working", createdAt: TIME, lastUpdatedAt: TIME };
+const TASKS = { "io.modelcontextprotocol/tasks": {} };
+const modernTask = (created, polled, extensions = TASKS) => ({
+  capabilities: { tools: {}, extensions },
+  results: {
+    "tools/call": { resultType: "task", ...TASK, ttlMs: null, ...created },
+    "tasks/get": { ...TASK, status: "completed", result: OK_RESULT, ...polled },
+  },
+});
+const legacyTask = (taskId) => ({
+  capabilities: { tools: {}, tasks: { requests: { tools: { call: {} } } } },
+  results: {
+    ...listing({ execution: { taskSupport: "required" } }).results,
+    "tools/call": { task: { ...TASK, ttl: null } },
+    "tasks/result": { _meta: taskId && { "io.modelcontextprotocol/related-task": { taskId } } },
+  },
+});
+
+const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
+const on = (id, method, params) => ({ method, params: { ...params, _meta: { [SUBSCRIPTION]: id } } });
+const acknowledged = (id) =>
+  on(id, "notifications/subscriptions/acknowledged", { notifications: { toolsListChanged: true } });
+const changed = (id, list = "tools") => on(id, `notifications/${list}/list_changed`);
+/** A server whose subscription stays open after these messages. */
+const listening = (messagesFor) => ({
+  capabilities: { tools: { listChanged: true }, prompts: { listChanged: true } },
+  respond(sent) {
+    if (sent?.method !== "subscriptions/listen") return undefined;
+    const text = messagesFor(sent.id).map(rpc).map(event).join("");
+    return stream(new ReadableStream({ start: (controller) => controller.enqueue(text) }));
+  },
+});
+const afterAcknowledging = (messageFor) => listening((id) => [acknowledged(id), messageFor(id)]);
+
+// Each is a server's script, the warning that it earns, and the step that meets it.
 const IN_BOTH_ERAS = {
   "an invalid inputSchema": [
     listing({ inputSchema: { type: "object", properties: { a: { type: "text" } } } }),
@@ -68,6 +123,17 @@ const IN_BOTH_ERAS = {
   "progress that nobody asked for": [
     sending({ method: "notifications/progress", params: { progressToken: 7, progress: 1 } }),
     /params.progressToken is 7, which no request gave/,
+  ],
+  "progress after the answer": [
+    {
+      respond(sent) {
+        if (sent?.method !== "tools/call") return undefined;
+        const answer = { id: sent.id, result: { ...OK_RESULT, resultType: "complete" } };
+        return stream([answer, ...progressing(1).before(sent.params)].map(rpc).map(event).join(""));
+      },
+    },
+    /progress must stop at the end, but came after the answer to tools\/call t/,
+    WATCHED,
   ],
   "a field beside the result": [
     {
@@ -113,6 +179,18 @@ const FLAWED = {
       listing({ execution: { taskSupport: "required" } }),
       /needs capabilities.tasks.requests.tools.call/,
     ],
+    "a task's result that names no task": [legacyTask(), /tasks\/result .*related-task"\].taskId is missing/],
+    "a task's result that names another": [legacyTask("b"), /taskId must be "a", not "b"/],
+    "a poll without a ttl": [
+      { results: { "tasks/get": TASK } },
+      /tasks\/get .*ttl is missing/,
+      { request: "tasks/get", params: { taskId: "a" } },
+    ],
+    "200 for a notification": [
+      { respond: (sent) => sent?.method === "notifications/initialized" && Response.json({}) },
+      /HTTP response to notifications\/initialized .*must be 202, not 200/,
+    ],
+    "a session id with a space": [{ headers: { "mcp-session-id": "a b" } }, /Mcp-Session-Id .*only visible ASCII/],
     "roots that were not offered": [
       sending({ id: "r", method: "roots/list" }),
       /client capability roots was not declared/,
@@ -130,6 +208,67 @@ const FLAWED = {
       /ttlMs must be a whole number from 0 up, not -1/,
     ],
     "a log that nobody asked for": [{ ...LOGGING, ...sending(LOG) }, /may log only for a request that has/],
+    "a declared list that is refused": [
+      { capabilities: { tools: {}, prompts: {} }, ...refusing("prompts/list", -32601) },
+      /response to prompts\/list .*declares capabilities.prompts, so it must serve/,
+      { request: "prompts/list", expect: { error_code: -32601 } },
+    ],
+    "declared tools that are not listed": [
+      refusing("tools/list", -32601),
+      /response to tools\/list .*declares capabilities.tools/,
+      { request: "server/discover" },
+    ],
+    "the error -32002": refusedWith(-32002, /error.code is -32002, which only earlier revisions may use/),
+    "the error -32042": refusedWith(-32042, /error.code is -32042, which only earlier revisions may use/),
+    "the error -32023": refusedWith(-32023, /error.code is -32023, which the protocol reserves/),
+    "the error -32099": refusedWith(-32099, /error.code is -32099, which the protocol reserves/),
+    "a task that fails with a reserved code": [
+      modernTask({}, { status: "failed", error: { code: -32050, message: "no" } }),
+      /tasks\/get .*error.code is -32050/,
+      { ...CALL, expect: { error_code: -32050 } },
+    ],
+    "a task without its fields": [
+      modernTask({ createdAt: "today", ttlMs: undefined }),
+      /tools\/call t .*createdAt must be an ISO 8601 time, not "today" and ttlMs is missing/,
+    ],
+    "a poll without its fields": [
+      modernTask({}, { lastUpdatedAt: undefined }),
+      /tasks\/get .*lastUpdatedAt is missing/,
+    ],
+    "a cacheScope that changes": [paged("public", "private"), /cacheScope .* went from "public" to "private"/],
+    "input_required for a completion": [
+      {
+        capabilities: { tools: {}, completions: {} },
+        ...askingOnce("completion/complete", { completion: { values: [] } }),
+      },
+      /completion\/complete .*resultType must be "complete", not "input_required"/,
+      { request: "completion/complete" },
+    ],
+    "a change without its subscriptionId": [
+      afterAcknowledging(() => ({ method: "notifications/tools/list_changed" })),
+      /subscriptionId"\] is missing/,
+    ],
+    "a change on no subscription": [afterAcknowledging(() => changed(0)), /is 0, which is no open subscription/],
+    "a change that was not asked for": [
+      afterAcknowledging((id) => changed(id, "prompts")),
+      /did not ask for promptsListChanged/,
+    ],
+    "a change before the acknowledgement": [
+      listening((id) => [changed(id), acknowledged(id)]),
+      /before its subscription/,
+    ],
+    "progress on a subscription": [
+      afterAcknowledging((id) => on(id, "notifications/progress", { progressToken: "own", progress: 1 })),
+      [/must not come on a subscription/, /which no request gave/],
+    ],
+    "a cancellation of no subscription": [
+      sending({ method: "notifications/cancelled", params: { requestId: 99 } }),
+      /may cancel only an open subscriptions\/listen, and params.requestId is 99/,
+    ],
+    "an extension without a prefix": [
+      { capabilities: { tools: {}, extensions: { ui: {} } } },
+      /extension's name .*"ui"/,
+    ],
     "a session": [{ headers: { "mcp-session-id": "s" } }, /has no sessions.*Mcp-Session-Id at server\/discover/],
   },
 };
@@ -137,8 +276,25 @@ const FLAWED = {
 const CLEAN = {
   "2025-03-26": { audio: [AUDIO] },
   "2025-06-18": { resource_link: [LINK] },
-  [LEGACY]: { "declared logs": [{ ...LOGGING, ...sending(LOG) }], "a kept format": [dated("2026-01-01T10:00:00Z")] },
+  [LEGACY]: {
+    "declared logs": [{ ...LOGGING, ...sending(LOG) }],
+    "a kept format": [dated(TIME)],
+    "a task": [legacyTask("a")],
+    "the error -32002": refusedWith(-32002),
+    "a session id": [{ headers: { "mcp-session-id": "!a~" } }],
+  },
   [MODERN]: {
+    "a task": [modernTask()],
+    "an error of the server's own": refusedWith(-32019),
+    "an error of the protocol": refusedWith(-32021),
+    "a list that is neither declared nor served": [
+      refusing("prompts/list", -32601),
+      undefined,
+      { request: "prompts/list", expect: { error_code: -32601 } },
+    ],
+    "one cacheScope on all pages": [paged("public", "public")],
+    "input_required for a call": [askingOnce("tools/call", OK_RESULT)],
+    "a change that was asked for": [afterAcknowledging(changed)],
     "rising progress": [progressing(0, 0.5, 1), undefined, WATCHED],
     "a list as structuredContent": [calling({ structuredContent: [1] })],
   },
@@ -163,7 +319,10 @@ const refused = flattened("errors in", {
     ...REFUSED_CONTENT,
     "structuredContent that is a list": [calling({ structuredContent: [1] }), /structuredContent must be an object/],
   },
-  [MODERN]: REFUSED_CONTENT,
+  [MODERN]: {
+    ...REFUSED_CONTENT,
+    "a task that was not offered": [modernTask({}, {}, {}), /did not offer io.modelcontextprotocol\/tasks/],
+  },
 });
 
 describe("the audit", () => {
@@ -184,9 +343,10 @@ describe("the audit", () => {
   });
 
   test.each(flawed)("$name", ({ name, warning }) => {
+    const wanted = [warning].flat();
     const cases = casesOf(name);
-    expect(cases.slice(2).map(({ message }) => message)).toEqual([expect.stringMatching(warning)]);
-    expect(cases.map(({ status }) => status)).toEqual(["passed", "passed", "failed"]);
+    expect(cases.slice(2).map(({ message }) => message)).toEqual(wanted.map((each) => expect.stringMatching(each)));
+    expect(cases.map(({ status }) => status)).toEqual(["passed", "passed", ...wanted.map(() => "failed")]);
   });
 
   test.each(clean)("$name", ({ name }) => {
@@ -198,6 +358,33 @@ describe("the audit", () => {
     expect(cases.map(({ status }) => status)).toEqual(["errored", "errored"]);
     expect(fact(problemOf(cases[0]), "why")).toMatch(warning);
   });
+});
+
+test.each(ERAS)("progress after the answer is a warning over stdio too, in %s", async (era) => {
+  await using server = await puppet(era, ["--hello", '{"serverInfo":{"name":"s","version":"1"}}']);
+  const progress = message({ method: "notifications/progress", params: { progressToken: "refrain-1", progress: 1 } });
+  await server.write([responseWith("result", '{"resultType":"complete","content":[]}'), progress], {
+    hasAllNotifications: (all) => all.length > 0,
+  });
+  await server.session.close();
+  expect(server.warnings.map(({ message }) => message)).toEqual([expect.stringContaining("progress must stop")]);
+});
+
+test("progress that the answer may have overtaken on another stream is not called late", async () => {
+  const own = [];
+  function respond(sent, { method }) {
+    if (method === "GET")
+      return stream(new ReadableStream({ start: (controller) => own.push(controller) && controller.enqueue(":\n\n") }));
+    // The second call proves that the first one's answer has come.
+    if (sent?.params?.arguments?.second)
+      for (const each of [...progressing(1).before({ _meta: { progressToken: "refrain-1" } }), LOG])
+        own[0].enqueue(event(rpc(each)));
+    return undefined;
+  }
+  await using servers = mockServers({ s: { ...LOGGING, respond } });
+  const second = { ...CALL, args: { second: true }, expect: { notifications: { method: LOG.method } } };
+  const run = await playObject({ server: { url: servers.url("s") }, rondo: [WATCHED, second] });
+  expect([statuses(run), warnings(run)]).toEqual([["passed", "passed"], []]);
 });
 
 test("a log on stdout is a warning", async () => {

@@ -137,6 +137,16 @@ test("a task's answers are recorded under 2026-07-28", () => {
   ]);
 });
 
+test.each([
+  ["initialize", (capabilities) => ({ capabilities })],
+  ["server/discover", (capabilities) => ({ _meta: { "io.modelcontextprotocol/clientCapabilities": capabilities } })],
+])("the extensions that a host declares in %s are recorded", async (method, paramsWith) => {
+  const extensions = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
+  const hello = { jsonrpc: "2.0", id: 0, method, params: paramsWith({ extensions: { ...extensions, misnamed: {} } }) };
+  const run = await record(`${JSON.stringify(hello)}\n${request("{}")}`);
+  expect(recorded(run).server.extensions).toEqual(extensions);
+});
+
 const request = (args, name = "mirror") =>
   `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"${name}","arguments":${args}}}\n`;
 const record = (stdin, { flags = [], files, ...options } = {}) =>

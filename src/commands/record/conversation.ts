@@ -1,4 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, member, objectOrEmpty, sameJson } from "../../base/json.ts";
+import { isExtensionName } from "../../mcp/protocol.ts";
 import { defaultsOf, sampleOf } from "../../run/step/answers.ts";
 
 /** The actions that a recording can hold. */
@@ -11,6 +12,7 @@ const KINDS: ReadonlyMap<unknown, CallKind> = new Map([
 ]);
 const ROOTS = "roots/list";
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 
 /** One call by the host, over however many messages it took. */
 export interface RecordedCall {
@@ -37,6 +39,8 @@ export class Conversation {
   listedTools?: Set<Json | undefined>;
   /** The roots that the host gave last. */
   roots?: readonly Json[];
+  /** The extensions that the host has declared, by which a server may choose its tools and results. */
+  extensions?: JsonObject;
 
   readonly #ofHost = new Map<string, Continuation>();
   readonly #ofServer = new Map<string, Continuation>();
@@ -77,6 +81,7 @@ export class Conversation {
   }
 
   #hostRequest(method: Json, params: JsonObject): Continuation | undefined {
+    this.#noteExtensions(method === "initialize" ? params.capabilities : member(params._meta, CAPABILITIES_KEY));
     const kind = KINDS.get(method);
     if (kind) return this.#called(kind, params);
     if (method === "tools/list") {
@@ -136,6 +141,11 @@ export class Conversation {
       const reply = member(responses, key);
       if (reply !== undefined) this.#noteInput(task, request, reply);
     }
+  }
+
+  #noteExtensions(capabilities: Json | undefined): void {
+    for (const [name, settings] of Object.entries(objectOrEmpty(member(capabilities, "extensions"))))
+      if (isExtensionName(name) && isObject(settings)) this.extensions = { ...this.extensions, [name]: settings };
   }
 
   /** Returns whether the reply held roots. */

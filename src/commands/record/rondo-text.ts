@@ -40,7 +40,7 @@ export class RondoText {
 
   /** Undefined until a call has finished that can be played again. */
   of(conversation: Conversation): string | undefined {
-    const { calls, protocol, roots } = conversation;
+    const { calls, protocol, roots, extensions } = conversation;
     if (calls.every(({ response, needs }) => !response || needs)) return undefined;
     const rondo = this.#stepList(conversation);
     const [command, ...args] = this.command.map(this.#credentials.nodeOf);
@@ -49,6 +49,7 @@ export class RondoText {
       args: args.length > 0 ? Object.assign(new YAMLSeq(), { flow: true, items: args }) : undefined,
       protocol,
       roots: roots && this.#credentials.dataNode(roots),
+      extensions: extensions && this.#credentials.dataNode(extensions),
     };
     const secrets = [...this.#credentials.used].map((name) => `env.${name}`);
     const writtenOut = args

@@ -1,42 +1,13 @@
-import { type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import { type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
 import { quoteValue } from "../../base/quote.ts";
 import { type FailedResponse, unfit } from "../failure.ts";
 import { LIST_KINDS, MODERN } from "../protocol.ts";
 import { type Breach, type McpRequest, requestName, type ServerInfo, type Tool, type Warn } from "../session.ts";
-import { plain } from "../transport/incoming.ts";
+import { errorBreaches } from "./errors.ts";
 import { capabilityBreaches, envelopeBreaches, hasExtraField, messageBreaches, type SdkSchemas } from "./messages.ts";
+import { ProgressAudit, progressTokenOf } from "./progress.ts";
 import { formatBreaches, isPlainToolResult, mayBreakFormats, resultBreaches, resultSchemaBreaches } from "./results.ts";
-
-const MOST_TOKENS = 1000;
-
-/** Follows the progress of the latest requests that asked for it. */
-class ProgressAudit {
-  readonly #byToken = new Map<Json | undefined, { readonly request: string; last?: number }>();
-
-  /** A token that is given again, as in each round of a call, starts anew. */
-  sent(request: McpRequest): void {
-    const token = plain(member(request.params._meta, "progressToken"));
-    this.#byToken.delete(token);
-    this.#byToken.set(token, { request: requestName(request) });
-    if (this.#byToken.size > MOST_TOKENS) this.#byToken.delete(this.#byToken.keys().next().value);
-  }
-
-  breaches({ progressToken, progress: written }: JsonObject): Breach[] {
-    const progress = plain(written);
-    if (progressToken === undefined || typeof progress !== "number") return [];
-    const known = this.#byToken.get(plain(progressToken));
-    if (!known) {
-      const rule = `params.progressToken is ${quoteValue(progressToken)}, which no request gave`;
-      return this.#byToken.size < MOST_TOKENS ? [{ kind: "unknown progress token", rule }] : [];
-    }
-    const { request, last } = known;
-    known.last = progress;
-    if (last === undefined || progress > last) return [];
-    return [
-      { kind: "progress", rule: `params.progress must rise, but went from ${last} to ${progress} in ${request}` },
-    ];
-  }
-}
+import { type FindRequest, SubscriptionAudit } from "./subscriptions.ts";
 
 const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
 /** Bounds what a server can pile up before its handshake ends. */
@@ -64,12 +35,18 @@ interface Examination {
  */
 export class Audit {
   readonly #progress = new ProgressAudit();
+  readonly #subscriptions: SubscriptionAudit;
   #terms?: Terms;
   #waiting: Examination[] = [];
   #askedForLogs = false;
   #hasEnded = false;
 
-  constructor(private readonly warn: Warn) {}
+  constructor(
+    private readonly warn: Warn,
+    findRequest: FindRequest,
+  ) {
+    this.#subscriptions = new SubscriptionAudit(findRequest);
+  }
 
   get hasStarted(): boolean {
     return this.#terms !== undefined;
@@ -94,19 +71,33 @@ export class Audit {
   }
 
   /** Takes a request of ours that has `_meta`. */
-  sent(method: string, params: JsonObject): void {
-    this.#askedForLogs ||= member(params._meta, LOG_LEVEL_KEY) !== undefined;
-    if (member(params._meta, "progressToken") === undefined) return;
-    // The request queues behind the progress that has already come for the same token.
-    this.#later(method, () => {
-      this.#progress.sent({ method, params });
-      return [];
-    });
+  sent(request: McpRequest): void {
+    this.#askedForLogs ||= member(request.params._meta, LOG_LEVEL_KEY) !== undefined;
+    if (progressTokenOf(request) !== undefined) this.#inTurn(() => this.#progress.sent(request));
   }
 
-  /** Takes a whole JSON-RPC response, for the fields around its result. */
+  /** Takes a whole JSON-RPC response, for all but its result. */
   response(request: McpRequest, message: JsonObject): void {
-    if (hasExtraField(message)) this.#later(`the response to ${requestName(request)}`, () => envelopeBreaches(message));
+    const { result, error } = message;
+    if (request.params._meta !== undefined && progressTokenOf(request) !== undefined)
+      this.#inTurn(() => this.#progress.answered(request, result));
+    if (!error && !hasExtraField(message)) return;
+    this.#later(`the response to ${requestName(request)}`, ({ info }) => [
+      ...envelopeBreaches(message),
+      ...(error ? errorBreaches(info, request.method, error) : []),
+    ]);
+  }
+
+  /** Takes a breach that only a transport can see. */
+  found(subject: string, breach: Breach): void {
+    this.#later(subject, () => [breach]);
+  }
+
+  /** Takes a page of a list, together with its first. */
+  laterPage(method: string, { cacheScope: first }: JsonObject, { cacheScope }: JsonObject): void {
+    if (this.#terms?.info.era !== MODERN || !first || !cacheScope || first === cacheScope) return;
+    const rule = `cacheScope must be the same on every page, but went from ${quoteValue(first)} to ${quoteValue(cacheScope)}`;
+    this.found(`the result of ${method}`, { kind: "cacheScope of pages", rule });
   }
 
   result(method: string, params: JsonObject, result: JsonObject): void {
@@ -138,16 +129,33 @@ export class Audit {
     return [...resultBreaches(info, schemas, request, result), ...ofFormats];
   }
 
-  /** Takes a server's request or notification. */
-  message(message: JsonObject): void {
+  /** Takes a server's request or notification. It `isInOrder` unless it came on a stream apart from the responses. */
+  message(message: JsonObject, isInOrder: boolean): void {
     const method = String(message.method);
-    this.#later(`the server's ${method}`, ({ info, schemas }) => [
-      ...envelopeBreaches(message),
-      ...messageBreaches(schemas, message),
-      ...capabilityBreaches(info, method),
-      ...(method === "notifications/progress" ? this.#progress.breaches(objectOrEmpty(message.params)) : []),
-      ...(method === "notifications/message" && info.era === MODERN && !this.#askedForLogs ? [UNASKED_LOG] : []),
-    ]);
+    const ofSubscription = this.#subscriptions.breach(message);
+    this.#later(`the server's ${method}`, ({ info, schemas }) => {
+      const isModern = info.era === MODERN;
+      const undeclared = capabilityBreaches(info, method);
+      return [
+        ...envelopeBreaches(message),
+        ...messageBreaches(schemas, message),
+        ...undeclared,
+        // Nobody subscribes to what is not declared.
+        ...(isModern && ofSubscription && undeclared.length === 0 ? [ofSubscription] : []),
+        ...(method === "notifications/progress"
+          ? this.#progress.breaches(objectOrEmpty(message.params), isInOrder)
+          : []),
+        ...(method === "notifications/message" && isModern && !this.#askedForLogs ? [UNASKED_LOG] : []),
+      ];
+    });
+  }
+
+  /** Notes something behind the messages that have already come. */
+  #inTurn(note: () => void): void {
+    this.#later("", () => {
+      note();
+      return [];
+    });
   }
 
   #later(subject: string, breaches: Examination["breaches"]): void {

@@ -47,6 +47,10 @@ function causesOf(issue: Issue): Issue[] {
   return causes.flatMap((cause) => causesOf({ ...cause, path: [...issue.path, ...cause.path] }));
 }
 
+export function must(field: string, value: Json | undefined, wanted: string): string {
+  return value === undefined ? `${field} is missing` : `${field} must be ${wanted}, not ${quoteValue(value)}`;
+}
+
 /** Says what the field must be, in words that do not depend on its value. */
 function demandOf({ code, expected, values, message }: Issue): string {
   if (code === "invalid_value" && values) return `must be ${listed(values.map(quoteValue), "or")}`;

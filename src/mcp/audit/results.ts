@@ -1,14 +1,22 @@
 import { isList, isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../../base/json.ts";
-import { quoteValue } from "../../base/quote.ts";
+import { listed } from "../../base/words.ts";
 import { QueryError } from "../../language/query/error.ts";
 import { compileSchema, compileWithFormats } from "../../language/schema/compile.ts";
 import { SchemaDocument } from "../../language/schema/document.ts";
 import { subschemasOf } from "../../language/schema/keywords.ts";
 import { prepare, UnsupportedSchemaError } from "../../language/schema/prepare.ts";
-import { flawIn, LIST_KINDS, LISTS, type ListKind, MODERN } from "../protocol.ts";
+import { flawIn, isExtensionName, LIST_KINDS, LISTS, type ListKind, MODERN } from "../protocol.ts";
 import type { Breach, McpRequest, ServerInfo, Tool } from "../session.ts";
 import { plain } from "../transport/incoming.ts";
-import { capabilityBreaches, messageBreaches, type SdkSchemas, schemaBreaches, taskBreaches } from "./messages.ts";
+import {
+  capabilityBreaches,
+  messageBreaches,
+  must,
+  type SdkSchemas,
+  schemaBreaches,
+  taskBreaches,
+} from "./messages.ts";
+import { taskResultBreaches } from "./tasks.ts";
 
 const RESULT_TYPES: ReadonlyMap<string, string> = new Map([
   ["initialize", "InitializeResult"],
@@ -65,9 +73,10 @@ function laterBlocks(revision: string, { content, messages }: JsonObject): Breac
   });
 }
 
-function modernBreaches(method: string, { resultType, ttlMs, cacheScope }: JsonObject): Breach[] {
-  const must = (field: string, value: Json | undefined, wanted: string): string =>
-    value === undefined ? `${field} is missing` : `${field} must be ${wanted}, not ${quoteValue(value)}`;
+/** The requests that a server may answer by asking for input. */
+const MAY_ASK: readonly string[] = ["tools/call", "prompts/get", "resources/read"];
+
+function modernBreaches(method: string, { resultType, ttlMs, cacheScope, capabilities }: JsonObject): Breach[] {
   const isCacheable = method === "server/discover" || method === "resources/read" || LIST_KINDS.has(method);
   const ttl = plain(ttlMs);
   const flaws = [
@@ -75,10 +84,16 @@ function modernBreaches(method: string, { resultType, ttlMs, cacheScope }: JsonO
     cacheScope !== "public" && cacheScope !== "private" && must("cacheScope", cacheScope, '"public" or "private"'),
   ].filter(Boolean);
   const breaches: Breach[] = [];
-  if (resultType === undefined || (LIST_KINDS.has(method) && resultType !== "complete")) {
-    const rule = must("resultType", resultType, '"complete"');
+  const rule = must("resultType", resultType, '"complete"');
+  if (resultType === "input_required") {
+    const hint = `only ${listed(MAY_ASK)} may ask for input`;
+    if (!MAY_ASK.includes(method)) breaches.push({ kind: "input_required", rule, hint });
+  } else if (resultType === undefined || (LIST_KINDS.has(method) && resultType !== "complete"))
     breaches.push({ kind: "resultType", rule, hint: "every result of this revision must have one" });
-  }
+  const extensions = method === "server/discover" ? objectOrEmpty(member(capabilities, "extensions")) : {};
+  const misnamed = Object.keys(extensions).find((name) => !isExtensionName(name));
+  if (misnamed !== undefined)
+    breaches.push({ kind: "extension", rule: must("an extension's name", misnamed, "of the form com.example/name") });
   if (isCacheable && resultType !== "input_required" && flaws.length > 0)
     breaches.push({ kind: "caching hints", rule: flaws.join(" and "), hint: "this result must carry caching hints" });
   return breaches;
@@ -133,7 +148,11 @@ export function resultBreaches(
   result: JsonObject,
 ): Breach[] {
   const ofEra = info.era === MODERN ? modernBreaches(request.method, result) : [];
-  return [...ofEra, ...bodyBreaches(info, schemas, request, result)];
+  return [
+    ...ofEra,
+    ...taskResultBreaches(info, schemas, request, result),
+    ...bodyBreaches(info, schemas, request, result),
+  ];
 }
 
 function deadReference(schema: Json, document: SchemaDocument): string | undefined {

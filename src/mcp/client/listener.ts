@@ -3,8 +3,9 @@ import type { JsonObject } from "../../base/json.ts";
 import { type Deadline, timeLeft, within } from "../../base/system/wait.ts";
 import { declares } from "../audit/messages.ts";
 import { type FailedResponse, fault, reasonFor } from "../failure.ts";
+import { LISTEN } from "../protocol.ts";
 import type { McpResponse, ServerInfo } from "../session.ts";
-import { type Connection, LISTEN } from "../transport/connection.ts";
+import type { Connection } from "../transport/connection.ts";
 import type { Handshake } from "./client.ts";
 import type { SdkLimits, SdkRequester } from "./sdk-request.ts";
 

@@ -14,9 +14,8 @@ import type { Deadline } from "../../base/system/wait.ts";
 import type { SdkSchemas } from "../audit/messages.ts";
 import { resultSchemaBreaches } from "../audit/results.ts";
 import { type FailedResponse, fault, malformed, unfit } from "../failure.ts";
-import { flawIn, MODERN } from "../protocol.ts";
+import { flawIn, LISTEN, MODERN } from "../protocol.ts";
 import type { McpResponse, Tool } from "../session.ts";
-import { LISTEN } from "../transport/connection.ts";
 import type { ResponseBody, SdkAdapter, ServerTransport } from "../transport/transport.ts";
 import { CLIENT_INFO, type Handshake, type McpClient, serverInfoOf, withMetaOf } from "./client.ts";
 import { callInRounds, InputReplies, pollTask, TASKS_EXTENSION } from "./follow-ups.ts";
@@ -26,6 +25,8 @@ import { errorBody, failureIn, type ReadRejection, repaired, SdkRequester } from
 
 const ANY_RESULT = unknown();
 const RESULT_TYPES: readonly string[] = ["complete", "input_required", "task"];
+
+const UNASKED_TASK = `it is a task, but the request did not offer ${TASKS_EXTENSION}; a server that declares it gets the offer`;
 
 /**
  * Makes a method a custom one while it is inside the SDK. The SDK would not send a method of the other era, but a test
@@ -113,9 +114,13 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
 
   // No step can ask for a task: the server decides. So tasks are offered to the servers that have them.
   const hasTasks = member(info.capabilities.extensions, TASKS_EXTENSION) !== undefined;
+  const withTasks = {
+    ...capabilities,
+    extensions: { [TASKS_EXTENSION]: {}, ...objectOrEmpty(capabilities.extensions) },
+  };
   const usualMeta = {
     ...(host.logLevel && { [LOG_LEVEL_META_KEY]: host.logLevel }),
-    ...(hasTasks && { [CLIENT_CAPABILITIES_META_KEY]: { ...capabilities, extensions: { [TASKS_EXTENSION]: {} } } }),
+    ...(hasTasks && { [CLIENT_CAPABILITIES_META_KEY]: withTasks }),
   };
   const metaFor = ({ _meta }: JsonObject): JsonObject => ({ ...usualMeta, ...objectOrEmpty(_meta) });
   // The SDK's `listen` takes no `_meta`, so `amend` adds it to the request, which `listen` sends at once.
@@ -156,6 +161,9 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
     const replies = new InputReplies(host, ask);
     const response = await callInRounds((round) => request(method, round, deadline, tool), params, deadline, replies);
     if (response.kind !== "result" || response.result.resultType !== "task") return response;
+    const declared = metaFor(params)[CLIENT_CAPABILITIES_META_KEY] ?? capabilities;
+    if (member(member(declared, "extensions"), TASKS_EXTENSION) === undefined)
+      return unfit(MODERN, response.result, UNASKED_TASK);
     const ended = await pollTask(withMetaOf(params, request), response.result, deadline, replies);
     if (ended.kind !== "result") return ended;
     return checked(method, params, { kind: "result", result: { resultType: "complete", ...ended.result } });
@@ -179,11 +187,11 @@ export async function connectModern(handshake: Handshake): Promise<McpClient | F
 export const SCHEMAS: SdkSchemas = (name) =>
   (specTypeSchemas as unknown as Record<string, ReturnType<SdkSchemas>>)[name];
 
-/** The fault for a result that protocol 2026-07-28 forbids. Lists pass, since `listAll` checks them entry by entry. */
+/** The fault for a result that protocol 2026-07-28 forbids. Lists pass, since `allPages` checks them entry by entry. */
 function faultInResult(method: string, result: JsonObject): FailedResponse | undefined {
   // The audit warns of bad caching hints, which are no reason to withhold the result from a test.
   const { _meta, ttlMs: _ttlMs, cacheScope: _cacheScope, resultType = "complete", ...fields } = result;
-  if (method.endsWith("/list") || (resultType === "task" && method === "tools/call")) return undefined;
+  if (resultType === "task" ? method === "tools/call" : method.endsWith("/list")) return undefined;
   if (resultType === "input_required") {
     const asks = Object.keys(objectOrEmpty(fields.inputRequests)).length > 0 || typeof fields.requestState === "string";
     return asks ? undefined : unfit(MODERN, result, "input_required carries neither inputRequests nor requestState");

@@ -95,6 +95,12 @@ export class StreamableHttpTransport extends HttpTransport {
     return readEvents(response, (type, data) => type === "message" && this.connection.receive(data, id), position);
   }
 
+  #beginSession(id: string): void {
+    this.#session["mcp-session-id"] = id;
+    const rule = "it must hold only visible ASCII characters, and no space";
+    if (/[^!-~]/.test(id)) this.connection.audit.found("the header Mcp-Session-Id", { kind: "session id", rule });
+  }
+
   #warnOfSession(id: RequestId): void {
     const method = this.connection.requestOf(id)?.method;
     const { message: kind } = SESSION_IN_MODERN;
@@ -121,7 +127,12 @@ export class StreamableHttpTransport extends HttpTransport {
   /** Posts a notification or a response of ours. Nothing waits on it, so an HTTP error is only a warning. */
   async #postOneWay(posted: Promise<Response>, what: string): Promise<void> {
     const response = await posted;
-    if (response.ok) return response.body?.cancel();
+    if (response.ok) {
+      const rule = `its status must be 202, not ${response.status}`;
+      if (response.status !== 202)
+        this.connection.audit.found(`the HTTP response to ${what}`, { kind: "not 202", rule });
+      return response.body?.cancel();
+    }
     const { message, facts } = statusProblem(response, await readText(response));
     this.connection.warn({ message: `${message} to ${what}`, facts });
   }
@@ -135,7 +146,7 @@ export class StreamableHttpTransport extends HttpTransport {
     if (!response.ok) return this.#failedStatus(id, response, await readText(response), signal);
     const sessionId = response.headers.get("mcp-session-id");
     if (sessionId && this.#isModern) this.#warnOfSession(id);
-    else if (sessionId) this.#session["mcp-session-id"] ??= sessionId;
+    else if (sessionId && !this.#hasSession) this.#beginSession(sessionId);
     const type = mediaType(response);
     if (type === EVENT_STREAM) {
       await this.#follow(response, signal, id);

@@ -3,7 +3,7 @@ import type { Problem } from "../../base/problem.ts";
 import { Audit } from "../audit/audit.ts";
 import { fault, malformed } from "../failure.ts";
 import type { HttpError } from "../http-error.ts";
-import { WITH_BATCHES } from "../protocol.ts";
+import { LISTEN, WITH_BATCHES } from "../protocol.ts";
 import {
   type ConnectOptions,
   type McpRequest,
@@ -15,9 +15,6 @@ import {
 import { plain, readIncoming, responseIn } from "./incoming.ts";
 
 export type RequestId = number | string;
-
-/** The request that stays in flight for as long as its stream of notifications is open. */
-export const LISTEN = "subscriptions/listen";
 
 /** Hears of the server's notifications. */
 export interface Watcher {
@@ -31,6 +28,8 @@ interface ConnectionHooks {
   onResponse(id: RequestId, response: McpResponse): void;
   /** Takes a request or a notification from the server. */
   onServerMessage(message: JsonObject): void;
+  /** Whether the server's messages come on several streams, which may overtake each other. */
+  hasStreams(): boolean;
   /** The beginning and end of the server's standard error, where we started it. */
   stderr(): string | undefined;
 }
@@ -49,6 +48,8 @@ export class Connection {
   /** The protocol's revision: the one asked for, and after the handshake the one agreed on. */
   revision: string | undefined;
   watcher: Watcher | undefined;
+  /** The id of the latest request. */
+  latestId: RequestId | undefined;
   /** Told that the server sends no more updates of this resource or, without a URI, of any. */
   onSubscriptionEnd?: (uri?: string) => void;
   readonly #hooks: ConnectionHooks;
@@ -62,7 +63,9 @@ export class Connection {
   /** `noise` is the warning for text that is not a message. */
   constructor(options: ConnectOptions, noise: Problem, hooks: ConnectionHooks) {
     this.warn = oncePerKind(options);
-    this.audit = new Audit(this.warn);
+    this.audit = new Audit(this.warn, (id) =>
+      this.#abandoned.has(id as RequestId) ? "abandoned" : this.#inFlight.get(id as RequestId),
+    );
     this.trace = options.trace;
     this.stderr = hooks.stderr;
     this.#hooks = hooks;
@@ -71,8 +74,10 @@ export class Connection {
 
   /** Notes a request that is about to be sent. */
   expect(id: RequestId, method: string, params: JsonObject = {}): void {
-    this.#inFlight.set(id, { method, params });
-    if (params._meta !== undefined) this.audit.sent(method, params);
+    const request = { method, params };
+    this.#inFlight.set(id, request);
+    this.latestId = id;
+    if (params._meta !== undefined) this.audit.sent(request);
     if (typeof id === "number") this.#lastId = id;
   }
 
@@ -162,7 +167,7 @@ export class Connection {
   #dispatch(message: JsonObject, text: string, origin?: RequestId, httpError?: HttpError): void {
     if (typeof message.method === "string") {
       const standard = standardFields(message, message.method);
-      this.audit.message(message);
+      this.audit.message(message, origin !== undefined || !this.#hooks.hasStreams());
       if (message.id === undefined) this.watcher?.onNotification(standard);
       this.#hooks.onServerMessage(standard);
       return;

@@ -4,8 +4,9 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Json, JsonObject } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { type Child, DEFAULT_STOP_TIMEOUT_MS, type StopPolicy } from "../../base/system/process/child.ts";
+import { LISTEN } from "../protocol.ts";
 import type { ConnectOptions, McpRequest, McpResponse } from "../session.ts";
-import { Connection, LISTEN, type RequestId } from "./connection.ts";
+import { Connection, type RequestId } from "./connection.ts";
 
 const SENT = Promise.resolve();
 const CLOSED: Problem = { message: "the session was closed" };
@@ -75,6 +76,7 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
       onServerMessage: (message) => {
         if (message.id !== undefined || FOR_THE_SDK.has(message.method)) this.onmessage?.(message as JSONRPCMessage);
       },
+      hasStreams: () => this.hasPerRequestStream,
       stderr: () => this.#child?.log.text,
     });
   }

@@ -17,7 +17,8 @@ import {
 } from "../../language/yaml/readers.ts";
 import { setting, template, templateOrNothing } from "../../language/yaml/template-readers.ts";
 import { ALGORITHMS, isAuthorization, SECRET_METHODS, TWO_TOKENS } from "../../mcp/credentials.ts";
-import { LOG_LEVELS, PROTOCOLS } from "../../mcp/protocol.ts";
+import { isExtensionName, LOG_LEVELS, PROTOCOLS } from "../../mcp/protocol.ts";
+import { valueMap } from "../../steps/actions/args.ts";
 import type { AuthPlan, ServerEntry, ServerPlan, TlsPlan } from "../plan.ts";
 
 function asIssuer(text: string): string {
@@ -116,6 +117,13 @@ const root: Reader<NonNullable<ServerPlan["roots"]>[number]> = either(
   mapped(template, (uri) => ({ uri })),
 );
 
+const extensions: Reader<NonNullable<ServerPlan["extensions"]>> = mapped(mapOf(valueMap("settings")), (map, node) => {
+  const misnamed = map.keys().find((name) => !isExtensionName(name));
+  if (misnamed === undefined) return map;
+  const hint = "give its whole name, such as io.modelcontextprotocol/ui for MCP Apps";
+  throw mistake(node, `"${misnamed}" is not the name of an extension`, hint);
+});
+
 const errorCode: Reader<number> = {
   schema: { type: "integer" },
   read(node, key) {
@@ -149,6 +157,7 @@ const fields = {
   ),
   roots: described("The folders or file: URLs to offer it.", listOf(root)),
   log_level: described("Asks for its logs, from this level up.", templatedChoice("log_level", LOG_LEVELS)),
+  extensions: described("The extensions to declare to it, each with its settings.", extensions),
   ignore_hosts: described(
     "Hosts that it may try to reach beside an API's origin. They get a 403.",
     oneOrMany(template),

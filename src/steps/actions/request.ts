@@ -9,7 +9,7 @@ import { allowDestructive } from "./tool.ts";
 
 /** The protocol's methods that change nothing but the session. Any other may be a server's own, and do anything. */
 const HARMLESS =
-  /^(?:ping|server\/discover|completion\/complete|logging\/setLevel|tools\/list|prompts\/(?:list|get)|resources\/(?:list|templates\/list|read|subscribe|unsubscribe)|tasks\/(?:list|get|result))$/;
+  /^(?:ping|server\/discover|completion\/complete|logging\/setLevel|tools\/list|(?:prompts|skills)\/(?:list|get)|resources\/(?:list|templates\/list|read|directory\/read|subscribe|unsubscribe)|tasks\/(?:list|get|result))$/;
 
 function checkedMethod(method: string): string {
   if (method.trim() === "") throw new ProblemError({ message: "request names no method" });
