@@ -26,13 +26,21 @@ export interface ToolSearch {
 }
 
 /** What ties a call to the server's own trace of it. The ids are those of W3C Trace Context, in hex. */
-interface CallSpan {
+export interface CallSpan {
   /** Each rondo of a run is one trace. */
   readonly traceId: string;
   readonly spanId: string;
   readonly method: string;
   /** Milliseconds since 1970. */
   readonly startedAt: number;
+  /** The name of its tool or prompt, or the URI of its resource. */
+  readonly subject?: string;
+  readonly requestId?: string;
+  readonly protocol?: string;
+  /** The code of the JSON-RPC error that it got. */
+  readonly code?: number;
+  /** The class of its error, as OpenTelemetry names it. */
+  readonly errorType?: string;
 }
 
 function randomHex(bytes: number): string {

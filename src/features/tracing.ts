@@ -1,9 +1,32 @@
-import { newSpanId, newTraceId, rondoSpanId, traceparentOf } from "../base/result.ts";
+import { type CallSpan, newSpanId, newTraceId, rondoSpanId, traceparentOf } from "../base/result.ts";
+import { httpErrorOf, isTimeout } from "../mcp/failure.ts";
+import { LISTEN, MODERN } from "../mcp/protocol.ts";
+import { type McpRequest, type McpResponse, subjectOf } from "../mcp/session.ts";
 import { asksFor } from "../report/flags.ts";
 import type { Defaults } from "../rondo/modifiers.ts";
 import type { Hooks } from "../run/hooks.ts";
+import type { Performed } from "../run/step/output.ts";
 import type { Resolved } from "../run/step/resolve.ts";
 import type { Feature } from "./feature.ts";
+
+function errorTypeOf(response: McpResponse): string | undefined {
+  if (response.kind === "result") return response.result.isError === true ? "tool_error" : undefined;
+  if (response.kind === "error") return String(response.code);
+  return isTimeout(response.problem) ? "timeout" : String(httpErrorOf(response)?.status ?? "_OTHER");
+}
+
+function factsOf(request: McpRequest, call: Performed["call"]): Omit<CallSpan, "traceId" | "spanId" | "startedAt"> {
+  const { response, requestId } = call?.exchange ?? {};
+  const protocol = call?.session?.info.protocolVersion;
+  return {
+    method: request.subscribesTo !== undefined && protocol === MODERN ? LISTEN : request.method,
+    subject: subjectOf(request),
+    requestId: requestId?.toString(),
+    protocol,
+    code: response?.kind === "error" ? response.code : undefined,
+    errorType: response && errorTypeOf(response),
+  };
+}
 
 /** Has each call of one rondo carry `traceparent`, and its result the span. */
 function spansIn(traceId: string): Hooks {
@@ -21,10 +44,11 @@ function spansIn(traceId: string): Hooks {
       return performed;
     },
     afterStep({ result, played }) {
-      const { resolved, startedAt = 0 } = played?.performed ?? {};
+      const { resolved, call, startedAt = 0 } = played?.performed ?? {};
       if (!resolved?.request) return undefined;
-      const [spanId, { method }] = [spanIds.get(resolved) as string, resolved.request];
-      return { ...result, span: { traceId, spanId, method, startedAt: performance.timeOrigin + startedAt } };
+      const ids = { traceId, spanId: spanIds.get(resolved) as string };
+      const span = { ...ids, ...factsOf(resolved.request, call), startedAt: performance.timeOrigin + startedAt };
+      return { ...result, span };
     },
   };
 }

@@ -12,6 +12,7 @@ import {
   type Suite,
 } from "../base/result.ts";
 import { counted } from "../base/words.ts";
+import { resourceAttributes } from "./otlp-variables.ts";
 import { headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { jsonLine } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
@@ -73,15 +74,17 @@ function encoded({ startedAt, endedAt, status, message, attributes, kind, name, 
   });
 }
 
-const RESOURCE = jsonLine({ attributes: keyValues({ "service.name": "refrain", "service.version": version }) });
+/** What stands around a request's spans, which are joined by commas. Throws a FatalError for a wrong variable. */
+export function envelope(): { opening: string; closing: string } {
+  const resource = jsonLine({ attributes: keyValues(resourceAttributes()) });
+  const scope = jsonLine({ name: "refrain", version });
+  return {
+    opening: `{"resourceSpans":[{"resource":${resource},"scopeSpans":[{"scope":${scope},"spans":[`,
+    closing: "]}]}]}\n",
+  };
+}
 
-/** What stands around a request's spans, which are joined by commas. */
-export const ENVELOPE = {
-  opening: `{"resourceSpans":[{"resource":${RESOURCE},"scopeSpans":[{"scope":${jsonLine({ name: "refrain", version })},"spans":[`,
-  closing: "]}]}]}\n",
-} as const;
-
-/** The names under `test`, `mcp` and `gen_ai` are those of OpenTelemetry's semantic conventions. */
+/** The names under `test` are those of OpenTelemetry's semantic conventions. */
 function caseAttributes({ name, suite, status, row, rerun, xfail, plays, artifacts, search }: CaseResult): Attributes {
   return {
     "test.case.name": name,
@@ -97,11 +100,29 @@ function caseAttributes({ name, suite, status, row, rerun, xfail, plays, artifac
   };
 }
 
+/** What the semantic conventions for MCP require of a client's span. */
+function callAttributes(step: StepResult): Attributes {
+  if (!step.span) return {};
+  const { method, subject, requestId, protocol, code, errorType } = step.span;
+  const isToolCall = method === "tools/call";
+  return {
+    "mcp.method.name": method,
+    "mcp.protocol.version": protocol,
+    "mcp.resource.uri": /^(?:resources|subscriptions)\//.test(method) ? subject : undefined,
+    "gen_ai.operation.name": isToolCall ? "execute_tool" : undefined,
+    "gen_ai.tool.name": isToolCall ? (subject ?? step.target) : undefined,
+    "gen_ai.prompt.name": method === "prompts/get" ? subject : undefined,
+    "jsonrpc.request.id": requestId,
+    "rpc.response.status_code": code?.toString(),
+    // A backend counts every span that has one as an error, and a step may expect its error.
+    "error.type": isFailure(step) ? errorType : undefined,
+  };
+}
+
 function stepAttributes(step: StepResult): Attributes {
   const [problem] = step.problems;
   return {
-    "mcp.method.name": step.span?.method,
-    "gen_ai.tool.name": step.span?.method === "tools/call" ? step.target : undefined,
+    ...callAttributes(step),
     "refrain.at": stepPlace(step),
     "refrain.sent": step.sent,
     "refrain.expected": problem?.expected,
@@ -140,7 +161,7 @@ export class Spans {
   }
 
   #case(result: CaseResult): void {
-    const { row, status, name, carriedOver } = result;
+    const { row, status, name, xfail, carriedOver } = result;
     const steps = carriedOver ? [] : result.steps;
     if (carriedOver) this.#carriedTraceId ??= newTraceId();
     const first = steps.find(({ span }) => span)?.span;
@@ -155,7 +176,9 @@ export class Spans {
     } else {
       const spanId = newSpanId();
       for (const step of steps) {
-        if (step.target !== undefined || isFailure(step)) this.#step(step, traceId, spanId);
+        if (xfail !== undefined && isFailure(step))
+          this.#step({ ...step, status: "skipped" }, traceId, spanId, { "refrain.xfail": xfail });
+        else if (step.target !== undefined || isFailure(step)) this.#step(step, traceId, spanId);
         else this.#now += step.durationMs;
       }
       const times = { startedAt, endedAt: this.#now };
@@ -212,14 +235,15 @@ export class Spans {
 
 /** One request of OTLP/JSON, on one line, as a collector reads it from a file. */
 export const createReporter: CreateReporter = (sink) => {
+  const { opening, closing } = envelope();
   let separator = "";
   const spans = new Spans((span) => {
     sink.write(separator + span);
     separator = ",";
   });
   return (event) => {
-    if (event.type === "start") sink.write(ENVELOPE.opening);
+    if (event.type === "start") sink.write(opening);
     spans.observe(event);
-    if (event.type === "end") sink.write(ENVELOPE.closing);
+    if (event.type === "end") sink.write(closing);
   };
 };

@@ -185,7 +185,11 @@ export class Redactor {
       callMs,
       otherCalls: step.otherCalls?.map(([called, ms]) => [this.#text(called, MOST.name), ms]),
       sent: sent && this.#evidence(sent, MOST.value),
-      span: span && { ...span, method: this.#text(span.method, MOST.name) },
+      span: span && {
+        ...span,
+        method: this.#text(span.method, MOST.name),
+        subject: span.subject && this.#evidence(span.subject, MOST.name),
+      },
       output: output && this.#evidence(output, MOST.value),
       requests: step.requests && this.#requests(step.requests),
       problems:

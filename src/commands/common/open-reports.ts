@@ -86,8 +86,10 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
       hint: `the formats are ${listed(Object.keys(FORMATS))}`,
     });
   }
-  if (format === "otlp" && /^https?:\/\//i.test(path))
-    return (await import("../../report/otlp-collector.ts")).collectorReport(path);
+  if (format === "otlp" && /^https?:\/\//i.test(path)) {
+    const { collectorReport } = await import("../../report/otlp-collector.ts");
+    return collectorReport(path, (warning) => stderr.write(`warning: ${warning}\n`));
+  }
   const create = await formatNamed(format);
   if (others.some(({ file }) => file?.isAt(path)))
     throw badInput({ message: `two reports would be written to ${path}` });
