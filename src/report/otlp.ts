@@ -152,7 +152,8 @@ export class Spans {
   constructor(private readonly write: (span: string) => void) {}
 
   observe(event: RunEvent): void {
-    if (event.type === "suite" || event.type === "end")
+    if (event.type === "suite-end") this.#endSuite(!event.isWhole);
+    else if (event.type === "suite" || event.type === "end")
       this.#endSuite(event.type === "end" && stopReasons(event.summary).length > 0);
     this.#tested.observe(event);
     if (event.type === "suite") this.#suite = event.suite;

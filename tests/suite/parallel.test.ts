@@ -86,6 +86,11 @@ describe("--parallel", () => {
       expect(page).toContain("| – | `suite/a.rondo.yaml` | 1 passed (cut short) |");
       expect(page.match(/^\| ✓ .*/gm)).toEqual(["| ✓ | `suite/b.rondo.yaml` | 1 passed |"]);
     }
+    const traces = JSON.parse((await refrain(["report", "r.tap", "--output", "otlp"], { cwd })).stdout);
+    const passed = traces.resourceSpans[0].scopeSpans[0].spans.filter(
+      (span) => !span.parentSpanId && span.status.code === 1,
+    );
+    expect(passed.map(({ name }) => name)).toEqual(["b"]);
   });
 
   test("gives no tick to a rondo that --bail cut short, or that lacks a shard", async () => {
