@@ -30,11 +30,25 @@ export interface RunPosition {
   readonly program?: string;
 }
 
+/** The first way in which a request breaks its API's description. */
+export interface Breach {
+  readonly part: "path" | "method" | "parameter" | "body";
+  /** Names the operation and the rule, and is the same whatever value broke it. */
+  readonly cause: string;
+  readonly problem: Problem;
+}
+
 export interface ApiExchange {
   readonly request: ApiRequest;
   /** Such as `404` or `hang`. Absent while the answer is being fetched. */
   answer?: string;
   response?: ApiResponse;
+  /** In generated traffic it is not among the `problems`. */
+  breach?: Breach;
+  /** Whether `response` was made from the description. */
+  isFromDescription?: boolean;
+  /** The decoded values of the path's parameters that the description allows to hold a `/`. */
+  multiSegmentValues?: readonly string[];
   /** Whether the server still waits for it. */
   isOpen: boolean;
 }
