@@ -19,6 +19,7 @@ import {
   requestMatches,
 } from "../steps/checks/api-request.ts";
 import { isTokenRequest } from "./comparable.ts";
+import type { Description, Review } from "./openapi/description.ts";
 import type { Recording } from "./recording.ts";
 import type { Api, ApiPlan, ApiResponse, Route } from "./routes.ts";
 import { resolveRoutes } from "./routes.ts";
@@ -38,7 +39,9 @@ export interface PassedRequest extends Moment {
 
 /** What a run may want of its fake APIs. */
 export interface ApiWatcher {
-  noteOrigin(origin: string): void;
+  noteOrigin?(origin: string): void;
+  /** Whether an API's description answers what no route or recording does. */
+  readonly answersFromDescriptions?: boolean;
   /** Set while recording. It takes the place of an API's recording, and rejects with a ProblemError. */
   pass?(passed: PassedRequest): Promise<ApiResponse>;
 }
@@ -52,13 +55,14 @@ export interface ApiHost {
   fail(traffic: Traffic | undefined, problem: Problem): void;
 }
 
-/** One API on a port of its own. It answers from the step's routes, then its own, and then its recording. */
+/** One API on a port of its own. It answers from the step's routes, its own, its recording and perhaps its description. */
 export class FakeApi implements Api {
   readonly #server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (incoming, outgoing) =>
     this.receive(incoming, outgoing, this.url),
   );
   readonly #routes = lazy(() => resolveRoutes(this.plan.routes, this.scope));
   #recording?: Recording;
+  #description?: Description;
   /** The keys of the recorded writes that have come, from any row. */
   readonly #written = new Set<string>();
   port = 0;
@@ -74,11 +78,15 @@ export class FakeApi implements Api {
     return `http://127.0.0.1:${this.port}`;
   }
 
-  /** Throws for a recording that cannot be read. */
+  /** Throws for a recording or a description that cannot be read. */
   async listen(): Promise<void> {
     const { secrets, watcher } = this.host;
     if (this.plan.recording && !watcher?.pass)
       this.#recording = await (await import("./recording.ts")).recordingOf(this, secrets);
+    if (this.plan.openapi) {
+      const { descriptionOf } = await import("./openapi/read.ts");
+      this.#description = await descriptionOf(this.plan.openapi, this.scope, secrets).description;
+    }
     watchUnreadable(this.#server, () => {
       const { traffic, isBetweenSteps } = this.host.traffic();
       this.host.fail(isBetweenSteps ? undefined : traffic, UNREADABLE);
@@ -123,19 +131,35 @@ export class FakeApi implements Api {
       if (isTokenRequest(request)) host.noteTokenRequest(request, moment.traffic);
       const portable = this.plan.recording ? this.#portable(request) : request;
       this.#recording?.noteWrite(portable, this.#written);
+      const fail = (problem: Problem): void => {
+        if (!moment.traffic.isGenerated) withholdCredentials([exchange], host.secrets);
+        host.fail(step, problem);
+      };
       let response: ApiResponse | undefined;
       try {
         if (!bytes) throw tooLarge(request);
         const passed = { api: this, request: portable, target, bytes, ...moment };
-        response =
-          this.#routed(request, moment) ?? this.#recording?.answer(portable, moment.traffic, moment.isBetweenSteps);
+        const review: Review = this.#description?.review(request, this, ownUrl) ?? {};
+        const { isGenerated } = moment.traffic;
+        Object.assign(exchange, { breach: review.breach, multiSegmentValues: review.multiSegmentValues });
+        if (review.breach && !isGenerated) fail(review.breach.problem);
+        const canned = this.#routed(request, moment);
+        response = canned ?? this.#recording?.answer(portable, moment.traffic, moment.isBetweenSteps);
         response ??= await this.#passedOn(passed, outgoing, settle);
+        // A breach says more than that no route matches.
+        if (!response && (review.breach || host.watcher?.answersFromDescriptions)) {
+          response = review.answer?.();
+          exchange.isFromDescription = response !== undefined;
+        }
         if (!response) throw this.#unmatched(portable, step);
+        // What answers a generated call may be written out as a route, and so is marked where a route would fail.
+        const lie = (canned || isGenerated) && claimsSuccess(response) && review.problemWith?.(response);
+        if (lie && isGenerated) response = { ...response, isMalformed: true };
+        else if (lie) fail(lie);
         exchange.answer = response.fault ?? String(response.status);
       } catch (error) {
         if (request.aborted) return;
-        if (!moment.traffic.isGenerated) withholdCredentials([exchange], host.secrets);
-        host.fail(step, error instanceof ProblemError ? error.problem : { message: messageOf(error) });
+        fail(error instanceof ProblemError ? error.problem : { message: messageOf(error) });
         exchange.answer = "no answer";
         response = noAnswer(bytes ? 404 : 413);
       }
@@ -195,6 +219,10 @@ export class FakeApi implements Api {
       hint: this.#recording && "record it with --record-apis, or list what changes on every call under ignore",
     });
   }
+}
+
+function claimsSuccess({ status, fault, isMalformed }: ApiResponse): boolean {
+  return status < 300 && !fault && !isMalformed;
 }
 
 function tooLarge({ method, path }: ApiRequest): ProblemError {

@@ -97,7 +97,7 @@ export class FakeApis {
       if (origins.has(origin))
         throw new ProblemError({ message: `two APIs have the origin ${origin}`, place: api.plan.place });
       origins.set(origin, (incoming, outgoing) => {
-        if (addNew(reached, origin)) watcher?.noteOrigin(origin);
+        if (addNew(reached, origin)) watcher?.noteOrigin?.(origin);
         api.receive(incoming, outgoing, origin);
       });
     }

@@ -36,6 +36,8 @@ export interface ApiPlan {
   readonly upstream?: Setting<string | undefined>;
   /** A HAR file, relative to the file that names it. */
   readonly recording?: Template;
+  /** An OpenAPI description, likewise. */
+  readonly openapi?: Template;
   /** The names of parameters, and the paths into JSON, that change on every call. */
   readonly ignore: readonly string[];
   readonly place: Place;
@@ -60,6 +62,8 @@ export interface ApiResponse {
   readonly body: string | Buffer;
   readonly delayMs?: number;
   readonly fault?: (typeof FAULTS)[number];
+  /** Whether it may break the API's description. */
+  readonly isMalformed?: boolean;
   /** The address of the real API, for an answer that it gave. */
   readonly from?: string;
 }
@@ -79,6 +83,7 @@ const RESPONSE_FIELDS = {
   body: described("A body that is sent as it is.", jsonValue),
   delay: described("The wait before the answer, such as 250ms.", jsonValue),
   fault: described("close, cut or hang.", jsonValue),
+  malformed: described("true lets it break the API's description.", jsonValue),
 };
 
 function statusOf(text: string): number {
@@ -111,7 +116,7 @@ function responseOf(given: Json): ApiResponse {
   const keys = Object.keys(RESPONSE_FIELDS);
   const odd = Object.keys(given).find((key) => !keys.includes(key));
   if (odd) throw new ProblemError({ message: `a response has no key "${odd}"`, hint: suggest(odd, keys, "keys") });
-  const { status, json, body, delay, fault } = given;
+  const { status, json, body, delay, fault, malformed } = given;
   if (json !== undefined && body !== undefined)
     throw new ProblemError({ message: "a response has json or a body, and not both" });
   const headers = headersOf(given.headers ?? {});
@@ -123,6 +128,7 @@ function responseOf(given: Json): ApiResponse {
     body: json === undefined ? textOf(body ?? "") : JSON.stringify(json),
     delayMs: delay === undefined ? undefined : asDuration(textOf(delay)),
     fault: fault === undefined ? undefined : choiceOf("fault", FAULTS, textOf(fault).trim()),
+    isMalformed: malformed !== undefined && asTruth("malformed")(textOf(malformed)),
   };
 }
 

@@ -44,6 +44,8 @@ export const LIMITS = {
   stepRequests: 10_000,
   stepRequestBytes: 256 * MIB,
   recordingBytes: 256 * MIB,
+  /** Of each file of an OpenAPI description. */
+  descriptionBytes: 128 * MIB,
   /** Of one server's or service's log under `--artifacts`. */
   logBytes: 32 * MIB,
   reportedValueLength: 16_000,

@@ -41,7 +41,7 @@ export interface Problem {
   readonly exitCode?: number;
   /** Neither `ignore_errors` nor `rescue` clears it, and `xfail` does not excuse it. */
   readonly inexcusable?: boolean;
-  /** A request that no fake API had an answer to. Only `xfail` excuses it. */
+  /** A request that no fake API had an answer to, or a breach of an API's description. Only `xfail` excuses it. */
   readonly isUnanswered?: boolean;
   /** Between the server and the reference. Only `xfail` excuses it. */
   readonly isDifference?: boolean;

@@ -110,6 +110,18 @@ function fillRow(rondo: Rondo, row: Row | undefined): void {
     for (const { step, scope, skipped } of steps) if (skipped === undefined) fillAll(step, scope);
 }
 
+/** Reads the descriptions of a rondo's APIs, since only they can tell which files they are made of. */
+export async function readDescriptions(rondo: Rondo, { inputs, secrets }: Learnt): Promise<void> {
+  for (const plan of rondo.plan.apis.values()) {
+    if (!plan.openapi) continue;
+    const { descriptionOf } = await import("../apis/openapi/read.ts");
+    const { description, files } = descriptionOf(plan.openapi, scopeOf(rondo), secrets);
+    await description.finally(() => {
+      for (const file of files) if (addNew(rondo.files, file)) inputs.add(file);
+    });
+  }
+}
+
 /**
  * Learns, from every row, what must be known before anything is written: the files that a run reads, and the
  * credentials in its settings and commands.

@@ -17,7 +17,7 @@ import { previewOf } from "./analysis/preview-steps.ts";
 import { cellScanner } from "./check-cells.ts";
 import { withCasesMatching } from "./choose-steps.ts";
 import { findRondos, warnOfPassedOver } from "./find.ts";
-import { inputScanner } from "./inputs.ts";
+import { inputScanner, readDescriptions } from "./inputs.ts";
 import { isCall } from "./plan.ts";
 import { type AxesHook, type PrepareOptions, prepareRondo } from "./prepare.ts";
 import { type Rondo, scopeOf } from "./rondo.ts";
@@ -163,6 +163,7 @@ export async function selectRondos(
     const { hooks = [] } = purpose;
     const chosen = grep && !read.table ? withCasesMatching(read, grep) : read;
     const rondo = hooks.reduce((sofar, each) => each.prepare?.(sofar) ?? sofar, chosen);
+    for (const each of [rondo, ...rondo.companions]) await readDescriptions(each, context);
     const scanners = [...own, ...[rondo, ...rondo.companions].map((each) => inputScanner(each, context))];
     if (purpose.checksCells) scanners.push(cellScanner(rondo, cellProblems));
     for (const each of hooks) scanners.push((await each.scan?.(rondo)) ?? {});

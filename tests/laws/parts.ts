@@ -41,13 +41,23 @@ const routesFor = (request, response) => [
   { request, response },
 ];
 
+const described = (more) => ({
+  parameters: [{ name: "v", in: "query", required: true, schema: { type: "integer" } }],
+  post: { responses: { "2XX": { content: { "application/json": { schema: { type: "object" } }, ...more } } } },
+});
+const DESCRIPTION = {
+  openapi: "3.1.0",
+  paths: { "/session": described({ "text/*": {} }), "/{door}/{id}": described() },
+};
+
 /** A call that reaches the rondo's API, which answers all that is sent `to` the path `open`. */
 function relay({ rondo, suite }, say, { to, ...more } = {}) {
   for (const label of API_CREDENTIALS) suite.secret(label);
   const answers = suite.isRecorded
     ? { recording: "shop.har", upstream: "<<env.LAWS_UPSTREAM>>" }
     : { routes: routesFor(relayed("/open/*", { trace: {} }), { json: { from: "the API" } }) };
-  rondo.api = { ...answers, ignore: ["nonce", "trace.id"] };
+  suite.files["shop.openapi.json"] = JSON.stringify(DESCRIPTION);
+  rondo.api = { ...answers, openapi: "shop.openapi.json", ignore: ["nonce", "trace.id"] };
   return { tool: "relay", args: { say, ...(to && { to }) }, ...more };
 }
 
@@ -68,6 +78,10 @@ export const API_STEPS = {
   "an unmatched request"(part) {
     const routes = [{ request: `POST /shut/${part.id}`, response: { body: "<<word>>" }, optional: true }];
     return [relay(part, part.say, { to: "shut", routes, expect: { contains: "<<word>>" } })];
+  },
+  "a malformed answer"(part) {
+    const routes = routesFor(`POST /open/${part.id}`, { body: "<<word>>", malformed: true });
+    return [relay(part, part.say, { routes, expect: { contains: "<<word>>" } })];
   },
   "an unused route"(part) {
     const response = { status: cell(part, "status", "201", "404", "500"), json: { for: "<<word>>" } };

@@ -27,7 +27,12 @@ export function renamedRoutes(routes: readonly Route[], renamed: ReadonlyMap<str
 function writtenResponses({ response }: ApiExchange): JsonObject[] {
   if (!response) return [];
   const { status, headers, body, delayMs, fault } = response;
-  const own = { status, headers: parametersOf(headers), body: body.toString() };
+  const own = {
+    status,
+    headers: parametersOf(headers),
+    body: body.toString(),
+    ...(response.isMalformed && { malformed: true }),
+  };
   return [{ ...own, ...(delayMs && { delay: formatDuration(delayMs) }), ...(fault && { fault }) }];
 }
 

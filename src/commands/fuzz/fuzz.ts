@@ -179,7 +179,11 @@ async function fuzzRondo(options: FuzzOptions, outer: Run, strict: StrictWarning
   const files = options.out === undefined ? undefined : new FoundFiles(options.out, rondo, options, run);
   // A short timeout is for finding hangs, and must not cut a server's start or the rondo's own calls short.
   const timeoutMs = Math.max(options.timeoutMs ?? 0, DEFAULT_TIMEOUT_MS);
-  const context = { ...playContextOf({ ...options, timeoutMs }, run), expectsRestarts: true };
+  const context = {
+    ...playContextOf({ ...options, timeoutMs }, run),
+    expectsRestarts: true,
+    apiWatcher: { answersFromDescriptions: true },
+  };
   const fuzzer = new Fuzzer(selection, { ...options, strict: rondo.plan.strict }, run, context);
   const { shard } = options;
   const suite = { ...rondo.suite, columns: [] };

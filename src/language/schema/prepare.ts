@@ -83,7 +83,7 @@ function prepareKeyword(keyword: string, value: Json, path: JsonPath, walk: Walk
 }
 
 /** Draft 04 writes an exclusive bound as `minimum` with `exclusiveMinimum: true`. */
-function withNumericBounds(schema: JsonObject): JsonObject {
+export function withNumericBounds(schema: JsonObject): JsonObject {
   const copy = { ...schema };
   for (const [flag, bound] of [
     ["exclusiveMinimum", "minimum"],

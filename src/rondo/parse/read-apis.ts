@@ -42,6 +42,7 @@ const api: Reader<ApiPlan> = mapped(
     routes: described("Its answers. The first route that matches a request wins.", apiRoutes),
     origin: described("The fixed address at which the server looks for it.", setting(asAddress("origin", false))),
     recording: described("A HAR file, which answers what no route matches.", template),
+    openapi: described("An OpenAPI or Swagger file, which requests and canned answers are held to.", template),
     upstream: described("The real API, for --record-apis; origin unless given.", setting(asAddress("upstream", true))),
     ignore: described("The parameters and JSON paths that change on every call.", oneOrMany(ignored)),
   }),

@@ -20,7 +20,11 @@ function pathsIn({ plan, servers }: Rondo): Set<Template> {
     auth && "issuer" in auth && [auth.private_key, auth.certificate],
   ]);
   return new Set(
-    templatesIn([plan.workspace?.copy, ofServers, [...plan.apis.values()].map(({ recording }) => recording)]),
+    templatesIn([
+      plan.workspace?.copy,
+      ofServers,
+      [...plan.apis.values()].map(({ recording, openapi }) => [recording, openapi]),
+    ]),
   );
 }
 
