@@ -1,4 +1,4 @@
-// Makes an operation's successful response. It is the same every time.
+// Makes an operation's response, a successful one where it has any. It is the same every time.
 
 import { isList, isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { formsOf, isOfForm, keywordValues, suggestedValues } from "../../language/schema/generate/forms.ts";
@@ -69,7 +69,7 @@ const bodies = new WeakMap<Media, string>();
 export function describedResponse(operation: Operation, accept: Json | undefined): ApiResponse {
   const responses = operation.responses();
   const statuses = [...responses.keys()].sort();
-  const key = [/^2/, /^DEFAULT$/, /^3/].flatMap((kind) => statuses.filter((status) => kind.test(status)))[0] ?? "";
+  const key = [/^2/, /^DEFAULT$/, /^[3-5]\d\d$/].flatMap((kind) => statuses.filter((status) => kind.test(status)))[0] ?? "";
   const status = /^\d{3}$/.test(key) ? Number(key) : 200;
   const body = responses.get(key);
   const wanted = [
