@@ -17,6 +17,8 @@ import {
   patternLine,
   requestLine,
   requestMatches,
+  requestPatternOf,
+  wantedRequest,
 } from "../steps/checks/api-request.ts";
 import { isTokenRequest } from "./comparable.ts";
 import type { Description, Review } from "./openapi/description.ts";
@@ -61,6 +63,9 @@ export class FakeApi implements Api {
     this.receive(incoming, outgoing, this.url),
   );
   readonly #routes = lazy(() => resolveRoutes(this.plan.routes, this.scope));
+  readonly #undescribed = lazy(() =>
+    (this.plan.undescribed ?? []).map((each) => requestPatternOf(wantedRequest(each, this.scope), this.scope)),
+  );
   #recording?: Recording;
   #description?: Description;
   /** The keys of the recorded writes that have come, from any row. */
@@ -98,6 +103,7 @@ export class FakeApi implements Api {
   /** Throws for a route that could never work. */
   prepare(): void {
     this.#routes();
+    this.#undescribed();
   }
 
   /** The writes that were recorded for this step, and that the server has never sent. */
@@ -139,7 +145,7 @@ export class FakeApi implements Api {
       try {
         if (!bytes) throw tooLarge(request);
         const passed = { api: this, request: portable, target, bytes, ...moment };
-        const review: Review = this.#description?.review(request, this, ownUrl) ?? {};
+        const review = this.#reviewed(request, ownUrl);
         const { isGenerated } = moment.traffic;
         Object.assign(exchange, { breach: review.breach, multiSegmentValues: review.multiSegmentValues });
         if (review.breach && !isGenerated) fail(review.breach.problem);
@@ -174,6 +180,11 @@ export class FakeApi implements Api {
     const named = (text: string): string =>
       (workspace ? text.replaceAll(textOf(workspace), "<<workspace>>") : text).replaceAll(this.url, "<<url>>");
     return { ...request, ...mapStrings(request, named), headers };
+  }
+
+  #reviewed(request: ApiRequest, ownUrl: string): Review {
+    if (!this.#description || this.#undescribed().some((pattern) => requestMatches(pattern, request))) return {};
+    return this.#description.review(request, this, ownUrl);
   }
 
   #routed(request: ApiRequest, { traffic, isBetweenSteps }: Moment): ApiResponse | undefined {

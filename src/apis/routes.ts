@@ -38,6 +38,8 @@ export interface ApiPlan {
   readonly recording?: Template;
   /** An OpenAPI description, likewise. */
   readonly openapi?: Template;
+  /** The requests that are not held to it. */
+  readonly undescribed?: readonly ValueTemplate[];
   /** The names of parameters, and the paths into JSON, that change on every call. */
   readonly ignore: readonly string[];
   readonly place: Place;

@@ -170,6 +170,9 @@ describe("a request is held to", () => {
       [multipart("x"), "in the form, n must be an integer, not a string"],
     ]));
 
+  test("nothing, where it is listed as undescribed", () =>
+    expectVerdicts(V3, [[post("/graphql"), "fits"], [get("/graphql"), "it has no such path"]], { undescribed: "POST /v1/graphql" }));
+
   test("the host that it went to", () =>
     expectVerdicts(
       V3,

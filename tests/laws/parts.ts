@@ -41,14 +41,11 @@ const routesFor = (request, response) => [
   { request, response },
 ];
 
-const described = (more) => ({
+const RELAYING = {
   parameters: [{ name: "v", in: "query", required: true, schema: { type: "integer" } }],
-  post: { responses: { "2XX": { content: { "application/json": { schema: { type: "object" } }, ...more } } } },
-});
-const DESCRIPTION = {
-  openapi: "3.1.0",
-  paths: { "/session": described({ "text/*": {} }), "/{door}/{id}": described() },
+  responses: { "2XX": { content: { "application/json": { schema: { type: "object" } } } } },
 };
+const DESCRIPTION = { openapi: "3.1.0", paths: { "/{door}/{id}": { post: RELAYING } } };
 
 /** A call that reaches the rondo's API, which answers all that is sent `to` the path `open`. */
 function relay({ rondo, suite }, say, { to, ...more } = {}) {
@@ -57,7 +54,7 @@ function relay({ rondo, suite }, say, { to, ...more } = {}) {
     ? { recording: "shop.har", upstream: "<<env.LAWS_UPSTREAM>>" }
     : { routes: routesFor(relayed("/open/*", { trace: {} }), { json: { from: "the API" } }) };
   suite.files["shop.openapi.json"] = JSON.stringify(DESCRIPTION);
-  rondo.api = { ...answers, openapi: "shop.openapi.json", ignore: ["nonce", "trace.id"] };
+  rondo.api = { ...answers, openapi: "shop.openapi.json", undescribed: [SESSION, relayed("/spare/**", {})], ignore: ["nonce", "trace.id"] };
   return { tool: "relay", args: { say, ...(to && { to }) }, ...more };
 }
 

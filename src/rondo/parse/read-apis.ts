@@ -10,6 +10,7 @@ import type { Reader } from "../../language/yaml/readers.ts";
 import { described, filledText, mapped, oneOrMany, record } from "../../language/yaml/readers.ts";
 import { setting, template } from "../../language/yaml/template-readers.ts";
 import { isLoopback } from "../../mcp/http/network.ts";
+import { patternReader } from "../../steps/checks/api-request.ts";
 import { keyedByName } from "./read-environment.ts";
 
 function asAddress(key: string, mayHavePath: boolean): (text: string) => string | undefined {
@@ -43,11 +44,13 @@ const api: Reader<ApiPlan> = mapped(
     origin: described("The fixed address at which the server looks for it.", setting(asAddress("origin", false))),
     recording: described("A HAR file, which answers what no route matches.", template),
     openapi: described("An OpenAPI or Swagger file, which requests and canned answers are held to.", template),
+    undescribed: described("The requests that are not held to openapi.", oneOrMany(patternReader())),
     upstream: described("The real API, for --record-apis; origin unless given.", setting(asAddress("upstream", true))),
     ignore: described("The parameters and JSON paths that change on every call.", oneOrMany(ignored)),
   }),
   ({ values: { routes = [], ignore = [], ...rest }, node, blame }) => {
     if (rest.upstream && !rest.recording) throw blame("upstream", "upstream has no effect without a recording");
+    if (rest.undescribed && !rest.openapi) throw blame("undescribed", "undescribed has no effect without openapi");
     return { routes, ignore, ...rest, place: placeOf(node) };
   },
 );
@@ -61,10 +64,10 @@ const apiOrNothing: Reader<ApiPlan> = {
 
 export const apis: Reader<Map<string, ApiPlan>> = keyedByName(apiOrNothing, "an API", "<<apis.NAME.url>>");
 
-/** A rondo's routes come before those of its base file, and their `ignore` lists add up. */
+/** A rondo's routes come before those of its base file, and their other lists add up. */
 export function combinedApis(base: Node, own: Node): Node {
   const ofField = (earlier: Node, later: Node, key: string): Node =>
-    key === "routes" || key === "ignore" ? joined(later, earlier) : overlaid(earlier, later);
+    ["routes", "ignore", "undescribed"].includes(key) ? joined(later, earlier) : overlaid(earlier, later);
   const ofApi = (earlier: Node, later: Node): Node => {
     if (later.kind === "scalar" && later.absent) return earlier;
     return earlier.kind === "map" && later.kind === "map" ? mergedMaps(earlier, later, ofField) : later;
