@@ -171,7 +171,14 @@ describe("a request is held to", () => {
     ]));
 
   test("nothing, where it is listed as undescribed", () =>
-    expectVerdicts(V3, [[post("/graphql"), "fits"], [get("/graphql"), "it has no such path"]], { undescribed: "POST /v1/graphql" }));
+    expectVerdicts(
+      V3,
+      [
+        [post("/graphql"), "fits"],
+        [get("/graphql"), "it has no such path"],
+      ],
+      { undescribed: "POST /v1/graphql" },
+    ));
 
   test("the host that it went to", () =>
     expectVerdicts(
@@ -283,9 +290,13 @@ test.each([
 test("a remote $ref is an error and is not fetched, and in an example it is data", async () => {
   using api = await realApi(() => ({ json: {} }));
   const remote = { $ref: `${api.url}/a.json` };
-  const playWith = (...media) => playDescribed({ ...V3, paths: { "/a": { post: body(json(...media)) } } }, [{ tool: "quiet" }]);
+  const playWith = (...media) =>
+    playDescribed({ ...V3, paths: { "/a": { post: body(json(...media)) } } }, [{ tool: "quiet" }]);
   const refused = await playWith(remote);
-  expect([refused.code, refused.stdout + refused.stderr]).toEqual([2, expect.stringContaining(`has a remote $ref, ${remote.$ref}`)]);
+  expect([refused.code, refused.stdout + refused.stderr]).toEqual([
+    2,
+    expect.stringContaining(`has a remote $ref, ${remote.$ref}`),
+  ]);
   expect((await playWith({}, { example: remote })).code).toBe(0);
   expect(api.seen).toEqual([]);
 });
@@ -326,9 +337,13 @@ describe("fuzz", () => {
       },
     },
   }));
-  const answers = (...media) => ({ get: { ...takes(parameter("query", "n", integer)), responses: { 200: json(...media) } } });
+  const answers = (...media) => ({
+    get: { ...takes(parameter("query", "n", integer)), responses: { 200: json(...media) } },
+  });
   const examples = { wrong: { value: { y: 1 } }, right: { value: { x: 7 } } };
-  const page = { properties: { items: list(ref("Saved")), has_more: { default: true }, next: { ...text, nullable: true } } };
+  const page = {
+    properties: { items: list(ref("Saved")), has_more: { default: true }, next: { ...text, nullable: true } },
+  };
   const paths = { "/shown": answers(point, { examples }), "/made": answers(page), "/routed": answers(point) };
 
   test("is answered from the description, after the routes, and --out keeps the answers", async () => {

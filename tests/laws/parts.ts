@@ -54,7 +54,12 @@ function relay({ rondo, suite }, say, { to, ...more } = {}) {
     ? { recording: "shop.har", upstream: "<<env.LAWS_UPSTREAM>>" }
     : { routes: routesFor(relayed("/open/*", { trace: {} }), { json: { from: "the API" } }) };
   suite.files["shop.openapi.json"] = JSON.stringify(DESCRIPTION);
-  rondo.api = { ...answers, openapi: "shop.openapi.json", undescribed: [SESSION, relayed("/spare/**", {})], ignore: ["nonce", "trace.id"] };
+  rondo.api = {
+    ...answers,
+    openapi: "shop.openapi.json",
+    undescribed: [SESSION, relayed("/spare/**", {})],
+    ignore: ["nonce", "trace.id"],
+  };
   return { tool: "relay", args: { say, ...(to && { to }) }, ...more };
 }
 

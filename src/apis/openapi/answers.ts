@@ -69,7 +69,8 @@ const bodies = new WeakMap<Media, string>();
 export function describedResponse(operation: Operation, accept: Json | undefined): ApiResponse {
   const responses = operation.responses();
   const statuses = [...responses.keys()].sort();
-  const key = [/^2/, /^DEFAULT$/, /^[3-5]\d\d$/].flatMap((kind) => statuses.filter((status) => kind.test(status)))[0] ?? "";
+  const key =
+    [/^2/, /^DEFAULT$/, /^[3-5]\d\d$/].flatMap((kind) => statuses.filter((status) => kind.test(status)))[0] ?? "";
   const status = /^\d{3}$/.test(key) ? Number(key) : 200;
   const body = responses.get(key);
   const wanted = [
