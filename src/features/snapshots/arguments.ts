@@ -98,6 +98,8 @@ export class CallArguments {
   /** A hook's path has more in front. */
   #of(step: ActionStep, path: readonly string[]): Sources {
     const uses = this.#sources().get(step) ?? [];
-    return uses.find((use) => Bun.deepEquals(use.path, path.slice(-use.path.length))) as Sources;
+    const found = uses.find((use) => Bun.deepEquals(use.path, path.slice(-use.path.length)));
+    // The own step of a `together` may be played as a copy. It sends nothing, and has no loop.
+    return found ?? { path, ofRequest: [], ofLoop: [] };
   }
 }
