@@ -31,7 +31,7 @@ export interface RunPosition {
 }
 
 /** The first way in which a request breaks its API's description. */
-export interface Breach {
+export interface ApiBreach {
   readonly part: "path" | "method" | "parameter" | "body";
   /** Names the operation and the rule, and is the same whatever value broke it. */
   readonly cause: string;
@@ -44,7 +44,7 @@ export interface ApiExchange {
   answer?: string;
   response?: ApiResponse;
   /** In generated traffic it is not among the `problems`. */
-  breach?: Breach;
+  breach?: ApiBreach;
   /** Whether `response` was made from the description. */
   isFromDescription?: boolean;
   /** The decoded values of the path's parameters that the description allows to hold a `/`. */

@@ -36,14 +36,18 @@ const relayed = (path, json) => ({ method: "POST", path, query: { v: 1 }, header
 const routesFor = (request, response) => [
   {
     request: SESSION,
-    response: [{ fault: "close" }, { status: 429, headers: { "Retry-After": 0 }, delay: "1ms" }, { body: "welcome" }],
+    response: [
+      { fault: "close" },
+      { status: 429, headers: { "Retry-After": 0 }, delay: "1ms" },
+      { body: "welcome", malformed: false },
+    ],
   },
   { request, response },
 ];
 
 const RELAYING = {
   parameters: [{ name: "v", in: "query", required: true, schema: { type: "integer" } }],
-  responses: { "2XX": { content: { "application/json": { schema: { type: "object" } } } } },
+  responses: { "2XX": { content: { "application/json": { schema: { type: "object" } }, "text/plain": {} } } },
 };
 const DESCRIPTION = { openapi: "3.1.0", paths: { "/{door}/{id}": { post: RELAYING } } };
 
@@ -53,7 +57,7 @@ function relay({ rondo, suite }, say, { to, ...more } = {}) {
   const answers = suite.isRecorded
     ? { recording: "shop.har", upstream: "<<env.LAWS_UPSTREAM>>" }
     : { routes: routesFor(relayed("/open/*", { trace: {} }), { json: { from: "the API" } }) };
-  suite.files["shop.openapi.json"] = JSON.stringify(DESCRIPTION);
+  suite.files["shop.openapi.json"] = `${JSON.stringify(DESCRIPTION)}\n`;
   rondo.api = {
     ...answers,
     openapi: "shop.openapi.json",
@@ -82,7 +86,7 @@ export const API_STEPS = {
     return [relay(part, part.say, { to: "shut", routes, expect: { contains: "<<word>>" } })];
   },
   "a malformed answer"(part) {
-    const routes = routesFor(`POST /open/${part.id}`, { body: "<<word>>", malformed: true });
+    const routes = routesFor(`POST /open/${part.id}`, { json: ["<<word>>"], malformed: true });
     return [relay(part, part.say, { routes, expect: { contains: "<<word>>" } })];
   },
   "an unused route"(part) {

@@ -9,14 +9,14 @@ import { SchemaNode } from "../../language/schema/schema-node.ts";
 import { UNCHECKED, type Violation, violationKey } from "../../language/schema/violations.ts";
 import { type ApiRequest, parametersOf } from "../../steps/checks/api-request.ts";
 import type { ApiResponse } from "../routes.ts";
-import type { Breach } from "../traffic.ts";
+import type { ApiBreach } from "../traffic.ts";
 import type { Body, Media, Operation, Parameter } from "./operation.ts";
 import { isJsonType, mediaFor, mediaTypeOf } from "./operation.ts";
 import { typed, valueInFields, valueInText } from "./styles.ts";
 
 /** A rule of the description that is broken. */
 export interface Flaw {
-  readonly part: Breach["part"];
+  readonly part: ApiBreach["part"];
   readonly pointer: string;
   /** Tells it from the other rules at that pointer. */
   readonly rule: string;

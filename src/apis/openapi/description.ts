@@ -7,19 +7,19 @@ import { QueryError } from "../../language/query/error.ts";
 import { type ApiRequest, requestLine } from "../../steps/checks/api-request.ts";
 import { isTokenRequest } from "../comparable.ts";
 import type { Api, ApiResponse } from "../routes.ts";
-import { type Breach, credentialsIn } from "../traffic.ts";
+import { type ApiBreach, credentialsIn } from "../traffic.ts";
 import { describedResponse } from "./answers.ts";
 import { type Flaw, requestFlaws, responseFlaws } from "./breaches.ts";
 import type { Document } from "./document.ts";
 import { Operation } from "./operation.ts";
-import { type Address, addressesOf, comparablePath } from "./paths.ts";
+import { addressesOf, comparablePath, type ServedPath } from "./paths.ts";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 const MOST_FLAWS = 5;
 
 /** What a description has to say of one request. The methods throw a ProblemError where it cannot be used. */
 export interface Review {
-  readonly breach?: Breach;
+  readonly breach?: ApiBreach;
   readonly multiSegmentValues?: readonly string[];
   /** What the described API would answer. */
   answer?(): ApiResponse;
@@ -35,7 +35,7 @@ function refusal(status: number): ApiResponse {
 /** An API's operations. Each is compiled when the first request comes for it. */
 export class Description {
   /** The most literal come first. */
-  readonly #addresses: readonly Address[];
+  readonly #addresses: readonly ServedPath[];
 
   constructor(private readonly document: Document) {
     const paths = document.at(document.root, "paths");
@@ -81,7 +81,7 @@ export class Description {
 
   #held(
     request: ApiRequest,
-    address: Address,
+    address: ServedPath,
     values: ReadonlyMap<string, string>,
     ignored: readonly string[],
   ): Review {
@@ -113,7 +113,7 @@ export class Description {
     };
   }
 
-  #wrongMethod(request: ApiRequest, operation: Operation, served: readonly Address[]): Review {
+  #wrongMethod(request: ApiRequest, operation: Operation, served: readonly ServedPath[]): Review {
     const methods = served.flatMap(({ operation: { path, method } }) => (path === operation.path ? [method] : []));
     const words = `the method must be ${listed([...new Set(methods)], "or")}`;
     const flaw: Flaw = {
@@ -125,9 +125,9 @@ export class Description {
     return { breach: this.#breach(request, [flaw], operation), answer: () => refusal(405) };
   }
 
-  #wrongPath(request: ApiRequest, served: readonly Address[]): Review {
+  #wrongPath(request: ApiRequest, served: readonly ServedPath[]): Review {
     const flaw: Flaw = { part: "path", pointer: "#/paths", rule: request.method, words: "it has no such path" };
-    const breach = this.#breach(request, [flaw]) as Breach;
+    const breach = this.#breach(request, [flaw]) as ApiBreach;
     const path = comparablePath(request.path);
     const elsewhere = this.#addresses.find((address) => address.match(path));
     const based = served.find((address) => address.match(address.base + path));
@@ -142,7 +142,7 @@ export class Description {
     return { breach: { ...breach, problem: { ...breach.problem, hint } }, answer: () => refusal(404) };
   }
 
-  #breach(request: ApiRequest, flaws: readonly Flaw[], operation?: Operation, subject?: string): Breach | undefined {
+  #breach(request: ApiRequest, flaws: readonly Flaw[], operation?: Operation, subject?: string): ApiBreach | undefined {
     const [first, ...others] = flaws.slice(0, MOST_FLAWS);
     if (!first) return undefined;
     // A credential may be too short to be masked wherever it stands.

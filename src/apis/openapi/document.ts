@@ -5,7 +5,7 @@ import { fromPointer } from "../../language/schema/document.ts";
 import type { Source } from "../../language/yaml/source.ts";
 
 /** An object of a description, and the JSON pointer to it. */
-export interface Part {
+export interface DocumentPart {
   readonly value: JsonObject;
   readonly pointer: string;
 }
@@ -16,7 +16,7 @@ function pointerTo(outer: string, key: string | number): string {
 
 /** A description as it is written. It is not validated, since few real ones are valid in every part. */
 export class Document {
-  readonly root: Part;
+  readonly root: DocumentPart;
   readonly isSwagger: boolean;
   /** Before 3.1, a `$ref` stands for the whole of the schema that holds it. */
   readonly ignoresSiblings: boolean;
@@ -47,12 +47,12 @@ export class Document {
   }
 
   /** The object under a key, with references followed. It is empty where there is none. */
-  at({ value, pointer }: Part, key: string): Part {
+  at({ value, pointer }: DocumentPart, key: string): DocumentPart {
     return this.#followed(member(value, key), pointerTo(pointer, key));
   }
 
   /** The objects of the list under a key. */
-  listAt({ value, pointer }: Part, key: string): Part[] {
+  listAt({ value, pointer }: DocumentPart, key: string): DocumentPart[] {
     return listOrEmpty(value[key]).map((item, index) =>
       this.#followed(item, pointerTo(pointerTo(pointer, key), index)),
     );
@@ -67,7 +67,7 @@ export class Document {
     });
   }
 
-  #followed(value: Json | undefined, pointer: string, seen: readonly string[] = []): Part {
+  #followed(value: Json | undefined, pointer: string, seen: readonly string[] = []): DocumentPart {
     if (!isObject(value) || typeof value.$ref !== "string") return { value: objectOrEmpty(value), pointer };
     const { $ref, ...siblings } = value;
     if (seen.includes($ref))

@@ -3,11 +3,11 @@
 import { distinctBy } from "../../base/collections.ts";
 import { type Json, type JsonObject, listOrEmpty, member, objectOrEmpty, textOf } from "../../base/json.ts";
 import { lazy } from "../../base/lazy.ts";
-import type { Document, Part } from "./document.ts";
+import type { Document, DocumentPart } from "./document.ts";
 import { standaloneSchema, type Unsent } from "./schemas.ts";
 
 /** How a value is written as text. */
-export interface Style {
+export interface ParameterStyle {
   /** As OpenAPI 3 names it, or `json`. */
   readonly name: string;
   readonly explodes: boolean;
@@ -20,7 +20,7 @@ export interface Parameter {
   readonly in: string;
   readonly isRequired: boolean;
   readonly mayBeEmpty: boolean;
-  readonly style: Style;
+  readonly style: ParameterStyle;
   readonly pointer: string;
   schema(): JsonObject;
 }
@@ -32,7 +32,7 @@ export interface Media {
   schema(): JsonObject;
   examples(): Json[];
   /** Of a form's field. */
-  styleOf(field: string): Style;
+  styleOf(field: string): ParameterStyle;
 }
 
 export interface Body {
@@ -84,8 +84,8 @@ export class Operation {
     readonly method: string,
     /** As the description writes it. */
     readonly path: string,
-    private readonly item: Part,
-    readonly part: Part,
+    private readonly item: DocumentPart,
+    readonly part: DocumentPart,
   ) {}
 
   /** The templates of the addresses that it is served at, each with the values of its variables. */
@@ -144,13 +144,13 @@ export class Operation {
     return lazy(() => standaloneSchema(schema, this.document, unsent));
   }
 
-  #styleOf({ style, explode, collectionFormat }: JsonObject, usual: string): Style {
+  #styleOf({ style, explode, collectionFormat }: JsonObject, usual: string): ParameterStyle {
     const name = textOf(style ?? usual);
     const explodes = this.document.isSwagger ? collectionFormat === "multi" : (explode ?? name === "form") === true;
     return { name, explodes, delimiter: DELIMITERS[textOf(collectionFormat ?? name)] ?? "," };
   }
 
-  #content(owner: Part, unsent: Unsent): Body {
+  #content(owner: DocumentPart, unsent: Unsent): Body {
     const { document } = this;
     const content = document.at(owner, "content");
     const media = Object.keys(content.value).map((type): Media => {
@@ -172,10 +172,15 @@ export class Operation {
   }
 
   /** Swagger lists the types apart from the one schema that they share. */
-  #swaggerMedia(types: readonly string[], { value, pointer }: Part, unsent: Unsent, fields: JsonObject = {}): Body {
+  #swaggerMedia(
+    types: readonly string[],
+    { value, pointer }: DocumentPart,
+    unsent: Unsent,
+    fields: JsonObject = {},
+  ): Body {
     const schema = this.#schema(value.schema, unsent);
     const examples = (type: string): Json[] => [member(value.examples, type)].filter((each) => each !== undefined);
-    const styleOf = (field: string): Style => this.#styleOf(objectOrEmpty(member(fields, field)), "form");
+    const styleOf = (field: string): ParameterStyle => this.#styleOf(objectOrEmpty(member(fields, field)), "form");
     return {
       pointer,
       media: types.map((type) => ({ type, pointer, schema, examples: () => examples(type), styleOf })),
@@ -199,7 +204,7 @@ export class Operation {
     return { ...this.#swaggerMedia(accepted, form, "readOnly", properties), isRequired: required.length > 0 };
   }
 
-  #swaggerResponse(part: Part): Body {
+  #swaggerResponse(part: DocumentPart): Body {
     const hasBody = part.value.schema !== undefined || part.value.examples !== undefined;
     return this.#swaggerMedia(hasBody ? this.#swaggerTypes("produces") : [], part, "writeOnly");
   }

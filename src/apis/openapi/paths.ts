@@ -7,7 +7,7 @@ import type { Operation } from "./operation.ts";
 const VARIABLE = /\{([^{}]+)\}/;
 const MOST_ADDRESSES = 256;
 
-export interface Address {
+export interface ServedPath {
   readonly operation: Operation;
   /** Empty for a relative address. */
   readonly host: string;
@@ -46,7 +46,7 @@ function urlsOf({ url, variables }: JsonObject): string[] {
 /** `{+name}`, `{name+}` and `{name*}` are other ways to say that a parameter takes several segments. */
 const bareName = (variable: string): string => variable.replace(/^\+|[+*]$/, "");
 
-function addressAt(url: string, operation: Operation): Address {
+function addressAt(url: string, operation: Operation): ServedPath {
   const [, host = "", rest = ""] = /^(?:[^/]*\/\/([^/]*)|\{[^}]*\})?(.*)$/s.exec(url) ?? [];
   const base = `/${rest}`.replace(/\/\.?(?=\/|$)/g, "");
   // Some descriptions tell the operations of one path apart by a query or a fragment.
@@ -81,6 +81,6 @@ function addressAt(url: string, operation: Operation): Address {
   };
 }
 
-export function addressesOf(operation: Operation): Address[] {
+export function addressesOf(operation: Operation): ServedPath[] {
   return operation.servers.flatMap(urlsOf).map((url) => addressAt(url, operation));
 }

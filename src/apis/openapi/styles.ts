@@ -12,7 +12,7 @@ import {
   tryParseJson,
 } from "../../base/json.ts";
 import type { SchemaNode } from "../../language/schema/schema-node.ts";
-import type { Style } from "./operation.ts";
+import type { ParameterStyle } from "./operation.ts";
 
 const takes = (node: SchemaNode, type: string): boolean => node.types.includes(type);
 
@@ -32,7 +32,7 @@ function split(text: string, delimiter: string, hasPairs: boolean, node: SchemaN
 }
 
 /** The value of a path's parameter or of a header. Undefined if it lacks the prefix of its style. */
-export function valueInText(text: string, name: string, style: Style, node: SchemaNode): Json | undefined {
+export function valueInText(text: string, name: string, style: ParameterStyle, node: SchemaNode): Json | undefined {
   const { explodes, delimiter } = style;
   if (style.name === "json") return text;
   if (style.name === "label")
@@ -67,7 +67,12 @@ function inBrackets(fields: JsonObject, name: string): Json | undefined {
 }
 
 /** The value of a parameter in a query, a cookie or a form. Undefined where it is absent. */
-export function valueInFields(fields: JsonObject, name: string, style: Style, node: SchemaNode): Json | undefined {
+export function valueInFields(
+  fields: JsonObject,
+  name: string,
+  style: ParameterStyle,
+  node: SchemaNode,
+): Json | undefined {
   const own = member(fields, name);
   if (own === undefined) {
     const spread = style.name === "form" && style.explodes && takes(node, "object") ? node.fields : [];
