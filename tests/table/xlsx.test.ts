@@ -130,7 +130,14 @@ describe("formulas", () => {
 describe("a number", () => {
   test.each([
     ["1.1000000000000001", 0, "1.1"],
-    ["0.30000000000000004", 2, "0.30000000000000004"],
+    ["0.30000000000000004", 2, "0.3"],
+    ["1998.9999999999998", 0, "1999"],
+    ["-1998.9999999999998", "00000", "-01999"],
+    ["0.33333333333333331", 0, "0.333333333333333"],
+    ["1.0000000000000001E-7", 0, "1e-7"],
+    ["1234567890123456.2", 0, "1234567890123456"],
+    ["1.234567890123456E+15", 0, "1234567890123456"],
+    ["9007199254740993.0", 0, "9007199254740993"],
     ["1.23456789012345E+14", 11, "123456789012345"],
     ["9007199254740993", 0, "9007199254740993"],
     ["1234", "#,##0", "1234"],
@@ -158,6 +165,23 @@ describe("a number", () => {
     ["-0.0625", 46, "-01:30:00"],
   ])("saved as %s in the format %j is %s", async (value, format, expected) => {
     expect(await textIn(`<c s="1"><v>${value}</v></c>`, { formats: [format] })).toBe(expected);
+  });
+
+  const range = (first, last) => Array.from({ length: last - first + 1 }, (_, at) => first + at);
+  const eitherWay = [34, 35, 52, 53, 55, 56];
+
+  test.each([
+    [[...range(14, 17), ...range(27, 31), 36, 50, 51, 54, 57, 58, ...range(71, 74), 81], "45352", "2024-03-01"],
+    [[22, 77], "45352", "2024-03-01T00:00:00"],
+    [[...range(18, 21), 32, 33, 45, 47, 75, 76, 78, 80], "0.5", "12:00:00"],
+    [[46, 79], "400", "9600:00:00"],
+    [eitherWay, "45352", "2024-03-01"],
+    [eitherWay, "0.5", "12:00:00"],
+    [[...range(0, 13), ...range(23, 26), ...range(37, 44), 48, 49, ...range(59, 70), ...range(82, 163)], "7", "7"],
+  ])("in the built-in formats %j, %s is %s", async (formats, value, expected) => {
+    const rows = formats.map((id, at) => [`id ${id}`, `<c s="${at + 1}"><v>${value}</v></c>`]);
+    const { cells } = await read(sheet([["city", "amount"], ...rows], { formats }), XLSX);
+    expect(cells).toEqual(formats.map((id) => [`id ${id}`, expected]));
   });
 
   test("counts from 1904 where the workbook says so", async () => {

@@ -2,7 +2,7 @@ import { format, getFormatFromId, getFormatInfo, isValidFormat, tokenize } from 
 import { type Archive, unescaped } from "./archive.ts";
 import type { Calendar, Workbook } from "./workbook.ts";
 
-type DateKind = "date" | "datetime" | "time" | "duration";
+type DateKind = "date" | "datetime" | "time" | "date or time" | "duration";
 
 const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
@@ -11,6 +11,8 @@ const DAY_ZERO_1904 = Date.UTC(1904, 0, 1);
 const FALSE_LEAP_DAY = 60;
 const FIRST_MS = Date.parse("0001-01-01T00:00:00Z");
 const END_MS = Date.UTC(10_000, 0, 1);
+
+const mayBeTime = (kind: DateKind): boolean => kind === "time" || kind === "date or time";
 
 /** A workbook has no zones. UTC stands in for none, so that the machine's zone shifts nothing. */
 function isoText(ms: number): string {
@@ -26,7 +28,7 @@ function durationText(ms: number): string {
 /** A time of day that a date's format hides is kept. Undefined outside the years 1 to 9999. */
 function momentText(ms: number, kind: DateKind): string | undefined {
   if (!(ms >= FIRST_MS && ms < END_MS)) return undefined;
-  return kind === "date" && ms % DAY_MS === 0 ? isoText(ms).slice(0, 10) : isoText(ms);
+  return (kind === "date" || kind === "date or time") && ms % DAY_MS === 0 ? isoText(ms).slice(0, 10) : isoText(ms);
 }
 
 /** ISO 8601 for a count of days. Undefined where there is no such day. */
@@ -34,7 +36,7 @@ function dateText(days: number, kind: DateKind, calendar: Calendar): string | un
   const ms = Math.round(days * DAY_MS);
   if (!Number.isSafeInteger(ms)) return undefined;
   // The clock alone would lose the whole days of a time that was summed past midnight.
-  if (kind === "duration" || (kind === "time" && days < 366)) return durationText(ms);
+  if (kind === "duration" || (mayBeTime(kind) && days < 366)) return durationText(ms);
   if (calendar === "1904") return momentText(DAY_ZERO_1904 + ms, kind);
   const day = Math.floor(ms / DAY_MS);
   if (calendar !== "1900" || day < 1 || day > FALSE_LEAP_DAY) return momentText(DAY_ZERO + ms, kind);
@@ -46,7 +48,7 @@ function savedDateText(saved: string, kind: DateKind = "date"): string | undefin
   const [, day, clock] = /^(\d{4}-\d\d-\d\d)?(?:T?(\d\d:[\d:.]+)Z?)?$/.exec(saved) ?? [];
   if (!day && !clock) return saved;
   const text = momentText(Date.parse(`${day ?? "1970-01-01"}T${clock ?? "00:00"}Z`), day ? kind : "time");
-  const isTimeOnly = !day || (kind === "time" && day <= "1904-01-01");
+  const isTimeOnly = !day || (mayBeTime(kind) && day <= "1904-01-01");
   return isTimeOnly ? text?.slice(11) : text;
 }
 
@@ -57,8 +59,12 @@ interface NumberFormat {
   readonly padding?: { readonly code: string; readonly width: number };
 }
 
-/** Higher ids mean nothing unless the workbook defines them. */
-const LAST_BUILT_IN = 58;
+/** The library agrees with ECMA-376 (part 1, 18.8.30) up to this id. Those above it are the Thai formats. */
+const LAST_IN_LIBRARY = 58;
+/** For the Thai dates and times, ids 71 to 81, the id of the same kind of format in Latin letters. */
+const THAI_DATES = { first: 71, likeIds: [14, 15, 16, 17, 20, 21, 22, 45, 46, 47, 14] } as const;
+/** These are times in Chinese, but dates in Japanese or Korean, and a workbook does not say which it means. */
+const DATES_OR_TIMES: readonly number[] = [34, 35, 52, 53, 55, 56];
 /** LibreOffice saves TRUE and FALSE as 1 and 0 in this format, where a formula or a file gave it numbers. */
 const BOOLEAN = '"TRUE";"TRUE";"FALSE"';
 
@@ -73,6 +79,11 @@ function numberFormat(code: string): NumberFormat {
   const end = tokens.findIndex((token) => token === "POINT" || token === "BREAK");
   const width = tokens.slice(0, end < 0 ? undefined : end).filter((token) => token === "ZERO").length;
   return width > 1 ? { padding: { code, width } } : {};
+}
+
+function builtInFormat(id: number): NumberFormat {
+  if (DATES_OR_TIMES.includes(id)) return { date: "date or time" };
+  return numberFormat(getFormatFromId(id <= LAST_IN_LIBRARY ? id : (THAI_DATES.likeIds[id - THAI_DATES.first] ?? 0)));
 }
 
 /** The number format of each style, by the number that cells give. */
@@ -94,8 +105,10 @@ export async function readFormats(archive: Archive, path: string | undefined): P
     },
   });
   const formats = new Map<number, NumberFormat>();
-  const formatOf = (id: number): NumberFormat =>
-    numberFormat(codes.get(id) ?? getFormatFromId(id <= LAST_BUILT_IN ? id : 0));
+  const formatOf = (id: number): NumberFormat => {
+    const code = codes.get(id);
+    return code === undefined ? builtInFormat(id) : numberFormat(code);
+  };
   return ids.map((id) => formats.getOrInsertComputed(id, formatOf));
 }
 
@@ -189,13 +202,24 @@ const NO_SUCH_DAY: Unusable = {
 };
 const DAMAGED: Unusable = { cause: "is damaged", hint: "type its value again, and save the workbook" };
 
+/** How many significant digits a spreadsheet shows. Those behind them are the noise of binary arithmetic. */
+const SHOWN_DIGITS = 15;
+
+/** Some writers save a whole number with more digits than a double holds. */
+function numberText(saved: string, number: number): string {
+  const whole = /^(-?[1-9]\d*)(?:\.0*)?$/.exec(saved)?.[1];
+  if (whole !== undefined) return whole;
+  // A fraction with more whole digits than are shown loses only its fraction.
+  const shown = Math.abs(number) >= 10 ** SHOWN_DIGITS ? Math.round(number) : number.toPrecision(SHOWN_DIGITS);
+  return String(Number(shown));
+}
+
 function numberCell(saved: string, { date, isBoolean, padding }: NumberFormat, context: CellContext): SheetCell {
   const number = Number(saved);
   if (!Number.isFinite(number)) return DAMAGED;
   if (date) return dateText(number, date, context.calendar) ?? NO_SUCH_DAY;
   if (isBoolean) return number === 0 ? "FALSE" : "TRUE";
-  // Excel saves 1.1 as 1.1000000000000001, which is the same double. Other writers save more digits than one holds.
-  const digits = /^-?[1-9]\d*$/.test(saved) ? saved : String(number);
+  const digits = numberText(saved, number);
   return padding ? padded(digits, padding) : digits;
 }
 
