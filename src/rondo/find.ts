@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, normalize, resolve } from "node:path";
 import { addNew } from "../base/collections.ts";
 import type { Notify } from "../base/event.ts";
 import { badInput } from "../base/fatal.ts";
 import { LIMITS } from "../base/limits.ts";
 import { reasonOf } from "../base/system/errno.ts";
+import { resolveLinks } from "../base/system/files/links.ts";
 import { ACTIONS } from "../steps/actions/actions.ts";
 import type { Plan } from "./plan.ts";
 
@@ -15,7 +16,7 @@ const ACTION = new RegExp(String.raw`(?:^|[\s{,])(?:${[...CALLS, "motif"].join("
 
 /** Links are followed, but no folder is entered twice. */
 function yamlFilesBelow(folder: string, entered = new Set<string>()): string[] {
-  if (!addNew(entered, realpathSync(folder))) return [];
+  if (!addNew(entered, resolveLinks(folder))) return [];
   return readdirSync(folder)
     .sort()
     .flatMap((name) => {

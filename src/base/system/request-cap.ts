@@ -1,5 +1,6 @@
 import type { Problem } from "../problem.ts";
 import { grouped } from "../words.ts";
+import { OWN_PROGRAM } from "./process/own-program.ts";
 
 // Bun's `fetch` queues the requests that are past its cap, and their wait would count as the server's time. Only this
 // variable sets the cap, and Bun reads it before any of our code runs.
@@ -22,14 +23,14 @@ const OPEN_REQUEST: Disposable = { [Symbol.dispose]: (): void => void openReques
  * Call it before any work.
  */
 export function liftRequestCap(atOnce: number): void {
-  const { env, execPath } = process;
+  const { env } = process;
   if (env[RESTART_VARIABLE] !== undefined) {
     // Servers and `<<env.NAME>>` get the environment as the user gave it.
     delete env[RESTART_VARIABLE];
     delete env[CAP_VARIABLE];
   } else if (atOnce > FEW_AT_ONCE && env[CAP_VARIABLE] === undefined && canRestart()) {
     const variables = { [CAP_VARIABLE]: String(CAPS.highest), [RESTART_VARIABLE]: "1" };
-    process.execve?.(execPath, [execPath, ...process.argv.slice(2)], { ...env, ...variables });
+    process.execve?.(OWN_PROGRAM, [OWN_PROGRAM, ...process.argv.slice(2)], { ...env, ...variables });
   }
 }
 

@@ -4,6 +4,7 @@ import { asFatal, badInput, type FatalError } from "../../base/fatal.ts";
 import { isCredentialName, SHORTEST } from "../../base/secrets/credentials.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
 import { AtomicFile } from "../../base/system/files/atomic-file.ts";
+import { offerSpareFolder } from "../../base/system/files/temp.ts";
 import type { ClosableSink } from "../../base/system/streams/sink.ts";
 import { commandChannel, openStreams, stderr, stdout } from "../../base/system/streams/stream-sink.ts";
 import { hasColour, isInteractive, type Stream, terminalWidth } from "../../base/system/streams/terminal.ts";
@@ -94,6 +95,7 @@ async function fileReport(request: string, others: readonly OpenReport[]): Promi
   if (others.some(({ file }) => file?.isAt(path)))
     throw badInput({ message: `two reports would be written to ${path}` });
   const sink = new AtomicFile(path);
+  if (!sink.isDevice) offerSpareFolder(dirname(path));
   return {
     sink,
     file: sink,

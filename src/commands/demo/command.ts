@@ -5,6 +5,7 @@ import { MaskedOutput } from "../../base/secrets/masked-output.ts";
 import { Secrets } from "../../base/secrets/secrets.ts";
 import { writeNew } from "../../base/system/files/atomic-file.ts";
 import { tempFolder } from "../../base/system/files/temp.ts";
+import { OWN_PROGRAM } from "../../base/system/process/own-program.ts";
 import { quoteCommand, quoteWord } from "../../base/system/process/shell.ts";
 import { QUIET, REPORT_FLAGS } from "../../report/flags.ts";
 import { runRondos } from "../../run/run-rondos.ts";
@@ -31,7 +32,7 @@ function rondo(): string {
   const args = [...(Bun.isStandaloneExecutable ? [] : [Bun.main]), "demo", "--serve"];
   return `# Each row of the table is one case. Its cells fill the placeholders below.
 server:
-  command: ${JSON.stringify(process.execPath)}
+  command: ${JSON.stringify(OWN_PROGRAM)}
   args: [${args.map((word) => JSON.stringify(word)).join(", ")}]
 data: ${DEMO_TABLE}
 case: <<amount>> <<from>> to <<to>>

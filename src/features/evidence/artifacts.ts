@@ -11,7 +11,7 @@ import type { Secrets } from "../../base/secrets/secrets.ts";
 import { reasonOf } from "../../base/system/errno.ts";
 import { withFileLock } from "../../base/system/files/file-lock.ts";
 import { OwnedFolder } from "../../base/system/files/owned-folder.ts";
-import { type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
+import { offerSpareFolder, type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
 import { listed } from "../../base/words.ts";
 import type { CommandContext } from "../../run/context.ts";
 import type { SuiteContext } from "../../run/hooks.ts";
@@ -92,6 +92,7 @@ export class Artifacts {
     private readonly run: CommandContext,
   ) {
     run.inputs.claim("--artifacts", root);
+    offerSpareFolder(root);
     run.signal.addEventListener("abort", () => {
       this.#inUseAtStop = [...this.#inUse];
     });

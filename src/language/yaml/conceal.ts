@@ -1,11 +1,12 @@
 // A mistake can come to light before a rondo's secrets are known, so its message hides what the file says of them.
 
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { CST, type Document, isMap, isNode, isScalar, isSeq, Lexer, type Node, visit } from "yaml";
 import { credentialNamesIn, SHORTEST } from "../../base/secrets/credentials.ts";
 import { PrefixTree } from "../../base/secrets/prefix-tree.ts";
 import { starValues } from "../../base/secrets/secrets.ts";
+import { resolveLinks } from "../../base/system/files/links.ts";
 import { quotePattern } from "../../base/words.ts";
 import { composeYaml } from "./compose.ts";
 
@@ -71,7 +72,7 @@ export function listedSecrets(file: string, text: string): SecretNames {
     names.push(...namesUnder(document, /^secrets?$/i).flatMap((name) => [name, ...name.split(/\s+/)]));
     for (const base of namesUnder(document, /^(?:extends|borrows)$/).map((path) => resolve(dirname(extending), path))) {
       try {
-        if (statSync(base).isFile()) texts.getOrInsertComputed(realpathSync(base), () => readFileSync(base, "utf8"));
+        if (statSync(base).isFile()) texts.getOrInsertComputed(resolveLinks(base), () => readFileSync(base, "utf8"));
       } catch {
         // Whoever reads the rondo reports a base that is missing.
       }

@@ -1,8 +1,8 @@
-import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { LIMITS } from "../../base/limits.ts";
 import { type Place, ProblemError } from "../../base/problem.ts";
 import { besideFile } from "../../base/system/files/inputs.ts";
+import { resolveLinks } from "../../base/system/files/links.ts";
 import { joined, type MapNode, mergedMaps, mistake, type Node, overlaid } from "../../language/yaml/node.ts";
 import { mapped, placedName } from "../../language/yaml/readers.ts";
 import { readSource, type Source } from "../../language/yaml/source.ts";
@@ -72,8 +72,8 @@ function basesOf(root: MapNode, found: Map<string, MapNode>, extending: readonly
     const file = besideFile(source.file, name);
     const { secretNames } = source;
     const base = readSource(file, { namedAt: place, secretNames, rondoDir: resolve(dirname(file)) });
-    const real = realpathSync(file);
-    const again = extending.findIndex((other) => realpathSync(other) === real);
+    const real = resolveLinks(file);
+    const again = extending.findIndex((other) => resolveLinks(other) === real);
     if (again >= 0) {
       const cycle = [...extending.slice(again), file].join(" → ");
       throw new ProblemError({ message: `${key} forms a cycle: ${cycle}`, place });

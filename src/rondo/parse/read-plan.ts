@@ -1,9 +1,9 @@
-import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import type { Json } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { ProblemError } from "../../base/problem.ts";
 import { besideFile } from "../../base/system/files/inputs.ts";
+import { resolveLinks } from "../../base/system/files/links.ts";
 import { grouped } from "../../base/words.ts";
 import { type MapNode, mistake, type Node, placeOf, type ScalarNode, spellingOf } from "../../language/yaml/node.ts";
 import { oneSpelling } from "../../language/yaml/readers.ts";
@@ -83,7 +83,7 @@ class Loader {
     const filled = rondoRecord.read(merged, "a rondo");
     const nodes = oneSpelling(filled, STEP_LISTS) ?? [];
     if (nodes.length === 0) throw mistake(filled.node, "the rondo has no steps", NO_STEPS_HINT);
-    const frame = { file: source.file, real: realpathSync(source.file), depth: 0, size: 0 };
+    const frame = { file: source.file, real: resolveLinks(source.file), depth: 0, size: 0 };
     this.sources.push(source, ...bases);
     this.roots.push(filled.node);
     this.#open.push(frame);
@@ -106,7 +106,7 @@ class Loader {
     });
     const { keys, steps, depth, size } = this.#motifs.getOrInsertComputed(JSON.stringify([file, rondoDir]), () => {
       const source = readSource(file, { namedAt: place, secretNames, rondoDir });
-      const again = this.#open.findIndex(({ real }) => real === realpathSync(file));
+      const again = this.#open.findIndex(({ real }) => real === resolveLinks(file));
       const cycle = [...this.#open.slice(again).map((frame) => frame.file), file].join(" → ");
       if (again >= 0) throw new ProblemError({ message: `the motifs form a cycle: ${cycle}`, place });
       if (this.#open.length > LIMITS.motifDepth) throw tooDeep;

@@ -5,7 +5,6 @@ import {
   lstatSync,
   mkdirSync,
   readdirSync,
-  realpathSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -18,7 +17,8 @@ import { onExit } from "../../base/system/exit.ts";
 import type { FolderState } from "../../base/system/files/file-changes.ts";
 import { FolderCopies } from "../../base/system/files/folder-copies.ts";
 import { besideFile } from "../../base/system/files/inputs.ts";
-import { type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
+import { resolveLinks } from "../../base/system/files/links.ts";
+import { SPARE_NAME, type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
 import { runToEnd } from "../../base/system/process/child.ts";
 import type { Scope } from "../../language/template/scope.ts";
 import { filledWords } from "../../language/template/value.ts";
@@ -165,18 +165,20 @@ const OWNER_WRITES = 0o200;
  * points into the copy, and a link that leads out of it is replaced by what it points to. Copies are writable.
  */
 function copyFixture(fixture: string, workspace: string): void {
-  const root = realpathSync(fixture);
+  const root = resolveLinks(fixture);
+  const isSpare = SPARE_NAME.test(basename(workspace));
   const copy = (from: string, to: string, above: readonly string[]): void => {
     if (!existsSync(from)) throw new Error(`the link ${from} leads nowhere`);
-    const real = realpathSync(from);
+    const real = resolveLinks(from);
     const stats = statSync(real);
     if (lstatSync(from).isSymbolicLink() && isWithin(root, real)) {
       symlinkSync(relative(dirname(to), join(workspace, relative(root, real))) || ".", to);
     } else if (stats.isDirectory()) {
-      if (above.some((outer) => isWithin(real, outer)) || isWithin(real, workspace))
+      if (above.some((outer) => isWithin(real, outer)) || (isWithin(real, workspace) && !isSpare))
         throw new Error(`${from} would hold itself`);
       mkdirSync(to, { recursive: true });
-      for (const name of readdirSync(real)) copy(join(real, name), join(to, name), [...above, real]);
+      for (const name of readdirSync(real))
+        if (!SPARE_NAME.test(name)) copy(join(real, name), join(to, name), [...above, real]);
     } else if (stats.isFile()) {
       copyFileSync(real, to);
       chmodSync(to, stats.mode | OWNER_WRITES);
@@ -192,7 +194,7 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Where the nearest part of a path that exists really is. It throws on a link that leads nowhere. */
 function realPart(path: string): string {
-  return lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : realPart(dirname(path));
+  return lstatSync(path, { throwIfNoEntry: false }) ? resolveLinks(path) : realPart(dirname(path));
 }
 
 /** Where a file of this name goes. `setup` and `before` may have left a link that leads out. */

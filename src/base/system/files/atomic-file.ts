@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, lstatSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { cannotWrite, errorCode } from "../errno.ts";
 import { onExit } from "../exit.ts";
@@ -16,7 +16,8 @@ export class AtomicFile implements ClosableSink {
 
   constructor(readonly path: string) {
     try {
-      const existing = statSync(path, { throwIfNoEntry: false });
+      // A link that leads nowhere, as /dev/stdout does without /proc, must not be replaced.
+      const existing = statSync(path, { throwIfNoEntry: false }) ?? lstatSync(path, { throwIfNoEntry: false });
       if (existing && !existing.isFile()) {
         this.#descriptor = openSync(path, "w");
         return;

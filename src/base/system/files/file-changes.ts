@@ -6,13 +6,13 @@ import {
   readdirSync,
   readlinkSync,
   readSync,
-  realpathSync,
   type Stats,
   statSync,
 } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { addNew } from "../../collections.ts";
 import { filesAt } from "./glob.ts";
+import { resolveLinks } from "./links.ts";
 
 /** What editors, package managers and interpreters keep beside the sources. */
 const CLUTTER = /^[.#]|~$|^(?:node_modules|__pycache__)$/;
@@ -87,7 +87,7 @@ export class FileChanges {
     if (stats?.isFile() && (isNamed || !names || names.test(path)) && !this.#ownStreams.includes(identityOf(stats)))
       yield [path, stats];
     // Links are followed, but no folder is entered twice.
-    if (!stats?.isDirectory() || !addNew(entered, attempt(() => realpathSync(path)) ?? path)) return;
+    if (!stats?.isDirectory() || !addNew(entered, attempt(() => resolveLinks(path)) ?? path)) return;
     for (const name of attempt(() => readdirSync(path)) ?? []) {
       const entry = join(path, name);
       if (!CLUTTER.test(name) && !this.#ignored.has(entry)) yield* this.#filesIn(entry, names, entered);

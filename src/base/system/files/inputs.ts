@@ -1,6 +1,7 @@
-import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { badInput } from "../../fatal.ts";
+import { resolveLinks } from "./links.ts";
 
 /** A path as written in a file, made relative to the current folder. */
 export function besideFile(file: string, path: string): string {
@@ -12,7 +13,7 @@ const MOST_ABSENT = 100;
 
 /** A path with its links resolved, also that of a file which is yet to be written. */
 export function realPath(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
+  if (existsSync(path)) return resolveLinks(path);
   const whole = resolve(path);
   return dirname(whole) === whole ? whole : join(realPath(dirname(whole)), basename(whole));
 }

@@ -6,7 +6,6 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  realpathSync,
   rmdirSync,
   rmSync,
   writeFileSync,
@@ -14,6 +13,7 @@ import {
 import { join, resolve } from "node:path";
 import { isObject, type Json, type JsonObject, listOrEmpty, tryParseJson } from "../../json.ts";
 import { cannotWrite, errorCode } from "../errno.ts";
+import { resolveLinks } from "./links.ts";
 
 const INDEX_NAME = /^refrain-artifacts[\w-]*\.jsonl$/;
 const INDEX_MARK = "written by Refrain, and removed by its next run";
@@ -93,7 +93,7 @@ export class OwnedFolder {
   #clearIndex(index: string, isEarlier: (run: JsonObject) => boolean, needed: ReadonlySet<string>): string[] {
     const [run, ...entries] = readFileSync(index, "utf8").split("\n").map(tryParseJson);
     if (!isObject(run) || run.files !== INDEX_MARK || !isEarlier(run)) return [];
-    const root = realpathSync(this.root);
+    const root = resolveLinks(this.root);
     // Last to first, so that a folder's turn comes after that of its files.
     const left = entries
       .map(listOrEmpty)
@@ -124,7 +124,7 @@ export class OwnedFolder {
 function stays(path: string, hash: Json | undefined, needed: ReadonlySet<string>): boolean {
   try {
     // What a link leads to is not ours.
-    if (realpathSync(path) !== path) return false;
+    if (resolveLinks(path) !== path) return false;
     if (hash === undefined) rmdirSync(path);
     else if (!needed.has(path) && lstatSync(path).isFile() && hashOf(readFileSync(path)) === hash) rmSync(path);
     else return true;

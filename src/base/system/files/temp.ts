@@ -1,9 +1,10 @@
-import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { unavailable } from "../../fatal.ts";
 import { reasonOf } from "../errno.ts";
 import { onExit } from "../exit.ts";
+import { resolveLinks } from "./links.ts";
 
 export interface TempFolder {
   /** With symlinks resolved. */
@@ -30,17 +31,35 @@ function removeTree(path: string): void {
   }
 }
 
+/** Folders that the run writes to anyway, for a machine that has no temporary folder. */
+const spares = new Set<string>();
+
+export function offerSpareFolder(folder: string): void {
+  spares.add(resolve(folder));
+}
+
+/** The name of a temporary folder that lies among the user's files. */
+export const SPARE_NAME: RegExp = /^\.refrain-temp-\w{6}$/;
+
+function makeFolder(): string {
+  const elsewhere = [...spares, "."].map((folder) => resolve(folder, ".refrain-temp-"));
+  let firstError: unknown;
+  for (const prefix of [join(tmpdir(), "refrain-"), ...elsewhere]) {
+    try {
+      return resolveLinks(mkdtempSync(prefix));
+    } catch (error) {
+      firstError ??= error;
+    }
+  }
+  throw unavailable({
+    message: `cannot make a temporary folder in ${tmpdir()}: ${reasonOf(firstError)}`,
+    hint: "set TMPDIR to a folder that can be written to",
+  });
+}
+
 /** A new private folder, which goes away when the process exits. */
 export function tempFolder(): TempFolder {
-  let path: string;
-  try {
-    path = realpathSync(mkdtempSync(join(tmpdir(), "refrain-")));
-  } catch (error) {
-    throw unavailable({
-      message: `cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}`,
-      hint: "set TMPDIR",
-    });
-  }
+  const path = makeFolder();
   const keep = onExit(() => removeTree(path));
   return {
     path,

@@ -37,7 +37,9 @@ export class Spool {
   readonly #pieces: Piece[] = [];
   #pending = "";
   #length = 0;
-  #file?: { folder: TempFolder; descriptor: number };
+  /** Null where no folder can be written to. All text then stays in memory. */
+  #folder?: TempFolder | null;
+  #descriptor?: number;
 
   constructor(private readonly options: SpoolOptions = {}) {}
 
@@ -65,8 +67,8 @@ export class Spool {
   }
 
   discard(): void {
-    if (this.#file) closeSync(this.#file.descriptor);
-    this.#file?.folder.remove();
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#folder?.remove();
   }
 
   /** All that was written, whole writes at a time. It can be read any number of times. */
@@ -90,7 +92,7 @@ export class Spool {
     if (text === "") return;
     this.#pending = "";
     this.#length += text.length;
-    if (this.#length <= (this.options.heldInMemory ?? HELD_IN_MEMORY)) {
+    if (this.#length <= (this.options.heldInMemory ?? HELD_IN_MEMORY) || !this.#hasFolder()) {
       this.#pieces.push(text);
       return;
     }
@@ -98,11 +100,20 @@ export class Spool {
     this.#pieces.push(Buffer.byteLength(text));
   }
 
-  #onFile<T>(use: (descriptor: number) => T): T {
-    const folder = this.#file?.folder ?? tempFolder();
+  #hasFolder(): boolean {
     try {
-      this.#file ??= { folder, descriptor: openSync(join(folder.path, "spool"), "w+") };
-      return use(this.#file.descriptor);
+      if (this.#folder === undefined) this.#folder = tempFolder();
+    } catch {
+      this.#folder = null;
+    }
+    return this.#folder !== null;
+  }
+
+  #onFile<T>(use: (descriptor: number) => T): T {
+    const folder = this.#folder as TempFolder;
+    try {
+      this.#descriptor ??= openSync(join(folder.path, "spool"), "w+");
+      return use(this.#descriptor);
     } catch (error) {
       throw unavailable({
         message: `cannot keep ${this.options.content ?? "a report"} in ${folder.path}: ${reasonOf(error)}`,
