@@ -26,7 +26,7 @@ import type { Recording } from "./recording.ts";
 import type { Api, ApiPlan, ApiResponse, Route } from "./routes.ts";
 import { resolveRoutes } from "./routes.ts";
 import type { ApiExchange, Moment } from "./traffic.ts";
-import { type Traffic, withholdCredentials } from "./traffic.ts";
+import { NO_ANSWER, type Traffic, withholdCredentials } from "./traffic.ts";
 import { noAnswer, readBody, requestOf, respond, UNREADABLE, watchUnreadable, withLinksTo } from "./wire.ts";
 
 /** A request that no route has matched, on its way to the real API. */
@@ -166,7 +166,7 @@ export class FakeApi implements Api {
       } catch (error) {
         if (request.aborted) return;
         fail(error instanceof ProblemError ? error.problem : { message: messageOf(error) });
-        exchange.answer = "no answer";
+        exchange.answer = NO_ANSWER;
         response = noAnswer(bytes ? 404 : 413);
       }
       exchange.response = withLinksTo(ownUrl, response);

@@ -38,6 +38,9 @@ export interface ApiBreach {
   readonly problem: Problem;
 }
 
+/** The `answer` to a request that nothing has matched. */
+export const NO_ANSWER = "no answer";
+
 export interface ApiExchange {
   readonly request: ApiRequest;
   /** Such as `404` or `hang`. Absent while the answer is being fetched. */

@@ -3,7 +3,17 @@ import type { JsonObject } from "./json.ts";
 import type { Place, Problem } from "./problem.ts";
 import type { Status } from "./status.ts";
 
-export const FINDING_KINDS = ["crash", "hang", "internal-error", "bad-output", "accepts-invalid"] as const;
+export const FINDING_KINDS = [
+  "crash",
+  "hang",
+  "internal-error",
+  "bad-output",
+  "bad-request",
+  "hides-failure",
+  "false-hint",
+  "partial-write",
+  "accepts-invalid",
+] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
 
 /** One cause of failure in a tool, with the smallest arguments that show it. */

@@ -175,3 +175,8 @@ export function suggestFrom(list: ReadonlyMap<string, unknown>, name: string, pl
   });
   return hintFor(name);
 }
+
+/** The words of a name such as `noteId` or `note_id`, in lower case. */
+export function wordsOfName(name: string): string[] {
+  return name.split(/(?<=[a-z])(?=[A-Z])|[\s_.-]+/).flatMap((word) => word.toLowerCase() || []);
+}

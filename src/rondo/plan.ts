@@ -68,6 +68,8 @@ export interface ActionStep extends StepBase, SideUses {
   /** Set where only these items of its loop are chosen. */
   readonly items?: ReadonlySet<string | undefined>;
   readonly ignoreErrors: boolean;
+  /** Whether all that its call does beside the wire is gathered, for `free_of` and for `fuzz`. */
+  readonly watchesConduct?: boolean;
   readonly server?: { readonly name: string; readonly place: Place };
   readonly grab?: Setting<Selector | undefined>;
   readonly echo?: string;

@@ -1,6 +1,7 @@
 // The seams of the runner, and the contexts that pass through them. A feature is a few of these hooks.
 
 import type { FakeApis } from "../apis/fake-apis.ts";
+import type { Route } from "../apis/routes.ts";
 import type { RawEvent, RunInfo } from "../base/event.ts";
 import type { FatalError } from "../base/fatal.ts";
 import type { Excuse, NamedBlock, Plays, StepResult } from "../base/result.ts";
@@ -152,7 +153,9 @@ export interface ActionContext {
   /** Absent inside `always` and `after`, which play on after a first signal. */
   readonly signal?: AbortSignal;
   readonly apis?: FakeApis;
-  /** Absent for a call that no rondo has written. */
+  /** For a call that no rondo has written, these stand in for a step's own. */
+  readonly routes?: readonly Route[];
+  /** Absent for a call that no rondo has written, unless its workspace is watched. */
   readonly environment?: StepEnvironment;
   /** Set for the step that stands for a `together`. */
   readonly playMembers?: () => Promise<unknown>;

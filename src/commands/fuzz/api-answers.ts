@@ -1,9 +1,9 @@
 // What the fake APIs answer to a generated call, and how the rondo that `--out` writes answers the same.
 
 import type { Route } from "../../apis/routes.ts";
-import type { ApiExchange, Traffic } from "../../apis/traffic.ts";
+import type { ApiExchange } from "../../apis/traffic.ts";
 import { formatDuration } from "../../base/duration.ts";
-import { type JsonObject, listOrEmpty } from "../../base/json.ts";
+import { type JsonObject, listOrEmpty, sameJson } from "../../base/json.ts";
 import { parametersOf } from "../../steps/checks/api-request.ts";
 import { replaced } from "./values.ts";
 
@@ -36,12 +36,17 @@ function writtenResponses({ response }: ApiExchange): JsonObject[] {
   return [{ ...own, ...(delayMs && { delay: formatDuration(delayMs) }), ...(fault && { fault }) }];
 }
 
+/** The last item of a sequence repeats anyway. */
+function withoutRepeatedEnd(responses: readonly JsonObject[]): JsonObject[] {
+  return responses.slice(0, responses.findLastIndex((each) => !sameJson(each, responses.at(-1) as JsonObject)) + 2);
+}
+
 /** What a call was answered, as the request and the response of a route for each method and path. */
-export function answersIn({ exchanges }: Traffic): JsonObject[] {
+export function answersIn(exchanges: readonly ApiExchange[]): JsonObject[] {
   const byPath = Map.groupBy(exchanges, ({ request: { api, method, path } }) => JSON.stringify({ api, method, path }));
   return [...byPath].map(([request, all]) => ({
     request: JSON.parse(request),
-    response: all.flatMap(writtenResponses),
+    response: withoutRepeatedEnd(all.flatMap(writtenResponses)),
   }));
 }
 

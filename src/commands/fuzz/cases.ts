@@ -1,14 +1,32 @@
+import type { JsonObject } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { type CaseResult, type FuzzFinding, isFailure, type StepResult, type Suite } from "../../base/result.ts";
 import { counted } from "../../base/words.ts";
+import { requestLine } from "../../steps/checks/api-request.ts";
+import { shownLines } from "../../steps/checks/check.ts";
 import type { ToolFinding } from "./findings.ts";
 import type { Search } from "./search.ts";
 import type { Target } from "./targets.ts";
+import { circumstancesOf, shownArguments } from "./trial.ts";
 
 const NO_STEP = { durationMs: 0, problems: [], notes: [] };
 
-export function findingMessage({ symptom, repeats, isLate }: ToolFinding): string {
-  return `${repeats ? "" : "once, and not on a second call: "}${isLate ? "just after its answer, " : ""}${symptom.problem.message}`;
+export function findingMessage(finding: ToolFinding): string {
+  const { symptom, repeats, isLate } = finding;
+  // This message names the outage itself.
+  const circumstances = circumstancesOf(symptom.kind === "hides-failure" ? { ...finding, outage: undefined } : finding);
+  const clauses = [...circumstances, ...(isLate ? ["just after its answer"] : []), symptom.problem.message];
+  return `${repeats ? "" : "once, and not on a second call: "}${clauses.join(", ")}`;
+}
+
+function argumentsOf(finding: ToolFinding): JsonObject {
+  return shownArguments([...finding.first, finding]).at(-1) as JsonObject;
+}
+
+/** The calls before the last, a line each. */
+function firstFact({ first }: ToolFinding): Problem["facts"] & {} {
+  const lines = shownArguments(first).map((args, at) => `${first[at]?.tool} ${JSON.stringify(args)}`);
+  return lines.length > 0 ? [["first", shownLines(lines, String)]] : [];
 }
 
 export function isWarning({ symptom }: ToolFinding): boolean {
@@ -17,11 +35,12 @@ export function isWarning({ symptom }: ToolFinding): boolean {
 
 function stepOf(finding: ToolFinding, { tool }: Target, isStrict: boolean): StepResult {
   const { kind, problem } = finding.symptom;
-  const [message, sent] = [findingMessage(finding), JSON.stringify(finding.args)];
+  const [message, sent] = [findingMessage(finding), JSON.stringify(argumentsOf(finding))];
+  const facts = [...(problem.facts ?? []), ...firstFact(finding)];
   const step = { ...NO_STEP, name: kind, target: tool.name, sent, basis: "response" } as const;
   return isWarning(finding) && !isStrict
     ? { ...step, status: "passed", notes: [`${kind}: ${message}: ${sent}`] }
-    : { ...step, status: "failed", problems: [{ ...problem, message }] };
+    : { ...step, status: "failed", problems: [{ ...problem, message, facts: facts.length > 0 ? facts : undefined }] };
 }
 
 /** A tool that was not fuzzed. */
@@ -33,6 +52,11 @@ export function skippedCase({ number, name }: Target, suite: Suite, reason: stri
 
 const PASSING_ROW = "give it a passing row in the rondo, to start from";
 
+/** What would get a tool further. */
+function remedyFor({ unanswered }: Search): string {
+  return unanswered ? `give it a route for ${unanswered.method} ${unanswered.path}` : PASSING_ROW;
+}
+
 /** A step for each finding, behind one for the search itself. */
 export function searchedCase(search: Search, suite: Suite, durationMs: number, isStrict: boolean): CaseResult {
   const { target, caller, isExplored, unsent, spared, refusal } = search;
@@ -42,9 +66,13 @@ export function searchedCase(search: Search, suite: Suite, durationMs: number, i
   const why =
     caller.calls === 0
       ? "no call could be made to fit its schema"
-      : `it refused every ${status === "failed" ? "other " : ""}valid call`;
+      : search.unanswered
+        ? "the fake APIs had no answer for it"
+        : `it refused every ${status === "failed" ? "other " : ""}valid call`;
   const notes = [
-    ...(status === "skipped" || (!isExplored && refusal !== undefined) ? [`not explored: ${why}; ${PASSING_ROW}`] : []),
+    ...(status === "skipped" || (!isExplored && refusal !== undefined)
+      ? [`not explored: ${why}; ${remedyFor(search)}`]
+      : []),
     ...search.cutShort.map((phase) => `the ${phase} calls ended at their limit of size or number`),
     ...(spared > 0 ? [`left out ${counted(spared, "call")} that looked like the same crash or hang`] : []),
     ...(unsent > 0 ? [`the search ended ${counted(unsent, "call")} early, since so much is broken`] : []),
@@ -60,7 +88,7 @@ export function searchedCase(search: Search, suite: Suite, durationMs: number, i
   const findings = all.map(
     (finding): FuzzFinding => ({
       kind: finding.symptom.kind,
-      args: finding.args,
+      args: argumentsOf(finding),
       message: findingMessage(finding),
       repeats: finding.repeats,
     }),
@@ -77,16 +105,14 @@ export function searchedCase(search: Search, suite: Suite, durationMs: number, i
 }
 
 /** What a case that has not failed may still have to be warned of. */
-export function searchWarnings(
-  { target, findings, refusal }: Search,
-  { status }: CaseResult,
-  isStrict: boolean,
-): Problem[] {
+export function searchWarnings(search: Search, { status }: CaseResult, isStrict: boolean): Problem[] {
+  const { target, findings, refusal, unanswered } = search;
   const lenient = isStrict ? [] : findings.all.filter(isWarning);
-  const calls = lenient.map(({ args }) => ["sent", JSON.stringify(args)] as const);
-  const facts = refusal === undefined ? undefined : ([["refusal", refusal]] as const);
+  const calls = lenient.map((finding) => ["sent", JSON.stringify(argumentsOf(finding))] as const);
+  const refused = refusal === undefined ? undefined : ([["refusal", refusal]] as const);
+  const facts = unanswered ? ([["needs", requestLine(unanswered)]] as const) : refused;
   return [
-    ...(status === "skipped" ? [{ message: `${target.name} was not explored`, facts, hint: PASSING_ROW }] : []),
+    ...(status === "skipped" ? [{ message: `${target.name} was not explored`, facts, hint: remedyFor(search) }] : []),
     ...(lenient.length > 0 ? [{ message: `${target.name} accepts calls that break its schema`, facts: calls }] : []),
   ];
 }

@@ -1,12 +1,4 @@
-import {
-  type CommandLine,
-  countOf,
-  type Flag,
-  flagWords,
-  NO_CONFIG,
-  refuseTogether,
-  wrongValue,
-} from "../../base/command-line.ts";
+import { type CommandLine, countOf, type Flag, flagWords, NO_CONFIG, wrongValue } from "../../base/command-line.ts";
 import { badInput } from "../../base/fatal.ts";
 import { SHARD, shardOf } from "../../features/shards/shards.ts";
 import { STRICT } from "../../features/strict/strict.ts";
@@ -28,7 +20,7 @@ import { JOBS } from "../play/command.ts";
 import type { FuzzOptions } from "./options.ts";
 
 const TOOL: Flag = { name: "tool", value: "NAME", repeats: true, help: "Only this tool, read-only or not" };
-const ALL_TOOLS: Flag = { name: "all-tools", help: "Also the tools that are not marked read-only" };
+const ALL_TOOLS: Flag = { name: "all-tools", help: "Also the tools that are not marked read-only, and sequences" };
 const RUNS: Flag = { name: "runs", value: "N", help: "Random calls for each tool (100)" };
 const SEED: Flag = { name: "seed", value: "N", help: "Chooses the random calls (1)" };
 
@@ -51,7 +43,6 @@ function fuzzOptionsOf(line: CommandLine): FuzzOptions {
   const ofRondo = [...RONDO_FLAGS.filter((flag) => !SETTING_FLAGS.includes(flag)), ...ROW_FLAGS, ...TAG_FLAGS];
   const idle = line.words.length === 0 && ofRondo.find((flag) => line.has(flag));
   if (idle) throw badInput({ message: `--${idle.name} has no effect without a rondo` });
-  refuseTogether(line, TOOL, [ALL_TOOLS], "--tool takes a tool whether or not it is marked read-only");
   return {
     ...serverOptionsOf(line),
     ...rondoOptionsOf(line),
@@ -63,7 +54,17 @@ function fuzzOptionsOf(line: CommandLine): FuzzOptions {
     shard: shardOf(line),
     strict: line.has(STRICT),
     out: line.value(OUT),
-    rerunFlags: flagWords(line, [...RONDO_FLAGS, ...ROW_FLAGS, ...TAG_FLAGS, TIMEOUT, STRICT, RUNS, SEED, NO_CONFIG]),
+    rerunFlags: flagWords(line, [
+      ...RONDO_FLAGS,
+      ...ROW_FLAGS,
+      ...TAG_FLAGS,
+      TIMEOUT,
+      STRICT,
+      ALL_TOOLS,
+      RUNS,
+      SEED,
+      NO_CONFIG,
+    ]),
     keyFlags: flagWords(line, [...KEY_FLAGS, NO_CONFIG]),
     serverFlags: flagWords(line, [SERVER, HEADER]),
   };

@@ -12,6 +12,7 @@ import type { GeneratedCall } from "../../language/schema/generate/calls.ts";
 import { isSameAt, valueAt } from "../../language/schema/generate/paths.ts";
 import { differences } from "../../steps/checks/json-match.ts";
 import type { Symptom } from "../../steps/checks/symptom.ts";
+import { sequenceOf, type Trial } from "./trial.ts";
 
 function repeatsItem(list: readonly Json[]): boolean {
   return new Set(list.map(sortedJson)).size < list.length;
@@ -64,8 +65,11 @@ const MOST_REPEATS: Partial<Record<Symptom["kind"], number>> = { hang: 6, crash:
 /** A fault that did not repeat is looked into again, since another call may show it every time. */
 const MOST_TRIES = 3;
 
-/** A call that went wrong. */
-export interface Suspicion extends Pick<GeneratedCall, "args" | "start" | "violation"> {
+/** A trial, with what its last call was made from. */
+export type MadeTrial = Trial & Pick<GeneratedCall, "start" | "violation">;
+
+/** A trial that went wrong. */
+export interface Suspicion extends MadeTrial {
   readonly symptom: Symptom;
   /** The server answers, and dies only then. */
   readonly isLate?: boolean;
@@ -93,23 +97,46 @@ function placesOf(paths: readonly JsonPath[]): string[] {
   return paths.map((path) => JSON.stringify(path.filter((key) => typeof key === "string")));
 }
 
-/** Two faults with a vague symptom are told apart by the arguments that set them off. */
+/** An API's failures differ in the words that they bring out, but what is missing is one guard. */
+function isAlike(known: Suspicion, other: Suspicion): boolean {
+  return known.outage && other.outage
+    ? known.symptom.kind === other.symptom.kind
+    : isSameFault(known.symptom, other.symptom);
+}
+
+/** Whether it takes more than the arguments of one call. */
+function isStaged(trial: Trial): boolean {
+  return trial.outage !== undefined || sequenceOf(trial).length > 0;
+}
+
+/** Whether a trial has the outage, and calls the tools, that a known fault needs. */
+function hasAllOf(trial: Trial, known: Trial): boolean {
+  const isCalled = ({ tool, isTogether }: Trial["first"][number]): boolean =>
+    trial.first.some((call) => call.tool === tool && (call.isTogether || !isTogether));
+  return !known.outage === !trial.outage && sequenceOf(known).every(isCalled);
+}
+
+/** Two faults with a vague symptom are told apart by what sets them off. */
 function isSameCause(known: ToolFinding, other: ToolFinding): boolean {
-  if (!isSameFault(known.symptom, other.symptom)) return false;
+  if (!isAlike(known, other)) return false;
   if (!other.symptom.isVague || !known.repeats || !other.repeats) return true;
+  if (isStaged(known) || isStaged(other)) return isStaged(known) && hasAllOf(other, known);
   const [ours, theirs] = [placesOf(known.culprits), placesOf(other.culprits)];
   return ours.every((place) => theirs.includes(place)) || theirs.every((place) => ours.includes(place));
 }
 
-function isExplainedBy({ finding, triggers, seen }: Cause, symptom: Symptom, args: JsonObject): boolean {
-  if (!isSameFault(finding.symptom, symptom)) return false;
-  return finding.repeats ? !symptom.isVague || triggers.some((trigger) => trigger.matches(args)) : seen >= MOST_TRIES;
+function isExplainedBy({ finding, triggers, seen }: Cause, suspicion: Suspicion): boolean {
+  if (!isAlike(finding, suspicion)) return false;
+  if (!finding.repeats) return seen >= MOST_TRIES;
+  if (!suspicion.symptom.isVague) return true;
+  return isStaged(finding) ? hasAllOf(suspicion, finding) : triggers.some((trigger) => trigger.matches(suspicion.args));
 }
 
 /** One tool's findings, one for each cause. */
 export class Findings {
   readonly #causes: Cause[] = [];
   readonly #sound: JsonObject[] = [];
+  readonly #dismissed: Suspicion[] = [];
 
   get all(): ToolFinding[] {
     return this.#causes.map(({ finding }) => finding);
@@ -121,15 +148,22 @@ export class Findings {
     for (const { triggers } of this.#causes) for (const trigger of triggers) trigger.ruleOut(args);
   }
 
-  /** Whether it is plainly a known fault again, which then counts toward that. */
-  absorb({ symptom, args }: Suspicion): boolean {
-    const known = this.#causes.find((cause) => isExplainedBy(cause, symptom, args));
+  /** Whether it is plainly a known fault again, which then counts toward that, or one that has often come to nothing. */
+  absorb(suspicion: Suspicion): boolean {
+    const known = this.#causes.find((cause) => isExplainedBy(cause, suspicion));
     if (known) known.seen++;
-    return known !== undefined;
+    const isInVain = (other: Suspicion): boolean =>
+      isAlike(other, suspicion) && isStaged(other) === isStaged(suspicion);
+    return known !== undefined || this.#dismissed.filter(isInVain).length >= MOST_TRIES;
   }
 
-  explains(symptom: Symptom, args: JsonObject): boolean {
-    return this.#causes.some((cause) => isExplainedBy(cause, symptom, args));
+  /** Takes a suspicion that a new server has not borne out. */
+  dismiss(suspicion: Suspicion): void {
+    this.#dismissed.push(suspicion);
+  }
+
+  explains(suspicion: Suspicion): boolean {
+    return this.#causes.some((cause) => isExplainedBy(cause, suspicion));
   }
 
   hasConfirmed(finding: ToolFinding): boolean {
@@ -145,6 +179,7 @@ export class Findings {
     }
     if (!finding.repeats) return;
     if (!cause.finding.repeats) cause.finding = finding;
+    if (isStaged(finding)) return;
     const trigger = new Trigger(finding.args, finding.culprits);
     for (const sound of this.#sound) trigger.ruleOut(sound);
     cause.triggers.push(trigger);

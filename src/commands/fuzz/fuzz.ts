@@ -1,4 +1,6 @@
+import { distinctBy } from "../../base/collections.ts";
 import { asFatal, badInput } from "../../base/fatal.ts";
+import { lazy } from "../../base/lazy.ts";
 import { type CaseResult, isFailure, type StepResult, type Suite } from "../../base/result.ts";
 import { settleAll } from "../../base/system/wait.ts";
 import { counted, listed } from "../../base/words.ts";
@@ -11,8 +13,6 @@ import type { Selection } from "../../rondo/scan.ts";
 import { selectOneRondo } from "../../rondo/select.ts";
 import { CaseEmitter } from "../../run/cases.ts";
 import type { Run } from "../../run/context.ts";
-import type { Environment } from "../../run/environment/environment.ts";
-import { EnvironmentPool } from "../../run/environment/environment-pool.ts";
 import type { FailedAfters, PlayContext } from "../../run/hooks.ts";
 import { DEFAULT_TIMEOUT_MS, playContextOf } from "../../run/options.ts";
 import { runInOrder } from "../../run/ordered-pool.ts";
@@ -21,17 +21,20 @@ import { Caller } from "./caller.ts";
 import { searchedCase, searchWarnings, skippedCase } from "./cases.ts";
 import { FoundFiles } from "./found/files.ts";
 import { type FuzzOptions, HANG_MS } from "./options.ts";
+import { Player } from "./player.ts";
 import { Search } from "./search.ts";
-import { type Survey, survey } from "./survey.ts";
+import { Stage } from "./stage.ts";
+import { survey } from "./survey.ts";
 import { sceneOf, type Target, targetsOf, UNMARKED } from "./targets.ts";
 
 /** Runs the searches of one rondo. Each job has servers of its own, so that a crash is blamed on the right tool. */
 class Fuzzer {
   readonly searches: Search[] = [];
   readonly #suite: Suite;
-  readonly #idle: EnvironmentPool[] = [];
+  readonly #idle: Stage[] = [];
   readonly #afters: (readonly StepResult[])[] = [];
-  #survey?: Survey;
+  /** The tools that may be called, whichever are searched. */
+  #players: readonly Player[] = [];
 
   constructor(
     private readonly selection: Selection,
@@ -42,23 +45,39 @@ class Fuzzer {
     this.#suite = { ...selection.rondo.suite, columns: [] };
   }
 
-  async survey(): Promise<Survey> {
+  /** Plays the rondo, and gives the tools that the run reports on. */
+  async survey(): Promise<Target[]> {
+    const { selection, options } = this;
     const settings = { timeoutMs: this.context.timeoutMs, onAfters: this.#noteAfters };
-    this.#survey = await this.#withPool((pool) => survey(this.selection, pool, this.run, settings));
-    return this.#survey;
+    const found = await this.#onStage(({ pool }) => survey(selection, pool, this.run, settings));
+    const targets = targetsOf(selection.rondo, found, options);
+    const others = targetsOf(selection.rondo, found, { ...options, tools: [] });
+    this.#players = distinctBy([...others, ...targets], ({ name }) => name)
+      .filter(({ skipped }) => !skipped)
+      .map(
+        (target) =>
+          new Player(
+            target,
+            lazy(() => sceneOf(target, selection.rondo, found)),
+            options,
+          ),
+      );
+    return targets;
   }
 
   /** Undefined for a search that was cut short before it had found anything. */
   async search(target: Target): Promise<CaseResult | undefined> {
     if (target.skipped) return skippedCase(target, this.#suite, target.skipped);
     const { run, options } = this;
-    const scene = sceneOf(target, this.selection.rondo, this.#survey as Survey);
+    const players = this.#players.filter((each) => each.target.server === target.server);
+    const player = players.find((each) => each.target === target) as Player;
+    const scene = player.scene();
     const limits = { timeoutMs: options.timeoutMs ?? HANG_MS, signal: run.signal };
-    const use = (environment: Environment): Promise<CaseResult | undefined> =>
-      this.#caseOf(new Search(target, scene, new Caller(environment, target, scene, limits), options));
-    const { value, failedAfters } = await this.#withPool((pool) => pool.lend(scene.row, use));
-    this.#noteAfters(failedAfters);
-    return value;
+    return this.#onStage((stage) =>
+      stage.during(scene.row, () =>
+        this.#caseOf(new Search(player, players, new Caller(stage, target, scene, limits), options)),
+      ),
+    );
   }
 
   progressAmong(targets: readonly Target[]): { fraction: number; text: string } {
@@ -81,14 +100,15 @@ class Fuzzer {
 
   /** Plays `after` and stops the servers. */
   async close(): Promise<FailedAfters> {
-    return [...this.#afters, ...(await settleAll(this.#idle.map((pool) => pool.close()))).flat()];
+    await settleAll(this.#idle.map((stage) => stage.close()));
+    return this.#afters;
   }
 
   readonly #noteAfters = (afters: FailedAfters = []): void => void this.#afters.push(...afters);
 
-  async #withPool<T>(use: (pool: EnvironmentPool) => Promise<T>): Promise<T> {
-    const pool = this.#idle.pop() ?? new EnvironmentPool(this.selection.rondo, this.context);
-    return use(pool).finally(() => this.#idle.push(pool));
+  async #onStage<T>(use: (stage: Stage) => Promise<T>): Promise<T> {
+    const stage = this.#idle.pop() ?? new Stage(this.selection.rondo, this.context, this.#noteAfters);
+    return use(stage).finally(() => this.#idle.push(stage));
   }
 
   async #caseOf(search: Search): Promise<CaseResult | undefined> {
@@ -159,7 +179,9 @@ async function searchAll(targets: readonly Target[], fuzzer: Fuzzer, options: Fu
   } finally {
     clearInterval(progress);
   }
-  const missed = fuzzer.searches.filter(({ caller }) => caller.hasMissed).map(({ target }) => target.name);
+  const missed = fuzzer.searches
+    .filter((search) => search.unanswered && (search.isExplored || search.findings.all.length > 0))
+    .map(({ target }) => target.name);
   if (missed.length > 0)
     run.notify("note", {
       message: `the fake APIs had no answer to some requests of ${listed(missed.sort())}, so the search may have stayed shallow`,
@@ -189,10 +211,10 @@ async function fuzzRondo(options: FuzzOptions, outer: Run, strict: StrictWarning
   const suite = { ...rondo.suite, columns: [] };
   let own: Target[] = [];
   try {
-    const targets = targetsOf(rondo, await fuzzer.survey(), options);
+    const targets = await fuzzer.survey();
     own = targets.filter(({ number }) => isDealtTo(shard, number));
     const tools = targets.map(({ name, skipped }) => `${name} ${skipped !== undefined}`);
-    const inputs = `${hash.of(options, [`${options.runs} ${options.seed} ${options.strict}`, ...tools])}-fuzz`;
+    const inputs = `${hash.of(options, [`${options.runs} ${options.seed} ${options.strict}${options.allTools ? " all" : ""}`, ...tools])}-fuzz`;
     const isIdle = targets.every(({ skipped }) => skipped);
     run.emit({ type: "start", run: { inputs, shard, expectedRows: own.length === 0 && !isIdle ? 0 : undefined } });
     run.emit({ type: "suite", suite });

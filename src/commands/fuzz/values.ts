@@ -17,7 +17,7 @@ import { grabbed } from "../../steps/actions/choose-output.ts";
 import type { CallOutput } from "../../steps/checks/call-output.ts";
 
 /** A shorter value would turn up in arguments by chance. */
-const SHORTEST = 5;
+export const SHORTEST = 5;
 const MOST_LEAVES = 2000;
 const ID_IN_TEXT = /[\w-]*\d[\w-]*/g;
 const LABEL_BEFORE = /[^\d\n]{0,20}$/;
@@ -52,11 +52,11 @@ function valuesIn(scope: Scope, names: readonly string[], includesWholes = false
 }
 
 /** The parts of some data, or else the whole of a text, that a placeholder can reach and that might be ids. */
-function idsIn(data: Json | undefined, whole: Json): [JsonPath, string][] {
+function idsIn(data: Json | undefined, whole: Json, shortest = SHORTEST): [JsonPath, string][] {
   return [...leavesOf(isObject(data) || isList(data) ? data : whole).take(MOST_LEAVES)]
     .filter(([path, leaf]) => typeof leaf !== "boolean" && path.every((key) => /^[\w-]+$/.test(String(key))))
     .map(([path, leaf]): [JsonPath, string] => [path, textOf(leaf)])
-    .filter(([, text]) => text.length >= SHORTEST);
+    .filter(([, text]) => text.length >= shortest);
 }
 
 /** Where an output holds a value that a later call sends: at a path of its data, or else where a pattern finds it. */
@@ -76,17 +76,22 @@ export function linkedValue({ path, pattern }: Link, output: CallOutput): string
 }
 
 /** The values of an output that `isWanted`. A text gives at most one, since a step has one `grab`. */
-export function linksIn(output: CallOutput, isWanted: (value: string) => boolean): Link[] {
+export function linksIn(
+  output: CallOutput,
+  isWanted: (value: string, path: JsonPath) => boolean,
+  shortest: number = SHORTEST,
+): Link[] {
   const data = output.data ?? parseData(output.output);
-  const inData = isObject(data) || isList(data) ? idsIn(data, "").filter(([, value]) => isWanted(value)) : [];
+  const inData =
+    isObject(data) || isList(data) ? idsIn(data, "", shortest).filter(([path, value]) => isWanted(value, path)) : [];
   if (inData.length > 0) return inData.map(([path, value]) => ({ value, path }));
   const text = output.text.slice(0, 20_000);
   const link = text
     .matchAll(ID_IN_TEXT)
-    .filter(([value]) => value.length >= SHORTEST && isWanted(value))
+    .filter(([value]) => value.length >= shortest && isWanted(value, []))
     .map(({ 0: value, index }): Link => {
       const label = LABEL_BEFORE.exec(text.slice(Math.max(0, index - 20), index))?.[0] ?? "";
-      return { value, path: [], pattern: String.raw`${quotePattern(label)}([\w-]{${SHORTEST},})` };
+      return { value, path: [], pattern: String.raw`${quotePattern(label)}([\w-]{${shortest},})` };
     })
     .find((each) => linkedValue(each, output) === each.value);
   return link ? [link] : [];

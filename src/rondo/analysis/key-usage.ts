@@ -153,7 +153,7 @@ export function keyUsageOf(
       problems.push(...misplacedStep({ ...visit, step }, plan, servers));
       if (problems.length === 0) warnings.push(...idleChecks(step, visit.scope));
       const watches = ([CHANGES, STDERR] as const).some((name) => readsBeside(step, name, visit.scope));
-      needsServersAlone ||= steps === plan.steps && (watches || step.action === start);
+      needsServersAlone ||= steps === plan.steps && (watches || step.watchesConduct || step.action === start);
       for (const name of builtins.needsVariables
         ? serversOf(step, { servers, defaultServer: serverNames[0] ?? "" })
         : [])

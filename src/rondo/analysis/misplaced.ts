@@ -5,6 +5,7 @@ import { CHANGES, NOTIFICATIONS, REQUESTS, STDERR } from "../../language/templat
 import { group } from "../../steps/actions/group.ts";
 import { run } from "../../steps/actions/run.ts";
 import { start } from "../../steps/actions/start.ts";
+import { FREE_OF } from "../../steps/checks/free-of.ts";
 import type { ActionStep, Plan, ServerPlan } from "../plan.ts";
 import { serversHeardBy } from "../servers.ts";
 import { readsBeside } from "./client-uses.ts";
@@ -17,7 +18,11 @@ function inTogether({ step, scope }: Visit<ActionStep>): Objection | undefined {
     ? "routes"
     : ([REQUESTS, CHANGES, STDERR] as const).find((name) => readsBeside(step, name, scope));
   if (ofGroup) return [`inside together, no step has ${ofGroup} of its own`, "move that to the group"];
-  const alone = step.answers ? "answers" : readsBeside(step, NOTIFICATIONS, scope) && NOTIFICATIONS;
+  const alone = step.answers
+    ? "answers"
+    : step.watchesConduct
+      ? FREE_OF
+      : readsBeside(step, NOTIFICATIONS, scope) && NOTIFICATIONS;
   const hint = "play it before or after the group";
   if (alone) return [`a step with ${alone} needs the session to itself, so it cannot stand in together`, hint];
   return step.action === start ? ["start would end the other steps of its together", hint] : undefined;

@@ -6,6 +6,7 @@ import { type Filled, oneSpelling, record, valuesOf } from "../../language/yaml/
 import { type Action, hasOutput } from "../../steps/actions/action.ts";
 import { ACTIONS } from "../../steps/actions/actions.ts";
 import { group } from "../../steps/actions/group.ts";
+import { FREE_OF } from "../../steps/checks/free-of.ts";
 import { sideUsesOf } from "../analysis/client-uses.ts";
 import type { ActionStep, MotifStep, Step, StepBase } from "../plan.ts";
 import { MODIFIER_FIELDS } from "./read-modifiers.ts";
@@ -64,6 +65,7 @@ function readAction(filled: FilledStep, kind: string, action: Action, base: Step
     routes: values.routes,
     cancelAfter: values.cancel_after,
     ...sideUsesOf({ expect, retry }),
+    watchesConduct: expect.some(({ key }) => key === FREE_OF) || undefined,
     expect,
     echo: oneSpelling(filled, ["echo", "register"]) as string | undefined,
     collect: values.collect,

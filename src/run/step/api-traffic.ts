@@ -45,7 +45,7 @@ export function trafficOf({ id, routes }: ActionStep, apis: FakeApis, context: A
   const step = path ? `${[...path, id].join(" > ")}${item === undefined ? "" : ` [${item}]`}` : "";
   const position = { rondo, phase: phase ?? "row", row: row ?? apis.ownRow, step } as const;
   const traffic = apis.trafficAt(position, sessions);
-  if (routes) traffic.routes = resolveRoutes(routes, scope);
+  traffic.routes = routes ? resolveRoutes(routes, scope) : (context.routes ?? []);
   return traffic;
 }
 

@@ -247,7 +247,7 @@ export async function perform(
         questions: [],
       };
       observed = observedIn(exchange, undefined, resolved);
-    } else if (apis ?? step.changes ?? step.stderr) {
+    } else if (apis ?? step.changes ?? step.stderr ?? step.watchesConduct) {
       watch ??= new Watch(resolved, context);
       observed = await tryWatched(watch, resolved, session, timeoutMs, context);
     } else observed = await tryOnce(resolved, session, timeoutMs, context);
@@ -290,16 +290,36 @@ interface GeneratedToolCall {
   readonly meta?: Json;
   readonly timeoutMs?: number;
   readonly expected?: ExpectedError;
+  readonly watchesConduct?: boolean;
 }
 
 /** Performs such a call as it is given, whatever the tool's schema and its marks say. */
 export async function callTool(
-  { session, name, args, meta, timeoutMs, expected }: GeneratedToolCall,
-  { run, rondo, apis }: Pick<ActionContext, "run" | "rondo" | "apis">,
+  { session, name, args, meta, timeoutMs, expected, watchesConduct }: GeneratedToolCall,
+  {
+    run,
+    rondo,
+    apis,
+    routes,
+    row,
+    environment,
+  }: Pick<ActionContext, "run" | "rondo" | "apis" | "routes" | "row" | "environment">,
 ): Promise<Performed & { readonly exchange: Exchange }> {
   const modifiers = { ...UNMODIFIED, timeoutMs, meta: objectOrEmpty(meta) };
   const sessions = new RowSessions(() => session);
-  const context = { run, rondo, apis, sessions, scope: scopeOf(rondo), defaults: () => modifiers, signal: run.signal };
-  const performed = await perform({ step: generatedStep(name, args), context, sendsInvalid: true }, expected);
+  const step = { ...generatedStep(name, args), watchesConduct };
+  const context = {
+    run,
+    rondo,
+    apis,
+    routes,
+    row,
+    environment,
+    sessions,
+    scope: scopeOf(rondo),
+    defaults: () => modifiers,
+    signal: run.signal,
+  };
+  const performed = await perform({ step, context, sendsInvalid: true }, expected);
   return { ...performed, exchange: performed.call?.exchange as Exchange };
 }

@@ -4,7 +4,13 @@ import type { Traffic } from "../../apis/traffic.ts";
 import { withholdCredentials } from "../../apis/traffic.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { ProblemError } from "../../base/problem.ts";
-import { changesBetween, type FolderState, stateOf } from "../../base/system/files/file-changes.ts";
+import {
+  changesBetween,
+  type FolderState,
+  hashOf,
+  stateOf,
+  timelessHashOf,
+} from "../../base/system/files/file-changes.ts";
 import { withoutColours } from "../../base/system/process/log.ts";
 import { type Deadline, nextTurn, timeLeft, within } from "../../base/system/wait.ts";
 import { CHANGES, STDERR } from "../../language/template/formula.ts";
@@ -12,27 +18,39 @@ import { readsBeside } from "../../rondo/analysis/client-uses.ts";
 import { serversHeardBy } from "../../rondo/servers.ts";
 import { group } from "../../steps/actions/group.ts";
 import type { CallOutput } from "../../steps/checks/call-output.ts";
+import { isIdempotent } from "../../steps/checks/conduct.ts";
 import { outputCheckResult } from "../../steps/checks/expectations.ts";
 import type { Server } from "../environment/server.ts";
 import type { Stack } from "../environment/stack.ts";
 import type { ActionContext } from "../hooks.ts";
 import { argumentTest, awaitAborts, trafficOf } from "./api-traffic.ts";
 import { scopeForWaiting } from "./await-notifications.ts";
+import { sentCall } from "./output.ts";
 import type { Resolved } from "./resolve.ts";
 
-/** With the last state at hand, only the files that were touched since are read. */
-const lastStates = new WeakMap<Stack, FolderState>();
+/** Gives a workspace's state. With the last one at hand, only the files that were touched since are read. */
+function looker(hash: typeof hashOf): (stack: Stack) => FolderState {
+  const lastStates = new WeakMap<Stack, FolderState>();
+  return (stack) => {
+    const state = stateOf(stack.workspace() as string, lastStates.get(stack), hash);
+    lastStates.set(stack, state);
+    return state;
+  };
+}
 
-function filesOf(stack: Stack): FolderState {
-  const state = stateOf(stack.workspace() as string, lastStates.get(stack));
-  lastStates.set(stack, state);
-  return state;
+const [filesOf, timelessFilesOf] = [looker(hashOf), looker(timelessHashOf)];
+
+/** Gives a function that tells what has changed since. */
+function changesFromNow(stack: Stack, look: typeof filesOf): () => string[] {
+  const before = look(stack);
+  return () => changesBetween(before, look(stack));
 }
 
 /** Watches one step, over all its tries. */
 export class Watch {
   readonly traffic?: Traffic;
-  readonly #filesBefore?: FolderState;
+  readonly #changes?: () => string[];
+  readonly #conductChanges?: () => string[];
   /** Absent unless the step reads their stderr. */
   readonly #servers?: readonly Server[];
   #stderr = "";
@@ -47,7 +65,13 @@ export class Watch {
     if (apis && !apis.isShared) this.traffic = trafficOf(step, apis, context);
     (this.traffic ?? apis?.current)?.argumentTests.push(argumentTest(resolved, context));
     if (!environment) return;
-    if (readsBeside(step, CHANGES, scope)) this.#filesBefore = filesOf(environment.stack);
+    if (readsBeside(step, CHANGES, scope)) this.#changes = changesFromNow(environment.stack, filesOf);
+    // A service writes its files whenever it likes. A tool that only notes when it last wrote is still idempotent.
+    if (step.watchesConduct && rondo.plan.workspace && rondo.plan.services.size === 0)
+      this.#conductChanges = changesFromNow(
+        environment.stack,
+        isIdempotent(resolved.request?.tool) ? timelessFilesOf : filesOf,
+      );
     if (readsBeside(step, STDERR, scope))
       this.#servers = serversHeardBy(step, rondo).map((name) => environment.stack.server(name));
   }
@@ -77,9 +101,12 @@ export class Watch {
       if (step.requests === "named") withholdCredentials(traffic.exchanges, context.run.secrets);
       Object.assign(output, { requests: traffic.requests });
     }
-    const stack = context.environment?.stack;
-    if (this.#filesBefore && stack)
-      Object.assign(output, { changes: changesBetween(this.#filesBefore, filesOf(stack)) });
+    if (this.#changes) Object.assign(output, { changes: this.#changes() });
+    if (!step.watchesConduct) return;
+    const { tool, args } = sentCall(this.resolved);
+    Object.assign(output, {
+      conduct: { tool, args, exchanges: traffic?.exchanges, changes: this.#conductChanges?.() },
+    });
   }
 
   readonly #hear = (text: string): void => {

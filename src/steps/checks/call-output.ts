@@ -5,6 +5,7 @@ import { parseHint, withStringsDecoded } from "../../language/query/json-in-text
 import { formatPath } from "../../language/query/json-path.ts";
 import { type CallValues, valueIn } from "../../language/template/formula.ts";
 import type { HttpError } from "../../mcp/http-error.ts";
+import type { Conduct } from "./conduct.ts";
 import type { Leniency } from "./json-match.ts";
 
 /** What only the output of a local action has. */
@@ -33,6 +34,8 @@ export interface CallOutput extends CallValues, LocalDetails {
   readonly code?: number;
   /** Set where the step expects an HTTP error, and one came. */
   readonly httpError?: HttpError;
+  /** Set for a step that `watchesConduct`. */
+  readonly conduct?: Conduct;
   readonly durationMs: number;
 }
 

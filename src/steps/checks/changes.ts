@@ -10,10 +10,10 @@ import { outputCheck, shownLines } from "./check.ts";
 
 const MOST_NAMED = 3;
 
-const paths: Reader<ValueTemplate> = mapped(oneOrMany(textValue), (items) => ({ kind: "list", items }));
+export const paths: Reader<ValueTemplate> = mapped(oneOrMany(textValue), (items) => ({ kind: "list", items }));
 
 /** A placeholder gives one path, or a list of them. A blank cell gives none. */
-function wantedPaths(value: ValueTemplate, scope: Scope): string[] {
+export function wantedPaths(value: ValueTemplate, scope: Scope): string[] {
   const workspace = `${scope.source.builtins("workspace")?.value}/`;
   return leavesOf(value).flatMap((template) => {
     const binding = template.bind(scope);
@@ -26,6 +26,10 @@ function wantedPaths(value: ValueTemplate, scope: Scope): string[] {
   });
 }
 
+export function someOf(all: readonly string[]): string {
+  return listed(all.length > MOST_NAMED + 1 ? [...all.slice(0, MOST_NAMED), `${all.length - MOST_NAMED} more`] : all);
+}
+
 function judge(wanted: readonly string[], changed: readonly string[]): Problem[] {
   const exact = new Set(changed);
   // A file's own name may look like a glob.
@@ -34,15 +38,13 @@ function judge(wanted: readonly string[], changed: readonly string[]): Problem[]
     return exact.has(path) ? [path] : changed.filter((each) => glob.match(each));
   });
   const expected = new Set(found.flat());
-  const some = (all: readonly string[]): string =>
-    listed(all.length > MOST_NAMED + 1 ? [...all.slice(0, MOST_NAMED), `${all.length - MOST_NAMED} more`] : all);
   const [missing, surplus] = [
     wanted.filter((_, at) => !found[at]?.length),
     changed.filter((each) => !expected.has(each)),
   ];
   const clauses = [
-    ...(missing.length > 0 ? [`${some(missing)} did not change`] : []),
-    ...(surplus.length > 0 ? [`${some(surplus)} changed unexpectedly`] : []),
+    ...(missing.length > 0 ? [`${someOf(missing)} did not change`] : []),
+    ...(surplus.length > 0 ? [`${someOf(surplus)} changed unexpectedly`] : []),
   ];
   if (clauses.length === 0) return [];
   const lines = (all: readonly string[]): string => (all.length > 0 ? shownLines(all, String) : "(none)");

@@ -3,6 +3,7 @@ import type { Check } from "./check.ts";
 import { contains, notContains } from "./contains.ts";
 import { equals } from "./equals.ts";
 import { errorCode, httpStatus, isError } from "./errors.ts";
+import { freeOf } from "./free-of.ts";
 import { graceful } from "./graceful.ts";
 import { json } from "./json.ts";
 import { matches } from "./matches.ts";
@@ -30,5 +31,6 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   error_code: errorCode,
   http_status: httpStatus,
   graceful,
+  free_of: freeOf,
   rule,
 };

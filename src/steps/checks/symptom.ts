@@ -49,7 +49,8 @@ const OWN_WORDS: readonly RegExp[] = [
   /Serialization and deserialization of '.*?' instances (?:is|are) not supported/,
   // The JVM and .NET
   /\b(?:java\.lang|System)\.\w+(?:Exception|Error)\b|\bNullPointerException\b|Object reference not set to an instance/,
-  /\b(?:TypeError|RangeError|ReferenceError|KeyError|IndexError|AttributeError|NameError|ZeroDivisionError|OverflowError|AssertionError|UnboundLocalError)(?: \[\w+\])?: .*/,
+  // `fetch` tells of a broken connection with a TypeError.
+  /\b(?:TypeError|RangeError|ReferenceError|KeyError|IndexError|AttributeError|NameError|ZeroDivisionError|OverflowError|AssertionError|UnboundLocalError)(?: \[\w+\])?: (?!fetch failed|terminated|ECONN|The socket connection).*/,
 ];
 
 const STACK_FRAME =
@@ -128,6 +129,8 @@ export interface Symptom {
   readonly isVague?: boolean;
   /** An internal error by its code or status alone. */
   readonly isUnexplained?: boolean;
+  /** The paths of the workspace, where their change is the fault. */
+  readonly changes?: readonly string[];
 }
 
 export interface SentCall {

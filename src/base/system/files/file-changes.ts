@@ -4,6 +4,7 @@ import {
   lstatSync,
   openSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   readSync,
   type Stats,
@@ -130,8 +131,20 @@ export function hashOf(file: Buffer | string): string {
   }
 }
 
-function entryAt(location: Buffer, stats: Stats, now: number): FolderEntry {
-  const read = stats.isFile() ? hashOf : stats.isSymbolicLink() ? readlinkSync : undefined;
+/** Dates with a time of day, and seconds or their fractions since 1970. */
+const MOMENT = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*|\b[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b/g;
+/** A database's header counts its writes. */
+const SQLITE_HEADER = /^SQLite format 3.{85}/s;
+const LARGEST_MASKED = 1 << 24;
+
+/** A hash of what a file holds, apart from when it was written. */
+export function timelessHashOf(file: Buffer | string): string {
+  if (statSync(file).size > LARGEST_MASKED) return hashOf(file);
+  return String(Bun.hash(readFileSync(file, "latin1").replace(SQLITE_HEADER, "").replace(MOMENT, "")));
+}
+
+function entryAt(location: Buffer, stats: Stats, now: number, hash: typeof hashOf): FolderEntry {
+  const read = stats.isFile() ? hash : stats.isSymbolicLink() ? readlinkSync : undefined;
   return {
     location,
     stats,
@@ -142,7 +155,7 @@ function entryAt(location: Buffer, stats: Stats, now: number): FolderEntry {
 }
 
 /** Reads every file, except those that an `earlier` state of the same folder shows to be untouched. */
-export function stateOf(folder: string, earlier?: FolderState): FolderState {
+export function stateOf(folder: string, earlier?: FolderState, hash: typeof hashOf = hashOf): FolderState {
   const state = new Map<string, FolderEntry>();
   const now = Date.now();
   const visit = (path: string, location: Buffer): void => {
@@ -150,7 +163,7 @@ export function stateOf(folder: string, earlier?: FolderState): FolderState {
     if (!stats) return;
     const known = earlier?.get(path);
     const isUntouched = known?.isSettled && stampOf(known.stats) === stampOf(stats);
-    state.set(path, isUntouched ? known : entryAt(location, stats, now));
+    state.set(path, isUntouched ? known : entryAt(location, stats, now, hash));
     if (!stats.isDirectory()) return;
     for (const name of attempt(() => readdirSync(location, "buffer")) ?? [])
       visit(path === "." ? String(name) : `${path}/${name}`, Buffer.concat([location, SLASH, name]));

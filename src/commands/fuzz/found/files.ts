@@ -3,7 +3,16 @@ import { basename, dirname, relative, sep } from "node:path";
 import { parse } from "yaml";
 import { addNew } from "../../../base/collections.ts";
 import { badInput } from "../../../base/fatal.ts";
-import { isObject, type Json, type JsonObject, member, sortedJson, textsIn, tryParseJson } from "../../../base/json.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  listOrEmpty,
+  member,
+  sortedJson,
+  textsIn,
+  tryParseJson,
+} from "../../../base/json.ts";
 import { MaskedOutput } from "../../../base/secrets/masked-output.ts";
 import { reasonOf } from "../../../base/system/errno.ts";
 import { withFileLock } from "../../../base/system/files/file-lock.ts";
@@ -39,14 +48,13 @@ function playsFindings(text: string, table: string): boolean {
   }
 }
 
-/** Two rows with the same call are one, whatever was said of them. */
-function identityOf({
-  on_server: server = "",
-  tool = "",
-  args = {},
-  must_refuse: mustRefuse = false,
-}: JsonObject): string {
-  return sortedJson([server, tool, args, mustRefuse]);
+/** Two rows that hold the same call to the same checks are one, whatever was said of them. */
+function identityOf(row: JsonObject): string {
+  const cells = ["on_server", "tool", "args", "must_refuse", "api_failure", "free_of", "is_repeat"].map(
+    (column) => row[column] || "",
+  );
+  const others = [row.first, row.together].map((calls) => listOrEmpty(calls).map((call) => member(call, "tool") ?? ""));
+  return sortedJson([cells, others]);
 }
 
 /** What `--out` writes: a rondo, and beside it a table that only grows. */

@@ -1,21 +1,20 @@
 import { FatalError } from "../../../base/fatal.ts";
 import { type JsonObject, mapStrings } from "../../../base/json.ts";
 import type { Rondo } from "../../../rondo/rondo.ts";
-import { EnvironmentPool } from "../../../run/environment/environment-pool.ts";
 import type { PlayContext } from "../../../run/hooks.ts";
 import { ANSWERS, answersIn } from "../api-answers.ts";
 import { Caller } from "../caller.ts";
 import { isSameFault, type ToolFinding } from "../findings.ts";
-import { symptomIn } from "../investigate.ts";
+import { symptomsOf } from "../investigate.ts";
 import type { Search } from "../search.ts";
+import { Stage } from "../stage.ts";
 import type { EarlierCall } from "../targets.ts";
-import { replaced, secretValuesOf } from "../values.ts";
+import { type Call, callsOf, fedArguments, feedsOf, fewer, MADE, pairIn, placeholderOf } from "../trial.ts";
+import { replaced, SHORTEST, secretValuesOf } from "../values.ts";
 
 /** Each costs the start of a server. */
-const MOST_TRIALS = 12;
+const MOST_PLAYS = 12;
 
-/** The key under which the written rondo collects the outputs of a row's `first` calls. */
-export const MADE = "made";
 /** A row cannot read the environment, so the written rondo has a key for each variable. Its name begins with this. */
 export const VARIABLE_KEY = "env_";
 
@@ -24,17 +23,21 @@ interface Reproduction {
   readonly args: JsonObject;
   readonly [ANSWERS]?: readonly JsonObject[];
   /** Each has `tool` and `args`, and perhaps `grab` and its own answers. */
-  readonly first: readonly JsonObject[];
+  readonly first?: readonly JsonObject[];
+  /** Two calls that are sent at once, behind those. */
+  readonly together?: readonly JsonObject[];
   /** Whether they showed the fault on a new server. Undefined where that was not tried. */
   readonly isShown?: boolean;
 }
 
-interface Trial {
+/** One play of the finding on a new server. */
+interface Play {
+  /** The calls of the rondo that came first. */
   readonly earlier: readonly EarlierCall[];
-  readonly isShown: boolean;
-  /** The ids and paths that differed from those of the rondo's play. */
-  readonly renamed: ReadonlyMap<string, string>;
-  readonly traffic: Caller["traffic"];
+  readonly finding: ToolFinding;
+  readonly isShown?: boolean;
+  /** Absent where it could not be played. */
+  readonly caller?: Caller;
 }
 
 /** Text of the user's own that looks like a placeholder gets an empty one between its brackets. */
@@ -55,93 +58,96 @@ export class Reproducer {
 
   async reproduction(): Promise<Reproduction> {
     try {
-      const trial = await this.#leastTrial();
-      return { ...this.#written(trial.earlier, trial), isShown: trial.isShown };
+      const play = await this.#leastPlay();
+      return { ...this.#written(play), isShown: play.isShown };
     } catch (error) {
       // The run is ending, or the server is gone. With every call and every placeholder, the row has its best chance.
       if (!(error instanceof FatalError) && !this.context.signal.aborted) throw error;
-      return this.#written(this.search.scene.earlier);
+      return this.#written({ earlier: this.search.scene.earlier, finding: this.finding });
     }
   }
 
-  async #leastTrial(): Promise<Trial> {
+  async #leastPlay(): Promise<Play> {
     const { earlier } = this.search.scene;
-    let best = await this.#trial([]);
+    let best = await this.#play([], this.finding);
     if (best.isShown) return best;
-    if (earlier.length > 0) best = await this.#trial(earlier);
+    if (earlier.length > 0) best = await this.#play(earlier, this.finding);
     if (!best.isShown) {
       // Some faults need what the same call has left behind.
-      const twice = await this.#trial([...earlier, this.#asEarlier()]);
+      const { first, args } = this.finding;
+      const again = { ...this.finding, args: { ...args }, isTogether: false };
+      const twice = await this.#play(earlier, { ...this.finding, first: [...first, again] });
       if (!twice.isShown) return best;
       best = twice;
     }
-    let left = this.finding.symptom.kind === "hang" ? 0 : MOST_TRIALS;
-    for (let size = best.earlier.length >> 1; size > 0; size >>= 1) {
-      for (let at = 0; at < best.earlier.length && best.earlier.length > 1 && left-- > 0; ) {
-        const fewer = await this.#trial(best.earlier.toSpliced(at, size));
-        if (fewer.isShown) best = fewer;
-        else at += size;
-      }
-    }
+    await fewer(earlier, this.finding.symptom.kind === "hang" ? 0 : MOST_PLAYS, async (rest) => {
+      const isKnownToFail = rest.length === 0 && best.finding === this.finding;
+      const play = isKnownToFail ? undefined : await this.#play(rest, best.finding);
+      if (play?.isShown) best = play;
+      return play === best;
+    });
     return best;
   }
 
-  #asEarlier(): EarlierCall {
-    return {
-      tool: this.search.target.tool.name,
-      // A copy, since each call's traffic is found by its arguments.
-      args: { ...this.finding.args },
-      routes: this.search.caller.routes,
-      keys: new Map(),
-      links: [],
-      outputs: new WeakMap(),
-    };
+  async #play(earlier: readonly EarlierCall[], finding: ToolFinding): Promise<Play> {
+    const { target, scene, caller: searcher } = this.search;
+    searcher.limits.signal.throwIfAborted();
+    const stage = new Stage(this.rondo, { ...this.context, keepWorkspace: false });
+    const caller = new Caller(stage, target, { ...scene, earlier }, searcher.limits);
+    caller.mayChange = searcher.mayChange;
+    const symptoms = await stage.during(scene.row, () => symptomsOf(finding, caller)).finally(() => stage.close());
+    return { earlier, finding, caller, isShown: symptoms.some((symptom) => isSameFault(finding.symptom, symptom)) };
   }
 
-  async #trial(earlier: readonly EarlierCall[]): Promise<Trial> {
-    const {
-      target,
-      scene,
-      caller: { limits },
-    } = this.search;
-    const { args, symptom, isLate, violation } = this.finding;
-    limits.signal.throwIfAborted();
-    const pool = new EnvironmentPool(this.rondo, { ...this.context, keepWorkspace: false });
-    const lent = pool.lend(scene.row, async (environment) => {
-      const caller = new Caller(environment, target, { ...scene, earlier }, limits);
-      const outcome = await caller.send(args);
-      const seen = (isLate ? await caller.lateCrash(args) : undefined) ?? symptomIn(outcome, violation);
-      const isShown = isSameFault(symptom, seen);
-      return { earlier, isShown, renamed: caller.renamed, traffic: caller.traffic };
-    });
-    return (await lent.finally(() => pool.close())).value;
-  }
-
-  #written(earlier: readonly EarlierCall[], trial?: Trial): Reproduction {
+  #written({ earlier, finding, caller }: Play): Reproduction {
     const { secrets } = this.context;
     const { scene } = this.search;
     const placeholders = new Map<string, string>();
     const name = (value: string, key: string): void => {
-      if (!trial || trial.renamed.has(value) || secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
+      if (!caller || caller.renamed.has(value) || secrets.mask(value) !== value) placeholders.set(value, `<<${key}>>`);
     };
     for (const [key, value] of secretValuesOf(this.rondo, scene.row))
       if (secrets.mask(value) !== value) placeholders.set(value, `<<${key.replace(/^env\./, VARIABLE_KEY)}>>`);
     for (const { keys } of [...scene.earlier, ...scene.starts]) for (const [key, value] of keys) name(value, key);
-    const asInRondo = new Map([...(trial?.renamed ?? [])].map(([old, now]) => [now, old]));
-    const written = (args: JsonObject): Omit<Reproduction, "first"> => {
-      const traffic = (trial ?? this.search.caller).traffic.get(args);
-      const answers = (traffic ? answersIn(traffic) : [])
+    const asInRondo = new Map([...(caller?.renamed ?? [])].map(([old, now]) => [now, old]));
+    const calls: readonly Call[] = [...earlier, ...callsOf(finding)];
+    const pair = pairIn(calls);
+
+    const answersTo = (...some: Call[]): Pick<Reproduction, typeof ANSWERS> => {
+      const exchanges = [...new Set(some)].flatMap(
+        ({ args }) => (caller ?? this.search.caller).traffic.get(args)?.exchanges ?? [],
+      );
+      const answers = answersIn(exchanges)
         .map((each) => replaced(literal(replaced(each, asInRondo)), placeholders))
         // A token in an answer needs no warning, since the written routes take any in its place.
         .map((each) => ({ ...each, response: secrets.maskData(each.response ?? null) }));
-      return { args: replaced(literal(args), placeholders), ...(answers.length > 0 && { [ANSWERS]: answers }) };
+      return answers.length > 0 ? { [ANSWERS]: answers } : {};
     };
-    const first = earlier.map(({ tool, args, links }, index) => {
-      const call = { tool, ...written(args) };
-      for (const { value, path } of links) name(value, [MADE, index, ...path].join("."));
-      const grab = links.find(({ value }) => placeholders.has(value))?.pattern;
-      return grab === undefined ? call : { ...call, grab };
-    });
-    return { ...written(this.finding.args), first };
+    const argumentsOf = (call: Call): JsonObject =>
+      fedArguments(call, replaced(literal(call.args), placeholders), (feed) => {
+        const value = caller ? caller.fedValue(feed) : feed.value;
+        const placeholder = value === undefined ? undefined : placeholderOf(feed, calls.slice(0, calls.indexOf(call)));
+        // The call's requests may name it too.
+        if (placeholder && value && value.length >= SHORTEST) placeholders.set(value, placeholder);
+        return placeholder;
+      });
+    const feeds = calls.flatMap(feedsOf);
+    const first = calls
+      .slice(0, -1)
+      .filter((call) => !pair.includes(call))
+      .map((call, index) => {
+        const written = { tool: call.tool, args: argumentsOf(call), ...answersTo(call) };
+        const links = earlier[index]?.links ?? [];
+        for (const { value, path } of links) name(value, [MADE, index, ...path].join("."));
+        const read = links.find(({ value }) => placeholders.has(value)) ?? feeds.find(({ from }) => from === call.id);
+        return read?.pattern === undefined ? written : { ...written, grab: read.pattern };
+      });
+    const together = pair.map((call) => ({ tool: call.tool, args: argumentsOf(call) }));
+    return {
+      args: argumentsOf(finding),
+      ...answersTo(...pair, finding),
+      ...(first.length > 0 && { first }),
+      ...(together.length > 0 && { together }),
+    };
   }
 }

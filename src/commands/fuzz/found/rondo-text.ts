@@ -7,12 +7,30 @@ import { type KeyUsage, keyUsageOf } from "../../../rondo/analysis/key-usage.ts"
 import type { Rondo } from "../../../rondo/rondo.ts";
 import { quotedNode, yamlText } from "../../../rondo/write.ts";
 import type { PlayContext } from "../../../run/hooks.ts";
+import { ORACLES } from "../../../steps/checks/conduct.ts";
+import { FREE_OF } from "../../../steps/checks/free-of.ts";
 import { ANSWERS, routesOfAnswers } from "../api-answers.ts";
 import { findingMessage, isWarning } from "../cases.ts";
 import type { Search } from "../search.ts";
-import { MADE, Reproducer, VARIABLE_KEY } from "./reproduce.ts";
+import { MADE } from "../trial.ts";
+import { Reproducer, VARIABLE_KEY } from "./reproduce.ts";
 
-const COLUMNS = ["tool", "kind", "args", "message", "first", "on_server", "must_refuse", "dies_later", ANSWERS];
+const COLUMNS = [
+  "tool",
+  "kind",
+  "args",
+  "message",
+  "first",
+  "on_server",
+  "must_refuse",
+  "dies_later",
+  ANSWERS,
+  "together",
+  "api_failure",
+  FREE_OF,
+  "may_change",
+  "is_repeat",
+];
 
 /** What the lent parts of a rondo read. */
 function lentUsage({ plan, servers, layers }: Rondo): KeyUsage {
@@ -48,9 +66,9 @@ export async function rowsOf(
   for (const search of searches.toSorted((a, b) => a.target.number - b.target.number)) {
     const { name, tool, server } = search.target;
     for (const finding of search.findings.all) {
-      const { first, isShown, ...call } = await new Reproducer(rondo, context, search, finding).reproduction();
+      const { isShown, ...calls } = await new Reproducer(rondo, context, search, finding).reproduction();
       const { kind } = finding.symptom;
-      const calls = { ...call, ...(first.length > 0 && { first }) };
+      const { mayChange } = search.caller;
       const masked = secrets.maskData(calls);
       const row = `the row for the ${kind} of ${name}`;
       if (isShown === false)
@@ -78,6 +96,12 @@ export async function rowsOf(
         ...(server !== rondo.defaultServer && { on_server: server }),
         ...(isWarning(finding) && isStrict && { must_refuse: true }),
         ...(finding.isLate && { dies_later: true }),
+        ...(finding.outage && { api_failure: finding.outage.name }),
+        ...(Object.hasOwn(ORACLES, kind) && {
+          [FREE_OF]: kind,
+          ...(mayChange.length > 0 && { may_change: mayChange }),
+        }),
+        ...(finding.isRepeat && { is_repeat: true }),
         ...Object.fromEntries(lentCells(rondo, search.scene.row, context)),
         message: new Redactor(secrets).problem({ message: findingMessage(finding) }).message,
       });
@@ -131,22 +155,48 @@ function stepsFor(server: string | undefined, { rows, timeoutMs, hasApis }: Foun
     expect: { graceful: true },
     ignore_errors: true,
   };
+  const timeout = formatDuration(timeoutMs);
+  const routes = (): object | undefined => (hasApis ? routesOfAnswers(ANSWERS, own) : undefined);
+  const cell = (column: string): string | undefined => (has(column) ? `<<${column}>>` : undefined);
+  const member = {
+    name: "at once <<item.tool>>",
+    server,
+    loop: "<<together>>",
+    tool: "<<item.tool>>",
+    args: "<<item.args | expand>>",
+  };
+  const together = {
+    ...where(),
+    together: [{ ...member, parse: "none", timeout, expect: { graceful: true } }],
+    routes: routes(),
+  };
   const call = {
     name: "answers properly or refuses clearly",
     ...where(),
     server,
     tool: "<<tool>>",
     args: "<<args | expand>>",
-    routes: hasApis ? routesOfAnswers(ANSWERS, own) : undefined,
+    routes: routes(),
     parse: "none",
-    timeout: formatDuration(timeoutMs),
-    expect: { graceful: true, is_error: has("must_refuse") ? "<<must_refuse>>" : undefined },
+    timeout,
+    expect: {
+      graceful: true,
+      is_error: cell("must_refuse"),
+      ...Object.fromEntries(
+        [FREE_OF, "may_change", "is_repeat"].map((key) => [key, has(FREE_OF) ? cell(key) : undefined]),
+      ),
+    },
   };
   const survives = {
     ...where('string(dies_later) == "true"'),
     block: [{ sleep: "250ms" }, { name: "is still running", server, request: "tools/list" }],
   };
-  return [...(has("first") ? [first] : []), call, ...(has("dies_later") ? [survives] : [])];
+  return [
+    ...(has("first") ? [first] : []),
+    ...(has("together") ? [together] : []),
+    call,
+    ...(has("dies_later") ? [survives] : []),
+  ];
 }
 
 const sealOf = (body: string): string => Bun.hash.crc32(body).toString(16);

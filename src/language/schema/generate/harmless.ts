@@ -1,5 +1,7 @@
 // Made-up text is sent to real tools, so none of it may run a command, alter a query, leave a folder or name a real host.
 
+import { wordsOfName } from "../../../base/words.ts";
+
 /** What a shell, SQL or a template would act on. */
 export const ACTIVE_CHARACTERS: RegExp = /[;|&$`'"<>*]/g;
 const ACTIVE_SEQUENCES = /\.\.|--|\{\{|^\s*(?:~|-[a-z]|\\.|\/(?!refrain)|[a-z]:[\\/](?!\/))/i;
@@ -39,6 +41,6 @@ const FORMAT_BY_NAME: readonly (readonly [RegExp, string])[] = [
 /** The format of an argument that names a host, going by its schema or else by its name. */
 export function hostFormatOf(name: string, format: string | undefined): string | undefined {
   if (format !== undefined && HOST_FORMAT.test(format)) return format;
-  const words = ` ${name.replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, " ").toLowerCase()}`;
+  const words = ` ${wordsOfName(name).join(" ")}`;
   return FORMAT_BY_NAME.find(([ending]) => ending.test(words))?.[1];
 }
