@@ -203,7 +203,16 @@ test("serve answers each call from its own routes, also where calls overlap, and
 
 describe("fuzz", () => {
   const SHOP = server(({ tool, refuse, bug, writes }) => {
-    const get = (path) => fetch(process.env.API + path, { headers: { authorization: "Bearer tk-5Zx81Qw72Er63" } });
+    // It copes with an API that fails, so that each tool has just the one bug.
+    const get = async (path) => {
+      try {
+        const response = await fetch(process.env.API + path, { headers: { authorization: "Bearer tk-5Zx81Qw72Er63" } });
+        const data = JSON.parse((await response.text()) || "{}");
+        return { ok: response.ok, status: response.status, json: () => data };
+      } catch {
+        return { ok: false, status: "unavailable" };
+      }
+    };
     const opened = new Set();
     return {
       // It breaks only behind an answer that a step's route gives.
@@ -216,8 +225,8 @@ describe("fuzz", () => {
       }),
       // It breaks only on a 404.
       stock: tool({ shelf: { type: "integer" } }, async ({ shelf }) => {
-        const { ok } = await get(`/shelves/${shelf}`);
-        if (!bug(!ok)) return ok ? "stocked" : refuse("there is no such shelf");
+        const { ok, status } = await get(`/shelves/${shelf}`);
+        if (!bug(status === 404)) return ok ? "stocked" : refuse("there is no such shelf");
         console.error("no shelf for tk-5Zx81Qw72Er63");
         process.exit(1);
       }),
@@ -239,7 +248,7 @@ describe("fuzz", () => {
       // It follows a link, which holds the API's own address.
       fill: tool({ id: { type: "string" }, count: { type: "integer" } }, async ({ id, count }) => {
         if (!opened.has(id)) return refuse("there is no such cart");
-        const { next } = await (await get(`/carts/${id}`)).json();
+        const { next } = (await get(`/carts/${id}`)).json?.() ?? {};
         const page = next && (await fetch(next).catch(() => undefined));
         if (bug(page?.ok && count < 0)) process.exit(1);
         return page?.ok ? "filled" : refuse("the cart has no page");
@@ -270,8 +279,9 @@ rondo:
   test("takes no value of its own for a credential, though the server sends it on as one", async () => {
     const login = server(({ tool, bug }) => ({
       login: tool({ word: { type: "string" } }, async ({ word }) => {
-        await fetch(`${process.env.API}/login`, { method: "POST", body: JSON.stringify({ password: word }) });
-        return bug(word.length > 40) ? process.exit(1) : "tried";
+        const body = JSON.stringify({ password: word });
+        await fetch(`${process.env.API}/login`, { method: "POST", body }).catch(() => {});
+        return bug(word.length > 40) ? process.exit(1) : "the login failed";
       }),
     }));
     const run = await fuzz(`${wrapperOf()}apis: { shop: }\n${LISTS_TOOLS}`, { server: login, args: OUT });
@@ -281,9 +291,11 @@ rondo:
   test("answers from a recording, and writes its token into no row", async () => {
     const guarded = server(({ tool, bug }) => ({
       count: tool({ n: { type: "integer" } }, async ({ n }) => {
-        const token = await fetch(`${process.env.API}/a`);
-        if (!token.ok) return "no token";
-        await fetch(`${process.env.API}/items`, { headers: { authorization: `Bearer ${await token.text()}` } });
+        const token = await fetch(`${process.env.API}/a`)
+          .then((got) => got.ok && got.text())
+          .catch(() => false);
+        if (!token) return "the login failed";
+        await fetch(`${process.env.API}/items`, { headers: { authorization: `Bearer ${token}` } }).catch(() => {});
         return bug(n < 0) ? process.exit(1) : "counted";
       }),
     }));

@@ -91,11 +91,19 @@ apis: { shop: { routes: [{ request: { path: /items/* }, response: { json: { id: 
 test("a request that breaks the description is found with no route written, and each cause once", async () => {
   const described = server(({ tool, refuse, bug }) => {
     const text = { type: "string" };
-    const get = (path) => fetch(process.env.API + path).then(({ ok, status }) => (ok ? "ok" : refuse(`HTTP ${status}`)), () => refuse("no answer"));
+    const get = (path) =>
+      fetch(process.env.API + path).then(
+        ({ ok, status }) => (ok ? "ok" : refuse(`HTTP ${status}`)),
+        () => refuse("no answer"),
+      );
     const named = (id, run) => (/^\.*$/.test(id) ? refuse("bad id") : run());
     return {
-      page: tool({ size: { type: "integer" } }, ({ size }) => get(`/items?size=${bug(true) ? size : Math.min(size, 100)}`)),
-      raw: tool({ id: text }, ({ id }) => named(id, () => get(`/items/${bug(true) ? id.replace(/\s/g, "_") : encodeURIComponent(id)}`))),
+      page: tool({ size: { type: "integer" } }, ({ size }) =>
+        get(`/items?size=${bug(true) ? size : Math.min(size, 100)}`),
+      ),
+      raw: tool({ id: text }, ({ id }) =>
+        named(id, () => get(`/items/${bug(true) ? id.replace(/\s/g, "_") : encodeURIComponent(id)}`)),
+      ),
       nested: tool({ id: text }, ({ id }) => (/^\w+(\/\w+)*$/.test(id) ? get(`/files/${id}`) : refuse("bad id"))),
     };
   });
@@ -109,7 +117,11 @@ test("a request that breaks the description is found with no route written, and 
   const files = { "shop.json": JSON.stringify({ openapi: "3.1.0", paths }) };
   const rondo = `${wrapperOf()}apis: { shop: { openapi: shop.json } }\n${LISTS_TOOLS}`;
   const run = await fuzz(rondo, { server: described, files, args: ["--runs", "5", ...OUT] });
-  expect(["page", "raw", "nested"].map(run.found)).toEqual([[["bad-request", { size: 101 }]], [["bad-request", { id: "left?right" }]], []]);
+  expect(["page", "raw", "nested"].map(run.found)).toEqual([
+    [["bad-request", { size: 101 }]],
+    [["bad-request", { id: "left?right" }]],
+    [],
+  ]);
   await expectRowsToHold(run);
 });
 

@@ -111,6 +111,21 @@ describe("a server with a bug of each kind", () => {
   });
 });
 
+test("a message that echoes the input in any spelling is one finding, and another message is another", async () => {
+  const echoing = server(({ tool, refuse }) => {
+    const word = { word: { type: "string" } };
+    const failure = (message) => ({ error: { code: -32603, message } });
+    return {
+      bare: tool(word, ({ word }) => refuse(`RangeError: a zone named ${word.replace(/\s/g, " ")} is unknown`)),
+      encoded: tool(word, ({ word }) => failure(`GET /v1/${encodeURIComponent(word)}/tags is broken`)),
+      cut: tool(word, ({ word }) => failure(`${JSON.stringify(word.toUpperCase().slice(0, 6))} broke the index`)),
+      two: tool(word, ({ word }) => refuse(`TypeError: the ${word.length > 9 ? "index" : "cache"} has lost ${word}`)),
+    };
+  });
+  const run = await fuzz(LISTS_TOOLS, { server: echoing });
+  expect(run.cases.map(({ findings }) => findings.length)).toEqual([1, 1, 1, 2]);
+});
+
 test("a hang is shrunk and then left alone, and its row has the same timeout", async () => {
   const run = await fuzz(LISTS_TOOLS, { server: BUGGY, args: ["--tool", "stalls", "--timeout", "400ms", ...OUT] });
   expect(run.found("stalls")).toEqual([["hang", { step: -1 }]]);

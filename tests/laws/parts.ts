@@ -197,7 +197,11 @@ export const STEPS = {
     const [say, name] = [part.calm("save"), `${part.id}.txt`];
     return [
       { run: ["rm", "-f", name], allow_destructive: true },
-      { tool: "save", args: { say, to: `<<workspace>>/${name}` }, expect: { changes: [name], free_of: "partial-write", may_change: ["*.tmp"], is_repeat: false } },
+      {
+        tool: "save",
+        args: { say, to: `<<workspace>>/${name}` },
+        expect: { changes: [name], free_of: "partial-write", may_change: ["*.tmp"], is_repeat: false },
+      },
       { file: name, expect: { contains: say } },
       ...STEPS.contains(part),
     ];

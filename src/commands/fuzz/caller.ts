@@ -175,13 +175,19 @@ export class Caller {
     return { symptoms, isAccepted, refusal, output, traffic, durationMs };
   }
 
-  #symptomsOf({ outage }: Call, { exchange, resolved, output, traffic }: Sent, { lost }: Session, isRepeat?: boolean): Symptom[] {
+  #symptomsOf(
+    { outage }: Call,
+    { exchange, resolved, output, traffic }: Sent,
+    { lost }: Session,
+    isRepeat?: boolean,
+  ): Symptom[] {
     const { response } = exchange;
     const seen =
       response.kind === "fault" && lost && !isTimeout(response.problem) ? { response: fault(lost) } : exchange;
     const { refusals } = this.stage.rondo.servers.get(this.target.server) ?? {};
     const onWire = symptomOf(seen, { ...sentCall(resolved), isLost: lost !== undefined, refusals });
-    const hasApiFailed = outage ?? traffic?.exchanges.some(({ response }) => response?.fault || Number(response?.status) >= 400);
+    const hasApiFailed =
+      outage ?? traffic?.exchanges.some(({ response }) => response?.fault || Number(response?.status) >= 400);
     // Where the API has failed, -32603 is the right code, as long as it says anything at all.
     const isClear = hasApiFailed && onWire?.isUnexplained && onWire.cause !== "";
     const circumstances = { isRepeat, mayChange: this.mayChange, isProbe: (text: string) => PROBES.includes(text) };

@@ -8,6 +8,7 @@ import {
   sameJson,
   sortedJson,
 } from "../../base/json.ts";
+import { percentDecoded } from "../../base/secrets/credentials.ts";
 import type { GeneratedCall } from "../../language/schema/generate/calls.ts";
 import { isSameAt, valueAt } from "../../language/schema/generate/paths.ts";
 import { differences } from "../../steps/checks/json-match.ts";
@@ -88,8 +89,29 @@ interface Cause {
   seen: number;
 }
 
-export function isSameFault(left: Symptom, right: Symptom | undefined): right is Symptom {
-  return left.kind === right?.kind && left.cause === right.cause;
+const ESCAPE = /\\(?:u[\da-f]{4}|x[\da-f]{2}|[nrt])/gi;
+/** A number counts only where it names a line. */
+const WORD = /\p{L}+|(?<=\w:|line )\d+/gu;
+
+/** Whether two messages differ only in what they repeat of their calls, be that encoded, cut short or in another case. */
+function differInEchoes({ echo: left }: Symptom, { echo: right }: Symptom): boolean {
+  if (!left || !right) return false;
+  const plain = (text: string): string =>
+    text
+      .replace(/(?:%[\da-f]{2})+/gi, percentDecoded)
+      .replace(ESCAPE, " ")
+      .toUpperCase()
+      .toLowerCase();
+  // A word that only one call has sent may stand in both messages, so it is taken out of both.
+  const sent = plain([...left.sent, ...right.sent].join("\n"));
+  const [ours, theirs] = [left, right].map(({ said }) =>
+    (plain(said).match(WORD) ?? []).filter((word) => !sent.includes(word)).join(" "),
+  );
+  return ours === theirs;
+}
+
+export function isSameFault(left: Symptom, right: Symptom): boolean {
+  return left.kind === right.kind && (left.cause === right.cause || differInEchoes(left, right));
 }
 
 /** The items of a list count as the list. */

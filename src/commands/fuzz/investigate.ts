@@ -26,7 +26,9 @@ export function symptomsIn({ symptoms, isAccepted }: Outcome, violation: Violati
   const own = symptoms
     .filter(({ kind }) => kind !== "bad-request")
     // A validator's words differ with each rule, but the fault is one: it lets the complaint out as its own failure.
-    .map((symptom) => (symptom.isUnexplained ? { ...symptom, cause: "an invalid call", isVague: false } : symptom));
+    .map((symptom) =>
+      symptom.isUnexplained ? { ...symptom, cause: "an invalid call", echo: undefined, isVague: false } : symptom,
+    );
   if (own.some(({ kind }) => !Object.hasOwn(ORACLES, kind)) || !isAccepted) return own;
   const problem = { message: `a call that breaks the schema succeeded: ${violation.message}` };
   return [...own, { kind: "accepts-invalid", problem, cause: violationKey(violation) }];

@@ -4,8 +4,8 @@ import { TimeSlice } from "../../base/system/wait.ts";
 import type { CallMaker } from "../../language/schema/generate/calls.ts";
 import type { ApiRequest } from "../../steps/checks/api-request.ts";
 import { isIdempotent, UNENCODED } from "../../steps/checks/conduct.ts";
-import { hasMadeUpMark, outagesOf, probesOf } from "./api-trials.ts";
 import type { Symptom } from "../../steps/checks/symptom.ts";
+import { hasMadeUpMark, outagesOf, probesOf } from "./api-trials.ts";
 import type { Caller, Outcome } from "./caller.ts";
 import { Findings, type MadeTrial, type Suspicion } from "./findings.ts";
 import { briefTimeout, Investigation, lateCrashAmong, needsNewServer, symptomsIn } from "./investigate.ts";
@@ -79,14 +79,14 @@ export class Search {
     if (working.length === 0 && known.length > 0 && (await caller.setSceneAgain()))
       working = await this.#working(known);
     const maker = player.makerFor(working.length > 0 ? working : known);
+    const startWorks = (): boolean => working.length > 0 || maker.starts.includes(this.#firstAccepted as JsonObject);
     // Around a start that does not work, most calls fail for its reason. The first that works gets further.
-    const better = (): JsonObject | undefined =>
-      working.length > 0 || maker.starts.includes(this.#firstAccepted as JsonObject) ? undefined : this.#firstAccepted;
+    const better = (): JsonObject | undefined => (startWorks() ? undefined : this.#firstAccepted);
     await this.#explore(maker, {}, () => this.#losses > 0 && better() !== undefined);
     const start = this.unsent === 0 && better();
     if (start) await this.#explore(player.makerFor([start]));
     await this.#tryApi();
-    if (options.allTools && this.unsent === 0) await this.#trySequences(working.length > 0);
+    if (options.allTools && this.unsent === 0) await this.#trySequences(working.length > 0, startWorks());
   }
 
   /** The starts that are still accepted. A later step of the rondo may have removed what the others name. */
@@ -136,21 +136,26 @@ export class Search {
     const probes = probesOf(good, this.player).filter(
       ({ args }) => maker.isValid(args) && maker.maySend(args, good.args),
     );
-    for (const trial of [...probes, ...outagesOf(good, outcome.traffic?.requests ?? [])])
+    // A fault on a 404 may have shown already, where an argument led to one.
+    const met = this.findings.all
+      .filter(({ symptom }) => symptom.kind === "crash" || symptom.kind === "hang" || symptom.isVague)
+      .map(({ args }) => `HTTP ${this.caller.traffic.get(args)?.exchanges.at(-1)?.answer?.replace(NO_ANSWER, "404")}`);
+    const outages = outagesOf(good, outcome.traffic?.requests ?? []).filter(({ outage }) => !met.includes(outage?.name ?? ""));
+    for (const trial of [...probes, ...outages])
       if (!this.findings.isSpared(trial.args)) await this.#try({ ...trial, start: good.args }, maker);
     await this.#linger(maker);
   }
 
-  async #trySequences(hasStart: boolean): Promise<void> {
+  async #trySequences(hasStart: boolean, worksAlone: boolean): Promise<void> {
     const { player, caller, options } = this;
     const others = this.players.filter((other) => other !== player);
     const judge = (trial: Trial, unsent: number): Promise<Outcome> =>
       this.#tryTwice({ ...trial, start: trial.args }, player.maker(), unsent);
     const sequencer = new Sequencer(player, others, caller, judge, options.seed);
-    const [wasExplored, hasGoodApiCall] = [this.isExplored, this.#apiCall?.outcome.isAccepted];
+    const hasGoodStart = hasStart || this.#apiCall?.outcome.isAccepted;
     const working = await sequencer.learn();
     // With an id from another tool, it gets further than it did alone.
-    if (working?.first.length && !hasStart && !hasGoodApiCall && (!wasExplored || working.feeds?.length)) {
+    if (working?.first.length && !hasGoodStart && (!worksAlone || working.feeds?.length)) {
       this.#apiCall = undefined;
       const first = working.first.map((call) => ({ ...call, isFixed: true }));
       await this.#explore(player.makerFor([working.args]), { ...working, first });

@@ -94,7 +94,8 @@ const leavesItsSegment: Oracle = ({ tool, args, exchanges, isProbe }) => {
     const node = path.reduce((outer, key) => outer.child(key), SchemaNode.of(tool.inputSchema));
     const split = exchanges.find(({ request }) => isSplitIn(request, head, mark, tail));
     if (!split || (mark === "/" && split.multiSegmentValues?.some((each) => each.includes(text)))) continue;
-    if (split.breach?.part !== "path" && maySplit(mark, path.findLast((key) => typeof key === "string") ?? "", node)) continue;
+    if (split.breach?.part !== "path" && maySplit(mark, path.findLast((key) => typeof key === "string") ?? "", node))
+      continue;
     const message = `the ${mark} in ${formatPath(path)} is not encoded, and changes the request's path`;
     return { problem: { message, facts: requestFact(split.request) }, cause: UNENCODED };
   }

@@ -125,6 +125,8 @@ export interface Symptom {
   readonly problem: Problem;
   /** The same for all calls that fail in this way. */
   readonly cause: string;
+  /** The words that `cause` was made from, and the texts of the call, which those may echo in any spelling. */
+  readonly echo?: { readonly said: string; readonly sent: readonly string[] };
   /** Whether it says so little that different causes look the same. */
   readonly isVague?: boolean;
   /** An internal error by its code or status alone. */
@@ -166,7 +168,8 @@ function errorSymptom(lead: string, whole: string, isInternal: boolean, { args, 
   if (!own && !isInternal) return undefined;
   const line = own?.line ?? whole.trim().split("\n")[0];
   const problem = { message: line ? `${lead}: ${line}` : lead, actual: whole.trim() === line ? undefined : whole };
-  if (own) return { kind: "internal-error", problem, cause: withoutInput(own.words, sent) };
+  if (own)
+    return { kind: "internal-error", problem, cause: withoutInput(own.words, sent), echo: { said: own.words, sent } };
   const unechoed = sent.reduce(
     (rest, input) => rest.replace(new RegExp(`(?<!\\w)${RegExp.escape(input.slice(0, 200))}`), ""),
     text,
@@ -181,6 +184,7 @@ function errorSymptom(lead: string, whole: string, isInternal: boolean, { args, 
     kind: "internal-error",
     problem: { ...problem, hint },
     cause: words.slice(0, TELLING_WORDS).join(" "),
+    echo: { said: text, sent },
     isVague: words.length < 2,
     isUnexplained: true,
   };
@@ -199,6 +203,7 @@ function faultSymptom(problem: Problem, call: SentCall): Symptom | undefined {
     kind: "crash",
     problem: { ...problem, message: `${message}: ${own.line}` },
     cause: withoutInput(own.words, sent),
+    echo: { said: own.words, sent },
   };
 }
 
