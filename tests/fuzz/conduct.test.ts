@@ -99,7 +99,7 @@ test("a request that breaks the description is found with no route written, and 
     const named = (id, run) => (/^\.*$/.test(id) ? refuse("bad id") : run());
     return {
       page: tool({ size: { type: "integer" } }, ({ size }) =>
-        get(`/items?size=${bug(true) ? size : Math.min(size, 100)}`),
+        get(`/items?size=${bug(true) ? size : Math.max(-1e6, Math.min(size, 100))}`),
       ),
       raw: tool({ id: text }, ({ id }) =>
         named(id, () => get(`/items/${bug(true) ? id.replace(/\s/g, "_") : encodeURIComponent(id)}`)),
@@ -110,7 +110,7 @@ test("a request that breaks the description is found with no route written, and 
   const takes = (parameter) => ({ get: { parameters: [parameter], responses: { 200: {} } } });
   const id = { in: "path", name: "id", schema: { type: "string" } };
   const paths = {
-    "/items": takes({ in: "query", name: "size", schema: { type: "number", maximum: 100 } }),
+    "/items": takes({ in: "query", name: "size", schema: { type: "number", minimum: -1e6, maximum: 100 } }),
     "/items/{id}": takes(id),
     "/files/{id}": takes({ ...id, "x-multi-segment": true }),
   };

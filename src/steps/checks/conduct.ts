@@ -17,7 +17,7 @@ interface AnsweredRequest {
   readonly request: ApiRequest;
   readonly response?: { readonly status: number; readonly fault?: string };
   /** These two come from the API's description. */
-  readonly breach?: { readonly part: string; readonly cause: string; readonly problem: Problem };
+  readonly breach?: { readonly part: string; readonly problem: Problem };
   readonly multiSegmentValues?: readonly string[];
 }
 
@@ -102,9 +102,10 @@ const leavesItsSegment: Oracle = ({ tool, args, exchanges, isProbe }) => {
   return undefined;
 };
 
+/** A schema that is looser than the description lets a call break it in dozens of places, which are one finding. */
 const breaksDescription: Oracle = ({ exchanges }) => {
-  const { problem, cause = "" } = exchanges.find(({ breach }) => breach)?.breach ?? {};
-  return problem && { problem, cause };
+  const { request, breach } = exchanges.find((each) => each.breach) ?? {};
+  return breach && { problem: breach.problem, cause: `${request?.method} ${breach.part}` };
 };
 
 const TELLS_OF_FAILURE =
