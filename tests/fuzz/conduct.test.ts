@@ -263,6 +263,49 @@ describe("a server whose tools need each other", () => {
   });
 });
 
+test("rows keep an id in a request's path, two calls at once before the last, and a hang in a sequence", async () => {
+  const jobs = server(({ tool, refuse, bug, writes }) => {
+    const [ids, text] = [new Set(), { type: "string" }];
+    let [running, state, stops] = [0, {}, 0];
+    const withJob = (run) => (args) => (ids.has(args.job) ? run(args.job) : refuse("no such job"));
+    const ask = (id) =>
+      fetch(`${process.env.API}/jobs/${id}`).then(
+        ({ ok }) => ok,
+        () => false,
+      );
+    const run = async () => {
+      if (bug(running++ > 0)) state = undefined;
+      await new Promise((resolve) => setTimeout(resolve, 5));
+      return String(running--);
+    };
+    return {
+      new_job: tool({}, () => JSON.stringify({ id: [...ids.add(crypto.randomUUID())].at(-1) }), writes),
+      run_jobs: tool({}, run, writes),
+      stop_job: tool(
+        { job: text },
+        withJob(() => (bug(stops++ > 0) ? new Promise(() => {}) : "stopped")),
+        writes,
+      ),
+      job_log: tool(
+        { job: text },
+        withJob(async (id) => ((await ask(id)) || bug(true) ? "[]" : refuse("no log"))),
+      ),
+      job_count: tool({}, () => String(state.count ?? 0)),
+    };
+  });
+  const rondo = `${wrapperOf()}apis: { shop: { routes: [{ request: GET /jobs/*, response: {} }] } }\n${LISTS_TOOLS}`;
+  const run = await fuzz(rondo, {
+    server: jobs,
+    args: ["--all-tools", "--runs", "0", "--timeout", "500ms", "--jobs", "2", ...OUT],
+  });
+  expect(foundRows(run)).toMatchObject([
+    { kind: "hides-failure", api_answers: [{ request: { path: "/jobs/<<made.0.id>>" }, response: [{ status: 500 }] }] },
+    { tool: "job_count", together: [{ tool: "run_jobs" }, { tool: "run_jobs" }] },
+    { kind: "hang", first: [{ tool: "new_job" }, { tool: "stop_job" }] },
+  ]);
+  await expectRowsToHold(run);
+}, 120_000);
+
 test("a fault that a refused call has prepared is traced to that call", async () => {
   const locking = server(({ tool, refuse, bug, writes }) => {
     let isLocked = false;

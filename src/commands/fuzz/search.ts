@@ -140,7 +140,9 @@ export class Search {
     const met = this.findings.all
       .filter(({ symptom }) => symptom.kind === "crash" || symptom.kind === "hang" || symptom.isVague)
       .map(({ args }) => `HTTP ${this.caller.traffic.get(args)?.exchanges.at(-1)?.answer?.replace(NO_ANSWER, "404")}`);
-    const outages = outagesOf(good, outcome.traffic?.requests ?? []).filter(({ outage }) => !met.includes(outage?.name ?? ""));
+    const outages = outagesOf(good, outcome.traffic?.requests ?? []).filter(
+      ({ outage }) => !met.includes(outage?.name ?? ""),
+    );
     for (const trial of [...probes, ...outages])
       if (!this.findings.isSpared(trial.args)) await this.#try({ ...trial, start: good.args }, maker);
     await this.#linger(maker);

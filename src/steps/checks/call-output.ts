@@ -1,11 +1,11 @@
-import { isObject, type Json } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { parseData } from "../../language/query/data.ts";
 import { parseHint, withStringsDecoded } from "../../language/query/json-in-text.ts";
 import { formatPath } from "../../language/query/json-path.ts";
 import { type CallValues, valueIn } from "../../language/template/formula.ts";
 import type { HttpError } from "../../mcp/http-error.ts";
-import type { Conduct } from "./conduct.ts";
+import type { Tool } from "../../mcp/session.ts";
 import type { Leniency } from "./json-match.ts";
 
 /** What only the output of a local action has. */
@@ -20,6 +20,24 @@ export interface LocalDetails {
   readonly hasInBytes?: (text: string) => boolean;
   /** It counts as a server's answer. */
   readonly isFromServer?: boolean;
+}
+
+export interface AnsweredRequest<Request> {
+  readonly request: Request;
+  readonly response?: { readonly status: number; readonly fault?: string };
+  /** These two come from the API's description. */
+  readonly breach?: { readonly part: string; readonly problem: Problem };
+  readonly multiSegmentValues?: readonly string[];
+}
+
+/** What a `Watch` has seen of one call. */
+export interface Conduct<Request = JsonObject> {
+  readonly tool?: Tool;
+  readonly args: JsonObject;
+  /** Absent without a fake API. */
+  readonly exchanges?: readonly AnsweredRequest<Request>[];
+  /** Absent without a workspace, and beside services. */
+  readonly changes?: readonly string[];
 }
 
 /** A response as checks see it. For structured data, `output` and `fallback` are spelled only when first read. */

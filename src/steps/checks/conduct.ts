@@ -9,27 +9,9 @@ import { leavesOf } from "../../language/schema/generate/paths.ts";
 import { SchemaNode } from "../../language/schema/schema-node.ts";
 import type { Tool } from "../../mcp/session.ts";
 import { type ApiRequest, requestLine, segmentsOf } from "./api-request.ts";
-import type { CallOutput } from "./call-output.ts";
+import type { AnsweredRequest, CallOutput, Conduct } from "./call-output.ts";
 import { someOf } from "./changes.ts";
 import type { Symptom } from "./symptom.ts";
-
-interface AnsweredRequest {
-  readonly request: ApiRequest;
-  readonly response?: { readonly status: number; readonly fault?: string };
-  /** These two come from the API's description. */
-  readonly breach?: { readonly part: string; readonly problem: Problem };
-  readonly multiSegmentValues?: readonly string[];
-}
-
-/** What a `Watch` has seen of one call. */
-export interface Conduct {
-  readonly tool?: Tool;
-  readonly args: JsonObject;
-  /** Absent without a fake API. */
-  readonly exchanges?: readonly AnsweredRequest[];
-  /** Absent without a workspace, and beside services. */
-  readonly changes?: readonly string[];
-}
 
 interface Circumstances {
   /** The same call came just before. */
@@ -40,7 +22,7 @@ interface Circumstances {
   isProbe?(text: string): boolean;
 }
 
-interface Evidence extends Required<Conduct>, Circumstances {
+interface Evidence extends Required<Conduct<ApiRequest>>, Circumstances {
   readonly output: CallOutput;
 }
 
@@ -123,7 +105,7 @@ function tellsOfFailure(text: string, args: JsonObject): boolean {
 }
 
 /** A write has been carried out once its status has come, whatever becomes of the body. */
-function failureOf({ request, response }: AnsweredRequest): string | undefined {
+function failureOf({ request, response }: AnsweredRequest<ApiRequest>): string | undefined {
   if (!response) return undefined;
   const { status, fault } = response;
   if (fault === "close" || (fault === "cut" && request.method === "GET")) return "a broken connection";
@@ -168,7 +150,7 @@ export const CONDUCT_KINDS = Object.keys(ORACLES) as ConductKind[];
 
 /** Empty for a call that was not watched. */
 export function conductSymptoms(output: CallOutput, circumstances: Circumstances): Symptom[] {
-  const { tool, args = {}, exchanges = [], changes = [] } = output.conduct ?? {};
+  const { tool, args = {}, exchanges = [], changes = [] } = (output.conduct ?? {}) as Partial<Conduct<ApiRequest>>;
   if (!tool) return [];
   const own = ownChanges(changes, circumstances.mayChange);
   const evidence = { ...circumstances, tool, args, exchanges, changes: own, output };

@@ -1,9 +1,10 @@
 import { ProblemError } from "../../base/problem.ts";
 import { choiceOf, described } from "../../language/yaml/readers.ts";
 import { setting } from "../../language/yaml/template-readers.ts";
+import type { Conduct } from "./call-output.ts";
 import { paths, wantedPaths } from "./changes.ts";
 import { outputCheck } from "./check.ts";
-import { CONDUCT_KINDS, type Conduct, type ConductKind, conductSymptoms } from "./conduct.ts";
+import { CONDUCT_KINDS, type ConductKind, conductSymptoms } from "./conduct.ts";
 import { asTruth } from "./errors.ts";
 
 export const FREE_OF = "free_of";
