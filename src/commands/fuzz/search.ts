@@ -86,7 +86,13 @@ export class Search {
     const start = this.unsent === 0 && better();
     if (start) await this.#explore(player.makerFor([start]));
     await this.#tryApi();
-    if (options.allTools && this.unsent === 0) await this.#trySequences(working.length > 0, startWorks());
+    // A tool whose plainest call hangs would only hang again at the end of each sequence.
+    const isStuck = this.findings.all.some(
+      ({ symptom, args }) =>
+        symptom.kind === "hang" &&
+        maker.starts.some((each) => this.findings.explains({ ...player.call(each), first: [], start: args, symptom })),
+    );
+    if (options.allTools && this.unsent === 0 && !isStuck) await this.#trySequences(working.length > 0, startWorks());
   }
 
   /** The starts that are still accepted. A later step of the rondo may have removed what the others name. */
