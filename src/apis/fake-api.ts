@@ -153,10 +153,7 @@ export class FakeApi implements Api {
         response = canned ?? this.#recording?.answer(portable, moment.traffic, moment.isBetweenSteps);
         response ??= await this.#passedOn(passed, outgoing, settle);
         // A breach says more than that no route matches.
-        if (!response && (review.breach || host.watcher?.answersFromDescriptions)) {
-          response = review.answer?.();
-          exchange.isFromDescription = response !== undefined;
-        }
+        if (!response && (review.breach || host.watcher?.answersFromDescriptions)) response = review.answer?.();
         if (!response) throw this.#unmatched(portable, step);
         // What answers a generated call may be written out as a route, and so is marked where a route would fail.
         const lie = (canned || isGenerated) && claimsSuccess(response) && review.problemWith?.(response);

@@ -33,8 +33,6 @@ export interface RunPosition {
 /** The first way in which a request breaks its API's description. */
 export interface ApiBreach {
   readonly part: "path" | "method" | "parameter" | "body";
-  /** Names the operation and the rule, and is the same whatever value broke it. */
-  readonly cause: string;
   readonly problem: Problem;
 }
 
@@ -48,8 +46,6 @@ export interface ApiExchange {
   response?: ApiResponse;
   /** In generated traffic it is not among the `problems`. */
   breach?: ApiBreach;
-  /** Whether `response` was made from the description. */
-  isFromDescription?: boolean;
   /** The decoded values of the path's parameters that the description allows to hold a `/`. */
   multiSegmentValues?: readonly string[];
   /** Whether the server still waits for it. */

@@ -6,7 +6,7 @@ import { percentDecoded } from "../../base/secrets/credentials.ts";
 import { listed, nearest } from "../../base/words.ts";
 import { compileSchema } from "../../language/schema/compile.ts";
 import { SchemaNode } from "../../language/schema/schema-node.ts";
-import { UNCHECKED, type Violation, violationKey } from "../../language/schema/violations.ts";
+import { UNCHECKED, type Violation } from "../../language/schema/violations.ts";
 import { type ApiRequest, parametersOf } from "../../steps/checks/api-request.ts";
 import type { ApiResponse } from "../routes.ts";
 import type { ApiBreach } from "../traffic.ts";
@@ -18,8 +18,6 @@ import { typed, valueInFields, valueInText } from "./styles.ts";
 export interface Flaw {
   readonly part: ApiBreach["part"];
   readonly pointer: string;
-  /** Tells it from the other rules at that pointer. */
-  readonly rule: string;
   readonly words: string;
 }
 
@@ -42,7 +40,6 @@ function flawsOf(violations: readonly Violation[], part: Flaw["part"], pointer: 
   return violations.map((each) => ({
     part,
     pointer,
-    rule: violationKey(each),
     words: each.path.length > 0 ? `in ${subject}, ${each.message}` : each.message.replace("the value", subject),
   }));
 }
@@ -55,30 +52,27 @@ function cookiesOf({ headers }: ApiRequest): JsonObject {
 function parameterFlaws(parameter: Parameter, request: ApiRequest, inPath: ReadonlyMap<string, string>): Flaw[] {
   const { name, style, pointer } = parameter;
   const subject = `the ${parameter.in}${/path|query/.test(parameter.in) ? " parameter" : ""} ${name}`;
-  const flaw = (rule: string, words: string): Flaw[] => [
-    { part: "parameter", pointer, rule, words: `${subject} ${words}` },
-  ];
+  const flaw = (words: string): Flaw[] => [{ part: "parameter", pointer, words: `${subject} ${words}` }];
   const node = SchemaNode.of(parameter.schema());
   let value: Json | undefined;
   if (parameter.in === "path" || parameter.in === "header") {
     const text = parameter.in === "path" ? inPath.get(name) : member(request.headers, name.toLowerCase());
-    if (text === undefined)
-      return parameter.isRequired && parameter.in === "header" ? flaw("required", "is missing") : [];
+    if (text === undefined) return parameter.isRequired && parameter.in === "header" ? flaw("is missing") : [];
     const isSpaced = parameter.in === "header" && node.types.includes("array");
     value = valueInText(isSpaced ? textOf(text).replace(/, +/g, ",") : textOf(text), name, style, node);
-    if (value === undefined) return flaw("style", `must have the style ${style.name}, but is ${quoteValue(text)}`);
+    if (value === undefined) return flaw(`must have the style ${style.name}, but is ${quoteValue(text)}`);
   } else {
     const fields = parameter.in === "query" ? request.query : cookiesOf(request);
     if (parameter.mayBeEmpty && member(fields, name) === "") return [];
     value = valueInFields(fields, name, style, node);
     // The keys of an exploded map have no name to be found by.
     const isMap = style.explodes && node.types.includes("object") && node.required.length === 0;
-    if (value === undefined) return parameter.isRequired && !isMap ? flaw("required", "is missing") : [];
+    if (value === undefined) return parameter.isRequired && !isMap ? flaw("is missing") : [];
     if (isList(member(fields, name)) && !style.explodes && !name.endsWith("[]") && node.types.includes("array"))
-      return flaw("style", `must come once, with ${quoteValue(style.delimiter)} between its items`);
+      return flaw(`must come once, with ${quoteValue(style.delimiter)} between its items`);
   }
   const data = style.name === "json" ? tryParseJson(textOf(value)) : value;
-  if (data === undefined) return flaw("style", "must be JSON");
+  if (data === undefined) return flaw("must be JSON");
   const violations = (style.name === "json" ? violationsIn : violationsInText)(data, parameter.schema());
   return flawsOf(violations, "parameter", pointer, subject);
 }
@@ -93,7 +87,7 @@ function misspeltParameters(operation: Operation, { query }: ApiRequest, ignored
     .flatMap((key): Flaw[] => {
       const meant = absent.get(nearest(key, absent.keys()) ?? "");
       const words = `the query parameter ${key} is not described, but ${meant?.name} is`;
-      return meant ? [{ part: "parameter", pointer: meant.pointer, rule: "name", words }] : [];
+      return meant ? [{ part: "parameter", pointer: meant.pointer, words }] : [];
     });
 }
 
@@ -114,20 +108,18 @@ function bodyFlaws(body: Body, header: Json | undefined, text: string, form: Jso
   if (body.media.length === 0) return [];
   const type = mediaTypeOf(header);
   const media = mediaFor(body, type);
-  const flaw = (rule: string, words: string): Flaw[] => [
-    { part: "body", pointer: (media ?? body).pointer, rule, words },
-  ];
+  const flaw = (words: string): Flaw[] => [{ part: "body", pointer: (media ?? body).pointer, words }];
   if (!media) {
     const types = listed(
       body.media.map((each) => each.type),
       "or",
     );
-    return flaw("content-type", `the content-type must be ${types}, ${type ? `not ${type}` : "but is missing"}`);
+    return flaw(`the content-type must be ${types}, ${type ? `not ${type}` : "but is missing"}`);
   }
   if (form) return flawsOf(violationsInText(formValue(form, media), media.schema()), "body", media.pointer, "the form");
   if (!isJsonType(type) && !type.endsWith("form-urlencoded") && type !== "multipart/form-data") return [];
   const data = isJsonType(type) ? tryParseJson(text) : undefined;
-  if (data === undefined) return flaw("syntax", `the body is not ${isJsonType(type) ? "JSON" : "a form"}`);
+  if (data === undefined) return flaw(`the body is not ${isJsonType(type) ? "JSON" : "a form"}`);
   return flawsOf(violationsIn(data, media.schema()), "body", media.pointer, "the body");
 }
 
@@ -139,7 +131,7 @@ export function requestFlaws(
   ignored: readonly string[],
 ): Flaw[] {
   const body = operation.requestBody();
-  const missing: Flaw = { part: "body", pointer: body.pointer, rule: "required", words: "the body is missing" };
+  const missing: Flaw = { part: "body", pointer: body.pointer, words: "the body is missing" };
   // A form with no fields is an empty body.
   const isEmptyForm = mediaTypeOf(request.headers["content-type"]).endsWith("form-urlencoded") && body.isRequired;
   const hasBody = request.body !== "" || isEmptyForm;
@@ -159,9 +151,7 @@ export function responseFlaws(operation: Operation, { status, headers, body }: A
       [...responses.keys()].filter((key) => /^\d/.test(key)),
       "or",
     )}, not ${status}`;
-    return responses.size > 0
-      ? [{ part: "body", pointer: `${operation.part.pointer}/responses`, rule: "status", words }]
-      : [];
+    return responses.size > 0 ? [{ part: "body", pointer: `${operation.part.pointer}/responses`, words }] : [];
   }
   if (!hasBody || status === 204) return [];
   const type = headers.find(([name]) => name.toLowerCase() === "content-type")?.[1];
@@ -173,7 +163,5 @@ export function responseFlaws(operation: Operation, { status, headers, body }: A
       const node = SchemaNode.of(schema());
       return isJsonType(type) && (node.fields.length > 0 || node.types.includes("array"));
     });
-  return needsBody
-    ? [{ part: "body", pointer: described.pointer, rule: "required", words: "the body is missing" }]
-    : [];
+  return needsBody ? [{ part: "body", pointer: described.pointer, words: "the body is missing" }] : [];
 }

@@ -119,14 +119,13 @@ export class Description {
     const flaw: Flaw = {
       part: "method",
       pointer: operation.part.pointer.replace(/\/\w+$/, ""),
-      rule: request.method,
       words,
     };
     return { breach: this.#breach(request, [flaw], operation), answer: () => refusal(405) };
   }
 
   #wrongPath(request: ApiRequest, served: readonly ServedPath[]): Review {
-    const flaw: Flaw = { part: "path", pointer: "#/paths", rule: request.method, words: "it has no such path" };
+    const flaw: Flaw = { part: "path", pointer: "#/paths", words: "it has no such path" };
     const breach = this.#breach(request, [flaw]) as ApiBreach;
     const path = comparablePath(request.path);
     const elsewhere = this.#addresses.find((address) => address.match(path));
@@ -159,10 +158,6 @@ export class Description {
         ...(others.length > 0 ? [["also", others.map(shown).join("\n")] as const] : []),
       ],
     };
-    return {
-      part: first.part,
-      cause: [request.api, operation?.method, operation?.path, first.pointer, first.rule].join(" "),
-      problem,
-    };
+    return { part: first.part, problem };
   }
 }
