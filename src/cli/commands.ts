@@ -1,3 +1,4 @@
+import { check } from "../commands/check/command.ts";
 import type { Command } from "../commands/common/command.ts";
 import { demo } from "../commands/demo/command.ts";
 import { diff } from "../commands/diff.ts";
@@ -18,7 +19,7 @@ export const DEFAULT_COMMAND = "play";
 
 /** The commands by name, under the headings of the help. */
 export const COMMANDS_BY_TASK: Readonly<Record<string, Readonly<Record<string, Command>>>> = {
-  "Get started": { demo, init, record },
+  "Get started": { demo, check, init, record },
   "Test a server": { play, fuzz, load, report },
   "Catch a change of schema": { validate, lock, diff },
   "Explore a server": { hum, docs, seed },

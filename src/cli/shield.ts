@@ -51,7 +51,8 @@ export function shield(
   let command: Command | undefined;
   const words: string[] = [];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const server = command?.server && words.length > command.server.at ? command.server : undefined;
+    const first = command?.server && words[command.server.at];
+    const server = first === undefined || command?.server?.unless?.(first) ? undefined : command?.server;
     if (word === "--" && !server?.verbatim) {
       argv.push(word, ...rest.splice(0));
       continue;

@@ -1,15 +1,12 @@
 import { type CommandLine, type Flag, requireWith } from "../base/command-line.ts";
 import { warnOnce } from "../base/event.ts";
 import { badInput } from "../base/fatal.ts";
-import type { Row } from "../base/row.ts";
 import type { MaskedOutput } from "../base/secrets/masked-output.ts";
 import { quoteCommand } from "../base/system/process/shell.ts";
 import { counted, listed } from "../base/words.ts";
 import { ENTRY_WORDS } from "../mcp/offered.ts";
 import { OUTPUT, QUIET, REPORT, REPORT_FLAGS } from "../report/flags.ts";
 import { visible } from "../report/printable.ts";
-import { refusingServers } from "../rondo/analysis/http-errors.ts";
-import { firstRow } from "../rondo/rows.ts";
 import type { Selection } from "../rondo/scan.ts";
 import { selectRondos } from "../rondo/select.ts";
 import type { CommandContext, Run } from "../run/context.ts";
@@ -18,7 +15,7 @@ import { OUT, RONDO_FLAGS, ROW_FLAGS, rondoOptionsOf } from "./common/rondo-flag
 import { contextOf, KEEP_WORKSPACE, SERVER_FLAGS } from "./common/server-flags.ts";
 import { asRun, withReports } from "./common/with-reports.ts";
 import { withoutReports } from "./common/without-reports.ts";
-import { Catalogs } from "./contract/catalog.ts";
+import { Catalogs, firstRowLetIn } from "./contract/catalog.ts";
 import { emitFindings } from "./contract/findings.ts";
 import { schemaProblems, uncheckedParts } from "./contract/fit.ts";
 import { compareLocks } from "./contract/lock-check.ts";
@@ -49,13 +46,6 @@ function contentsOf(lock: Lock): string {
 
 function lockFileOf(line: CommandLine, { rondo }: Selection): string {
   return line.value(OUT) ?? `${rondo.plan.file}.lock`;
-}
-
-/** A row that expects to be refused would see no tools. */
-async function firstRowLetIn({ rondo, rows }: Selection): Promise<Row | undefined> {
-  const refusingIn = refusingServers(rondo);
-  for await (const batch of rows()) for (const row of batch) if (refusingIn(row).size === 0) return row;
-  return firstRow(rows());
 }
 
 async function liveLock(

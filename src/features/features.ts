@@ -5,6 +5,7 @@ import { coverage } from "./coverage/coverage.ts";
 import { evidence } from "./evidence/evidence.ts";
 import type { Feature } from "./feature.ts";
 import { fill } from "./fill/fill.ts";
+import { hosts } from "./hosts/hosts.ts";
 import { knownBugs } from "./known-bugs/known-bugs.ts";
 import { repeat } from "./repeat/repeat.ts";
 import { rerun } from "./rerun/rerun.ts";
@@ -26,6 +27,7 @@ export const FEATURES: readonly Feature[] = [
   // Outside coverage, so that nothing is pruned where its gate fails.
   snapshots,
   coverage,
+  hosts,
   fakeApis,
   against,
   // Outside repeat, since a known bug has only gone if its row passes in every play.

@@ -12,13 +12,11 @@ import { Host, Turns } from "./host.ts";
 import { asksToWait, httpErrorIn, isFailedLogin } from "./http-error.ts";
 import { LateStderr } from "./late-stderr.ts";
 import { LiveSession } from "./live-session.ts";
-import { MODERN, type Protocol } from "./protocol.ts";
+import { MODERN, type Protocol, UNSUPPORTED_VERSION } from "./protocol.ts";
 import type { ConnectOptions, ServerSettings, Session } from "./session.ts";
 import type { Connection } from "./transport/connection.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 import type { ServerTransport } from "./transport/transport.ts";
-
-const UNSUPPORTED_VERSION = -32022;
 
 /** Whether the caller was denied or asked to wait, which says nothing about the server's start or its protocol. */
 function isAboutCaller(problem: Problem): boolean {

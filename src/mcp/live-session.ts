@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, member } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, listOrEmpty, member } from "../base/json.ts";
 import type { Problem } from "../base/problem.ts";
 import { cutShort, type Deadline, deadlineOf, within } from "../base/system/wait.ts";
 import { counted } from "../base/words.ts";
@@ -24,6 +24,8 @@ import type { ServerTransport } from "./transport/transport.ts";
 
 /** How long a process that crashes as it answers takes to end. Node.js needs 3 ms on an idle machine. */
 const CRASH_MS = 5;
+
+export const LISTED_TWICE = "the server lists a tool twice; the first counts";
 
 /** What a session does in the same way in every era and over every transport. */
 export class LiveSession implements Session {
@@ -51,6 +53,16 @@ export class LiveSession implements Session {
     this.#late = transport.child && new LateStderr(transport.child);
     this.#subscriptions = new Subscriptions(transport.connection.warn);
     transport.connection.onSubscriptionEnd = (uri) => this.#subscriptions.noteEnd(uri);
+  }
+
+  /** For the probes, which send what no client would. */
+  get transport(): ServerTransport {
+    return this.#transport;
+  }
+
+  /** As the server gave them, with those that `tools` leaves out. */
+  get listedTools(): readonly Json[] {
+    return listOrEmpty(this.#listed);
   }
 
   get lost(): Problem | undefined {
@@ -254,7 +266,7 @@ function toolsIn(list: JsonObject, client: McpClient, warn: Warn): Map<string, T
     if (objection !== undefined) {
       warn({ message: "a tool breaks the protocol's rules, and is left out", facts: [...facts, ["why", objection]] });
     } else if (tools.has(tool.name)) {
-      warn({ message: "the server lists a tool twice; the first counts", facts });
+      warn({ message: LISTED_TWICE, facts });
     } else {
       if (!tool.inputSchema) warn({ message: "a tool has no inputSchema, so its arguments cannot be typed", facts });
       tools.set(tool.name, tool);

@@ -6,6 +6,9 @@ export const LATEST_LEGACY = "2025-11-25";
 /** The only revision that allows JSON-RPC batches. */
 export const WITH_BATCHES = "2025-03-26";
 
+/** The error with which 2026-07-28 refuses another revision. */
+export const UNSUPPORTED_VERSION = -32022;
+
 /** Every published revision of the protocol. They are dates, so they compare as text. */
 const REVISIONS = ["2024-11-05", WITH_BATCHES, "2025-06-18", LATEST_LEGACY, MODERN] as const;
 

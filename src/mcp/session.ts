@@ -60,6 +60,8 @@ export interface ConnectOptions {
   readonly notify: Notify;
   /** The kinds of warning that have been given. Sessions that share it give each kind once between them. */
   readonly warned?: Set<string>;
+  /** Takes the warnings about the server's conduct, in place of `notify`. */
+  readonly onBreach?: (problem: Problem) => void;
   /** Sees every JSON-RPC message, as text. */
   readonly trace?: (direction: "sent" | "received", message: string) => void;
 }
@@ -216,10 +218,11 @@ const MOST_KINDS = 100;
 export type Warn = (problem: Problem, kind?: string) => void;
 
 /** Passes on only the first warning of each kind, since a server may earn it on every row. */
-export function oncePerKind({ notify, warned = new Set() }: ConnectOptions): Warn {
+export function oncePerKind({ notify, onBreach, warned = new Set() }: ConnectOptions): Warn {
   return (problem, kind = problem.message) => {
     if (warned.size >= MOST_KINDS || warned.has(kind)) return;
     warned.add(kind);
-    notify("warning", problem);
+    if (onBreach) onBreach(problem);
+    else notify("warning", problem);
   };
 }

@@ -179,6 +179,18 @@ export interface ServicePlan extends Pick<ServerPlan, "args" | "env" | "cwd" | "
   readonly place: Place;
 }
 
+/** The sets of rules that `hosts` and `--host` choose among. The first is always in force. */
+export const HOST_NAMES = ["common", "openai-strict", "gemini", "bedrock", "vscode", "cursor", "claude-code"] as const;
+export type HostName = (typeof HOST_NAMES)[number];
+
+/** Waives a rule of `check` for one tool, or without one for all. */
+export interface RuleWaiver {
+  readonly rule: string;
+  readonly tool?: string;
+  readonly reason: string;
+  readonly place: Place;
+}
+
 export type WaiverKind = "skip" | "error_only" | "no_bad_args";
 
 /** The servers that are examined. Absent for all. */
@@ -259,6 +271,8 @@ export interface Plan {
   readonly strict: boolean;
   readonly coverage?: CoveragePlan;
   readonly fuzz?: FuzzPlan;
+  readonly hosts?: readonly HostName[];
+  readonly ruleWaivers?: readonly RuleWaiver[];
   /** Whether it takes its servers and the like from another rondo. */
   readonly borrows?: boolean;
 }

@@ -441,6 +441,7 @@ export const SETTINGS = {
     return: "unit",
     fuzz: { skip: { write: "it writes" }, keep: ["say"] },
   }),
+  hosts: top({ hosts: ["common", "bedrock"], check: { skip: { "root-properties": "waived" } } }),
   coverage(rondo) {
     const { say, write, refuse, unlisted, ...rest } = TOOLS;
     const skip = Object.fromEntries(Object.keys(rest).map((tool) => [tool, "waived"]));

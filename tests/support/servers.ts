@@ -36,6 +36,9 @@ export const modernNotes = fixture("sdk/notes-modern.ts");
 /** Starts quickly, and behaves well unless asked. Its flags and tools are in tests/servers/faulty. */
 export const faulty = (...flags) => fixture("faulty/main.ts", ...flags);
 
+/** Keeps every rule of `refrain check`, unless asked. Its flags are in tests/servers/checked.ts. */
+export const checked = (...flags) => fixture("checked.ts", ...flags);
+
 /** A bookshop with the bugs of tests/servers/planted/bugs.ts, or with none under `--mended`. */
 export const planted = (...flags) => fixture("planted/main.ts", ...flags);
 

@@ -12,9 +12,9 @@ export interface Command {
   readonly words: readonly [least: number, most: number];
   /**
    * Where a server's command line starts among the words. From there on, flags that are not the command's own
-   * are the server's; with `verbatim`, all are.
+   * are the server's; with `verbatim`, all are. `unless` tells a first word that starts no server's command line.
    */
-  readonly server?: { readonly at: number; readonly verbatim?: boolean };
+  readonly server?: { readonly at: number; readonly verbatim?: boolean; unless?(word: string): boolean };
   /** Resolves to the exit code. Every command is loaded at start-up, so it imports what is heavy only in here. */
   run(line: CommandLine): Promise<number>;
 }

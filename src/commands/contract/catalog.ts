@@ -4,6 +4,9 @@ import { type Entries, entriesOf, type OfferedList } from "../../mcp/offered.ts"
 import type { Session, Tool } from "../../mcp/session.ts";
 import { refusingServers } from "../../rondo/analysis/http-errors.ts";
 import type { Rondo } from "../../rondo/rondo.ts";
+import { firstRow } from "../../rondo/rows.ts";
+import type { Selection } from "../../rondo/scan.ts";
+import type { Environment } from "../../run/environment/environment.ts";
 import { settingOf, withEnvironment } from "../../run/environment/environment-pool.ts";
 import { stackKeyOf } from "../../run/environment/stack-keeper.ts";
 import type { PlayContext } from "../../run/hooks.ts";
@@ -47,7 +50,29 @@ async function entriesIfListed(
   }
 }
 
-/** Seeds the workspace, starts the servers, reads their lists and stops them. No hook is played and no tool called. */
+/** A row that expects to be refused would see no tools. */
+export async function firstRowLetIn({ rondo, rows }: Selection): Promise<Row | undefined> {
+  const refusingIn = refusingServers(rondo);
+  for await (const batch of rows()) for (const row of batch) if (refusingIn(row).size === 0) return row;
+  return firstRow(rows());
+}
+
+/** Seeds the workspace, lends the rondo's servers and stops them. No hook is played. */
+export function withServersOf<T>(
+  rondo: Rondo,
+  context: PlayContext,
+  row: Row | undefined,
+  use: (environment: Environment) => Promise<T>,
+): Promise<T> {
+  return withEnvironment(
+    { ...rondo, plan: { ...rondo.plan, before: [], after: [], isolate: "none" } },
+    context,
+    row,
+    use,
+  );
+}
+
+/** Starts the servers and reads their lists. No tool is called. */
 function askServers(
   rondo: Rondo,
   context: PlayContext,
@@ -55,23 +80,17 @@ function askServers(
   servers: ReadonlySet<string>,
   lists: readonly OfferedList[],
 ): Promise<Catalog> {
-  return withEnvironment(
-    { ...rondo, plan: { ...rondo.plan, before: [], after: [], isolate: "none" } },
-    context,
-    row,
-    async (environment) => {
-      const sessions = new Map<string, Session>();
-      for (const name of rondo.servers.keys())
-        if (servers.has(name)) sessions.set(name, await environment.session(name));
-      const catalog = new Map<string, Listing>();
-      for (const [name, session] of sessions) {
-        const listing: Listing = { tools: session.tools };
-        for (const list of lists) listing[list] = await entriesIfListed(session, list, context);
-        catalog.set(name, listing);
-      }
-      return catalog;
-    },
-  );
+  return withServersOf(rondo, context, row, async (environment) => {
+    const sessions = new Map<string, Session>();
+    for (const name of rondo.servers.keys()) if (servers.has(name)) sessions.set(name, await environment.session(name));
+    const catalog = new Map<string, Listing>();
+    for (const [name, session] of sessions) {
+      const listing: Listing = { tools: session.tools };
+      for (const list of lists) listing[list] = await entriesIfListed(session, list, context);
+      catalog.set(name, listing);
+    }
+    return catalog;
+  });
 }
 
 /** Asks servers what they have. No tool is called, so rondos and rows with the same settings get the same answer. */

@@ -22,6 +22,7 @@ const HEADING = [
   "  expected  text that the output, or the error, must contain. --fill expected writes the blank ones.",
   "",
   "With strict, a warning fails the run, such as one of a reply that breaks the protocol.",
+  "With hosts, what those would refuse is a warning too. refrain check --help lists the others.",
 ];
 
 /** The current folder as the rondo sees it, so that its command means the same wherever it is played from. */
@@ -106,7 +107,14 @@ export function starterRondo(server: object, tableFile: string): string {
     expect: { is_error: "<<fails>>", contains: "<<expected>>" },
   };
   return yamlText(
-    { server, strict: true, data: textNode(basename(tableFile)), case: "<<tool>> <<about>>", rondo: [step] },
+    {
+      server,
+      strict: true,
+      hosts: valueNode(["common"]),
+      data: textNode(basename(tableFile)),
+      case: "<<tool>> <<about>>",
+      rondo: [step],
+    },
     HEADING,
   );
 }

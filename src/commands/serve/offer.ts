@@ -26,9 +26,9 @@ export interface OfferedRondo {
   readonly returns?: string;
 }
 
-/** The protocol asks for at most 128 of these characters, and hosts refuse a list with other names. */
+/** The protocol allows a dot and 128 characters, but the APIs of models refuse those. */
 function toolName({ name }: Plan): string {
-  return name.replace(/[^\w.-]+/g, "_").slice(0, 128);
+  return name.replace(/[^\w-]+/g, "_").slice(0, 64);
 }
 
 function returnedKey(rondo: Rondo): string | undefined {
@@ -111,7 +111,13 @@ function paramOf(node: MapNode, plan: Plan): Param {
   if (name === undefined) throw mistake(node, "a param needs a name");
   const fixed = written && fixedDefault(written, type ?? "string");
   const isShown = fixed !== undefined && secretTextsOf(plan, name, fixed).length === 0;
-  const schema = { type: type ?? "string", ...(description && { description }), ...(isShown && { default: fixed }) };
+  const schema = {
+    type: type ?? "string",
+    // Hosts refuse an array without items.
+    ...(type === "array" && { items: {} }),
+    ...(description && { description }),
+    ...(isShown && { default: fixed }),
+  };
   const isTyped = type !== undefined;
   const fallback = plan.keys.has(name) ? undefined : ABSENT;
   const whenLeftOut = fixed === undefined ? fallback : { value: fixed, exact: isTyped };

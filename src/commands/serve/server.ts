@@ -46,7 +46,10 @@ export async function serveRondos(options: RunOptions, context: CommandContext):
   }
 
   const server = new Server({ name: "refrain", version }, { capabilities: { tools: {} } });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: mapStrings(tools, (text) => secrets.mask(text)) }));
+  server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
+    if (params?.cursor) throw new McpError(ErrorCode.InvalidParams, "the list has one page, and no cursor");
+    return { tools: mapStrings(tools, (text) => secrets.mask(text)) };
+  });
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal: cancelled }) => {
     const tool = offered.get(params.name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `there is no tool named "${params.name}"`);

@@ -50,7 +50,7 @@ export async function askForChallenge(
 }
 
 /** The metadata at that address, or without one at the well-known addresses. Another origin is never asked. */
-async function serverMetadata(
+export async function serverMetadata(
   server: Endpoint,
   resourceMetadataUrl: URL | undefined,
   signal: AbortSignal,

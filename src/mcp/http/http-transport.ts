@@ -24,7 +24,7 @@ interface HttpServer {
 
 /** What the two HTTP transports share: an endpoint, and perhaps a process of ours behind it. */
 export abstract class HttpTransport extends ServerTransport {
-  protected readonly endpoint: Endpoint;
+  readonly endpoint: Endpoint;
   readonly #server: HttpServer;
   #pings = 0;
 

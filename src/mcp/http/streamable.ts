@@ -48,9 +48,18 @@ export class StreamableHttpTransport extends HttpTransport {
     this.#session["mcp-protocol-version"] = version;
   }
 
+  /** Not `sessionId`, by which an SDK would know a session to resume. */
+  get givenSessionId(): string | undefined {
+    return this.#session["mcp-session-id"];
+  }
+
+  /** Posts within the session, and leaves the response to the caller. */
+  post(body: string, signal: AbortSignal, headers?: HttpHeaders): Promise<Response> {
+    return this.#fetch({ method: "POST", headers: { ...POSTED, ...headers }, body, signal });
+  }
+
   protected async write(body: string, { id, method }: OutgoingMessage, headers?: HttpHeaders): Promise<void> {
-    const post = (signal: AbortSignal): Promise<Response> =>
-      this.#fetch({ method: "POST", headers: { ...POSTED, ...headers }, body, signal });
+    const post = (signal: AbortSignal): Promise<Response> => this.post(body, signal, headers);
     if (id !== undefined && method !== undefined)
       return this.#whileOpen(id, (signal) => this.#postRequest(id, post, signal));
     const posted = this.#whileOpen(Symbol(), (signal) => this.#postOneWay(post(signal), method ?? "a reply"));
@@ -164,8 +173,7 @@ export class StreamableHttpTransport extends HttpTransport {
     const isOurs = member(message, "id") === id && member(message, "error") !== undefined;
     // The protocol says 404 for a session that is gone, but many servers say 400.
     const mayBeForgotten = this.#hasSession && (status === 404 || (status === 400 && !isOurs && /session/i.test(body)));
-    const post = (text: string): Promise<Response> =>
-      this.#fetch({ method: "POST", headers: POSTED, body: text, signal });
+    const post = (text: string): Promise<Response> => this.post(text, signal);
     if (this.#isModern && status === 400 && /session.id/i.test(body) && this.connection.audit.hasStarted)
       this.#warnOfSession(id);
     if (mayBeForgotten && (await this.hasForgottenSession(body, post))) {

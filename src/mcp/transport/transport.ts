@@ -106,6 +106,12 @@ export abstract class ServerTransport implements LegacyTransport, ModernTranspor
     return this.#transmit(request, { ...adapter?.headersFor?.(request), ...options?.headers });
   }
 
+  /** Sends any text as a message that wants no response. Never rejects. */
+  sendText(text: string): Promise<void> {
+    this.connection.trace?.("sent", text);
+    return this.write(text, {}) ?? SENT;
+  }
+
   /** A promise while a token is being renewed, which is no part of the next call's time. It never rejects. */
   prepare(_signal: AbortSignal | undefined): Promise<unknown> | undefined {
     return undefined;

@@ -44,6 +44,8 @@ const IDLE_IN_MOTIFS = [
   "isolate",
   "coverage",
   "fuzz",
+  "hosts",
+  "check",
   "defaults",
   "strict",
 ];
@@ -157,6 +159,8 @@ export function readPlan(file: string): Plan {
       apis: values.apis ?? new Map(),
       coverage,
       fuzz: values.fuzz,
+      hosts: values.hosts,
+      ruleWaivers: values.check,
       borrows: values.borrows !== undefined,
       sources: loader.sources,
       spelling: () => loader.roots.map(playedPart),

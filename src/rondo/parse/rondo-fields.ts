@@ -15,6 +15,7 @@ import { keyValue, template } from "../../language/yaml/template-readers.ts";
 import { apis } from "./read-apis.ts";
 import { coveragePlan, fuzz } from "./read-coverage.ts";
 import { services, workspace } from "./read-environment.ts";
+import { hosts, ruleWaivers } from "./read-hosts.ts";
 import { defaults } from "./read-modifiers.ts";
 import { server } from "./read-server.ts";
 import { data, matrix } from "./read-table.ts";
@@ -66,6 +67,8 @@ export const rondoRecord = record(
       choice(ISOLATIONS),
     ),
     strict: described("true makes every warning a failed case.", flag),
+    hosts: described("The hosts whose rules refrain check applies, and play warns of.", hosts),
+    check: described("Waivers of those rules, and of the probes of refrain check.", ruleWaivers),
     coverage: described("Probes and waivers for --coverage.", coveragePlan),
     fuzz: described("What refrain fuzz leaves alone.", fuzz),
     before: described("Steps played once before the rows that share a server.", stepNodes),
