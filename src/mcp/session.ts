@@ -61,7 +61,7 @@ export interface ConnectOptions {
   /** The kinds of warning that have been given. Sessions that share it give each kind once between them. */
   readonly warned?: Set<string>;
   /** Takes the warnings about the server's conduct, in place of `notify`. */
-  readonly onBreach?: (problem: Problem) => void;
+  readonly onBreach?: (problem: Problem, kind: string) => void;
   /** Sees every JSON-RPC message, as text. */
   readonly trace?: (direction: "sent" | "received", message: string) => void;
 }
@@ -222,7 +222,7 @@ export function oncePerKind({ notify, onBreach, warned = new Set() }: ConnectOpt
   return (problem, kind = problem.message) => {
     if (warned.size >= MOST_KINDS || warned.has(kind)) return;
     warned.add(kind);
-    if (onBreach) onBreach(problem);
+    if (onBreach) onBreach(problem, kind);
     else notify("warning", problem);
   };
 }

@@ -33,7 +33,7 @@ describe("--help", async () => {
 
   test("groups them by task", () => {
     expect(entries).toMatchObject({
-      "Get started": ["demo", "init", "record"],
+      "Get started": ["demo", "check", "init", "record"],
       "Catch a change of schema": ["validate", "lock", "diff"],
       "Go faster": ["--shard", "--jobs", "--parallel", "--reuse-server"],
       Report: ["--output", "--report", "--quiet"],

@@ -27,11 +27,11 @@ const WAYS = {
 };
 
 const EVERYWHERE = ["stable-list", "unknown-method", "unknown-tool", "protocol", "bad-cursor", "not-json"];
-const OVER_HTTP = ["origin", "protocol-version", "second-session", "notification"];
+const OVER_HTTP = ["origin", "protocol-version", "second-session"];
 
 test.each([
   ["stdio", ["ping", "cancellation", "exit"]],
-  ["http", ["ping", "cancellation", "session-id", ...OVER_HTTP]],
+  ["http", ["ping", "cancellation", "notification", "session-id", ...OVER_HTTP]],
   ["modern stdio", ["cancellation", "exit"]],
   ["modern http", OVER_HTTP],
 ])("a sound server on %s passes the probes that apply, and none of its tools is called", async (way, own) => {
@@ -57,7 +57,7 @@ test.each([
   ["stdio", ["tool-kills", "cursor-kills", "text-kills"], ["unknown-tool", "bad-cursor"], ["not-json"]],
   ["modern stdio", ["any-method", "cancel-kills", "shuffles"], ["unknown-method", "cancellation"], ["stable-list"]],
   ["http", ["any-origin", "any-version", "odd-id"], ["origin", "protocol-version", "session-id"], []],
-  ["http", ["origin-400", "one-session", "notification-200"], ["origin", "second-session", "notification"], []],
+  ["http", ["origin-400", "one-session", "notification-200"], ["origin", "notification", "second-session"], []],
   ["http", ["text-kills"], [], ["not-json"]],
   ["modern http", ["any-origin", "version-code", "method-200"], ["origin", "protocol-version", "unknown-method"], []],
   ["modern http", ["method-code", "one-session"], ["unknown-method", "second-session"], []],

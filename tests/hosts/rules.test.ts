@@ -238,7 +238,9 @@ describe("play", () => {
 
   test("fails on them in the rondo that init writes", async () => {
     const readOnly = { ...tool("a.b"), annotations: { readOnlyHint: true } };
-    const { cwd } = await refrain(["init", "r.yaml", commandLine(offering)], { files: offer({ tools: [readOnly], results: { "a.b": long(1) } }) });
+    const { cwd } = await refrain(["init", "r.yaml", commandLine(offering)], {
+      files: offer({ tools: [readOnly], results: { "a.b": long(1) } }),
+    });
     expect(readFileSync(join(cwd, "r.yaml"), "utf8")).toMatch(/^hosts: \[ ?common ?\]$/m);
     await Bun.write(join(cwd, "r.csv"), "run,tool,about,args,fails,expected\nyes,a.b,,{},false,x\n");
     const run = await play(["r.yaml"], { cwd });

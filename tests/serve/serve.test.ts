@@ -63,7 +63,7 @@ describe("to the official client", async () => {
         properties: {
           zip: { type: "string", description: "A postcode" },
           n: { type: "integer", default: 3 },
-          tags: { type: "array" },
+          tags: { type: "array", items: {} },
           pin: { type: "string" },
         },
         required: ["zip"],

@@ -17,7 +17,11 @@ export function serve(tools, { pageSize = 1000 } = {}) {
       serverInfo: { name: "scripted", version: "1" },
     }),
     "tools/list"({ cursor = "0" } = {}) {
-      const all = Object.entries(tools).map(([name, tool]) => ({ name, inputSchema: { type: "object" }, ...tool }));
+      const all = Object.entries(tools).map(([name, tool]) => ({
+        name,
+        inputSchema: { type: "object", properties: {} },
+        ...tool,
+      }));
       const end = Number(cursor) + pageSize;
       return { tools: all.slice(Number(cursor), end), nextCursor: end < all.length ? String(end) : undefined };
     },

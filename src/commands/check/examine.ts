@@ -1,6 +1,6 @@
 import type { Problem } from "../../base/problem.ts";
 import type { Introduction, ToolDefinition } from "../../features/hosts/flaws.ts";
-import { LISTED_TWICE, type LiveSession } from "../../mcp/live-session.ts";
+import type { LiveSession } from "../../mcp/live-session.ts";
 import type { Subject } from "../../mcp/probes/probe.ts";
 import { type ProbeOutcome, probeServer } from "../../mcp/probes/probes.ts";
 import type { Selection } from "../../rondo/scan.ts";
@@ -21,15 +21,15 @@ export async function examine(selection: Selection, context: PlayContext, probeT
   const { rondo } = selection;
   const { secrets, signal } = context;
   const subjects = new Map<object, Subject>();
-  // A server that a probe has ended keeps what the audit found before its restart. A rule tells of duplicate names.
-  const audits = new Map<unknown, { breaches: Problem[]; warned: Set<string> }>();
+  // A server's sessions share `warned`, so by that it keeps its breaches over a restart.
+  const audits = new Map<unknown, Map<string, Problem>>();
 
   const connect: PlayContext["connect"] = async (given, options) => {
+    // A log level that has no effect is no fault of the server's.
     const settings = { ...given, logLevel: undefined };
-    const { breaches, warned } = audits.getOrInsert(options.warned, { breaches: [], warned: new Set([LISTED_TWICE]) });
-    const onBreach = (problem: Problem): void => void breaches.push(problem);
-    const session = (await context.connect(settings, { ...options, warned, onBreach })) as LiveSession;
-    const protocol = session.info.era === "legacy" ? "legacy" : session.info.era;
+    const breaches = audits.getOrInsert(options.warned, new Map());
+    const onBreach = (problem: Problem, kind: string): void => void breaches.set(kind, problem);
+    const session = (await context.connect(settings, { ...options, onBreach })) as LiveSession;
     subjects.set(session, {
       session,
       transport: session.transport,
@@ -39,7 +39,7 @@ export async function examine(selection: Selection, context: PlayContext, probeT
       breaches,
       connect: (changes) =>
         context.connect(
-          { ...settings, ...changes, command: undefined, protocol },
+          { ...settings, ...changes, command: undefined, protocol: session.info.era },
           { ...options, timeoutMs: probeTimeoutMs, warned: undefined, onBreach: ignore },
         ),
     });

@@ -11,7 +11,7 @@ import type { SdkLimits, SdkRequester } from "./sdk-request.ts";
 
 /** How long a start waits to hear that lists are watched. A server that never says so can still be tested. */
 const ACKNOWLEDGE_MS = 2000;
-const LISTS_ENDED = "the server ended the subscription to changes of its lists";
+export const LISTS_ENDED = "the server ended the subscription to changes of its lists";
 const SUBSCRIBED: McpResponse = { kind: "result", result: {} };
 
 /** Has the SDK open a stream, with the `_meta` of `params`. */

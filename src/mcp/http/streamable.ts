@@ -34,6 +34,9 @@ const SESSION_IN_MODERN: Problem = {
 /** How long we wait for HTTP requests that a run can do without. */
 const WAIT_MS = { notifications: 100, listen: 100, endSession: 1000 } as const;
 
+/** The kinds of breach that this transport tells the audit of. */
+export const HTTP_BREACHES = { sessionId: "session id", notification: "not 202" } as const;
+
 /** The Streamable HTTP transport, in both eras. A request is never posted twice, even if its response breaks off. */
 export class StreamableHttpTransport extends HttpTransport {
   override readonly hasPerRequestStream = true;
@@ -46,11 +49,6 @@ export class StreamableHttpTransport extends HttpTransport {
   override setProtocolVersion(version: string): void {
     super.setProtocolVersion(version);
     this.#session["mcp-protocol-version"] = version;
-  }
-
-  /** Not `sessionId`, by which an SDK would know a session to resume. */
-  get givenSessionId(): string | undefined {
-    return this.#session["mcp-session-id"];
   }
 
   /** Posts within the session, and leaves the response to the caller. */
@@ -76,7 +74,7 @@ export class StreamableHttpTransport extends HttpTransport {
   protected override async disconnect(): Promise<void> {
     await within(WAIT_MS.notifications, Promise.all(this.#notifications));
     for (const controller of this.#open.values()) controller.abort();
-    if (!this.#hasSession) return;
+    if (!this.hasSession) return;
     const ended = this.#fetch({ method: "DELETE", signal: AbortSignal.timeout(WAIT_MS.endSession) });
     await ended.then((response) => response.body?.cancel()).catch(() => {});
   }
@@ -86,7 +84,7 @@ export class StreamableHttpTransport extends HttpTransport {
     return this.connection.revision === MODERN;
   }
 
-  get #hasSession(): boolean {
+  get hasSession(): boolean {
     return this.#session["mcp-session-id"] !== undefined && !this.#isModern;
   }
 
@@ -107,7 +105,8 @@ export class StreamableHttpTransport extends HttpTransport {
   #beginSession(id: string): void {
     this.#session["mcp-session-id"] = id;
     const rule = "it must hold only visible ASCII characters, and no space";
-    if (/[^!-~]/.test(id)) this.connection.audit.found("the header Mcp-Session-Id", { kind: "session id", rule });
+    if (/[^!-~]/.test(id))
+      this.connection.audit.found("the header Mcp-Session-Id", { kind: HTTP_BREACHES.sessionId, rule });
   }
 
   #warnOfSession(id: RequestId): void {
@@ -139,7 +138,7 @@ export class StreamableHttpTransport extends HttpTransport {
     if (response.ok) {
       const rule = `its status must be 202, not ${response.status}`;
       if (response.status !== 202)
-        this.connection.audit.found(`the HTTP response to ${what}`, { kind: "not 202", rule });
+        this.connection.audit.found(`the HTTP response to ${what}`, { kind: HTTP_BREACHES.notification, rule });
       return response.body?.cancel();
     }
     const { message, facts } = statusProblem(response, await readText(response));
@@ -155,7 +154,7 @@ export class StreamableHttpTransport extends HttpTransport {
     if (!response.ok) return this.#failedStatus(id, response, await readText(response), signal);
     const sessionId = response.headers.get("mcp-session-id");
     if (sessionId && this.#isModern) this.#warnOfSession(id);
-    else if (sessionId && !this.#hasSession) this.#beginSession(sessionId);
+    else if (sessionId && !this.hasSession) this.#beginSession(sessionId);
     const type = mediaType(response);
     if (type === EVENT_STREAM) {
       await this.#follow(response, signal, id);
@@ -172,7 +171,7 @@ export class StreamableHttpTransport extends HttpTransport {
     const message = tryParseJson(body);
     const isOurs = member(message, "id") === id && member(message, "error") !== undefined;
     // The protocol says 404 for a session that is gone, but many servers say 400.
-    const mayBeForgotten = this.#hasSession && (status === 404 || (status === 400 && !isOurs && /session/i.test(body)));
+    const mayBeForgotten = this.hasSession && (status === 404 || (status === 400 && !isOurs && /session/i.test(body)));
     const post = (text: string): Promise<Response> => this.post(text, signal);
     if (this.#isModern && status === 400 && /session.id/i.test(body) && this.connection.audit.hasStarted)
       this.#warnOfSession(id);

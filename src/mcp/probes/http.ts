@@ -9,11 +9,11 @@ import { standardHeaders } from "../client/modern-headers.ts";
 import { timedOut } from "../failure.ts";
 import { HttpTransport } from "../http/http-transport.ts";
 import { EVENT_STREAM, mediaType, networkProblem, readText } from "../http/responses.ts";
-import { StreamableHttpTransport } from "../http/streamable.ts";
+import { HTTP_BREACHES, StreamableHttpTransport } from "../http/streamable.ts";
 import { asksToWait, factsOf, httpErrorIn } from "../http-error.ts";
 import { LATEST_LEGACY, UNSUPPORTED_VERSION } from "../protocol.ts";
 import type { HttpHeaders, OutgoingMessage } from "../transport/transport.ts";
-import { broken, isModern, KEPT, LATE_CANCELLATION, type Probe, type ProbeResult, type Subject } from "./probe.ts";
+import { broken, isModern, KEPT, type Probe, type ProbeResult, type Subject } from "./probe.ts";
 
 /** The first revision with the header MCP-Protocol-Version. */
 const WITH_VERSION_HEADER = "2025-06-18";
@@ -37,7 +37,6 @@ interface Trial {
   /** What is sent, in words. */
   readonly what: string;
   readonly version?: string;
-  readonly message?: OutgoingMessage;
   readonly headers?: HttpHeaders;
   /** What the spec wants in place of this response, if it is wrong. */
   wanted(status: number, body: string): string | false;
@@ -45,7 +44,8 @@ interface Trial {
 
 /** Sends one HTTP request, and holds its response to a MUST. Over SSE, the request is that for the event stream. */
 async function tried(subject: Subject, transport: HttpTransport, trial: Trial): Promise<ProbeResult> {
-  const { what, version = subject.session.info.protocolVersion, message = listRequest(subject, version) } = trial;
+  const { what, version = subject.session.info.protocolVersion } = trial;
+  const message = listRequest(subject, version);
   const headers = { ...(isModern(subject) && standardHeaders(version, message)), ...trial.headers };
   const signal = signalFor(subject);
   try {
@@ -103,32 +103,28 @@ export const protocolVersion: Probe = {
   },
 };
 
+/** The handshake has shown these already. */
+function audited({ breaches }: Subject, kind: string): ProbeResult {
+  const breach = breaches.get(kind);
+  return breach ? broken("MUST", breach) : KEPT;
+}
+
 export const notification: Probe = {
   name: "notification",
-  sections: ["basic/transports#sending-messages-to-the-server", "basic/transports/streamable-http#sending-messages"],
+  // A client of 2026-07-28 posts none.
+  sections: ["basic/transports#sending-messages-to-the-server", undefined],
   mend: "answer a notification with 202 and no body",
-  survival: "MUST",
-  async run(subject) {
-    if (!(subject.transport instanceof StreamableHttpTransport)) return undefined;
-    return tried(subject, subject.transport, {
-      what: "a notification",
-      message: LATE_CANCELLATION,
-      // A server may refuse one.
-      wanted: (status, body) => status < 400 && (status !== 202 || body !== "") && "202 with no body",
-    });
-  },
+  run: async (subject) =>
+    subject.transport instanceof StreamableHttpTransport ? audited(subject, HTTP_BREACHES.notification) : undefined,
 };
 
 export const sessionId: Probe = {
   name: "session-id",
   sections: ["basic/transports#session-management", undefined],
   mend: "use only the characters from ! to ~, as a UUID does",
-  async run({ transport }) {
-    const id = transport instanceof StreamableHttpTransport ? transport.givenSessionId : undefined;
-    if (id === undefined) return undefined;
-    // The id is as good as a credential, so it is not shown.
-    const code = /[^!-~]/.exec(id)?.[0].charCodeAt(0);
-    return code === undefined ? KEPT : broken("MUST", `the session id has the character 0x${code.toString(16)}`);
+  async run(subject) {
+    const hasSession = subject.transport instanceof StreamableHttpTransport && subject.transport.hasSession;
+    return hasSession ? audited(subject, HTTP_BREACHES.sessionId) : undefined;
   },
 };
 

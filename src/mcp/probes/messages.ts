@@ -7,10 +7,13 @@ import type { Problem } from "../../base/problem.ts";
 import { DEFAULT_STOP_TIMEOUT_MS } from "../../base/system/process/child.ts";
 import { within } from "../../base/system/wait.ts";
 import { listed } from "../../base/words.ts";
+import { LISTS_ENDED } from "../client/listener.ts";
 import { type FailedResponse, httpErrorOf, reasonFor } from "../failure.ts";
+import { HTTP_BREACHES } from "../http/streamable.ts";
+import { LISTED_TWICE } from "../live-session.ts";
 import { ENTRY_WORDS, entriesOf, type OfferedList } from "../offered.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../session.ts";
-import { ask, broken, isModern, KEPT, LATE_CANCELLATION, type Probe, type ProbeResult, type Subject } from "./probe.ts";
+import { ask, broken, isModern, KEPT, type Probe, type ProbeResult, type Subject } from "./probe.ts";
 
 /** JSON-RPC demands an answer to every request. An HTTP error of the 400s is at least a refusal. */
 function improperRefusal(response: FailedResponse, what: string): ProbeResult {
@@ -91,6 +94,9 @@ export const unknownTool: Probe = {
   },
 };
 
+/** The first is allowed, and each of the others has a rule or a probe of its own. */
+const NOT_FOR_PROTOCOL: readonly string[] = [LISTS_ENDED, LISTED_TWICE, ...Object.values(HTTP_BREACHES)];
+
 export const protocol: Probe = {
   name: "protocol",
   sections: ["basic", "basic"],
@@ -105,7 +111,8 @@ export const protocol: Probe = {
       ),
     );
     transport.connection.audit.catchUp();
-    const problems = [...breaches, ...unlisted.flat()];
+    const found = [...breaches].flatMap(([kind, problem]) => (NOT_FOR_PROTOCOL.includes(kind) ? [] : problem));
+    const problems = [...found, ...unlisted.flat()];
     return problems.length === 0 ? KEPT : { kind: "broken", demand: "MUST", problems };
   },
 };
@@ -125,6 +132,9 @@ export const badCursor: Probe = {
     return response.code === INVALID_PARAMS ? KEPT : broken("SHOULD", reasonFor(response, "a bad cursor"));
   },
 };
+
+/** It names a request that was answered as the session began, as a cancellation does that comes too late. */
+const LATE_CANCELLATION = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } };
 
 export const cancellation: Probe = {
   name: "cancellation",

@@ -13,8 +13,8 @@ export interface Subject {
   readonly settings: ServerSettings;
   readonly options: RequestOptions;
   readonly secrets: Secrets;
-  /** What the audit has found so far. */
-  readonly breaches: readonly Problem[];
+  /** What the audit has found so far, by kind. */
+  readonly breaches: ReadonlyMap<string, Problem>;
   /** Opens one more session with the same server, or throws a FatalError. */
   connect(changes?: Partial<ServerSettings>): Promise<Session>;
 }
@@ -61,6 +61,3 @@ export async function silenceOf(subject: Subject): Promise<Problem | undefined> 
   const isAnswered = response.kind === "result" || (response.kind === "error" && subject.session.tools.size === 0);
   return isAnswered ? undefined : reasonFor(response, "tools/list");
 }
-
-/** It names a request that was answered as the session began, as a cancellation does that comes too late. */
-export const LATE_CANCELLATION = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } };

@@ -17,20 +17,10 @@ import {
 import { broken, isModern, type Probe, type ProbeResult, type Subject, silenceOf } from "./probe.ts";
 
 /** A server takes these as it takes any request, so they run side by side. */
-const TOGETHER = [ping, stableList, origin, protocolVersion, sessionId, challenge, issuer];
+const TOGETHER = [ping, stableList, origin, protocolVersion, notification, sessionId, challenge, issuer];
 
 /** One at a time, so that a crash has one cause. The audit is read before the probes that would provoke it. */
-const IN_TURN = [
-  unknownMethod,
-  unknownTool,
-  protocol,
-  badCursor,
-  secondSession,
-  notification,
-  cancellation,
-  notJson,
-  exit,
-];
+const IN_TURN = [unknownMethod, unknownTool, protocol, badCursor, secondSession, cancellation, notJson, exit];
 
 export const PROBES: readonly Probe[] = [...TOGETHER, ...IN_TURN];
 
