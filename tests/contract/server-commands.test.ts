@@ -160,7 +160,7 @@ describe("init", () => {
       files: { "server.mjs": drifting(), ".mcp.json": JSON.stringify(config) },
     });
     expect(run.stderr).toContain("plays only from this folder");
-    expect(read(run, "s.rondo.yaml")).toContain("\nserver: shop\nstrict: true\nhosts: [ common ]\ndata:");
+    expect(read(run, "s.rondo.yaml")).toContain("\nserver: shop\nstrict: true\nhosts: [common]\ndata:");
   });
 });
 

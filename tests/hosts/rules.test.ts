@@ -241,7 +241,7 @@ describe("play", () => {
     const { cwd } = await refrain(["init", "r.yaml", commandLine(offering)], {
       files: offer({ tools: [readOnly], results: { "a.b": long(1) } }),
     });
-    expect(readFileSync(join(cwd, "r.yaml"), "utf8")).toMatch(/^hosts: \[ ?common ?\]$/m);
+    expect(readFileSync(join(cwd, "r.yaml"), "utf8")).toMatch(/^hosts: \[common\]$/m);
     await Bun.write(join(cwd, "r.csv"), "run,tool,about,args,fails,expected\nyes,a.b,,{},false,x\n");
     const run = await play(["r.yaml"], { cwd });
     expect(run.cases.filter(({ status }) => status === "failed").map(({ name }) => name)).toEqual([
