@@ -95,7 +95,7 @@ const OPENINGS: readonly RegExp[] = [
   /^.*row_number,(?:result_)*source,(?:result_)*expected,(?:result_)*actual,(?:result_)*diff(?:,\w+)*\n/,
   /^<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n<meta http-equiv="Content-Security-Policy" /,
   /^## (?:[✅❌] )?Refrain: /,
-  /^\{"resourceSpans":\[\{"resource":\{"attributes":\[\{"key":"service.name","value":\{"stringValue":"refrain"/,
+  /^\{"resourceSpans":\[\{"resource":.*"scopeSpans":\[\{"scope":\{"name":"refrain"/,
   /^# refrain fuzz writes this file anew|^\{"tool":".*","kind":"/,
   /^\{\n {2}"total_tools": /,
   /^\{\n {2}"servers": \{\n.*"inputSchema"/s,
