@@ -8,7 +8,7 @@ export const SERVER: readonly string[] = ["node", join(import.meta.dir, "echo-se
 
 const PEER = "@blackwell-systems/mcp-assert";
 const PEER_VERSION = "0.12.3";
-const serverYaml = `server: ${JSON.stringify({ command: SERVER[0], args: SERVER.slice(1) })}\n`;
+export const serverYaml: string = `server: ${JSON.stringify({ command: SERVER[0], args: SERVER.slice(1) })}\n`;
 
 export function write(name: string, text: string | Buffer): string {
   mkdirSync(join(WORK, name, ".."), { recursive: true });

@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- speed | start | slow | fill | http | apis | suite | files | job | memory | workbook | growth | reply | users]
+// Usage: npm run bench [-- speed | start | slow | schema | fill | http | apis | suite | files | job | memory | workbook | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/base/duration.ts";
@@ -13,13 +13,14 @@ import {
   peerSuite,
   rondo,
   SERVER,
+  serverYaml,
   smallSuites,
   table,
   WORK,
   workbookTable,
   write,
 } from "./inputs.ts";
-import { type Job, peakOf, timeInTurn } from "./measure.ts";
+import { cpuTimeOf, type Job, peakOf, timeInTurn } from "./measure.ts";
 import { reply } from "./reply.ts";
 import { users } from "./users.ts";
 
@@ -69,6 +70,24 @@ function slow(): void {
   const waiting = rondo("slow", "message: hello <<n>>, ms: 20");
   const times = timeInTurn({ serial: play(waiting, 1000), "--jobs 32": play(waiting, 1000, "--jobs", "32") }, 3);
   print("1,000 rows of a 20 ms tool", times, { "serial / --jobs 32": times.serial / times["--jobs 32"] });
+}
+
+function schema(): void {
+  const cpuTime = (name: string, expect: string): number => {
+    const step = `{ tool: echo, args: { message: '{"n": <<n>>, "name": "a<<n>>"}' }, expect: ${expect} }`;
+    return cpuTimeOf(play(write(`${name}.rondo.yaml`, `${serverYaml}rondo: [${step}]\n`), 20_000), 5);
+  };
+  const plain = cpuTime("plain", "{ contains: a<<n>> }");
+  const fields = {
+    const: "n: { const: <<n>> }",
+    maximum: "n: { maximum: <<n>> }",
+    pattern: "name: { pattern: ^a<<n>>$ }",
+  };
+  const ratios = Object.entries(fields).map(([name, field]) => [
+    `${name} / plain`,
+    cpuTime(name, `{ schema: { required: [n], properties: { ${field} } } }`) / plain,
+  ]);
+  print("CPU time of 20,000 rows, each with another cell in its schema", { plain }, Object.fromEntries(ratios));
 }
 
 function fill(): void {
@@ -197,6 +216,7 @@ for (const [name, part] of Object.entries({
   speed,
   start,
   slow,
+  schema,
   fill,
   http,
   apis,

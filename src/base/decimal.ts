@@ -19,6 +19,10 @@ export function decimalOf(value: JsonNumber): Decimal {
   return { digits: BigInt(digits), exponent: Number(exponent) };
 }
 
+export function isWholeNumber(value: JsonNumber): boolean {
+  return typeof value === "number" ? Number.isInteger(value) : !canonicalNumber(value).includes("e-");
+}
+
 export function absolute(value: bigint): bigint {
   return value < 0n ? -value : value;
 }

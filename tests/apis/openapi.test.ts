@@ -170,6 +170,14 @@ describe("a request is held to", () => {
       [multipart("x"), "in the form, n must be an integer, not a string"],
     ]));
 
+  test("a pattern that cannot be read, by failing", () => {
+    const parameters = [parameter("query", "q", { ...text, pattern: "\\h" })];
+    return expectVerdicts({ openapi: "3.1.0", paths: { "/a": { get: { parameters } } } }, [
+      [{ path: "/a" }, "fits"],
+      [{ path: "/a?q=1" }, "the query parameter q cannot be checked: the pattern \\h cannot be read"],
+    ]);
+  });
+
   test("nothing, where it is listed as undescribed", () =>
     expectVerdicts(
       V3,

@@ -1,10 +1,14 @@
 import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { parseJson } from "../../src/base/json.ts";
 import { probeOf } from "../../src/features/coverage/probe.ts";
 import { SchemaNode } from "../../src/language/schema/schema-node.ts";
+import { compileStrictSchema } from "../../src/language/schema/strict.ts";
 import { fillArguments, typedArguments } from "../../src/language/template/arguments.ts";
-import { fillSchema } from "../../src/language/template/schema-cells.ts";
+import { SchemaTemplate } from "../../src/language/template/schema-cells.ts";
 import { Scope } from "../../src/language/template/scope.ts";
 import { Template } from "../../src/language/template/template.ts";
+import { seeded } from "../support/property.ts";
 import { DRAFT_07 } from "./messages.ts";
 
 function templateOf(value) {
@@ -176,7 +180,7 @@ describe("a cell in a schema", () => {
     [{ properties: { type: V } }, "false", false],
   ])("%j with %s", (schema, v, typed) => {
     const expected = JSON.parse(JSON.stringify(schema).replace(`"${V}"`, JSON.stringify(typed)));
-    expect(fillSchema(templateOf(schema), rowOf({ v }))).toEqual(expected);
+    expect(new SchemaTemplate(templateOf(schema)).fill(rowOf({ v }))).toEqual(expected);
   });
 });
 
@@ -196,4 +200,74 @@ describe("the probe", () => {
   test("has nothing to try where the default's argument takes any type", () => {
     expect(change({ any: { default: null } }, { any: 1 })).toBeUndefined();
   });
+});
+
+test.each([
+  [{ const: "<<v>>", minimum: 2 }],
+  [{ enum: ["<<v>>", 7], minLength: 1 }],
+  [{ type: "<<w>>", const: "<<v>>" }],
+  [{ pattern: "<<v>>", not: { maximum: "<<w>>" } }],
+  [{ required: ["<<v>>"], maxProperties: "<<w>>" }],
+  [{ $defs: { a: { maximum: "<<v>>" } }, anyOf: [{ $ref: "#/$defs/a" }, { items: { $ref: "#/$defs/a" } }] }],
+  [{ allOf: ["<<w>>", { minimum: "<<v>>" }] }],
+])("each row of %j is judged as if it were the only one", async (schema) => {
+  const values = [1, 2, 7, "1", "a", "b", null, [1], [2], { a: 1 }, { b: 1 }];
+  const compiled = (compile, filled) =>
+    Promise.try(compile, filled).catch(({ message }) => ({ violations: () => message }));
+  const shared = new SchemaTemplate(templateOf(schema));
+  const rows = ["1", "2", "a", "b", "(", "null"].flatMap((v) =>
+    ["0", "1", "string", "number", '{"maximum":1}', "true"].map((w) => rowOf({ v, w })),
+  );
+  const verdicts = async (checkers) =>
+    (await Promise.all(checkers)).map((one) => values.map((value) => one.violations(value)));
+  const alone = rows.map((row) => compiled(compileStrictSchema, new SchemaTemplate(templateOf(schema)).fill(row)));
+  const expected = await verdicts(alone);
+  expect(await verdicts(rows.map((row) => compiled(shared.compile, shared.fill(row))))).toEqual(expected);
+});
+
+test("a schema that is compiled once says what the filled-in schema says", () => {
+  const LONG = "9007199254740993";
+  const rule = fc.constantFrom(
+    ...["const", "enum", "pattern", "required", "multipleOf", "minimum", "exclusiveMaximum", "title", "minContains"]
+      .concat(["min", "max"].flatMap((side) => ["Length", "Items", "Properties"].map((unit) => side + unit)))
+      .flatMap((keyword) => ["<<v>>", "<<w>>"].map((cell) => ({ [keyword]: cell }))),
+    { enum: ["<<v>>", 2] },
+    { required: ["<<w>>"] },
+  );
+  const rules = fc.array(rule, { minLength: 1, maxLength: 2 }).map((some) => Object.assign({}, ...some));
+  const schemas = fc
+    .tuple(rules, rules)
+    .chain(([a, b]) =>
+      fc.constantFrom(
+        a,
+        { ...a, not: b },
+        { oneOf: [a, b] },
+        { if: a, else: b },
+        { ...a, contains: b },
+        { $defs: { a }, properties: { a: { $ref: "#/$defs/a" } }, items: { anyOf: [{ $ref: "#/$defs/a" }, b] } },
+        { $schema: DRAFT_07.replace("07", "04"), minimum: "<<v>>", exclusiveMinimum: true, items: a },
+      ),
+    );
+  const cell = fc.constantFrom("0", "1", "2", "0.1", LONG, "a", "^b", "(", "[]", '["a"]', '["b"]');
+  const values = parseJson(
+    `[0,1,2,0.3,${LONG},9007199254740992,"a","bb",null,[],[1,"a"],[${LONG}],{},{"a":1},{"a":"b","b":1}]`,
+  );
+  const verdicts = (compile, schema) => {
+    try {
+      const { violations, warnings } = compile(schema);
+      return [warnings, values.map((value) => violations(value))];
+    } catch (error) {
+      return error.message;
+    }
+  };
+  fc.assert(
+    fc.property(schemas, fc.array(fc.record({ v: cell, w: cell }), { minLength: 12 }), (schema, rows) => {
+      const shared = new SchemaTemplate(templateOf(schema));
+      for (const row of rows.map(rowOf)) {
+        const alone = new SchemaTemplate(templateOf(schema)).fill(row);
+        expect(verdicts(shared.compile, shared.fill(row))).toEqual(verdicts(compileStrictSchema, alone));
+      }
+    }),
+    seeded(),
+  );
 });

@@ -84,6 +84,10 @@ describe("a pattern that cannot be read", () => {
     expect(messagesOf(schema, { code: "a", other: "a", map: { a: "a" } })).toEqual([]);
   });
 
+  test("leaves in doubt only a value that comes to it", () => {
+    expect([{ code: "a" }, { code: 1 }].map((value) => schema.doubts(value).length)).toEqual([1, 0]);
+  });
+
   test("spoils no other check", () => {
     expect(messagesOf(schema, { code: "abc", map: {} })).toEqual([
       "code must have at most 2 characters, not 3",

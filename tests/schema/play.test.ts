@@ -104,13 +104,18 @@ describe("a server's pattern that cannot be read", () => {
   const named = (key) =>
     `the ${key} of quote: the pattern "\\\\h" at properties.code.pattern cannot be read: unknown escape \\h`;
 
-  test.each([
-    ["play", ["outputSchema"]],
-    ["validate", ["inputSchema", "outputSchema"]],
-  ])("is named once by %s, and spoils no other check", async (command, keys) => {
-    const run = await quoting({ command });
+  test("is named once by validate, and spoils no other check", async () => {
+    const run = await quoting({ command: "validate" });
     expect(run.statuses).toEqual(["passed", "failed", "passed"]);
-    expect(warnings(run).map(({ message }) => message)).toEqual(keys.map(named));
+    expect(warnings(run).map(({ message }) => message)).toEqual(["inputSchema", "outputSchema"].map(named));
+  });
+
+  test("passes no result that it is about", async () => {
+    const run = await quoting();
+    const doubt = "may break the tool's outputSchema: the value cannot be checked: the pattern \\h cannot be read";
+    const reasons = [doubt, "price must be a multiple of 0.01", doubt];
+    expect(run.cases.map(why)).toEqual(reasons.map((words) => expect.stringContaining(words)));
+    expect(warnings(run).map(({ message }) => message)).toEqual([named("outputSchema")]);
   });
 
   test("fails validate --strict", async () => {

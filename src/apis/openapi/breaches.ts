@@ -4,9 +4,9 @@ import { isList, type Json, type JsonObject, member, textOf, tryParseJson } from
 import { quoteValue } from "../../base/quote.ts";
 import { percentDecoded } from "../../base/secrets/credentials.ts";
 import { listed, nearest } from "../../base/words.ts";
-import { compileSchema } from "../../language/schema/compile.ts";
+import { compileSchema, objectionsTo } from "../../language/schema/compile.ts";
 import { SchemaNode } from "../../language/schema/schema-node.ts";
-import { UNCHECKED, type Violation } from "../../language/schema/violations.ts";
+import type { Violation } from "../../language/schema/violations.ts";
 import { type ApiRequest, parametersOf } from "../../steps/checks/api-request.ts";
 import type { ApiResponse } from "../routes.ts";
 import type { ApiBreach } from "../traffic.ts";
@@ -21,11 +21,8 @@ export interface Flaw {
   readonly words: string;
 }
 
-/** What cannot be checked is no breach. */
 export function violationsIn(value: Json, schema: JsonObject): Violation[] {
-  return compileSchema(schema)
-    .violations(value)
-    .filter(({ keyword }) => keyword !== UNCHECKED);
+  return objectionsTo(value, compileSchema(schema));
 }
 
 /** Text may be read in two ways, and one that fits is enough. */

@@ -2,8 +2,8 @@
 
 import { addNew } from "../../base/collections.ts";
 import { isList, isObject, type Json, type JsonObject, listOrEmpty, objectOrEmpty } from "../../base/json.ts";
+import { withNumericBounds } from "../../language/schema/adapt.ts";
 import { mapSubschemas, shapeOf } from "../../language/schema/keywords.ts";
-import { withNumericBounds } from "../../language/schema/prepare.ts";
 import type { Document } from "./document.ts";
 
 /** The mark of the properties that do not travel this way: `readOnly` for a request, and `writeOnly` for a response. */

@@ -5,8 +5,10 @@ import { quoteValue } from "../../base/quote.ts";
 import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
 import { recent } from "../query/recent.ts";
+import { Undecided } from "./amendments.ts";
+import { link } from "./link.ts";
 import { prepare } from "./prepare.ts";
-import { createValidator, ReferenceBudget, TooManyReferences, UndecidedPattern, type Validator } from "./validator.ts";
+import { createValidator, ReferenceBudget, TooManyReferences, type Validator } from "./validator.ts";
 import { UNCHECKED, type Violation, violation, violationsOf } from "./violations.ts";
 
 export type { Violation };
@@ -14,15 +16,23 @@ export type { Violation };
 export interface Schema {
   /** Empty if the value fits. */
   violations(value: Json): Violation[];
+  /** For a value without violations: why it may yet not fit, since it meets a part that is not checked. */
+  doubts?(value: Json): Violation[];
   /** The parts of the schema that are not checked. */
   readonly warnings: readonly Problem[];
 }
 
+/** All that keeps a value from passing: its violations, or else why it cannot be known to have none. */
+export function objectionsTo(value: Json, schema: Schema): Violation[] {
+  const violations = schema.violations(value);
+  return violations.length > 0 ? violations : (schema.doubts?.(value) ?? []);
+}
+
 /** Makes `build` run once for each schema, also where it throws a QueryError. */
-export function onceForEach(build: (schema: Json) => Schema): (schema: Json) => Schema {
-  const byObject = new WeakMap<object, Schema | QueryError>();
+export function onceForEach<T extends Schema>(build: (schema: Json) => T): (schema: Json) => T {
+  const byObject = new WeakMap<object, T | QueryError>();
   // A templated schema is a new object for every row, but mostly the same text.
-  const byText = recent((text): Schema | QueryError => {
+  const byText = recent((text): T | QueryError => {
     try {
       return build(parseJson(text));
     } catch (error) {
@@ -32,7 +42,7 @@ export function onceForEach(build: (schema: Json) => Schema): (schema: Json) => 
       throw error;
     }
   });
-  const built = (schema: Json): Schema | QueryError => byText(JSON.stringify(schema));
+  const built = (schema: Json): T | QueryError => byText(JSON.stringify(schema));
   return (schema) => {
     const isKey = typeof schema === "object" && schema !== null;
     const compiled = isKey ? byObject.getOrInsertComputed(schema, () => built(schema)) : built(schema);
@@ -42,10 +52,12 @@ export function onceForEach(build: (schema: Json) => Schema): (schema: Json) => 
 }
 
 function compileServerSchema(schema: Json, checksFormats: boolean): Schema {
-  const prepared = prepare(schema);
-  const validator = createValidator(prepared, { unreadableMatches: true, checksFormats });
-  const opposite = lazy(() => createValidator(prepared, { unreadableMatches: false, checksFormats }));
+  const linked = link(prepare(schema));
+  const validator = createValidator(linked, { unreadableMatches: true, checksFormats });
+  const opposite = lazy(() => createValidator(linked, { unreadableMatches: false, checksFormats }));
+  const doubting = lazy(() => createValidator(linked, { checksFormats }));
   return {
+    doubts: (value) => (validator.unreadable.size > 0 ? validate(doubting(), value) : []),
     warnings: unreadablePatterns(schema, validator).map((message) => ({ message, hint: "it is not checked" })),
     violations(value) {
       const found = validate(validator, value);
@@ -91,12 +103,12 @@ function placesOfPattern(source: string, value: Json, path: JsonPath): JsonPath[
   });
 }
 
-export function validate(validator: Validator, value: Json): Violation[] {
+export function validate(validator: Validator, value: Json, cells: readonly Json[] = []): Violation[] {
   const unchecked = (why: string): Violation[] => [violation([], UNCHECKED, `cannot be checked: ${why}`)];
   try {
-    return explained(validator, value);
+    return explained(validator, value, cells);
   } catch (error) {
-    if (error instanceof UndecidedPattern) return unchecked(error.message);
+    if (error instanceof Undecided) return unchecked(error.message);
     if (error instanceof TooManyReferences)
       return unchecked("the schema's choices refer to each other so that the work doubles with each level");
     if (!(error instanceof RangeError)) throw error;
@@ -104,19 +116,19 @@ export function validate(validator: Validator, value: Json): Violation[] {
   }
 }
 
-function explained(validator: Validator, value: Json): Violation[] {
-  const budget = new ReferenceBudget(value);
+function explained(validator: Validator, value: Json, cells: readonly Json[]): Violation[] {
+  const inputs = { budget: new ReferenceBudget(value), cells };
   let found: Violation[] = [];
   try {
-    const errors = validator.errors(value, budget);
+    const errors = validator.errors(value, inputs);
     if (errors.length === 0) return [];
     found = violationsOf(errors, { path: [], value }, (choices) => {
       const place = validator.places.get(choices);
-      return place && ((inner, index) => validator.errors(inner, budget, [...place, index]));
+      return place && ((inner, index) => validator.errors(inner, inputs, [...place, index]));
     });
   } catch (error) {
     if (!(error instanceof TooManyReferences)) throw error;
-    if (validator.fits(value)) return [];
+    if (validator.fits(value, { budget: new ReferenceBudget(value), cells })) return [];
   }
   // Whatever the wording leaves out, a value that Ajv rejected must not pass.
   return found.length > 0 ? found : [violation([], "schema", "does not fit the schema")];

@@ -10,10 +10,6 @@ const KEYWORDS_BY_TYPE: readonly [type: string, keywords: RegExp][] = [
   ["number", /^(?:(?:m|exclusiveM)(?:in|ax)imum|multipleOf)$/],
 ];
 
-/** Every reference is pointed at a copy of its target, so the copies need no names and no definitions. */
-const LEFT_OUT = /^(?:\$id|\$defs|definitions|\$anchor|\$(?:dynamic|recursive)Anchor)$/;
-const REFERENCE = /^\$(?:ref|dynamicRef|recursiveRef)$/;
-
 /** What is known of a value from outside one schema that applies to it. */
 interface Context {
   /** Under `not` and `if` a stricter schema lets more through, so nothing is implied there. */
@@ -36,7 +32,7 @@ function typesNamedIn(schemas: readonly JsonObject[]): string[] {
   return schemas.flatMap((schema) => namedTypes(schema) ?? []).map((type) => (type === "integer" ? "number" : type));
 }
 
-/** A valid schema, rewritten so that each keyword rules out the types that it is not about. */
+/** A linked schema, rewritten so that each keyword rules out the types that it is not about. */
 export function withImpliedTypes(root: JsonObject): JsonObject {
   const rewriter = new Rewriter(new SchemaDocument(root));
   const rewritten = rewriter.rewrite(root, { peers: [], claimed: [] }) as JsonObject;
@@ -53,10 +49,8 @@ class Rewriter {
   rewrite(written: Json, context: Context): Json {
     if (!isObject(written)) return written;
     const target = this.document.targetOf(written);
-    const isLeftOut = (keyword: string): boolean =>
-      LEFT_OUT.test(keyword) || (target !== undefined && REFERENCE.test(keyword));
-    const schema = this.document.inForce(written);
-    const kept = Object.fromEntries(Object.entries(schema).filter(([keyword]) => !isLeftOut(keyword)));
+    // Every reference is pointed at a copy of its target, so the definitions are left out.
+    const { $defs: _, ...kept } = written;
     const type = context.isCondition ? [] : this.#impliedTypes(written, context);
     return {
       ...(type.length > 0 && { type }),
@@ -65,15 +59,14 @@ class Rewriter {
     };
   }
 
-  #impliedTypes(written: JsonObject, { peers, claimed }: Context): string[] {
-    const schema = this.document.inForce(written);
+  #impliedTypes(schema: JsonObject, { peers, claimed }: Context): string[] {
     if (namedTypes(schema)) return [];
     // A value of another type would satisfy the `if` emptily, and so escape the `else`.
     const tested = isObject(schema.if) && !namedTypes(schema.if) ? typesOfKeywords(schema.if) : [];
     const own = typesOfKeywords(schema);
     if (own.length + tested.length === 0) return [];
     const around = typesNamedIn(peers).filter((type) => !claimed.includes(type));
-    return [...new Set([...(own.length > 0 ? own : tested), ...typesNamedIn(this.#applying([written])), ...around])];
+    return [...new Set([...(own.length > 0 ? own : tested), ...typesNamedIn(this.#applying([schema])), ...around])];
   }
 
   #contextOf(inner: Json, steps: JsonPath, outer: JsonObject, context: Context): Context {
@@ -87,11 +80,7 @@ class Rewriter {
     }
     const groups = this.#groupsOf(outer);
     const others = groups.filter((group) => !group.includes(inner)).flat();
-    const peers = [
-      ...context.peers,
-      this.document.inForce(outer),
-      ...this.#applying(keyword === "then" ? [...others, outer.if] : others),
-    ];
+    const peers = [...context.peers, outer, ...this.#applying(keyword === "then" ? [...others, outer.if] : others)];
     const branches = keyword === "anyOf" || keyword === "oneOf" ? listOrEmpty(outer[keyword]) : [];
     const rivals = this.#applying(branches.filter((branch) => branch !== inner));
     return { peers, claimed: [...context.claimed, ...typesNamedIn(rivals), ...rivals.flatMap(typesOfKeywords)] };
@@ -99,7 +88,7 @@ class Rewriter {
 
   /** The schemas inside this one that are about the same value. Those of one group are alternatives to each other. */
   #groupsOf(written: JsonObject): (readonly (Json | undefined)[])[] {
-    const { allOf, anyOf, oneOf, then, else: otherwise } = this.document.inForce(written);
+    const { allOf, anyOf, oneOf, then, else: otherwise } = written;
     const always = [this.document.targetOf(written), ...listOrEmpty(allOf)];
     return [...always.map((schema) => [schema]), listOrEmpty(anyOf), listOrEmpty(oneOf), [then, otherwise]];
   }
@@ -109,7 +98,7 @@ class Rewriter {
     const found = new Set(schemas.filter(isObject));
     for (const schema of found)
       for (const inner of this.#groupsOf(schema).flat()) if (isObject(inner)) found.add(inner);
-    return [...found].map((schema) => this.document.inForce(schema));
+    return [...found];
   }
 
   #copyOf(target: Json, context: Context): string {

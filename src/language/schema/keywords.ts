@@ -15,7 +15,8 @@ export function ignoresSiblings(schema: JsonObject, draft: number): boolean {
   return draft <= 7 && typeof schema.$ref === "string";
 }
 
-const SINCE_2019 = /^(?:unevaluated(?:Items|Properties)|dependent(?:Required|Schemas)|m(?:in|ax)Contains)$/;
+const SINCE_2019 =
+  /^(?:unevaluated(?:Items|Properties)|dependent(?:Required|Schemas)|m(?:in|ax)Contains|\$(?:dynamic|recursive)Ref)$/;
 
 /** Whether a keyword that some dialect has means anything in this one. */
 export function hasKeyword(draft: number, keyword: string): boolean {
@@ -92,6 +93,13 @@ const BY_KEYWORD = new Map(SHAPES.flatMap(([keywords, shape]) => keywords.split(
 
 /** The keywords that rule something out, or may. */
 export const KEYWORDS: readonly string[] = [...BY_KEYWORD.keys(), "const", "default", "nullable", "$recursiveAnchor"];
+
+/** The keywords that only hold what a value is compared with. */
+export const COMPARED: RegExp =
+  /^(?:const|enum|pattern|required|multipleOf|(?:m|exclusiveM)(?:in|ax)(?:imum|Length|Items|Properties))$/;
+
+/** Our own note in a schema. For each keyword whose value comes with the row, it has the index of that value. */
+export const CELLS = "x-refrain-cells";
 
 /** The keywords that only describe. */
 export const NOTES: RegExp =

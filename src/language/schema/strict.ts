@@ -5,7 +5,7 @@ import { quoteValue } from "../../base/quote.ts";
 import { nearest, suggest } from "../../base/words.ts";
 import { QueryError } from "../query/error.ts";
 import { formatPath } from "../query/json-path.ts";
-import { onceForEach, type Schema, unreadablePatterns, validate } from "./compile.ts";
+import { onceForEach, type Schema, unreadablePatterns, type Violation, validate } from "./compile.ts";
 import { formats, typeOfFormat } from "./formats.ts";
 import { withImpliedTypes } from "./implied-types.ts";
 import {
@@ -18,27 +18,32 @@ import {
   onlyDescribes,
   subschemasOf,
 } from "./keywords.ts";
+import { link } from "./link.ts";
 import { prepare } from "./prepare.ts";
 import { createValidator } from "./validator.ts";
+
+interface StrictSchema extends Schema {
+  /** `cells` has the values of the keywords that the schema names under CELLS. */
+  violations(value: Json, cells?: readonly Json[]): Violation[];
+}
 
 /**
  * Compiles a schema that a user wrote as a check. JSON Schema itself passes over a misspelled keyword and over `format`,
  * and lets any string through a schema that is about fields; here none of them passes.
  * Throws a QueryError, or a ProblemError for what is no schema at all.
  */
-export const compileStrictSchema: (schema: Json) => Schema = onceForEach((schema) => {
+export const compileStrictSchema: (schema: Json) => StrictSchema = onceForEach((schema): StrictSchema => {
   if (!isObject(schema) || Object.keys(schema).every(onlyDescribes))
     throw new ProblemError({
       message: "schema must be a JSON Schema with at least one keyword",
       actual: JSON.stringify(schema),
     });
   const warnings = reviewKeywords(schema);
-  // A mistake is found in the schema as written, so that its path is one that the user knows.
-  prepare(schema);
-  const validator = createValidator(prepare(withImpliedTypes(schema)), { checksFormats: true });
+  const linked = link(prepare(schema)) as JsonObject;
+  const validator = createValidator(withImpliedTypes(linked), { checksFormats: true, readsCells: true });
   const [unreadable] = unreadablePatterns(schema, validator);
   if (unreadable !== undefined) throw new QueryError(`invalid schema: ${unreadable}`);
-  return { warnings, violations: (value) => validate(validator, value) };
+  return { warnings, violations: (value, cells) => validate(validator, value, cells) };
 });
 
 const SPELLINGS = [...KEYWORDS, "description", "title", "examples"];

@@ -1,29 +1,38 @@
-import type { Ajv, AnySchema, CodeKeywordDefinition, ErrorObject, Options, ValidateFunction } from "ajv";
+import type { Ajv, AnySchema, ErrorObject, Options, ValidateFunction } from "ajv";
+import { isWholeNumber } from "../../base/decimal.ts";
 import { isExactNumber, isList, isObject, type Json, type JsonPath } from "../../base/json.ts";
 import { lazy } from "../../base/lazy.ts";
 import { QueryError } from "../query/error.ts";
+import { adapt } from "./adapt.ts";
+import { countReferences, mendShortLists, mendUnevaluated, readCells, Undecided } from "./amendments.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
+import { draftOf, LATEST_DRAFT } from "./keywords.ts";
 import { matchesRegExp, readPattern } from "./patterns.ts";
-import { type Prepared, UnsupportedSchemaError } from "./prepare.ts";
+
+/** What the generated code finds in `this`. */
+interface Inputs {
+  readonly budget: ReferenceBudget;
+  readonly cells: readonly Json[];
+}
 
 export interface Validator {
   /** Ajv's errors for a value, against the whole schema or the part of it at `place`. */
-  errors(value: Json, budget: ReferenceBudget, place?: JsonPath): readonly ErrorObject[];
+  errors(value: Json, inputs: Inputs, place?: JsonPath): readonly ErrorObject[];
   /** Leaves each choice at its first error, which can spare most of the work. */
-  fits(value: Json): boolean;
-  readonly places: Prepared["places"];
+  fits(value: Json, inputs: Inputs): boolean;
+  /** Where each list of choices is. */
+  readonly places: ReadonlyMap<unknown, JsonPath>;
   /** The patterns that cannot be read, each with the reason. */
   readonly unreadable: ReadonlyMap<string, string>;
 }
 
 interface ValidatorOptions {
   readonly checksFormats?: boolean;
-  /** Whether a pattern that cannot be read is taken to match every text, or none. */
+  readonly readsCells?: boolean;
+  /** Whether a pattern that cannot be read is taken to match every text, or none. Without it, such a pattern is undecided. */
   readonly unreadableMatches?: boolean;
 }
-
-export class UndecidedPattern extends Error {}
 
 const ROOT = "refrain:schema";
 
@@ -35,6 +44,7 @@ function ajvFor(draft: number): typeof Ajv {
 const OPTIONS: Options = {
   strict: false,
   logger: false,
+  meta: false,
   validateSchema: false,
   ownProperties: true,
   verbose: true,
@@ -42,8 +52,11 @@ const OPTIONS: Options = {
   messages: false,
 };
 
-/** Each schema gets an Ajv of its own, so that ids cannot clash and nothing outlives the schema. */
-export function createValidator({ schema, draft, places }: Prepared, options: ValidatorOptions): Validator {
+/** Each linked schema gets an Ajv of its own, so that nothing outlives it. */
+export function createValidator(linked: Json, options: ValidatorOptions): Validator {
+  const draft = draftOf(linked) ?? LATEST_DRAFT;
+  const places = new Map<unknown, JsonPath>();
+  const schema = adapt(linked, places);
   const text = JSON.stringify(schema);
   const unreadable = new Map<string, string>();
   // Ajv tells patterns apart by their text.
@@ -52,21 +65,28 @@ export function createValidator({ schema, draft, places }: Prepared, options: Va
     if (pattern instanceof RegExp)
       return { test: (text) => matchesOrThrows(pattern, source, text), toString: () => String(pattern) };
     unreadable.set(source, pattern.message);
-    return { test: () => options.unreadableMatches === true, toString: () => "unreadable" };
+    const test = (): boolean => {
+      if (options.unreadableMatches === undefined) throw new Undecided(`the pattern ${source} cannot be read`);
+      return options.unreadableMatches;
+    };
+    return { test, toString: () => `unreadable ${source}` };
   };
   const validateFormats = options.checksFormats === true && text.includes('"format"');
   const createAjv = (allErrors: boolean): Ajv => {
     const ajv = new (ajvFor(draft))({
       ...OPTIONS,
       allErrors,
-      meta: text.includes("json-schema.org/"),
-      ignoreKeywordsWithRef: draft <= 7,
       validateFormats,
       formats: validateFormats ? formats() : {},
       code: { optimize: false, regExp: Object.assign(regExp, { code: "regExp" }) },
     });
     for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(definition.keyword as string).addKeyword(definition);
-    if (/"\$(?:ref|dynamicRef|recursiveRef)"/.test(text)) countReferences(ajv);
+    countReferences(ajv);
+    mendShortLists(ajv);
+    // Ajv's record of what is evaluated can make it throw, also where nothing reads that record.
+    ajv.opts.unevaluated = draft > 7 && text.includes('"unevaluated');
+    if (ajv.opts.unevaluated) mendUnevaluated(ajv, draft);
+    if (options.readsCells) readCells(ajv);
     return ajv;
   };
   const ajv = createAjv(true);
@@ -75,25 +95,25 @@ export function createValidator({ schema, draft, places }: Prepared, options: Va
   return {
     places,
     unreadable,
-    errors(value, budget, place) {
+    errors(value, inputs, place) {
       const validate = place === undefined ? whole : (ajv.getSchema(`${ROOT}#${toPointer(place)}`) as ValidateFunction);
-      return passes(validate, value, budget) ? [] : (validate.errors ?? []);
+      return passes(validate, value, inputs) ? [] : (validate.errors ?? []);
     },
-    fits: (value) => passes(hasty(), value, new ReferenceBudget(value)),
+    fits: (value, inputs) => passes(hasty(), value, inputs),
   };
 }
 
 /** Under `not`, `if` or `patternProperties`, a guess at a mismatch would let the value pass. */
 function matchesOrThrows(pattern: RegExp, source: string, text: string): boolean {
   const matches = matchesRegExp(pattern, text);
-  if (matches === undefined) throw new UndecidedPattern(`the pattern ${source} backtracks too much`);
+  if (matches === undefined) throw new Undecided(`the pattern ${source} backtracks too much`);
   return matches;
 }
 
-function passes(validate: ValidateFunction, value: Json, budget: ReferenceBudget): boolean {
+function passes(validate: ValidateFunction, value: Json, inputs: Inputs): boolean {
   const plain = plainNumbered(value);
   const context: ExactContext = plain === value ? {} : { exact: value };
-  return validate.call({ ...context, budget }, plain);
+  return validate.call({ ...context, ...inputs }, plain);
 }
 
 function compile(ajv: Ajv, schema: Json): ValidateFunction {
@@ -101,19 +121,18 @@ function compile(ajv: Ajv, schema: Json): ValidateFunction {
     return ajv.addSchema(schema as AnySchema, ROOT).getSchema(ROOT) as ValidateFunction;
   } catch (error) {
     if (error instanceof RangeError) throw error;
-    const { message, missingRef } = error as Error & { missingRef?: string };
-    if (missingRef === undefined) throw new QueryError(`invalid schema: ${message.replace(/^I/, "i")}`);
-    const reference = /^can't resolve reference (.*) from id/s.exec(message)?.[1] ?? missingRef;
-    if (reference.startsWith("#")) throw new QueryError(`invalid schema: $ref ${reference} points at nothing`);
-    const hint = "nothing is fetched: put that schema under $defs";
-    throw new UnsupportedSchemaError(`the schema has a remote $ref, ${reference}`, { hint });
+    throw new QueryError(`invalid schema: ${(error as Error).message.replace(/^I/, "i")}`);
   }
 }
 
 /** The value with ordinary numbers. Only the lists and objects that hold others are copied. */
 function plainNumbered(value: Json): Json {
   if (typeof value !== "object" || value === null) return value;
-  if (isExactNumber(value)) return Number(value.rawJSON);
+  if (isExactNumber(value)) {
+    const rounded = Number(value.rawJSON);
+    // Rounding must not make an integer of a fraction. Its size is judged on the exact value.
+    return rounded % 1 || isWholeNumber(value) ? rounded : 0.5;
+  }
   if (isList(value)) {
     const items = value.map(plainNumbered);
     return items.every((item, index) => item === value[index]) ? value : items;
@@ -156,20 +175,5 @@ export class ReferenceBudget {
     if (this.#isRaised) throw new TooManyReferences();
     this.#isRaised = true;
     this.#left = countValues(this.value) * MOST_REFERENCES.perValue;
-  }
-}
-
-/** Has the code that Ajv generates for each kind of reference spend from `this.budget`. */
-function countReferences(ajv: Ajv): void {
-  const { _ }: typeof import("ajv") = require("ajv");
-  for (const keyword of ["$ref", "$dynamicRef", "$recursiveRef"]) {
-    // Each Ajv has its own copy of a keyword's definition, so the change reaches no other.
-    const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition | false;
-    if (!definition) continue;
-    const { code } = definition;
-    definition.code = (context, ruleType) => {
-      context.gen.code(_`this.budget.spend()`);
-      code(context, ruleType);
-    };
   }
 }

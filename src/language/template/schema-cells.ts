@@ -1,7 +1,11 @@
 import { isList, type Json, type JsonPath, member, objectOrEmpty, textOf } from "../../base/json.ts";
+import { lazy } from "../../base/lazy.ts";
+import type { Schema } from "../schema/compile.ts";
 import { typesOfKeywords } from "../schema/implied-types.ts";
 import { shapeOf } from "../schema/keywords.ts";
 import { SchemaNode } from "../schema/schema-node.ts";
+import { compileStrictSchema } from "../schema/strict.ts";
+import { onceForAlike, variantCompiler } from "../schema/variants.ts";
 import { type Binding, fitsNode, readTyped, type Scope } from "./scope.ts";
 import { fillValue, type ValueTemplate } from "./value.ts";
 
@@ -27,7 +31,7 @@ function positionOf(path: JsonPath): Position {
   return { nesting, inside: [] };
 }
 
-const isConstant = ({ keyword }: Position): boolean => keyword === "const" || keyword === "enum";
+const isConstant = ({ keyword }: Pick<Position, "keyword">): boolean => keyword === "const" || keyword === "enum";
 
 /** For a cell that is no constant: a list of names holds text, and any other keyword says itself what it takes. */
 function typedByKeyword(binding: Binding, { keyword, inside }: Position): Json {
@@ -46,11 +50,8 @@ function nodeUnder(outer: SchemaNode, [keyword, key]: JsonPath): SchemaNode {
   return /Properties$|^\$defs$|^definitions$/.test(keyword as string) ? outer.elsewhere() : outer;
 }
 
-/** A constant is what its cell spells, unless the types beside it want the text instead. */
-function typedByNeighbours(binding: Binding, { nesting, keyword, inside }: Position, outline: Json): Json {
-  const read = readTyped(binding);
-  if (read === undefined) return binding.value;
-  if (keyword === "enum" && inside.length === 0) return read;
+/** What the rest of the schema says about the constant at a position. */
+function nodeAt({ nesting, keyword, inside }: Position, outline: Json): SchemaNode {
   let [node, schema]: [SchemaNode, Json | undefined] = [SchemaNode.of(outline), outline];
   for (const steps of nesting) {
     schema = steps.map(String).reduce(member, schema);
@@ -59,6 +60,15 @@ function typedByNeighbours(binding: Binding, { nesting, keyword, inside }: Posit
   const implied = typesOfKeywords(objectOrEmpty(schema));
   if (node.types.length === 0 && implied.length > 0) node = node.and({ type: implied });
   for (const key of keyword === "enum" ? inside.slice(1) : inside) node = node.child(key);
+  return node;
+}
+
+/** A constant is what its cell spells, unless the types beside it want the text instead. */
+function typedByNeighbours(binding: Binding, { keyword, inside }: Position, neighbours: () => SchemaNode): Json {
+  const read = readTyped(binding);
+  if (read === undefined) return binding.value;
+  if (keyword === "enum" && inside.length === 0) return read;
+  const node = neighbours();
   return node.allows("string") && !fitsNode(read, node) ? textOf(binding.value) : read;
 }
 
@@ -73,16 +83,42 @@ function withoutConstants(value: ValueTemplate, path: JsonPath): ValueTemplate {
   return { kind: "map", entries: kept.map(([key, item]) => [key, withoutConstants(item, [...path, key])]) };
 }
 
-/** Fills the templates in a JSON Schema, giving each cell the type that its place calls for. */
-export function fillSchema(value: ValueTemplate, scope: Scope): Json {
-  let outline: Json | undefined;
-  const schema = fillValue(value, (template, path) => {
-    const binding = template.bind(scope);
-    if (!binding || (binding.exact && path.length > 0)) return binding?.value;
-    const position = positionOf(path);
-    if (!isConstant(position)) return typedByKeyword(binding, position);
-    outline ??= fillSchema(withoutConstants(value, []), scope);
-    return typedByNeighbours(binding, position, outline);
-  });
-  return schema ?? {};
+/** A JSON Schema with templates in it. What does not depend on the row is worked out once. */
+export class SchemaTemplate {
+  readonly #positions = new Map<string, Position>();
+  /** Takes what `fill` gives, and throws as `compileStrictSchema` does. */
+  readonly compile: (schema: Json) => Schema;
+  /** For each constant with a template, what the rest of the schema says about it. */
+  readonly #nodesIn: (scope: Scope) => (position: Position) => SchemaNode;
+
+  constructor(private readonly value: ValueTemplate) {
+    fillValue(value, (_, path) => void this.#positions.set(JSON.stringify(path), positionOf(path)));
+    const positions = [...this.#positions.values()];
+    // Where a template stands for a whole schema, the rows have nothing in common.
+    const openings = positions.every(({ keyword }) => keyword !== undefined)
+      ? positions.map(({ nesting, keyword = "" }) => ({ path: nesting.flat(), keyword }))
+      : undefined;
+    this.compile = openings?.length ? variantCompiler(openings) : compileStrictSchema;
+    const outline = lazy(() => new SchemaTemplate(withoutConstants(value, [])));
+    const nodesOf = (schema: Json): ((position: Position) => SchemaNode) => {
+      const nodes = new Map<Position, SchemaNode>();
+      return (position) => nodes.getOrInsertComputed(position, () => nodeAt(position, schema));
+    };
+    const others = openings?.filter((opening) => !isConstant(opening));
+    const shared = others ? onceForAlike(others, nodesOf) : nodesOf;
+    this.#nodesIn = (scope) => shared(outline().fill(scope));
+  }
+
+  /** Gives each cell the type that its place calls for. */
+  fill(scope: Scope): Json {
+    const nodes = lazy(() => this.#nodesIn(scope));
+    const schema = fillValue(this.value, (template, path) => {
+      const binding = template.bind(scope);
+      if (!binding || (binding.exact && path.length > 0)) return binding?.value;
+      const position = this.#positions.get(JSON.stringify(path)) as Position;
+      if (!isConstant(position)) return typedByKeyword(binding, position);
+      return typedByNeighbours(binding, position, () => nodes()(position));
+    });
+    return schema ?? {};
+  }
 }

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
+import { isWholeNumber } from "../../base/decimal.ts";
 import {
-  canonicalNumber,
   type ExactNumber,
   type Json,
   type JsonObject,
@@ -178,10 +178,6 @@ function readNumber(text: string, decimalComma: boolean): number | ExactNumber |
   // JSON has no `+5`, `.5` or `007`.
   const digits = whole?.replace(/^0+/, "") || "0";
   return numberFrom(`${sign === "-" ? "-" : ""}${digits}${fraction && `.${fraction}`}${exponent}`);
-}
-
-function isWholeNumber(value: number | ExactNumber): boolean {
-  return typeof value === "number" ? Number.isInteger(value) : !canonicalNumber(value).includes("e-");
 }
 
 export function fitsNode(value: Json, node: SchemaNode): boolean {

@@ -1,9 +1,9 @@
 import { isList, isObject, tryParseJson } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { compiledAt } from "../../language/query/error.ts";
-import type { Violation } from "../../language/schema/compile.ts";
+import type { Schema, Violation } from "../../language/schema/compile.ts";
 import { compileStrictSchema, reviewKeywords } from "../../language/schema/strict.ts";
-import { fillSchema } from "../../language/template/schema-cells.ts";
+import { SchemaTemplate } from "../../language/template/schema-cells.ts";
 import { fillValue, type ValueTemplate } from "../../language/template/value.ts";
 import { described, mapped, type Reader } from "../../language/yaml/readers.ts";
 import { innerJsonHint } from "./call-output.ts";
@@ -29,10 +29,7 @@ function review(value: ValueTemplate): readonly Problem[] {
 const ABOUT_TYPE: ReadonlySet<string> = new Set(["type", "const", "enum", "anyOf", "oneOf"]);
 
 /** Plain text is the JSON that it spells. But `12` is also a string, for a schema that takes no number. */
-function violationsOfText(
-  checker: Pick<ReturnType<typeof compileStrictSchema>, "violations">,
-  text: string,
-): Violation[] {
+function violationsOfText(checker: Schema, text: string): Violation[] {
   const spelled = tryParseJson(text);
   if (spelled === undefined) return checker.violations(text);
   const violations = checker.violations(spelled);
@@ -46,13 +43,16 @@ const schemaValue: Reader<ValueTemplate> = mapped(writtenJson, (value) => {
   return value;
 });
 
+const templates = new WeakMap<ValueTemplate, SchemaTemplate>();
+
 export const schema = outputCheck({
   value: described("The output fits this JSON Schema.", schemaValue),
   provesContent: true,
   mayReject: true,
   warnings: review,
   resolve(value, scope) {
-    const checker = compiledAt(undefined, compileStrictSchema, fillSchema(value, scope));
+    const template = templates.getOrInsertComputed(value, () => new SchemaTemplate(value));
+    const checker = compiledAt(undefined, template.compile, template.fill(scope));
     return {
       warnings: checker.warnings,
       judge(call) {

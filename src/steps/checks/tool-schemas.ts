@@ -1,7 +1,8 @@
 import type { Json } from "../../base/json.ts";
 import type { Problem } from "../../base/problem.ts";
 import { QueryError } from "../../language/query/error.ts";
-import { compileSchema, type Schema } from "../../language/schema/compile.ts";
+import { compileSchema, objectionsTo, type Schema } from "../../language/schema/compile.ts";
+import { UNCHECKED } from "../../language/schema/violations.ts";
 import type { Tool } from "../../mcp/session.ts";
 import { reasonsOf } from "./schema.ts";
 
@@ -32,8 +33,9 @@ export function outputSchemaProblems(tool: Tool, structured: Json | undefined): 
     return [{ message: "the tool has an outputSchema, but its result has no structuredContent" }];
   const schema = schemaOf(tool, "outputSchema");
   if (schema instanceof QueryError) return [{ message: `the tool's outputSchema cannot be used: ${schema.message}` }];
-  const violations = schema?.violations(structured) ?? [];
-  if (violations.length === 0) return [];
-  const message = `the result breaks the tool's outputSchema: ${reasonsOf(violations)}`;
+  const reasons = schema ? objectionsTo(structured, schema) : [];
+  if (reasons.length === 0) return [];
+  const verb = reasons[0]?.keyword === UNCHECKED ? "may break" : "breaks";
+  const message = `the result ${verb} the tool's outputSchema: ${reasonsOf(reasons)}`;
   return [{ message, actual: JSON.stringify(structured) }];
 }
