@@ -94,6 +94,8 @@ const certain = new WeakMap<RegExp, RegExp>();
  * is a match, so finding none means that it gave up.
  */
 function byRegExp(pattern: RegExp, text: string): boolean | undefined {
+  // A match is certain, and spares a second RegExp for a pattern that differs in every row.
+  if (pattern.test(text)) return true;
   const orEnd = certain.getOrInsertComputed(pattern, ({ source, flags }) => new RegExp(`${source}|($)`, flags));
   const found = orEnd.exec(text);
   return found ? found.at(-1) === undefined : undefined;
