@@ -10,7 +10,7 @@ export interface DocumentPart {
   readonly pointer: string;
 }
 
-function pointerTo(outer: string, key: string | number): string {
+export function pointerTo(outer: string, key: string | number): string {
   return `${outer}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
 }
 

@@ -3,7 +3,8 @@
 import { relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseDocument } from "yaml";
-import { isObject, type Json, member, parseJson, textOf } from "../../base/json.ts";
+import { addNew } from "../../base/collections.ts";
+import { isList, isObject, type Json, type JsonObject, member, parseJson, textOf } from "../../base/json.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { messageOf, ProblemError } from "../../base/problem.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
@@ -12,7 +13,7 @@ import type { Scope } from "../../language/template/scope.ts";
 import type { Template } from "../../language/template/template.ts";
 import { readSource, type Source } from "../../language/yaml/source.ts";
 import { Description } from "./description.ts";
-import { Document } from "./document.ts";
+import { Document, pointerTo } from "./document.ts";
 
 const MAY_REFER_OUTSIDE = /\$ref["']?\s*:\s*["']?[^\s"'#{]/;
 /** In an example, a `$ref` is data. */
@@ -30,34 +31,50 @@ function parsed({ file, text }: Source): Json {
   }
 }
 
+/** The objects with a `$ref` that lie in an example. */
+function* exampleRefs(value: Json, pointer = "", isInside = false, seen = new Set<Json>()): Generator<JsonObject> {
+  if (!(isObject(value) || isList(value)) || !addNew(seen, value)) return;
+  if (isInside && isObject(value) && "$ref" in value) yield value;
+  for (const [key, inner] of Object.entries(value)) {
+    const at = pointerTo(pointer, key);
+    yield* exampleRefs(inner, at, isInside || EXAMPLE.test(at), seen);
+  }
+}
+
 /** One document, in which every `$ref` leads inside. The library gets no way to read anything but `read`. */
 async function bundled(root: Json, file: string, read: (file: string) => Source): Promise<Json> {
   const { bundle } = await import("@apidevtools/json-schema-ref-parser");
   let cause: unknown;
+  // The library would follow an example's `$ref` too, so those are out of its sight while it works.
+  const hidden = new Map<JsonObject, Json | undefined>();
+  const hiding = (document: Json): Json => {
+    for (const holder of exampleRefs(document)) hidden.set(holder, holder.$ref);
+    for (const holder of hidden.keys()) Object.assign(holder, { $ref: null });
+    return document;
+  };
   const local = ({ url }: { url: string }): object => {
     try {
       if (!/^(?:file:\/\/)?\/(?!\/)/.test(url)) {
         const hint = "nothing is fetched: save that file, and refer to it by its path";
         throw new ProblemError({ message: `${file} has a remote $ref, ${url}`, hint });
       }
-      return { value: parsed(read(relative(".", fileURLToPath(new URL(url, "file:"))))) };
+      return { value: hiding(parsed(read(relative(".", fileURLToPath(new URL(url, "file:")))))) };
     } catch (error) {
       // The library would wrap it in words of its own.
       cause ??= error;
       throw error;
     }
   };
-  const isExample = (path: string): boolean => EXAMPLE.test(path);
   const options = {
     resolve: { file: false, http: false, local: { order: 1, canRead: true, read: local } },
     parse: { parsed: { order: 1, canParse: true, parse: ({ data }: { data: Json }) => member(data, "value") } },
-    resolveExcludedPathMatcher: isExample,
-    bundle: { excludedPathMatcher: isExample },
   };
   try {
-    return (await bundle(resolve(file), root as object, options as object)) as Json;
+    return (await bundle(resolve(file), hiding(root) as object, options as object)) as Json;
   } catch (error) {
     throw cause ?? new ProblemError({ message: `${file} cannot be used: ${messageOf(error)}` });
+  } finally {
+    for (const [holder, $ref] of hidden) Object.assign(holder, { $ref });
   }
 }
 

@@ -15,9 +15,9 @@ class Exhausted extends Error {}
 class LimitedRandom extends Random {
   left = MOST_THROWS;
 
-  override nextInt(min: number, max: number): number {
+  override nextInt(min?: number, max?: number): number {
     if (this.left-- <= 0) throw new Exhausted();
-    return super.nextInt(min, max);
+    return super.nextInt(min as number, max as number);
   }
 }
 
