@@ -3,13 +3,17 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { version } from "../../../package.json";
+import { addExchange, addNotes, answer, refusal } from "./extras.ts";
+
+const { REFRAIN_DEMO_API, REFRAIN_DEMO_NOTES, REFRAIN_DEMO_OLD } = process.env;
 
 /** An amount in the quantity's base unit is `(amount + offset) * factor`. */
 const UNITS = {
   m: { quantity: "length", factor: 1, offset: 0 },
   km: { quantity: "length", factor: 1000, offset: 0 },
   ft: { quantity: "length", factor: 0.3048, offset: 0 },
-  mi: { quantity: "length", factor: 1609.344, offset: 0 },
+  // An old release, with a rough mile, gives `--against` something to find.
+  mi: { quantity: "length", factor: REFRAIN_DEMO_OLD ? 1600 : 1609.344, offset: 0 },
   kg: { quantity: "mass", factor: 1, offset: 0 },
   lb: { quantity: "mass", factor: 0.45359237, offset: 0 },
   C: { quantity: "temperature", factor: 1, offset: 273.15 },
@@ -28,14 +32,9 @@ interface Conversion {
 
 function convert({ amount, from, to, digits = 2 }: Conversion): CallToolResult {
   const [source, target] = [UNITS[from], UNITS[to]];
-  if (source.quantity !== target.quantity) {
-    return {
-      isError: true,
-      content: [{ type: "text", text: `cannot convert ${source.quantity} to ${target.quantity}` }],
-    };
-  }
+  if (source.quantity !== target.quantity) return refusal(`cannot convert ${source.quantity} to ${target.quantity}`);
   const converted = ((amount + source.offset) * source.factor) / target.factor - target.offset;
-  return { content: [{ type: "text", text: `${Number(converted.toFixed(digits))} ${to}` }] };
+  return answer(`${Number(converted.toFixed(digits))} ${to}`);
 }
 
 /** Serves until the client closes its input. */
@@ -45,6 +44,8 @@ export async function serveDemo(): Promise<void> {
   const inputSchema = { amount: z.number(), from: unit, to: unit, digits: z.number().int().optional() };
   const description = "Converts an amount from one unit to another.";
   server.registerTool("convert", { description, inputSchema, annotations: { readOnlyHint: true } }, convert);
+  if (REFRAIN_DEMO_API) addExchange(server, REFRAIN_DEMO_API);
+  if (REFRAIN_DEMO_NOTES) addNotes(server, REFRAIN_DEMO_NOTES);
   await server.connect(new StdioServerTransport());
   await new Promise((resolve) => process.once("beforeExit", resolve));
 }
