@@ -28,10 +28,12 @@ fresh_clone() {
 }
 
 # Passes its arguments to `npm install` in an empty project, and runs what that installed.
+# A dependency that asks for a later Node than this one fails it.
 installed() {
   local dir
   dir=$(mktemp -d "$work/project.XXXXXX") || return
-  (cd "$dir" && echo '{}' >package.json && npm install --prefer-offline "$@" && node_modules/.bin/refrain demo)
+  (cd "$dir" && echo '{}' >package.json && npm install --prefer-offline --engine-strict "$@" &&
+    node_modules/.bin/refrain help changelog >/dev/null && node_modules/.bin/refrain demo)
 }
 
 # Builds this machine's release file, and unpacks and runs it as a user would.

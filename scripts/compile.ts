@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { buildManual } from "./manual.ts";
 import { buildPageAssets } from "./page-assets.ts";
 
 export const root: string = join(import.meta.dir, "..");
@@ -23,8 +24,14 @@ export function compile(entry: string, outfile: string, flags = AOT_TARGET ? AHE
   if (!build.success) throw new Error(`could not compile ${entry}\n${build.stderr}`);
 }
 
-export function buildRefrain(): string {
+/** Writes the files in `dist` that the source imports. */
+export function buildAssets(): void {
   buildPageAssets();
+  buildManual();
+}
+
+export function buildRefrain(): string {
+  buildAssets();
   const binary = join(root, "dist", "refrain");
   compile("src/main.ts", binary);
   return binary;

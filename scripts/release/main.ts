@@ -2,8 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { BuildMetafile } from "bun";
-import { AHEAD_OF_TIME, AOT_TARGET, BYTECODE, compile, root } from "../compile.ts";
-import { buildPageAssets } from "../page-assets.ts";
+import { AHEAD_OF_TIME, AOT_TARGET, BYTECODE, buildAssets, compile, root } from "../compile.ts";
 import { licences } from "./licences.ts";
 import { runtimeFor } from "./runtimes.ts";
 
@@ -40,7 +39,7 @@ if (unknown !== undefined) {
 
 rmSync(out, { recursive: true, force: true });
 mkdirSync(out, { recursive: true });
-buildPageAssets();
+buildAssets();
 const builds: BuildMetafile[] = [];
 for (const target of named.length > 0 ? named : TARGETS) builds.push(await buildTarget(target));
 writeFileSync(join(out, "THIRD-PARTY-LICENSES.txt"), licences(builds));

@@ -19,6 +19,8 @@ export interface Flag {
   readonly value?: string;
   /** The value, a whole number, that it has where none is given. */
   readonly implied?: string;
+  /** The values that a shell offers for it, in place of files. */
+  readonly choices?: readonly string[];
   readonly short?: string;
   readonly repeats?: boolean;
   /** After a program's name it is that program's flag, since we would have no use for it. */
@@ -33,6 +35,13 @@ export interface Flag {
   readonly task?: keyof typeof FLAG_TASKS;
   readonly help: string;
 }
+
+export function isSpelled({ name, short }: Flag, word: string | undefined): boolean {
+  return word === `--${name}` || (short !== undefined && word === `-${short}`);
+}
+
+export const HELP: Flag = { name: "help", short: "h", help: "Shows this help" };
+export const VERSION: Flag = { name: "version", short: "v", help: "Shows the version" };
 
 export const CONFIG_FILE = "refrain.config.yaml";
 
@@ -89,8 +98,12 @@ export class CommandLine {
   }
 }
 
-export function wrongValue({ name }: Flag, value: string, wanted: string): FatalError {
-  return badInput({ message: `--${name} must be ${wanted}, not "${value}"` });
+export function misused({ name }: Flag, message: string): Problem {
+  return { message, hint: `see refrain help --${name}` };
+}
+
+export function wrongValue(flag: Flag, value: string, wanted: string): FatalError {
+  return badInput(misused(flag, `--${flag.name} must be ${wanted}, not "${value}"`));
 }
 
 export function countOf(line: CommandLine, flag: Flag): number | undefined {

@@ -1,12 +1,12 @@
 import { CONFIG_FILE, type Flag } from "../base/command-line.ts";
 import { type Place, type Problem, ProblemError, problemsIn } from "../base/problem.ts";
-import type { Command } from "../commands/common/command.ts";
+import { type Command, DEFAULT_COMMAND } from "../commands/common/command.ts";
 import { mistake, type Node, placeOf } from "../language/yaml/node.ts";
 import { mapped, oneOrMany, type Reader, record, text, flag as yesOrNo } from "../language/yaml/readers.ts";
 import { readSource } from "../language/yaml/source.ts";
 import { readTree } from "../language/yaml/tree.ts";
 import { REPORT } from "../report/flags.ts";
-import { COMMANDS, DEFAULT_COMMAND } from "./commands.ts";
+import { COMMANDS } from "./commands.ts";
 import { ownersHint } from "./help.ts";
 
 /** What the file gives one command. */
@@ -86,7 +86,9 @@ function reportsIn(root: Node | undefined, name: string): CommandDefaults["flags
 /** Checks the whole file, and gives the defaults of one command. */
 export function readDefaults(name: string): CommandDefaults {
   const sections = Object.fromEntries(
-    Object.entries(COMMANDS).map(([each, command]) => [each, sectionOf(each, command)]),
+    Object.entries(COMMANDS)
+      .filter(([, { isAboutRefrain }]) => !isAboutRefrain)
+      .map(([each, command]) => [each, sectionOf(each, command)]),
   );
   const misplaced = (key: string): string | undefined =>
     key === "paths" || ownersHint(key) ? `put it under a command, such as ${DEFAULT_COMMAND}` : undefined;

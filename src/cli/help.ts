@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { FLAG_TASKS, NO_CONFIG } from "../base/command-line.ts";
+import { FLAG_TASKS, type Flag, HELP, NO_CONFIG, VERSION } from "../base/command-line.ts";
 import type { Problem } from "../base/problem.ts";
 import { listed, nearest, suggest } from "../base/words.ts";
-import type { Command } from "../commands/common/command.ts";
-import { COMMANDS, COMMANDS_BY_TASK, DEFAULT_COMMAND } from "./commands.ts";
+import { type Command, DEFAULT_COMMAND, HELP_COLUMNS, helpOf } from "../commands/common/command.ts";
+import { COMMANDS, COMMANDS_BY_TASK } from "./commands.ts";
 
 interface Section {
   readonly title?: string;
@@ -20,52 +20,76 @@ const EXIT_CODES = `  0         The run finished, nothing failed, and a server a
   3         A server could not be started or reached, or a report could not be written.
   130, 143  Interrupted, terminated.`;
 
+/** The flags of the default command that the program's own help shows. */
+const COMMON_FLAGS = [
+  ...["data", "extra-vars", "server", "row", "jobs", "update"],
+  ...["coverage", "strict", "output", "report", "quiet", "verbose"],
+];
+
 const OWN_FLAGS = "Flags";
-const COMMON_FLAGS = "Get help";
+const HELP_FLAGS = "Get help";
 
-function commandSections(): Section[] {
-  const width = Math.max(...Object.entries(COMMANDS).map(([name, { usage }]) => `${name} ${usage}`.length));
-  return Object.entries(COMMANDS_BY_TASK).map(([title, commands]) => ({
-    title,
-    body: Object.entries(commands)
-      .map(([name, { usage, summary }]) => `  ${`${name} ${usage}`.padEnd(width)}  ${summary}`)
-      .join("\n"),
-  }));
+type Entry = readonly [term: string, meaning: string];
+
+/** A flag as cac takes it, and as the help shows it. */
+export function declaration({ short, name, value, implied }: Flag): string {
+  const shown = implied ? ` [${value}]` : ` <${value}>`;
+  return `${short ? `-${short}, ` : ""}--${name}${value ? shown : ""}`;
 }
 
-/** Sorts the lines of cac's one list of flags under their tasks. */
-function flagSections({ flags }: Command, list: string): Section[] {
-  // cac takes a switch that starts with "no-" for the negation of one that is on.
-  const lines = list.split("\n").map((line) => line.replace("(default: true)", "").trimEnd());
-  const byTitle = Map.groupBy(lines, (line): string => {
-    const flag = [...flags, NO_CONFIG].find(({ name }) => name === /--([\w-]+)/.exec(line)?.[1]);
-    if (!flag) return COMMON_FLAGS;
-    return flag.task ? FLAG_TASKS[flag.task] : OWN_FLAGS;
-  });
-  return [OWN_FLAGS, ...Object.values(FLAG_TASKS), COMMON_FLAGS].flatMap((title) => {
-    const body = byTitle.get(title)?.join("\n");
-    return body ? [{ title, body }] : [];
-  });
+/** Sections of two columns, all aligned, whose second column wraps. */
+function tables(entriesByTitle: readonly (readonly [title: string, entries: readonly Entry[]])[]): Section[] {
+  const indent = 4 + Math.max(...entriesByTitle.flatMap(([, entries]) => entries.map(([term]) => term.length)));
+  const row = ([term, meaning]: Entry): string =>
+    `  ${term}`.padEnd(indent) + Bun.wrapAnsi(meaning, HELP_COLUMNS - indent).replaceAll("\n", "\n".padEnd(indent + 1));
+  return entriesByTitle.flatMap(([title, entries]) =>
+    entries.length > 0 ? { title, body: entries.map(row).join("\n") } : [],
+  );
 }
 
-/** Arranges cac's sections as the help of one command or, without a name, of the whole program. */
-export function helpSections(name: string | undefined, sections: readonly Section[]): Section[] {
-  const body = (wanted: string): string => sections.find(({ title }) => title === wanted)?.body ?? "";
-  const command = COMMANDS[name ?? DEFAULT_COMMAND] as Command;
-  const flags = flagSections(command, body("Options"));
-  if (name !== undefined) {
-    const own = (title: string): Section => ({ title, body: body(title) });
-    return [{ body: command.summary }, own("Usage"), own("Examples"), ...flags];
-  }
+function flagEntries(flags: readonly Flag[], command: Command): Entry[] {
+  return flags.map((flag) => [declaration(flag), helpOf(flag, command)]);
+}
+
+function shellLines(title: string, lines: readonly string[]): Section {
+  return { title, body: lines.map((line) => `  $ ${line}`).join("\n") };
+}
+
+function commandHelp(name: string, command: Command): Section[] {
+  const flags = command.isAboutRefrain ? [] : [...command.flags, NO_CONFIG];
+  const byTitle = Map.groupBy(flags, ({ task }): string => (task ? FLAG_TASKS[task] : OWN_FLAGS));
+  byTitle.set(HELP_FLAGS, [HELP]);
+  const titles = [OWN_FLAGS, ...Object.values(FLAG_TASKS), HELP_FLAGS];
+  return [
+    { body: Bun.wrapAnsi(command.summary, HELP_COLUMNS) },
+    shellLines("Usage", [`refrain ${name} ${command.usage}${flags.length > 0 ? " [flags]" : ""}`]),
+    shellLines("Examples", command.examples),
+    ...tables(titles.map((title) => [title, flagEntries(byTitle.get(title) ?? [], command)])),
+    ...(flags.length > 0 ? [{ body: `The manual has more: refrain help ${name}, or refrain help --FLAG` }] : []),
+  ];
+}
+
+function programHelp(): Section[] {
+  const command = COMMANDS[DEFAULT_COMMAND] as Command;
+  const common = command.flags.filter(({ name }) => COMMON_FLAGS.includes(name));
+  const commands = Object.entries(COMMANDS_BY_TASK).map(
+    ([title, members]) =>
+      [title, Object.entries(members).map(([name, { summary }]): Entry => [name, summary])] as const,
+  );
   return [
     { body: ABOUT },
-    { title: "Usage", body: body("Usage").replace(/refrain \w+/, "refrain [command]") },
-    { title: "Examples", body: `  $ refrain demo\n${body("Examples")}` },
-    ...commandSections(),
-    { body: `These are the flags of ${DEFAULT_COMMAND}. For another command's, run: refrain COMMAND --help` },
-    ...flags,
+    shellLines("Usage", ["refrain demo", `refrain ${command.usage} [flags]`, "refrain COMMAND --help"]),
+    ...tables(commands),
+    ...tables([
+      [`Common flags (refrain ${DEFAULT_COMMAND} --help has all)`, flagEntries([...common, HELP, VERSION], command)],
+    ]),
     { title: "Exit codes", body: EXIT_CODES },
   ];
+}
+
+/** The help of one command or, without a name, of the whole program. */
+export function helpSections(name: string | undefined): Section[] {
+  return name === undefined ? programHelp() : commandHelp(name, COMMANDS[name] as Command);
 }
 
 /** A first word that looks like a command, where the default command would take it for a file. */

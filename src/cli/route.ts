@@ -1,36 +1,32 @@
 import { lstatSync } from "node:fs";
 import { type CAC, cac } from "cac";
 import { version } from "../../package.json";
-import { CONFIG_FILE, CommandLine, type Flag, NO_CONFIG } from "../base/command-line.ts";
+import { CONFIG_FILE, CommandLine, type Flag, HELP, NO_CONFIG, VERSION } from "../base/command-line.ts";
 import { Exit } from "../base/fatal.ts";
 import type { Place, Problem } from "../base/problem.ts";
 import { Secrets } from "../base/secrets/secrets.ts";
 import { liftRequestCap } from "../base/system/request-cap.ts";
 import { stdout } from "../base/system/streams/stream-sink.ts";
 import { listed } from "../base/words.ts";
-import type { Command } from "../commands/common/command.ts";
+import { type Command, DEFAULT_COMMAND, flagsOf } from "../commands/common/command.ts";
 import { EXTRA_VARS, VARS } from "../commands/common/rondo-flags.ts";
 import { problemPrinter } from "../commands/common/without-reports.ts";
-import { COMMANDS, DEFAULT_COMMAND } from "./commands.ts";
+import { COMMANDS } from "./commands.ts";
 import type { CommandDefaults } from "./config.ts";
-import { helpSections, unknownCommand, unknownFlag, VERSION_AMONG_OTHERS, wrongWordCount } from "./help.ts";
+import {
+  declaration,
+  helpSections,
+  unknownCommand,
+  unknownFlag,
+  VERSION_AMONG_OTHERS,
+  wrongWordCount,
+} from "./help.ts";
 import { type Shielded, shield, unshield } from "./shield.ts";
 
-const HELP: Flag = { name: "help", short: "h", help: "Shows this help" };
-const VERSION: Flag = { name: "version", short: "v", help: "Shows the version" };
-
-export const ALL_FLAGS: readonly Flag[] = [
-  ...new Set(Object.values(COMMANDS).flatMap(({ flags }) => flags)),
-  NO_CONFIG,
-];
+export const ALL_FLAGS: readonly Flag[] = flagsOf(COMMANDS);
 
 /** What cac has parsed, by `optionName`. A repeated flag gives a list. */
 type Options = Readonly<Record<string, unknown>> & { readonly "--": readonly string[] };
-
-function declaration({ short, name, value, implied }: Flag): string {
-  const shown = implied ? ` [${value}]` : ` <${value}>`;
-  return `${short ? `-${short}, ` : ""}--${name}${value ? shown : ""}`;
-}
 
 function optionName({ name }: Flag): string {
   return name.replace(/^no-/, "").replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -61,7 +57,7 @@ function flagMistake(
   const dropped = shielded.dropped.find((flag) => !command.flags.includes(flag));
   const unknown = shielded.unknownFlag ?? (foreign && `--${foreign.name}`) ?? (dropped && `--no-${dropped.name}`);
   if (unknown) return unknownFlag(unknown, name, command);
-  if (shielded.misuse) return { message: shielded.misuse };
+  if (shielded.misuse) return shielded.misuse;
   const torn = shielded.dropped.find((flag) => given.has(flag));
   if (torn) return { message: `--no-${torn.name} cannot be used with --${torn.name}` };
   const [repeated] = [...given].find(([flag, values]) => values.length > 1 && !flag.repeats) ?? [];
@@ -105,11 +101,8 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
     allowUnknownOptions: true,
     ignoreOptionDefaultValue: true,
   });
-  declared.usage(`${name} ${command.usage} [flags]`);
   if (name === DEFAULT_COMMAND) declared.alias("!");
-  for (const flag of [...command.flags, NO_CONFIG])
-    declared.option(declaration(flag), command.ownHelp?.[flag.name] ?? flag.help);
-  for (const example of command.examples) declared.example(`  $ ${example}`);
+  for (const flag of [...command.flags, NO_CONFIG]) declared.option(declaration(flag), flag.help);
   declared.action(async (beforeDashes: readonly string[], options: Options): Promise<number> => {
     const typed = [...beforeDashes.map(unshield), ...options["--"]];
     if (options.version && typed.length === 0) {
@@ -120,7 +113,7 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
     const typedMistake =
       (cli.matchedCommandName || shielded.isLedByUnknown ? undefined : unknownCommand(typed[0])) ??
       flagMistake(name, command, given, shielded);
-    const defaults = given.has(NO_CONFIG) ? undefined : await defaultsFor(name);
+    const defaults = given.has(NO_CONFIG) || command.isAboutRefrain ? undefined : await defaultsFor(name);
     const configured = defaults && addDefaults(given, defaults, shielded);
     const paths = typed.length === 0 ? (defaults?.paths ?? []) : [];
     const words = [...typed, ...paths];
@@ -132,6 +125,7 @@ function declare(cli: CAC, name: string, command: Command, shielded: Shielded): 
       (options.version ? VERSION_AMONG_OTHERS : wrongWordCount(words, name, command));
     return command.run(
       new CommandLine(words, options["--"].length > 0 ? beforeDashes.length : undefined, given, mistake, configured),
+      COMMANDS,
     );
   });
 }
@@ -141,7 +135,7 @@ export async function route(argv: readonly string[]): Promise<number> {
   const isEmpty = argv.length === 0 && !isThere(CONFIG_FILE);
   const shielded = shield(isEmpty ? ["--help"] : argv, COMMANDS, [...ALL_FLAGS, HELP, VERSION]);
   const cli = cac("refrain");
-  cli.help((sections) => helpSections(cli.matchedCommandName, sections));
+  cli.help(() => helpSections(cli.matchedCommandName));
   cli.option(declaration(VERSION), VERSION.help);
   for (const [name, command] of Object.entries(COMMANDS)) declare(cli, name, command, shielded);
   cli.parse(["", "refrain", ...shielded.argv], { run: false });

@@ -1,5 +1,6 @@
-import type { Flag } from "../base/command-line.ts";
-import type { Command } from "../commands/common/command.ts";
+import { type Flag, HELP, isSpelled, misused } from "../base/command-line.ts";
+import type { Problem } from "../base/problem.ts";
+import type { Command, Commands } from "../commands/common/command.ts";
 import { namesUrl } from "../mcp/lookup.ts";
 
 // cac reads values loosely: 007 becomes 7, `--data -` loses its value, and `--dry-run x` swallows the x.
@@ -12,6 +13,8 @@ export function unshield(word: string): string {
 
 export interface Shielded {
   readonly argv: string[];
+  /** The command, where the line names one. */
+  name?: string;
   /** A flag that no command has, as it was written. */
   unknownFlag?: string;
   /** Whether the first word came after that flag, and so may be its value. */
@@ -19,7 +22,7 @@ export interface Shielded {
   /** The flags that `--no-FLAG` has switched off. */
   readonly dropped: Flag[];
   /** What is wrong with a flag's value. */
-  misuse?: string;
+  misuse?: Problem;
 }
 
 /** `--name=value` and `-nvalue` carry their value with them. */
@@ -40,11 +43,7 @@ function shieldedFlag({ name, value: takesValue }: Flag, value: string | undefin
 }
 
 /** Rewrites a command line so that cac cannot misread it. What belongs to a server's command line becomes plain words. */
-export function shield(
-  given: readonly string[],
-  commands: Readonly<Record<string, Command>>,
-  flags: readonly Flag[],
-): Shielded {
+export function shield(given: readonly string[], commands: Commands, flags: readonly Flag[]): Shielded {
   const shielded: Shielded = { argv: [], dropped: [] };
   const { argv } = shielded;
   const rest = [...given];
@@ -59,7 +58,9 @@ export function shield(
     }
     if (!command && words.length === 0 && Object.hasOwn(commands, word)) {
       command = commands[word];
+      shielded.name = word;
       argv.push(word);
+      if (command?.isAboutRefrain && !isSpelled(HELP, rest[0])) argv.push(...rest.splice(0).map((each) => MARK + each));
       continue;
     }
     const [written, attached] = splitFlag(word);
@@ -70,15 +71,16 @@ export function shield(
       words.push(word);
       continue;
     }
-    const flag = flags.find(({ name, short }) => written === `--${name}` || (short && written === `-${short}`));
+    const flag = flags.find((each) => isSpelled(each, written));
     const dropped = flags.find(({ name }) => word === `--no-${name}`);
     if (dropped) shielded.dropped.push(dropped);
     if (dropped && !flag) continue;
     if (!flag && words.length === 0) shielded.isLedByUnknown = true;
     const value = attached ?? (flag && isValueOf(flag, rest[0]) ? rest.shift() : flag?.implied);
     if (!flag) shielded.unknownFlag ??= written;
-    else if (flag.value && value === undefined) shielded.misuse ??= `${written} needs a value: ${flag.value}`;
-    else if (!flag.value && value !== undefined) shielded.misuse ??= `${written} takes no value`;
+    else if (flag.value && value === undefined)
+      shielded.misuse ??= misused(flag, `${written} needs a value: ${flag.value}`);
+    else if (!flag.value && value !== undefined) shielded.misuse ??= misused(flag, `${written} takes no value`);
     else argv.push(shieldedFlag(flag, value));
   }
   return shielded;

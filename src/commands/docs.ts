@@ -2,10 +2,12 @@ import { type Json, listOrEmpty, member } from "../base/json.ts";
 import { SchemaNode } from "../language/schema/schema-node.ts";
 import { entriesOf, type OfferedList } from "../mcp/offered.ts";
 import type { RequestOptions, ServerInfo, Session, Tool } from "../mcp/session.ts";
+import { OUTPUT } from "../report/flags.ts";
 import { backticksAround, tableHead, tableRow } from "../report/markdown-syntax.ts";
-import { visible } from "../report/printable.ts";
+import { jsonLine, visible } from "../report/printable.ts";
 import { type Command, MANY } from "./common/command.ts";
 import { withServer } from "./common/lone-server.ts";
+import { outputOr, wantsJson } from "./common/output-flag.ts";
 import { OUT } from "./common/rondo-flags.ts";
 import { contextOf, HEADER, headersOf, SERVER_FLAGS } from "./common/server-flags.ts";
 import { withoutReports } from "./common/without-reports.ts";
@@ -26,6 +28,13 @@ async function offerOf(session: Session, options: RequestOptions): Promise<Offer
     prompts: await listOf("prompts"),
   };
   return { info: session.info, tools: [...session.tools.values()], lists };
+}
+
+/** In the protocol's own names, with each entry as the server listed it. */
+function jsonOf({ info, tools, lists }: Offer): Json {
+  const { name = null, version = null, instructions = null, protocolVersion, capabilities } = info;
+  const about = { serverInfo: { name, version }, protocolVersion, capabilities, instructions };
+  return { ...about, tools: tools.map(({ definition }) => definition), ...lists };
 }
 
 const DEEPEST_FIELD = 3;
@@ -167,21 +176,26 @@ export function table(head: readonly string[], rows: readonly (readonly string[]
 
 export const docs: Command = {
   usage: "SERVER…",
-  summary: "Prints a server's tools, resources and prompts as Markdown",
-  flags: [OUT, HEADER, ...SERVER_FLAGS],
+  summary: "Prints a server's tools, resources and prompts as Markdown or JSON",
+  flags: [OUT, OUTPUT, HEADER, ...SERVER_FLAGS],
+  ...outputOr("markdown"),
   examples: ["refrain docs node server.js --out TOOLS.md"],
   words: [1, MANY],
   server: { at: 0 },
   run: (line) =>
     withoutReports(line, (command, output) => {
       const context = contextOf(line, command);
+      const isJson = wantsJson(line, "markdown");
       const file = line.value(OUT);
       return withServer(line.words, headersOf(line), context, async (session) => {
         const offer = await offerOf(session, { timeoutMs: context.timeoutMs, signal: context.signal });
-        if (file === undefined) return output.print(offer, manualOf);
+        const format = isJson
+          ? (masked: Offer): string => `${jsonLine(command.secrets.maskData(jsonOf(masked)))}\n`
+          : manualOf;
+        if (file === undefined) return output.print(offer, format);
         command.inputs.markComplete();
         command.inputs.refuse("--out", file);
-        output.writeFile(file, offer, manualOf);
+        output.writeFile(file, offer, format);
       });
     }),
 };

@@ -5,15 +5,18 @@ import { isTerminal } from "../base/system/streams/terminal.ts";
 import { SchemaNode } from "../language/schema/schema-node.ts";
 import { typedArguments } from "../language/template/arguments.ts";
 import type { Session } from "../mcp/session.ts";
-import { visible } from "../report/printable.ts";
+import { OUTPUT } from "../report/flags.ts";
+import { jsonLine, visible } from "../report/printable.ts";
 import { emptyPlan } from "../rondo/parse/read-plan.ts";
 import { selectOneRondo } from "../rondo/select.ts";
 import type { PlayContext } from "../run/hooks.ts";
 import { choose } from "../run/step/output.ts";
 import { callTool } from "../run/step/perform.ts";
 import { unlistedTool } from "../steps/actions/tool.ts";
+import type { CallOutput } from "../steps/checks/call-output.ts";
 import { type Command, MANY } from "./common/command.ts";
 import { withServer } from "./common/lone-server.ts";
+import { outputOr, wantsJson } from "./common/output-flag.ts";
 import { contextOf, HEADER, headersOf, SAFE, SERVER_FLAGS } from "./common/server-flags.ts";
 import { withoutReports } from "./common/without-reports.ts";
 import { unknownArguments } from "./contract/fit.ts";
@@ -34,8 +37,13 @@ function wantedCall({ words, dashesAt = 0 }: CommandLine): WantedCall {
   return { server, name, pairs: pairsOf(given, "an argument") };
 }
 
-/** Resolves to the tool's output. */
-async function callOnce(session: Session, { name, pairs }: WantedCall, context: PlayContext): Promise<string> {
+interface Outcome {
+  readonly output: CallOutput;
+  /** Set where the server answered with an error. */
+  readonly failure?: Problem;
+}
+
+async function callOnce(session: Session, { name, pairs }: WantedCall, context: PlayContext): Promise<Outcome> {
   const { safe, notify } = context;
   const tool = session.tools.get(name);
   if (!tool) throw badInput(unlistedTool(name, session.tools));
@@ -50,8 +58,7 @@ async function callOnce(session: Session, { name, pairs }: WantedCall, context: 
   const { output, fault, exchange } = performed;
   if (!output) throw new FatalError(Exit.failed, [fault as Problem]);
   const { unexpected } = choose(performed, output);
-  if (unexpected) throw new FatalError(Exit.failed, [{ ...unexpected, stderr: await session.stderrOf(exchange) }]);
-  return output.output;
+  return { output, failure: unexpected && { ...unexpected, stderr: await session.stderrOf(exchange) } };
 }
 
 /** A script gets the output untouched; a terminal must not be taken over by it. */
@@ -63,16 +70,21 @@ function printable(output: string): string {
 export const hum: Command = {
   usage: "SERVER… -- TOOL [key=value…]",
   summary: "Calls one tool and prints its output",
-  flags: [HEADER, ...SERVER_FLAGS, SAFE],
+  flags: [OUTPUT, HEADER, ...SERVER_FLAGS, SAFE],
+  ...outputOr("text"),
   examples: ["refrain hum node server.js -- get_time timezone=UTC"],
   words: [2, MANY],
   server: { at: 0 },
   run: (line) =>
     withoutReports(line, (command, output) => {
       const wanted = wantedCall(line);
+      const isJson = wantsJson(line, "text");
       const context = contextOf(line, command);
-      return withServer(wanted.server, headersOf(line), context, async (session) =>
-        output.print(await callOnce(session, wanted, context), printable),
-      );
+      return withServer(wanted.server, headersOf(line), context, async (session) => {
+        const { output: answer, failure } = await callOnce(session, wanted, context);
+        if (isJson) output.print(command.secrets.maskData(answer.response), (masked) => `${jsonLine(masked)}\n`);
+        if (failure) throw new FatalError(Exit.failed, [failure]);
+        if (!isJson) output.print(answer.output, printable);
+      });
     }),
 };

@@ -20,28 +20,16 @@ describe("--help", async () => {
     expect(code).toBe(0);
   });
 
-  test("lists each command and each flag of play once", () => {
-    const expected = [
-      ...Object.keys(COMMANDS),
-      ...COMMANDS.play.flags.map(({ name }) => `--${name}`),
-      "--no-config",
-      "--help",
-      "--version",
-    ];
-    expect(Object.values(entries).flat().sort()).toEqual(expected.sort());
+  test("lists each command once, by task", () => {
+    const listed = Object.values(entries).flat();
+    expect(listed.filter((entry) => !entry.startsWith("-")).sort()).toEqual(Object.keys(COMMANDS).sort());
+    expect(entries["Get started"]).toEqual(["demo", "check", "init", "record"]);
+    expect(entries["Catch a change of schema"]).toEqual(["validate", "lock", "diff"]);
   });
 
-  test("groups them by task", () => {
-    expect(entries).toMatchObject({
-      "Get started": ["demo", "check", "init", "record"],
-      "Catch a change of schema": ["validate", "lock", "diff"],
-      "Go faster": ["--shard", "--jobs", "--parallel", "--reuse-server"],
-      Report: ["--output", "--report", "--quiet"],
-    });
-  });
-
-  test("leaves no flag of play without a task", () => {
-    expect(entries.Flags).toBeUndefined();
+  test("has a dozen flags beside --help and --version, within 100 columns", () => {
+    expect(stdout.match(/^ {2}(-\w, )?--/gm)).toHaveLength(14);
+    expect(stdout).not.toMatch(/.{101}/);
   });
 
   test.each(["README.md", "docs/commands.md", "docs/promises.md"])("says what exit code 0 means as %s does", (file) => {
@@ -54,11 +42,20 @@ describe("--help", async () => {
 
 test.each(Object.entries(COMMANDS))("%s --help shows its flags and examples", async (name, { flags, examples }) => {
   const { stdout } = await refrain([name, "--help"]);
-  const listed = Object.values(entriesByHeading(stdout))
-    .flat()
-    .filter((flag) => flag !== "--version");
-  expect(listed.sort()).toEqual([...flags.map((flag) => `--${flag.name}`), "--no-config", "--help"].sort());
+  const listed = Object.values(entriesByHeading(stdout)).flat();
+  const shared = COMMANDS[name].isAboutRefrain ? ["--help"] : ["--no-config", "--help"];
+  expect(listed.sort()).toEqual([...flags.map((flag) => `--${flag.name}`), ...shared].sort());
+  expect(stdout).not.toMatch(/.{101}/);
   for (const example of examples) expect(stdout).toContain(example);
+});
+
+test("play --help groups every flag by task", async () => {
+  const entries = entriesByHeading((await refrain(["play", "--help"])).stdout);
+  expect(entries).toMatchObject({
+    "Go faster": ["--shard", "--jobs", "--parallel", "--reuse-server"],
+    Report: ["--output", "--report", "--quiet"],
+  });
+  expect(entries.Flags).toBeUndefined();
 });
 
 test("a command's own flags come before those that it shares", async () => {

@@ -194,6 +194,50 @@ describe("hum", () => {
   });
 });
 
+describe("--output json", () => {
+  const server = script(() => ({
+    raw: { run: () => ({ content: [], structuredContent: { id: JSON.rawJSON("9007199254740993"), ui: "\u009b" } }) },
+    sorry: { run: () => ({ content: [{ type: "text", text: "no" }], isError: true }) },
+    broken: { run: () => ({ error: { code: -32603, message: "oops" } }) },
+    leak: {
+      inputSchema: { type: "object", properties: { [process.env.API_TOKEN]: { const: process.env.API_TOKEN } } },
+      run: () => ({ content: [], structuredContent: { [process.env.API_TOKEN]: process.env.API_TOKEN } }),
+    },
+  }));
+  const files = { "server.mjs": server };
+  const env = { API_TOKEN: "s3cr3t-0f-the-day" };
+  const hum = (tool) => refrain(["hum", "--output", "json", ...SCRIPTED_WORDS, "--", tool], { files, env });
+
+  test.each([
+    ["raw", 0, '{"content":[],"structuredContent":{"id":9007199254740993,"ui":"\\u009b"}}'],
+    ["sorry", 1, '{"content":[{"type":"text","text":"no"}],"isError":true}'],
+    ["broken", 1, '{"code":-32603,"message":"oops"}'],
+    ["leak", 0, '{"content":[],"structuredContent":{"***":"***"}}'],
+  ])("hum prints the whole answer of %s, and exits %i", async (tool, code, line) => {
+    expect(await hum(tool)).toMatchObject({ code, stdout: `${line}\n` });
+  });
+
+  test("docs gives every list as the server has it", async () => {
+    const offer = JSON.parse((await refrain(["docs", ...wordsOf(everything), "--output", "json"])).stdout);
+    expect(offer.serverInfo.name).toContain("everything");
+    expect(offer.tools.find(({ name }) => name === "get-sum").inputSchema.required).toEqual(["a", "b"]);
+    for (const list of ["resources", "resourceTemplates", "prompts"]) expect(offer[list]).not.toBeEmpty();
+  });
+
+  test("docs writes it to --out, with secrets masked in names too", async () => {
+    const run = await refrain(["docs", ...SCRIPTED_WORDS, "--output", "json", "--out", "o.json"], { files, env });
+    expect(JSON.parse(read(run, "o.json")).tools.at(-1).inputSchema.properties).toEqual({ "***": { const: "***" } });
+  });
+
+  test("another format is refused, and after -- the flag is the server's", async () => {
+    const refused = await refrain(["docs", ...SCRIPTED_WORDS, "--output", "logs"], { files });
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("put -- before") });
+    const words = ["--", ...SCRIPTED_WORDS, "--output", "logs"];
+    expect((await refrain(["docs", ...words], { files, env })).code).toBe(0);
+    expect((await refrain(["hum", ...words, "--", "raw"], { files, env })).code).toBe(0);
+  });
+});
+
 describe("docs", () => {
   test("describes the tools, resources and prompts of server-everything", async () => {
     const run = await refrain(["docs", ...wordsOf(everything), "--out", "api/TOOLS.md"]);

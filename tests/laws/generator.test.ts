@@ -16,7 +16,6 @@ const LEFT_OUT = {
   "--watch": "The run never ends, so it has no exit code to compare.",
   "--watch-path": "It needs --watch.",
   "--help": "It plays nothing.",
-  "--version": "It plays nothing.",
 };
 
 const samples = Object.values(TRIALS).map((arbitrary) => fc.sample(arbitrary, { seed: 1, numRuns: 150 }));

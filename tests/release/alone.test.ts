@@ -22,6 +22,7 @@ async function playsAlone(wrapper) {
   copyFileSync(binary, join(cwd, "refrain"));
   const run = (...args) => withEmptyEnvironment([...wrapper, "./refrain", ...args], cwd);
   expect(await run("demo")).toMatchObject({ code: 0, stdout: expect.stringMatching(/PASS +\d+ passed/) });
+  expect(await run("help", "--shard")).toMatchObject({ code: 0, stdout: expect.stringContaining("--shard 1/2") });
   expect(readdirSync(cwd)).toEqual(["refrain"]);
 
   await run("demo", "tour");

@@ -1,6 +1,6 @@
 import { afterAll } from "bun:test";
-import { buildPageAssets } from "../../scripts/page-assets.ts";
+import { buildAssets } from "../../scripts/compile.ts";
 import { removeFolders } from "./folder.ts";
 
-if (!process.env.REFRAIN_TEST_BINARY) buildPageAssets();
+if (!process.env.REFRAIN_TEST_BINARY) buildAssets();
 afterAll(removeFolders);

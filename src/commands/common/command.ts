@@ -1,4 +1,4 @@
-import type { CommandLine, Flag } from "../../base/command-line.ts";
+import { type CommandLine, type Flag, NO_CONFIG } from "../../base/command-line.ts";
 
 export interface Command {
   /** What follows its name. */
@@ -7,6 +7,8 @@ export interface Command {
   readonly flags: readonly Flag[];
   /** By their names, the help for flags that mean something of their own here. */
   readonly ownHelp?: Readonly<Record<string, string>>;
+  /** Likewise, their values. */
+  readonly ownChoices?: Readonly<Record<string, readonly string[]>>;
   readonly examples: readonly string[];
   /** How many words it takes, at least and at most. */
   readonly words: readonly [least: number, most: number];
@@ -15,8 +17,27 @@ export interface Command {
    * are the server's; with `verbatim`, all are. `unless` tells a first word that starts no server's command line.
    */
   readonly server?: { readonly at: number; readonly verbatim?: boolean; unless?(word: string): boolean };
+  /** It takes no flags and no defaults, so a flag after its name is a word. */
+  readonly isAboutRefrain?: boolean;
+  /** The words that a shell offers for it, in place of files. */
+  wordChoices?(): Promise<readonly string[]>;
   /** Resolves to the exit code. Every command is loaded at start-up, so it imports what is heavy only in here. */
-  run(line: CommandLine): Promise<number>;
+  run(line: CommandLine, commands: Commands): Promise<number>;
 }
 
+export type Commands = Readonly<Record<string, Command>>;
+
+export const DEFAULT_COMMAND = "play";
+
+/** No line of help is wider. */
+export const HELP_COLUMNS = 100;
+
 export const MANY: number = Number.POSITIVE_INFINITY;
+
+export function flagsOf(commands: Commands): Flag[] {
+  return [...new Set(Object.values(commands).flatMap(({ flags }) => flags)), NO_CONFIG];
+}
+
+export function helpOf(flag: Flag, { ownHelp }: Command): string {
+  return ownHelp?.[flag.name] ?? flag.help;
+}

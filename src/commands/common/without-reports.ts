@@ -60,3 +60,8 @@ export async function withoutReports(
     return fatal.exitCode;
   }
 }
+
+/** Runs a command that prints only Refrain's own words. Those hold no secret, and a mask would garble them. */
+export function printOwnWords(line: CommandLine, words: () => Promise<string>): Promise<ExitCode> {
+  return withoutReports(line, async () => stdout.write(await words()));
+}

@@ -62,6 +62,7 @@ function checkWatchFlags(line: CommandLine): void {
 
 export const JOBS: Flag = {
   name: "jobs",
+  short: "j",
   value: "N",
   setsConcurrency: true,
   task: "speed",

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json.ts";
 import { type Place, ProblemError, placed } from "../../base/problem.ts";
-import { listed, suggest } from "../../base/words.ts";
+import { listed, nearest, suggest } from "../../base/words.ts";
 import { type MapNode, mistake, type Node, placeOf, type ScalarNode } from "./node.ts";
 
 /** Reads one value of a rondo, and describes it as JSON Schema. One object does both, so the two cannot drift. */
@@ -158,6 +158,11 @@ interface RecordOptions {
   readonly misplaced?: (key: string) => string | undefined;
 }
 
+function keysHint(wrong: string, keys: readonly string[]): string {
+  const hint = suggest(wrong, keys, "keys");
+  return nearest(wrong, keys) ? hint : `${hint}; refrain help KEY explains each`;
+}
+
 /** A map with known keys. Any other key is an error. */
 export function record<F extends Fields>(
   what: string,
@@ -184,11 +189,7 @@ export function record<F extends Fields>(
             () => fields[name]?.read({ ...value, literal: value.literal || node.literal }, name),
           );
         } else if (!ignoring || !name.startsWith(ignoring)) {
-          throw blame(
-            name,
-            `${what} has no key "${name}"`,
-            misplaced?.(name) ?? suggest(name, Object.keys(fields), "keys"),
-          );
+          throw blame(name, `${what} has no key "${name}"`, misplaced?.(name) ?? keysHint(name, Object.keys(fields)));
         }
       }
       return { values: values as ValuesOf<F>, node, blame };

@@ -23,3 +23,17 @@ export function rondoSchema(): JsonObject {
     definitions: { step: { ...stepRecord.schema, oneOf: actions }, base: baseSchema() },
   };
 }
+
+export function rondoSchemaText(): string {
+  return `${JSON.stringify(rondoSchema(), null, 2)}\n`;
+}
+
+/** The name of every key, wherever it stands in a rondo. */
+export function rondoKeys(): string[] {
+  const keys = new Set<string>();
+  JSON.stringify(rondoSchema(), (key, value) => {
+    if (key === "properties") for (const name of Object.keys(value)) keys.add(name);
+    return value;
+  });
+  return [...keys];
+}
