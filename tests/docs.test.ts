@@ -1,13 +1,15 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { lazy } from "../src/base/lazy.ts";
 import { ALL_FLAGS } from "../src/cli/route.ts";
-import { rondoSchema } from "../src/rondo/parse/editor-schema.ts";
+import { rondoKeys } from "../src/rondo/parse/editor-schema.ts";
 import { folder } from "./support/folder.ts";
 import { binary, root } from "./support/refrain.ts";
 
 // A block with `title="FILE"` is written to that file. In a `console` block, each `$` line is run and must exit 0, or as
 // its `# exits N` says. The lines under it must appear in its output, where `…` stands for anything.
+// A page's first block has the binary alone, unless the page has said what to install.
 
 const pages = ["README.md", ...new Bun.Glob("docs/*.md").scanSync(root)].map((file) => ({
   file,
@@ -34,14 +36,19 @@ test.each(pages.filter(({ text }) => text.includes("```console")))(
   "the examples in $file work as shown",
   ({ text }) => {
     const cwd = folder();
-    for (const name of ["node_modules", "data"]) symlinkSync(join(root, name), join(cwd, name));
+    const addCheckout = lazy(() => {
+      for (const name of ["node_modules", "data"]) symlinkSync(join(root, name), join(cwd, name));
+    });
+    if (text.split("```console")[0].includes("npm install")) addCheckout();
     for (const [, info, body] of text.matchAll(/^```(\S.*)\n([\s\S]*?)^```$/gm)) {
       const title = /title="(.+)"/.exec(info)?.[1];
       if (title) {
         mkdirSync(dirname(join(cwd, title)), { recursive: true });
         writeFileSync(join(cwd, title), body);
       }
-      if (info === "console") for (const example of body.split(/^\$ /m).slice(1)) runExample(example, cwd);
+      if (info !== "console") continue;
+      for (const example of body.split(/^\$ /m).slice(1)) runExample(example, cwd);
+      addCheckout();
     }
   },
   180_000,
@@ -77,18 +84,13 @@ describe("the manual names", () => {
   const manual = pages.map(({ text }) => text).join("\n");
 
   test("every flag", () => {
-    const internal = ["serve", "version"];
+    const internal = ["version"];
     expect(
       ALL_FLAGS.map(({ name }) => name).filter((flag) => !internal.includes(flag) && !manual.includes(`--${flag}`)),
     ).toEqual([]);
   });
 
   test("every key of a rondo", () => {
-    const keys = new Set();
-    JSON.stringify(rondoSchema(), (key, value) => {
-      if (key === "properties") for (const name of Object.keys(value)) keys.add(name);
-      return value;
-    });
-    expect([...keys].filter((key) => !new RegExp(`[\`{ ]${key}[\`:]`).test(manual))).toEqual([]);
+    expect(rondoKeys().filter((key) => !new RegExp(`[\`{ ]${key}[\`:]`).test(manual))).toEqual([]);
   });
 });
