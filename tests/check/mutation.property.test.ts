@@ -96,7 +96,7 @@ const TRIALS = {
 };
 
 /** These judge a call's time, its traffic or its side effects, and no value of its reply. */
-const NOT_OF_THE_REPLY = ["max_duration", "http_status", "notifications", "requests", "changes", "stderr"];
+const NOT_OF_THE_REPLY = ["max_duration", "http_status", "notifications", "requests", "changes", "stderr", "free_of"];
 
 test("every check on a reply is tried", () => {
   expect(Object.keys(TRIALS)).toContainAllValues(Object.keys(CHECKS).filter((key) => !NOT_OF_THE_REPLY.includes(key)));
