@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { relative, resolve, sep } from "node:path";
+import { relative } from "node:path";
 import type { Summary } from "../../base/event.ts";
 import { Exit } from "../../base/fatal.ts";
 import { isFailure } from "../../base/result.ts";
+import { isWithin } from "../../base/system/files/links.ts";
 import { counted } from "../../base/words.ts";
 import type { Selection } from "../../rondo/scan.ts";
 import type { Run } from "../../run/context.ts";
@@ -13,11 +14,7 @@ import type { RunListener } from "../../run/with-run.ts";
 
 /** A path may be a folder, or the glob of a table. */
 const isAmong = (file: string, paths: readonly string[]): boolean =>
-  paths.some(
-    (path) =>
-      `${file}${sep}`.startsWith(`${resolve(path)}${sep}`) ||
-      new Bun.Glob(relative(".", path)).match(relative(".", file)),
-  );
+  paths.some((path) => isWithin(path, file) || new Bun.Glob(relative(".", path)).match(relative(".", file)));
 
 /** Under `--watch`, leaves out the rondos that have passed since their files last changed. So a green run speaks for all. */
 export class PassedRondos {

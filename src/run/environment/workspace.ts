@@ -9,7 +9,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { unavailable } from "../../base/fatal.ts";
 import { type Place, type Problem, ProblemError, problemOf } from "../../base/problem.ts";
 import { reasonOf } from "../../base/system/errno.ts";
@@ -17,7 +17,7 @@ import { onExit } from "../../base/system/exit.ts";
 import type { FolderState } from "../../base/system/files/file-changes.ts";
 import { FolderCopies } from "../../base/system/files/folder-copies.ts";
 import { besideFile } from "../../base/system/files/inputs.ts";
-import { resolveLinks } from "../../base/system/files/links.ts";
+import { isWithin, resolveLinks } from "../../base/system/files/links.ts";
 import { SPARE_NAME, type TempFolder, tempFolder } from "../../base/system/files/temp.ts";
 import { runToEnd } from "../../base/system/process/child.ts";
 import type { Scope } from "../../language/template/scope.ts";
@@ -185,11 +185,6 @@ function copyFixture(fixture: string, workspace: string): void {
     }
   };
   copy(root, statSync(root).isDirectory() ? workspace : join(workspace, basename(fixture)), []);
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 /** Where the nearest part of a path that exists really is. It throws on a link that leads nowhere. */

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { badInput } from "../../fatal.ts";
-import { resolveLinks } from "./links.ts";
+import { isWithin, resolveLinks } from "./links.ts";
 
 /** A path as written in a file, made relative to the current folder. */
 export function besideFile(file: string, path: string): string {
@@ -74,7 +74,7 @@ export class Inputs {
     this.claim(flag, output);
     const read = [...this.files, ...(format === "tap" ? [] : this.#earlierTaps)];
     const input = read.find((file) => realPath(file) === target);
-    const isLikely = [...this.likely].some((path) => `${target}${sep}`.startsWith(`${realPath(path)}${sep}`));
+    const isLikely = [...this.likely].some((path) => isWithin(realPath(path), target));
     if (input !== undefined || (isLikely && !isReplaceable(target)))
       throw badInput({ message: `${flag} would overwrite ${input ?? output}, which this run reads` });
     if (this.#isComplete || isReplaceable(target)) return;
