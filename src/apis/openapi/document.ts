@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, listOrEmpty, member, objectOrEmpty } from "../../base/json.ts";
 import { lineOf, type Place, ProblemError } from "../../base/problem.ts";
 import { percentDecoded } from "../../base/secrets/credentials.ts";
-import { fromPointer } from "../../language/schema/document.ts";
+import { fromPointer, pointerPart } from "../../language/schema/document.ts";
 import type { Source } from "../../language/yaml/source.ts";
 
 /** An object of a description, and the JSON pointer to it. */
@@ -11,7 +11,7 @@ export interface DocumentPart {
 }
 
 export function pointerTo(outer: string, key: string | number): string {
-  return `${outer}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+  return `${outer}/${pointerPart(key)}`;
 }
 
 /** A description as it is written. It is not validated, since few real ones are valid in every part. */

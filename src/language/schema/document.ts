@@ -37,6 +37,11 @@ function newResource(address: string, dialect: Json | undefined): Resource {
   return { address, dialect, draft, dynamicAnchors: new Map(), targets: new Map() };
 }
 
+/** A key as one part of a JSON pointer. */
+export function pointerPart(key: string | number): string {
+  return String(key).replaceAll("~", "~0").replaceAll("/", "~1");
+}
+
 export function fromPointer(pointer: string): string[] {
   return pointer
     .split("/")

@@ -5,6 +5,7 @@ import { lazy } from "../../base/lazy.ts";
 import { QueryError } from "../query/error.ts";
 import { adapt } from "./adapt.ts";
 import { countReferences, mendShortLists, mendUnevaluated, readCells, Undecided } from "./amendments.ts";
+import { pointerPart } from "./document.ts";
 import { EXACT_KEYWORDS, type ExactContext } from "./exact-keywords.ts";
 import { formats } from "./formats.ts";
 import { draftOf, LATEST_DRAFT } from "./keywords.ts";
@@ -148,9 +149,7 @@ function plainNumbered(value: Json): Json {
 }
 
 function toPointer(path: JsonPath): string {
-  return path
-    .map((part) => `/${encodeURIComponent(String(part).replaceAll("~", "~0").replaceAll("/", "~1"))}`)
-    .join("");
+  return path.map((part) => `/${encodeURIComponent(pointerPart(part))}`).join("");
 }
 
 /** How many references one check may follow: so many in any case, and so many more for each value inside. */
