@@ -14,7 +14,7 @@ const { notifications: _notifications, graceful: _graceful, http_status: _status
 /** The checks that need no MCP request. */
 export const LOCAL_CHECKS: Readonly<Record<string, Check>> = others;
 
-export function workspaceIn(scope: Scope): string | undefined {
+function workspaceIn(scope: Scope): string | undefined {
   return scope.source.builtins("workspace")?.value as string | undefined;
 }
 
