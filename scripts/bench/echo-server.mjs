@@ -1,4 +1,5 @@
 // The echo server over stdio. It answers after `ms`, or after so many `rounds` of hashing, where those are given.
+// A `log` goes to stderr, and a `note` into a notification.
 import { resultOf } from "./echo-results.mjs";
 
 let unfinished = "";
@@ -12,6 +13,11 @@ process.stdin.setEncoding("utf8").on("data", (chunk) => {
     // Loaded only here, so that it adds nothing to the start that other parts measure.
     if (params?.arguments?.rounds)
       process.getBuiltinModule("node:crypto").pbkdf2Sync("", "", params.arguments.rounds, 32, "sha256");
+    if (params?.arguments?.log) process.stderr.write(`${params.arguments.log}\n`);
+    if (params?.arguments?.note) {
+      const note = { level: "info", data: params.arguments.note };
+      replies += `${JSON.stringify({ jsonrpc: "2.0", method: "notifications/message", params: note })}\n`;
+    }
     const reply = `${JSON.stringify({ jsonrpc: "2.0", id, result: resultOf(method, params) })}\n`;
     if (params?.arguments?.ms) setTimeout(() => process.stdout.write(reply), params.arguments.ms);
     else replies += reply;

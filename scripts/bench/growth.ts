@@ -2,7 +2,7 @@ import { grouped } from "../../src/base/words.ts";
 import { bulkyRondo, write } from "./inputs.ts";
 import { cpuTimeOf } from "./measure.ts";
 
-/** A rondo and the lines of its table. Every row fails, so that the reports have the most to do. */
+/** A rondo and the lines of its table, in CSV or JSON. Every row fails, so that the reports have the most to do. */
 type Input = readonly [rondo: string, lines: readonly string[]];
 
 const REPORTS = ["tap", "junit", "json", "csv", "html"].flatMap((format) => ["--report", `${format}=report.${format}`]);
@@ -31,15 +31,33 @@ function unknownTools(count: number): Input {
   return [rondo, ["tool", ...times(count, (index) => `get_recrod_${index}`)]];
 }
 
+function ownKeys(rows: number): Input {
+  const rondo = bulkyRondo("keys", ["1"], { args: { n: "<<n>>" }, expect: FAILS });
+  return [rondo, times(rows, (n) => JSON.stringify({ n, [`key${n}`]: "own" }))];
+}
+
+/** Half of the items are as wanted. Each of the others has one of the two wanted fields, so neither rules them out. */
+function equalItems(count: number): Input {
+  const list = (item: (index: number) => object): object[] => Array.from({ length: count }, (_, index) => item(index));
+  const odd = (index: number): object => (index % 2 ? { id: 1, state: "old" } : { id: 2, state: "new" });
+  const found = list((index) => (index < count / 2 ? odd(index) : { id: 1, state: "new" }));
+  write("wanted.json", JSON.stringify({ items: list(() => ({ id: 1, state: "new" })) }));
+  const step = { unordered: true, expect: { json: "<<wanted | file>>" } };
+  const reply = write("found.json", JSON.stringify({ items: found }));
+  return [bulkyRondo("equal", ["1", reply], step), ["wanted", "wanted.json"]];
+}
+
 /** What ten times the input costs. Up to ten times as much is in proportion. */
 export function growth(refrain: string): void {
   const kinds = [
     ["columns, all used, in 10 rows", wideTable, 2000],
     ["lengths among 2,000 secrets", secretLengths, 50],
     ["tools, and as many rows that miss", unknownTools, 500],
+    ["JSON rows with keys of their own", ownKeys, 1000],
+    ["equal items, unordered", equalItems, 10_000],
   ] as const;
   const cost = ([rondo, lines]: Input): number => {
-    const table = write("growth.csv", `${lines.join("\n")}\n`);
+    const table = write("growth.table", `${lines.join("\n")}\n`);
     return cpuTimeOf({ command: [refrain, rondo, "--data", table, ...REPORTS], exitCode: 1 }, 3);
   };
   console.log("\nTen times the input, in CPU time, with every report written");

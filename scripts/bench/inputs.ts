@@ -40,14 +40,19 @@ export function peerSuite(cases: number): string {
   return `suite-${cases}`;
 }
 
+/** The path of a file of `node_modules`, for which the package is installed in this folder at the first use. */
+export function installed(folder: string, release: string, file: string): string {
+  const path = join(WORK, folder, "node_modules", file);
+  if (existsSync(path)) return path;
+  write(`${folder}/package.json`, "{}");
+  const install = Bun.spawnSync([process.execPath, "add", release], { cwd: join(WORK, folder) });
+  if (!install.success) throw new Error(`could not install ${release}\n${install.stderr}`);
+  return path;
+}
+
 /** The Go binary itself, without the Node script that its package starts it with. */
 export function installPeer(): string {
-  const binary = join(WORK, "peer/node_modules", `${PEER}-${process.platform}-${process.arch}`, "bin/mcp-assert");
-  if (existsSync(binary)) return binary;
-  write("peer/package.json", "{}");
-  const install = Bun.spawnSync([process.execPath, "add", `${PEER}@${PEER_VERSION}`], { cwd: join(WORK, "peer") });
-  if (!install.success) throw new Error(`could not install ${PEER}\n${install.stderr}`);
-  return binary;
+  return installed("peer", `${PEER}@${PEER_VERSION}`, `${PEER}-${process.platform}-${process.arch}/bin/mcp-assert`);
 }
 
 /** Ten columns, of which `n` is used. Each row has three texts of its own, which a workbook keeps in one list. */

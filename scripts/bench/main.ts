@@ -1,8 +1,9 @@
-// Usage: npm run bench [-- speed | start | slow | schema | fill | http | apis | suite | files | job | memory | workbook | growth | reply | users]
+// Usage: npm run bench [-- speed | start | slow | schema | fill | http | apis | suite | files | job | memory | workbook | features [NAME…] | baselines | description | growth | reply | users]
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { formatDuration } from "../../src/base/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
+import { baselines, description, features } from "./features.ts";
 import { growth } from "./growth.ts";
 import {
   apiRondos,
@@ -225,6 +226,9 @@ for (const [name, part] of Object.entries({
   job,
   memory,
   workbook,
+  features,
+  baselines,
+  description,
   growth,
   reply,
   users,

@@ -20,29 +20,34 @@ function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 }
 
-/** Median milliseconds for each job. They take turns, so that a busy spell hits all of them alike. */
-export function timeInTurn<Name extends string>(jobs: Record<Name, Job>, rounds: number): Record<Name, number> {
-  const entries = Object.entries<Job>(jobs).map(([name, job]) => ({ name, job, times: [] as number[] }));
-  for (let round = 0; round < rounds; round++) {
-    for (const { job, times } of entries) {
-      job.prepare?.();
-      const started = performance.now();
-      const { exitCode } = Bun.spawnSync([...job.command], QUIETLY);
-      times.push(performance.now() - started);
-      check(job, exitCode);
-    }
-  }
-  return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
+/** Milliseconds from start to exit, and of CPU with those of the server. Other work on the machine moves the latter little. */
+export interface Cost {
+  readonly time: number;
+  readonly cpu: number;
 }
 
-/** The median milliseconds of CPU, with those of the server. Other work on the machine moves them little. */
+export function costOf(job: Job): Cost {
+  job.prepare?.();
+  const started = performance.now();
+  const { exitCode, resourceUsage } = Bun.spawnSync([...job.command], QUIETLY);
+  check(job, exitCode);
+  return { time: performance.now() - started, cpu: Number(resourceUsage.cpuTime.total) / 1000 };
+}
+
+/** The median costs of each job. They take turns, so that a busy spell hits all of them alike. */
+export function costsInTurn(jobs: readonly Job[], rounds: number): Cost[] {
+  const turns = Array.from({ length: rounds }, () => jobs.map(costOf));
+  const of = (index: number, clock: keyof Cost): number => median(turns.map((turn) => (turn[index] as Cost)[clock]));
+  return jobs.map((_, index) => ({ time: of(index, "time"), cpu: of(index, "cpu") }));
+}
+
+export function timeInTurn<Name extends string>(jobs: Record<Name, Job>, rounds: number): Record<Name, number> {
+  const costs = costsInTurn(Object.values(jobs), rounds);
+  return Object.fromEntries(Object.keys(jobs).map((name, index) => [name, costs[index]?.time])) as Record<Name, number>;
+}
+
 export function cpuTimeOf(job: Job, rounds: number): number {
-  const times = Array.from({ length: rounds }, () => {
-    const { exitCode, resourceUsage } = Bun.spawnSync([...job.command], QUIETLY);
-    check(job, exitCode);
-    return Number(resourceUsage.cpuTime.total) / 1000;
-  });
-  return median(times);
+  return (costsInTurn([job], rounds)[0] as Cost).cpu;
 }
 
 /** The process's own peak, from Linux's /proc. The figure that `wait` gives would take in the server's. */
