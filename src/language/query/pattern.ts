@@ -1,6 +1,7 @@
 import type { RE2JS } from "re2js";
 import { lazy } from "../../base/lazy.ts";
 import { compiledAt, QueryError } from "./error.ts";
+import { nativeTest } from "./native-pattern.ts";
 import { recent } from "./recent.ts";
 
 export interface Pattern {
@@ -16,21 +17,31 @@ export interface Pattern {
 /** A longer piece of a pattern could be a telling part of a secret, which masking would not recognise. */
 const LONGEST_FRAGMENT = 7;
 
+/** RE2's `test` builds an automaton as it goes, which pays off only over many texts or a long one. */
+const [FEW_TESTS, SHORT_TEXT] = [3, 1000];
+
 const re2 = lazy((): typeof import("re2js") => require("re2js"));
 
 /** Compiles an RE2 pattern. Throws a QueryError. */
 export const compilePattern: (source: string) => Pattern = recent((source) => {
-  const compiled = parse(source);
+  const [native, compiled] = [nativeTest(source), lazy(() => parse(source))];
+  if (!native) compiled();
+  let tests = 0;
   return {
     source,
     firstMatch(text) {
-      const matcher = compiled.matcher(text);
+      const matcher = compiled().matcher(text);
       if (!matcher.find()) return undefined;
       const groups = Array.from({ length: matcher.groupCount() }, (_, index) => matcher.group(index + 1));
       return (groups.length > 0 ? groups.find((group) => group !== null) : matcher.group(0)) ?? "";
     },
-    test: (text) => compiled.test(text),
-    replaceAll: (text, replacement) => compiled.matcher(text).replaceAll(() => replacement),
+    test: (text) =>
+      native?.(text) ??
+      (++tests <= FEW_TESTS && text.length < SHORT_TEXT ? compiled().matcher(text).find() : compiled().test(text)),
+    replaceAll: (text, replacement) =>
+      compiled()
+        .matcher(text)
+        .replaceAll(() => replacement),
   };
 });
 

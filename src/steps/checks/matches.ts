@@ -21,7 +21,10 @@ export const matches = outputCheck({
       pattern: compiledAt(undefined, compilePattern, source),
     }));
     return {
-      passesAnything: patterns.every(({ pattern }) => pattern.test("") && pattern.test("\0")),
+      // The look at the cells before a run has no use for it, and a pattern's first test is its slowest.
+      get passesAnything(): boolean {
+        return patterns.every(({ pattern }) => pattern.test("") && pattern.test("\0"));
+      },
       judge: (call) =>
         patterns
           .filter(({ pattern }) => !holdsForAnyText(call, (text) => pattern.test(text)))
