@@ -25,6 +25,21 @@ describe.each([true, false])("unordered, with allFields %p", (allFields) => {
       { kind: "items", path: [], wanted: [7], found: ["odd"] },
     ]);
   });
+
+  test("pairs many equal items behind many that have a part of them", () => {
+    const [item, count] = [{ a: 1, b: 1 }, 60_000];
+    const odd = Array.from({ length: count }, (_, n) => (n % 2 ? { a: 1, b: 2 } : { a: 2, b: 1 }));
+    const [{ wanted, found }] = matcher().differences(Array(2 * count).fill(item), [
+      ...odd,
+      ...Array(count).fill(item),
+    ]);
+    expect([wanted.length, found]).toEqual([count, odd]);
+  });
+
+  test("does not take wanted items for equal that only look alike", () => {
+    const found = [...Array(20).fill({ a: "1" }), ...Array(20).fill({ a: 1 })];
+    expect(matcher().matches(found.toReversed(), found)).toBe(true);
+  });
 });
 
 test("a step's timeout ends its rule, and the next step plays", async () => {

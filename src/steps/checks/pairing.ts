@@ -40,6 +40,13 @@ function keyOf(path: number, scalar: Json): number {
   return hash(Math.abs(double) <= Number.MAX_SAFE_INTEGER ? String(double) : canonicalNumber(scalar), path);
 }
 
+/** A replacer by which only equal wanted values have the same JSON text. Each kind of text has its own first letter. */
+function tellingApart(_key: string, value: Wanted): Wanted {
+  if (value === ANYTHING) return "*";
+  if (value instanceof Untyped) return `u${JSON.stringify([value.as(""), value.as(null)])}`;
+  return typeof value === "string" ? `s${value}` : value;
+}
+
 /** How many of the sorted values the test holds for, given that it holds for the lowest ones. */
 function countWhile(values: readonly number[], holds: (value: number) => boolean): number {
   let low = 0;
@@ -59,6 +66,7 @@ export class CandidateIndex {
   readonly #all: Candidates;
   readonly #holders = new Map<number, number[]>();
   #byDigest?: Map<number, number[]>;
+  readonly #ofEquals = new Map<string, Candidates>();
   readonly #numbers = new Map<number, SortedNumbers>();
 
   constructor(
@@ -82,7 +90,14 @@ export class CandidateIndex {
     }
   }
 
+  /** Where they are many, equal items get the same object and others never do. So one's search goes on from another's. */
   of(wanted: Wanted): Candidates {
+    const candidates = this.#narrowed(wanted);
+    if (candidates.to - candidates.from <= FEW) return candidates;
+    return this.#ofEquals.getOrInsertComputed(JSON.stringify(wanted, tellingApart), () => ({ ...candidates }));
+  }
+
+  #narrowed(wanted: Wanted): Candidates {
     // Without a tolerance, no single scalar can narrow the candidates further than the digest of them all.
     if (this.allFields && !this.tolerance) return this.#alike(wanted);
     let fewest = this.#all;
@@ -134,19 +149,41 @@ export interface Unpaired {
   readonly found: readonly number[];
 }
 
-/** Skips the used items at the start of a list of candidates, which each of many equal items would walk past again. */
-class Unused {
-  readonly #firsts = new Map<readonly number[], number>();
+/** One pass in which found items are taken and never given back, so that no candidate needs a second look. */
+class Search {
+  /** For each list of candidates, how many at its start are taken. */
+  readonly #taken = new Map<readonly number[], number>();
+  /** For the candidates that equal items share, the position up to which all are taken or do not fit. */
+  readonly #passed = new Map<Candidates, number>();
 
-  /** `users` holds NOBODY for each found item that is unused. */
-  constructor(private readonly users: Int32Array) {}
+  /** `takers` holds NOBODY for each found item that is free. */
+  constructor(
+    private readonly takers: Int32Array,
+    private readonly fits: (wanted: number, found: number) => boolean,
+    private readonly countTry: () => void,
+  ) {}
 
-  firstOf({ items, from, to }: Candidates): number {
-    if (to - from < 2) return from;
-    let first = this.#firsts.get(items) ?? 0;
-    while (first < to && this.users[items[first] as number] !== NOBODY) first++;
-    this.#firsts.set(items, first);
-    return Math.max(first, from);
+  /** Takes the next free candidate that fits, or gives NOBODY. */
+  take(wanted: number, candidates: Candidates): number {
+    const { items, from, to } = candidates;
+    const isLong = to - from > FEW;
+    let found = NOBODY;
+    let position = isLong ? Math.max(this.#firstFree(items), this.#passed.get(candidates) ?? from) : from;
+    while (found === NOBODY && position < to) {
+      this.countTry();
+      const item = items[position++] as number;
+      if (this.takers[item] === NOBODY && this.fits(wanted, item)) found = item;
+    }
+    if (isLong) this.#passed.set(candidates, position);
+    if (found !== NOBODY) this.takers[found] = wanted;
+    return found;
+  }
+
+  #firstFree(items: readonly number[]): number {
+    let first = this.#taken.get(items) ?? 0;
+    while (first < items.length && this.takers[items[first] as number] !== NOBODY) first++;
+    this.#taken.set(items, first);
+    return first;
   }
 }
 
@@ -159,8 +196,11 @@ class Pairing {
   readonly partnerOfFound: Int32Array;
   /** For each found item that this round has reached, the wanted item that it was reached from. */
   readonly #reachedFrom: Int32Array;
-  readonly #free: Unused;
+  readonly #free: Search;
   #untimedTries: number;
+  readonly #countTry = (): void => {
+    if (this.#untimedTries-- <= 0) checkTime();
+  };
 
   constructor(
     private readonly candidates: readonly Candidates[],
@@ -170,40 +210,26 @@ class Pairing {
     this.partnerOfWanted = new Int32Array(candidates.length).fill(NOBODY);
     this.partnerOfFound = new Int32Array(foundCount).fill(NOBODY);
     this.#reachedFrom = new Int32Array(foundCount);
-    this.#free = new Unused(this.partnerOfFound);
+    this.#free = new Search(this.partnerOfFound, fits, this.#countTry);
     this.#untimedTries = UNTIMED_TRIES * candidates.length;
   }
 
   takeFirstFree(wanted: number): boolean {
-    const candidates = this.candidates[wanted] as Candidates;
-    const { items, to } = candidates;
-    for (let position = this.#free.firstOf(candidates); position < to; position++) {
-      if (this.#untimedTries-- <= 0) checkTime();
-      const found = items[position] as number;
-      if (this.partnerOfFound[found] !== NOBODY || !this.fits(wanted, found)) continue;
-      this.partnerOfFound[found] = wanted;
-      this.partnerOfWanted[wanted] = found;
-      return true;
-    }
-    return false;
+    this.partnerOfWanted[wanted] = this.#free.take(wanted, this.candidates[wanted] as Candidates);
+    return this.partnerOfWanted[wanted] !== NOBODY;
   }
 
   /** Tries to place each of these by moving others on, and returns those that it could not. */
   round(waiting: readonly number[]): number[] {
-    const unreached = new Unused(this.#reachedFrom.fill(NOBODY));
+    const unreached = new Search(this.#reachedFrom.fill(NOBODY), this.fits, this.#countTry);
     return waiting.filter((wanted) => !this.#place(wanted, unreached));
   }
 
-  #place(start: number, unreached: Unused): boolean {
+  #place(start: number, unreached: Search): boolean {
     const queue = [start];
     for (const wanted of queue) {
-      const candidates = this.candidates[wanted] as Candidates;
-      const { items, to } = candidates;
-      for (let position = unreached.firstOf(candidates); position < to; position++) {
-        if (this.#untimedTries-- <= 0) checkTime();
-        const found = items[position] as number;
-        if (this.#reachedFrom[found] !== NOBODY || !this.fits(wanted, found)) continue;
-        this.#reachedFrom[found] = wanted;
+      const reach = (): number => unreached.take(wanted, this.candidates[wanted] as Candidates);
+      for (let found = reach(); found !== NOBODY; found = reach()) {
         const owner = this.partnerOfFound[found] as number;
         if (owner === NOBODY) return this.#shiftInto(found);
         queue.push(owner);
