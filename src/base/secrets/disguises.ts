@@ -6,13 +6,16 @@ const MOST_PIECES = 200_000;
 
 /** The value's own base64 and, for each of the three places it can have in a longer text, the digits that it alone decides. */
 function base64Forms(value: string): string[] {
-  const bytes = Buffer.from(value);
+  const padded = Buffer.from(`\0\0${value}`);
+  const length = padded.length - 2;
   const inside = [0, 1, 2].map((shift) => {
-    const digits = Buffer.concat([Buffer.alloc(shift), bytes]).toString("base64");
-    return digits.slice(Math.ceil((shift * 4) / 3), Math.floor(((shift + bytes.length) * 4) / 3));
+    const digits = padded.toString("base64", 2 - shift);
+    return digits.slice(Math.ceil((shift * 4) / 3), Math.floor(((shift + length) * 4) / 3));
   });
-  const forms = [bytes.toString("base64"), ...inside].filter((form) => form.length >= SHORTEST.guessed);
-  return forms.flatMap((form) => [form, form.replaceAll("+", "-").replaceAll("/", "_"), encodeURIComponent(form)]);
+  const forms = [padded.toString("base64", 2), ...inside].filter((form) => form.length >= SHORTEST.guessed);
+  return forms.flatMap((form) =>
+    /[+/=]/.test(form) ? [form, form.replaceAll("+", "-").replaceAll("/", "_"), encodeURIComponent(form)] : form,
+  );
 }
 
 /** Finds secrets that are encoded or cut. It encodes and cuts them on first use, which a run that passes is spared. */

@@ -19,6 +19,7 @@ function depthReached(branch: Branch, text: string, at: number, known: number): 
 /** A set of texts, as a radix tree: a search costs the same however many they are, and whatever their lengths. */
 export class PrefixTree {
   readonly #root: Branch = { text: "", depth: 0, isEnd: false, next: undefined };
+  #shortest = Number.POSITIVE_INFINITY;
 
   constructor(texts: Iterable<string> = []) {
     for (const text of texts) this.add(text);
@@ -29,15 +30,17 @@ export class PrefixTree {
   }
 
   add(text: string): void {
+    this.#shortest = Math.min(this.#shortest, text.length || 1);
     let branch = this.#root;
     while (branch.depth < text.length) {
       const code = text.charCodeAt(branch.depth);
       branch.next ??= new Map();
-      let child = branch.next.get(code) ?? { text, depth: text.length, isEnd: false, next: undefined };
+      const known = branch.next.get(code);
+      let child = known ?? { text, depth: text.length, isEnd: false, next: undefined };
       const depth = depthReached(child, text, 0, branch.depth);
       if (depth < child.depth)
         child = { text, depth, isEnd: false, next: new Map([[child.text.charCodeAt(depth), child]]) };
-      branch.next.set(code, child);
+      if (child !== known) branch.next.set(code, child);
       branch = child;
     }
     branch.isEnd = true;
@@ -72,10 +75,10 @@ export class PrefixTree {
 
   /** Replaces the texts wherever they stand in this one. Those that overlap are replaced as one. */
   replaceIn(text: string, replacement: (found: string) => string): string {
-    if (this.isEmpty) return text;
+    if (text.length < this.#shortest) return text;
     let replaced = "";
     let read = 0;
-    for (let start = 0; start < text.length; start++) {
+    for (let start = 0; start <= text.length - this.#shortest; start++) {
       let end = start + this.longestAt(text, start);
       if (end === start) continue;
       for (let at = start + 1; at < end; at++) end = Math.max(end, at + this.longestAt(text, at));

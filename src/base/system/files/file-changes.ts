@@ -101,6 +101,13 @@ function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }
 
+/** As comparing their stamps, which take longer to spell than to read. */
+function hasSameStamp(one: Stats, other: Stats): boolean {
+  return (
+    one.ctimeMs === other.ctimeMs && one.mtimeMs === other.mtimeMs && one.ino === other.ino && one.size === other.size
+  );
+}
+
 export interface FolderEntry {
   /** Its whole path, as bytes, since a name need not be UTF-8. */
   readonly location: Buffer;
@@ -162,9 +169,10 @@ export function stateOf(folder: string, earlier?: FolderState, hash: typeof hash
     const stats = attempt(() => lstatSync(location));
     if (!stats) return;
     const known = earlier?.get(path);
-    const isUntouched = known?.isSettled && stampOf(known.stats) === stampOf(stats);
+    const isUntouched = known?.isSettled && hasSameStamp(known.stats, stats);
     state.set(path, isUntouched ? known : entryAt(location, stats, now, hash));
     if (!stats.isDirectory()) return;
+    // A folder is listed every time, since not every file system changes its stamp with its entries.
     for (const name of attempt(() => readdirSync(location, "buffer")) ?? [])
       visit(path === "." ? String(name) : `${path}/${name}`, Buffer.concat([location, SLASH, name]));
   };
@@ -178,10 +186,12 @@ export function stateOf(folder: string, earlier?: FolderState, hash: typeof hash
  */
 export function changesBetween(before: FolderState, after: FolderState): string[] {
   const changed = new Set<string>();
-  for (const path of new Set([...before.keys(), ...after.keys()])) {
-    const [was, is] = [before.get(path), after.get(path)];
-    if (was?.stats.mode !== is?.stats.mode || was?.content !== is?.content) changed.add(path);
+  for (const path of after.keys()) if (!before.has(path)) changed.add(path);
+  for (const [path, was] of before) {
+    const is = after.get(path);
+    if (was.stats.mode !== is?.stats.mode || was.content !== is.content) changed.add(path);
   }
+  if (changed.size === 0) return [];
   const parents = new Set(changed.values().map((path) => posix.dirname(path)));
   const isFolder = (path: string): boolean => [before, after].every((state) => !state.get(path)?.content);
   return [...changed].filter((path) => !(parents.has(path) && isFolder(path))).sort();
