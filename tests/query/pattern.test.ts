@@ -41,23 +41,29 @@ test("recent patterns are kept, and old ones let go", () => {
 });
 
 const PIECES =
-  String.raw`a b ab - é 😀 0 1 , : . \. \- \\ \" \_ \d \D \w \W \s \S \b \B \n \pL ^ $ | ( ) (?: (?i) * + ? {2} {1,2} {2,1}
+  String.raw`a b ab B - é 😀 0 1 , : . \. \- \\ \" \_ \d \D \w \W \s \S \b \B \n \pL ^ $ | ( ) (?: (?i) * + ? {2} {1,2} {2,1}
   {,1} {01} {1,} { } [ ] [^ [ab] [^a] [a-b] [b-a] [\d-a] [+-\d] [\]\\] [a-b-0] [.] [\s] [[:alpha:]]`.split(/\s+/);
-const CHARACTERS = [...'aabb01-_.,:]\\" é😀A\t\n\r\v\f\u00a0\u2028', "\ud83d"];
+const CHARACTERS = [...'aabbB01-_.,:]\\" é😀A\t\n\r\v\f\u00a0\u2028', "\ud83d"];
 const joined = (pieces, maxLength) => fc.string({ unit: fc.constantFrom(...pieces), maxLength });
 
 test("a RegExp stands in only for a pattern that RE2 accepts, and gives its answers", () => {
   let compared = 0;
   fc.assert(
-    fc.property(joined(PIECES, 5), fc.array(joined(CHARACTERS, 5), { minLength: 10 }), (source, texts) => {
-      const native = nativeTest(source);
-      if (!native) return;
-      const re2 = RE2JS.compile(source);
-      for (const text of texts.filter((text) => native(text) !== undefined)) {
-        expect(native(text)).toBe(re2.test(text));
-        compared++;
-      }
-    }),
+    fc.property(
+      fc.constantFrom("", "", "(?i)", "(?m)", "(?s)", "(?ims)"),
+      joined(PIECES, 5),
+      fc.array(joined(CHARACTERS, 5), { minLength: 10 }),
+      (flags, rest, texts) => {
+        const source = flags + rest;
+        const native = nativeTest(source);
+        if (!native) return;
+        const re2 = RE2JS.compile(source);
+        for (const text of texts.filter((text) => native(text) !== undefined)) {
+          expect(native(text)).toBe(re2.test(text));
+          compared++;
+        }
+      },
+    ),
     seeded(3000),
   );
   expect(compared).toBeGreaterThan(1000);

@@ -15,6 +15,9 @@ const SPELLINGS: Readonly<Record<string, string>> = {
   "\\s": "[\\t\\n\\f\\r ]",
   "\\S": "[^\\t\\n\\f\\r ]",
 };
+const FLAGS = /^\(\?([ims]+)\)/;
+/** Under flags, the two differ on what ends a line, and on the cases of letters beyond ASCII. */
+const DISPUTED = /[\r\P{ASCII}]/u;
 const LONGEST_SOURCE = 500;
 /** Well below the million after which a RegExp gives up and reports no match. */
 const MOST_ATTEMPTS = 500_000;
@@ -26,20 +29,25 @@ function respelled(character: string): string {
 
 /** Undefined unless RE2 accepts the pattern too. The test gives undefined for a text that it leaves to RE2. */
 export function nativeTest(source: string): ((text: string) => boolean | undefined) | undefined {
-  if (source.length > LONGEST_SOURCE || !source.isWellFormed()) return undefined;
+  const [opening = "", flags = ""] = FLAGS.exec(source) ?? [];
+  const isAgreed = (text: string): boolean => (flags ? !DISPUTED.test(text) : text.isWellFormed());
+  if (source.length > LONGEST_SOURCE || !isAgreed(source)) return undefined;
   let [translated, forks, repeats] = ["", 0, source.startsWith("^") && !source.includes("|") ? 0 : 1];
-  for (PART.lastIndex = 0; PART.lastIndex < source.length; ) {
+  for (PART.lastIndex = opening.length; PART.lastIndex < source.length; ) {
     const found = PART.exec(source);
     if (!found) return undefined;
     const [part, character, repeat] = found;
-    translated += character === undefined ? part : respelled(character) + (repeat ?? "");
+    translated +=
+      character === undefined || (character === "." && flags.includes("s"))
+        ? part
+        : respelled(character) + (repeat ?? "");
     if (part === "|" || part === ")?" || repeat === "?") forks++;
     else if (repeat !== undefined && !/\{\d+\}/.test(repeat)) repeats++;
   }
   try {
-    const pattern = new RegExp(translated, "u");
+    const pattern = new RegExp(translated, `${flags}u`);
     const isSafe = (text: string): boolean =>
-      2 ** forks * (text.length + 1) ** repeats <= MOST_ATTEMPTS && text.isWellFormed();
+      2 ** forks * (text.length + 1) ** repeats <= MOST_ATTEMPTS && isAgreed(text);
     return (text) => (isSafe(text) ? pattern.test(text) : undefined);
   } catch {
     // RE2 says what is wrong with it.
