@@ -154,17 +154,13 @@ export interface RowValues {
   readonly occurrence?: number;
 }
 
-export function pairsOf({ columns }: Suite, { values }: Pick<RowValues, "values">, indexes: readonly number[]): string {
-  return indexes.map((index) => `${columns[index]}=${values[index]}`).join(", ");
-}
-
 const LONGEST_PAIRS = 200;
 
 /** A case's name without what changes as a table is kept: the row's number, and the cells that make no call. */
 export function stableName({ name, suite, row }: Pick<CaseResult, "name" | "suite" | "row">): string {
   if (!row) return name;
   if (!suite.nameColumns) return name.replace(`row ${row.number}: `, "") || "row";
-  const pairs = pairsOf(suite, row, suite.nameColumns);
+  const pairs = suite.nameColumns.map((index) => `${suite.columns[index]}=${row.values[index]}`).join(", ");
   if (pairs.length <= LONGEST_PAIRS) return pairs;
   return `${pairs.slice(0, LONGEST_PAIRS).toWellFormed()}… ${Bun.hash.crc32(pairs).toString(16)}`;
 }

@@ -9,6 +9,8 @@ export interface Column {
   readonly dialect: "text" | "semicolon" | "sheet" | "json";
   /** Whether its cell is empty, only spaces or absent in every row. */
   readonly alwaysBlank: boolean;
+  /** Whether at most one in a hundred JSON rows fills it. */
+  readonly isRare?: boolean;
   /** Whether a cell of it holds `<<workspace>>`. */
   readonly namesWorkspace?: boolean;
   /** The run is going to write its cells, so a file that one of them names need not exist yet. */
@@ -30,6 +32,8 @@ export interface Row {
   readonly number: number;
   /** One for each column. Undefined where a JSON row lacks the key. */
   readonly cells: readonly (Json | undefined)[];
+  /** Where a JSON row lacks many keys: the cells that it has, in order. Its `cells` are then made at each use. */
+  readonly sparse?: ReadonlyMap<number, Json>;
   /** The file and line, for each crossed axis. A `--matrix` axis has no line. */
   readonly origins: readonly Origin[];
   /** Set on every row of a rondo that has the key `scenario`. */
@@ -42,6 +46,16 @@ export interface Scenario {
   /** Counts from 1 in its table. */
   readonly number: number;
   readonly rows: readonly Row[];
+}
+
+export function cellAt(row: Row, index: number): Json | undefined {
+  return row.sparse ? row.sparse.get(index) : row.cells[index];
+}
+
+/** Each cell that a row has, with its index. */
+export function presentCells(row: Row): [index: number, cell: Json][] {
+  if (row.sparse) return [...row.sparse];
+  return [...row.cells.entries()].filter((entry): entry is [number, Json] => entry[1] !== undefined);
 }
 
 /** Tells a row from the others in its file. */

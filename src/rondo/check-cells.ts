@@ -1,5 +1,5 @@
 import { formatPlace, type Problem, problemKey, problemsIn } from "../base/problem.ts";
-import { type Row, withRow } from "../base/row.ts";
+import { cellAt, type Row, withRow } from "../base/row.ts";
 import { templatesIn } from "../language/template/references.ts";
 import { type Binding, isBlankCell, Scope } from "../language/template/scope.ts";
 import { AnyRowKeys } from "./analysis/any-row-keys.ts";
@@ -103,7 +103,9 @@ export function cellScanner(rondo: Rondo, found: Map<string, Problem>): Scanner 
   let isFirst = true;
   return {
     visitChosen(row) {
-      const key = JSON.stringify(columns.map((index) => [row?.cells[index]].filter((cell) => cell !== undefined)));
+      const key = JSON.stringify(
+        columns.map((index) => [row && cellAt(row, index)].filter((cell) => cell !== undefined)),
+      );
       if (found.size >= MOST_PROBLEMS || passed.has(key)) return;
       const problems = [
         ...(isFirst ? ofNoRow() : []),

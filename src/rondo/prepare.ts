@@ -17,6 +17,7 @@ import { Credentials } from "./credentials.ts";
 import { readPlan } from "./parse/read-plan.ts";
 import type { Plan, ServerPlan } from "./plan.ts";
 import type { Rondo } from "./rondo.ts";
+import { shownTable } from "./rows.ts";
 import type { Scanner, Selection } from "./scan.ts";
 import { learnRows, learnSecrets, secretCapturesOf } from "./secrets.ts";
 import { resolveServers, serversCalledBy, unresolvedServers } from "./servers.ts";
@@ -111,7 +112,8 @@ export async function prepareRondo(
     const keyColumns = table ? await columnsReadBy(inputsOf, whole, layers, table) : [];
     // Where only checks read the table, nothing else could name a row.
     const named = table && keyColumns.length === 0 ? await columnsReadBy(checksOf, whole, layers, table) : keyColumns;
-    const columns = layers.table.columns.map(({ name }) => name);
+    const nameColumns = table && !plan.label ? named : undefined;
+    const { shownColumns, ...shown } = shownTable(layers.table.columns, usage.usedColumns, nameColumns);
     const rondo: Rondo = {
       companions: [],
       files: new Set(),
@@ -123,9 +125,10 @@ export async function prepareRondo(
       servers,
       usage,
       keyColumns,
+      shownColumns,
       secretCaptures: secretCapturesOf(plan, usage.asked),
       defaultServer,
-      suite: { name: plan.name, file, columns, nameColumns: table && !plan.label ? named : undefined },
+      suite: { name: plan.name, file, ...shown },
       tags: stepsOf(whole).flatMap(({ tags }) => tags),
       lacksSteps: plan.steps !== whole.steps && leafCount(plan.steps) < leafCount(whole.steps),
       isolated: plan.isolate === "row" || plan.isolate === "scenario" || usage.workspaceUsesRows,

@@ -1,6 +1,6 @@
 import type { WarnOnce } from "../base/event.ts";
 import type { Suite } from "../base/result.ts";
-import type { Row } from "../base/row.ts";
+import type { Column, Row } from "../base/row.ts";
 import { type KeyLayers, Keys } from "../language/template/keys.ts";
 import { type Builtins, Scope } from "../language/template/scope.ts";
 import type { ClientUses } from "../mcp/session.ts";
@@ -22,6 +22,8 @@ export interface Rondo {
   readonly usage: KeyUsage;
   /** The columns that it reads outside `expect`, `xfail` and its labels, whatever the tags and `-e`. */
   readonly keyColumns: readonly number[];
+  /** Set where reports gather rare columns in one, behind these. Only then do the suite's columns differ from the table's. */
+  readonly shownColumns?: ReadonlySet<number>;
   /** For each capture that brings a secret, the names of those: its own, or paths into it. */
   readonly secretCaptures: ReadonlyMap<string, readonly string[]>;
   /** The files that `| file` reads for any row, and the recordings, once the rows have been scanned. */
@@ -45,6 +47,15 @@ export interface Rondo {
   readonly companions: readonly Rondo[];
   /** Which of those copies it is, counting from 1. */
   readonly copy?: number;
+}
+
+/** The names of the table's columns. */
+export function columnsOf({ layers }: Pick<Rondo, "layers">): string[] {
+  return layers.table.columns.map(({ name }) => name);
+}
+
+export function columnName({ layers }: Rondo, index: number): string {
+  return (layers.table.columns[index] as Column).name;
 }
 
 /** Whether its servers keep running while their workspace is put back for each row. */

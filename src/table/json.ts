@@ -198,35 +198,43 @@ function parseRow(file: string, item: Item, parse: (text: string) => Json): Json
   throw badRow(file, item, { message: `the row is a JSON ${typeOf(value)}, not an object`, hint: hintFor(item) });
 }
 
+/** A row that lacks more keys is sparse. Rows that each have keys of their own would otherwise cost rows times keys. */
+const MOST_GAPS = 100;
+
 /** Reads a JSON array or JSON Lines, given the function that cuts the text into rows. */
 export function jsonReader(text: TableText, itemsOf: (text: TableText) => AsyncIterable<Item[]>): TextReader {
   const { file } = text;
-  const known = new Set<string>();
+  const indexes = new Map<string, number>();
   const names: string[] = [];
   let checked = false;
-  const cellsOf = (item: Item): Row["cells"] => {
+  const rowOf = (item: Item, number: number): Row => {
     // Keeping digits is slow, and the pass that only checks has no use for them.
     const values = parseRow(file, item, checked ? parseJson : JSON.parse);
+    const keys = Object.keys(values);
     if (!checked) {
-      const keys = Object.keys(values);
       const problem = shapeProblem(item.text, keys.length);
       if (problem) throw badRow(file, item, problem);
-      for (const key of keys) if (addNew(known, key)) names.push(key);
+      for (const key of keys) if (!indexes.has(key)) indexes.set(key, names.push(key) - 1);
     }
-    return names.map((name) => member(values, name));
+    const origins = [{ file, line: item.line, behind: item.behind }];
+    if (names.length - keys.length <= MOST_GAPS)
+      return { number, cells: names.map((name) => member(values, name)), origins };
+    const present = keys.map((key) => [indexes.get(key) as number, values[key] as Json] as const);
+    return {
+      number,
+      origins,
+      sparse: new Map(present.sort(([left], [right]) => left - right)),
+      get cells(): Row["cells"] {
+        return names.map((name) => member(values, name));
+      },
+    };
   };
   return {
     dialect: "json",
     names: (): string[] => names,
     async *rows(): AsyncGenerator<Row[]> {
       let number = 0;
-      for await (const items of itemsOf(text)) {
-        yield items.map((item) => ({
-          number: ++number,
-          cells: cellsOf(item),
-          origins: [{ file, line: item.line, behind: item.behind }],
-        }));
-      }
+      for await (const items of itemsOf(text)) yield items.map((item) => rowOf(item, ++number));
       if (number === 0) throw emptyTable(file);
       checked = true;
     },

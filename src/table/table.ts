@@ -50,12 +50,14 @@ export class TableProfile {
   /** How many cells have outer spaces. */
   paddedCount = 0;
   firstPadded?: Padded;
-  private readonly filled: boolean[] = [];
+  /** For each column, how many rows fill it. */
+  private readonly filled: number[] = [];
   private readonly namesWorkspace: true[] = [];
 
   add(rows: readonly Row[]): this {
     for (const row of rows) {
-      for (let column = 0; column < row.cells.length; column++) this.addCell(row.cells[column], column, row);
+      if (row.sparse) for (const [column, cell] of row.sparse) this.addCell(cell, column, row);
+      else for (let column = 0; column < row.cells.length; column++) this.addCell(row.cells[column], column, row);
     }
     this.rowCount += rows.length;
     return this;
@@ -67,6 +69,7 @@ export class TableProfile {
       axis: 0,
       dialect,
       alwaysBlank: !this.filled[index],
+      isRare: (dialect === "json" && (this.filled[index] ?? 0) * 100 <= this.rowCount) || undefined,
       namesWorkspace: this.namesWorkspace[index],
     }));
   }
@@ -74,13 +77,9 @@ export class TableProfile {
   private addCell(value: Json | undefined, column: number, row: Row): void {
     if (value && (typeof value === "string" || typeof value === "object") && textOf(value).includes("<<workspace>>"))
       this.namesWorkspace[column] = true;
-    if (typeof value !== "string") {
-      this.filled[column] ||= value !== undefined;
-      return;
-    }
-    const { length } = value.trim();
-    this.filled[column] ||= length > 0;
-    if (length === value.length || !hasOuterSpaces(value)) return;
+    const length = typeof value === "string" ? value.trim().length : Number(value !== undefined);
+    this.filled[column] = (this.filled[column] ?? 0) + Math.sign(length);
+    if (typeof value !== "string" || length === value.length || !hasOuterSpaces(value)) return;
     this.paddedCount++;
     this.firstPadded ??= { column, value, place: row.origins[0] };
   }

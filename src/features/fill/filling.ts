@@ -6,7 +6,7 @@ import { type Column, keyInFile, type Origin, type Row } from "../../base/row.ts
 import { realPath } from "../../base/system/files/inputs.ts";
 import { looseName, suggest } from "../../base/words.ts";
 import type { Source } from "../../language/yaml/source.ts";
-import type { Rondo } from "../../rondo/rondo.ts";
+import { columnsOf, type Rondo } from "../../rondo/rondo.ts";
 import type { Run } from "../../run/context.ts";
 import type { Hooks, StepContext } from "../../run/hooks.ts";
 import type { Table } from "../../table/table.ts";
@@ -163,7 +163,7 @@ export function filling({ names, replaced, repeats }: FillOptions, run: Run): Ho
     async aroundSuites(suites, play) {
       const name = names.find((each) => !fillable.has(looseName(each)));
       if (name !== undefined) {
-        const columns = [...new Set(suites.selections.flatMap(({ rondo }) => rondo.suite.columns))];
+        const columns = [...new Set(suites.selections.flatMap(({ rondo }) => columnsOf(rondo)))];
         if (columns.map(looseName).includes(looseName(name)))
           throw badInput({
             message: `column "${name}" cannot be filled, since no check reads it`,

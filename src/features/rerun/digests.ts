@@ -3,11 +3,11 @@ import { basename, dirname } from "node:path";
 import { version } from "../../../package.json";
 import { type Json, textOf, typeOf } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
-import type { Row, Scenario } from "../../base/row.ts";
+import { type Column, presentCells, type Row, type Scenario } from "../../base/row.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
 import { sortedByKey } from "../../base/words.ts";
 import { stepsOf } from "../../rondo/analysis/walk.ts";
-import type { Rondo } from "../../rondo/rondo.ts";
+import { columnName, type Rondo } from "../../rondo/rondo.ts";
 import { hashOf } from "../shards/shards.ts";
 
 /** The digest of something that holds a secret and lies in no file, so that nothing can vouch for it later. */
@@ -67,7 +67,7 @@ export class Digests {
     return new Map(
       rows.map((row) => {
         const own =
-          this.#ofCells(rondo, row) ?? row.cells.map((cell, index) => `${rondo.suite.columns[index]}=${cell}`).sort();
+          this.#ofCells(rondo, row) ?? row.cells.map((cell, index) => `${columnName(rondo, index)}=${cell}`).sort();
         digest = digest === UNKNOWABLE || own === UNKNOWABLE ? UNKNOWABLE : hashOf([digest, own]);
         return [row, digest];
       }),
@@ -75,14 +75,14 @@ export class Digests {
   }
 
   /** Undefined where a report shows the cells exactly. */
-  #ofCells({ layers }: Rondo, { cells, origins, number }: Row): string | undefined {
+  #ofCells({ layers }: Rondo, row: Row): string | undefined {
+    const { origins, number } = row;
     const { secrets } = this;
     const isShown = (cell: Json | undefined): boolean =>
       typeof cell === "string" && cell.length <= LIMITS.reportedValueLength && secrets.mask(cell) === cell;
-    if (cells.every(isShown) && !origins.some(({ columns }) => columns)) return undefined;
-    const parts = layers.table.columns.map(({ name, axis }, index) => {
-      const cell = cells[index];
-      if (cell === undefined) return JSON.stringify([name]);
+    if (!row.sparse && row.cells.every(isShown) && !origins.some(({ columns }) => columns)) return undefined;
+    const parts = presentCells(row).map(([index, cell]) => {
+      const { name, axis } = layers.table.columns[index] as Column;
       const { file = "", columns } = origins[axis] ?? {};
       const sealed = this.#sealed(textOf(cell), [file], number);
       // The same text may mean another number or another file in an appended table.

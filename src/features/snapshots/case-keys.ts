@@ -1,17 +1,15 @@
 import { badInput } from "../../base/fatal.ts";
-import { textOf } from "../../base/json.ts";
-import { pairsOf } from "../../base/result.ts";
-import type { Row, Scenario } from "../../base/row.ts";
+import { cellAt, presentCells, type Row, type Scenario } from "../../base/row.ts";
 import { Secrets } from "../../base/secrets/secrets.ts";
 import { textHash, uniqueNames } from "../../base/words.ts";
 import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
-import { rowLabel } from "../../rondo/rows.ts";
+import { ownPairs } from "../../rondo/rows.ts";
 import type { Scanner } from "../../rondo/scan.ts";
 import { learnFrom, secretNamesOf } from "../../rondo/secrets.ts";
 import { FormerKeys } from "./former-keys.ts";
 import { secretsIn, withRowsRenamed } from "./normalise.ts";
 import type { Orphans } from "./orphans.ts";
-import type { Snap } from "./snap-file.ts";
+import { caseOf, type Snap } from "./snap-file.ts";
 
 /** The label of every row where only checks read the table. */
 const ANY_ROW = "row";
@@ -96,12 +94,12 @@ export class CaseKeys {
   migrate(cases: Snap): void {
     for (const [key, former] of this.former) {
       const steps = cases.get(former);
-      if (steps) cases.getOrInsert(key, this.#retired.get(former) === key ? steps : new Map(steps));
+      if (steps) cases.getOrInsert(key, this.#retired.get(former) === key ? steps : caseOf(Object.entries(steps)));
     }
     for (const former of this.#retired.keys()) cases.delete(former);
     if (this.secretNames.size === 0 || this.#retired.size === 0) return;
     const renamed = withRowsRenamed(this.#retired);
-    for (const steps of cases.values()) for (const [step, text] of steps) steps.set(step, renamed(text));
+    for (const steps of cases.values()) for (const [step, text] of Object.entries(steps)) steps[step] = renamed(text);
   }
 
   #findFormer(rows: readonly Row[], unclaimed: ReadonlySet<string>, hasSecrets: boolean): void {
@@ -128,11 +126,11 @@ export class CaseKeys {
    * numbered, and so are those that differ outside the key columns, since they may meet different states of the server.
    */
   #tellApart(row: Row, label: string, seen: Map<string, Namesakes>, matters: boolean): [string, string] {
-    const text = JSON.stringify(this.rondo.keyColumns.map((index) => row.cells[index]));
+    const text = JSON.stringify(this.rondo.keyColumns.map((index) => cellAt(row, index)));
     const [shown, call, cells] = [
       textHash(this.secrets.mask(text)),
       textHash(text),
-      textHash(JSON.stringify(row.cells)),
+      textHash(JSON.stringify(presentCells(row))),
     ];
     const first = seen.getOrInsert(label, { firstRow: row.number, shown, call, cells });
     if (first.cells === cells) return [label, label];
@@ -152,11 +150,10 @@ export class CaseKeys {
 
   /** A row that comes again in a scenario meets another state, so it is numbered: `list`, `list (2)`. */
   #labelOf(row: Row): string {
-    const { plan, suite, keyColumns } = this.rondo;
+    const { rondo } = this;
     // A default stays out of the key, so that a change of it shows as a difference.
-    const cellsOf = ({ cells }: Row): string[] => cells.map((cell) => (cell === undefined ? "" : textOf(cell)));
     const own = (one: Row): string =>
-      plan.label ? rowLabel(this.rondo, one) : pairsOf(suite, { values: cellsOf(one) }, keyColumns) || ANY_ROW;
+      rondo.plan.label?.renderOrSource(scopeOf(rondo, one)) ?? (ownPairs(rondo, one, rondo.keyColumns) || ANY_ROW);
     if (!row.scenario) return own(row);
     const labels = this.#inScenarios.getOrInsertComputed(row.scenario, ({ rows }) => {
       const unique = uniqueNames();

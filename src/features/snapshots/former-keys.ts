@@ -4,14 +4,13 @@
 import { textOf } from "../../base/json.ts";
 import type { Row } from "../../base/row.ts";
 import type { Secrets } from "../../base/secrets/secrets.ts";
-import { type Rondo, scopeOf } from "../../rondo/rondo.ts";
+import { columnName, columnsOf, type Rondo, scopeOf } from "../../rondo/rondo.ts";
 import { knownIn } from "../../rondo/secrets.ts";
 import { NUMBER } from "./orphans.ts";
 
 type Pair = readonly [name: string, value: string];
 
 const ANY_NAME = /(?:^|, )([^,=]+)=/g;
-const inNumberOrder = new Intl.Collator("en", { numeric: true }).compare;
 const numberOf = (key: string): string => NUMBER.exec(key)?.[0] ?? "";
 
 /** A value may hold what looks like a further pair, but no name comes twice. */
@@ -48,11 +47,11 @@ export class FormerKeys {
     private readonly rondo: Rondo,
     stored: Iterable<string>,
   ) {
-    const { suite, usage, keyColumns, layers, plan } = rondo;
-    const ofKey = keyColumns.map((index) => suite.columns[index] as string);
+    const { usage, keyColumns, layers, plan } = rondo;
+    const ofKey = keyColumns.map((index) => columnName(rondo, index));
     // A name that the rondo asks for may have been a column, and then decided the call.
     const asked = [...usage.asked].filter((name) => layers.table.indexOf(name) === undefined);
-    const [known, deciding] = [new Set([...suite.columns, ...asked]), new Set([...ofKey, ...asked])];
+    const [known, deciding] = [new Set([...columnsOf(rondo), ...asked]), new Set([...ofKey, ...asked])];
     const knownName = new RegExp(`(?:^|, )(${[...known].map(RegExp.escape).join("|")})=`, "g");
     const indexes = new Map<string, Index>();
     const add = (key: string, pairs: readonly Pair[]): void => {
@@ -66,6 +65,7 @@ export class FormerKeys {
       if (!alike) keys.set(text, [key]);
       else if (alike.at(-1) !== key) alike.push(key);
     };
+    const inNumberOrder = new Intl.Collator("en", { numeric: true }).compare;
     for (const key of [...stored].sort((left, right) => inNumberOrder(numberOf(left), numberOf(right)))) {
       for (const text of new Set([key, key.replace(NUMBER, "")])) {
         for (const pairs of [pairsIn(text, knownName), pairsIn(text, ANY_NAME)]) {

@@ -32,8 +32,10 @@ export class Orphans {
     else if (this.table === "") this.#lost = unclaimed.length - ofOthers;
     else this.isStranger = claimed === 0 && unclaimed.length > 0;
 
-    const differing = [...snap].filter(([key, steps]) => !Bun.deepEquals(steps, snap.get(labelIn(key)) ?? steps));
-    const uneven = new Set(differing.map(([key]) => labelIn(key)));
+    const differing = snap
+      .keys()
+      .filter((key) => !Bun.deepEquals(snap.get(key), snap.get(labelIn(key)) ?? snap.get(key)));
+    const uneven = new Set(differing.map(labelIn));
     for (const key of [...borrowed, ...(this.#lost > 0 ? unclaimed : [])]) {
       const label = labelIn(key);
       if (key !== label && snap.has(label) && (uneven.has(label) || !snap.has(key))) this.#shifted.add(label);
@@ -61,6 +63,6 @@ export class Orphans {
   }
 
   #claimedIn(snap: Snap): number {
-    return [...this.keys].filter((key) => snap.get(key)?.size).length;
+    return [...this.keys].filter((key) => snap.stepsOf(key).length > 0).length;
   }
 }

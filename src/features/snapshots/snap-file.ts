@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { badInput } from "../../base/fatal.ts";
 import { ProblemError, problemOf } from "../../base/problem.ts";
 import { AtomicFile } from "../../base/system/files/atomic-file.ts";
-import { sortedByKey } from "../../base/words.ts";
+import { compareTexts, sortedByKey } from "../../base/words.ts";
 import { mistake, type Node } from "../../language/yaml/node.ts";
 import { count, mapOf, record, text } from "../../language/yaml/readers.ts";
 import { doubleQuoted, readable } from "../../language/yaml/scalars.ts";
@@ -14,10 +14,28 @@ const FORMAT = 2;
 /** YAML allows a key on the same line as its colon only up to 1024 characters. */
 const LONGEST_PLAIN_KEY = 1000;
 
-/** Baselines by case, and then by step. */
-export class Snap extends Map<string, Map<string, string>> {
+/** One case's baselines, by step. A Map for each case would take more memory than they do. */
+type CaseBaselines = Record<string, string>;
+
+/** It has no prototype, since a step may have any name. */
+export function caseOf(steps: Iterable<readonly [string, string]> = []): CaseBaselines {
+  const baselines: CaseBaselines = Object.create(null);
+  for (const [step, text] of steps) baselines[step] = text;
+  return baselines;
+}
+
+/** Baselines by case. */
+export class Snap extends Map<string, CaseBaselines> {
   /** For each table that shares the file: how many of the cases were its own at its last update. */
   tables = new Map<string, number>();
+
+  stepsOf(label: string): string[] {
+    return Object.keys(this.get(label) ?? {});
+  }
+
+  put(label: string, step: string, text: string): void {
+    this.getOrInsertComputed(label, () => caseOf())[step] = text;
+  }
 }
 
 function headOf(format: number, tables: Snap["tables"]): string {
@@ -56,7 +74,7 @@ function readAsWritten(whole: string): Snap | undefined {
       const [[label, data]] = Object.entries(Bun.YAML.parse(written) as object) as [[string, object]];
       const steps = Object.entries(data);
       if (cases.has(label) || caseText(label, steps) !== written) return undefined;
-      cases.set(label, new Map(steps));
+      cases.set(label, caseOf(steps));
       length += written.length;
     }
   } catch {
@@ -86,7 +104,7 @@ export function readSnap(file: string): Snap {
     if (format <= FORMAT) {
       const { cases, tables = new Map() } = snapRecord.read(root, "a .snap file").values;
       if (!cases) throw new ProblemError({ message: "it has no cases" });
-      return Object.assign(new Snap(cases), { tables });
+      return Object.assign(new Snap(cases.entries().map(([label, steps]) => [label, caseOf(steps)])), { tables });
     }
   } catch (error) {
     const { message, place } = problemOf(error);
@@ -102,14 +120,27 @@ export function readSnap(file: string): Snap {
   });
 }
 
-export function writeSnap(file: string, cases: Snap): void {
-  const kept = sortedByKey(cases).filter(([, steps]) => steps.size > 0);
+/** `spelled` gives a baseline's text for the file, so that no more than one case is held in that form. */
+export function writeSnap(
+  file: string,
+  cases: Snap,
+  spelled: (label: string, step: string, text: string) => string,
+): void {
+  const kept = [...cases.keys()].filter((label) => cases.stepsOf(label).length > 0).sort(compareTexts);
   if (kept.length === 0) {
     rmSync(file, { force: true });
     return;
   }
   const draft = new AtomicFile(file);
   draft.write(headOf(FORMAT, cases.tables));
-  for (const [label, steps] of kept) draft.write(caseText(label, steps));
+  for (const label of kept) {
+    const steps = Object.entries(cases.get(label) ?? {});
+    draft.write(
+      caseText(
+        label,
+        steps.map(([step, text]) => [step, spelled(label, step, text)]),
+      ),
+    );
+  }
   draft.commit();
 }

@@ -51,6 +51,11 @@ export const TOKEN_REQUESTS = "> token requests";
 /** In characters. A longer baseline would bury the steps around it. */
 const LONGEST_NEW_RESULT = 2000;
 
+/** The heap may grow to a multiple of what it last held. So what a pass over many cases has left is collected at once. */
+function collectAfter(cases: number): void {
+  if (cases > 20_000) Bun.gc(true);
+}
+
 function spreadOut(text: string): string {
   const data = asData(text);
   return data === undefined ? text : reviewableJson(data);
@@ -91,6 +96,7 @@ export class Store {
   readonly keys: CaseKeys;
   readonly #snap: Snap;
   readonly #orphans: Orphans;
+  /** The cases by step, since a set for each of many cases would take more memory than its baseline. */
   readonly #used = new Map<string, Set<string>>();
   readonly #kept = new Subtrees();
   readonly #discarded = new Subtrees();
@@ -112,11 +118,19 @@ export class Store {
     this.#orphans = new Orphans(table);
     this.keys = new CaseKeys(rondo, secrets, this.#orphans);
     this.#snap = readSnap(this.file);
+    collectAfter(this.#snap.size);
   }
 
   /** Reads the table's labels. `needsAll` says that every row is to have baselines of its own. */
   scanner(needsAll: boolean): Scanner {
-    return this.keys.scanner(this.#snap, needsAll);
+    const { visit, end } = this.keys.scanner(this.#snap, needsAll);
+    return {
+      visit,
+      end: (): void => {
+        end?.();
+        collectAfter(this.#snap.size);
+      },
+    };
   }
 
   /** The other tables that keep baselines in the file. */
@@ -136,10 +150,7 @@ export class Store {
 
   /** A step that has baselines in this case, and that the rondo lacks. */
   lostStepOf({ case: label }: BaselineAddress): string | undefined {
-    return this.#snap
-      .get(label)
-      ?.keys()
-      .find((step) => !this.#steps().has({ case: "", step }));
+    return this.#snap.stepsOf(label).find((step) => !this.#steps().has({ case: "", step }));
   }
 
   /** The changes that belong to cases which have not failed. */
@@ -176,7 +187,8 @@ export class Store {
     const namesakes = new Subtrees();
     for (const { id } of this.#bracketed().filter(({ id }) => id.startsWith(`${loop.path.at(-1)} [`)))
       namesakes.add(this.#keysOf({ ...loop, path: loop.path.with(-1, id) }));
-    return [...(this.#snap.get(label)?.keys() ?? [])]
+    return this.#snap
+      .stepsOf(label)
       .filter(
         (key) =>
           key.startsWith(`${step} [`) &&
@@ -194,17 +206,17 @@ export class Store {
 
   #isWanted(label: string, step: string): boolean {
     const address = { case: label, step };
-    return this.#used.get(label)?.has(step) || this.#kept.has(address) || this.#discarded.has(address);
+    return this.#used.get(step)?.has(label) || this.#kept.has(address) || this.#discarded.has(address);
   }
 
   /** Marks it as used, and says whether it had been before. */
   use(address: BaselineAddress): boolean {
-    const steps = this.#used.getOrInsertComputed(address.case, () => new Set());
-    return !addNew(steps, address.step);
+    const cases = this.#used.getOrInsertComputed(address.step, () => new Set());
+    return !addNew(cases, address.case);
   }
 
   get(address: BaselineAddress): string | undefined {
-    return this.#snap.get(address.case)?.get(address.step);
+    return this.#snap.get(address.case)?.[address.step];
   }
 
   set(address: BaselineAddress, text: string, kind: BaselineChange["kind"], row: Row | undefined): void {
@@ -212,30 +224,36 @@ export class Store {
     const isForFile = this.get(address) !== undefined || (!address.hasResult && text.length > LONGEST_NEW_RESULT);
     const offset = isForFile ? undefined : address.offset;
     this.#changes.push({ case: address.case, step: address.step, offset, text, kind, row: row?.number });
-    this.#snap.getOrInsertComputed(address.case, () => new Map()).set(address.step, text);
+    this.#snap.put(address.case, address.step, text);
   }
 
   unused(): BaselineAddress[] {
     return [...this.#snap].flatMap(([label, steps]) =>
-      [...steps.keys()].filter((step) => !this.#isWanted(label, step)).map((step) => ({ case: label, step })),
+      Object.keys(steps)
+        .filter((step) => !this.#isWanted(label, step))
+        .map((step) => ({ case: label, step })),
     );
   }
 
-  /** Writes the changes and drops the given baselines. Resolves to the files that it changed. */
+  /** Writes the changes and drops the given baselines. Resolves to the files that it changed. It ends the use of baselines. */
   async save(dropped: readonly BaselineAddress[], isComplete: boolean, notify: Notify): Promise<string[]> {
     const locked = (file: string, write: () => void): Promise<void> =>
       withFileLock(file, write, () => notify("note", { message: `waiting for another run, to write ${file}` }));
     const source = this.rondo.plan.sources[0] as Source;
-    const changes = this.changes.map((change) => ({
-      ...change,
-      text: withLateSecretsNamed(change.text, this.secrets),
-    }));
+    const changes = this.changes.map((change) => {
+      const text = withLateSecretsNamed(change.text, this.secrets);
+      return text === change.text ? change : { ...change, text };
+    });
     const plain = changes.flatMap(({ offset, text }) => (offset === undefined ? [] : [[offset, text] as const]));
     const edit = inlineEdit(source, new Map(plain));
     const rest = changes.filter(({ offset }) => offset === undefined || !edit?.offsets.has(offset));
     const [orphans, snap] = [this.#orphans, this.#snap];
     const hasNewCount = existsSync(this.file) && orphans.countFor(snap, isComplete) !== snap.tables.get(orphans.table);
     const changesSnap = rest.length + dropped.length + this.keys.former.size > 0 || hasNewCount;
+    // The file is read anew, and would be held twice.
+    const { size } = snap;
+    snap.clear();
+    collectAfter(size);
     // This file goes first, since writing the rondo fails where another run has changed it.
     if (changesSnap) await locked(this.file, () => this.#mergeIntoFile(rest, dropped, isComplete));
     if (edit) await locked(source.file, () => writeInline(source, edit));
@@ -246,14 +264,17 @@ export class Store {
   #mergeIntoFile(changes: readonly BaselineChange[], dropped: readonly BaselineAddress[], isComplete: boolean): void {
     const snap = readSnap(this.file);
     this.keys.migrate(snap);
-    for (const change of changes)
-      snap.getOrInsertComputed(change.case, () => new Map()).set(change.step, spreadOut(change.text));
-    for (const address of dropped) snap.get(address.case)?.delete(address.step);
+    const changed = new Map<string, Set<string>>();
+    for (const { case: label, step, text } of changes) {
+      snap.put(label, step, text);
+      changed.getOrInsertComputed(step, () => new Set()).add(label);
+    }
+    for (const address of dropped) delete snap.get(address.case)?.[address.step];
     // Pruning leaves only this table's baselines.
     if (dropped.length > 0) snap.tables.clear();
     const count = this.#orphans.countFor(snap, isComplete);
     if (count) snap.tables.set(this.#orphans.table, count);
     else snap.tables.delete(this.#orphans.table);
-    writeSnap(this.file, snap);
+    writeSnap(this.file, snap, (label, step, text) => (changed.get(step)?.has(label) ? spreadOut(text) : text));
   }
 }

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { ProblemError } from "../../base/problem.ts";
-import type { Column, Row } from "../../base/row.ts";
+import { type Column, cellAt, type Row } from "../../base/row.ts";
 import { listed, looseName, nearest } from "../../base/words.ts";
 import { fileReads } from "./filters.ts";
 import { type Binding, type Builtins, type KeySource, Scope } from "./scope.ts";
@@ -93,7 +93,7 @@ export class Keys implements KeySource {
     const origin = this.current.origins[usual.axis];
     const own = origin?.columns?.get(usual.name);
     const column = own ? { ...usual, name: own.name, dialect: own.dialect } : usual;
-    const value = this.current.cells[index];
+    const value = cellAt(this.current, index);
     const cell = { column, origin };
     if (value !== undefined) return { value, exact: column.dialect === "json", cell };
     return this.layers.defaults.has(name) ? undefined : { value: "", cell };

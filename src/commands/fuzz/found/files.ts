@@ -19,7 +19,7 @@ import { withFileLock } from "../../../base/system/files/file-lock.ts";
 import { quoteCommand, splitCommand } from "../../../base/system/process/shell.ts";
 import { counted } from "../../../base/words.ts";
 import { serverFromWords } from "../../../mcp/lookup.ts";
-import type { Rondo } from "../../../rondo/rondo.ts";
+import { columnsOf, type Rondo } from "../../../rondo/rondo.ts";
 import { textNode } from "../../../rondo/write.ts";
 import type { Run } from "../../../run/context.ts";
 import type { PlayContext } from "../../../run/hooks.ts";
@@ -154,7 +154,7 @@ export class FoundFiles {
         },
         table: textNode(basename(this.#table)),
         rows,
-        lentKeys: [...rondo.plan.keys.keys(), ...rondo.layers.overrides.keys(), ...rondo.suite.columns],
+        lentKeys: [...rondo.plan.keys.keys(), ...rondo.layers.overrides.keys(), ...columnsOf(rondo)],
         timeoutMs: options.timeoutMs ?? HANG_MS,
         hasSecrets: rondo.plan.secrets.length > 0 || rondo.secretCaptures.size > 0,
         hasApis: rondo.plan.apis.size > 0,

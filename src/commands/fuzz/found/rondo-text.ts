@@ -4,7 +4,7 @@ import { type Json, type JsonObject, listOrEmpty, objectOrEmpty, sameJson } from
 import type { Row } from "../../../base/row.ts";
 import { Redactor } from "../../../base/secrets/redactor.ts";
 import { type KeyUsage, keyUsageOf } from "../../../rondo/analysis/key-usage.ts";
-import type { Rondo } from "../../../rondo/rondo.ts";
+import { columnName, columnsOf, type Rondo } from "../../../rondo/rondo.ts";
 import { quotedNode, yamlText } from "../../../rondo/write.ts";
 import type { PlayContext } from "../../../run/hooks.ts";
 import { ORACLES } from "../../../steps/checks/conduct.ts";
@@ -49,7 +49,7 @@ export function refuseTakenColumns(rondo: Rondo): void {
 /** The cells that servers, services and the workspace are made from. A secret one has to be given again, with -e. */
 function lentCells(rondo: Rondo, row: Row | undefined, { secrets }: PlayContext): [string, Json][] {
   return [...lentUsage(rondo).usedColumns].flatMap((index) => {
-    const [name, cell] = [rondo.suite.columns[index] as string, row?.cells[index]];
+    const [name, cell] = [columnName(rondo, index), row?.cells[index]];
     return cell === undefined || !sameJson(secrets.maskData(cell), cell) ? [] : [[name, cell]];
   });
 }
@@ -82,7 +82,7 @@ export async function rowsOf(
           hint: "put the secret under keys and secrets in the rondo, and write that key's placeholder there",
         });
       const written = JSON.stringify(calls);
-      for (const column of rondo.suite.columns.filter((key) =>
+      for (const column of columnsOf(rondo).filter((key) =>
         [">>", "."].some((end) => written.includes(`<<${key}${end}`)),
       ))
         notify("warning", {
