@@ -3,6 +3,7 @@ import { PrefixTree } from "./prefix-tree.ts";
 
 /** Pieces take far more memory than the secrets that they are cut from, so later secrets are found only whole. */
 const MOST_PIECES = 200_000;
+const SHORT_TEXT = 100;
 
 /** The value's own base64 and, for each of the three places it can have in a longer text, the digits that it alone decides. */
 function base64Forms(value: string): string[] {
@@ -18,12 +19,13 @@ function base64Forms(value: string): string[] {
   );
 }
 
-/** Finds secrets that are encoded or cut. It encodes and cuts them on first use, which a run that passes is spared. */
+/** Finds secrets that are encoded or cut. It encodes and cuts them only once a text calls for it. */
 export class Disguises {
   readonly #values = new PrefixTree();
   readonly #base64 = new PrefixTree();
   readonly #pieces = new PrefixTree();
   #piecesLeft = MOST_PIECES;
+  #looksLeft = 8;
   readonly #unencoded: string[] = [];
   readonly #uncut: string[] = [];
 
@@ -41,7 +43,7 @@ export class Disguises {
       .splice(0)
       .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])]);
     for (const value of spelled) for (const form of new Set(base64Forms(value))) this.#base64.add(form);
-    for (const value of this.#uncut.splice(0))
+    for (const value of this.#mayHoldNewPiece(text) ? this.#uncut.splice(0) : [])
       for (let end = SHORTEST.guessed; end <= value.length && this.#piecesLeft-- > 0; end++)
         this.#pieces.add(value.slice(end - SHORTEST.guessed, end));
     // A secret such as "password-1" must not blot out its word.
@@ -49,6 +51,15 @@ export class Disguises {
       this.#base64.replaceIn(text, () => mask),
       (piece) => (piece.length < SHORTEST.inherited && isPlainWords(piece) ? piece : mask),
     );
+  }
+
+  /** Every run masks its servers' names. A few such texts are sooner looked for in the secrets than those are cut. */
+  #mayHoldNewPiece(text: string): boolean {
+    if (text.length > SHORT_TEXT || this.#looksLeft-- <= 0) return true;
+    const uncut = this.#uncut.join("\n");
+    for (let end = SHORTEST.guessed; end <= text.length; end++)
+      if (uncut.includes(text.slice(end - SHORTEST.guessed, end))) return true;
+    return false;
   }
 
   /** Masks the beginning of a secret with which an unfinished last line ends. */
