@@ -46,6 +46,7 @@ function xlsx(rows: readonly Cells[], name: string): string[] {
 const server = { command: SERVER[0], args: SERVER.slice(1) };
 const ORDER = '{"id":<<n>>,"total":7.25,"tags":["new","paid","sent"],"buyer":{"name":"Ada <<n>>"}}';
 const ORDERS = { plain: "a JSON reply", step: { args: { message: ORDER } } };
+const JSON_BASELINES = { ...ORDERS, expect: { equals: ORDER }, first: ["--update"], flags: ["--snapshot"] };
 const IN_WORKSPACE = { plain: "a workspace", top: { workspace: { files: { "a.txt": "one", "notes/b.txt": "two" } } } };
 const LOGGING = { plain: "a log", step: { args: { message: "hello <<n>>", log: "saw <<n>>" } } };
 const NOTIFYING = { plain: "a notification", step: { args: { message: "hello <<n>>", note: "saw <<n>>" } } };
@@ -69,6 +70,7 @@ function onApi(shop: object, path = ""): Variant {
 const PLAIN_RUNS: Record<string, Variant> = {
   plain: {},
   "a JSON reply": { ...ORDERS, expect: { equals: ORDER } },
+  "baselines of JSON": JSON_BASELINES,
   "a workspace": IN_WORKSPACE,
   "a log": LOGGING,
   "a notification": NOTIFYING,
@@ -81,6 +83,7 @@ const VARIANTS: Record<string, Variant> = {
   matches: { expect: { matches: "^hel+o \\d+$" } },
   "matches with a cell": { expect: { matches: "^hel+o\\s<<n>>$" } },
   "matches with a cell, unanchored": { ...ORDERS, expect: { matches: '"name":\\s*"(Ada|Bo) <<n>>"' } },
+  "matches with a cell, in either case": { expect: { matches: "(?i)^HELLO <<n | regex>>$" } },
   rule: { ...ORDERS, expect: { rule: "output.id == int(n) && size(output.tags) == 3" } },
   json: { ...ORDERS, expect: { json: { id: "<<n>>", buyer: { name: "Ada <<n>>" } } } },
   "unordered, tolerance": {
@@ -116,13 +119,8 @@ const VARIANTS: Record<string, Variant> = {
   ),
   "--update": { flags: ["--update"] },
   "--snapshot": { first: ["--update"], flags: ["--snapshot"] },
-  "--snapshot, mask": {
-    ...ORDERS,
-    step: { ...ORDERS.step, mask: ["buyer.name"] },
-    expect: { equals: ORDER },
-    first: ["--update"],
-    flags: ["--snapshot"],
-  },
+  "--snapshot of JSON": JSON_BASELINES,
+  mask: { ...JSON_BASELINES, plain: "baselines of JSON", step: { ...ORDERS.step, mask: ["buyer.name"] } },
   "--rerun": { first: ["--report", "tap=earlier.tap"], flags: ["--rerun", "earlier.tap"] },
   "--fill": {
     tables: (rows, name) =>
@@ -189,8 +187,8 @@ export async function baselines(refrain: string): Promise<void> {
 
 export function description(refrain: string): void {
   const openapi = installed("github", "@octokit/openapi@24.0.0", "@octokit/openapi/generated/api.github.com.json");
-  // With this in front, the wrapper's path is that of a repository.
-  const job = (name: string, api: object): Job => jobOf(refrain, name, { ...onApi(api, "/repos"), rows: 1 });
+  // With this in front, the wrapper's path is that of a gist's revision.
+  const job = (name: string, api: object): Job => jobOf(refrain, name, { ...onApi(api, "/gists"), rows: 1 });
   const [bare, described] = costsInTurn([job("bare", {}), job("github", { openapi })], 11) as [Cost, Cost];
   const added = (clock: keyof Cost): string => `${(described[clock] - bare[clock]).toFixed(0)} ms`;
   console.log(`\nGitHub's description, in a run of 1 row\n  adds ${added("time")}, and ${added("cpu")} of CPU`);
