@@ -41,7 +41,7 @@ test("under any constraint, the rows are allowed and hold every tuple that an al
   await fc.assert(property, seeded(80));
 });
 
-// The sizes are those in docs/matrix.md. The hashes hold the rows still, since users' baselines are keyed by them.
+// The sizes are in docs/measurements.md. The hashes hold the rows still, since users' baselines are keyed by them.
 test.each([
   ["3^4", axes(3, 4), 9, "421bf600"],
   ["3^13", axes(3, 13), 15, "8230338"],
