@@ -29,7 +29,7 @@ export function wordsOf({ command = "", args, env }: Program): string[] {
 
 function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return statSync(path, { throwIfNoEntry: false })?.isFile() === true;
   } catch {
     return false;
   }

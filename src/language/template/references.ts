@@ -5,18 +5,30 @@ import { Template } from "./template.ts";
 
 /** A piece of a rondo that reads keys. */
 type KeyReference = Template | Formula;
+type Part = KeyReference | Setting<unknown>;
+
+/** What is slow to search in vain: a literal value, a reader with its schema, and a place, which works out its excerpt. */
+function holdsNoPart({ kind, read, file, column }: Record<string, unknown>): boolean {
+  return kind === "literal" || typeof read === "function" || (typeof file === "string" && typeof column === "number");
+}
 
 /**
  * Every template, formula and setting anywhere in a parsed piece of a rondo. They are searched for rather than listed,
  * so that a new field cannot be left out of the analysis.
  */
-function partsIn(piece: unknown): (KeyReference | Setting<unknown>)[] {
-  if (piece instanceof Template || piece instanceof Formula || piece instanceof Setting) return [piece];
-  if (piece instanceof Map) return [...piece.values()].flatMap(partsIn);
-  if (Array.isArray(piece)) return piece.flatMap(partsIn);
-  const isRecord = typeof piece === "object" && piece !== null && Object.getPrototypeOf(piece) === Object.prototype;
-  // A literal value holds no template, and may be huge.
-  return isRecord && !("kind" in piece && piece.kind === "literal") ? Object.values(piece).flatMap(partsIn) : [];
+function partsIn(piece: unknown, found: Part[] = []): Part[] {
+  if (typeof piece !== "object" || piece === null) return found;
+  if (Array.isArray(piece)) {
+    for (const item of piece) partsIn(item, found);
+  } else if (Object.getPrototypeOf(piece) === Object.prototype) {
+    const record = piece as Record<string, unknown>;
+    if (!holdsNoPart(record)) for (const key in record) partsIn(record[key], found);
+  } else if (piece instanceof Template || piece instanceof Formula || piece instanceof Setting) {
+    found.push(piece);
+  } else if (piece instanceof Map) {
+    for (const value of piece.values()) partsIn(value, found);
+  }
+  return found;
 }
 
 export function referencesIn(piece: unknown): KeyReference[] {

@@ -81,7 +81,9 @@ function* tokensOf(text: string, tooDeep: (offset: number) => Error): Generator<
 export function composeYaml(text: string, tooDeep: (offset: number) => Error): [Document.Parsed, Document.Parsed?] {
   const composer = new Composer({ stringKeys: true, uniqueKeys: false, schema: "core" });
   const long = new LongScalars();
-  const tokens = tokensOf(text, tooDeep).map((token) => (token.type === "document" ? long.takenFrom(token) : token));
+  const tokens = tokensOf(text, tooDeep).map((token) =>
+    token.type === "document" && text.length >= SHORTEST_LONG ? long.takenFrom(token) : token,
+  );
   const [first, second] = composer.compose(tokens, true, text.length);
   long.restoreIn(first as Document.Parsed);
   return [first as Document.Parsed, second];

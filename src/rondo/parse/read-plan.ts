@@ -20,7 +20,6 @@ type FilledRondo = ReturnType<typeof rondoRecord.read>;
 /** A file that is being read, with how deep the motifs below it go and how many steps they come to. */
 interface OpenFile {
   readonly file: string;
-  readonly real: string;
   depth: number;
   size: number;
 }
@@ -85,7 +84,7 @@ class Loader {
     const filled = rondoRecord.read(merged, "a rondo");
     const nodes = oneSpelling(filled, STEP_LISTS) ?? [];
     if (nodes.length === 0) throw mistake(filled.node, "the rondo has no steps", NO_STEPS_HINT);
-    const frame = { file: source.file, real: resolveLinks(source.file), depth: 0, size: 0 };
+    const frame = { file: source.file, depth: 0, size: 0 };
     this.sources.push(source, ...bases);
     this.roots.push(filled.node);
     this.#open.push(frame);
@@ -108,7 +107,7 @@ class Loader {
     });
     const { keys, steps, depth, size } = this.#motifs.getOrInsertComputed(JSON.stringify([file, rondoDir]), () => {
       const source = readSource(file, { namedAt: place, secretNames, rondoDir });
-      const again = this.#open.findIndex(({ real }) => real === resolveLinks(file));
+      const again = this.#open.findIndex((frame) => resolveLinks(frame.file) === resolveLinks(file));
       const cycle = [...this.#open.slice(again).map((frame) => frame.file), file].join(" → ");
       if (again >= 0) throw new ProblemError({ message: `the motifs form a cycle: ${cycle}`, place });
       if (this.#open.length > LIMITS.motifDepth) throw tooDeep;

@@ -90,7 +90,9 @@ interface Idle {
 /** Lends each rondo its stacks. Under `--reuse-server` they go on to the next rondo with the same, one at a time. */
 export class StackKeeper {
   /** The stack key of each rondo that may share its stacks, and has not begun. */
-  readonly #waiting = new Map<Rondo, string>();
+  readonly #keys = new Map<Rondo, string>();
+  /** The same rondos, by their key. */
+  readonly #waiting = new Map<string, Set<Rondo>>();
   #idle: Idle[] = [];
   readonly #starts: { rondo: Rondo; ms: number }[] = [];
   /** Servers that died once their rondo was over. They fail the run at its end, so that the other rondos still play. */
@@ -100,7 +102,8 @@ export class StackKeeper {
     // A notification or a line of stderr does not name its call, so only a server of its own keeps another rondo's late ones from a step.
     for (const rondo of sharing)
       if (isShareable(rondo) && !rondo.uses.notifications && !rondo.usage.needsServersAlone)
-        this.#waiting.set(rondo, stackKeyOf(rondo));
+        this.#keys.set(rondo, stackKeyOf(rondo));
+    for (const [rondo, key] of this.#keys) this.#waiting.getOrInsertComputed(key, () => new Set()).add(rondo);
   }
 
   async lend<T>(
@@ -108,8 +111,9 @@ export class StackKeeper {
     context: StackContext,
     use: (stacks: StackSet, isReused: boolean) => Promise<T>,
   ): Promise<T> {
-    const key = this.#waiting.get(rondo);
-    this.#waiting.delete(rondo);
+    const key = this.#keys.get(rondo);
+    this.#keys.delete(rondo);
+    if (key !== undefined) this.#waiting.get(key)?.delete(rondo);
     const reused = await this.#take(key);
     const stacks = reused ?? new StackSet(rondo, context);
     try {
@@ -147,7 +151,7 @@ export class StackKeeper {
   }
 
   #isWanted(key: string): boolean {
-    const takers = [...this.#waiting.values()].filter((other) => other === key).length;
+    const takers = this.#waiting.get(key)?.size ?? 0;
     return this.#idle.length < MOST_IDLE && takers > this.#idle.filter((idle) => idle.key === key).length;
   }
 
