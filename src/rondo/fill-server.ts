@@ -1,4 +1,3 @@
-import { pathToFileURL } from "node:url";
 import type { JsonObject } from "../base/json.ts";
 import { ProblemError } from "../base/problem.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
@@ -15,7 +14,7 @@ import type { ServerPlan, ServicePlan } from "./plan.ts";
 function rootOf(text: string, name: string | undefined, written: Template): Root {
   if (text.trim() === "")
     throw new ProblemError({ message: "a root is blank", hint: "to leave it out, add | optional" });
-  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : pathToFileURL(written.pathTo(text)).href;
+  const uri = /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? text : Bun.pathToFileURL(written.pathTo(text)).href;
   return name === undefined ? { uri } : { uri, name };
 }
 

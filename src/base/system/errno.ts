@@ -1,4 +1,3 @@
-import { getSystemErrorMap } from "node:util";
 import { type FatalError, unavailable } from "../fatal.ts";
 import { messageOf } from "../problem.ts";
 
@@ -10,6 +9,8 @@ export function errorCode(error: unknown): string | undefined {
 export function reasonOf(error: unknown): string {
   const code = errorCode(error);
   if (code === "EISDIR") return "it is a folder";
+  // Loading this module would delay every start.
+  const { getSystemErrorMap } = process.getBuiltinModule("node:util");
   return [...getSystemErrorMap().values()].find(([name]) => name === code)?.[1] ?? messageOf(error);
 }
 

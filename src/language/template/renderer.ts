@@ -102,9 +102,6 @@ const COMPILE_OPTIONS: CompileOptions = {
 /** A table says what to send, and must not reach further than the rondo lets it. */
 const NOT_IN_VALUES = ["expand", "file"];
 
-/** Handlebars wants a position on every call, for its error messages. */
-const NOWHERE = { start: { line: 1, column: 0 }, end: { line: 1, column: 0 } };
-
 const PARTS_IN_A_PIECE = 100;
 
 const renderers = new Map<string, Renderer>();
@@ -116,12 +113,11 @@ export function path(...steps: readonly (string | number)[]): object {
     depth: 0,
     parts: steps.map(String),
     original: steps.join("."),
-    loc: NOWHERE,
   };
 }
 
 export function call(helper: string, ...params: readonly object[]): object {
-  return { type: "SubExpression", path: path(helper), params, loc: NOWHERE };
+  return { type: "SubExpression", path: path(helper), params };
 }
 
 /** At index 1, `<<q | default "x" | url>>` becomes `(url (default (key 1) [1].filters.[0].text))`. */
@@ -149,6 +145,8 @@ function compile(shape: readonly Part[]): Renderer {
   const program = { type: "Program", body: shape.map((part, index) => statementOf(part, index, isAlone)), strip: {} };
   const { helpers } = handlebars();
   const run = handlebars().compile(program, COMPILE_OPTIONS);
+  // Handlebars would put its work off until the first row, which then waits for it.
+  (run as unknown as { _setup(options: object): void })._setup({ partial: true });
   return (parts, scope, locate) => {
     const rendering = newRendering(scope, locate);
     // Run as a partial, a program takes the helpers as they are. Otherwise each call would wrap all of them anew.

@@ -2,6 +2,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import * as types from "@modelcontextprotocol/sdk/types.js";
 import { unknown } from "zod/v4";
 import { isObject, type Json, type JsonObject, member, objectOrEmpty } from "../../base/json.ts";
+import { lazy } from "../../base/lazy.ts";
 import { type Deadline, timeLeft, within } from "../../base/system/wait.ts";
 import { declares, type SdkSchemas } from "../audit/messages.ts";
 import { type FailedResponse, fault, malformed, reasonFor } from "../failure.ts";
@@ -12,7 +13,7 @@ import type { ResponseBody } from "../transport/transport.ts";
 import { CLIENT_INFO, type Handshake, type McpClient, type Send, serverInfoOf, withMetaOf } from "./client.ts";
 import { resultOfTask } from "./follow-ups.ts";
 import { errorBody, failureIn, type ReadRejection, repaired, SdkRequester } from "./sdk-request.ts";
-import { compileSchemasOf } from "./zod-speed.ts";
+import { speedUp } from "./zod-speed.ts";
 
 const { ErrorCode, McpError, RELATED_TASK_META_KEY, ResultSchema, SUPPORTED_PROTOCOL_VERSIONS } = types;
 
@@ -20,6 +21,8 @@ const { ErrorCode, McpError, RELATED_TASK_META_KEY, ResultSchema, SUPPORTED_PROT
 const ANY_RESULT = unknown();
 
 const SCHEMAS: SdkSchemas = (name) => (types as unknown as Record<string, ReturnType<SdkSchemas>>)[`${name}Schema`];
+
+const speedUpResponses = lazy(() => speedUp(types.JSONRPCResultResponseSchema));
 
 /** Only the SDK's `callTool` and `listTools` use a validator. We call neither, and the default one is slow to make. */
 const NO_VALIDATOR = {
@@ -117,7 +120,7 @@ async function initialize(
   transport.adapter = { bodyOf: greet };
   const connecting = requester.connect("initialize", deadline, (limits) => sdk.connect(transport, limits));
   // The check of responses may as well be compiled while the server boots.
-  setImmediate(compileSchemasOf, () => types.isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result: {} }));
+  setImmediate(speedUpResponses);
   const failure = await connecting;
   transport.adapter = { bodyOf };
   return failure ?? { kind: "result", result };

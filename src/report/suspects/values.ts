@@ -106,7 +106,7 @@ export class ValueCounts {
   }
 
   #grow(id: number): void {
-    this.#capacity = Math.min(MOST_VALUES, 2 * id + 8);
+    this.#capacity = Math.min(MOST_VALUES, Math.max(8, 2 * id));
     const grown = new Uint32Array(cell(this.#capacity, 0));
     grown.set(this.#counts);
     this.#counts = grown;
