@@ -55,6 +55,8 @@ export async function runInOrder<T, R>(
     for await (const batch of batches) {
       for (const item of batch) {
         while (isFull()) {
+          // Calls that go out together do so at the end of the turn, and must not wait for the reports.
+          if (pool.jobs > 1) await undefined;
           reportFinished();
           if (isFull()) await (pool.backlog() ?? nextFinish());
         }

@@ -10,6 +10,9 @@ import { ServerTransport } from "./transport.ts";
 /** A process that closes its output is nearly always about to exit, so we wait to report its exit code instead. */
 const EXIT_WAIT_MS = 1000;
 
+/** A larger batch would leave the server idle while we make it, and then us while the server answers it. */
+const BATCH_SIZE = 8;
+
 const LOG_ON_STDOUT: Problem = {
   message: "the server wrote a line to stdout that is not an MCP message",
   hint: "a server must write its logs to stderr",
@@ -19,8 +22,10 @@ const LOG_ON_STDOUT: Problem = {
 export class StdioTransport extends ServerTransport {
   readonly #child: Child;
   readonly #lines: LineSplitter;
-  /** The lines that wait to be written together. Undefined while none has been written in this turn. */
-  #batch: string | undefined;
+  /** The lines that wait to be written together. None waits beyond its turn. */
+  #batch = "";
+  #writtenInTurn = 0;
+  #isBatching = false;
 
   /** Throws a FatalError if the command cannot be started. */
   constructor({ command = "", args, cwd, env, withheld }: ServerSettings, options: ConnectOptions) {
@@ -54,19 +59,22 @@ export class StdioTransport extends ServerTransport {
     return unfinished;
   }
 
-  /** The first message of a turn goes out at once. Those that follow it go together, to save system calls. */
+  /** While messages come one at a time, each goes out at once. Otherwise several go together, to save system calls. */
   protected write(text: string): undefined {
-    if (this.#batch !== undefined) {
-      this.#batch += `${text}\n`;
-      return;
-    }
-    this.#child.write(`${text}\n`);
-    this.#batch = "";
-    queueMicrotask(this.#flush);
+    this.#batch += `${text}\n`;
+    const count = ++this.#writtenInTurn;
+    if (count === 1 ? !this.#isBatching : count % BATCH_SIZE === 0) this.#flush();
+    if (count === 1) queueMicrotask(this.#endTurn);
   }
 
-  readonly #flush = (): void => {
+  #flush(): void {
     if (this.#batch) this.#child.write(this.#batch);
-    this.#batch = undefined;
+    this.#batch = "";
+  }
+
+  readonly #endTurn = (): void => {
+    this.#flush();
+    this.#isBatching = this.#writtenInTurn > 1;
+    this.#writtenInTurn = 0;
   };
 }
