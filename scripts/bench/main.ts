@@ -1,6 +1,6 @@
 // Usage: npm run bench [-- speed | start | slow | schema | fill | http | apis | suite | files | job | memory | workbook | features [NAME…] | baselines | description | growth | reply | users]
 import { cpus } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { formatDuration } from "../../src/base/duration.ts";
 import { buildRefrain, compile } from "../compile.ts";
 import { baselines, description, features } from "./features.ts";
@@ -46,10 +46,13 @@ function print(title: string, times: Record<string, number>, ratios: Record<stri
 
 function speed(): void {
   const rows = 20_000;
+  const serial = play(echo, rows);
+  const earlier = process.env.REFRAIN_BASELINE;
   const times = timeInTurn(
     {
       floor: floor(rows),
-      refrain: play(echo, rows),
+      refrain: serial,
+      ...(earlier && { baseline: { command: serial.command.with(0, resolve(earlier)) } }),
       "refrain --jobs 16": play(echo, rows, "--jobs", "16"),
       "mcp-assert": peer(rows),
     },
@@ -57,6 +60,7 @@ function speed(): void {
   );
   print("20,000 rows", times, {
     "refrain / floor": times.refrain / times.floor,
+    ...(earlier && { "refrain / baseline": times.refrain / times.baseline }),
     "mcp-assert / refrain": times["mcp-assert"] / times.refrain,
     "mcp-assert / refrain --jobs 16": times["mcp-assert"] / times["refrain --jobs 16"],
   });
@@ -64,7 +68,10 @@ function speed(): void {
 
 function start(): void {
   const times = timeInTurn({ floor: floor(1), refrain: play(echo, 1), "mcp-assert": peer(1) }, 61);
-  print("1 row, start to exit", times, { "refrain / floor": times.refrain / times.floor });
+  print("1 row, start to exit", times, {
+    "refrain / floor": times.refrain / times.floor,
+    "refrain / mcp-assert": times.refrain / times["mcp-assert"],
+  });
 }
 
 function slow(): void {
