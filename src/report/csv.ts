@@ -3,7 +3,7 @@ import type { Summary } from "../base/event.ts";
 import { type CaseResult, isFailure } from "../base/result.ts";
 import { Spool } from "../base/system/streams/sink.ts";
 import { FORMULA } from "../table/csv/cells.ts";
-import { headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
+import { factsText, headline, placedMessage, roundedMs, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { visible } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { outputText } from "./result-text.ts";
@@ -25,7 +25,7 @@ const RESULT_COLUMNS = [
 ] as const;
 
 /** Each of these columns follows only in a run that has something to put in it. */
-const EVIDENCE_COLUMNS = ["stderr", "artifacts", "steps", "carried_over"] as const;
+const EVIDENCE_COLUMNS = ["stderr", "artifacts", "steps", "carried_over", "facts"] as const;
 
 type Column = (typeof RESULT_COLUMNS | typeof EVIDENCE_COLUMNS)[number];
 type Outcome = Partial<Record<Column, string | number>>;
@@ -65,6 +65,7 @@ function outcomeOf(result: CaseResult): Outcome {
     artifacts: result.artifacts?.folder,
     steps: outputText(result),
     carried_over: result.carriedOver && originText(result.carriedOver),
+    facts: problems.map(factsText).filter(Boolean).join("\n") || undefined,
   };
 }
 

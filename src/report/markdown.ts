@@ -14,6 +14,7 @@ import type { Suspect } from "./suspects/suspects.ts";
 import { SuiteTallies, type SuiteTally, suiteStatus, type TraitCount, TraitCounts } from "./tallies.ts";
 
 const MOST_STEPS = 8;
+const LAST_LINES = 3;
 const ROOM_FOR_STEPS = 3200;
 const LONGEST_FINDING = 600;
 const LONGEST_VALUE = 200;
@@ -25,11 +26,19 @@ function within(lines: readonly string[], room: number): string[] {
   return lines.length === 0 ? [] : clip(clipLines(lines.join("\n"), Math.floor(room / 3)), room).split("\n");
 }
 
+/** A problem of many lines keeps its last ones, which say how to mend it. */
+function problemWithin(lines: readonly string[], room: number): string[] {
+  const kept = within(lines, room);
+  const last = lines.slice(kept.length).slice(-LAST_LINES);
+  if (last.length === 0) return kept;
+  return [...within(lines.slice(0, -last.length), room), ...within(last, room / 2)];
+}
+
 /** The first problem, the others that fit whole, and what was sent. */
 function stepWithin(step: FailedStep, room: number): string[] {
   let left = room;
   const problems = step.problems
-    .map((lines) => within(lines, room))
+    .map((lines) => problemWithin(lines, room))
     .filter((lines, at) => {
       left -= lines.join("\n").length;
       return at === 0 || left >= 0;
@@ -69,7 +78,9 @@ const SHOWN_PER_CAUSE = 3;
 const MARKS: Readonly<Record<Status, string>> = { passed: "✓", failed: "✗", errored: "✗", skipped: "–" };
 
 function problemBlock(level: "error" | "warning", problem: Problem): string {
-  return codeBlock([renderProblem(level, problem)], LONGEST_BLOCK);
+  const text = renderProblem(level, problem);
+  const lines = text.length > LONGEST_BLOCK ? problemWithin(text.split("\n"), LONGEST_BLOCK) : [text];
+  return codeBlock(lines, LONGEST_FAILURE);
 }
 
 function verdictBlocks(

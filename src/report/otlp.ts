@@ -13,7 +13,7 @@ import {
 } from "../base/result.ts";
 import { counted } from "../base/words.ts";
 import { resourceAttributes } from "./otlp-variables.ts";
-import { headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
+import { factsText, headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
 import { jsonLine } from "./printable.ts";
 import type { CreateReporter } from "./reporter.ts";
 import { findingLines } from "./tallies.ts";
@@ -127,6 +127,7 @@ function stepAttributes(step: StepResult): Attributes {
     "refrain.sent": step.sent,
     "refrain.expected": problem?.expected,
     "refrain.actual": problem?.actual,
+    "refrain.facts": problem?.facts && factsText(problem),
     "refrain.stderr": problem?.stderr,
     "refrain.output": step.output,
   };

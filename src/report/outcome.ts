@@ -71,6 +71,11 @@ export function placedMessage({ place, message }: Problem): string {
   return place ? `${formatPlace(place)}: ${message}` : message;
 }
 
+/** A problem's facts, one to a line, for formats that have one field for them. */
+export function factsText({ facts = [] }: Problem): string {
+  return facts.map(([label, value]) => `${label}: ${value}`).join("\n");
+}
+
 /** What a report must show besides its cases, so that it never passes where the exit code fails. */
 export function stopReasons({ stopped, exitCode, counts }: Summary): readonly Problem[] {
   const unexplained = exitCode !== Exit.ok && stopped.length + failuresIn(counts) === 0;

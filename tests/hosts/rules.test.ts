@@ -118,8 +118,22 @@ describe("the command line", () => {
 
   test("every tool is named, however many break a rule", async () => {
     const tools = many(200, (index) => tool(`tool_${index}_x`, { list: { type: "array" } }));
-    const run = await check([commandLine(offering)], { files: offer({ tools }) });
-    expect(tools.filter(({ name }) => !run.junit.text.includes(`tool ${name}`))).toEqual([]);
+    const run = await check([commandLine(offering), "--report", "otlp=r.otlp"], { files: offer({ tools }) });
+    for (const file of [...Object.values(run.paths), join(run.cwd, "r.otlp")]) {
+      const report = readFileSync(file, "utf8");
+      expect(
+        tools.filter(({ name }) => !report.includes(`tool ${name}`)),
+        file,
+      ).toEqual([]);
+    }
+  });
+
+  test("Markdown, which has no room for every tool, still says how to mend a failure and a warning", async () => {
+    const tools = many(200, (index) => ({ name: `a.${index}`, inputSchema: { type: "object" } }));
+    const { stdout } = await refrain(["check", "--output", "markdown", commandLine(offering)], {
+      files: offer({ tools }),
+    });
+    expect(stdout.match(/more characters\)\n +effect .*\n +source .*\n +hint /g)).toHaveLength(2);
   });
 
   test("--strict fails on a warning, and a rondo's strict does not", async () => {
