@@ -5,7 +5,7 @@ import { sortedJson } from "../base/json.ts";
 import type { Problem } from "../base/problem.ts";
 import { ProblemError } from "../base/problem.ts";
 import type { Row } from "../base/row.ts";
-import { credentialsInUrls, isCredentialName } from "../base/secrets/credentials.ts";
+import { credentialsInText, isCredentialName } from "../base/secrets/credentials.ts";
 import type { Secrets } from "../base/secrets/secrets.ts";
 import type { Scope } from "../language/template/scope.ts";
 import type { ServerSettings } from "../mcp/session.ts";
@@ -129,7 +129,7 @@ export class FakeApis {
     if (!this.#proxy) return settings;
     const env = { ...settings.env, ...this.#proxy.variablesFor({ ...process.env, ...settings.env }) };
     const isCredential = (name: string): boolean =>
-      isCredentialName("withheld", name) || credentialsInUrls(process.env[name] ?? "").length > 0;
+      isCredentialName("withheld", name) || credentialsInText(process.env[name] ?? "").length > 0;
     const withheld = Object.keys(process.env).filter((name) => isCredential(name) && !named.has(name));
     return { ...settings, env, withheld };
   }

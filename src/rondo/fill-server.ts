@@ -67,7 +67,7 @@ export function learnCredentials(settings: Program & Partial<ServerSettings>, se
   for (const [name, value] of Object.entries(headers)) secrets.addHeader(name, value);
   for (const [name, value] of Object.entries(env)) secrets.addVariable(name, value);
   // A message may show the URL as it was written, or as it is sent.
-  for (const text of [url, URL.parse(url)?.href ?? ""]) secrets.addUrls(text);
+  for (const text of [url, URL.parse(url)?.href ?? ""]) secrets.addFromText(text);
   secrets.addCommand([command, ...args]);
   if (auth && "command" in auth) secrets.addCommand(auth.command);
 }

@@ -57,7 +57,7 @@ function noteSettings({ plan, servers }: Rondo, scope: Scope, { inputs, secrets 
     problemsIn(() => noteProgram(fillServer({ ...server, auth: undefined, tls: undefined }, { scope, secrets })));
   for (const service of plan.services.values()) {
     problemsIn(() => noteProgram(fillProgram(service, scope)));
-    problemsIn(() => secrets.addUrls(service.ready.url?.template.render(scope) ?? ""));
+    problemsIn(() => secrets.addFromText(service.ready.url?.template.render(scope) ?? ""));
   }
   problemsIn(() => copy && inputs.addLikely(copy.pathTo(copy.render(scope)), plan.file));
   for (const { command } of [...setup, ...teardown])

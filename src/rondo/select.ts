@@ -147,7 +147,7 @@ export async function selectRondos(
   const { paths, data = [], matrix = [], vars = [], rows: ranges } = options;
   inputs.add(...paths, ...data, ...vars, LOCAL_CONFIG);
   const overrides = new Map([...(options.keys ?? []), ...givenKeys(vars, options.overrides ?? new Map())]);
-  for (const { value } of overrides.values()) secrets.addUrls(textOf(value));
+  for (const { value } of overrides.values()) secrets.addFromText(textOf(value));
   const where = whereOf(options.where);
   const grep = options.grep === undefined ? undefined : compiledAt({ file: "--grep" }, compilePattern, options.grep);
   const last = ranges ? Math.max(...ranges.map(([, end]) => end)) : Number.POSITIVE_INFINITY;

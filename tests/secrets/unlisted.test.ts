@@ -11,6 +11,7 @@ const server = script(() => ({
 }));
 const failing = (tool, args) => `rondo: [{ tool: ${tool}, args: ${args}, expect: { equals: other } }]`;
 const says = (text) => failing("say", `{ text: "${text}" }`);
+const CALL = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"say","arguments":{"text":"a"}}}\n';
 const actualOf = (run) => run.cases[0].steps[0].actual;
 
 describe("a variable that the rondo does not name", () => {
@@ -18,6 +19,12 @@ describe("a variable that the rondo does not name", () => {
     ["CI_TOKEN", TOKEN, "***"],
     ["AWS_SECRET", `/${TOKEN}`, "***"],
     ["DB", `postgres://ada:${TOKEN}@db`, "postgres://ada:***@db"],
+    ["GITHUB_PAT", TOKEN, "***"],
+    ["STRIPE_KEY", TOKEN, "***"],
+    ["MCP_HEADERS", `{"Authorization":"Bearer ${TOKEN}"}`, '{"Authorization":"Bearer ***"}'],
+    ["MCP_HEADERS", `X-Api-Key: ${TOKEN}`, "X-Api-Key: ***"],
+    ["CACHE_KEY", "linux-node-modules-main"],
+    ["COMMIT_TITLE", "Add Basic authentication"],
     ["POSTGRES_PASSWORD", "postgres"],
     ["CI_TOKEN", TOKEN.slice(0, 15)],
     ["APP_CREDENTIALS", "/no/such/folder/account.json"],
@@ -68,6 +75,28 @@ describe("a variable that a command sets", () => {
     const run = await refrain(["init", "t.yaml", "--", ...line.split(" ")], { files: { "server.mjs": server } });
     expect(read(run, "t.yaml")).toContain("API_TOKEN=<<env.API_TOKEN>>");
     expect(run.stderr).toContain("set API_TOKEN");
+  });
+});
+
+describe.each([
+  [["--api-key", TOKEN]],
+  [[`--access-token=${TOKEN}`]],
+  [["--header", `Authorization: Bearer ${TOKEN}`]],
+])("a credential in a command's words %j", (words) => {
+  test("is masked in the rerun command", async () => {
+    const args = ["--server", [...SCRIPTED_WORDS, ...words.map((word) => `'${word}'`)].join(" "), ...EVIDENCE];
+    const run = await playRondo(says("a"), { server, args });
+    expect([run.code, leaked(run)]).toEqual([1, []]);
+  });
+
+  test.each(["init", "record"])("is not written by %s", async (command) => {
+    const run = await refrain([command, "t.yaml", "--", ...SCRIPTED_WORDS, ...words], {
+      stdin: CALL,
+      files: { "server.mjs": server },
+    });
+    expect(read(run, "t.yaml")).toContain("***");
+    expect(run.stderr + read(run, "t.yaml")).toContain("<<env.NAME>>");
+    expect(leaked(run, "**")).toEqual([]);
   });
 });
 

@@ -53,15 +53,20 @@ function isPath(value: string): boolean {
   return (PATH_START.test(value) && !BASE64.test(value)) || existsSync(value);
 }
 
+/** A name such as `CACHE_KEY` says less than one with `TOKEN`, so there the value must look like a credential too. */
+export function isCredentialVariable(name: string, value: string): boolean {
+  return isCredentialName("variable", name) || (isCredentialName("withheld", name) && looksRandom(value));
+}
+
 /** Whether a variable that the rondo does not name holds a credential. */
 export function isInheritedCredential(name: string, value: string): boolean {
-  return isCredentialName("variable", name) && value.length >= SHORTEST.inherited && !isPath(value);
+  return isCredentialVariable(name, value) && value.length >= SHORTEST.inherited && !isPath(value);
 }
 
 /** The same for a variable that is typed out or recorded, where a shorter value counts unless it is plain words. */
 export function isLikelyCredential(name: string, value: string): boolean {
   const isLong = value.length >= (isPlainWords(value) ? SHORTEST.inherited : SHORTEST.guessed);
-  return isLong && isCredentialName("variable", name) && !isPath(value);
+  return isLong && isCredentialVariable(name, value) && !isPath(value);
 }
 
 const ASSIGNED_NAME = /(?<![\w.-])[A-Za-z_]\w*(?==)/g;
@@ -73,7 +78,7 @@ const UNFILLED = /^\$[{(\w]|<<|\{\{/;
 export function credentialsSetBy(words: readonly string[]): (readonly [name: string, value: string])[] {
   const hasEnv = words.some((word) => ENV_COMMAND.test(word));
   const isVariable = (name: string): boolean =>
-    (hasEnv || name === name.toUpperCase()) && isCredentialName("variable", name);
+    (hasEnv || name === name.toUpperCase()) && isCredentialName("withheld", name);
   return words.flatMap((word) =>
     [...word.matchAll(ASSIGNED_NAME)]
       .filter(([name]) => isVariable(name))
@@ -93,7 +98,7 @@ const USER_INFO = /:\/\/([^\s/?#:]*)(?::([^\s/?#]*|(?!\d*[/?#])[^\s"'@]*))?@/g;
 const PARAMETER = /(?<=[?&;#])([\w.%-]+)=([^\s&;#"'<>]+)/g;
 
 /** A short credential comes with the name in front of it, since alone it would blot out ordinary text. */
-export function credentialsInUrls(text: string): string[] {
+function credentialsInUrls(text: string): string[] {
   const start = text.search(/:\/\/|\?/);
   if (start < 0) return [];
   const isLong = (value: string): boolean => value.length >= SHORTEST.guessed;
@@ -106,6 +111,15 @@ export function credentialsInUrls(text: string): string[] {
     .filter(([, name = ""]) => isCredentialName("parameter", name))
     .map(([pair, , value = ""]) => (isLong(value) ? value : pair));
   return [...users, ...parameters];
+}
+
+const IN_HEADER_OR_FLAG =
+  /(?:\b(?:Bearer|Basic) |(?:api.?key|-token)["']?: ?["']?|--[\w-]{0,40}(?:token|secret|password|api.?key)[= ]["']?)(\w[\w.~+/=-]{7,})/gi;
+
+/** The credentials in a text's URLs, and those that it spells as a header or a flag, as in `Bearer …` and `--token …`. */
+export function credentialsInText(text: string): string[] {
+  const written = [...text.matchAll(IN_HEADER_OR_FLAG)].map(([, value = ""]) => value);
+  return [...credentialsInUrls(text), ...written.filter((value) => looksRandom(value) && !isPath(value))];
 }
 
 /** Such a token says where a list goes on, and two requests may differ in nothing else. */

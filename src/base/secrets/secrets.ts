@@ -1,9 +1,10 @@
 import { isList, isObject, type Json, textOf, tryParseJson } from "../json.ts";
 import { quotePattern, unicodeEscape } from "../words.ts";
 import {
-  credentialsInUrls,
+  credentialsInText,
   credentialsSetBy,
   isCredentialName,
+  isCredentialVariable,
   isInheritedCredential,
   isPlainWords,
   percentDecoded,
@@ -23,7 +24,7 @@ const LONGEST_NAME = 30;
 /** For a line of a file that could not be read far enough to know its secrets. It keeps its length, for the caret. */
 export function starCredentials(line: string): string {
   const starred = line.replace(WRITTEN_CREDENTIAL, (_, lead: string, value: string) => lead + "*".repeat(value.length));
-  const values = [...credentialsInUrls(line), ...credentialsSetBy([line]).map(([, value]) => value)];
+  const values = [...credentialsInText(line), ...credentialsSetBy([line]).map(([, value]) => value)];
   return starValues(starred, new PrefixTree(values.filter((value) => !/<<|\{\{/.test(value))));
 }
 
@@ -110,7 +111,7 @@ export class Secrets {
   constructor(inherited: NodeJS.ProcessEnv = {}) {
     for (const [name, value = ""] of Object.entries(inherited)) {
       if (isInheritedCredential(name, value)) this.addValue(value, SHORTEST.inherited, `env.${name}`);
-      this.addUrls(value, SHORTEST.inherited);
+      this.addFromText(value, SHORTEST.inherited);
     }
     this.hasGiven = false;
   }
@@ -131,26 +132,26 @@ export class Secrets {
     for (const text of secretTextsIn(value, shortest)) this.add(text, name);
   }
 
-  /** Learns the passwords and the credential parameters of any URLs in the text. */
-  addUrls(text: string, shortest = 1): void {
-    for (const value of credentialsInUrls(text))
+  /** Learns the credentials of any URLs, headers and flags in the text. */
+  addFromText(text: string, shortest = 1): void {
+    for (const value of credentialsInText(text))
       for (const spelled of [value, percentDecoded(value)]) this.addValue(spelled, shortest);
   }
 
-  /** Learns the credentials in a command's URLs, and in the variables that it sets. */
+  /** Learns the credentials in a command's words, and in the variables that it sets. */
   addCommand(words: readonly string[]): void {
-    for (const word of words) this.addUrls(word);
+    this.addFromText(words.join(" "));
     for (const [name, value] of credentialsSetBy(words)) this.addValue(value, SHORTEST.guessed, `env.${name}`);
   }
 
   /** For a variable that the rondo names. */
   addVariable(name: string, value: string): void {
-    if (isCredentialName("variable", name)) this.addValue(value, SHORTEST.guessed, `env.${name}`);
-    this.addUrls(value);
+    if (isCredentialVariable(name, value)) this.addValue(value, SHORTEST.guessed, `env.${name}`);
+    this.addFromText(value);
   }
 
   addHeader(name: string, value: string): void {
-    this.addUrls(value);
+    this.addFromText(value);
     if (!isCredentialName("header", name)) return;
     // A server may quote the token without its scheme.
     for (const part of [value, value.replace(/^\w+ +/, "")]) this.addValue(part, SHORTEST.guessed, name);

@@ -29,12 +29,13 @@ import { HEADER, headerIn, TRACE } from "./server-flags.ts";
 
 /** Learns the credentials on the command line, since a message may quote it before any server is started. */
 export function learnTypedCredentials(line: CommandLine, secrets: Secrets): void {
-  for (const text of [...line.words, ...line.values(SERVER), ...line.values(AGAINST)]) secrets.addCommand([text]);
+  secrets.addCommand(line.words);
+  for (const text of [...line.values(SERVER), ...line.values(AGAINST)]) secrets.addCommand([text]);
   for (const text of line.values(EXTRA_VARS)) {
     // A mistaken separator counts too, since its error quotes the text.
     const [, name = "", value = ""] = /^([^=:]*)[=:](.*)$/s.exec(text) ?? [];
     if (isCredentialName("key", name)) secrets.addValue(value, SHORTEST.guessed);
-    secrets.addUrls(text);
+    secrets.addFromText(text);
   }
   for (const header of line.values(HEADER).map(headerIn)) if (header) secrets.addHeader(...header);
 }

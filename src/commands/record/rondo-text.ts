@@ -1,6 +1,6 @@
 import { type Node, Pair, type Scalar, YAMLMap, YAMLSeq } from "yaml";
 import { isList, isObject, type Json, member, objectOrEmpty, textOf } from "../../base/json.ts";
-import { credentialsInUrls, credentialsSetBy, isLikelyCredential, SHORTEST } from "../../base/secrets/credentials.ts";
+import { credentialsInText, credentialsSetBy, isLikelyCredential, SHORTEST } from "../../base/secrets/credentials.ts";
 import { Secrets } from "../../base/secrets/secrets.ts";
 import { snapshotOutput } from "../../features/snapshots/output.ts";
 import {
@@ -20,7 +20,7 @@ import { tool } from "../../steps/actions/tool.ts";
 import type { Conversation, RecordedCall } from "./conversation.ts";
 
 const RECORDED_ACTIONS = { tool, resource, prompt };
-const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])/i;
+const CREDENTIAL = /(?:token|secret|password|api.?key)(?:=| [^-])|\*{3}/i;
 const CREDENTIAL_WARNING =
   "The arguments below seem to hold a credential. Replace it with <<env.NAME>> before you commit this.";
 
@@ -58,7 +58,7 @@ export class RondoText {
       .join(" ");
     return yamlText({ server, secrets: secrets.length > 0 ? valueNode(secrets) : undefined, rondo }, [
       `Recorded by refrain record.${this.withResults ? " Play it with --snapshot." : ""}`,
-      ...(CREDENTIAL.test(writtenOut) || credentialsInUrls(writtenOut).length > 0 ? [CREDENTIAL_WARNING] : []),
+      ...(CREDENTIAL.test(writtenOut) || credentialsInText(writtenOut).length > 0 ? [CREDENTIAL_WARNING] : []),
     ]);
   }
 
@@ -136,10 +136,12 @@ class EnvironmentCredentials {
       const secrets = new Secrets();
       for (const each of [secrets, this.#all]) {
         if (isLikelyCredential(name, value)) each.addValue(value, SHORTEST.guessed);
-        each.addUrls(value);
+        each.addFromText(value);
       }
       if (!secrets.isEmpty) this.#variables.push({ name, value, secrets });
     }
+    // One that is typed out has no variable to stand for it, so it is only masked.
+    this.#all.addFromText(command.join(" "), SHORTEST.guessed);
     this.#variables.sort((a, b) => b.value.length - a.value.length);
   }
 

@@ -58,7 +58,7 @@ export const http = localAction({
     const { scope, secrets, expectsError } = context;
     refuseIfSafe("http", options.allow_destructive, context);
     const [address, body, given] = [value.render(scope), bodyOf(options, scope), filledTexts(options.headers, scope)];
-    secrets?.addUrls(address);
+    secrets?.addFromText(address);
     for (const [name, text] of Object.entries(given)) secrets?.addHeader(name, text);
     if (!value.bind(scope)?.pending) asHttpUrl(address);
     const method = options.method?.resolve(scope) ?? (body === undefined ? "GET" : "POST");
