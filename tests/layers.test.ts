@@ -91,7 +91,7 @@ test("text leaves only through the files that mask it", () => {
 });
 
 test("the runner names no feature", () => {
-  const naming = filesWith(/against|xfail|coverage|artifacts|fuzz|shard/i);
+  const naming = filesWith(/against|xfail|coverage|artifacts|fuzz|shard|refill|plan\.hosts|carried/i);
   expect(naming.filter((file) => file.startsWith("run/"))).toEqual([]);
 });
 
