@@ -12,7 +12,7 @@ const args = process.argv.slice(2);
 if (args.length === 0) installExampleServers();
 
 // A test often waits for a server, so there are more workers than cores.
-const workers = [`--parallel=${availableParallelism() + 1}`, "--no-isolate"];
+const workers = [`--parallel=${availableParallelism() * 2 + 1}`, "--no-isolate"];
 // A worker does not get to remove its own folders.
 const TMPDIR = realpathSync(mkdtempSync(join(tmpdir(), "tests-")));
 const { exitCode } = Bun.spawnSync([process.execPath, "test", "--timeout=60000", ...workers, ...args], {
