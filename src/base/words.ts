@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { HashCounter } from "./collections.ts";
 import { lazy } from "./lazy.ts";
 
 /** `isError`, `is-error` and `is_error` are one name to somebody who types it. */
@@ -102,15 +103,13 @@ export function looseName(name: string): string {
 }
 
 /** Stands for a text in a map that would otherwise hold one for each row. */
-export const textHash = (text: string): number => Number(Bun.hash(text));
+export const textHash = (text: string): number => Number(Bun.hash(text) >> 11n);
 
 /** Gives each name back as it is the first time, and then as `name (2)`, `name (3)`. */
 export function uniqueNames(): (name: string) => string {
-  const uses = new Map<number, number>();
+  const uses = new HashCounter();
   return function unique(name: string): string {
-    const hash = textHash(name);
-    const count = (uses.get(hash) ?? 0) + 1;
-    uses.set(hash, count);
+    const count = uses.add(textHash(name));
     return count === 1 ? name : unique(`${name} (${count})`);
   };
 }

@@ -1,3 +1,4 @@
+import { HashCounter } from "../base/collections.ts";
 import { stableName } from "../base/result.ts";
 import type { Row } from "../base/row.ts";
 import { Redactor } from "../base/secrets/redactor.ts";
@@ -17,17 +18,16 @@ export const rowNames: Feature = {
     const all = new Map<Rondo, Map<number, number>>();
     return {
       scan(rondo) {
-        const [uses, repeats] = [new Map<number, number>(), all.getOrInsert(rondo, new Map())];
+        const [uses, repeats] = [new HashCounter(), all.getOrInsert(rondo, new Map())];
         const visit = (row: Row | undefined): void => {
           if (!row) return;
           const values = rowValues(rondo, row);
           const name = redactor.rowName(rowName(rondo, row, values));
           const stable = textHash(stableName({ name, suite: rondo.suite, row: redactor.row(values) }));
-          const count = (uses.get(stable) ?? 0) + 1;
-          uses.set(stable, count);
+          const count = uses.add(stable);
           if (count > 1) repeats.set(row.number, count);
         };
-        return rondo.table && { visit, end: () => uses.clear() };
+        return rondo.table && { visit };
       },
       aroundSuite: (suite, play) =>
         play({ ...suite, occurrenceOf: (row) => all.get(suite.selection.rondo)?.get(row.number) }),
