@@ -7,14 +7,12 @@ import { typedArguments } from "../language/template/arguments.ts";
 import type { Session } from "../mcp/session.ts";
 import { OUTPUT } from "../report/flags.ts";
 import { jsonLine, visible } from "../report/printable.ts";
-import { emptyPlan } from "../rondo/parse/read-plan.ts";
-import { selectOneRondo } from "../rondo/select.ts";
 import type { PlayContext } from "../run/hooks.ts";
 import { choose } from "../run/step/output.ts";
-import { callTool } from "../run/step/perform.ts";
 import { unlistedTool } from "../steps/actions/tool.ts";
 import type { CallOutput } from "../steps/checks/call-output.ts";
 import { type Command, MANY } from "./common/command.ts";
+import { callerOf } from "./common/lone-caller.ts";
 import { withServer } from "./common/lone-server.ts";
 import { outputOr, wantsJson } from "./common/output-flag.ts";
 import { contextOf, HEADER, headersOf, SAFE, SERVER_FLAGS } from "./common/server-flags.ts";
@@ -52,9 +50,8 @@ async function callOnce(session: Session, { name, pairs }: WantedCall, context: 
   if (misfits.length > 0) throw badInput(...misfits);
   for (const warning of unknownArguments(tool, { args, leaves: [], misfits })) notify("warning", warning);
 
-  const plan = emptyPlan("hum");
-  const { rondo } = await selectOneRondo("hum", { paths: [] }, context, { plan, serversOnly: true, offline: true });
-  const performed = await callTool({ session, name, args }, { run: context, rondo });
+  const call = await callerOf("hum", session, context);
+  const performed = await call(name, args);
   const { output, fault, exchange } = performed;
   if (!output) throw new FatalError(Exit.failed, [fault as Problem]);
   const { unexpected } = choose(performed, output);

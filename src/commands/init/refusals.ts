@@ -2,7 +2,7 @@ import { objectOrEmpty, tryParseJson } from "../../base/json.ts";
 import { flawIn, probeOf } from "../../features/coverage/probe.ts";
 import type { Session } from "../../mcp/session.ts";
 import { REFUSALS } from "../../steps/checks/symptom.ts";
-import type { ToolCaller } from "./caller.ts";
+import type { ToolCaller } from "../common/lone-caller.ts";
 import type { StarterRow } from "./starter-rows.ts";
 
 const MOST_PROBES = 3;

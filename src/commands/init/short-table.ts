@@ -8,7 +8,7 @@ import type { Session } from "../../mcp/session.ts";
 import { callOutputOf } from "../../steps/actions/call-output.ts";
 import { tool as toolAction } from "../../steps/actions/tool.ts";
 import { symptomOf } from "../../steps/checks/symptom.ts";
-import type { ToolCaller } from "./caller.ts";
+import type { ToolCaller } from "../common/lone-caller.ts";
 import type { StarterRow } from "./starter-rows.ts";
 
 /** The most tools that get all their rows. */

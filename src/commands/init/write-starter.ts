@@ -11,8 +11,8 @@ import { visible } from "../../report/printable.ts";
 import type { PlayContext } from "../../run/hooks.ts";
 import { schemaWarnings } from "../../steps/checks/tool-schemas.ts";
 import { FORMULA } from "../../table/csv/cells.ts";
+import { callerOf } from "../common/lone-caller.ts";
 import { schemaProblems } from "../contract/fit.ts";
-import { callerOf } from "./caller.ts";
 import { refusalsOf } from "./refusals.ts";
 import { MOST_TOOLS, shortSummary, shortTable } from "./short-table.ts";
 import {
@@ -26,6 +26,8 @@ import {
   starterTable,
 } from "./starter.ts";
 import { type StarterRow, starterRows } from "./starter-rows.ts";
+
+const LONGEST_WAIT_MS = 5000;
 
 interface StarterFiles {
   readonly rondo: string;
@@ -97,7 +99,7 @@ export async function writeStarter(
   const all = [...session.tools.values()].flatMap((tool) => rowsOf(tool, notify));
   if (all.length === 0) throw badInput({ message: "the server lists no tool that rows could be written for" });
   const isShort = session.tools.size > MOST_TOOLS;
-  const call = await callerOf(session, context);
+  const call = await callerOf("init", session, context, Math.min(context.timeoutMs, LONGEST_WAIT_MS));
   const refusals = await refusalsOf(session, all, call);
   const rows = isShort ? await shortTable(session, all, call, notify) : all;
   const server = { words, settings, headers: starterHeaders(headers) };
