@@ -1,4 +1,4 @@
-import { type CallSpan, newSpanId, newTraceId, rondoSpanId, traceparentOf } from "../base/result.ts";
+import { type CallSpan, newSpanId, newTraceId, rondoSpanId, traceparentOf } from "../base/span.ts";
 import { httpErrorOf, isTimeout } from "../mcp/failure.ts";
 import { LISTEN, MODERN } from "../mcp/protocol.ts";
 import { type McpRequest, type McpResponse, subjectOf } from "../mcp/session.ts";

@@ -1,16 +1,7 @@
 import { version } from "../../package.json";
 import type { RunEvent, Summary } from "../base/event.ts";
-import {
-  type CaseResult,
-  epochMs,
-  isFailure,
-  newSpanId,
-  newTraceId,
-  rondoSpanId,
-  type Status,
-  type StepResult,
-  type Suite,
-} from "../base/result.ts";
+import { type CaseResult, isFailure, type Status, type StepResult, type Suite } from "../base/result.ts";
+import { epochMs, newSpanId, newTraceId, rondoSpanId } from "../base/span.ts";
 import { counted } from "../base/words.ts";
 import { resourceAttributes } from "./otlp-variables.ts";
 import { factsText, headline, playsText, stepPlace, stopMessage, stopReasons, UNFINISHED_RUN } from "./outcome.ts";
