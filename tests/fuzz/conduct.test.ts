@@ -221,7 +221,8 @@ describe("a server whose tools need each other", () => {
         async () => {
           if (bug(isBusy)) process.exit(4);
           isBusy = true;
-          await new Promise((resolve) => setTimeout(resolve, 5));
+          // Nothing tells of a second call that is on its way, so this must outlast the stalls of a busy machine.
+          await new Promise((resolve) => setTimeout(resolve, 60));
           isBusy = false;
           return "synced";
         },
